@@ -146,15 +146,26 @@ impl Builder {
         Register { reset: Some(reset & crate::mask(width)), ..self.register(name, width) }
     }
 
+    /// A RAM whose words are unspecified until they are written.
     pub fn ram(&self, name: &str, width: u32, depth: u32) -> Memory<'_> {
         let data = RamData { name: name.into(), width, depth, scope: self.scope.get(), contents: vec![], write: None };
         Memory { hw: self, ram: self.netlist.borrow_mut().rams.push(data), width }
     }
 
+    /// A RAM whose words are zero at power-on. Reset does not clear them again.
+    pub fn cleared_ram(&self, name: &str, width: u32, depth: u32) -> Memory<'_> {
+        self.preloaded(name, width, vec![0; depth as usize])
+    }
+
     pub fn rom(&self, name: &str, width: u32, contents: &[u64]) -> Memory<'_> {
-        let rom = self.ram(name, width, contents.len() as u32);
-        self.netlist.borrow_mut().rams[rom.ram].contents = contents.to_vec();
-        rom
+        self.preloaded(name, width, contents.to_vec())
+    }
+
+    fn preloaded(&self, name: &str, width: u32, contents: Vec<u64>) -> Memory<'_> {
+        assert!(width <= 64, "contents for words wider than 64 bits");
+        let memory = self.ram(name, width, contents.len() as u32);
+        self.netlist.borrow_mut().rams[memory.ram].contents = contents;
+        memory
     }
 
     fn define(&self, wire: Wire<'_>, op: Op) {

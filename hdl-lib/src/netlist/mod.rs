@@ -95,7 +95,7 @@ pub struct ScopeData {
     pub site: Option<Site>,
 }
 
-/// Words of any width. A read past `depth`, or of a word never written, gives unspecified bits.
+/// Words of any width. A read past `depth`, or of a word that was never given a value, gives unspecified bits.
 #[derive(Clone, Debug)]
 pub struct RamData {
     pub name: String,

@@ -24,7 +24,7 @@ impl<'h> TwoWriteRam<'h> {
         let port = || Port {
             words: hw.ram("words", width, depth),
             // Synthesis makes a copy of the marks for each reader, and all must start out alike.
-            marks: hw.rom("marks", 1, &vec![0; depth as usize]),
+            marks: hw.cleared_ram("marks", 1, depth),
             is_pending: hw.forward(1),
             pending_address: hw.forward(depth.next_power_of_two().ilog2()),
         };

@@ -70,7 +70,7 @@ impl Model {
         Self { pinout: Arc::new(Pinout::of(netlist)), form: Form::Interpreted(Arc::new(netlist.clone())) }
     }
 
-    /// A simulator just after reset, with all inputs low. RAMs and registers without a reset hold junk.
+    /// A simulator just after reset, with all inputs low. State that neither reset nor power-on sets is junk.
     pub fn start(&self) -> Simulator {
         let core: Box<dyn Core> = match &self.form {
             Form::Interpreted(netlist) => Box::new(Interpreter::new(netlist.clone(), self.pinout.clone())),

@@ -194,7 +194,7 @@ impl Printer<'_> {
         block(&format!("{edge} if ({RESET})"), &resets) + &block("else", &state) + &block(&edge, &data)
     }
 
-    /// The contents of ROMs and the write ports of RAMs, in the forms that synthesis tools infer memories from.
+    /// The contents at power-on and the write ports, in the forms that synthesis tools infer memories from.
     fn memories(&mut self) -> String {
         let mut text = String::new();
         for (ram, data) in self.shape.rams.iter() {
