@@ -1,7 +1,10 @@
 //! Runs the exported Verilog in Icarus or Verilator, one cycle at a time over a pair of pipes.
 
+pub use crate::tool::ToolError;
+
 use super::{Pin, Pins};
 use crate::netlist::Netlist;
+use crate::tool::last_lines;
 use crate::verilog::{self, HARNESS};
 use std::fmt::{self, Write as _};
 use std::fs::{self, File};
@@ -30,18 +33,6 @@ pub enum Tool {
     Icarus,
     Verilator,
 }
-
-/// Why a tool could not do its job, and what to do about it.
-#[derive(Clone, Debug)]
-pub struct ToolError(pub(crate) String);
-
-impl fmt::Display for ToolError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0)
-    }
-}
-
-impl std::error::Error for ToolError {}
 
 impl Tool {
     fn failed(self, why: impl fmt::Display) -> ToolError {
@@ -112,12 +103,6 @@ fn write_sources(netlist: &Netlist) -> io::Result<TempDir> {
     fs::write(harness, verilog::harness(netlist))?;
     fs::write(folder.path().join("main.cpp"), VERILATOR_MAIN)?;
     Ok(folder)
-}
-
-pub(crate) fn last_lines(log: &[u8]) -> String {
-    let text = String::from_utf8_lossy(log);
-    let lines: Vec<&str> = text.lines().collect();
-    lines[lines.len().saturating_sub(20)..].join("\n")
 }
 
 /// A running [`Executable`].

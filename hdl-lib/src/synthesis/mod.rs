@@ -5,8 +5,8 @@ mod path;
 pub use path::PathStep;
 
 use crate::netlist::Netlist;
-use crate::sim::external::{ToolError, last_lines};
 use crate::target::{Area, Target};
+use crate::tool::{ToolError, last_lines};
 use crate::verilog::{self, REGISTERED, Signals};
 use serde_json::Value;
 use std::process::{Command, Stdio};
