@@ -19,7 +19,7 @@ use crate::parts::{Credits, Fifo};
 use std::array::from_fn;
 
 /// The cycles from a read to its answer, beside the bank's latency.
-const QUEUED_READS: u32 = 10;
+const READ_CYCLES: u32 = 10;
 
 /// The kinds of access, by priority.
 const WRITE: usize = 0;
@@ -194,7 +194,7 @@ impl<'h> Traffic<'h> {
     fn answer(&self, readers: &[Reader<'h>], port: Port<'h>, buffered: Wire<'h>) -> Packets<'h> {
         let Self { ref link, wiring, to_bank, on_chip, .. } = *self;
         // The link counts as the client after the last reader.
-        let (to_link, depth) = (readers.len() as u64, (wiring.bank_latency + QUEUED_READS).next_power_of_two());
+        let (to_link, depth) = (readers.len() as u64, (wiring.bank_latency + READ_CYCLES).next_power_of_two());
         let (reader, fetches) = (self.read.client.resize(bits_for(to_link)), to_bank[FETCH] | on_chip[FETCH]);
         let (hits, asks) = (on_chip[READ] | on_chip[FETCH], *self.read.moves | fetches);
         let tag = [hits, fetches.mux(reader.like(to_link), reader), link.closes_packet].map(|field| field.delayed(1));

@@ -3,14 +3,11 @@
 //! It takes a beat a cycle, and a descriptor costs no more than its own beats. It waits only while the queue of the
 //! channel at hand is full.
 
-use super::Wiring;
 use super::descriptor::{COUNT_BITS, DESCRIPTOR_BITS, Fields, Opcode};
+use super::{DIMENSIONS, Wiring};
 use crate::memory::plumbing::{chunks, latch, skid};
 use crate::netlist::{Builder, Forward, Wire};
 use crate::parts::Stream;
-
-/// The counters that a range can have.
-const DIMENSIONS: u64 = 3;
 
 pub struct Engine<'h> {
     pub inlets: Vec<Inlet<'h>>,
@@ -86,7 +83,7 @@ impl<'h> Engine<'h> {
                 let sets = takes(Opcode::Share) & descriptor.channel.is(counter);
                 [keep("share_start", sets, descriptor.rest[0]), keep("share_end", sets, descriptor.rest[1])]
             };
-            let (inlets, shares) = ((0..channels).map(inlet).collect(), (0..DIMENSIONS).map(share).collect());
+            let (inlets, shares) = ((0..channels).map(inlet).collect(), (0..DIMENSIONS as u64).map(share).collect());
             Self { inlets, shares, starts, ends, is_idle }
         })
     }

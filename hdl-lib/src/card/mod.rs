@@ -33,6 +33,8 @@ use std::mem::take;
 pub const BURST_WORDS: u32 = 128;
 /// The words that a stream buffer holds.
 pub const BUFFER_WORDS: u32 = 16 * BURST_WORDS;
+/// The counters that a range can have.
+const DIMENSIONS: usize = 3;
 
 /// What the pins of the FPGA lead to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,6 +1,7 @@
 //! Ties one loop of the kernel to the transfers: holds its iterations back until they are permitted, and counts those
 //! that have ended.
 
+use super::DIMENSIONS;
 use crate::netlist::{Builder, Forward, Wire};
 use crate::parts::Stream;
 
@@ -11,7 +12,7 @@ const LEAD_BITS: u32 = 16;
 pub struct Pacer<'h> {
     start: Forward<'h>,
     permitted: Forward<'h>,
-    shares: [[Forward<'h>; 2]; 3],
+    shares: [[Forward<'h>; 2]; DIMENSIONS],
     retires: Vec<Wire<'h>>,
 }
 
@@ -31,7 +32,7 @@ impl<'h> Progress<'h> {
 
 impl<'h> Pacer<'h> {
     pub fn new(hw: &'h Builder) -> Self {
-        let shares = [[(); 2]; 3].map(|ends| ends.map(|()| hw.forward(32)));
+        let shares = [[(); 2]; DIMENSIONS].map(|ends| ends.map(|()| hw.forward(32)));
         Self { start: hw.forward(1), permitted: hw.forward(32), shares, retires: Vec::new() }
     }
 

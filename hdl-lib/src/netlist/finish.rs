@@ -1,6 +1,6 @@
 //! Turns what a builder made into a finished netlist: resolves forwards, drops dead nodes and sorts the rest.
 
-use super::{Net, Netlist, Op, Ram};
+use super::{Net, Netlist, Node, Op, Ram, RamData, Write};
 use cranelift_entity::{PrimaryMap, SecondaryMap};
 use std::fmt;
 
@@ -25,7 +25,7 @@ impl std::error::Error for NetlistError {}
 pub(super) fn finish(mut old: Netlist) -> Result<Netlist, NetlistError> {
     let order = live_in_order(&old)?;
     let mut nets: SecondaryMap<Net, Option<Net>> = SecondaryMap::new();
-    let mut nodes: PrimaryMap<Net, super::Node> = PrimaryMap::new();
+    let mut nodes: PrimaryMap<Net, Node> = PrimaryMap::new();
     for net in order {
         let node = old.nodes[net].clone();
         nets[net] = match node.op {
@@ -38,7 +38,7 @@ pub(super) fn finish(mut old: Netlist) -> Result<Netlist, NetlistError> {
     let renumber = |net: &mut Net| *net = nets[*net].expect("operands of live nodes are live");
 
     let mut kept: SecondaryMap<Ram, Option<Ram>> = SecondaryMap::new();
-    let mut rams: PrimaryMap<Ram, super::RamData> = PrimaryMap::new();
+    let mut rams: PrimaryMap<Ram, RamData> = PrimaryMap::new();
     for node in nodes.values_mut() {
         node.op.for_each_operand(renumber);
         if let Op::Read { ram, .. } | Op::ClockedRead { ram, .. } = &mut node.op {
@@ -82,7 +82,7 @@ fn live_in_order(netlist: &Netlist) -> Result<Vec<Net>, NetlistError> {
                     marks[net] = Mark::Open;
                     stack.push((net, true));
                     if let Op::Read { ram, .. } | Op::ClockedRead { ram, .. } = op {
-                        roots.extend(netlist.rams[*ram].write.iter().flat_map(|w| [w.enable, w.address, w.data]));
+                        roots.extend(netlist.rams[*ram].write.into_iter().flat_map(Write::nets));
                     }
                     if op.is_clocked() {
                         roots.extend(op.operands());

@@ -115,6 +115,12 @@ pub struct Write {
     pub data: Net,
 }
 
+impl Write {
+    pub fn nets(self) -> [Net; 3] {
+        [self.enable, self.address, self.data]
+    }
+}
+
 /// Operands and results are unsigned and of any width, unless a variant says otherwise.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Op {

@@ -31,7 +31,7 @@ pub use pins::{Pin, Pinout, Pins};
 pub use waveform::{TracedModel, Waveform};
 
 use crate::netlist::{Netlist, Probe};
-use bitvec::prelude::{BitSlice, BitVec};
+use bitvec::slice::BitSlice;
 use interpreter::Interpreter;
 use std::sync::Arc;
 
@@ -119,10 +119,6 @@ impl Simulator {
 
     pub fn set_wide(&mut self, pin: Pin, bits: &BitSlice<u64>) {
         self.pins_mut().set_wide(pin, bits);
-    }
-
-    pub fn get_wide(&self, pin: Pin) -> BitVec<u64> {
-        self.pins.get_wide(pin).to_bitvec()
     }
 
     /// Brings the outputs and probes up to date with the inputs and the state.

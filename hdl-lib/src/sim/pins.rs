@@ -17,10 +17,6 @@ pub struct Pin {
 }
 
 impl Pin {
-    pub fn width(self) -> u32 {
-        self.width
-    }
-
     pub(super) fn words(self) -> Range<usize> {
         self.word..self.word + self.width.div_ceil(64) as usize
     }

@@ -75,7 +75,7 @@ proptest! {
                 sim.set_wide(sim.port(name), &BitVec::from_slice(&[value as u64, (value >> 64) as u64]));
             }
             sim.settle();
-            let got = std::array::from_fn(|index| sim.get_wide(sim.port(&index.to_string())).load_le::<u128>());
+            let got = std::array::from_fn(|index| sim.pins().get_wide(sim.port(&index.to_string())).load_le::<u128>());
             prop_assert_eq!(got, expected);
         }
     }

@@ -2,7 +2,7 @@
 //!
 //! Inside a [`Shape`], a [`Net`] or a [`Ram`] is an index into the shape's own lists.
 
-use crate::netlist::{Net, Netlist, Op, Ram, Scope, Site};
+use crate::netlist::{Net, Netlist, Op, Ram, Scope, Site, Write};
 use cranelift_entity::{EntityRef, EntitySet, PrimaryMap, SecondaryMap, entity_impl};
 use std::collections::HashMap;
 use std::iter;
@@ -143,7 +143,8 @@ fn contents(netlist: &Netlist) -> SecondaryMap<Scope, Content> {
         if reach[net].is_none() {
             uses.extend(node.op.operands().into_iter().map(|operand| (operand, node.scope)));
             if let Op::Read { ram, .. } | Op::ClockedRead { ram, .. } = node.op {
-                uses.extend(write_nets(netlist, ram).into_iter().flatten().map(|operand| (operand, node.scope)));
+                let written = netlist.rams[ram].write.into_iter().flat_map(Write::nets);
+                uses.extend(written.map(|operand| (operand, node.scope)));
             }
         }
         reach[net] = Some(common_ancestor(netlist, reach[net].unwrap_or(node.scope), user));
@@ -168,10 +169,6 @@ fn common_ancestor(netlist: &Netlist, mut a: Scope, mut b: Scope) -> Scope {
         (a, b) = (a.min(b), netlist.scopes[a.max(b)].parent.expect("only the first scope has no parent"));
     }
     a
-}
-
-fn write_nets(netlist: &Netlist, ram: Ram) -> Option<[Net; 3]> {
-    netlist.rams[ram].write.map(|write| [write.enable, write.address, write.data])
 }
 
 /// Numbers the signals of one scope in an order that depends only on how that scope was built.
@@ -220,7 +217,7 @@ impl<'a> Cutter<'a> {
     fn write_ports(&mut self) {
         for ram in self.rams.clone() {
             let data = &self.netlist.rams[ram];
-            let write = write_nets(self.netlist, ram).map(|nets| nets.map(|net| self.local(net)));
+            let write = data.write.map(|write| write.nets().map(|net| self.local(net)));
             self.shape.rams.push(RamShape { width: data.width, depth: data.depth, contents: &data.contents, write });
             self.labels.rams.push(&data.name);
         }

@@ -17,10 +17,11 @@ mod tests;
 
 pub use body::range;
 pub use embed::wrapper;
-pub use harness::{HARNESS, harness};
-pub use names::{Namer, escaped, identifier};
-pub use registered::{REGISTERED, REGISTERED_CORE, registered};
-pub use signals::Signals;
+pub(crate) use harness::{HARNESS, harness};
+pub(crate) use names::Namer;
+pub use names::{escaped, identifier};
+pub(crate) use registered::{REGISTERED, REGISTERED_CORE, registered};
+pub(crate) use signals::Signals;
 
 use crate::netlist::Netlist;
 use block::ModuleBlock;

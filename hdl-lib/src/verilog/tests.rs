@@ -105,7 +105,8 @@ fn assert_same_as_interpreter(tool: Tool, seed: u64, steps: usize) {
         for name in netlist.outputs.iter().map(|port| &port.name) {
             let pin = reference.port(name);
             assert!(outside.pins().is_known(pin), "{name} is X in cycle {cycle} of seed {seed}");
-            assert_eq!(outside.get_wide(pin), reference.get_wide(pin), "{name} in cycle {cycle} of seed {seed}");
+            let (got, expected) = (outside.pins().get_wide(pin), reference.pins().get_wide(pin));
+            assert_eq!(got, expected, "{name} in cycle {cycle} of seed {seed}");
         }
     }
 }

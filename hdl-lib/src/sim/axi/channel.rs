@@ -59,7 +59,7 @@ impl Receiver {
 /// The value of a port that may not be X, or its low 64 bits.
 #[inline(always)]
 pub fn known(pins: &Pins, pin: Pin) -> Result<u64, Violation> {
-    if pins.four_state && pins.unknown[pin.words()].iter().any(|&bits| bits != 0) {
+    if pins.four_state && !pins.is_known(pin) {
         return Err(Violation::Unknown(pins.pinout().name(pin).into()));
     }
     Ok(pins.get(pin))

@@ -3,6 +3,7 @@
 //! A RAM's write port is a set of registers, and the write itself is the first thing that the next cycle does: then
 //! a settle can be repeated, and an edge has no work.
 
+use super::MASK_WORDS;
 use super::clusters::{self, Cluster, PORTS};
 use super::fields::{Field, concat, gather, slice};
 use super::limbs::{Expr, Graph, Limb, Register};
@@ -45,7 +46,7 @@ struct Lowering<'a> {
 }
 
 pub fn lower(netlist: &Netlist, pinout: &Pinout) -> Lowered {
-    let (clusters, out) = (clusters::assign(netlist), Lowered { memory: vec![0; 2], ..Lowered::default() });
+    let (clusters, out) = (clusters::assign(netlist), Lowered { memory: vec![0; MASK_WORDS], ..Lowered::default() });
     let mut lowering = Lowering { netlist, clusters, nets: SecondaryMap::new(), rams: PrimaryMap::new(), out };
     netlist.inputs.iter().zip(&pinout.inputs).for_each(|(port, &(_, pin))| lowering.input(port.net, pin));
     netlist.rams.keys().for_each(|ram| lowering.place_ram(ram));
@@ -135,11 +136,11 @@ impl Lowering<'_> {
         self.enter(data.scope, 0);
         self.out.memory.extend(power_on::memory(self.netlist, ram));
         self.out.memory.extend(zero_extended(0, data.width));
-        let offset = data.write.map(|_| (self.bin(ram), 64));
-        let registers = offset
-            .into_iter()
-            .flat_map(|offset| std::iter::once(offset).chain(limb_widths(data.width).map(|width| (0, width))));
-        let port = registers.map(|(first, width)| self.register(first, width, false)).collect();
+        let mut port = Vec::new();
+        if data.write.is_some() {
+            port.push(self.register(self.bin(ram), 64, false));
+            port.extend(limb_widths(data.width).map(|width| self.register(0, width, false)));
+        }
         self.rams.push(RamPlace { base, port });
     }
 

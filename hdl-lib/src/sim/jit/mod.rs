@@ -34,6 +34,8 @@ use table::Table;
 const AWAKE: usize = 0;
 /// The word of memory that holds the mask of clusters that the next edge wakes.
 const WOKEN_BY_EDGE: usize = 1;
+/// The words that those two take, at the start of memory.
+const MASK_WORDS: usize = 2;
 /// Edges between two looks for clusters that can sleep.
 const SWEEP_PERIOD: u32 = 16;
 

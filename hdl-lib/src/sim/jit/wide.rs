@@ -9,12 +9,10 @@ impl Graph {
         match op {
             Binary::And | Binary::Or | Binary::Xor | Binary::Mul => self.limbwise(op, a, b),
             Binary::Add | Binary::Sub => self.ripple(op, a, b),
-            Binary::Equal => self
-                .limbwise(Binary::Equal, a, b)
-                .into_iter()
-                .reduce(|a, b| self.alu(Binary::And, a, b))
-                .into_iter()
-                .collect(),
+            Binary::Equal => {
+                let equal = self.limbwise(Binary::Equal, a, b);
+                Vec::from_iter(equal.into_iter().reduce(|a, b| self.alu(Binary::And, a, b)))
+            }
             Binary::Less => vec![self.less(a, b)],
             Binary::ShiftLeft => {
                 let (zero, reversed) = (self.constant(0), a.iter().rev().copied().collect());
