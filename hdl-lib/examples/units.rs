@@ -2,7 +2,8 @@
 //!
 //! `cargo run -p hdl-lib --example units -- [--synthesize] [MHZ] [NAME...]`
 //!
-//! Areas are for the Xilinx 7 series: estimates, or with `--synthesize` what Yosys makes. Names pick units.
+//! Units are cut for the ECP5, at 100 MHz by default. Areas are for the Xilinx 7 series: estimates, or with
+//! `--synthesize` what Yosys makes. Names such as `FloatAdd32` pick units.
 
 use hdl_lib::arith::{Operand, Operator, Unit, UnitSpec};
 use hdl_lib::synthesis::synthesize;
@@ -28,18 +29,25 @@ fn main() -> Result<(), Box<dyn Error>> {
             number => clock_mhz = number.parse::<NonZeroU32>()?.get(),
         }
     }
+    let (known, specs): (Vec<_>, Vec<_>) = units().unzip();
+    if let Some(name) = names.iter().find(|name| !known.contains(name)) {
+        return Err(format!("no unit is called {name}: give any of {}", known.join(", ")).into());
+    }
     fs::create_dir_all("target/units")?;
-    for width in [32, 64] {
-        for (operator, arity) in UNITS {
-            let spec = UnitSpec { operator, operands: vec![Operand::Variable { width }; arity], width };
-            let (unit, name) = (Unit::new(&spec, Target::default(), clock_mhz), format!("{operator:?}{width}"));
-            if !names.is_empty() && !names.contains(&name) {
-                continue;
-            }
-            let area = if synthesizes { synthesize(&unit.netlist(), Target::Xilinx7)? } else { unit.area() };
-            println!("{name:14} latency {:2}  {area}", unit.timing().latency);
-            fs::write(format!("target/units/{name}.v"), hdl_lib::verilog::generate(&unit.netlist()))?;
-        }
+    for (name, spec) in known.iter().zip(&specs).filter(|(name, _)| names.is_empty() || names.contains(name)) {
+        let unit = Unit::new(spec, Target::default(), clock_mhz);
+        let area = if synthesizes { synthesize(&unit.netlist(), Target::Xilinx7)? } else { unit.area() };
+        println!("{name:14} latency {:2}  {area}", unit.timing().latency);
+        fs::write(format!("target/units/{name}.v"), hdl_lib::verilog::generate(&unit.netlist()))?;
     }
     Ok(())
+}
+
+fn units() -> impl Iterator<Item = (String, UnitSpec)> {
+    [32, 64].into_iter().flat_map(|width| {
+        UNITS.map(|(operator, arity)| {
+            let operands = vec![Operand::Variable { width }; arity];
+            (format!("{operator:?}{width}"), UnitSpec { operator, operands, width })
+        })
+    })
 }
