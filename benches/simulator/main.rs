@@ -2,7 +2,7 @@
 //!
 //! `cargo bench --bench simulator` measures a release build, and `--profile plain` what `cargo test` gives a user.
 //! It needs `verilator`, `make` and a C++ compiler. Both sides must give the same cycles and the same bits.
-//! Words after `--` pick the rows whose names hold one of them.
+//! Words after `--` pick the rows whose names hold one of them; the other two tables go by `memory` and `result`.
 
 #[allow(dead_code, reason = "only two of them are measured here")]
 #[path = "../throughput/kernels.rs"]

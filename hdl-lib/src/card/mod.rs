@@ -92,7 +92,8 @@ pub struct CardProbes {
     pub spills: Vec<Probe>,
 }
 
-/// Builds the memory system for `buffers`, each of which has base zero and a master of its own, and all behind it.
+/// Builds the memory system for `buffers`, each of which has base zero and a master of its own. The channels,
+/// the banks and the link take the place of those masters.
 ///
 /// From a pulse on `launch` it follows descriptors, and it is done after the last. `finish` is as in
 /// [`memory::build`]. Its error is an access outside the words that a channel was given.

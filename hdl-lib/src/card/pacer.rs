@@ -24,7 +24,7 @@ pub(super) struct Progress<'h> {
 }
 
 impl<'h> Progress<'h> {
-    /// A kernel that has ended is past any number, so that a fault or an early exit holds no transfer up.
+    /// A kernel that is not running is past any number, so that a fault or an early exit holds no transfer up.
     pub fn is_past(&self, iterations: Wire<'h>) -> Wire<'h> {
         !(self.running & self.retired.less(iterations))
     }

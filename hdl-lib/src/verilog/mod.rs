@@ -1,7 +1,8 @@
-//! Prints a netlist as self-contained Verilog-2005. No other place makes Verilog text.
+//! Prints a netlist as self-contained Verilog-2005.
 //!
 //! `hierarchy` cuts the flat netlist into modules and merges the equal ones, `body` prints the logic of each, and
-//! `block` hands it to rust-hdl's module generator.
+//! `block` hands it to rust-hdl's module generator. `embed`, `harness` and `registered` wrap the result for a user's
+//! design, an outside simulator and a timing analysis. `signals` leads from its names back to the source.
 
 mod block;
 mod body;
