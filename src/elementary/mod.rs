@@ -1,4 +1,5 @@
 //! `exp`, `ln`, `sin`, `cos` and `powf` as device code. The native run calls the very code that becomes hardware.
+//! `%` is here too, for hardware alone.
 //!
 //! `functions.rs` is written once, and compiled with the constants of each format. The polynomials minimise the
 //! largest relative error of the function over its reduced range, and were found by the Remez exchange.

@@ -29,7 +29,7 @@ fn pong(x: u32) -> u32 {
     ping(x) + 1
 }
 
-macro_rules! doubling {
+macro_rules! eightfold {
     ($last:ident) => {
         #[device]
         fn $last(x: u32) -> u32 {
@@ -41,11 +41,11 @@ macro_rules! doubling {
         fn $first(x: u32) -> u32 {
             $next($next($next($next($next($next($next($next(x))))))))
         }
-        doubling!($next $($rest)*);
+        eightfold!($next $($rest)*);
     };
 }
 
-doubling!(d0 d1 d2 d3 d4 d5 d6 d7 d8 d9);
+eightfold!(d0 d1 d2 d3 d4 d5 d6 d7 d8 d9);
 
 #[derive(Clone, Copy, DeviceCopy)]
 #[repr(C)]

@@ -5,7 +5,6 @@ use super::shadow::Access;
 use super::watch::Watch;
 use sopencl_compiler::front::{DeviceCopy, Intrinsic};
 use sopencl_compiler::ir::Atomic;
-use std::num::Wrapping;
 use std::ops::{BitAnd, BitOr, BitXor};
 
 mod sealed {
@@ -28,11 +27,11 @@ macro_rules! atomic_integers {
 
         impl sealed::Wraps for $ty {
             fn plus(self, other: Self) -> Self {
-                (Wrapping(self) + Wrapping(other)).0
+                self.wrapping_add(other)
             }
 
             fn minus(self, other: Self) -> Self {
-                (Wrapping(self) - Wrapping(other)).0
+                self.wrapping_sub(other)
             }
         }
     )*};

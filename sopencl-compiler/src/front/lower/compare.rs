@@ -150,7 +150,7 @@ impl Lowerer<'_> {
 
     fn relate_elements(&mut self, left: &Place, right: &Place) -> Flow<Relation> {
         const STRAIGHT_LINE_ELEMENTS: u64 = 32;
-        let (ir, common) = (self.ir, self.ir.lesser(left.length, right.length, false));
+        let (ir, common) = (self.ir, self.ir.lesser(left.length, right.length));
         let step = |this: &mut Self, so_far: Relation, at| {
             Ok(so_far.then(this.relate(ir.element(left, at), ir.element(right, at))?, ir.bit(true), ir))
         };

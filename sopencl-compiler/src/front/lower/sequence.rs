@@ -63,7 +63,7 @@ impl Sequence {
             Self::Zip(endless, other) | Self::Zip(other, endless) if matches!(**endless, Self::From(_)) => {
                 other.count(ir)
             }
-            Self::Zip(first, second) => ir.lesser(first.count(ir), second.count(ir), false),
+            Self::Zip(first, second) => ir.lesser(first.count(ir), second.count(ir)),
             Self::Rev(_, count) => *count,
             Self::StepBy(inner, step) => {
                 let count = inner.count(ir);
@@ -72,9 +72,9 @@ impl Sequence {
             }
             Self::Skip(inner, skipped) => {
                 let count = inner.count(ir);
-                ir.sub(count, ir.lesser(count, *skipped, false))
+                ir.sub(count, ir.lesser(count, *skipped))
             }
-            Self::Take(inner, taken) => ir.lesser(inner.count(ir), *taken, false),
+            Self::Take(inner, taken) => ir.lesser(inner.count(ir), *taken),
         }
     }
 

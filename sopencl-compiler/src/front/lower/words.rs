@@ -94,8 +94,9 @@ impl Builder {
         self.not(self.less(b, a, signed))
     }
 
-    pub fn lesser(&self, a: Value, b: Value, signed: bool) -> Value {
-        self.select(self.less(b, a, signed), b, a)
+    /// Of two unsigned words.
+    pub fn lesser(&self, a: Value, b: Value) -> Value {
+        self.select(self.less(b, a, false), b, a)
     }
 
     pub fn select(&self, condition: Value, if_set: Value, if_clear: Value) -> Value {
