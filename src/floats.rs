@@ -3,7 +3,7 @@
 //! A twin does not know its types, so it routes every call of such a name through here.
 
 use crate::elementary::{double, single};
-use sopencl_compiler::front::Data;
+use sopencl_compiler::front::{Data, to_words};
 use std::any::type_name_of_val;
 
 /// Stands around a receiver. `receiver()` gives an `Exact` for a float, and else falls back on [`NotFloat`].
@@ -117,7 +117,5 @@ pub fn call_binary<A: Data, B: Data, R: Data>(function: impl FnOnce(A, B) -> R, 
 
 /// A value under another name of its own type.
 fn recast<From: Data, To: Data>(value: &From) -> To {
-    let mut words = Vec::new();
-    value.put_words(&mut words);
-    To::take_words(&mut words.into_iter())
+    To::take_words(&mut to_words(value).into_iter())
 }

@@ -1,8 +1,9 @@
-//! Small questions about syntax that several stages ask.
+//! The pieces of syntax that several stages read or write.
 
 use proc_macro2::TokenStream;
 use quote::quote;
-use syn::{Attribute, Ident, Local, Pat, PatIdent, Type};
+use syn::parse::{Parse, ParseStream};
+use syn::{Attribute, BinOp, Expr, Ident, Local, Pat, PatIdent, Result, Token, Type};
 
 /// The module through which generated code names everything.
 pub fn private() -> TokenStream {
@@ -33,4 +34,39 @@ pub fn local_declaration(local: &Local) -> Option<(&Ident, &Type)> {
     let Pat::Type(typed) = &local.pat else { return None };
     let Pat::Ident(PatIdent { ident, by_ref: None, subpat: None, .. }) = &*typed.pat else { return None };
     local.attrs.iter().any(|attribute| is_attribute(attribute, "local")).then_some((ident, &typed.ty))
+}
+
+/// Whether it is `+=` or one of its kin.
+pub fn is_update(op: BinOp) -> bool {
+    use BinOp::*;
+    matches!(
+        op,
+        AddAssign(_)
+            | SubAssign(_)
+            | MulAssign(_)
+            | DivAssign(_)
+            | RemAssign(_)
+            | BitXorAssign(_)
+            | BitAndAssign(_)
+            | BitOrAssign(_)
+            | ShlAssign(_)
+            | ShrAssign(_)
+    )
+}
+
+/// The arguments of `matches!`.
+pub struct Matches {
+    pub value: Expr,
+    pub pattern: Pat,
+    pub guard: Option<Expr>,
+}
+
+impl Parse for Matches {
+    fn parse(input: ParseStream) -> Result<Self> {
+        let (value, _): (Expr, Token![,]) = (input.parse()?, input.parse()?);
+        let pattern = Pat::parse_multi_with_leading_vert(input)?;
+        let guard = input.parse::<Option<Token![if]>>()?.map(|_| input.parse()).transpose()?;
+        input.parse::<Option<Token![,]>>()?;
+        Ok(Self { value, pattern, guard })
+    }
 }

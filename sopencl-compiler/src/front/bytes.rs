@@ -1,6 +1,6 @@
 //! Host values as the bytes of device memory, and as text.
 
-use super::data::{DeviceCopy, Words};
+use super::data::{DeviceCopy, Words, to_words};
 use super::types::{RecordKind, Scalar, Type};
 use hdl_lib::{mask, signed};
 use std::any::TypeId;
@@ -63,7 +63,7 @@ pub fn fits_32_bits<T: DeviceCopy>(value: &T) -> bool {
         Scalar::Size { signed: true } => i32::try_from(word as i64).is_ok(),
         _ => true,
     };
-    words_of(slice::from_ref(value)).into_iter().zip(T::device_type().scalars()).all(fits)
+    to_words(value).into_iter().zip(T::device_type().scalars()).all(fits)
 }
 
 /// The first index at which the values differ in their bits, counting all NaNs equal.
@@ -84,7 +84,7 @@ fn float(word: u64, scalar: Scalar) -> Option<f64> {
 
 /// The value much as a derived `Debug` prints it.
 pub fn show<T: DeviceCopy>(value: &T) -> String {
-    show_words(&T::device_type(), &mut words_of(slice::from_ref(value)).into_iter())
+    show_words(&T::device_type(), &mut to_words(value).into_iter())
 }
 
 fn show_words(ty: &Type, words: Words) -> String {

@@ -66,6 +66,13 @@ pub fn describe<T: Data>() -> Type {
     T::device_type()
 }
 
+/// The value as [`Data::put_words`] gives it.
+pub fn to_words<T: Data>(value: &T) -> Vec<u64> {
+    let mut words = Vec::new();
+    value.put_words(&mut words);
+    words
+}
+
 macro_rules! scalars {
     ($($ty:ty: $scalar:expr, $put:expr, $take:expr;)*) => {$(
         #[diagnostic::do_not_recommend]

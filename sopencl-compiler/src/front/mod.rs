@@ -14,7 +14,7 @@ mod witness;
 
 pub use crate::Site;
 pub use bytes::{first_difference, fits_32_bits, from_bytes, show, to_bytes};
-pub use data::{Data, DeviceCopy, Number, Words, describe};
+pub use data::{Data, DeviceCopy, Number, Words, describe, to_words};
 pub use lower::lower;
 pub use optional::{ConstMethod, Lookup, lookups};
 pub use probe::{is_probing, report, sample};

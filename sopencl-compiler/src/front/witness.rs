@@ -4,7 +4,7 @@
 //! zero-sized value that was declared outside. Once rustc has inferred the witness's type, a [`Slot`] is made from it.
 //! Where a type is not enough, the witness has the type of a closure that captures nothing, which the slot can call.
 
-use super::data::{Data, Words};
+use super::data::{Data, Words, to_words};
 use super::probe::Probe;
 use super::syntax::{SlotId, Syntax};
 use super::types::Type;
@@ -69,7 +69,7 @@ impl Slot {
     }
 
     pub fn constant<F: Fn() -> T + Copy, T: Data>(_: Witness<(F, T)>) -> Self {
-        Self::Constant(|| (T::device_type(), words(&summon::<F>()())))
+        Self::Constant(|| (T::device_type(), to_words(&summon::<F>()())))
     }
 
     pub fn callee<F, P, A, R, C: IsDevice>(_: Witness<(F, P, A, R)>) -> Self
@@ -80,11 +80,11 @@ impl Slot {
     }
 
     pub fn method<F: Fn(A) -> R + Copy, A: Data, R: Data>(_: Witness<(F, A, R)>) -> Self {
-        Self::Probe(Probe::new::<A, R>(|given: Words| words(&summon::<F>()(A::take_words(given)))))
+        Self::Probe(Probe::new::<A, R>(|given: Words| to_words(&summon::<F>()(A::take_words(given)))))
     }
 
     pub fn operator<F: Fn(A, B) -> R + Copy, A: Data, B: Data, R: Data>(_: Witness<(F, (A, B), R)>) -> Self {
-        let call = |given: Words| words(&summon::<F>()(A::take_words(given), B::take_words(given)));
+        let call = |given: Words| to_words(&summon::<F>()(A::take_words(given), B::take_words(given)));
         Self::Probe(Probe::new::<(A, B), R>(call))
     }
 
@@ -96,12 +96,6 @@ impl Slot {
             other => other,
         }
     }
-}
-
-fn words<T: Data>(value: &T) -> Vec<u64> {
-    let mut words = Vec::new();
-    value.put_words(&mut words);
-    words
 }
 
 /// The one value of a function item, or of a closure that captures nothing.

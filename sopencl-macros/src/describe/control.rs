@@ -1,11 +1,11 @@
 //! Describes blocks, statements, branches, loops and jumps.
 
 use super::expr::{Hint, replace};
-use super::names;
 use super::pattern::Refutable;
 use super::scope::TargetKind;
 use super::walker::{Node, Walker, hidden, number, optional};
 use super::witnesses::Slot;
+use crate::syntax::is_attribute;
 use proc_macro2::{Span, TokenStream};
 use quote::{quote, quote_spanned};
 use std::mem::take;
@@ -221,7 +221,7 @@ impl Walker {
 }
 
 fn take_attribute(attributes: &mut Vec<Attribute>, name: &str) -> Option<Attribute> {
-    let position = attributes.iter().position(|attribute| names::last_name(attribute.path()) == name)?;
+    let position = attributes.iter().position(|attribute| is_attribute(attribute, name))?;
     Some(attributes.remove(position))
 }
 

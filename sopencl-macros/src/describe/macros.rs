@@ -2,13 +2,13 @@
 
 use super::names;
 use super::walker::{Node, Walker};
+use crate::syntax::{Matches, is_update};
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
-use syn::parse::ParseStream;
 use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
 use syn::visit::Visit;
-use syn::{Error, Expr, Lit, Macro, Pat, Result, Token, parse_quote_spanned};
+use syn::{Error, Expr, Lit, Macro, Result, Token, parse_quote_spanned};
 
 impl Walker {
     /// The node of a macro invocation, and what stands for it in the copy.
@@ -34,7 +34,11 @@ impl Walker {
                 let effects = arguments()?.into_iter().map(printed_value).filter(has_effect);
                 parse_quote_spanned!(at=> { #(let _ = &(#effects);)* })
             }
-            "matches" => invocation.parse_body_with(|input: ParseStream| matches(input, at))?,
+            "matches" => {
+                let Matches { value, pattern, guard } = invocation.parse_body()?;
+                let guard = guard.iter();
+                parse_quote_spanned!(at=> match (#value) { #pattern #(if #guard)* => true, _ => false })
+            }
             "vec" | "format" => return Err(Error::new(at, "a kernel has no heap: use an array of fixed size")),
             _ => {
                 let message = format!("`{name}!` cannot be used in device code: write a `#[device]` function");
@@ -66,15 +70,6 @@ fn message(arguments: &[Expr]) -> Option<String> {
     }
 }
 
-fn matches(input: ParseStream, at: Span) -> Result<Expr> {
-    let (scrutinee, _): (Expr, Token![,]) = (input.parse()?, input.parse()?);
-    let pattern = Pat::parse_multi_with_leading_vert(input)?;
-    let guard: Option<Expr> = input.parse::<Option<Token![if]>>()?.map(|_| input.parse()).transpose()?;
-    input.parse::<Option<Token![,]>>()?;
-    let guard = guard.iter();
-    Ok(parse_quote_spanned!(at=> match (#scrutinee) { #pattern #(if #guard)* => true, _ => false }))
-}
-
 /// An argument of `println!` without its `name =`.
 fn printed_value(argument: Expr) -> Expr {
     match argument {
@@ -92,7 +87,7 @@ fn has_effect(expr: &Expr) -> bool {
             self.0 |= match expr {
                 Expr::Assign(_) => true,
                 Expr::Reference(borrow) => borrow.mutability.is_some(),
-                Expr::Binary(binary) => super::operator::is_update(binary.op),
+                Expr::Binary(binary) => is_update(binary.op),
                 // Either may change its receiver, its arguments or what it captured.
                 Expr::Call(call) => !matches!(&*call.func, Expr::Path(callee) if names::is_pure_function(&callee.path)),
                 Expr::MethodCall(call) => names::may_mutate(&call.method.to_string()),

@@ -17,7 +17,7 @@ mod walker;
 mod witnesses;
 
 pub use derive::device_copy;
-pub use names::is_free_function;
+pub use names::{is_free_function, is_work_item_function};
 
 use crate::syntax::quiet;
 use proc_macro2::{Span, TokenStream};

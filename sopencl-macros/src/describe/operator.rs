@@ -146,7 +146,3 @@ fn probed(binary: &syn::ExprBinary, class: Class, method: &TokenStream, witness:
         #operation
     }))
 }
-
-pub fn is_update(op: BinOp) -> bool {
-    matches!(classify(op), Some((Class::Update, _)))
-}

@@ -3,7 +3,7 @@
 use super::places::{base_mut, root, root_name};
 use super::scope::Binding;
 use super::{Twin, parenthesized, watch};
-use crate::describe::is_free_function;
+use crate::describe::{is_free_function, is_work_item_function};
 use crate::syntax::private;
 use proc_macro2::{Span, TokenStream};
 use quote::quote;
@@ -11,9 +11,6 @@ use std::mem::replace;
 use syn::spanned::Spanned;
 use syn::visit_mut::VisitMut;
 use syn::{Expr, ExprCall, ExprMethodCall, Ident, parse_quote};
-
-/// Functions that are called too often, and do too little, to get a frame.
-const FRAMELESS: &[&str] = &["global_id", "local_id", "group_id", "global_size", "local_size", "num_groups", "Some"];
 
 /// Methods of slices and arrays that read no element.
 #[rustfmt::skip]
@@ -44,7 +41,8 @@ impl Twin {
             let substitute = if args.len() == 1 { quote!(call_unary) } else { quote!(call_binary) };
             *expr = Expr::Verbatim(quote!(#private::#substitute(#function, #args)));
         }
-        if !FRAMELESS.contains(&name.as_str()) {
+        // These are called too often, and do too little, to get a frame.
+        if !is_work_item_function(&name) && name != "Some" {
             let (watch, spot) = (watch(), self.spot(span, ""));
             *expr = framed(span, quote!(#watch.call(#spot)), expr);
         }

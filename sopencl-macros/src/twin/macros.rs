@@ -2,12 +2,12 @@
 
 use super::scope::Binding;
 use super::{Prepare, Twin};
+use crate::syntax::Matches;
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
-use syn::parse::ParseStream;
 use syn::punctuated::Punctuated;
 use syn::visit_mut::VisitMut;
-use syn::{Expr, Macro, Pat, Token};
+use syn::{Expr, Macro, Token};
 
 impl Twin {
     /// Leaves alone what does not parse: rustc has the better error for it.
@@ -15,7 +15,7 @@ impl Twin {
         let Some(name) = invocation.path.segments.last().map(|segment| segment.ident.to_string()) else { return };
         let rewritten = match name.trim_start_matches("debug_") {
             "cfg" => return,
-            "matches" => invocation.parse_body_with(|input: ParseStream| self.matches(input)),
+            "matches" => invocation.parse_body().map(|arguments| self.matches(arguments)),
             name => self.formatting(name, invocation),
         };
         if let Ok(tokens) = rewritten {
@@ -23,19 +23,15 @@ impl Twin {
         }
     }
 
-    fn matches(&mut self, input: ParseStream) -> syn::Result<TokenStream> {
-        let (mut value, _): (Expr, Token![,]) = (input.parse()?, input.parse()?);
-        let pattern = Pat::parse_multi_with_leading_vert(input)?;
-        let keyword: Option<Token![if]> = input.parse()?;
-        let mut guard: Option<Expr> = keyword.map(|_| input.parse()).transpose()?;
-        input.parse::<Option<Token![,]>>()?;
+    fn matches(&mut self, Matches { mut value, pattern, mut guard }: Matches) -> TokenStream {
         guard.iter_mut().chain([&mut value]).for_each(|expr| Prepare.visit_expr_mut(expr));
         self.scrutinee(&mut value, [&pattern]);
         self.scoped(|twin| {
             twin.scope.bind(&pattern, Binding::Unknown);
             guard.iter_mut().for_each(|guard| twin.visit_expr_mut(guard));
         });
-        Ok(quote!(#value, #pattern #keyword #guard))
+        let guard = guard.iter();
+        quote!(#value, #pattern #(if #guard)*)
     }
 
     /// What is only printed does not count as read, so that printing to debug a kernel raises no new error.

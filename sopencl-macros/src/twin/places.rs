@@ -2,13 +2,14 @@
 
 use super::scope::Binding;
 use super::{Twin, parenthesized, watch};
+use crate::syntax::is_update;
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use std::mem::replace;
 use syn::spanned::Spanned;
 use syn::visit::{self, Visit};
 use syn::visit_mut::VisitMut;
-use syn::{BinOp, Expr, ExprAssign, Ident, Pat, UnOp};
+use syn::{Expr, ExprAssign, Ident, Pat, UnOp};
 
 /// The place or value of which `place` is a part or the target.
 pub fn base(place: &Expr) -> Option<&Expr> {
@@ -140,7 +141,7 @@ impl Twin {
             let watch = watch();
             *binary.right = parenthesized(literal.lit.span(), quote!(#watch.keep(#literal)));
         }
-        if !assigns(binary.op) {
+        if !is_update(binary.op) {
             return self.operand(&mut binary.left);
         }
         let Some((span, spot)) = self.shared_place(&mut binary.left) else { return };
@@ -200,21 +201,4 @@ fn parts(assignee: &mut Expr) -> Option<Vec<&mut Expr>> {
         Expr::Infer(_) | Expr::Range(_) => Vec::new(),
         _ => return None,
     })
-}
-
-fn assigns(op: BinOp) -> bool {
-    use BinOp::*;
-    matches!(
-        op,
-        AddAssign(_)
-            | SubAssign(_)
-            | MulAssign(_)
-            | DivAssign(_)
-            | RemAssign(_)
-            | BitXorAssign(_)
-            | BitAndAssign(_)
-            | BitOrAssign(_)
-            | ShlAssign(_)
-            | ShrAssign(_)
-    )
 }

@@ -4,7 +4,7 @@
 
 use super::shadow::Access;
 use super::state::{Call, State, abort};
-use sopencl_compiler::front::{Data, DeviceCopy};
+use sopencl_compiler::front::{Data, DeviceCopy, to_words};
 use sopencl_compiler::{ErrorKind, Site};
 use std::cell::Cell;
 use std::ptr::NonNull;
@@ -104,7 +104,7 @@ impl Watch {
     /// The value comes first, as Rust evaluates it first.
     #[inline(always)]
     pub fn write<T: Data>(self, value: T, place: &mut T, spot: &'static Spot) {
-        self.access(&*place, Access::Write(&|| words(&value) == words(place)), spot);
+        self.access(&*place, Access::Write(&|| to_words(&value) == to_words(place)), spot);
         *place = value;
     }
 
@@ -255,12 +255,6 @@ impl State {
             bytes => self.access(address, bytes, Access::Read, self.call.spot),
         }
     }
-}
-
-fn words<T: Data>(value: &T) -> Vec<u64> {
-    let mut words = Vec::new();
-    value.put_words(&mut words);
-    words
 }
 
 /// The address that `value` holds, if it is a thin reference.
