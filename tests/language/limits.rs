@@ -110,6 +110,11 @@ refusals! {
     fn an_operator_without_device(x) = Plain(x, x) + Plain(1, 2) => ["`add`", "#[device]"];
     fn a_comparison_that_is_not_derived(x) = u32::from(Plain(x, x) == Plain(1, 2)) => ["`eq`", "#[device]"];
     fn a_namesake_of_a_standard_function(x) = max(x, 1) => ["limits::max", "#[device]"];
+    fn a_borrowed_iterator(x) = {
+        let mut rest = 0..x;
+        for _ in (&mut rest).zip(0..2) {}
+        rest.start
+    } => ["`zip`", "borrowed iterator"];
 }
 
 #[kernel]

@@ -126,7 +126,7 @@ impl Lowerer<'_> {
         {
             return self.ordered(name, receiver, other);
         }
-        let place = self.peel(receiver)?;
+        let (is_borrowed, place) = (receiver.ty.indirections() > 0, self.peel(receiver)?);
         match (&place.ty, name, &arguments[..]) {
             (Type::Scalar(scalar), ..) if scalar.is_float() && name != "partial_cmp" => {
                 self.numeric(name, &place, arguments)
@@ -151,6 +151,10 @@ impl Lowerer<'_> {
                     .map(Object::bool)
             }
             _ if place.ty.is_user_defined() => self.no_hardware(name),
+            // A sequence has no state, so its owner would not see it advance.
+            _ if is_borrowed && matches!(place.ty, Type::Opaque | Type::Record(_)) => {
+                self.refuse(format!("`{name}` has no hardware on a borrowed iterator: use it by value, or an index"))
+            }
             _ => {
                 let whole = self.read(&place)?;
                 self.adapt(name, whole, arguments)
