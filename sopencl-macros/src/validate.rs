@@ -217,7 +217,7 @@ impl Visit<'_> for Checker<'_> {
     }
 
     fn visit_stmt_macro(&mut self, statement: &syn::StmtMacro) {
-        // Printing makes no hardware, so it does not matter whether it is there.
+        // These alone may stand under `#[cfg]`.
         if !statement.mac.path.get_ident().is_some_and(|name| is_among(name, PRINT_MACROS)) {
             visit::visit_stmt_macro(self, statement);
         }

@@ -36,6 +36,10 @@ impl Q15 {
         low
     }
 
+    fn pop(&mut self) -> i16 {
+        self.take(1)
+    }
+
     fn halve<const TIMES: u32>(&mut self) {
         self.0 >>= TIMES;
     }
@@ -214,6 +218,16 @@ cases! {
         out[1] = twice(x) + less_seven(x).unwrap_or(0);
         out[2] = Maj(x, 6u8);
         out[3] = std::cmp::min(x, 9) + u32::max(x, 4) + std::mem::replace(&mut out[2], 1);
+    }
+
+    fn printing_keeps_the_effects_of_its_arguments(x, all, out: 1) {
+        let mut q = Q15::from(x);
+        println!("{} {:?}", q.pop(), all.iter().next());
+        #[cfg(test)]
+        println!("{}", q.take(2));
+        #[cfg(not(test))]
+        println!("{}", q.take(3));
+        out[0] = q.0 as u32;
     }
 
     fn closures(x, all, out: 4) {

@@ -225,9 +225,14 @@ fn take_attribute(attributes: &mut Vec<Attribute>, name: &str) -> Option<Attribu
     Some(attributes.remove(position))
 }
 
-/// Makes a macro in statement position an expression.
+/// Makes a macro in statement position an expression, and each `#[cfg]` on it an `if`.
 fn normalise(statement: &mut Stmt) {
-    if let Stmt::Macro(syn::StmtMacro { mac, semi_token, .. }) = statement {
-        *statement = Stmt::Expr(Expr::Macro(syn::ExprMacro { attrs: Vec::new(), mac: mac.clone() }), *semi_token);
+    let Stmt::Macro(syn::StmtMacro { attrs, mac, semi_token }) = statement else { return };
+    let mut expr = Expr::Macro(syn::ExprMacro { attrs: Vec::new(), mac: mac.clone() });
+    for attribute in attrs.iter().filter(|attribute| is_attribute(attribute, "cfg")) {
+        if let Meta::List(syn::MetaList { tokens, .. }) = &attribute.meta {
+            expr = parse_quote_spanned!(attribute.span()=> if ::core::cfg!(#tokens) { #expr; });
+        }
     }
+    *statement = Stmt::Expr(expr, *semi_token);
 }

@@ -1,5 +1,6 @@
 //! Describes the standard macros that a kernel may use.
 
+use super::expr::unwrapped;
 use super::names;
 use super::walker::{Node, Walker};
 use crate::syntax::{Matches, is_update};
@@ -64,7 +65,7 @@ impl Walker {
 
 /// The format string as it stands: hardware reports where it stopped, not values.
 fn message(arguments: &[Expr]) -> Option<String> {
-    match arguments.first().map(super::expr::unwrapped) {
+    match arguments.first().map(unwrapped) {
         Some(Expr::Lit(syn::ExprLit { lit: Lit::Str(text), .. })) => Some(text.value()),
         _ => None,
     }
@@ -78,7 +79,7 @@ fn printed_value(argument: Expr) -> Expr {
     }
 }
 
-/// Whether the expression assigns or borrows mutably, so that hardware must evaluate it though nothing is printed.
+/// Whether the expression may change anything, so that hardware must evaluate it though nothing is printed.
 fn has_effect(expr: &Expr) -> bool {
     struct Search(bool);
 
@@ -90,7 +91,11 @@ fn has_effect(expr: &Expr) -> bool {
                 Expr::Binary(binary) => is_update(binary.op),
                 // Either may change its receiver, its arguments or what it captured.
                 Expr::Call(call) => !matches!(&*call.func, Expr::Path(callee) if names::is_pure_function(&callee.path)),
-                Expr::MethodCall(call) => names::may_mutate(&call.method.to_string()),
+                Expr::MethodCall(call) => {
+                    let name = call.method.to_string();
+                    let on_temporary = matches!(unwrapped(&call.receiver), Expr::MethodCall(_) | Expr::Range(_));
+                    names::may_mutate(&name) || names::is_refused_mutator(&name) && !on_temporary
+                }
                 _ => false,
             };
             syn::visit::visit_expr(self, expr);

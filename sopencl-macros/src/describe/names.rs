@@ -81,6 +81,11 @@ pub fn advice_for_refused_method(name: &str) -> Option<&'static str> {
     REFUSED.iter().find(|(list, _)| lists(list, name)).map(|&(_, advice)| advice)
 }
 
+/// Whether the standard library's methods of this name, which have no hardware, change their receiver.
+pub fn is_refused_mutator(name: &str) -> bool {
+    lists("next nth push pop insert remove extend copy_within sort sort_by sort_by_key sort_unstable", name)
+}
+
 /// Whether a method of this name may be the user's own, or one that changes a slice.
 pub fn may_mutate(name: &str) -> bool {
     let is_standard = is_known_method(name) || is_unprobed_method(name) || advice_for_refused_method(name).is_some();
