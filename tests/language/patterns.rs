@@ -64,6 +64,11 @@ cases! {
         }
     }
 
+    fn byte_strings(x, _all, out: 1) {
+        let text = [x as u8, b'o'];
+        out[0] = match &text[..1 + x as usize / 100 % 2] { b"do" => 1, b"@" => 2, b"d" => 3, _ => 4 };
+    }
+
     fn binding_modes(x, _all, out: 3) {
         let mut pair = (x, Some(x + 1));
         if let (a, Some(b)) = &mut pair {

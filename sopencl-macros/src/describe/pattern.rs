@@ -44,6 +44,10 @@ impl Walker {
                 return Ok(tree);
             }
             Pat::Path(path) => self.path(&path.path, &*path),
+            Pat::Lit(bytes @ syn::ExprLit { lit: syn::Lit::ByteStr(_), .. }) => {
+                let bound = self.constant_bound(&*bytes);
+                quote!(Equals(#bound))
+            }
             Pat::Lit(literal) => {
                 let value = literal_value(&literal.lit)?;
                 quote!(Equals(Bound::Literal(#value)))
