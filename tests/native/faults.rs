@@ -26,6 +26,7 @@ fn faulty(mistake: u32, n: usize, input: &[u32], output: &mut [u32]) {
         9 => panic!("attempt to use {word}"),                   // panic
         10 => output[0] = word.clamp(word, 0),                  // clamp
         11 => output.copy_from_slice(&input[1..]),              // copy
+        12 => output[0] = input.split_at(n).0[0],               // split
         _ => output[0] = word * u32::MAX,                       // overflow
     }
 }
@@ -46,6 +47,7 @@ fn a_panic_gets_its_kind_line_and_buffer() {
         (Panic, "panic", "attempt to use 9"),
         (Panic, "clamp", "min"),
         (Panic, "copy", "2 elements into 3"),
+        (OutOfBounds, "split", "`split_at`"),
     ];
     let mut output = [7; 3];
     for (mistake, (kind, mark, words)) in (0..).zip(cases) {
@@ -58,7 +60,7 @@ fn a_panic_gets_its_kind_line_and_buffer() {
 #[test]
 fn overflow_follows_the_profile() {
     let mut output = [0];
-    let result = faulty::run_native(NdRange::single(), (12, 9, &[], &mut output));
+    let result = faulty::run_native(NdRange::single(), (13, 9, &[], &mut output));
     if cfg!(debug_assertions) {
         assert_fails(result, ErrorKind::Arithmetic, &[&marked!("faults.rs", "overflow"), "wrapping_"]);
     } else {

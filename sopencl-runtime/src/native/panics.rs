@@ -61,6 +61,8 @@ pub(super) fn explain(state: &mut State, payload: Box<dyn Any + Send>) -> Error 
             site = spot.site.to_string();
         }
         (ErrorKind::OutOfBounds, describe_bounds(text, &state.buffer_name(spot, base)))
+    } else if text == "mid > len" {
+        (ErrorKind::OutOfBounds, "subslice out of range: `split_at` is past the end".to_owned())
     } else if is_about_arithmetic(text) {
         let wraps = text.ends_with("overflow") && !text.contains("divide") && !text.contains("remainder");
         (ErrorKind::Arithmetic, format!("{text}{}", if wraps { OVERFLOW_ADVICE } else { "" }))
