@@ -5,6 +5,7 @@ use crate::lud::{B, lud_diagonal, lud_internal, lud_perimeter};
 use crate::sea::Sea;
 use crate::solver;
 use sopencl::{Result, prelude::*};
+use std::sync::Mutex;
 
 #[test]
 fn a_buffer_crosses_the_link_once_each_way() -> Result<()> {
@@ -42,6 +43,24 @@ fn a_dropped_buffer_makes_room() -> Result<()> {
     let stranger = other.buffer([1]);
     assert_fails(design.simulate_on(&board, NdRange::over(1), (&stranger, &b, &mut c)), ErrorKind::Launch, "another");
     Ok(())
+}
+
+#[test]
+fn a_progress_callback_may_use_the_board_but_not_launch_on_it() -> Result<()> {
+    let (board, design, range) = (Board::new(Card::src6()), accumulate::compile(&on_src6(Auto))?, NdRange::over(2));
+    let mut earlier = board.buffer([1, 2]);
+    design.simulate_on(&board, range, (&[10, 20], &mut earlier))?;
+    let earlier = Mutex::new(Some(earlier));
+    let bench = design.testbench().progress(|_| {
+        assert!(board.seconds() > 0.0 && board.link_bytes() > 0);
+        assert_fails(design.simulate_on(&board, range, (&[0; 2], &mut [0; 2])), ErrorKind::Launch, "middle");
+        if let Some(dropped) = earlier.lock().unwrap().take() {
+            assert_eq!(dropped.read().unwrap(), [11, 22]);
+        }
+    });
+    bench.verify_on(&board, range, (&[3, 4], &mut [5, 6]))?;
+    assert!(earlier.lock().unwrap().is_none());
+    design.verify_on(&board, range, (&[3, 4], &mut [5, 6])).map(drop)
 }
 
 #[test]

@@ -20,6 +20,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::thread::{self, ThreadId};
 
 /// One card whose banks keep [`Resident`] buffers from launch to launch, of one kernel or of many.
 ///
@@ -29,6 +30,8 @@ pub struct Board(Arc<Shared>);
 pub struct Shared {
     card: Card,
     next_id: AtomicU64,
+    /// Held for a whole launch. `state` never is, as a progress callback may use the board.
+    turn: Mutex<()>,
     state: Mutex<State>,
 }
 
@@ -37,8 +40,11 @@ struct State {
     buffers: BTreeMap<u64, Lodging>,
     seconds: f64,
     link_bytes: u64,
+    /// The thread whose turn it is.
+    launcher: Option<ThreadId>,
 }
 
+#[derive(Clone)]
 struct Lodging {
     home: Home,
     /// The design that wrote it last and its channel, through which it can be read back.
@@ -59,6 +65,28 @@ impl Shared {
     fn state(&self) -> MutexGuard<'_, State> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
+
+    /// Waits for the launches of other threads. Gives nothing within a launch of this one, which would wait for ever.
+    fn take_turn(&self) -> Option<Turn<'_>> {
+        let launcher = Some(thread::current().id());
+        if self.state().launcher == launcher {
+            return None;
+        }
+        let _held = self.turn.lock().unwrap_or_else(PoisonError::into_inner);
+        self.state().launcher = launcher;
+        Some(Turn { board: self, _held })
+    }
+}
+
+struct Turn<'a> {
+    board: &'a Shared,
+    _held: MutexGuard<'a, ()>,
+}
+
+impl Drop for Turn<'_> {
+    fn drop(&mut self) {
+        self.board.state().launcher = None;
+    }
 }
 
 impl State {
@@ -71,7 +99,7 @@ impl State {
 impl Board {
     /// A board with empty banks. It runs designs that were compiled for an equal `card`.
     pub fn new(card: Card) -> Self {
-        Self(Arc::new(Shared { card, next_id: AtomicU64::new(0), state: Mutex::default() }))
+        Self(Arc::new(Shared { card, next_id: AtomicU64::new(0), turn: Mutex::default(), state: Mutex::default() }))
     }
 
     /// A buffer that starts as `elements`. A launch in which it finds no room is a `Launch` error.
@@ -110,14 +138,16 @@ impl Board {
         }
         let mut launch = Launch::new::<K>(range, args, hardware.accelerator.observes_group)?;
 
-        let mut state = self.0.state();
-        let visit = Visit { state: &state, tickets, used: RefCell::default() };
+        let _turn = self.0.take_turn().ok_or_else(|| refuse("the board is in the middle of a launch"))?;
+        let homes = self.0.state().buffers.iter().map(|(&id, lodging)| (id, lodging.home.clone())).collect();
+        let visit = Visit { homes, tickets, used: RefCell::default() };
         let simulate = |launch: &Launch<'_>| {
             super::launch(hardware, layout, settings, (launch.geometry(), launch.images()), Some(&visit))
         };
         let (run, images) =
             if verifies { verify::verify_with(hardware, settings, &launch, simulate) } else { simulate(&launch) }?;
         launch.write_back(&images);
+        let mut state = self.0.state();
         for (id, home, written_by) in visit.used.into_inner() {
             let lodging = state.buffers.entry(id).or_insert(Lodging { home, writer: None });
             lodging.writer = written_by.map(|channel| (hardware.clone(), channel)).or(lodging.writer.take());
@@ -140,8 +170,9 @@ impl<T: DeviceCopy> Resident<T> {
 
     /// The elements. If a kernel has written them, they come over the link, through that kernel's DMA engine.
     pub fn read(&self) -> Result<Vec<T>> {
-        let (mut state, mut elements) = (self.board.state(), self.elements.clone());
-        let Some(Lodging { home, writer: Some((hardware, channel)) }) = state.buffers.get(&self.id) else {
+        let mut elements = self.elements.clone();
+        let lodging = self.board.state().buffers.get(&self.id).cloned();
+        let Some(Lodging { home, writer: Some((hardware, channel)) }) = &lodging else {
             return Ok(elements);
         };
         let layout = hardware.accelerator.card().expect("a writer ran on the card");
@@ -157,7 +188,7 @@ impl<T: DeviceCopy> Resident<T> {
         };
         let outcome = host::run(hardware, layout, &Settings::default(), &crate::sim::host::INTERRUPTS, vec![job])?;
         front::from_bytes(&outcome.fpgas[0].fetched[usize::from(*channel)], &mut elements);
-        state.count(&outcome.run);
+        self.board.state().count(&outcome.run);
         Ok(elements)
     }
 }
@@ -175,26 +206,27 @@ impl<T> Drop for Resident<T> {
 }
 
 /// One launch on a board.
-pub(in crate::sim) struct Visit<'a> {
-    state: &'a State,
+pub(in crate::sim) struct Visit {
+    /// Of all the board's buffers that have one.
+    homes: BTreeMap<u64, Home>,
     /// For each argument.
     tickets: Vec<Option<Ticket>>,
     /// Each resident buffer that the launch used, its place, and the channel that wrote it.
     used: RefCell<Vec<(u64, Home, Option<u8>)>>,
 }
 
-impl Visit<'_> {
+impl Visit {
     pub(super) fn has_residents(&self) -> bool {
         self.tickets.iter().any(Option::is_some)
     }
 
     pub(super) fn stay(&self, param: usize) -> Option<Stay> {
         let id = self.tickets[param].as_ref()?.id;
-        Some(Stay { id, home: self.state.buffers.get(&id).map(|lodging| lodging.home.clone()) })
+        Some(Stay { id, home: self.homes.get(&id).cloned() })
     }
 
     pub(super) fn homes(&self) -> impl Iterator<Item = &Home> {
-        self.state.buffers.values().map(|lodging| &lodging.home)
+        self.homes.values()
     }
 
     pub(super) fn note(&self, part: &Part<'_>, spots: &[Spot]) {

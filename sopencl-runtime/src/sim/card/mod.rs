@@ -35,7 +35,7 @@ pub(super) fn launch(
     layout: &Layout,
     settings: &Settings<'_>,
     (geometry, mut images): (Geometry, Vec<Image>),
-    visit: Option<&Visit<'_>>,
+    visit: Option<&Visit>,
 ) -> Result<(Run, Vec<Image>)> {
     let (accelerator, word_bytes) = (&hardware.accelerator, layout.card.facts().wiring().word_bytes());
     let (kernel, name) = (accelerator.signature.site, &accelerator.signature.name);

@@ -50,7 +50,7 @@ impl<'a> Part<'a> {
         layout: &'a Layout,
         geometry: Geometry,
         images: &[Image],
-        visit: Option<&Visit<'_>>,
+        visit: Option<&Visit>,
     ) -> Result<(Vec<Self>, Option<&'static str>), String> {
         let wiring = layout.card.facts().wiring();
         let length = |channel: &Channel| images[channel.param.as_u32() as usize].len().div_ceil(wiring.word_bytes());
