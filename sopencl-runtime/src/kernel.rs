@@ -5,6 +5,7 @@ use crate::native::Watch;
 use sopencl_compiler::front::Function;
 use sopencl_compiler::signature::LARGEST_FREE_GROUP;
 use sopencl_compiler::{Error, ErrorKind, Result, Site};
+use std::fmt::Display;
 
 /// The most work-items in a group whose size the kernel fixes.
 const LARGEST_FIXED_GROUP: usize = 16 * LARGEST_FREE_GROUP as usize;
@@ -56,7 +57,11 @@ impl Header {
         Ok(Some(group.map(|size| size as u32)))
     }
 
-    pub(crate) fn refuse_launch(&self, why: impl std::fmt::Display) -> Error {
-        Error::at(ErrorKind::Launch, self.site, format_args!("cannot launch `{}`: {why}", self.name))
+    pub(crate) fn refuse_launch(&self, why: impl Display) -> Error {
+        refuse_launch(self.name, self.site, why)
     }
+}
+
+pub(crate) fn refuse_launch(kernel: &str, site: Site, why: impl Display) -> Error {
+    Error::at(ErrorKind::Launch, site, format_args!("cannot launch `{kernel}`: {why}"))
 }

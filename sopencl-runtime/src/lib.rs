@@ -6,6 +6,7 @@
 mod argument;
 mod explore;
 mod export;
+mod faults;
 #[doc(hidden)]
 pub mod gate;
 pub mod hdl;

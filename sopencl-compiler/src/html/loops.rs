@@ -11,14 +11,13 @@ use std::cmp::Reverse;
 const MOST_WAITS: usize = 4;
 
 pub fn legend() -> Markup {
-    let keys = [
+    super::legend(&[
         ("busy", "starts an iteration"),
         ("memory", "waits for memory"),
         ("dependence", "waits on a dependence"),
         ("inner", "waits for an inner loop"),
         ("rest", "keeps its II, fills or drains"),
-    ];
-    html! { p.legend { @for (class, meaning) in keys { span { i class=(class) {} (meaning) } } } }
+    ])
 }
 
 pub fn badges(each: &LoopReport) -> Markup {

@@ -135,6 +135,11 @@ fn place(flow: &Flow, site: Site) -> String {
     }
 }
 
+/// Each key is a class of the style sheet, and what its colour means.
+fn legend(keys: &[(&str, &str)]) -> Markup {
+    html! { p.legend { @for (class, meaning) in keys { span { i class=(class) {} (meaning) } } } }
+}
+
 /// With commas between the thousands.
 fn number(amount: impl Into<u64>) -> String {
     match amount.into() {

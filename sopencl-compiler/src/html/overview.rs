@@ -1,7 +1,7 @@
 //! The block diagram: the tree of loops, the memories that they reach, and the buses.
 
 use super::shapes::{BOX_HEIGHT, Block, canvas, wire};
-use super::{Measured, percent, title};
+use super::{Measured, legend, percent, title};
 use crate::accelerator::Accelerator;
 use crate::flow::{Action, LAUNCH, NodeKind, Region};
 use crate::ir::Memory;
@@ -40,11 +40,10 @@ pub fn section(accelerator: &Accelerator, measured: Option<&Measured<'_>>) -> Ma
         @for y in buffers() { (wire("", &[(MEMORIES_START + MEMORY_WIDTH, middle(y)), (BUS_START, middle(bus_top))], "")) }
         (bus(accelerator).draw((BUS_START, bus_top), BUS_WIDTH))
     };
+    let keys =
+        [("reads", "reads"), ("writes", "writes"), ("memory", "buffer in external memory"), ("array", "array on chip")];
     html! {
-        p.legend {
-            span { i.reads {} "reads" } span { i.writes {} "writes" }
-            span { i.memory {} "buffer in external memory" } span { i.array {} "array on chip" }
-        }
+        (legend(&keys))
         .card { (canvas("Block diagram", (BUS_START + BUS_WIDTH, bottom + BOX_HEIGHT), drawing)) }
     }
 }

@@ -23,14 +23,13 @@ struct Operation {
 }
 
 pub fn legend() -> Markup {
-    let keys = [
+    super::legend(&[
         ("float", "floating point"),
         ("integer", "integer and logic"),
         ("array", "array on chip"),
         ("dependence", "carried between iterations"),
         ("control", "FIFOs and control"),
-    ];
-    html! { p.legend { @for (class, meaning) in keys { span { i class=(class) {} (meaning) } } } }
+    ])
 }
 
 pub fn charts(plan: &Plan, timings: &Timings, region: Region) -> Markup {

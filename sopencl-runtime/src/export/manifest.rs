@@ -6,16 +6,15 @@ use super::layout;
 use super::names::Names;
 use super::ports::Ports;
 use crate::argument::LONGEST_BUFFER;
+use crate::faults::{self, Fault};
 use hdl_lib::control::{GLOBAL_ENABLE, INTERRUPT_ENABLE, INTERRUPT_STATUS};
 use hdl_lib::netlist::{CLOCK, RESET_N};
 use hdl_lib::verilog;
 use serde_json::{Value, json};
 use sopencl_compiler::accelerator::Accelerator;
 use sopencl_compiler::front::Type;
-use sopencl_compiler::registers::{BUS_FAULT, CONTROL, FAULT, GLOBAL_SIZE, LENGTH, LOCAL_SIZE, NUM_GROUPS};
+use sopencl_compiler::registers::{CONTROL, FAULT, GLOBAL_SIZE, LENGTH, LOCAL_SIZE, NUM_GROUPS};
 use sopencl_compiler::signature::{LARGEST_FREE_GROUP, ParamData};
-use sopencl_compiler::{ErrorKind, Site};
-use std::iter;
 
 const FORMAT_VERSION: u32 = 1;
 
@@ -57,7 +56,7 @@ pub fn manifest(accelerator: &Accelerator, ports: &Ports, verilog_file: &str) ->
             "whole_groups": accelerator.observes_group,
             "address_bits": accelerator.limits.address_bits,
         },
-        "faults": faults(accelerator),
+        "faults": faults::all(accelerator).map(fault).collect::<Value>(),
     })
 }
 
@@ -124,9 +123,6 @@ fn argument(param: &ParamData, offset: u32, registers: &mut Registers) -> Value 
     argument
 }
 
-fn faults(accelerator: &Accelerator) -> Value {
-    let bus = (ErrorKind::Bus, accelerator.signature.site, "the memory answered an access with an error response");
-    let checks = accelerator.faults.iter().map(|fault| (fault.kind, fault.site, &*fault.message));
-    let describe = |(code, (kind, site, message)): (u32, (ErrorKind, Site, &str))| json!({ "code": code, "kind": format!("{kind:?}"), "source": site.to_string(), "message": message });
-    (BUS_FAULT..).zip(iter::once(bus).chain(checks)).map(describe).collect()
+fn fault((code, Fault { kind, site, message }): (u32, Fault<'_>)) -> Value {
+    json!({ "code": code, "kind": format!("{kind:?}"), "source": site.to_string(), "message": message })
 }

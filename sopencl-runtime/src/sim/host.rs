@@ -2,18 +2,17 @@
 
 use super::bench::{Bench, Failure};
 use super::hardware::Hardware;
-use super::placement::{self, SPACING, usual_base};
 use super::testbench::Settings;
 use super::watchdog::Watchdog;
-use super::{Profile, Run, card};
+use super::{Profile, Run, card, placement};
+use crate::faults;
 use hdl_lib::control::{GLOBAL_ENABLE, INTERRUPT_ENABLE};
 use hdl_lib::sim::axi::{Control, Device, Region, known};
+use sopencl_compiler::Result;
 use sopencl_compiler::accelerator::Accelerator;
-use sopencl_compiler::registers::{BUS_FAULT, CONTROL, FAULT};
+use sopencl_compiler::registers::{CONTROL, FAULT};
 use sopencl_compiler::signature::{Geometry, Image, ParamData, ParamKind};
-use sopencl_compiler::{Error, ErrorKind, Result};
 use std::iter;
-use std::ops::Range;
 
 /// Cycles between two calls of the watchdog and of the progress callback.
 pub const STRETCH: u64 = 4096;
@@ -39,7 +38,7 @@ pub fn launch(
     let run = run.map_err(|failure| failure.into_error(accelerator.signature.site))?;
 
     let params = iter::zip(accelerator.signature.params.values(), &mut images);
-    let buffers = params.filter(|(param, _)| matches!(param.kind, ParamKind::Buffer { .. }));
+    let buffers = params.filter(|(param, _)| param.kind.is_buffer());
     iter::zip(buffers, bench.finish()?).for_each(|((_, image), region)| *image = region.bytes);
     Ok((run, images))
 }
@@ -56,12 +55,6 @@ fn regions(accelerator: &Accelerator, bases: &[u64], images: &mut [Image]) -> Ve
         Some(Region { name: param.name.clone(), base, bytes: std::mem::take(image), writable: mutable })
     };
     accelerator.signature.params.values().zip(bases).zip(images).filter_map(region).collect()
-}
-
-/// The addresses that hold the buffer `name` and no other.
-pub fn window(accelerator: &Accelerator, name: &str) -> Range<u64> {
-    let base = accelerator.signature.params.values().position(|param| param.name == name).map(usual_base);
-    base.map_or(0..0, |base| base - SPACING / 2..base + SPACING / 2)
 }
 
 fn drive(
@@ -84,7 +77,7 @@ fn drive(
     };
     match control.read(bench, FAULT)? {
         0 => Ok(run),
-        code => Err(fault(accelerator, code).into()),
+        code => Err(faults::error(accelerator, code).into()),
     }
 }
 
@@ -96,7 +89,8 @@ fn wait_for_interrupt(
     let (interrupt, mut watchdog) = (bench.sim.port("interrupt"), Watchdog::new(accelerator, settings));
     let (mut cycles, mut done) = (0u64, false);
     while !done {
-        watchdog.check(bench, cycles)?;
+        let bytes = bench.memory.bytes_read() + bench.memory.bytes_written();
+        watchdog.check(bench, cycles, watchdog.iterations(bench) + bytes)?;
         let stop = cycles.saturating_add(STRETCH).min(settings.cycle_limit());
         while !done && cycles < stop {
             bench.cycle()?;
@@ -106,15 +100,4 @@ fn wait_for_interrupt(
         settings.progress.iter().for_each(|report| report(cycles));
     }
     Ok(cycles)
-}
-
-pub fn fault(accelerator: &Accelerator, code: u32) -> Error {
-    let kernel = accelerator.signature.site;
-    if code == BUS_FAULT {
-        return Error::at(ErrorKind::Bus, kernel, "the memory answered an access with an error response");
-    }
-    match accelerator.faults.get((code - BUS_FAULT - 1) as usize) {
-        Some(fault) => Error::at(fault.kind, fault.site, &fault.message),
-        None => Error::internal(kernel, format_args!("the hardware reported the unknown fault {code}")),
-    }
 }

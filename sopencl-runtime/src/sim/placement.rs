@@ -1,14 +1,16 @@
 //! Where buffers lie in the simulated memory.
 
+use crate::kernel::refuse_launch;
 use rand::rngs::SmallRng;
 use rand::{Rng, SeedableRng};
+use sopencl_compiler::Result;
 use sopencl_compiler::accelerator::Accelerator;
 use sopencl_compiler::signature::{Image, ParamKind};
-use sopencl_compiler::{Error, ErrorKind, Result};
+use std::ops::Range;
 
 const PAGE_BYTES: u64 = 4096;
 /// Buffers lie this far apart where they can, so that no wild index reaches from one into another.
-pub const SPACING: u64 = 1 << 44;
+const SPACING: u64 = 1 << 44;
 
 /// An address for each argument.
 ///
@@ -44,12 +46,10 @@ impl Placement {
         let pages: Vec<u64> = is_buffer.zip(images).map(pages).collect();
         let needed: u64 = pages.iter().sum();
         let Some(spare) = (last_address / PAGE_BYTES + 1).checked_sub(needed) else {
-            let message = format!(
-                "cannot launch `{}`: its buffers take {needed} pages of 4 KiB, which is more than \
-                 `address_bits({bits})` can reach",
-                accelerator.signature.name
+            let why = format!(
+                "its buffers take {needed} pages of 4 KiB, which is more than `address_bits({bits})` can reach"
             );
-            return Err(Error::at(ErrorKind::Launch, accelerator.signature.site, message));
+            return Err(refuse_launch(&accelerator.signature.name, accelerator.signature.site, why));
         };
         let (gap, mut end) = (spare / (count + 1) * PAGE_BYTES, 0);
         let base = |&pages: &u64| {
@@ -62,6 +62,12 @@ impl Placement {
 }
 
 /// The address of a parameter's buffer, where addresses are wide enough.
-pub fn usual_base(param: usize) -> u64 {
+fn usual_base(param: usize) -> u64 {
     (param as u64 + 1) * SPACING
+}
+
+/// The addresses that hold the buffer `name` and no other, where addresses are wide enough.
+pub fn window(accelerator: &Accelerator, name: &str) -> Range<u64> {
+    let base = accelerator.signature.params.values().position(|param| param.name == name).map(usual_base);
+    base.map_or(0..0, |base| base - SPACING / 2..base + SPACING / 2)
 }

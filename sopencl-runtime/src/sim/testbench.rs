@@ -1,6 +1,6 @@
 //! The settings of a simulation.
 
-use super::{Design, Run, host, verify};
+use super::{Design, Run, host, placement, verify};
 use crate::export::{Exported, Sample, export};
 use crate::{Kernel, Launch, NdRange};
 use sopencl_compiler::Result;
@@ -99,7 +99,7 @@ impl<'a, K: Kernel> Testbench<'a, K> {
     /// Answers accesses to the buffer `name` with AXI errors, to test what the hardware makes of them.
     #[doc(hidden)]
     pub fn failing_buffer(mut self, name: &str, reads: bool, writes: bool) -> Self {
-        let addresses = |fails| if fails { host::window(self.design.accelerator(), name) } else { 0..0 };
+        let addresses = |fails| if fails { placement::window(self.design.accelerator(), name) } else { 0..0 };
         (self.settings.memory.failing_reads, self.settings.memory.failing_writes) =
             (addresses(reads), addresses(writes));
         self

@@ -13,7 +13,7 @@ pub struct Watchdog<'a> {
     accelerator: &'a Accelerator,
     limit: u64,
     patience: u64,
-    /// Iterations and bytes so far, and the cycle at which that sum was first seen.
+    /// The latest progress, and the cycle at which it was first seen.
     progress: u64,
     since: u64,
 }
@@ -24,14 +24,13 @@ impl<'a> Watchdog<'a> {
         Self { accelerator, limit: settings.cycle_limit(), patience, progress: 0, since: 0 }
     }
 
-    /// Fails unless the run may go on after `cycles`.
-    pub fn check(&mut self, bench: &Bench<'_>, cycles: u64) -> Result<()> {
-        let iterations: u64 = self.accelerator.loops.iter().map(|probes| bench.sim.count(probes.starts)).sum();
-        self.check_progress(bench, cycles, iterations + bench.memory.bytes_read() + bench.memory.bytes_written())
+    /// The iterations that all loops have started.
+    pub fn iterations(&self, bench: &Bench<'_>) -> u64 {
+        self.accelerator.loops.iter().map(|probes| bench.sim.count(probes.starts)).sum()
     }
 
-    /// The same, where `progress` grows with each iteration and with each transfer.
-    pub fn check_progress(&mut self, bench: &Bench<'_>, cycles: u64, progress: u64) -> Result<()> {
+    /// Fails unless the run may go on after `cycles`. `progress` grows with each iteration and with each transfer.
+    pub fn check(&mut self, bench: &Bench<'_>, cycles: u64, progress: u64) -> Result<()> {
         if progress != self.progress {
             (self.progress, self.since) = (progress, cycles);
         }

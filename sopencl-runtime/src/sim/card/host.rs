@@ -3,9 +3,10 @@
 use super::banks::Home;
 use super::in_bytes;
 use super::program::Order;
+use crate::faults;
 use crate::sim::bench::{Bench, Failure};
 use crate::sim::hardware::Hardware;
-use crate::sim::host::{STRETCH, fault};
+use crate::sim::host::STRETCH;
 use crate::sim::testbench::Settings;
 use crate::sim::watchdog::Watchdog;
 use crate::sim::{Profile, Run};
@@ -103,11 +104,9 @@ impl Host<'_, '_> {
         let mut watchdog = Watchdog::new(accelerator, self.settings);
         while !self.is_done() {
             // One FPGA may be waiting for the link while another computes.
-            let sims = self.fpgas.iter().map(|fpga| &fpga.bench.sim);
-            let iterations: u64 =
-                sims.flat_map(|sim| accelerator.loops.iter().map(|probes| sim.count(probes.starts))).sum();
+            let iterations: u64 = self.fpgas.iter().map(|fpga| watchdog.iterations(&fpga.bench)).sum();
             let busy = self.fpgas.iter().find(|fpga| !fpga.is_done).unwrap_or(&self.fpgas[0]);
-            watchdog.check_progress(&busy.bench, self.cycles, iterations + self.link.beats())?;
+            watchdog.check(&busy.bench, self.cycles, iterations + self.link.beats())?;
             let stop = self.cycles.saturating_add(STRETCH).min(self.settings.cycle_limit());
             while !self.is_done() && self.cycles < stop {
                 self.cycle()?;
@@ -118,7 +117,7 @@ impl Host<'_, '_> {
             match control.read(bench, FAULT)? {
                 0 => {}
                 BUS_FAULT => return Err(stray(accelerator.signature.site).into()),
-                code => return Err(fault(accelerator, code).into()),
+                code => return Err(faults::error(accelerator, code).into()),
             }
         }
         Ok(())

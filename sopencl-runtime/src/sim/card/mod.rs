@@ -19,13 +19,14 @@ pub use transfers::Transfers;
 use super::Run;
 use super::hardware::Hardware;
 use super::testbench::Settings;
+use crate::kernel::refuse_launch;
 use board::Visit;
 use hdl_lib::card::Written;
 use host::{Job, Outcome};
 use part::Part;
+use sopencl_compiler::Result;
 use sopencl_compiler::card::Layout;
 use sopencl_compiler::signature::{Geometry, Image};
-use sopencl_compiler::{Error, ErrorKind, Result};
 use std::iter::zip;
 use std::ops::Range;
 
@@ -39,7 +40,7 @@ pub(super) fn launch(
 ) -> Result<(Run, Vec<Image>)> {
     let (accelerator, word_bytes) = (&hardware.accelerator, layout.card.facts().wiring().word_bytes());
     let (kernel, name) = (accelerator.signature.site, &accelerator.signature.name);
-    let refuse = |why: String| Error::at(ErrorKind::Launch, kernel, format_args!("cannot launch `{name}`: {why}"));
+    let refuse = |why: String| refuse_launch(name, kernel, why);
     let (parts, remark) = Part::all(layout, geometry, &images, visit).map_err(refuse)?;
     let (plan, estimates) = choice::choose(layout, &parts).map_err(refuse)?;
 
