@@ -24,8 +24,8 @@ pub struct Row {
 pub fn chart(label: &str, rows: &[Row], cycles: u32, interval: u32) -> Markup {
     let cycle_width = (PLOT_WIDTH / cycles as f32).min(WIDEST_CYCLE);
     let x = |cycle: u32| LABELS_WIDTH + (cycle as f32 * cycle_width) as i32;
-    let steps = (0..9).flat_map(|power| [1, 2, 5].map(|digit| digit * 10u32.pow(power)));
-    let step = steps.into_iter().find(|&step| step as f32 * cycle_width >= TICK_SPACING).unwrap_or(u32::MAX);
+    let mut steps = (0..9).flat_map(|power| [1, 2, 5].map(|digit| digit * 10u32.pow(power)));
+    let step = steps.find(|&step| step as f32 * cycle_width >= TICK_SPACING).unwrap_or(u32::MAX);
     let height = (rows.len() as i32 + 1) * ROW;
     let drawing = html! {
         @if interval > 1 && x(interval) - x(0) > 3 {

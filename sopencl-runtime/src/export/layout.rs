@@ -48,7 +48,7 @@ pub fn sizes(ty: &Type) -> Value {
     ty.scalars().into_iter().filter_map(size).collect()
 }
 
-/// `ty` as in Rust, but with no paths and no generic arguments of structs.
+/// `ty` as in Rust. A struct has its whole path, as `type_name` gives it.
 pub fn spelling(ty: &Type) -> String {
     match ty {
         Type::Scalar(Scalar::Size { signed }) => if *signed { "isize" } else { "usize" }.into(),

@@ -1,4 +1,4 @@
-//! Everything that a host does with a compiled kernel: simulate it and verify it.
+//! A compiled kernel, and the host that simulates and verifies it.
 
 mod bench;
 mod card;

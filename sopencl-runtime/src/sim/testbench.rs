@@ -1,4 +1,4 @@
-//! The settings of a simulation.
+//! The settings of a simulation, and the ways to run one.
 
 use super::{Design, Run, host, placement, verify};
 use crate::export::{Exported, Sample, export};
@@ -75,8 +75,8 @@ impl<'a, K: Kernel> Testbench<'a, K> {
         self
     }
 
-    /// Writes the ports and all named signals to `path`, also when the run fails: as FST if the path ends in `.fst`,
-    /// and otherwise as VCD.
+    /// Writes the ports and all named signals to `path`, also when the simulation fails: as FST if the path ends in
+    /// `.fst`, and otherwise as VCD.
     pub fn waveform(mut self, path: impl AsRef<Path>) -> Self {
         self.settings.waveform = Some(path.as_ref().into());
         self

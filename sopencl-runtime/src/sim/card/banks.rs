@@ -90,8 +90,8 @@ impl Request {
 
 /// A spot for each array. The error names the one that does not fit.
 pub fn place(card: &Facts, part: &Part<'_>, choice: &Choice) -> Result<Vec<Spot>, String> {
-    let looser = [Thrift::Whole, Thrift::Windows, Thrift::Tight].into_iter();
-    let spots = looser.filter_map(|thrift| attempt(part, choice, thrift).ok()).next();
+    let mut looser = [Thrift::Whole, Thrift::Windows, Thrift::Tight].into_iter();
+    let spots = looser.find_map(|thrift| attempt(part, choice, thrift).ok());
     spots.map_or_else(|| attempt(part, choice, Thrift::Packed), Ok).map_err(|request| {
         let (array, bytes) =
             (&part.arrays[request.arrays[0]], u64::from(request.size()) * u64::from(card.word_bits / 8));

@@ -58,10 +58,10 @@ impl<'a> Part<'a> {
             return Err(format!("`{}` has more than {MOST_WORDS} words, which is the most on a card", channel.name));
         }
         let stay = |channel: &Channel| visit?.stay(channel.param.as_u32() as usize);
-        let hindrance = match () {
-            () if layout.has_atomics => Some("atomics need one memory"),
-            () if visit.is_some_and(Visit::has_residents) => Some("the bank of a resident buffer has one owner"),
-            () => None,
+        let hindrance = if layout.has_atomics {
+            Some("atomics need one memory")
+        } else {
+            visit.is_some_and(Visit::has_residents).then_some("the bank of a resident buffer has one owner")
         };
         let shares = layout.shares(geometry, images, if hindrance.is_some() { 1 } else { layout.fpgas });
         let (count, each) = (shares.len(), wiring.banks as usize / shares.len());
@@ -76,8 +76,10 @@ impl<'a> Part<'a> {
                 }
                 arrays.push(array);
             }
-            let work =
-                share.steps.iter().scan(0.0, |sum, step| Some(*sum + step.work as f64).inspect(|&now| *sum = now));
+            let work = share.steps.iter().scan(0.0, |sum, step| {
+                *sum += step.work as f64;
+                Some(*sum)
+            });
             let (work, ends) = (work.collect(), share.steps.iter().map(|step| step.end).collect());
             let space = Space::new(wiring, visit.into_iter().flat_map(Visit::homes));
             Self { counters: share.counters, ends, work, arrays, banks: fpga * each..(fpga + 1) * each, space }
