@@ -33,6 +33,7 @@ fn main() -> Result<()> {
     table.rows("vector_add", vector_add::compile, &plain.clone().bus_bits(64).clock_mhz(150))?;
     table.rows("saxpy", saxpy::compile, &plain)?;
     table.rows("gemm", gemm::<f32>::compile, &plain)?;
+    table.rows("gemm_f64", gemm::<f64>::compile, &plain)?;
     table.rows("jacobi", jacobi::compile, &plain)?;
     table.rows("filter3x3", filter3x3::compile, &plain)?;
     table.rows("spmv_ellpack", spmv_ellpack::compile, &plain)?;
