@@ -13,9 +13,12 @@ mod memory;
 mod panics;
 mod scheduler;
 mod shadow;
+#[doc(hidden)]
 mod slices;
 mod state;
+#[doc(hidden)]
 mod watch;
+#[doc(hidden)]
 mod work;
 
 pub(crate) use scheduler::run;
