@@ -19,10 +19,10 @@ mod stages;
 mod tests;
 mod unit;
 
-pub use crate::target::Area;
 pub use area::{estimate_area, estimate_by_scope};
 pub use delay::logic_budget_ps;
 pub use evaluate::Word;
+pub use float::negate as negate_float;
 pub use operator::{Atomic, Operator, Rounding};
 pub use stages::Timing;
 pub use unit::{Operand, Unit, UnitSpec};

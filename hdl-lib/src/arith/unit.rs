@@ -2,8 +2,9 @@
 
 use super::multiply::Multiplier;
 use super::stages::Stages;
-use super::{Area, Operator, Timing, Word, circuit, estimate_area, logic_budget_ps, pipeline};
+use super::{Operator, Timing, Word, circuit, estimate_area, logic_budget_ps, pipeline};
 use crate::netlist::{Builder, Netlist, Wire};
+use crate::target::Area;
 use crate::target::Target;
 
 /// A circuit of more nodes than this gets a module of its own.

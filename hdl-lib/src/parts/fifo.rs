@@ -4,7 +4,7 @@ use super::Stream;
 use crate::netlist::Wire;
 
 /// Synthesis puts deeper queues in block RAM.
-pub(super) const DEEPEST_LUT_RAM: u32 = 32;
+const DEEPEST_LUT_RAM: u32 = 32;
 
 /// Counts places that are taken out of a power of two.
 #[derive(Clone, Copy)]
@@ -65,11 +65,9 @@ impl Fifo {
         })
     }
 
-    /// Like [`Self::unchecked`], but its data comes early in the cycle. A queue deep enough for block RAM, which
-    /// answers late, gets a further register for that, and takes one cycle more.
+    /// Like [`Self::unchecked`], but its data comes early in the cycle. A deep one takes one cycle more.
     pub fn prompt<'h>(name: &str, depth: u32, push: Wire<'h>, data: Wire<'h>) -> Stream<'h> {
-        let words = Self::unchecked(name, depth, push, data);
-        if depth > DEEPEST_LUT_RAM && data.width() > 0 { words.registered() } else { words }
+        promptly(Self::unchecked(name, depth, push, data), depth)
     }
 
     /// Queues `input`. From a depth of 4 it passes a word every cycle.
@@ -79,4 +77,9 @@ impl Fifo {
         input.ready.drive(Credits::new(depth, push, output.moves()).available);
         output
     }
+}
+
+/// Puts a register behind `words` if they come from a RAM deep enough to be block RAM, which answers late in the cycle.
+pub(super) fn promptly(words: Stream<'_>, depth: u32) -> Stream<'_> {
+    if depth > DEEPEST_LUT_RAM && words.data.width() > 0 { words.registered() } else { words }
 }

@@ -3,7 +3,7 @@
 //! A result shows at the output two cycles after its push at the soonest, and one can leave in every cycle.
 
 use super::Stream;
-use super::fifo::DEEPEST_LUT_RAM;
+use super::fifo::promptly;
 use crate::netlist::Wire;
 
 /// Tags count from zero modulo `depth`, a power of two from 2 up. The caller sees to it that no more than `depth` are
@@ -25,6 +25,6 @@ pub fn reorder<'h>(depth: u32, push: Wire<'h>, tag: Wire<'h>, data: Wire<'h>) ->
         head.set_when(fetch, *head + 1);
         let results =
             Stream { valid: valid.set_when(advance, is_filled), data: words.clocked_read(fetch, place), ready };
-        if depth > DEEPEST_LUT_RAM && data.width() > 0 { results.registered() } else { results }
+        promptly(results, depth)
     })
 }

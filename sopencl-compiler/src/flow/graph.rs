@@ -73,3 +73,8 @@ pub fn components(nodes: &[Node]) -> Vec<Vec<usize>> {
     };
     petgraph::algo::kosaraju_scc(&graph).into_iter().rev().map(ascending).collect()
 }
+
+/// The [`components`] that close through feedback.
+pub fn recurrences(nodes: &[Node]) -> impl Iterator<Item = Vec<usize>> {
+    components(nodes).into_iter().filter(|component| component.len() > 1)
+}

@@ -3,7 +3,7 @@
 //! Instances that are waiting at a loop's entry cannot depend on each other, so any loop may interleave them. That
 //! pays when a recurrence would otherwise leave slots empty and there are instances to fill them.
 
-use super::{Flow, Issue, Node, NodeKind, components};
+use super::{Flow, Issue, Node, NodeKind, recurrences};
 use crate::ir::Value;
 use crate::timing::{Instant, Timings};
 use std::collections::{HashMap, HashSet};
@@ -18,7 +18,7 @@ pub(super) struct Recurrences {
 impl Recurrences {
     pub fn of(flow: &Flow, nodes: &[Node], timings: &Timings) -> Self {
         let mut found = Self { cycles: 1, units: HashSet::new() };
-        for component in components(nodes).into_iter().filter(|component| component.len() > 1) {
+        for component in recurrences(nodes) {
             let mut ready: HashMap<Value, Instant> = HashMap::new();
             for node in component.into_iter().map(|at| &nodes[at]) {
                 let inputs = node.uses().filter_map(|value| ready.get(&value)).copied().max().unwrap_or_default();

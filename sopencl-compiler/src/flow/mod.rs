@@ -17,7 +17,7 @@ mod nest;
 mod order;
 mod print;
 
-pub use graph::{components, producers, ranks};
+pub use graph::{components, producers, ranks, recurrences};
 pub use nest::build;
 pub use print::Names;
 
@@ -88,6 +88,14 @@ pub struct Head {
     pub tag: Value,
     /// Which copy of the region's arrays an iteration has. No more iterations are in flight than it can count.
     pub slot: Option<Value>,
+}
+
+impl Head {
+    /// The iterations of every instance, if its counters are all known at compile time.
+    pub fn constant_iterations(&self, values: &Values) -> Option<u64> {
+        let mut bounds = self.counters.iter().flat_map(Count::bounds);
+        self.most_iterations.filter(|_| !self.divergent && bounds.all(|bound| values.as_constant(bound).is_some()))
+    }
 }
 
 /// `index` goes from `start` by `step`. It ends at once if `is_single`, and otherwise one step after reaching `limit`.

@@ -55,9 +55,9 @@ impl Banks {
         }
     }
 
-    /// Every other write to a bank, if one port would make some loop the slowest. Atomic updates need all on one port.
-    fn choose_second_writes(&self, flow: &Flow, memory: Memory, target_ii: u32) -> BTreeSet<Value> {
-        let heaviest = flow.regions.keys().map(|region| weight(flow, region)).fold(0.0, f64::max);
+    /// Every other write to a bank, if one port would make some loop take more cycles than `pace`. Atomic updates
+    /// need all on one port.
+    fn choose_second_writes(&self, flow: &Flow, memory: Memory, pace: f64) -> BTreeSet<Value> {
         let (mut chosen, mut is_needed) = (BTreeSet::new(), false);
         for (region, data) in &flow.regions {
             let mut writes: BTreeMap<u64, Vec<Value>> = BTreeMap::new();
@@ -73,7 +73,7 @@ impl Banks {
                 }
             }
             let most = writes.values().map(Vec::len).max().unwrap_or(0) as f64;
-            is_needed |= data.is_innermost() && most * weight(flow, region) > heaviest * f64::from(target_ii);
+            is_needed |= data.is_innermost() && most * weight(flow, region) > pace;
             chosen.extend(writes.into_values().flat_map(|writes| writes.into_iter().skip(1).step_by(2)));
         }
         if is_needed { chosen } else { BTreeSet::new() }
@@ -94,6 +94,7 @@ pub(super) fn choose(flow: &Flow, target_ii: u32) -> BTreeMap<Memory, Banks> {
             writes.extend((action != Action::Read).then_some(pattern));
         }
     }
+    let pace = flow.regions.keys().map(|region| weight(flow, region)).fold(0.0, f64::max) * f64::from(target_ii);
     let banks = |(memory, (slot_bits, writes)): (Memory, (u32, Vec<Pattern>))| {
         let (width, length) = match &flow.memories[memory].kind {
             MemoryKind::Array { width, length, .. } => (*width, u64::from(*length)),
@@ -106,7 +107,7 @@ pub(super) fn choose(flow: &Flow, target_ii: u32) -> BTreeMap<Memory, Banks> {
         let written = writes.iter().map(|write| write.bits & mask).collect();
         let mut banks = Banks { width, length, index_bits, slot_bits, mask, written, second_writes: BTreeSet::new() };
         if (u64::from(width) * length) << slot_bits <= MOST_DOUBLED_BITS {
-            banks.second_writes = banks.choose_second_writes(flow, memory, target_ii);
+            banks.second_writes = banks.choose_second_writes(flow, memory, pace);
         }
         (memory, banks)
     };

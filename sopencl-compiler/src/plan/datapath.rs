@@ -1,8 +1,4 @@
 //! Poses one slice as a modulo scheduling problem, and keeps the answer.
-//!
-//! Chaining is settled first. Each operation gets the time within its cycle at which it would start in an
-//! as-soon-as-possible schedule, and an edge has latency zero only if it keeps to those times. Then any schedule that
-//! keeps to the edges meets the clock.
 
 use super::turns::{self, Origin};
 use super::{Banks, Loans, SharedUnit, WritePort};
@@ -10,9 +6,9 @@ use crate::Config;
 use crate::flow::{Action, Feedback, Flow, Issue, LAUNCH, Node, NodeKind, Region};
 use crate::ir::{Memory, Value};
 use crate::schedule::{self, Edge, Lean, Operation, Problem, Usage};
-use crate::slice::{Part, Sliced};
+use crate::slice::Sliced;
 use crate::timing::{Instant, Timing, Timings};
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 /// A scheduled slice. Cycle zero is the one in which it admits a token.
 pub struct Datapath {
@@ -70,20 +66,19 @@ pub(super) struct Context<'a> {
 
 /// One operation of the problem: the entry, a node, or the write to a channel.
 #[derive(Default)]
-struct Task {
-    uses: Vec<Value>,
-    defines: Vec<Value>,
-    timing: Timing,
+pub(super) struct Task {
+    pub uses: Vec<Value>,
+    pub defines: Vec<Value>,
+    pub timing: Timing,
     /// For a turn: when each of `defines` is ready, counted from its start.
-    results: Vec<Instant>,
+    pub results: Vec<Instant>,
     /// It looks at the valid bit, which is a register only from the second cycle on.
-    has_effect: bool,
+    pub has_effect: bool,
     operation: Operation,
 }
 
-const ENTRY: usize = 0;
-/// The levels of logic before an input that is late.
-const LATE_LEVELS: u32 = 4;
+/// The feedback paths that are registers of a slice, with the positions of their recall and their pass.
+pub(super) type Registers = BTreeMap<Feedback, (usize, usize)>;
 
 impl Context<'_> {
     pub fn target_ii(&self) -> u32 {
@@ -138,8 +133,8 @@ impl Context<'_> {
         }
     }
 
-    /// The paths that begin and end in this slice and lead to the very next token, with the positions of both ends.
-    fn registers(&self, nodes: &[Node]) -> BTreeMap<Feedback, (usize, usize)> {
+    /// The paths that begin and end in this slice and lead to the very next token.
+    fn registers(&self, nodes: &[Node]) -> Registers {
         let (mut recalls, mut registers) = (HashMap::new(), BTreeMap::new());
         if self.flow.regions[self.region].head.as_ref().is_some_and(|head| head.issue != Issue::Interleaved) {
             for (at, node) in nodes.iter().enumerate() {
@@ -155,7 +150,7 @@ impl Context<'_> {
         registers
     }
 
-    fn task(&self, node: &Node, lean: Lean, registers: &BTreeMap<Feedback, (usize, usize)>) -> Task {
+    fn task(&self, node: &Node, lean: Lean, registers: &Registers) -> Task {
         let (mut uses, mut defines): (Vec<Value>, Vec<Value>) = (node.uses().collect(), node.definitions().collect());
         let has_effect = match node.kind {
             // What comes from a FIFO is an input of the slice.
@@ -208,61 +203,6 @@ impl Context<'_> {
         };
         users.into_iter().enumerate().map(provide).collect()
     }
-
-    /// The inputs that do not come straight from a register: aligned loads, and the sequencer's `last`.
-    fn late_inputs(&self, part: usize) -> HashSet<Value> {
-        let answers = self
-            .sliced
-            .inputs(part)
-            .filter(|(_, channel)| matches!(self.sliced.parts[channel.from], Part::Unit { .. }));
-        let last = self.flow.regions[self.region].head.as_ref().map(|head| head.last).filter(|_| part == 0);
-        answers.flat_map(|(_, channel)| channel.values.iter().copied()).chain(last).collect()
-    }
-
-    /// The dependences within one iteration.
-    fn edges(
-        &self,
-        part: usize,
-        tasks: &[Task],
-        nodes: &[Node],
-        registers: &BTreeMap<Feedback, (usize, usize)>,
-    ) -> Vec<Edge> {
-        let (recurrence_of, late) = (recurrences(nodes, registers), self.late_inputs(part));
-        let mut ready: HashMap<Value, (usize, Instant)> = HashMap::new();
-        let mut starts = vec![Instant::default(); tasks.len()];
-        let mut edges = Vec::new();
-        for (to, task) in tasks.iter().enumerate().skip(1) {
-            let from_entry = |value: Value| {
-                let levels = if late.contains(&value) { LATE_LEVELS } else { 0 };
-                let ps = if self.flow.values.width(value) > 0 { self.timings.entry_ps(levels) } else { 0 };
-                (ENTRY, Instant { cycle: 0, ps })
-            };
-            let inputs: Vec<(usize, Instant)> = task
-                .uses
-                .iter()
-                .map(|&value| ready.get(&value).copied().unwrap_or_else(|| from_entry(value)))
-                .collect();
-            // Within a recurrence only its own operands count: the others can come a cycle sooner at no cost to the II.
-            let counts = |from: usize| recurrence_of.get(&to).is_none_or(|own| recurrence_of.get(&from) == Some(own));
-            let latest = inputs.iter().filter(|(from, _)| counts(*from)).map(|&(_, instant)| instant).max();
-            let mut start = self.timings.start(latest.unwrap_or_default(), &task.timing);
-            if task.timing.latency > 0 || task.defines.iter().all(|&value| self.flow.values.width(value) == 0) {
-                start.ps = start.ps.max(self.timings.latest_start_ps(&task.timing));
-            }
-            edges.push(Edge { from: ENTRY, to, latency: task.has_effect.into(), distance: 0 });
-            for &(from, instant) in &inputs {
-                let latency = instant.cycle - starts[from].cycle + u32::from(instant.ps > start.ps);
-                edges.push(Edge { from, to, latency, distance: 0 });
-            }
-            starts[to] = start;
-            for (position, &value) in task.defines.iter().enumerate() {
-                let of_turn = task.results.get(position).map(|&at| Instant { cycle: start.cycle + at.cycle, ..at });
-                let instant = of_turn.unwrap_or_else(|| task.timing.ready(start, self.flow.values.width(value)));
-                ready.insert(value, (to, instant));
-            }
-        }
-        edges
-    }
 }
 
 /// A step for each node of the slice, in program order, and the cycle of each turn on each unit.
@@ -282,16 +222,4 @@ fn steps(origins: &[Origin], cycles: &[u32], units: &[SharedUnit]) -> (Vec<Step>
     }
     steps.sort_by_key(|step| step.node);
     (steps, turns)
-}
-
-/// Numbers the recurrences that close through registers, and gives that number for each task in one.
-fn recurrences(nodes: &[Node], registers: &BTreeMap<Feedback, (usize, usize)>) -> HashMap<usize, usize> {
-    if registers.is_empty() {
-        return HashMap::new();
-    }
-    let components = crate::flow::components(nodes).into_iter().filter(|component| component.len() > 1);
-    components
-        .enumerate()
-        .flat_map(|(number, component)| component.into_iter().map(move |at| (1 + at, number)))
-        .collect()
 }

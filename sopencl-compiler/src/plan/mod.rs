@@ -1,6 +1,7 @@
 //! Every decision about the hardware: slices, their schedules, the sizes of FIFOs, and what serves each memory.
 
 mod banks;
+mod chaining;
 mod cluster;
 mod datapath;
 mod print;

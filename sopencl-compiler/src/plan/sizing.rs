@@ -3,7 +3,7 @@
 //! No size affects what is computed, nor can one cause a deadlock: too small a size only costs cycles.
 
 use super::RegionPlan;
-use crate::flow::{Action, Count, Feedback, Flow, Head, Issue, LAUNCH, NodeKind, Region};
+use crate::flow::{Action, Feedback, Flow, Head, Issue, LAUNCH, NodeKind, Region};
 use crate::ir::{LoopKind, Memory};
 use crate::slice::{Channel, Part};
 use cranelift_entity::{EntityRef, PrimaryMap};
@@ -155,10 +155,7 @@ impl Sizer<'_> {
     }
 
     fn constant_iterations(&self, head: &Head) -> Option<u32> {
-        let is_constant =
-            |count: &Count| count.bounds().iter().all(|&bound| self.flow.values.as_constant(bound).is_some());
-        let iterations = head.most_iterations.filter(|_| !head.divergent && head.counters.iter().all(is_constant));
-        iterations.map(|iterations| iterations.clamp(1, DEEPEST_FIFO.into()) as u32)
+        head.constant_iterations(&self.flow.values).map(|iterations| iterations.clamp(1, DEEPEST_FIFO.into()) as u32)
     }
 
     fn interval(&self) -> u32 {

@@ -4,11 +4,12 @@
 //! progress, and values wait in delay lines for the cycle that the schedule gives their readers.
 
 use super::Chip;
-use super::array::{Place, Writer};
+use super::array::Place;
 use super::element::Tokens;
 use super::links::Links;
 use super::pool::Request;
 use super::shared_unit::{self, Offer};
+use super::write_ports::Writer;
 use crate::flow::{Action, Feedback, Node, NodeKind, Region};
 use crate::ir::{Memory, Operator, Value};
 use crate::plan::{Datapath, Loan, Port, Step, WritePort};
@@ -186,7 +187,7 @@ impl<'a, 'h, 'p> Slice<'a, 'h, 'p> {
 
     fn borrow(&mut self, loan: &Loan, node: &Node, mut operands: Vec<Wire<'h>>) -> Wire<'h> {
         if node.kind == NodeKind::Apply(Operator::FloatSub) {
-            operands[1] = shared_unit::flip_sign(operands[1]);
+            operands[1] = hdl_lib::arith::negate_float(operands[1]);
         }
         let (result, holds) = (self.chip.hw.forward(loan.spec.width), self.chip.hw.forward(1));
         self.requests.push(Request { loan: loan.clone(), site: node.site, operands, result, holds });

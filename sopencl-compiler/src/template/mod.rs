@@ -19,6 +19,7 @@ mod sequence;
 mod settings;
 mod shared_unit;
 mod unit;
+mod write_ports;
 
 use crate::accelerator::LoopProbes;
 use crate::flow::{LAUNCH, Region};
@@ -51,7 +52,7 @@ struct Chip<'h, 'p> {
     /// The settings, and the latched values of the launch.
     fixed: BTreeMap<Value, Forward<'h>>,
     arrays: BTreeMap<Memory, array::Array<'h, 'p>>,
-    write_ports: array::WritePorts<'h>,
+    write_ports: write_ports::WritePorts<'h>,
     pools: pool::Pools<'h>,
     /// By buffer and AXI master.
     ports: BTreeMap<(Memory, u32), Vec<Port<'h>>>,

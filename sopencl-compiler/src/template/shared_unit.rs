@@ -59,11 +59,7 @@ fn choose<'h>(port: &Port, offers: &[Offer<'h>]) -> Wire<'h> {
     let cast = |(wire, cast): (Wire<'h>, Cast)| match cast {
         Cast::ZeroExtend => wire.resize(port.width),
         Cast::SignExtend => wire.resize_signed(port.width),
-        Cast::FlipSign => flip_sign(wire),
+        Cast::FlipSign => hdl_lib::arith::negate_float(wire),
     };
     select.pick(&distinct.into_iter().map(cast).collect::<Vec<_>>()).delayed(1).named("operand")
-}
-
-pub(super) fn flip_sign(float: Wire<'_>) -> Wire<'_> {
-    float.builder().concat([float.slice(0, float.width() - 1), !float.top_bit()])
 }

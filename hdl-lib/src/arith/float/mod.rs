@@ -97,6 +97,6 @@ impl<'h> Float<'h> {
     }
 }
 
-pub(super) fn negate(word: Wire<'_>) -> Wire<'_> {
+pub fn negate(word: Wire<'_>) -> Wire<'_> {
     word.builder().concat([word.slice(0, word.width() - 1), !word.top_bit()])
 }

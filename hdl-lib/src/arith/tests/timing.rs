@@ -4,8 +4,9 @@ use super::operands::Source;
 use super::{CLOCKS_MHZ, integer, variables, with_constant};
 use crate::arith::Operator::*;
 use crate::arith::delay::delay_ps;
-use crate::arith::{Area, Timing, Unit, estimate_area, logic_budget_ps};
+use crate::arith::{Timing, Unit, estimate_area, logic_budget_ps};
 use crate::netlist::{Builder, Net, Netlist};
+use crate::target::Area;
 use crate::target::Target::{Ecp5, Xilinx7};
 use cranelift_entity::PrimaryMap;
 

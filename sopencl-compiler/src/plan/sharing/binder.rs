@@ -1,5 +1,6 @@
 //! Packs turns into units, and prices them.
 
+use super::shared_as;
 use super::{SharedUnit, Turn};
 use crate::UnitKind;
 use crate::flow::{Node, NodeKind};
@@ -84,8 +85,7 @@ impl Binder<'_> {
     fn classes(&self, nodes: impl Iterator<Item = usize>) -> Vec<Vec<Turn>> {
         let mut classes: BTreeMap<Kind, Vec<Turn>> = BTreeMap::new();
         for (node, (operator, widths)) in nodes.filter_map(|node| Some((node, self.kind(node)?))) {
-            let operator = if operator == Operator::FloatSub { Operator::FloatAdd } else { operator };
-            classes.entry((operator, widths)).or_default().push(vec![node]);
+            classes.entry((shared_as(operator), widths)).or_default().push(vec![node]);
         }
         let width = |turn: &Turn| self.values.width(self.nodes[turn[0]].outputs[0]);
         classes.values_mut().for_each(|turns| turns.sort_by_key(|turn| Reverse(width(turn))));

@@ -14,7 +14,8 @@ pub use unit::{Cast, Port, SharedUnit, Source, Turn};
 
 use super::cluster;
 use super::datapath::{Context, Datapath};
-use crate::flow::{Count, Flow, Issue, LAUNCH, NodeKind, Region, components};
+use crate::flow::{Flow, Issue, LAUNCH, NodeKind, Region, recurrences};
+use crate::ir::Operator;
 use crate::slice::Part;
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -35,8 +36,7 @@ pub(super) fn datapaths(context: &Context<'_>) -> BTreeMap<usize, Datapath> {
     if room == 1 {
         return plain;
     }
-    let components = components(&context.flow.regions[context.region].nodes).into_iter();
-    let recurrent = components.filter(|component| component.len() > 1).flatten().collect();
+    let recurrent = recurrences(&context.flow.regions[context.region].nodes).flatten().collect();
     plain.into_iter().map(|(part, plain)| (part, sharer.share(part, plain, room, &recurrent))).collect()
 }
 
@@ -98,15 +98,16 @@ impl Sharer<'_> {
     }
 }
 
+/// The operator of the unit that `operator` takes its turns on: a subtraction flips a sign, and adds.
+fn shared_as(operator: Operator) -> Operator {
+    if operator == Operator::FloatSub { Operator::FloatAdd } else { operator }
+}
+
 /// The cycles that `region` can take over a token because there is only one, or an inner loop takes as long.
 fn idle_ii(flow: &Flow, region: Region) -> u32 {
     let iterations = |inner: Region| {
-        let head = flow.regions[inner].head.as_ref()?;
-        let is_constant = |count: &Count| {
-            [count.start, count.limit, count.step].iter().all(|&bound| flow.values.as_constant(bound).is_some())
-        };
-        let is_fixed = head.issue == Issue::Counted && !head.divergent && head.counters.iter().all(is_constant);
-        head.most_iterations.filter(|_| is_fixed)
+        let head = flow.regions[inner].head.as_ref().filter(|head| head.issue == Issue::Counted)?;
+        head.constant_iterations(&flow.values)
     };
     let inner_loops = flow.regions[region].nodes.iter().filter_map(|node| match node.kind {
         NodeKind::Loop(inner) => iterations(inner),

@@ -2,8 +2,9 @@
 //!
 //! The slices of a *pool* have its units one at a time. So a wrong guess that they keep apart costs only cycles.
 
-use crate::flow::{Flow, LAUNCH, NodeKind, Region, components};
-use crate::ir::{LoopKind, Operator};
+use super::shared_as;
+use crate::flow::{Flow, LAUNCH, NodeKind, Region, recurrences};
+use crate::ir::LoopKind;
 use crate::plan::RegionPlan;
 use crate::slice::{Part, Sliced};
 use crate::timing::{self, Timings};
@@ -57,7 +58,7 @@ struct Pool {
 }
 
 pub fn lend(flow: &Flow, plans: &PrimaryMap<Region, RegionPlan>, timings: &Timings) -> BTreeMap<SliceId, Loans> {
-    let recurrences = flow.regions.keys().map(|region| recurrences(flow, region)).collect();
+    let recurrences = flow.regions.keys().map(|region| recurrence_of(flow, region)).collect();
     let lender = Lender { flow, plans, timings, recurrences };
     let mut loans: BTreeMap<SliceId, Loans> = BTreeMap::new();
     for (pool, Pool { units, .. }) in lender.pools().into_iter().enumerate() {
@@ -72,13 +73,13 @@ pub fn lend(flow: &Flow, plans: &PrimaryMap<Region, RegionPlan>, timings: &Timin
     loans
 }
 
-fn recurrences(flow: &Flow, region: Region) -> BTreeMap<usize, Recurrence> {
+fn recurrence_of(flow: &Flow, region: Region) -> BTreeMap<usize, Recurrence> {
     let nodes = &flow.regions[region].nodes;
     let members = |(number, component): (usize, Vec<usize>)| {
         let passes_a_loop = component.iter().any(|&at| matches!(nodes[at].kind, NodeKind::Loop(_)));
         component.into_iter().map(move |at| (at, Recurrence { number, passes_a_loop }))
     };
-    components(nodes).into_iter().filter(|component| component.len() > 1).enumerate().flat_map(members).collect()
+    recurrences(nodes).enumerate().flat_map(members).collect()
 }
 
 impl Lender<'_> {
@@ -119,7 +120,7 @@ impl Lender<'_> {
                 (timing::spec(&flow.values, operator, node), node.inputs.iter().map(|&input| flow.values.width(input)));
             let saving = timings.cost(&own) - i64::from(widths.clone().sum::<u32>()) / 2;
             let spec = UnitSpec {
-                operator: if operator == Operator::FloatSub { Operator::FloatAdd } else { operator },
+                operator: shared_as(operator),
                 operands: widths.map(|width| Operand::Variable { width }).collect(),
                 ..own
             };

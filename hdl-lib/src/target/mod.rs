@@ -1,0 +1,102 @@
+//! The devices that a design can aim at, as data.
+
+mod area;
+mod devices;
+
+pub use area::Area;
+
+use devices::{ECP5, XILINX_7};
+use std::fmt;
+
+/// A device: its delays decide how deep pipelines are, and its cells what a design costs.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Target {
+    /// A Lattice ECP5-85k of speed grade 8. Its LUTs have four inputs.
+    #[default]
+    Ecp5,
+    /// The Xilinx 7 series, with the size and the speed of an Artix-7 200T. Its LUTs have six inputs.
+    Xilinx7,
+}
+
+impl Target {
+    /// All that the device holds.
+    pub fn capacity(self) -> Area {
+        self.description().capacity
+    }
+
+    #[doc(hidden)]
+    pub fn description(self) -> &'static Description {
+        match self {
+            Self::Ecp5 => &ECP5,
+            Self::Xilinx7 => &XILINX_7,
+        }
+    }
+}
+
+impl fmt::Display for Target {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.description().name)
+    }
+}
+
+pub struct Description {
+    pub name: &'static str,
+    pub capacity: Area,
+    pub delays: Delays,
+    /// The widths of the unsigned operands that one DSP block takes, the longer first.
+    pub dsp: (u32, u32),
+    /// Yosys may turn `<` round into "neither greater nor equal", whose tree of LUTs is slower than a carry chain.
+    pub compares_by_subtraction: bool,
+    pub costs: Costs,
+    pub tools: Tools,
+}
+
+/// In picoseconds, each with the wire that leads to the cell.
+pub struct Delays {
+    /// Clock to output, setup, and an allowance for one wire that placement makes long.
+    pub register: u32,
+    /// A two-input gate; a run of them shares LUTs.
+    pub gate: u32,
+    pub lut: u32,
+    /// What a wire adds when it drives a whole word.
+    pub fan_out: u32,
+    /// A LUT between two parts, which lie further apart than the LUTs of one.
+    pub glue: u32,
+    /// Into a carry chain and out of it.
+    pub carry_chain: u32,
+    pub carry_bit: u32,
+    pub dsp: u32,
+    /// From the clock to the output of a block RAM.
+    pub block_ram: u32,
+}
+
+/// Operators share LUTs, so each costs hundredths of one for a bit: a mean, fitted to Yosys on whole accelerators.
+pub struct Costs {
+    pub gate: u32,
+    pub mux_input: u32,
+    pub equal_input: u32,
+    pub less: u32,
+    pub adder: u32,
+    /// An adder with a constant operand.
+    pub counter: u32,
+    /// The stages of a shift register that one LUT holds.
+    pub shift_register: Option<u32>,
+    /// Whether Yosys moves the registers on either side of a multiplier into its DSP block.
+    pub dsp_has_registers: bool,
+    /// The widths and depths that a cell of distributed RAM can take, and its size.
+    pub lut_ram_shapes: &'static [(u32, u32)],
+    pub lut_ram_luts: u32,
+    pub block_ram_shapes: &'static [(u32, u32)],
+    /// A RAM with a clocked read goes to blocks where it would take more LUTs than this for each.
+    pub luts_worth_a_block: u32,
+}
+
+pub struct Tools {
+    /// The Yosys command that maps a design to the device's cells.
+    pub yosys: &'static str,
+    /// What each cell takes, by the start of its name.
+    pub cells: &'static [(&'static str, Area)],
+    /// The program that places and routes, and its options for the device.
+    pub nextpnr: Option<(&'static str, &'static str)>,
+}

@@ -1,0 +1,76 @@
+//! Decides which operations of a slice may follow each other within one cycle.
+//!
+//! Each operation gets the time within its cycle at which it would start in an as-soon-as-possible schedule, and an
+//! edge has latency zero only if it keeps to those times. Then any schedule that keeps to the edges meets the clock.
+
+use super::datapath::{Context, Registers, Task};
+use crate::flow::{Node, recurrences};
+use crate::ir::Value;
+use crate::schedule::Edge;
+use crate::slice::Part;
+use crate::timing::Instant;
+use std::collections::{HashMap, HashSet};
+
+const ENTRY: usize = 0;
+/// The levels of logic before an input that is late.
+const LATE_LEVELS: u32 = 4;
+
+impl Context<'_> {
+    /// The inputs that do not come straight from a register: aligned loads, and the sequencer's `last`.
+    fn late_inputs(&self, part: usize) -> HashSet<Value> {
+        let answers = self
+            .sliced
+            .inputs(part)
+            .filter(|(_, channel)| matches!(self.sliced.parts[channel.from], Part::Unit { .. }));
+        let last = self.flow.regions[self.region].head.as_ref().map(|head| head.last).filter(|_| part == 0);
+        answers.flat_map(|(_, channel)| channel.values.iter().copied()).chain(last).collect()
+    }
+
+    /// The dependences within one iteration.
+    pub fn edges(&self, part: usize, tasks: &[Task], nodes: &[Node], registers: &Registers) -> Vec<Edge> {
+        let (recurrence_of, late) = (recurrence_of(nodes, registers), self.late_inputs(part));
+        let mut ready: HashMap<Value, (usize, Instant)> = HashMap::new();
+        let mut starts = vec![Instant::default(); tasks.len()];
+        let mut edges = Vec::new();
+        for (to, task) in tasks.iter().enumerate().skip(1) {
+            let from_entry = |value: Value| {
+                let levels = if late.contains(&value) { LATE_LEVELS } else { 0 };
+                let ps = if self.flow.values.width(value) > 0 { self.timings.entry_ps(levels) } else { 0 };
+                (ENTRY, Instant { cycle: 0, ps })
+            };
+            let inputs: Vec<(usize, Instant)> = task
+                .uses
+                .iter()
+                .map(|&value| ready.get(&value).copied().unwrap_or_else(|| from_entry(value)))
+                .collect();
+            // Within a recurrence only its own operands count: the others can come a cycle sooner at no cost to the II.
+            let counts = |from: usize| recurrence_of.get(&to).is_none_or(|own| recurrence_of.get(&from) == Some(own));
+            let latest = inputs.iter().filter(|(from, _)| counts(*from)).map(|&(_, instant)| instant).max();
+            let mut start = self.timings.start(latest.unwrap_or_default(), &task.timing);
+            if task.timing.latency > 0 || task.defines.iter().all(|&value| self.flow.values.width(value) == 0) {
+                start.ps = start.ps.max(self.timings.latest_start_ps(&task.timing));
+            }
+            edges.push(Edge { from: ENTRY, to, latency: task.has_effect.into(), distance: 0 });
+            for &(from, instant) in &inputs {
+                let latency = instant.cycle - starts[from].cycle + u32::from(instant.ps > start.ps);
+                edges.push(Edge { from, to, latency, distance: 0 });
+            }
+            starts[to] = start;
+            for (position, &value) in task.defines.iter().enumerate() {
+                let of_turn = task.results.get(position).map(|&at| Instant { cycle: start.cycle + at.cycle, ..at });
+                let instant = of_turn.unwrap_or_else(|| task.timing.ready(start, self.flow.values.width(value)));
+                ready.insert(value, (to, instant));
+            }
+        }
+        edges
+    }
+}
+
+/// Numbers the recurrences that close through registers, and gives that number for each task in one.
+fn recurrence_of(nodes: &[Node], registers: &Registers) -> HashMap<usize, usize> {
+    if registers.is_empty() {
+        return HashMap::new();
+    }
+    let tasks = |(number, members): (usize, Vec<usize>)| members.into_iter().map(move |at| (1 + at, number));
+    recurrences(nodes).enumerate().flat_map(tasks).collect()
+}
