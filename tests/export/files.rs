@@ -55,6 +55,14 @@ fn a_failed_export_leaves_the_files_and_the_buffers_whole() -> Result<()> {
 }
 
 #[test]
+fn a_folder_that_cannot_be_made_is_named() -> Result<()> {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let error = add::<1>::compile(&Config::default())?.export(file.path().join("below")).unwrap_err();
+    assert!(error.kind() == ErrorKind::Io && error.to_string().contains("below"), "{error}");
+    Ok(())
+}
+
+#[test]
 fn a_design_for_a_card_gets_no_driver() -> Result<()> {
     let (dir, design) = (folder(), add::<1>::compile(&Config::default().card(Card::src6()))?);
     let exported = design.testbench().export(&dir, NdRange::over(3), (&mut [5; 3],))?;

@@ -24,6 +24,11 @@ fn plain_folder() -> TempDir {
     tempfile::tempdir().unwrap()
 }
 
+/// Verilator's lint, with every warning that applies to several modules in one file.
+fn lint(dir: impl AsRef<Path>) -> Command {
+    command(dir, "verilator --lint-only -Wall -Wno-DECLFILENAME")
+}
+
 fn fixture(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/export").join(path)
 }

@@ -75,7 +75,7 @@ fn quartus_scripts_name_every_port() -> Result<()> {
         &component,
         &["m_axi_gmem1 axi4 start", "s_axi_control axi4lite end", "awaddr Input 12", "arprot Input 3"],
     );
-    succeed(&mut command(&dir, "verilator --lint-only -Wall -Wno-DECLFILENAME saxpy.v saxpy_qsys.v"));
+    succeed(lint(&dir).args(["saxpy.v", "saxpy_qsys.v"]));
     Ok(())
 }
 

@@ -28,11 +28,37 @@ fn it_is_lint_clean_with_one_waiver() -> Result<()> {
         event::compile(&config)?.export(&dir)?,
     ];
     for verilog in exports.iter().map(Exported::verilog) {
-        assert_eq!(succeed(command(&dir, "verilator --lint-only -Wall -Wno-DECLFILENAME").arg(verilog)), "");
+        assert_eq!(succeed(lint(&dir).arg(verilog)), "");
         let text = fs::read_to_string(verilog).unwrap();
         let waivers: Vec<_> = text.lines().filter(|line| line.contains("lint_")).collect();
         assert!(matches!(waivers[..], [line] if line.contains("output wire interrupt;")), "{waivers:?}");
     }
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs verilator"]
+fn it_is_lint_clean_on_a_card() -> Result<()> {
+    let (dir, on) = (plain_folder(), |card| Config::default().card(card));
+    let narrow = Card::new("narrow").link_words(1).banks(1);
+    for config in [on(Card::src6()).fpgas(2).compute_units(2), on(Card::pcie()), on(narrow)] {
+        succeed(lint(&dir).arg(saxpy::compile(&config)?.export(&dir)?.verilog()));
+    }
+    Ok(())
+}
+
+#[kernel]
+fn table(input: &[u32], größe: u32, output: &mut [u32]) {
+    let (wire, logic) = (global_id(0), größe + 1);
+    output[wire] = input[wire] ^ logic;
+}
+
+#[test]
+#[ignore = "needs iverilog and verilator"]
+fn verilog_keywords_are_fine_as_names() -> Result<()> {
+    let (design, dir) = (table::compile(&Config::default())?, plain_folder());
+    design.testbench().engine(Engine::Icarus).verify(NdRange::over(2), (&[1, 2], 3, &mut [0; 2]))?;
+    succeed(lint(&dir).args(["--top-module", "table"]).arg(design.export(&dir)?.verilog()));
     Ok(())
 }
 

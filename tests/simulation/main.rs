@@ -1,9 +1,8 @@
-//! The testbench, its engines and the export, as a user meets them.
+//! The testbench, its engines, the HTML report and the rust-hdl block, as a user meets them.
 
 mod broken;
 mod embedded;
 mod engines;
-mod files;
 mod report;
 mod runs;
 mod waveforms;

@@ -3,7 +3,7 @@
 use crate::*;
 use fst_reader::{FstFilter, FstHierarchyEntry, FstReader, FstSignalValue};
 use std::collections::{BTreeMap, HashMap};
-use std::fs::File;
+use std::fs::{self, File};
 use std::io::BufReader;
 use std::path::Path;
 
@@ -91,4 +91,20 @@ fn a_window_past_the_end_gives_a_readable_file_and_an_empty_one_an_error() -> Re
     assert_eq!(values(&read_fst(&path), "scale.ap_clk"), [0]);
     assert_fails(run_scale(SCALE.testbench().waveform(&path).waveform_window(far..5), 1), ErrorKind::Config, &["..5"]);
     Ok(())
+}
+
+#[test]
+fn a_failed_run_leaves_its_waveform() {
+    let dir = tempfile::tempdir().unwrap();
+    let path = dir.path().join("waves/scale.vcd");
+    assert_fails(run_scale(SCALE.testbench().max_cycles(20).waveform(&path), 1), ErrorKind::Timeout, &[]);
+    let text = fs::read_to_string(path).unwrap();
+    assert!(text.contains("$scope module scale $end") && text.contains(" m_axi_gmem_arvalid $end"));
+    assert!(text.lines().filter(|line| line.starts_with('#')).count() > 40);
+}
+
+#[test]
+fn a_path_that_cannot_be_written_is_named() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    assert_fails(run_scale(SCALE.testbench().waveform(file.path().join("below")), 1), ErrorKind::Io, &["below"]);
 }
