@@ -4,7 +4,6 @@ mod board;
 mod drivers;
 mod files;
 mod kernels;
-mod limits;
 mod scripts;
 mod testbench;
 mod verilog;

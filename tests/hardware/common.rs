@@ -1,3 +1,5 @@
+//! Random inputs, and the bound on a run's cycles.
+
 use rand::{Rng, SeedableRng, rngs::SmallRng};
 use sopencl::prelude::*;
 

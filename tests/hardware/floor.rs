@@ -1,6 +1,6 @@
-//! The floor that the native run counts, against counts by hand.
+//! The floor that the native run counts, against counts worked out from the kernels.
 
-use crate::common::{floats, words};
+use crate::common::words;
 use sopencl::{Result, prelude::*};
 
 #[kernel]
@@ -57,22 +57,5 @@ fn triangle(out: &mut [u32; 8], rounds: usize) {
 fn leaves_out_iterations_that_only_wait() -> Result<()> {
     let run = triangle::compile(&Config::default())?.verify(NdRange::new(8, 8), (&mut [0; 8], 8))?;
     assert_eq!(run.floor(), Some((1..=8).sum()));
-    Ok(())
-}
-
-#[kernel]
-fn relax_one_colour(u: &mut [f32], n: usize) {
-    let y = global_id(1) + 1;
-    let at = y * n + 2 * global_id(0) + 1 + y % 2;
-    u[at] = 0.25 * (u[at - 1] + u[at + 1] + u[at - n] + u[at + n]);
-}
-
-#[test]
-fn a_stencil_in_place_reads_its_grid_once() -> Result<()> {
-    let design = relax_one_colour::compile(&Config::default())?;
-    let (range, mut u) = (NdRange::over([31, 62]), floats(64 * 64, 1));
-    design.testbench().random_stalls(1).verify(range, (&mut u, 64))?;
-    let run = design.verify(range, (&mut u, 64))?;
-    assert!(run.bytes_read() <= 4 * 64 * 64 && run.cycles() < 31 * 62 + 300, "{}", run.profile());
     Ok(())
 }

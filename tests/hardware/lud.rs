@@ -1,7 +1,7 @@
 //! LU decomposition, blocked and in place.
 
 #[path = "../../examples/lud/kernels.rs"]
-pub mod kernels;
+mod kernels;
 
 use crate::common::floats;
 use kernels::{B, lud_diagonal, lud_internal, lud_perimeter};

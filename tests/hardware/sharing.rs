@@ -81,7 +81,7 @@ fn polynomial(coefficients: [f32; 17], v: &mut [f32]) {
 #[test]
 fn an_interval_of_eight_needs_an_eighth_of_the_float_units() -> Result<()> {
     let design = polynomial::compile(&interval(8))?;
-    assert_reports(design.report(), &["2 × float_add, 32", "2 × float_mul, 32"]);
+    assert_reports(design.report(), &["II 8", "2 × float_add, 32", "2 × float_mul, 32"]);
     let run = design.verify(NdRange::over(256), (std::array::from_fn(|k| k as f32), &mut floats(256, 1)))?;
     assert_near_floor(&run, 8 * 256, 400);
     Ok(())

@@ -74,29 +74,3 @@ fn groups_overlap_around_a_barrier_in_a_loop() -> Result<()> {
     assert_eq!(sums, expected);
     Ok(())
 }
-
-#[kernel]
-fn polynomial(coefficients: [f32; 9], v: &mut [f32]) {
-    let x = v[global_id(0)];
-    let mut sum = coefficients[0];
-    #[unroll]
-    for k in 1..9 {
-        sum = sum * x + coefficients[k];
-    }
-    v[global_id(0)] = sum;
-}
-
-#[test]
-fn a_larger_interval_shares_units() -> Result<()> {
-    let design = polynomial::compile(&Config::default().target_ii(4))?;
-    let report = design.report().to_string();
-    assert!(
-        report.contains("II 4") && report.contains("2 × float_mul") && report.contains("2 × float_add"),
-        "{report}"
-    );
-    let mut v = floats(500, 1);
-    let run = design.verify(NdRange::over(500), ([0.3; 9], &mut v))?;
-    assert_near_floor(&run, 4 * 500, 300);
-    design.testbench().random_stalls(5).verify(NdRange::over(500), ([0.3; 9], &mut v))?;
-    Ok(())
-}

@@ -1,11 +1,11 @@
-//! The benchmark's kernels at small sizes: each stays within a fixed number of cycles of its floor.
+//! The benchmark's kernels at small sizes, and more stencils: each stays within a fixed number of cycles of its floor.
 
 #[path = "../../benches/throughput/cases.rs"]
 mod cases;
 #[path = "../../benches/throughput/kernels.rs"]
 pub mod kernels;
 
-use crate::common::assert_near_floor;
+use crate::common::{assert_near_floor, floats};
 use sopencl::{Result, prelude::*};
 
 macro_rules! near_floor {
@@ -61,5 +61,22 @@ fn a_stencil_of_many_ports_reads_its_grid_once() -> Result<()> {
         clamped_blur::compile(&Config::default())?.verify(NdRange::over([1024, 8]), (&image, &mut out, 1024, 8))?;
     assert_near_floor(&run, 8192, 300);
     assert_eq!(run.bytes_read(), 4 * 8192);
+    Ok(())
+}
+
+#[kernel]
+fn relax_one_colour(u: &mut [f32], n: usize) {
+    let y = global_id(1) + 1;
+    let at = y * n + 2 * global_id(0) + 1 + y % 2;
+    u[at] = 0.25 * (u[at - 1] + u[at + 1] + u[at - n] + u[at + n]);
+}
+
+#[test]
+fn a_stencil_in_place_reads_its_grid_once() -> Result<()> {
+    let design = relax_one_colour::compile(&Config::default())?;
+    let (range, mut u) = (NdRange::over([31, 62]), floats(64 * 64, 1));
+    design.testbench().random_stalls(1).verify(range, (&mut u, 64))?;
+    let run = design.verify(range, (&mut u, 64))?;
+    assert!(run.bytes_read() <= 4 * 64 * 64 && run.cycles() < 31 * 62 + 300, "{}", run.profile());
     Ok(())
 }

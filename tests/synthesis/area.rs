@@ -1,8 +1,13 @@
-//! The targets, and the estimate beside Yosys.
+//! The targets, what a cache costs, and the estimate beside Yosys.
 
-use super::*;
-use sopencl::Result;
+use sopencl::{Result, prelude::*};
 use std::{env, process::Command};
+
+#[kernel]
+fn saxpy(a: f32, x: &[f32], y: &mut [f32]) {
+    let i = global_id(0);
+    y[i] = a * x[i] + y[i];
+}
 
 #[test]
 fn each_target_gets_its_own_correct_design() -> Result<()> {
@@ -18,7 +23,30 @@ fn each_target_gets_its_own_correct_design() -> Result<()> {
     Ok(())
 }
 
-/// Runs itself again with an empty `PATH`.
+#[kernel]
+fn look_up(table: &[u32], keys: &mut [u32]) {
+    let i = global_id(0);
+    keys[i] = table[keys[i] as usize];
+}
+
+/// Four passes over a table of 8 KiB, a line at a time.
+fn scattered_look_ups(design: &Design<look_up>) -> Result<Run> {
+    let (table, mut keys) = (Vec::from_iter(0..2048), Vec::from_iter((0..2048).map(|i| i * 4 % 2048)));
+    design.verify(NdRange::over(keys.len()), (&table, &mut keys))
+}
+
+#[test]
+fn a_cache_that_holds_the_table_reads_it_once() -> Result<()> {
+    let with = |bytes| look_up::compile(&Config::default().cache_bytes(bytes));
+    let (small, large) = (with(1024)?, with(16 << 10)?);
+    // The keys are 8 KiB too.
+    assert!(scattered_look_ups(&small)?.bytes_read() >= 36 << 10);
+    assert_eq!(scattered_look_ups(&large)?.bytes_read(), 16 << 10);
+    assert!(small.estimate(Target::Ecp5).block_rams < large.estimate(Target::Ecp5).block_rams);
+    Ok(())
+}
+
+/// Runs itself again with a `PATH` that holds no tool.
 #[test]
 fn a_missing_tool_says_how_to_install_it() -> Result<()> {
     if env::var_os("PATH").is_some_and(|path| path != "/nonexistent") {

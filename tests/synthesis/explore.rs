@@ -1,7 +1,6 @@
 //! The search, held to a plain run of the designs that it chooses.
 
-use super::*;
-use sopencl::Result;
+use sopencl::{Result, prelude::*};
 
 const ITEMS: usize = 2048;
 
@@ -77,17 +76,6 @@ fn bad_choices_and_failing_workloads_are_errors() {
         Ok(design.testbench().max_cycles(10).simulate(NdRange::over(64), (&[1; 64], &mut [0; 64]))?.cycles())
     };
     assert_eq!(one.run(hurried).unwrap().best().unwrap_err().kind(), ErrorKind::Timeout);
-}
-
-#[test]
-fn a_cache_that_holds_the_table_reads_it_once() -> Result<()> {
-    let with = |bytes| look_up::compile(&Config::default().cache_bytes(bytes));
-    let (small, large) = (with(1024)?, with(16 << 10)?);
-    // The keys are 8 KiB too.
-    assert!(scattered_look_ups(&small)?.bytes_read() >= 36 << 10);
-    assert_eq!(scattered_look_ups(&large)?.bytes_read(), 16 << 10);
-    assert!(small.estimate(Target::Ecp5).block_rams < large.estimate(Target::Ecp5).block_rams);
-    Ok(())
 }
 
 #[test]

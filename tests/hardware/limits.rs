@@ -1,7 +1,7 @@
 //! Designs for ports with limits, which the simulated memory holds them to.
 
-use crate::kernels::saxpy;
-use crate::*;
+use crate::throughput::kernels::saxpy;
+use sopencl::{Result, prelude::*};
 
 fn run_saxpy(bench: Testbench<'_, saxpy>, n: usize) -> Result<Run> {
     let (x, mut y): (Vec<_>, Vec<_>) = (0..n).map(|i| (i as f32, 0.5)).unzip();
