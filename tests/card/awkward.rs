@@ -62,7 +62,7 @@ fn divide(x: &[u32], divisors: &[u32], out: &mut [u32]) {
 fn a_fault_in_mid_stream_names_its_line_and_changes_nothing() -> Result<()> {
     let (x, mut divisors, mut out) = (words(6000, 1), vec![3; 6000], vec![9; 6000]);
     divisors[2500] = 0;
-    let design = divide::compile(&Config::default().card(small_card()))?;
+    let design = divide::compile(&on_small_card(Auto))?;
     let bench = design.testbench().random_stalls(2);
     assert_fails(bench.simulate(NdRange::over(6000), (&x, &divisors, &mut out)), ErrorKind::Arithmetic, "awkward.rs");
     assert_fails(bench.simulate(NdRange::over(6000), (&x[..2000], &divisors, &mut out)), ErrorKind::OutOfBounds, "`x`");
@@ -102,7 +102,7 @@ fn groups_with_barriers_stream_on_several_compute_units() -> Result<()> {
 
 #[test]
 fn atomics_stay_in_their_bank_while_the_input_streams() -> Result<()> {
-    let design = histogram::compile(&Config::default().card(small_card()).fpgas(2))?;
+    let design = histogram::compile(&on_small_card(Auto).fpgas(2))?;
     let run = design.verify(NdRange::over(5000), (&words(5000, 1), &mut vec![1; 512]))?;
     assert_explains(&run, "as atomics need one memory");
     Ok(())

@@ -1,3 +1,5 @@
+//! The cards, inputs, checks and kernels that several files use.
+
 use rand::{Rng, SeedableRng, rngs::SmallRng};
 use sopencl::prelude::*;
 
@@ -10,6 +12,10 @@ pub fn on_src6(transfer: Transfer) -> Config {
 /// Its banks hold 1,024 words each.
 pub fn small_card() -> Card {
     Card::src6().bank_bytes(8 << 10)
+}
+
+pub fn on_small_card(transfer: Transfer) -> Config {
+    Config::default().card(small_card()).transfer(transfer)
 }
 
 pub fn words(n: usize, seed: u64) -> Vec<u32> {

@@ -3,10 +3,6 @@
 use crate::common::*;
 use sopencl::{Result, prelude::*};
 
-fn on_small_card(transfer: Transfer) -> Config {
-    Config::default().card(small_card()).transfer(transfer)
-}
-
 #[test]
 fn only_a_mode_that_streams_every_large_array_runs() -> Result<()> {
     let (x, mut y) = (words(20_001, 1), words(20_001, 2));

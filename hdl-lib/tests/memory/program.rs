@@ -45,6 +45,13 @@ pub struct System {
     pub ports: Vec<PortShape>,
 }
 
+impl System {
+    /// With one master, whose port has the widest limits.
+    pub fn new(bus_bits: u32, services: Vec<Service>, ports: Vec<PortShape>) -> Self {
+        Self { bus_bits, masters: 1, limits: Limits::WIDEST, services, ports }
+    }
+}
+
 pub struct Access {
     pub request: BitVec<u64>,
     pub response: BitVec<u64>,

@@ -183,8 +183,7 @@ fn bus_errors_are_reported_and_the_next_launch_is_right() {
     let kinds = [PortKind::Load { follows_stores: true }, PortKind::Store];
     let ports = kinds.map(|kind| PortShape::new(0, kind, 4, 1, 16));
     for service in [Service::Streamed, Service::Ordered { bytes: 256 }] {
-        let system =
-            System { bus_bits: 64, masters: 1, limits: Limits::WIDEST, services: vec![service], ports: ports.to_vec() };
+        let system = System::new(64, vec![service], ports.to_vec());
         let (mut sim, program) = (Simulator::new(&rig::netlist(&system)), program(&system, 1, 400));
         for (failing_reads, failing_writes) in [(0..u64::MAX, 0..0), (0..0, 0..u64::MAX)] {
             let bus = Settings { failing_reads, failing_writes, ..Settings::default() };
@@ -199,8 +198,7 @@ fn a_port_whose_responses_wait_holds_up_no_other() {
     let load = PortShape::new(0, PortKind::Load { follows_stores: false }, 4, 3, 32);
     let [one_copy, two_copies] = [1, 2].map(|copies| Service::Cached { bytes: 1024, copies });
     for service in [Service::Streamed, one_copy, two_copies, Service::Ordered { bytes: 1024 }] {
-        let system =
-            System { bus_bits: 64, masters: 1, limits: Limits::WIDEST, services: vec![service], ports: vec![load; 2] };
+        let system = System::new(64, vec![service], vec![load; 2]);
         let mut program = Program::new(&system, &[(4, 40_000)], 1);
         (0..1000).for_each(|step| program.access(step % 2, 7 * step as i64));
         let conditions = Conditions { laggard: Some(1), ..Conditions::default() };
@@ -211,7 +209,7 @@ fn a_port_whose_responses_wait_holds_up_no_other() {
 
 #[test]
 fn a_system_with_no_buffer_has_its_ports_and_ends() {
-    let system = System { bus_bits: 128, masters: 1, limits: Limits::WIDEST, services: vec![], ports: vec![] };
+    let system = System::new(128, vec![], vec![]);
     let mut sim = Simulator::new(&rig::netlist(&system));
     assert!(rig::run(&mut sim, &Program::new(&system, &[], 0), &Conditions::default()).cycles < 8);
 }

@@ -3,7 +3,7 @@
 use crate::program::{PortShape, Program, System};
 use crate::rig::{self, Conditions, Outcome};
 use hdl_lib::arith::Atomic;
-use hdl_lib::memory::{Limits, PortKind, Service};
+use hdl_lib::memory::{PortKind, Service};
 use hdl_lib::sim::Simulator;
 use hdl_lib::sim::axi::Settings;
 use rand::Rng;
@@ -18,13 +18,7 @@ const SLACK: u64 = 90;
 /// Each port is its buffer, its kind, its element's bytes and its window.
 fn system(bus_bits: u32, services: &[Service], ports: &[(usize, PortKind, u32, u32)]) -> System {
     let port = |&(buffer, kind, element_bytes, elements)| PortShape::new(buffer, kind, element_bytes, elements, 256);
-    System {
-        bus_bits,
-        masters: 1,
-        limits: Limits::WIDEST,
-        services: services.to_vec(),
-        ports: ports.iter().map(port).collect(),
-    }
+    System::new(bus_bits, services.to_vec(), ports.iter().map(port).collect())
 }
 
 /// Runs `program`, and holds it to `floor` cycles and a little more.
