@@ -68,8 +68,8 @@ fn numbers(count: usize) -> Vec<f32> {
 }
 
 fn main() -> Result<()> {
-    let (x, range) = (numbers(ELEMENTS), || NdRange::over(ELEMENTS));
-    let verify = || saxpy::compile(&Config::default())?.verify(range(), (2.5, &x, &mut x.clone()));
+    let (x, range) = (numbers(ELEMENTS), NdRange::over(ELEMENTS));
+    let verify = || saxpy::compile(&Config::default())?.verify(range, (2.5, &x, &mut x.clone()));
     let [whole] = medians(|| Ok([timed(verify)?.0]))?;
     println!("saxpy on {ELEMENTS} elements, from `compile` to verified: {whole:.2} s\n");
 
@@ -82,7 +82,7 @@ fn main() -> Result<()> {
     m.iter_mut().step_by(ORDER + 1).for_each(|pivot| *pivot += ORDER as f32);
     println!("| kernel | lowering, s | building the simulator, s | cycles | cycles a second |");
     println!("| --- | --- | --- | --- | --- |");
-    row("saxpy", saxpy::compile, |design| design.simulate(range(), (2.5, &x, &mut x.clone())))?;
+    row("saxpy", saxpy::compile, |design| design.simulate(range, (2.5, &x, &mut x.clone())))?;
     row("lud_diagonal", lud_diagonal::compile, |design| {
         design.simulate(NdRange::new(B, B), (&mut m.clone(), ORDER, 0))
     })?;

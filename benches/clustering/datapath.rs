@@ -24,11 +24,14 @@ pub fn of(design: &Netlist) -> Netlist {
     for (old, node) in &design.nodes {
         let port = |net: Net| Port { name: old.to_string(), net };
         if is_inside(node) || read_inside.contains(&old) && matches!(node.op, Op::Constant(_)) {
-            let net = *nets.entry(old).or_insert(cut.nodes.push(Node { scope: top, ..node.clone() }));
+            let net = cut.nodes.push(Node { scope: top, ..node.clone() });
+            nets.insert(old, net);
             cut.outputs.extend(read_outside.contains(&old).then(|| port(net)));
         } else if read_inside.contains(&old) {
             let input = Node { op: Op::Input, scope: top, name: Some(old.to_string().into()), ..node.clone() };
-            cut.inputs.push(port(*nets.entry(old).or_insert(cut.nodes.push(input))));
+            let net = cut.nodes.push(input);
+            nets.insert(old, net);
+            cut.inputs.push(port(net));
         }
     }
     cut.nodes.values_mut().for_each(|node| node.op.for_each_operand(|net| *net = nets[net]));

@@ -7,8 +7,7 @@ mod kernels;
 
 use hdl_lib::synthesis::synthesize;
 use kernels::*;
-use sopencl::__private::Kernel;
-use sopencl::prelude::*;
+use sopencl::{Kernel, prelude::*};
 use std::{env, error::Error};
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
@@ -27,6 +26,9 @@ fn main() -> Result<()> {
         rows("scramble", scramble::compile)?,
     ];
     let savings = kernels.concat();
+    if savings.is_empty() {
+        return Err("no kernel's name contains any of the arguments".into());
+    }
     println!("\nMean saving: {:.1}%", savings.iter().sum::<f64>() / savings.len() as f64);
     Ok(())
 }
