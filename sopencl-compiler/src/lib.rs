@@ -1,7 +1,7 @@
 //! Lowers a kernel to an accelerator. Use it through the `sopencl` crate; nothing here is a stable interface.
 
 pub mod accelerator;
-pub mod analysis;
+mod analysis;
 pub mod card;
 #[deny(missing_docs)]
 mod config;

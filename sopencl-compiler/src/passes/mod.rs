@@ -29,7 +29,7 @@ use crate::{Config, Error, Result};
 use serialize::Nest;
 
 /// The most statements that unrolling, or `lanes`, may give.
-pub const LARGEST_KERNEL: u64 = 100_000;
+const LARGEST_KERNEL: u64 = 100_000;
 
 /// Lowers a kernel in the work-item form. `record` sees the kernel after each pass that had work to do.
 ///
