@@ -10,6 +10,7 @@ pub struct Effects {
     /// Declaring an array counts as writing it.
     pub writes: BTreeSet<Memory>,
     pub has_barrier: bool,
+    pub has_check: bool,
     pub has_loop: bool,
 }
 
@@ -25,8 +26,9 @@ impl Effects {
             }
             StmtKind::Declare(memory) => effects.writes.extend([*memory]),
             StmtKind::Barrier => effects.has_barrier = true,
+            StmtKind::Check { .. } => effects.has_check = true,
             StmtKind::Loop(_) => effects.has_loop = true,
-            StmtKind::Let { .. } | StmtKind::Check { .. } | StmtKind::If(_) => {}
+            StmtKind::Let { .. } | StmtKind::If(_) => {}
         });
         effects
     }

@@ -53,6 +53,12 @@ impl Range {
         self.max <= mask(width - 1)
     }
 
+    /// Whether the bounds or the known bits show that no word is in both.
+    pub fn is_apart_from(self, other: Self) -> bool {
+        let bits_differ = self.known_ones & other.known_zeros | self.known_zeros & other.known_ones != 0;
+        bits_differ || self.max < other.min || other.max < self.min
+    }
+
     pub fn union(self, other: Self) -> Self {
         Self {
             min: self.min.min(other.min),
@@ -146,10 +152,7 @@ impl Range {
                 Self::between(a.min.unbounded_shr(distance(b.max)), a.max.unbounded_shr(distance(b.min)))
             }
             Operator::ShiftRightSigned if is_unsigned(a) => Self::apply(Operator::ShiftRight, [a, b, c], width, width),
-            Operator::Equal => {
-                let bits_differ = a.known_ones & b.known_zeros | a.known_zeros & b.known_ones != 0;
-                Self::decided(a.min == b.max && a.max == b.min, bits_differ || a.max < b.min || b.max < a.min)
-            }
+            Operator::Equal => Self::decided(a.min == b.max && a.max == b.min, a.is_apart_from(b)),
             Operator::Less => Self::decided(a.max < b.min, a.min >= b.max),
             Operator::LessSigned if is_unsigned(a) && is_unsigned(b) => Self::decided(a.max < b.min, a.min >= b.max),
             Operator::Select => a.as_constant().map_or(b.union(c), |condition| if condition == 1 { b } else { c }),

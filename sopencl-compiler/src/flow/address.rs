@@ -1,7 +1,7 @@
 //! Decides whether two accesses to one memory can touch the same place, within an iteration or across iterations.
 
 use crate::analysis::{Affine, Affines, Ranges};
-use crate::ir::{Kernel, Loop, MemoryKind, Stmt, StmtKind, Value};
+use crate::ir::{Kernel, Loop, MemoryData, Stmt, StmtKind, Value};
 use cranelift_entity::EntitySet;
 
 /// Iterations further apart than this are never in flight together, as no FIFO is as deep. Distances below it cannot
@@ -39,8 +39,8 @@ impl<'k> Addresses<'k> {
         Self { affines: Affines::low_words(kernel, &ranges), ranges }
     }
 
-    pub fn address(&self, memory: &MemoryKind, index: Value, bits: u32) -> Address {
-        let size = if matches!(memory, MemoryKind::Buffer(_)) { bits / 8 } else { 1 };
+    pub fn address(&self, memory: &MemoryData, index: Value, bits: u32) -> Address {
+        let size = if memory.is_buffer() { bits / 8 } else { 1 };
         Address { index, form: self.affines.get(index), size: size.into() }
     }
 
@@ -84,9 +84,7 @@ impl<'k> Addresses<'k> {
     }
 
     fn always_apart(&self, a: &Address, b: &Address) -> bool {
-        let (x, y) = (self.ranges.get(a.index), self.ranges.get(b.index));
-        let bits_differ = (x.known_ones & y.known_zeros | x.known_zeros & y.known_ones) != 0;
-        a.size == b.size && (x.max < y.min || y.max < x.min || bits_differ)
+        a.size == b.size && self.ranges.get(a.index).is_apart_from(self.ranges.get(b.index))
     }
 }
 

@@ -5,7 +5,8 @@ use super::emit::Emitter;
 use super::facts::{self, Facts};
 use super::order::{Order, Touch};
 use super::{Action, Count, LAUNCH, NodeKind, Pattern, Port};
-use crate::ir::{Access, Counter, Expr, Fault, Loop, Memory, MemoryKind, Operator, Stmt, StmtKind, Value};
+use crate::analysis::Effects;
+use crate::ir::{Access, Counter, Expr, Fault, Loop, Memory, Operator, Stmt, StmtKind, Value};
 use crate::{Error, Result, Site};
 use std::collections::HashMap;
 
@@ -83,10 +84,10 @@ impl<'a, 'k> Body<'a, 'k> {
 
     fn access(&mut self, access: &Access, action: Action, operands: &[Value], result: Option<Value>) {
         let (Access { memory, index, .. }, addresses) = (*access, &self.facts.addresses);
-        let memory_kind = &self.facts.kernel.memories[memory].kind;
+        let data = &self.facts.kernel.memories[memory];
         let element_bits = self.emit.flow.values.width(result.unwrap_or_else(|| operands[0]));
-        let address = addresses.address(memory_kind, index, element_bits);
-        let is_buffer = matches!(memory_kind, MemoryKind::Buffer(_));
+        let address = addresses.address(data, index, element_bits);
+        let is_buffer = data.is_buffer();
         let mut inputs = vec![index, self.enable(access, action, is_buffer)];
         let kind = if is_buffer {
             let follows_stores = result.is_some_and(|result| self.facts.follows_stores.contains(result));
@@ -164,7 +165,7 @@ impl<'a, 'k> Body<'a, 'k> {
         let (node, mut ordered) = (self.emit.nodes.len() - 1, Vec::new());
         for (memory, traffic) in facts::traffic(&repeat.body) {
             // Instances need no drain between them if the loop can itself keep their accesses in order.
-            let is_buffer = matches!(self.facts.kernel.memories[memory].kind, MemoryKind::Buffer(_));
+            let is_buffer = self.facts.kernel.memories[memory].is_buffer();
             let keeps_order = self.setting.in_order
                 && traffic.writes
                 && (traffic.accesses == 1 || is_buffer && facts::can_gate(repeat, memory));
@@ -178,7 +179,7 @@ impl<'a, 'k> Body<'a, 'k> {
                 _ => self.emit.define(Operator::Select, vec![live, result, carried.init], carried.result),
             }
         }
-        self.faulting_loops.extend(facts::has_checks(&repeat.body).then_some(done));
+        self.faulting_loops.extend(Effects::of(&repeat.body).has_check.then_some(done));
         self.inner.push(Inner { repeat, site: stmt.site, done, live, counters, ordered });
     }
 

@@ -37,7 +37,7 @@ pub(super) fn coalesce(emit: &mut Emitter<'_>, addresses: &Addresses<'_>) {
         else {
             continue;
         };
-        let address = addresses.address(&emit.flow.memories[memory].kind, node.inputs[0], element_bits);
+        let address = addresses.address(&emit.flow.memories[memory], node.inputs[0], element_bits);
         let can_wait = !node.definitions().any(|value| awaited.contains(&value)) && action == Action::Write;
         let depth = if can_wait { u32::MAX } else { depths[at] };
         let family =

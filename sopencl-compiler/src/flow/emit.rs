@@ -3,7 +3,6 @@
 use super::{Flow, Node, NodeKind};
 use crate::Site;
 use crate::ir::{Operator, Value};
-use hdl_lib::arith::Word;
 use std::collections::HashMap;
 
 /// Computations that the loops add to the launch region, because all their operands are fixed.
@@ -52,9 +51,8 @@ impl<'f> Emitter<'f> {
     }
 
     pub fn apply(&mut self, operator: Operator, inputs: &[Value], width: u32) -> Value {
-        let word = |&value: &Value| Some(Word { bits: self.constant(value)?, width: self.flow.values.width(value) });
-        if let Some(words) = inputs.iter().map(word).collect::<Option<Vec<Word>>>() {
-            return self.flow.values.constant(operator.evaluate(&words, width), width);
+        if let Some(constant) = self.flow.values.evaluate(operator, inputs, width) {
+            return constant;
         }
         let is_fixed = inputs.iter().all(|&input| self.is_fixed(input));
         let (nodes, known) = if is_fixed {

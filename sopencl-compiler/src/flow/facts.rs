@@ -5,7 +5,7 @@ use super::conflict::MOST_GATED_ACCESSES;
 use crate::ir::{self, Fault, Kernel, Loop, Memory, Stmt, StmtKind, Value};
 use crate::registers::BUS_FAULT;
 use cranelift_entity::EntitySet;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 pub(super) struct Facts<'k> {
     pub kernel: &'k Kernel,
@@ -63,7 +63,7 @@ pub(super) fn can_gate(repeat: &Loop, memory: Memory) -> bool {
     if let (Some(Stmt { kind: StmtKind::Loop(inner), .. }), None) = (users.clone().next(), users.clone().nth(1)) {
         return repeat.is_sequential() && can_gate(inner, memory);
     }
-    let mut loaded = std::collections::HashSet::new();
+    let mut loaded = HashSet::new();
     for stmt in &repeat.body {
         let mut is_late = stmt.kind.access().is_some_and(|access| access.memory == memory);
         stmt.kind.for_each_operand(|value| is_late |= loaded.contains(value));
@@ -74,15 +74,9 @@ pub(super) fn can_gate(repeat: &Loop, memory: Memory) -> bool {
         && users.all(|stmt| stmt.kind.access().is_some_and(|access| !loaded.contains(&access.index)))
 }
 
-pub(super) fn has_checks(block: &[Stmt]) -> bool {
-    let mut found = false;
-    ir::walk(block, &mut |stmt| found |= matches!(stmt.kind, StmtKind::Check { .. }));
-    found
-}
-
 /// What the loop `stmt` reads from outside itself.
 pub(super) fn free_values(stmt: &Stmt) -> Vec<Value> {
-    let (mut read, mut defined) = (Vec::new(), std::collections::HashSet::new());
+    let (mut read, mut defined) = (Vec::new(), HashSet::new());
     ir::walk(std::slice::from_ref(stmt), &mut |inner| {
         inner.kind.for_each_operand(|&value| read.push(value));
         inner.kind.for_each_result(|&value| _ = defined.insert(value));

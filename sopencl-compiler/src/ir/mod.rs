@@ -16,6 +16,7 @@ pub use visit::{walk, walk_mut};
 use crate::signature::{Param, Signature};
 use crate::{ErrorKind, Site};
 use cranelift_entity::{PrimaryMap, entity_impl};
+use hdl_lib::arith::Word;
 pub use hdl_lib::arith::{Atomic, Operator};
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -99,6 +100,13 @@ impl Values {
         self.data[value].constant
     }
 
+    /// The constant that `operator` gives, if all its operands are constants.
+    pub fn evaluate(&mut self, operator: Operator, operands: &[Value], width: u32) -> Option<Value> {
+        let word = |&value: &Value| Some(Word { bits: self.as_constant(value)?, width: self.width(value) });
+        let words: Vec<Word> = operands.iter().map(word).collect::<Option<_>>()?;
+        Some(self.constant(operator.evaluate(&words, width), width))
+    }
+
     /// How often a counter with this start, end and step runs, if that is a constant.
     pub fn trips(&self, [start, end, step]: [Value; 3]) -> Option<u64> {
         let length = self.as_constant(end)?.saturating_sub(self.as_constant(start)?);
@@ -132,6 +140,14 @@ pub struct MemoryData {
 }
 
 impl MemoryData {
+    pub fn is_buffer(&self) -> bool {
+        matches!(self.kind, MemoryKind::Buffer(_))
+    }
+
+    pub fn is_local(&self) -> bool {
+        matches!(self.kind, MemoryKind::Array { sharing: Sharing::Local, .. })
+    }
+
     pub fn is_private(&self) -> bool {
         matches!(self.kind, MemoryKind::Array { sharing: Sharing::Private, .. })
     }

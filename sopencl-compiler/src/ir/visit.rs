@@ -1,8 +1,6 @@
 //! Ways to walk statements and the values that they read and define.
 
-use super::{
-    Access, Block, Carried, Expr, If, Kernel, Loop, LoopKind, MemoryKind, Query, Sharing, Stmt, StmtKind, Value,
-};
+use super::{Access, Block, Carried, Expr, If, Kernel, Loop, LoopKind, Query, Stmt, StmtKind, Value};
 use cranelift_entity::EntitySet;
 
 /// Visits every statement in order, each before those nested in it.
@@ -224,9 +222,7 @@ impl Kernel {
         walk(&self.body, &mut |stmt| {
             observes |= match &stmt.kind {
                 StmtKind::Barrier => true,
-                StmtKind::Declare(memory) => {
-                    matches!(self.memories[*memory].kind, MemoryKind::Array { sharing: Sharing::Local, .. })
-                }
+                StmtKind::Declare(memory) => self.memories[*memory].is_local(),
                 StmtKind::Let { expr: Expr::Query(query, _), .. } => {
                     !matches!(query, Query::GlobalId | Query::GlobalSize)
                 }

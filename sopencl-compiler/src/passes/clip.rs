@@ -8,8 +8,8 @@
 //!
 //! The guards stay, so the new bounds need only enclose the work-items that have an effect.
 
-use super::rewrite::{Bounds, Builder, Pass, Rewriter, rewrite};
-use crate::analysis::{Affines, Definitions, Ranges};
+use super::rewrite::{Bounds, Pass, Rewriter, rewrite};
+use crate::analysis::{Affines, Definitions, Ranges, defined_in};
 use crate::ir::{Counter, Kernel, Loop, LoopKind, Operator, Stmt, StmtKind, Value};
 use cranelift_entity::EntitySet;
 
@@ -87,13 +87,12 @@ impl<'k> Clip<'k> {
         for Limit { counter, is_start, sum } in self.limits(old) {
             let [start, end, _] = &mut bounds[counter];
             let (limit, wide_end) = (sum.at_least_zero(r), r.new.resize(*end, u64::BITS));
-            let limit = smaller(&mut r.new, limit, wide_end);
+            let limit = r.new.min(limit, wide_end);
             let limit = r.new.resize(limit, r.new.width(*end));
             if is_start {
                 let alignment = r.new.constant(if counter == 0 { !(self.lanes - 1) } else { !0 }, r.new.width(limit));
                 let limit = r.new.and(limit, alignment);
-                let is_later = r.new.less(*start, limit);
-                *start = r.new.select(is_later, limit, *start);
+                *start = r.new.max(*start, limit);
             } else {
                 *end = limit;
             }
@@ -107,9 +106,7 @@ impl<'k> Clip<'k> {
 
     /// What the comparisons that all effects of `items` depend on say about its counters.
     fn limits(&self, items: &Loop) -> Vec<Limit> {
-        let mut inside = EntitySet::new();
-        inside.extend(items.indices());
-        items.body.iter().for_each(|stmt| stmt.kind.for_each_result(|&value| _ = inside.insert(value)));
+        let inside = defined_in(items);
         let condition = |stmt: &Stmt| match &stmt.kind {
             StmtKind::Store { access, .. } | StmtKind::Atomic { access, .. } => Some((access.guard, true)),
             StmtKind::Loop(repeat) => Some((repeat.guard, true)),
@@ -211,7 +208,7 @@ impl Sum {
             self.terms.iter().filter(|(_, factor)| sign * factor > 0).fold(constant, |sum, &(value, factor)| {
                 // Only the other side of a comparison can be this large, and more would change nothing.
                 let wide = r.new.resize(r.get(value), u64::BITS);
-                let term = smaller(&mut r.new, wide, largest);
+                let term = r.new.min(wide, largest);
                 let term = r.new.times(term, factor.unsigned_abs());
                 r.new.add(sum, term)
             })
@@ -220,9 +217,4 @@ impl Sum {
         let zero = r.new.constant(0, u64::BITS);
         r.new.select(is_positive, difference, zero)
     }
-}
-
-fn smaller(new: &mut Builder, a: Value, b: Value) -> Value {
-    let is_less = new.less(a, b);
-    new.select(is_less, a, b)
 }

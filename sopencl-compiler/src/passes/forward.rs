@@ -135,7 +135,7 @@ impl Contents {
     }
 
     fn store(&mut self, new: &mut Builder, access: Access, value: Value) {
-        if access.guard == new.no || access.in_range == new.no {
+        if new.never_happens(access) {
             return;
         }
         let (family, offset) = locate(new, access, new.width(value));

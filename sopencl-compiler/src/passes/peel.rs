@@ -96,9 +96,7 @@ impl<'k> Peel<'k> {
                 });
             }
         }
-        let is_local = |memory: Memory| {
-            matches!(self.kernel.memories[memory].kind, MemoryKind::Array { sharing: Sharing::Local, .. })
-        };
+        let is_local = |memory: Memory| self.kernel.memories[memory].is_local();
         counts.into_iter().any(|(memory, (all, rare))| is_local(memory) && all > WRITE_PORTS && 2 * rare >= all)
     }
 

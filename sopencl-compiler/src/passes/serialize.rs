@@ -62,8 +62,7 @@ fn clipped_size(new: &mut Builder, group: Value, dimension: usize) -> Value {
     }
     let first = new.mul(group, whole);
     let rest = new.sub(global, first);
-    let is_partial = new.less(rest, whole);
-    new.select(is_partial, rest, whole)
+    new.min(rest, whole)
 }
 
 /// Opens a loop over three dimensions, and gives it with its indices. A dimension of size one needs no counter.

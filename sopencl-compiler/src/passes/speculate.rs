@@ -9,7 +9,7 @@
 
 use super::rewrite::{Pass, Rewriter, rewrite};
 use crate::analysis::{Affine, Affines, Effects, Ranges, from_arrays};
-use crate::ir::{Access, Kernel, Memory, MemoryKind, Stmt, StmtKind, Value};
+use crate::ir::{Access, Kernel, Memory, Stmt, StmtKind, Value};
 use cranelift_entity::{EntitySet, SecondaryMap};
 use std::collections::{BTreeSet, HashMap};
 
@@ -59,9 +59,7 @@ impl<'k> Pass<'k> for Speculate<'k> {
         let mut depth = 0;
         stmt.kind.for_each_operand(|&value| depth = depth.max(self.depths[value]));
         match &stmt.kind {
-            StmtKind::Load { result, access }
-                if matches!(r.old.memories[access.memory].kind, MemoryKind::Buffer(_)) =>
-            {
+            StmtKind::Load { result, access } if r.old.memories[access.memory].is_buffer() => {
                 let access = self.earliest(r, access, r.old.values.width(*result));
                 r.copy_access(&stmt.kind, access);
                 depth += 1;

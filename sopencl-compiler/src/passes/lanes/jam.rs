@@ -122,6 +122,5 @@ fn largest(new: &mut Builder, values: &[Value]) -> Value {
     }
     let (left, right) = values.split_at(values.len() / 2);
     let (left, right) = (largest(new, left), largest(new, right));
-    let is_less = new.less(left, right);
-    new.select(is_less, right, left)
+    new.max(left, right)
 }

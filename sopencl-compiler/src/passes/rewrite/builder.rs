@@ -7,7 +7,6 @@ use crate::Site;
 use crate::analysis::Definitions;
 use crate::ir::*;
 use cranelift_entity::{EntitySet, SecondaryMap};
-use hdl_lib::arith::Word;
 use std::collections::HashMap;
 
 pub struct Builder {
@@ -118,9 +117,8 @@ impl Builder {
     }
 
     pub fn apply(&mut self, operator: Operator, operands: &[Value], width: u32) -> Value {
-        let word = |&value: &Value| Some(Word { bits: self.as_constant(value)?, width: self.width(value) });
-        if let Some(words) = operands.iter().map(word).collect::<Option<Vec<Word>>>() {
-            return self.constant(operator.evaluate(&words, width), width);
+        if let Some(constant) = self.kernel.values.evaluate(operator, operands, width) {
+            return constant;
         }
         let mut operands = operands.to_vec();
         self.sort_operands(operator, &mut operands);
@@ -192,7 +190,7 @@ impl Builder {
         result
     }
 
-    fn never_happens(&self, access: Access) -> bool {
+    pub fn never_happens(&self, access: Access) -> bool {
         access.guard == self.no || access.in_range == self.no
     }
 

@@ -41,6 +41,18 @@ impl Builder {
         self.apply(Operator::Select, &[condition, if_set, if_clear], self.width(if_set))
     }
 
+    /// The smaller, as unsigned words.
+    pub fn min(&mut self, a: Value, b: Value) -> Value {
+        let is_less = self.less(a, b);
+        self.select(is_less, a, b)
+    }
+
+    /// The larger, as unsigned words.
+    pub fn max(&mut self, a: Value, b: Value) -> Value {
+        let is_less = self.less(a, b);
+        self.select(is_less, b, a)
+    }
+
     pub fn bits(&mut self, a: Value, low: u32, width: u32) -> Value {
         self.apply(Operator::Bits { low: low.min(64) as u8 }, &[a], width)
     }
