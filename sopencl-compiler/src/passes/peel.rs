@@ -19,7 +19,7 @@ use std::collections::BTreeMap;
 
 /// A condition is rare if it holds for at most one work-item in this many.
 const RARITY: u64 = 4;
-/// The stores of a work-item that an array can take in one cycle.
+/// The most stores that a bank of an array can take in one cycle, once planning has given it a second port.
 const WRITE_PORTS: u32 = 2;
 
 /// Gives nothing if there is nothing to peel.
@@ -33,22 +33,19 @@ struct Peel<'k> {
     kernel: &'k Kernel,
     definitions: Definitions,
     ranges: Ranges,
-    /// The counters of the loop over work-items.
+    /// The counters of the loop over work-items, unless its barriers may diverge.
     ids: Vec<Value>,
     has_peeled: bool,
 }
 
 impl<'k> Pass<'k> for Peel<'k> {
     fn stmt(&mut self, r: &mut Rewriter<'k>, stmt: &'k Stmt) {
-        match &stmt.kind {
-            StmtKind::Loop(items) if items.kind == LoopKind::Items => {
-                if !Uniformity::of(self.kernel, items).has_divergent_barrier {
-                    self.ids = items.indices().collect();
-                }
-                self.copy(r, stmt);
-            }
-            _ => self.copy(r, stmt),
+        if let StmtKind::Loop(items @ Loop { kind: LoopKind::Items, .. }) = &stmt.kind
+            && !Uniformity::of(self.kernel, items).has_divergent_barrier
+        {
+            self.ids = items.indices().collect();
         }
+        self.copy(r, stmt);
     }
 
     fn block(&mut self, r: &mut Rewriter<'k>, block: &'k [Stmt]) {
@@ -58,17 +55,16 @@ impl<'k> Pass<'k> for Peel<'k> {
         for stretch in block.split_inclusive(|stmt| is_spine && Effects::of_stmt(stmt).has_barrier) {
             let (is_crowded, mut waiting) = (is_spine && self.is_crowded(stretch), Vec::new());
             for stmt in stretch {
-                match self.rare_branch(stmt).filter(|_| is_crowded) {
-                    Some(_) => waiting.push(stmt),
-                    None => {
-                        // Computations go ahead, so that they make no loops between the peeled ones.
-                        if !matches!(stmt.kind, StmtKind::Let { .. }) {
-                            self.peel(r, &std::mem::take(&mut waiting));
-                        }
-                        r.new.site = stmt.site;
-                        self.stmt(r, stmt);
-                    }
+                if is_crowded && self.is_rare_branch(stmt) {
+                    waiting.push(stmt);
+                    continue;
                 }
+                // Computations go ahead, so that they make no loops between the peeled ones.
+                if !matches!(stmt.kind, StmtKind::Let { .. }) {
+                    self.peel(r, &std::mem::take(&mut waiting));
+                }
+                r.new.site = stmt.site;
+                self.stmt(r, stmt);
             }
             self.peel(r, &waiting);
         }
@@ -86,7 +82,7 @@ impl<'k> Peel<'k> {
         }
         let mut counts: BTreeMap<Memory, (u32, u32)> = BTreeMap::new();
         for stmt in stretch {
-            let is_rare = self.rare_branch(stmt).is_some();
+            let is_rare = self.is_rare_branch(stmt);
             if !Effects::of_stmt(stmt).has_loop {
                 walk(std::slice::from_ref(stmt), &mut |inner| {
                     if let StmtKind::Store { access, .. } = inner.kind {
@@ -100,17 +96,19 @@ impl<'k> Peel<'k> {
         counts.into_iter().any(|(memory, (all, rare))| is_local(memory) && all > WRITE_PORTS && 2 * rare >= all)
     }
 
-    /// `stmt`, if it is a chain of `if` and `else if` whose conditions are all rare, and which gives no value.
-    fn rare_branch<'s>(&self, stmt: &'s Stmt) -> Option<&'s If> {
-        let StmtKind::If(branch) = &stmt.kind else { return None };
+    /// Whether `stmt` is a chain of `if` and `else if` whose conditions are all rare, and which gives no value.
+    fn is_rare_branch(&self, stmt: &Stmt) -> bool {
+        let StmtKind::If(branch) = &stmt.kind else { return false };
         let is_chain = match &branch.else_block[..] {
-            [next] => self.rare_branch(next).is_some(),
+            [next] => self.is_rare_branch(next),
             others => others.is_empty(),
         };
         let is_rare = is_chain && branch.merges.is_empty() && self.is_rare(branch.condition, true);
-        (is_rare && !Effects::of_stmt(stmt).has_barrier).then_some(branch)
+        is_rare && !Effects::of_stmt(stmt).has_barrier
     }
 
+    /// Whether `condition` is as `holds` says for few work-items. Unlike the bounds of `clip` this is only a guess, on
+    /// which no result depends.
     fn is_rare(&self, condition: Value, holds: bool) -> bool {
         let constant = |value| self.kernel.values.as_constant(value);
         let against = |id: Value, bound: Value| Some((self.extent(id)?, constant(bound)?));

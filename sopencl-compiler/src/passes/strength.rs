@@ -23,24 +23,27 @@ impl<'k> Pass<'k> for Strength {
     fn stmt(&mut self, r: &mut Rewriter<'k>, stmt: &'k Stmt) {
         if let StmtKind::Let { result, expr: Expr::Apply(operator, operands) } = &stmt.kind
             && let [a, b] = operands[..]
-            && let Some(constant @ 1..) = r.old.values.as_constant(b)
-            && let (x, bits) = (r.get(a), self.ranges.get(a).bits())
-            && let Some(value) = reduce(&mut r.new, *operator, x, bits, constant, r.old.values.width(*result))
+            && let Some(value) = self.cheaper(r, *operator, a, b, r.old.values.width(*result))
         {
-            return r.define(*result, value);
-        }
-        if let StmtKind::Let { result, expr: Expr::Apply(operator @ (Operator::Div | Operator::Rem), operands) } =
-            &stmt.kind
-            && let [a, b] = operands[..]
-            && let bits = self.ranges.get(a).bits().max(1)
-            && bits < self.ranges.get(b).bits()
-        {
-            let (a, b) = (r.get(a), r.get(b));
-            let value = divide_short(&mut r.new, *operator, a, b, bits);
-            let value = r.new.resize(value, r.old.values.width(*result));
             return r.define(*result, value);
         }
         self.copy(r, stmt);
+    }
+}
+
+impl Strength {
+    /// What replaces `operator` of the old values `a` and `b`, if anything does.
+    fn cheaper(&self, r: &mut Rewriter, operator: Operator, a: Value, b: Value, width: u32) -> Option<Value> {
+        let (x, y, bits) = (r.get(a), r.get(b), self.ranges.get(a).bits());
+        if let Some(constant @ 1..) = r.old.values.as_constant(b)
+            && let Some(value) = reduce(&mut r.new, operator, x, bits, constant, width)
+        {
+            return Some(value);
+        }
+        (matches!(operator, Operator::Div | Operator::Rem) && bits < self.ranges.get(b).bits()).then(|| {
+            let value = divide_short(&mut r.new, operator, x, y, bits);
+            r.new.resize(value, width)
+        })
     }
 }
 
