@@ -4,8 +4,8 @@ use crate::analysis::{Affine, Affines, Ranges};
 use crate::ir::{Kernel, Loop, MemoryData, Stmt, StmtKind, Value};
 use cranelift_entity::EntitySet;
 
-/// Iterations further apart than this are never in flight together, as no FIFO is as deep. Distances below it cannot
-/// wrap an index, so reasoning modulo 2³² is exact for them.
+/// Up to this stride, an address takes more iterations to come round modulo 2³² than are ever in flight together, so
+/// reasoning modulo 2³² is exact.
 const LARGEST_STRIDE: i64 = 1 << 19;
 
 pub(super) struct Addresses<'k> {

@@ -14,7 +14,7 @@ pub struct Builder {
     pub kernel: Kernel,
     /// Given to each new statement.
     pub site: Site,
-    /// The constant conditions.
+    /// The constant conditions. `no` also serves as the index zero.
     pub yes: Value,
     pub no: Value,
     pub(super) definitions: Definitions,
