@@ -26,7 +26,7 @@ impl Generator {
         let (name, parameter, scalar, result) = (self.name('h'), self.name('v'), self.scalar(), self.scalar());
         let body = self.nested(|this| {
             this.scope.variables.retain(|variable| variable.uniform && !variable.mutable);
-            this.scope.memories.retain(|memory| memory.access == Access::Read && memory.space == Space::Global);
+            this.scope.memories.retain(Memory::never_changes);
             this.scope.variables.push(Variable::new(&parameter, scalar));
             this.expression(result, 2)
         });

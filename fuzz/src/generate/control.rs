@@ -1,6 +1,6 @@
 //! Branches, loops and early exits.
 
-use super::memory::{Access, Element, Space};
+use super::memory::{Element, Memory};
 use super::{Exit, Generator, Variable};
 use crate::code::Code;
 use crate::scalar::Scalar;
@@ -154,7 +154,7 @@ impl Generator {
 
     /// Walks a part of a buffer that never changes, which the body therefore cannot borrow mutably.
     fn iterator_loop(&mut self, label: &str, trips: u32) -> Option<Header> {
-        let memory = self.memory(|memory| memory.access == Access::Read && memory.space == Space::Global)?;
+        let memory = self.memory(Memory::never_changes)?;
         let Element::Scalar(scalar) = memory.element else { return None };
         let (counter, item, other) = (self.name('n'), self.name('v'), self.name('v'));
         let (name, count) = (&memory.name, trips.min(memory.len));

@@ -144,8 +144,7 @@ impl Generator {
 
     /// A load from just beside the buffer, on a path that is not taken where it would be outside.
     pub(super) fn guarded_load(&mut self, scalar: Scalar) -> Option<Code> {
-        let is_whole = |memory: &Memory| matches!(memory.space, Space::Global | Space::Private);
-        let Memory { name, element, len, .. } = self.memory(|memory| is_whole(memory) && memory.access.can_read())?;
+        let Memory { name, element, len, .. } = self.memory(Memory::is_all_readable)?;
         let (base, offset) = (self.affine_index(len)?, self.pick(&[1, 1, 2, 9]));
         let (guard, index) = match self.between(0..=3) {
             0 => (format!("{base} >= {offset}"), format!("{base} - {offset}")),

@@ -25,6 +25,16 @@ impl Memory {
     pub fn reach(&self) -> u32 {
         if matches!(self.access, Access::Owned { .. }) { self.slots } else { self.len }
     }
+
+    /// Whether it holds the same for every work-item throughout the launch.
+    pub fn never_changes(&self) -> bool {
+        self.access == Access::Read && self.space == Space::Global
+    }
+
+    /// Whether a work-item may read any element.
+    pub fn is_all_readable(&self) -> bool {
+        matches!(self.space, Space::Global | Space::Private) && self.access.can_read()
+    }
 }
 
 #[derive(Clone)]
@@ -136,8 +146,7 @@ impl Generator {
     pub(super) fn stencil(&mut self, scalar: Scalar) -> Option<Code> {
         let offsets = self.pick::<&[u32]>(&[&[0, 1], &[0, 1, 2], &[2, 0], &[0, 4, 5, 6, 10]]);
         let reach = offsets.iter().max()?;
-        let is_whole = |memory: &Memory| matches!(memory.space, Space::Global | Space::Private);
-        let memory = self.memory(|memory| is_whole(memory) && memory.access.can_read() && memory.len > *reach)?;
+        let memory = self.memory(|memory| memory.is_all_readable() && memory.len > *reach)?;
         let base = self.affine_index(memory.len - reach)?;
         let mut load = |offset: &u32| {
             let (place, own) = self.part(Code::text(format!("{}[{base} + {offset}]", memory.name)), &memory.element);

@@ -15,6 +15,7 @@ mod idiom;
 mod launch;
 mod memory;
 mod statement;
+mod trial;
 
 use crate::code::Code;
 use crate::scalar::Scalar;

@@ -170,8 +170,7 @@ impl Generator {
         self.nested(|this| {
             this.scope.memories.retain(|other| other.name != name);
             let is_source = |other: &Memory| {
-                let is_whole =
-                    other.access == Access::Free || other.access == Access::Read && other.space == Space::Global;
+                let is_whole = other.access == Access::Free || other.never_changes();
                 is_whole && other.len >= count && other.element.type_name() == element.type_name()
             };
             Some(match kind {
