@@ -126,35 +126,6 @@ fn accumulate(x: &[f32], out: &mut [f32]) {
     }
 }
 
-snapshot!(promote_variables: "promote" on triangle);
-snapshot!(promote_arrays: "promote" on lookup);
-snapshot!(unroll_whole: "unroll" on filter);
-snapshot!(unroll_by_two: "unroll" on by_pairs);
-snapshot!(serialize_items: "serialize" on saxpy);
-snapshot!(serialize_groups: "serialize" on rotate);
-snapshot!(serialize_clipped_groups: "serialize" on saxpy, compute_units(2));
-snapshot!(hoist: "hoist" on filter);
-snapshot!(resume: "resume" on first_group_swaps);
-snapshot!(fission: "fission" on rotate);
-snapshot!(fission_with_an_array: "fission" on keep_array);
-snapshot!(predicate: "predicate" on share);
-snapshot!(count: "count" on clear_every_other);
-snapshot!(exits: "exits" on find);
-snapshot!(extend: "extend" on running_sum);
-snapshot!(forward: "forward" on share);
-snapshot!(tunnel_at_a_distance: "tunnel" on running_sum);
-snapshot!(tunnel_in_place: "tunnel" on accumulate);
-snapshot!(lanes: "lanes" on saxpy, lanes(2));
-snapshot!(lanes_that_diverge: "lanes" on triangle, lanes(2));
-snapshot!(prove: "prove" on rotate);
-snapshot!(clip: "clip" on wavefront);
-snapshot!(peel: "peel" on halo);
-snapshot!(speculate: "speculate" on find_pairs);
-snapshot!(unchecked: "unchecked" on filter, bounds_checks(false));
-snapshot!(strength: "strength" on running_sum);
-snapshot!(narrow: "narrow" on rotate);
-snapshot!(sink: "sink" on column_sums);
-
 #[kernel]
 fn column_sums(x: &[u32], out: &mut [u32]) {
     let mut sum = 0;
@@ -191,6 +162,35 @@ fn halo(out: &mut [u8; 8]) {
     barrier();
     out[me] = line[me] + line[me + 2];
 }
+
+snapshot!(promote_variables: "promote" on triangle);
+snapshot!(promote_arrays: "promote" on lookup);
+snapshot!(unroll_whole: "unroll" on filter);
+snapshot!(unroll_by_two: "unroll" on by_pairs);
+snapshot!(serialize_items: "serialize" on saxpy);
+snapshot!(serialize_groups: "serialize" on rotate);
+snapshot!(serialize_clipped_groups: "serialize" on saxpy, compute_units(2));
+snapshot!(hoist: "hoist" on filter);
+snapshot!(peel: "peel" on halo);
+snapshot!(resume: "resume" on first_group_swaps);
+snapshot!(fission: "fission" on rotate);
+snapshot!(fission_with_an_array: "fission" on keep_array);
+snapshot!(predicate: "predicate" on share);
+snapshot!(count: "count" on clear_every_other);
+snapshot!(exits: "exits" on find);
+snapshot!(extend: "extend" on running_sum);
+snapshot!(forward: "forward" on share);
+snapshot!(tunnel_at_a_distance: "tunnel" on running_sum);
+snapshot!(tunnel_in_place: "tunnel" on accumulate);
+snapshot!(clip: "clip" on wavefront);
+snapshot!(speculate: "speculate" on find_pairs);
+snapshot!(lanes: "lanes" on saxpy, lanes(2));
+snapshot!(lanes_that_diverge: "lanes" on triangle, lanes(2));
+snapshot!(prove: "prove" on rotate);
+snapshot!(unchecked: "unchecked" on filter, bounds_checks(false));
+snapshot!(strength: "strength" on running_sum);
+snapshot!(narrow: "narrow" on rotate);
+snapshot!(sink: "sink" on column_sums);
 
 #[test]
 fn slices() -> Result<()> {
