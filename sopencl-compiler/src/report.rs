@@ -135,7 +135,7 @@ fn units(plan: &Plan) -> Vec<String> {
             for step in datapath.steps.iter().filter(|step| step.seat.is_none_or(|seat| seats.insert(seat))) {
                 let node = &plan.flow.regions[region].nodes[step.node];
                 if let NodeKind::Apply(operator) = node.kind
-                    && ((Operator::Mul..=Operator::RemSigned).contains(&operator) || operator >= Operator::FloatAdd)
+                    && ((Operator::Mul..=Operator::RemSigned).contains(&operator) || operator.is_float())
                     && datapath.loans.get(&step.node).is_none_or(|loan| lent.insert(loan))
                 {
                     let width =
@@ -156,7 +156,7 @@ fn macro_units(plan: &Plan) -> Vec<String> {
     let describe = |(region, unit): (Region, &SharedUnit)| {
         let mut counts: BTreeMap<Operator, u32> = BTreeMap::new();
         for operator in unit.steps.iter().map(|step| step.spec.operator) {
-            if !matches!(operator, Operator::Bits { .. } | Operator::SignExtend | Operator::Concat) {
+            if !operator.is_wiring() {
                 *counts.entry(operator).or_default() += 1;
             }
         }

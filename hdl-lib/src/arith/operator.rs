@@ -78,6 +78,18 @@ pub enum Operator {
     },
 }
 
+impl Operator {
+    /// Whether it only cuts, extends or joins words.
+    pub fn is_wiring(self) -> bool {
+        matches!(self, Self::Bits { .. } | Self::SignExtend | Self::Concat)
+    }
+
+    /// Whether it takes or gives a float.
+    pub fn is_float(self) -> bool {
+        self >= Self::FloatAdd
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Rounding {
     Floor,

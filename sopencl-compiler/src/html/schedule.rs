@@ -3,7 +3,7 @@
 use super::chart::{Row, chart};
 use super::{element, place};
 use crate::flow::{Action, Flow, Node, NodeKind, Region};
-use crate::ir::{Operator, mnemonic};
+use crate::ir::mnemonic;
 use crate::plan::{Datapath, Plan, Resource, Step};
 use crate::timing::Timings;
 use maud::{Markup, html};
@@ -77,12 +77,9 @@ fn operations(plan: &Plan, timings: &Timings, region: Region, datapath: &Datapat
 fn classify(flow: &Flow, node: &Node) -> Option<(String, &'static str)> {
     let carried = |verb, feedback| (format!("{verb} {}", flow.feedbacks[feedback].what.replace('`', "")), "dependence");
     Some(match node.kind {
-        NodeKind::Join | NodeKind::Apply(Operator::Bits { .. } | Operator::SignExtend | Operator::Concat) => {
-            return None;
-        }
-        NodeKind::Apply(operator) => {
-            (mnemonic(operator), if operator >= Operator::FloatAdd { "float" } else { "integer" })
-        }
+        NodeKind::Join => return None,
+        NodeKind::Apply(operator) if operator.is_wiring() => return None,
+        NodeKind::Apply(operator) => (mnemonic(operator), if operator.is_float() { "float" } else { "integer" }),
         NodeKind::Array { memory, action, .. } => {
             let verb = if matches!(action, Action::Update(_)) { "update".into() } else { mnemonic(action) };
             (format!("{verb} {}", flow.memories[memory].name), "array")

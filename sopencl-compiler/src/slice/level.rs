@@ -1,7 +1,6 @@
 //! Assigns each node its level: the number of units that a token passes before it.
 
 use crate::flow::{Action, Node, NodeKind, components, producers};
-use crate::ir::Operator;
 use crate::schedule::Lean;
 use std::cmp::Ordering;
 use std::collections::BTreeMap;
@@ -81,7 +80,7 @@ fn store_addresses(nodes: &[Node], readers: &[Vec<usize>], levels: &[u32], pinne
         };
         let level = readers[at].iter().map(level_of).reduce(|a, b| a.filter(|_| a == b)).flatten();
         served[at] = level.filter(|&level| levels[at] < level && !pinned[at]);
-        if !matches!(operator, Operator::Bits { .. } | Operator::Concat | Operator::SignExtend) {
+        if !operator.is_wiring() {
             worthwhile.extend(served[at]);
         }
     }
