@@ -86,6 +86,14 @@ cases! {
         }
     }
 
+    fn an_iterator_may_be_borrowed_for_its_last_use(x, _all, out: 1) {
+        let mut pair = (0..x % 8, 1);
+        out[0] = 0;
+        for (item, _) in (&mut pair.0).zip(0..3) {
+            out[0] += item + pair.1;
+        }
+    }
+
     fn operands_are_evaluated_in_order(x, _all, out: 5) {
         let mut a = x;
         out[0] = a + { a += 5; a };

@@ -114,7 +114,16 @@ refusals! {
         let mut rest = 0..x;
         for _ in (&mut rest).zip(0..2) {}
         rest.start
-    } => ["`zip`", "borrowed iterator"];
+    } => ["`rest`", "`&mut`"];
+    fn an_iterator_borrowed_in_a_loop(x) = {
+        let (mut rest, mut sum) = (0..x, 0);
+        for _ in 0..2 {
+            for (item, _) in (&mut rest).zip(0..2) {
+                sum += item;
+            }
+        }
+        sum
+    } => ["`rest`", "`&mut`"];
 }
 
 #[kernel]

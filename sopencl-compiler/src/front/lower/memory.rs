@@ -83,7 +83,8 @@ impl Lowerer<'_> {
     pub fn freeze(&self, variable: &Place) -> Option<Object> {
         let freeze =
             |column: &Column| if let Column::Variable(memory) = column { Some(Column::Frozen(*memory)) } else { None };
-        let columns = whole_columns(variable)?.iter().map(freeze).collect::<Option<_>>()?;
+        let columns =
+            whole_columns(variable).filter(|_| !self.is_spent(variable))?.iter().map(freeze).collect::<Option<_>>()?;
         Some(Object { ty: variable.ty.clone(), columns, sole_owner: true })
     }
 
@@ -111,6 +112,9 @@ impl Lowerer<'_> {
 
     pub fn read(&mut self, place: &Place) -> Flow<Object> {
         self.check_limits()?;
+        if self.is_spent(place) {
+            return self.refuse_spent(place);
+        }
         if place.targets.len() > 1 {
             return self.each_target(place, &Self::read);
         }

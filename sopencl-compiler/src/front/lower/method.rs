@@ -151,13 +151,13 @@ impl Lowerer<'_> {
                     .map(Object::bool)
             }
             _ if place.ty.is_user_defined() => self.no_hardware(name),
-            // A sequence has no state, so its owner would not see it advance.
-            _ if is_borrowed && matches!(place.ty, Type::Opaque | Type::Record(_)) => {
-                self.refuse(format!("`{name}` has no hardware on a borrowed iterator: use it by value, or an index"))
-            }
             _ => {
                 let whole = self.read(&place)?;
-                self.adapt(name, whole, arguments)
+                let adapted = self.adapt(name, whole, arguments)?;
+                if is_borrowed {
+                    self.spend(&place)?;
+                }
+                Ok(adapted)
             }
         }
     }

@@ -24,6 +24,7 @@ mod place;
 mod pointer;
 mod sequence;
 mod slice;
+mod spent;
 mod value;
 mod words;
 
@@ -67,6 +68,7 @@ struct Lowerer<'a> {
     pointers: Vec<pointer::Pointer>,
     /// Open loops that read a pointer before it was given a new region, and must be walked again.
     stale_loops: Vec<Scope>,
+    spent: Vec<spent::Spent>,
     /// The probes, by address, that have been held to what `#[derive]` does.
     confirmed: HashSet<usize>,
     listings: Vec<Listing>,
@@ -90,6 +92,7 @@ fn lower_here(source: &Source, signature: Signature) -> Result<Kernel> {
         jumps: Vec::new(),
         pointers: Vec::new(),
         stale_loops: Vec::new(),
+        spent: Vec::new(),
         confirmed: HashSet::new(),
         listings: Vec::new(),
         recursion: 0,
