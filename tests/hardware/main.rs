@@ -3,6 +3,7 @@
 mod arrays;
 mod common;
 mod floor;
+mod indices;
 mod limits;
 mod loops;
 mod lud;

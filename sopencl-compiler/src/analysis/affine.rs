@@ -14,10 +14,15 @@ pub struct Affine {
     /// Sorted by value. No coefficient is zero.
     pub terms: Vec<(Value, u64)>,
     pub constant: u64,
-    bits: u32,
+    /// It holds modulo two to this power.
+    pub bits: u32,
 }
 
 impl Affine {
+    pub(super) fn constant(constant: u64, bits: u32) -> Self {
+        Self { terms: Vec::new(), constant: signed(constant, bits) as u64, bits }
+    }
+
     /// `other - self`, if that is a constant.
     pub fn distance_to(&self, other: &Self) -> Option<i64> {
         (self.terms == other.terms).then(|| signed(other.constant.wrapping_sub(self.constant), self.bits))
@@ -28,7 +33,7 @@ impl Affine {
     }
 
     /// `self + other * factor`.
-    fn plus(mut self, other: Self, factor: u64) -> Self {
+    pub(super) fn plus(mut self, other: Self, factor: u64) -> Self {
         for (value, coefficient) in other.terms {
             let added = coefficient.wrapping_mul(factor);
             match self.terms.binary_search_by_key(&value, |term| term.0) {
@@ -85,7 +90,7 @@ impl<'k> Affines<'k> {
     }
 
     fn constant(&self, constant: u64) -> Affine {
-        Affine { terms: Vec::new(), constant: signed(constant, self.bits) as u64, bits: self.bits }
+        Affine::constant(constant, self.bits)
     }
 
     fn apply(&self, operator: Operator, operands: &[Value], width: u32, ranges: &Ranges) -> Option<Affine> {

@@ -1,6 +1,6 @@
 //! Decides whether two accesses to one memory can touch the same place, within an iteration or across iterations.
 
-use crate::analysis::{Affine, Affines, Ranges};
+use crate::analysis::{Affine, Indices, Ranges};
 use crate::ir::{Kernel, Loop, MemoryData, Stmt, StmtKind, Value};
 use cranelift_entity::EntitySet;
 
@@ -10,14 +10,15 @@ const LARGEST_STRIDE: i64 = 1 << 19;
 
 pub(super) struct Addresses<'k> {
     pub ranges: Ranges,
-    affines: Affines<'k>,
+    pub indices: Indices<'k>,
 }
 
 /// Where an access lies: `size` places from `index × size`. A place is a byte of a buffer or a word of an array.
 #[derive(Clone)]
 pub(super) struct Address {
     pub index: Value,
-    pub form: Affine,
+    /// Modulo 2³², which is enough to show that two places differ.
+    form: Affine,
     pub size: i64,
 }
 
@@ -36,12 +37,12 @@ fn signed(bits: u64) -> i64 {
 impl<'k> Addresses<'k> {
     pub fn of(kernel: &'k Kernel) -> Self {
         let ranges = Ranges::of(kernel);
-        Self { affines: Affines::low_words(kernel, &ranges), ranges }
+        Self { indices: Indices::of(kernel, &ranges), ranges }
     }
 
     pub fn address(&self, memory: &MemoryData, index: Value, bits: u32) -> Address {
         let size = if memory.is_buffer() { bits / 8 } else { 1 };
-        Address { index, form: self.affines.get(index), size: size.into() }
+        Address { index, form: self.indices.low_words.get(index), size: size.into() }
     }
 
     pub fn motion(&self, kernel: &Kernel, repeat: &Loop) -> Motion {
@@ -61,7 +62,7 @@ impl<'k> Addresses<'k> {
             }
         }
         for carried in &repeat.carried {
-            let next = self.affines.get(carried.next);
+            let next = self.indices.low_words.get(carried.next);
             if matches!(next.terms[..], [(term, 1)] if term == carried.current) {
                 motion.steps.push((carried.current, signed(next.constant)));
             }
@@ -109,11 +110,6 @@ impl Address {
 
     fn overlaps(&self, other: &Self, offset: i64) -> bool {
         -other.size < offset && offset < self.size
-    }
-
-    /// The constant part of the index.
-    pub fn position(&self) -> i64 {
-        signed(self.form.constant)
     }
 }
 

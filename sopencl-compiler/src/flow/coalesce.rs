@@ -4,16 +4,19 @@
 //! a = load u[i - 1] if p
 //! b = load u[i + 1] if q          a, _, b = load u[..=i + 1] if p, 0, q
 //! ```
+//!
+//! The port takes the index of the last element, even where that is disabled and out of range. [`Indices`] says why
+//! its low bits are right all the same.
 
-use super::address::Addresses;
 use super::emit::Emitter;
 use super::{Action, Node, NodeKind, Port};
+use crate::analysis::Indices;
 use crate::ir::{Memory, Operator, Value};
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-const LARGEST_WINDOW_BYTES: i64 = 256;
+const LARGEST_WINDOW_BYTES: u64 = 256;
 /// A wider hole between two elements costs more than a second port.
-const LARGEST_HOLE_BYTES: i64 = 16;
+const LARGEST_HOLE_BYTES: u64 = 16;
 
 /// Accesses that may share a port.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
@@ -22,12 +25,13 @@ struct Family {
     writes: bool,
     element_bits: u32,
     terms: Vec<(Value, u64)>,
+    index_bits: u32,
     /// Units of equal depth do not depend on each other, so merging them makes no cycle.
     depth: u32,
 }
 
 /// Leaves the nodes unsorted.
-pub(super) fn coalesce(emit: &mut Emitter<'_>, addresses: &Addresses<'_>) {
+pub(super) fn coalesce(emit: &mut Emitter<'_>, indices: &Indices<'_>) {
     let depths = depths(&emit.nodes);
     let awaited: HashSet<Value> = emit.nodes.iter().flat_map(|node| node.after.iter().copied()).collect();
     let mut families: BTreeMap<Family, Vec<(i64, usize)>> = BTreeMap::new();
@@ -37,27 +41,27 @@ pub(super) fn coalesce(emit: &mut Emitter<'_>, addresses: &Addresses<'_>) {
         else {
             continue;
         };
-        let address = addresses.address(&emit.flow.memories[memory], node.inputs[0], element_bits);
+        let form = indices.form(memory, node.inputs[0], element_bits);
         let can_wait = !node.definitions().any(|value| awaited.contains(&value)) && action == Action::Write;
         let depth = if can_wait { u32::MAX } else { depths[at] };
-        let family =
-            Family { memory, writes: action == Action::Write, element_bits, terms: address.form.terms.clone(), depth };
-        families.entry(family).or_default().push((address.position(), at));
+        let writes = action == Action::Write;
+        let family = Family { memory, writes, element_bits, terms: form.terms, index_bits: form.bits, depth };
+        families.entry(family).or_default().push((form.constant as i64, at));
     }
     let mut merged = HashSet::new();
     for (family, mut members) in families {
         members.sort_unstable();
-        let bytes = i64::from(family.element_bits / 8);
+        let bytes = u64::from(family.element_bits / 8);
         let mut rest = &members[..];
         while let Some(&(first, _)) = rest.first() {
             let fits = |pair: &&[(i64, usize)]| {
-                (pair[1].0 - pair[0].0 - 1) * bytes <= LARGEST_HOLE_BYTES
-                    && (pair[1].0 - first) * bytes < LARGEST_WINDOW_BYTES
+                pair[1].0.abs_diff(pair[0].0) <= LARGEST_HOLE_BYTES / bytes + 1
+                    && pair[1].0.abs_diff(first) < LARGEST_WINDOW_BYTES / bytes
             };
             let window;
             (window, rest) = rest.split_at(1 + rest.windows(2).take_while(fits).count());
             if window.len() > 1 {
-                merge(emit, window);
+                merge(emit, window, family.index_bits);
                 merged.extend(window.iter().map(|&(_, at)| at));
             }
         }
@@ -78,7 +82,7 @@ fn depths(nodes: &[Node]) -> Vec<u32> {
 }
 
 /// Adds the port that stands for `window`, whose members are in ascending order of position.
-fn merge(emit: &mut Emitter<'_>, window: &[(i64, usize)]) {
+fn merge(emit: &mut Emitter<'_>, window: &[(i64, usize)], index_bits: u32) {
     let (first, (last, top)) = (window[0].0, window[window.len() - 1]);
     let NodeKind::Port(mut port) = emit.nodes[top].kind else { unreachable!("a window holds ports") };
     port.elements = (last - first + 1) as u32;
@@ -92,15 +96,21 @@ fn merge(emit: &mut Emitter<'_>, window: &[(i64, usize)]) {
     let members: Vec<(usize, Node)> =
         window.iter().map(|&(at, node)| ((at - first) as usize, emit.nodes[node].clone())).collect();
     for (element, member) in &members {
-        enables[*element] = emit.or(enables[*element], member.inputs[1]);
         port.follows_stores |= matches!(member.kind, NodeKind::Port(Port { follows_stores: true, .. }));
         match member.outputs.first() {
             Some(&result) => emit.define(Operator::Bits { low: 0 }, vec![words[*element]], result),
-            None => words[*element] = member.inputs[2],
+            None if enables[*element] == clear => words[*element] = member.inputs[2],
+            // Two stores here have no order, so their indices differ, and at most one is in range.
+            None => words[*element] = emit.select(member.inputs[1], member.inputs[2], words[*element]),
         }
+        enables[*element] = emit.or(enables[*element], member.inputs[1]);
     }
     let (stored, loaded) = if port.action == Action::Read { (vec![], words) } else { (words, vec![]) };
-    let inputs = [vec![emit.nodes[top].inputs[0]], enables, stored].concat();
+    let mut index = emit.nodes[top].inputs[0];
+    if emit.flow.values.width(index) > index_bits {
+        index = emit.apply(Operator::Bits { low: 0 }, &[index], index_bits);
+    }
+    let inputs = [vec![index], enables, stored].concat();
     let after = members.iter().flat_map(|(_, member)| member.after.iter().copied()).collect();
     let done = emit.effect(NodeKind::Port(port), inputs, after, loaded);
     for (_, member) in members {

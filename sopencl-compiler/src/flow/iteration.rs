@@ -89,7 +89,7 @@ pub(super) fn lay_out<'k>(
     emit.nodes.push(finish([vec![ends, tag], results].concat(), site));
 
     emit.nodes = graph::sort(std::mem::take(&mut emit.nodes));
-    coalesce::coalesce(&mut emit, addresses);
+    coalesce::coalesce(&mut emit, &addresses.indices);
     let mut nodes = graph::sort(emit.nodes);
     graph::prune(&mut nodes);
     Ok(Layout { nodes, inner })

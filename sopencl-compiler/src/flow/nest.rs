@@ -63,7 +63,7 @@ impl<'k> Nest<'_, 'k> {
             Setting { live: always, real: always, motion: &Motion::default(), slots: &self.slots, in_order: false };
         let emit = Emitter::new(&mut self.flow, &mut self.prologue, kernel.signature.site);
         let Body { mut emit, inner, .. } = Body::lay_out(emit, self.facts, setting, &kernel.body)?;
-        coalesce::coalesce(&mut emit, &self.facts.addresses);
+        coalesce::coalesce(&mut emit, &self.facts.addresses.indices);
         let nodes = emit.nodes;
         self.flow.fixed.extend(nodes.iter().flat_map(|node| node.outputs.iter().copied()));
         let arrays = declared(&kernel.body);

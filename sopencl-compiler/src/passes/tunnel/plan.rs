@@ -1,6 +1,6 @@
 //! Which accesses of a sequential loop can go through registers.
 
-use crate::analysis::{Affine, Affines, DataFlow, Ranges, defined_in, from_arrays};
+use crate::analysis::{Affine, DataFlow, Indices, Ranges, defined_in, from_arrays};
 use crate::ir::*;
 use cranelift_entity::EntitySet;
 use std::collections::BTreeMap;
@@ -73,14 +73,14 @@ fn traffic(repeat: &Loop) -> Option<BTreeMap<Memory, Traffic<'_>>> {
 
 pub struct Planner<'k> {
     values: &'k Values,
-    affines: Affines<'k>,
+    indices: Indices<'k>,
     from_arrays: EntitySet<Value>,
 }
 
 impl<'k> Planner<'k> {
     pub fn new(kernel: &'k Kernel) -> Self {
-        let affines = Affines::low_words(kernel, &Ranges::of(kernel));
-        Self { values: &kernel.values, affines, from_arrays: from_arrays(kernel) }
+        let indices = Indices::of(kernel, &Ranges::of(kernel));
+        Self { values: &kernel.values, indices, from_arrays: from_arrays(kernel) }
     }
 
     pub fn plan(&self, repeat: &'k Loop) -> Plan<'k> {
@@ -103,7 +103,7 @@ impl<'k> Planner<'k> {
     }
 
     fn place(&self, word: Word) -> Affine {
-        self.affines.get(word.access.index)
+        self.indices.form(word.access.memory, word.access.index, self.values.width(word.value))
     }
 
     /// One access for each address, if all addresses are invariant and known to be apart.
@@ -135,7 +135,7 @@ impl<'k> Planner<'k> {
         let tunnel = |&load: &Word<'k>| {
             let offset = first.distance_to(&self.place(load))?;
             let (store, ahead) = stores.get(&offset.rem_euclid(stride))?;
-            let distance = u64::try_from((ahead - offset) / stride).ok()?;
+            let distance = u64::try_from(ahead.checked_sub(offset)?.checked_div(stride)?).ok()?;
             let is_sure =
                 self.values.as_constant(store.access.guard) == Some(1) && !load.access.depends_on(&unforeseen);
             (is_sure && (1..=LONGEST_TUNNEL).contains(&distance)).then_some(Tunnel {
