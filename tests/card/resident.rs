@@ -25,6 +25,27 @@ fn a_buffer_crosses_the_link_once_each_way() -> Result<()> {
     Ok(())
 }
 
+#[kernel]
+fn increment(first: usize, y: &mut [u32]) {
+    y[first + global_id(0)] += 1;
+}
+
+#[test]
+fn a_launch_may_touch_any_part_of_a_buffer() -> Result<()> {
+    for mode in [Staged, Stream, DualStream, Gather, Auto] {
+        let (board, design) = (Board::new(Card::src6()), increment::compile(&on_src6(mode))?);
+        for parts in [[0..100, 4000..4100], [4900..5000, 0..1], [2500..2501, 7..7], [0..0, 1..4999]] {
+            let (mut y, mut expected) = (board.buffer(vec![1; 5000]), vec![1; 5000]);
+            for part in parts {
+                design.verify_on(&board, NdRange::over(part.len()), (part.start, &mut y))?;
+                expected[part].iter_mut().for_each(|word| *word += 1);
+            }
+            assert_eq!(y.read()?, expected);
+        }
+    }
+    Ok(())
+}
+
 #[test]
 fn a_dropped_buffer_makes_room() -> Result<()> {
     let card = small_card().banks(2);

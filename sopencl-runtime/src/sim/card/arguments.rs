@@ -10,7 +10,7 @@ pub struct Ticket {
 }
 
 /// A tuple that can stand for the tuple `Params` of a kernel's parameter types.
-#[diagnostic::on_unimplemented(message = "`{Self}` does not suit a kernel that takes `{Params}`, or is longer than 24")]
+#[diagnostic::on_unimplemented(message = "`{Self}` does not suit a kernel that takes `{Params}`, or is longer than 32")]
 pub trait Arguments<Params> {
     /// Gives nothing if a buffer has another length than its array.
     fn pass(self) -> Option<(Params, Vec<Option<Ticket>>)>;
@@ -90,5 +90,6 @@ macro_rules! tuple {
 tuples! {
     (a A0 P0) (b A1 P1) (c A2 P2) (d A3 P3) (e A4 P4) (f A5 P5) (g A6 P6) (h A7 P7) (i A8 P8) (j A9 P9) (k A10 P10)
     (l A11 P11) (m A12 P12) (n A13 P13) (o A14 P14) (p A15 P15) (q A16 P16) (r A17 P17) (s A18 P18) (t A19 P19)
-    (u A20 P20) (v A21 P21) (w A22 P22) (x A23 P23)
+    (u A20 P20) (v A21 P21) (w A22 P22) (x A23 P23) (y A24 P24) (z A25 P25) (aa A26 P26) (ab A27 P27)
+    (ac A28 P28) (ad A29 P29) (ae A30 P30) (af A31 P31)
 }

@@ -3,7 +3,7 @@
 use super::banks::{Home, Space};
 use super::board::Visit;
 use hdl_lib::card::{ALL, BURST_WORDS};
-use sopencl_compiler::card::{Channel, Layout, Share};
+use sopencl_compiler::card::{Channel, Layout, Share, Step};
 use sopencl_compiler::signature::{Geometry, Image};
 use std::ops::Range;
 
@@ -68,11 +68,14 @@ impl<'a> Part<'a> {
         let part = |(fpga, share): (usize, Share)| {
             let mut arrays: Vec<Array<'a>> = Vec::new();
             for (at, channel) in layout.channels.iter().enumerate() {
-                let mut array = Array::new(channel, share.steps.iter().map(|step| step.words[at].clone()));
-                if let Some(stay) = stay(channel) {
+                let (stay, whole) = (stay(channel), 0..length(channel) as u64);
+                // A resident buffer is sent and kept whole, however little of it this launch touches.
+                let needed = |step: &Step| if stay.is_some() { whole.clone() } else { step.words[at].clone() };
+                let mut array = Array::new(channel, share.steps.iter().map(needed));
+                if let Some(stay) = stay {
                     let is_first = !arrays.iter().any(|other| other.stay.as_ref().is_some_and(|its| its.id == stay.id));
                     (array.is_sent, array.is_fetched) = (is_first && stay.home.is_none(), false);
-                    (array.words, array.stay) = (0..length(channel) as u32, Some(stay));
+                    array.stay = Some(stay);
                 }
                 arrays.push(array);
             }
