@@ -7,9 +7,8 @@ use crate::peak::Peak;
 use crate::plan::Plan;
 use crate::registers::RegisterMap;
 use crate::report::Report;
-use crate::stack::with_deep_stack;
 use crate::timing::Timings;
-use crate::{Config, Result, flow, passes, template};
+use crate::{Config, Result, flow, passes, stack, template};
 use hdl_lib::arith::estimate_area;
 use hdl_lib::netlist::Netlist;
 use hdl_lib::target::Target;
@@ -18,7 +17,7 @@ use std::sync::Arc;
 /// Lowers a kernel from the front end to hardware.
 pub fn compile(kernel: Kernel, config: &Config) -> Result<Accelerator> {
     config.validate()?;
-    with_deep_stack(kernel.signature.site, || lower(kernel, &config.fitted_to_card()))
+    stack::with_stack(stack::bytes_for(&kernel), kernel.signature.site, || lower(kernel, &config.fitted_to_card()))
 }
 
 fn lower(kernel: Kernel, config: &Config) -> Result<Accelerator> {

@@ -7,6 +7,7 @@ mod launches;
 mod meaning;
 mod races;
 mod spelling;
+mod stacks;
 
 use sopencl::Result;
 use sopencl::prelude::*;

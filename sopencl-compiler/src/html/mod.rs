@@ -15,9 +15,8 @@ mod source;
 use crate::accelerator::Accelerator;
 use crate::flow::{Flow, Region};
 use crate::report::Report;
-use crate::stack::with_deep_stack;
 use crate::timing::Timings;
-use crate::{Result, Site};
+use crate::{Result, Site, stack};
 use cranelift_entity::EntityRef;
 use hdl_lib::netlist::Probe;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
@@ -42,7 +41,8 @@ impl Measured<'_> {
 
 /// With `measured`, it also shows where that run's cycles went.
 pub fn page(accelerator: &Accelerator, measured: Option<&Measured<'_>>) -> Result<String> {
-    with_deep_stack(accelerator.signature.site, || Ok(document(accelerator, measured).into_string()))
+    let bytes = stack::bytes_for(&accelerator.stages[0].1);
+    stack::with_stack(bytes, accelerator.signature.site, || Ok(document(accelerator, measured).into_string()))
 }
 
 fn document(accelerator: &Accelerator, measured: Option<&Measured<'_>>) -> Markup {

@@ -15,6 +15,7 @@ mod scheduler;
 mod shadow;
 #[doc(hidden)]
 mod slices;
+mod stack;
 mod state;
 #[doc(hidden)]
 mod watch;

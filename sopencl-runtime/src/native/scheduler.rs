@@ -2,23 +2,19 @@
 
 use super::memory::Region;
 use super::panics;
+use super::stack::{self, SharedStack};
 use super::state::{Call, State, Stop, WorkItem};
 use super::watch::Watch;
 use super::work::Work;
 use crate::argument::{Argument, Role, View};
 use crate::launch::Launch;
-use corosensei::stack::DefaultStack;
-use corosensei::{Coroutine, CoroutineResult, Yielder};
 use sopencl_compiler::{Error, ErrorKind, Result};
-use std::convert::Infallible;
+use std::io;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::rc::Rc;
 
-/// Address space only: a page takes memory once it is touched.
-const STACK_BYTES: usize = 64 << 20;
-
 /// Runs one work-item after another, each as far as it gets.
-type Worker = Coroutine<(), Stop, Infallible>;
+type Worker = stack::Worker<Stop>;
 
 /// Runs `launch` on `arguments`, and tells whether it used atomics, and its work for a bus of `bus_bits`.
 pub(crate) fn run(launch: &Launch, arguments: &mut [Argument], fuel: u64, bus_bits: u32) -> Result<(bool, Work)> {
@@ -28,9 +24,11 @@ pub(crate) fn run(launch: &Launch, arguments: &mut [Argument], fuel: u64, bus_bi
         buffers.map(|(argument, view)| Region::buffer(argument.name, view, argument.role == Role::Output, bus_bits));
     let mut state = State::new(launch, regions.collect(), fuel);
 
+    let stack = SharedStack::new().map_err(no_stack)?;
+
     panics::install_hook();
     let outcome = Watch::during(&mut state, |watch| {
-        let mut scheduler = Scheduler { watch, work_item: launch.work_item, views, idle: Vec::new() };
+        let mut scheduler = Scheduler { watch, work_item: launch.work_item, views, stack, idle: Vec::new() };
         catch_unwind(AssertUnwindSafe(|| scheduler.run_groups()))
     });
     match outcome.unwrap_or_else(|payload| Err(panics::explain(&mut state, payload))) {
@@ -39,10 +37,15 @@ pub(crate) fn run(launch: &Launch, arguments: &mut [Argument], fuel: u64, bus_bi
     }
 }
 
+fn no_stack(error: io::Error) -> Error {
+    Error::new(ErrorKind::Io, format_args!("no stack for a native work-item: {error}"))
+}
+
 struct Scheduler {
     watch: Watch,
     work_item: unsafe fn(Watch, &[View]),
     views: Rc<[View]>,
+    stack: SharedStack,
     idle: Vec<Worker>,
 }
 
@@ -67,9 +70,8 @@ impl Scheduler {
         self.watch.state().start_group();
         for_each_point(size, |[x, y, z]| {
             let item = self.watch.state().start_item([origin[0] + x, origin[1] + y, origin[2] + z])?;
-            let worker = self.worker()?;
-            self.advance(item, worker, &mut round);
-            Ok(())
+            let worker = self.idle.pop();
+            self.advance(item, worker, &mut round)
         })?;
         loop {
             self.watch.state().end_epoch()?;
@@ -79,14 +81,15 @@ impl Scheduler {
             }
             round = Round::default();
             for Waiting { item, worker, .. } in waiting {
-                self.advance(item, worker, &mut round);
+                self.advance(item, Some(worker), &mut round)?;
             }
         }
     }
 
-    fn advance(&mut self, item: WorkItem, mut worker: Worker, round: &mut Round) {
+    /// Gives `item` its turn, on a new worker if it has none.
+    fn advance(&mut self, item: WorkItem, worker: Option<Worker>, round: &mut Round) -> Result<()> {
         self.watch.state().item = item;
-        let CoroutineResult::Yield(stop) = worker.resume(());
+        let (worker, stop) = worker.map_or_else(|| self.start_worker(), Worker::resume).map_err(no_stack)?;
         match stop {
             Stop::Barrier(barrier) => round.waiting.push(Waiting { item, barrier, worker }),
             Stop::Returned => {
@@ -94,16 +97,12 @@ impl Scheduler {
                 self.idle.push(worker);
             }
         }
+        Ok(())
     }
 
-    fn worker(&mut self) -> Result<Worker> {
-        if let Some(worker) = self.idle.pop() {
-            return Ok(worker);
-        }
-        let stack = DefaultStack::new(STACK_BYTES)
-            .map_err(|error| Error::new(ErrorKind::Io, format_args!("no stack for a native work-item: {error}")))?;
+    fn start_worker(&self) -> io::Result<(Worker, Stop)> {
         let (watch, work_item, views) = (self.watch, self.work_item, self.views.clone());
-        Ok(Coroutine::with_stack(stack, move |yielder: &Yielder<(), Stop>, ()| {
+        self.stack.start(move |yielder| {
             let views = &*views;
             loop {
                 watch.state().enter_worker(yielder);
@@ -111,7 +110,7 @@ impl Scheduler {
                 unsafe { work_item(watch, views) };
                 yielder.suspend(Stop::Returned);
             }
-        }))
+        })
     }
 }
 

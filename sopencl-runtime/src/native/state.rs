@@ -2,11 +2,11 @@
 
 use super::memory::{Local, Region};
 use super::shadow::Clock;
+use super::stack::Yielder;
 use super::watch::Spot;
 use super::work::Work;
 use crate::kernel::Header;
 use crate::launch::Launch;
-use corosensei::Yielder;
 use sopencl_compiler::signature::Geometry;
 use sopencl_compiler::{Error, ErrorKind, Result, Site};
 use std::fmt::Display;
@@ -24,7 +24,7 @@ pub(super) struct State {
     pub item: WorkItem,
     pub clock: Clock,
     /// The coroutine of the running work-item.
-    pub yielder: *const Yielder<(), Stop>,
+    pub yielder: *const Yielder<'static, Stop>,
     /// The innermost call that has not returned.
     pub call: Call,
     /// How often the running work-item has accessed shared memory.
@@ -105,8 +105,8 @@ impl State {
         Ok(WorkItem { global_id, number: (global_id[2] * height + global_id[1]) * width + global_id[0] })
     }
 
-    pub fn enter_worker(&mut self, yielder: &Yielder<(), Stop>) {
-        self.yielder = yielder;
+    pub fn enter_worker(&mut self, yielder: &Yielder<'_, Stop>) {
+        self.yielder = ptr::from_ref(yielder).cast();
         self.call = OUTERMOST;
         self.accesses = 0;
     }
