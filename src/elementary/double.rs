@@ -11,7 +11,13 @@ type Bits = i64;
 type Unsigned = u64;
 
 const LN_2: [Real; 2] = [0.6931471805598903, 5.497923018708371e-14];
-const HALF_PI: [Real; 3] = [consts::FRAC_PI_2, 6.123233995736766e-17, -1.4973849048591698e-33];
+const INVERSE_PI: [u32; 39] = [
+    0x00000000, 0x00000000, 0x000028be, 0x60db9391, 0x054a7f09, 0xd5f47d4d, 0x377036d8, 0xa5664f10, 0xe4107f94,
+    0x58eaf7ae, 0xf1586dc9, 0x1b8e9093, 0x74b80192, 0x4bba8274, 0x64873f87, 0x7ac72c4a, 0x69cfba20, 0x8d7d4bae,
+    0xd1213a67, 0x1c09ad17, 0xdf904e64, 0x758e60d4, 0xce7d2721, 0x17e2ef7e, 0x4a0ec7fe, 0x25fff781, 0x6603fbcb,
+    0xc462d682, 0x9b47db4d, 0x9fb3c9f2, 0xc26dd3d1, 0x8fd9a797, 0xfa8b5d49, 0xeeb1faf9, 0x7c5ecf41, 0xce7de294,
+    0xa4ba9afe, 0xd7ec47e3, 0x57421580,
+];
 const EXP_RANGE: [Real; 2] = [-750.0, 712.0];
 const EXP: [Real; 12] = [
     2.4991170858458264e-8,

@@ -2,7 +2,8 @@
 //!
 //! | name | what it is |
 //! | --- | --- |
-//! | `LN_2`, `HALF_PI` | sums of parts; the first of `LN_2` is so short that it times any exponent is exact |
+//! | `LN_2` | a sum of parts; the first is so short that it times any exponent is exact |
+//! | `INVERSE_PI` | the binary digits of 1 / π, highest first, from the one that makes the last place of `FLAT_COSINE` one |
 //! | `EXP_RANGE` | outside it, `exp` is surely zero or infinite |
 //! | `EXP` | e^r for \|r\| ≤ ln 2 / 2, highest power first |
 //! | `ATANH_CUBE`, `ATANH_REST` | 2 atanh s = 2s + s³ (`CUBE` + s² `REST`(s²)) for \|s\| ≤ 0.172; `CUBE` is a sum |
@@ -10,7 +11,7 @@
 //!
 //! Each function computes its usual case on any input, and lets a special case override that, as hardware would.
 
-use super::{ATANH_CUBE, ATANH_REST, Bits, EXP, EXP_RANGE, HALF_PI, LN_2, Real, SIN, Unsigned, consts};
+use super::{ATANH_CUBE, ATANH_REST, Bits, EXP, EXP_RANGE, INVERSE_PI, LN_2, Real, SIN, Unsigned, consts};
 use crate::prelude::device;
 
 const FRACTION_BITS: u32 = Real::MANTISSA_DIGITS - 1;
@@ -23,6 +24,13 @@ const ALL_EVEN: Real = (2_u64 << FRACTION_BITS) as Real;
 const ROOT_HALF: Bits = consts::FRAC_1_SQRT_2.to_bits() as Bits;
 /// Up to here the cosine rounds to one.
 const FLAT_COSINE: Real = 1.0 / (2_u64 << (FRACTION_BITS / 2 + 1)) as Real;
+/// The words of 32 bits in a number, and in the stretch of 1 / π that an angle is multiplied by.
+const WORDS: usize = Unsigned::BITS as usize / 32;
+const WINDOW_WORDS: usize = 3 * WORDS;
+/// The bits at the end of that stretch that accuracy does not need. Leaving them out saves multipliers.
+const SPARE_BITS: u32 = 15;
+/// A quarter of a turn, in the high part of what `half_turns` gives.
+const QUARTER_TURN: Unsigned = 1 << (Unsigned::BITS - 2);
 
 #[device]
 fn bits(x: Real) -> Bits {
@@ -153,32 +161,85 @@ pub fn powf(x: Real, y: Real) -> Real {
 
 #[device]
 pub fn sin(x: Real) -> Real {
-    let nearest_even = quarter_turns(x).wrapping_add(1) & !1;
-    sine_from(x, nearest_even, (nearest_even & 2 != 0) != x.is_sign_negative())
+    let (high, low) = half_turns(x);
+    let angle = if x.abs() <= consts::FRAC_PI_2 { x.abs() } else { angle_to_nearest_zero(high, low) };
+    signed_sine(x, angle, ((high as Bits) < 0) != x.is_sign_negative())
 }
 
 #[device]
 pub fn cos(x: Real) -> Real {
-    let nearest_odd = quarter_turns(x) | 1;
-    if x.abs() <= FLAT_COSINE { 1.0 } else { sine_from(x, nearest_odd, nearest_odd & 2 == 0) }
+    let (high, low) = half_turns(x);
+    let high = high.wrapping_add(QUARTER_TURN);
+    let usual = signed_sine(x, angle_to_nearest_zero(high, low), (high as Bits) < 0);
+    if x.abs() <= FLAT_COSINE { 1.0 } else { usual }
 }
 
+/// |x| / π modulo 2, in fixed point: a high part with one bit before the point, and a low part.
+///
+/// This is Payne and Hanek's reduction. Of the digits of 1 / π, the early ones add only whole turns to the product and
+/// the late ones too little to matter, so the exponent picks a short stretch to multiply the significand by. No `f32`
+/// is within 2⁻³¹ half turns of a multiple of π / 2, and no `f64` within 2⁻⁶³. The stretch is long enough to leave a
+/// full significand even there.
+///
+/// Every angle takes this one path. All that large angles cost is the later words of the table, which hardware lacks
+/// where the compiler can bound the exponent.
 #[device]
-fn quarter_turns(x: Real) -> u32 {
-    (x.abs() * consts::FRAC_2_PI) as u32
-}
+fn half_turns(x: Real) -> (Unsigned, Unsigned) {
+    // `max` also replaces a NaN, whose exponent would otherwise be the largest in any range.
+    let magnitude = x.abs().max(FLAT_COSINE).to_bits();
+    let significand = (magnitude & ((1 << FRACTION_BITS) - 1) | 1 << FRACTION_BITS) as u64;
+    let start = ((magnitude >> FRACTION_BITS) - (FLAT_COSINE.to_bits() >> FRACTION_BITS)) as usize;
 
-/// ±sin(|x| - turns π/2). It is never above one, even where `x` is too large to reduce.
-#[device]
-fn sine_from(x: Real, turns: u32, negate: bool) -> Real {
-    let mut r = x.abs();
+    // Both are lowest word first. What the product has above them is whole turns.
+    let (mut window, mut product) = ([0; WINDOW_WORDS], [0; WINDOW_WORDS]);
     #[unroll]
-    for part in HALF_PI {
-        r = (turns as Real).mul_add(-part, r);
+    for i in 0..WINDOW_WORDS {
+        let at = start / 32 + (WINDOW_WORDS - 1 - i);
+        let pair = (INVERSE_PI[at] as u64) << 31 | (INVERSE_PI[at + 1] >> 1) as u64;
+        window[i] = (pair >> (!start % 32)) as u32;
     }
-    let z = r * r;
-    let sine = (r * z).mul_add(polynomial(z, SIN), r);
-    let bounded = if sine.abs() <= 1.0 { sine } else { (1.0 as Real).copysign(r) };
+    #[unroll]
+    for i in 0..WORDS {
+        let (factor, mut carry) = (significand >> (32 * i) & 0xffff_ffff, 0);
+        #[unroll]
+        for j in 0..WINDOW_WORDS - i {
+            let spare = if j == 0 { SPARE_BITS } else { 0 };
+            let sum = ((factor * (window[j] >> spare) as u64) << spare) + product[i + j] as u64 + carry;
+            (product[i + j], carry) = (sum as u32, sum >> 32);
+        }
+    }
+    (join(product, 2 * WORDS), join(product, WORDS))
+}
+
+/// The number whose lowest word is `words[first]`.
+#[device]
+fn join(words: [u32; WINDOW_WORDS], first: usize) -> Unsigned {
+    let mut joined = 0;
+    #[unroll]
+    for i in 0..WORDS {
+        joined |= (words[first + i] as Unsigned) << (32 * i);
+    }
+    joined
+}
+
+/// From so many half turns to the nearest whole number of them, in radians.
+#[device]
+fn angle_to_nearest_zero(high: Unsigned, low: Unsigned) -> Real {
+    let (high, low) = if high & QUARTER_TURN == 0 { (high, low) } else { (!high, !low) };
+    let high = high % QUARTER_TURN;
+    let zeros = high.leading_zeros();
+    let normal = high.wrapping_shl(zeros) | low.wrapping_shr(zeros.wrapping_neg());
+    let rounded = ((normal >> (Unsigned::BITS - 2 - FRACTION_BITS)) + 1) >> 1;
+    // The leading one of `rounded` adds one to the exponent.
+    real(ONE - ((zeros as Bits + 1) << FRACTION_BITS) + rounded as Bits) * consts::PI
+}
+
+/// ±sin(angle), for an angle from 0 to π / 2 that came from `x`. It is never above one.
+#[device]
+fn signed_sine(x: Real, angle: Real, negate: bool) -> Real {
+    let z = angle * angle;
+    let sine = (angle * z).mul_add(polynomial(z, SIN), angle);
+    let bounded = if sine.abs() <= 1.0 { sine.abs() } else { 1.0 };
     if !x.is_finite() {
         Real::NAN
     } else if negate {

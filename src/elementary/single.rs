@@ -11,7 +11,8 @@ type Bits = i32;
 type Unsigned = u32;
 
 const LN_2: [Real; 2] = [0.69314575, 1.4286068e-6];
-const HALF_PI: [Real; 3] = [consts::FRAC_PI_2, -4.371139e-8, -1.7151245e-15];
+const INVERSE_PI: [u32; 8] =
+    [0x00000000, 0x028be60d, 0xb9391054, 0xa7f09d5f, 0x47d4d377, 0x036d8a56, 0x64f10e41, 0x07f9458e];
 const EXP_RANGE: [Real; 2] = [-106.0, 90.0];
 const EXP: [Real; 6] = [0.008290142, 0.04189885, 0.16667645, 0.49999142, 0.9999997, 1.0];
 const ATANH_CUBE: [Real; 2] = [0.66666776, 4.7246034e-9];

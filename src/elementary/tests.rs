@@ -56,9 +56,10 @@ macro_rules! format_tests {
             #[test]
             fn sin_and_cos_are_within_three_ulp() {
                 let mut angles = inputs(10_000.0);
-                angles.retain(|x| x.abs() <= 10_000.0 || !x.is_finite());
                 let zeros = (1..6367).map(|turns| (f64::from(turns) * std::f64::consts::FRAC_PI_2) as $real);
                 angles.extend(zeros.flat_map(|x| [x.next_down(), x, x.next_up()]));
+                let doubled = |x: &$real| Some(x * 2.0).filter(|x| x.is_finite());
+                angles.extend(std::iter::successors(Some($real::MIN_POSITIVE), doubled));
                 assert_within(3, angles.clone(), sin, f64::sin);
                 assert_within(3, angles, cos, f64::cos);
             }
@@ -98,3 +99,25 @@ macro_rules! format_tests {
 
 format_tests!(single, f32, u32);
 format_tests!(double, f64, u64);
+
+/// The `f32`s that are nearest to a multiple of π / 2: of a sample of each binade, and of all.
+#[test]
+fn single_angles_nearest_to_a_zero_keep_their_digits() {
+    let distance = |x: &f32| f64::from(*x).sin().abs().min(f64::from(*x).cos().abs());
+    let binade = |exponent: u32| (exponent << 23..(exponent + 1) << 23).step_by(997).map(f32::from_bits);
+    let nearest = (127..255).filter_map(|exponent| binade(exponent).min_by(|a, b| distance(a).total_cmp(&distance(b))));
+    let worst = 16_367_173.0 * 2f32.powi(72);
+    assert!(distance(&worst) < 2e-9);
+    for x in nearest.chain([worst, 2.0 * worst, 252.898_21, 505.796_42]) {
+        let pairs = [(super::single::sin(x), f64::from(x).sin()), (super::single::cos(x), f64::from(x).cos())];
+        assert!(pairs.iter().all(|&(got, want)| got.to_bits().abs_diff((want as f32).to_bits()) <= 3), "at {x:e}");
+    }
+}
+
+/// Some hosts are several ulp off here, so the distance was worked out with 2,000 bits of π.
+#[test]
+fn the_double_angle_nearest_to_a_zero_keeps_its_digits() {
+    let (x, distance) = (6_381_956_970_095_103.0 * 2f64.powi(797), 4.687_165_924_254_628e-19_f64);
+    assert!(super::double::cos(x).to_bits().abs_diff((-distance).to_bits()) <= 2);
+    assert!(super::double::sin(2.0 * x).to_bits().abs_diff((-2.0 * distance).to_bits()) <= 2);
+}

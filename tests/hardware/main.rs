@@ -10,6 +10,7 @@ mod lud;
 mod pools;
 mod relaunch;
 mod sharing;
+mod sines;
 mod streaming;
 mod throughput;
 mod units;

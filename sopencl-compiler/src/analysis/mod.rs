@@ -4,6 +4,7 @@ mod affine;
 mod cost;
 mod definitions;
 mod effects;
+mod floats;
 mod flow;
 mod indices;
 mod range;

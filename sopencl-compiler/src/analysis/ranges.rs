@@ -3,9 +3,9 @@
 //! A range holds on every path, taken or not: it owes nothing to guards, branches or checks. So what follows from it
 //! stays true when code is predicated or speculated.
 
-use super::Range;
-use crate::ir::Operator::{Add, Less, LessSigned, Sub};
-use crate::ir::{Counter, Expr, Kernel, Loop, MemoryKind, Operator, Query, Stmt, StmtKind, Value};
+use super::{Range, floats};
+use crate::ir::Operator::{Add, FloatMax, FloatMin, Less, LessSigned, Sub};
+use crate::ir::{Counter, Expr, Kernel, Loop, MemoryKind, Operator, Query, Stmt, StmtKind, Value, walk};
 use crate::signature::LARGEST_FREE_GROUP;
 use cranelift_entity::{EntityRef, SecondaryMap};
 use hdl_lib::mask;
@@ -18,9 +18,20 @@ pub struct Ranges(Vec<Range>);
 
 impl Ranges {
     pub fn of(kernel: &Kernel) -> Self {
+        let (ranges, mut limits_a_float) = (Self::knowing(kernel, &[]), false);
+        walk(&kernel.body, &mut |stmt| {
+            limits_a_float |= matches!(stmt.kind, StmtKind::Let { expr: Expr::Apply(FloatMin | FloatMax, _), .. });
+        });
+        let floats = if limits_a_float { floats::positive_ranges(kernel, &ranges) } else { Vec::new() };
+        if floats.is_empty() { ranges } else { Self::knowing(kernel, &floats) }
+    }
+
+    /// `floats` has the ranges of some results of `min` and `max`.
+    fn knowing(kernel: &Kernel, floats: &[(Value, Range)]) -> Self {
         let values = &kernel.values;
         let first = |value| values.as_constant(value).map_or(Range::any(values.width(value)), Range::exactly);
-        let ranges = Self(values.keys().map(first).collect());
+        let mut ranges = Self(values.keys().map(first).collect());
+        floats.iter().for_each(|&(value, range)| ranges.0[value.index()] = range);
         let mut sweep = Sweep { kernel, ranges, binary: SecondaryMap::new(), number: 0, has_grown: true };
         while std::mem::take(&mut sweep.has_grown) {
             sweep.block(&kernel.body);
@@ -56,6 +67,7 @@ impl Sweep<'_> {
     fn block(&mut self, block: &[Stmt]) {
         for stmt in block {
             match &stmt.kind {
+                StmtKind::Let { expr: Expr::Apply(FloatMin | FloatMax, _), .. } => {}
                 StmtKind::Let { result, expr } => self.define(*result, expr),
                 StmtKind::Load { result, access } if self.number == 0 => {
                     if let MemoryKind::Table { words, .. } = &self.kernel.memories[access.memory].kind {

@@ -58,10 +58,13 @@ impl<'h, 'p> Array<'h, 'p> {
     pub fn read(&mut self, place: Place<'h>) -> Wire<'h> {
         let (hw, address, banks) = (self.hw, self.address(place), self.banks);
         if let MemoryKind::Table { words, .. } = &self.data.kind {
-            let padded = words.iter().copied().chain(std::iter::repeat(0)).take(1 << banks.index_bits);
+            // The ROM ends where the index's known zeros begin.
+            let largest = (!place.pattern.mask | place.pattern.bits) & hdl_lib::mask(banks.index_bits);
+            let bits = hdl_lib::bits_for(largest).max(1).min(banks.index_bits);
+            let padded = words.iter().copied().chain(std::iter::repeat(0)).take(1 << bits);
             let rom = || Words::OnePort(hw.rom("words", banks.width, &padded.collect::<Vec<u64>>()));
-            let whole = self.copies.entry(Pattern { mask: 0, bits: 0 });
-            return hw.within(self.scope, || whole.or_insert_with(rom).read(address));
+            let copy = self.copies.entry(Pattern { mask: !hdl_lib::mask(bits), bits: 0 });
+            return hw.within(self.scope, || copy.or_insert_with(rom).read(address.resize(bits)));
         }
         let known = place.pattern.mask & hdl_lib::mask(banks.index_bits);
         let bank_bits = gather(address, banks.mask).delayed(1);
