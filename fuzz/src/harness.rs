@@ -94,17 +94,41 @@ fn line(error: &Error) -> Option<String> {
     Some(error.to_string().split_once(".rs:")?.1.chars().take_while(char::is_ascii_digit).collect())
 }
 
+/// Stands in for a [`Board`] in the native run, whose buffers all stay on the host.
+pub struct Host;
+
+impl Host {
+    pub fn buffer<T>(&self, elements: Vec<T>) -> Vec<T> {
+        elements
+    }
+}
+
 /// Runs `kernel` natively and as `trial` says. `range` and `args` are evaluated anew for every run.
+///
+/// With `board = card` at the end the kernel runs on that card, and `args` may call `board.buffer(..)`.
 #[macro_export]
 macro_rules! check {
-    ($kernel:ty, $trial:expr, $range:expr, $args:expr) => {{
-        use $crate::harness::{Disagreement, MAX_CYCLES, Trial};
-        let (trial, native): (Trial, _) = ($trial, <$kernel>::run_native($range, $args));
-        let design = <$kernel>::compile(&trial.config).map_err(|error| Disagreement::from_error("compile", &error))?;
-        trial.judge(&native, &|engine, verify| {
-            let bench = design.testbench().engine(engine).read_latency(trial.read_latency).max_cycles(MAX_CYCLES);
-            let bench = if let Some(seed) = trial.stalls { bench.random_stalls(seed) } else { bench };
+    ($kernel:ty, $trial:expr, $range:expr, $args:expr) => {
+        $crate::check!(@judge $kernel, $trial, <$kernel>::run_native($range, $args), |bench, verify| {
             if verify { bench.verify($range, $args) } else { bench.simulate($range, $args) }
+        })
+    };
+    ($kernel:ty, $trial:expr, $range:expr, $args:expr, $board:ident = $card:expr) => {{
+        let (mut trial, $board) = ($trial, $crate::harness::Host);
+        trial.config = trial.config.card($card);
+        $crate::check!(@judge $kernel, trial, <$kernel>::run_native($range, $args), |bench, verify| {
+            let $board = Board::new($card);
+            if verify { bench.verify_on(&$board, $range, $args) } else { bench.simulate_on(&$board, $range, $args) }
+        })
+    }};
+    (@judge $kernel:ty, $trial:expr, $native:expr, |$bench:ident, $verify:ident| $run:expr) => {{
+        use $crate::harness::{Disagreement, MAX_CYCLES, Trial};
+        let (trial, native): (Trial, _) = ($trial, $native);
+        let design = <$kernel>::compile(&trial.config).map_err(|error| Disagreement::from_error("compile", &error))?;
+        trial.judge(&native, &|engine, $verify| {
+            let bench = design.testbench().engine(engine).read_latency(trial.read_latency).max_cycles(MAX_CYCLES);
+            let $bench = if let Some(seed) = trial.stalls { bench.random_stalls(seed) } else { bench };
+            $run
         })
     }};
 }

@@ -1,9 +1,8 @@
 //! A short run on fixed seeds.
 
 use sopencl_fuzz::{Runner, generate};
-use std::ops::Range;
 
-fn assert_clean(seeds: Range<u64>, icarus: bool) {
+fn assert_clean(seeds: impl Iterator<Item = u64> + Clone, icarus: bool) {
     let cases: Vec<_> = seeds.clone().map(|seed| generate(seed, icarus)).collect();
     let outcomes = Runner::new().and_then(|runner| runner.run(&cases)).unwrap();
     let report =
@@ -15,6 +14,12 @@ fn assert_clean(seeds: Range<u64>, icarus: bool) {
 #[test]
 fn hardware_agrees_with_rustc() {
     assert_clean(0..20, false);
+}
+
+#[test]
+fn launches_over_parts_of_resident_buffers_agree_too() {
+    let is_resident = |&seed: &u64| generate(seed, false).to_string().contains("board.buffer(");
+    assert_clean((20..).filter(is_resident).take(4), false);
 }
 
 #[test]

@@ -18,7 +18,7 @@ $}
 #[cfg_attr(test, test)]
 pub fn case() -> Outcome {
 let trial = $;
-check!(subject, trial, $, ($))
+check!(subject, trial, $, ($)$)
 }
 ";
 
@@ -53,6 +53,7 @@ impl Generator {
             self.trial(may_fault, icarus),
             Code::text(self.launch.range()),
             Code::joined(arguments, ""),
+            Code::text(self.board.map_or(String::new(), |card| format!(", board = {card}"))),
         ];
         Code::fixed(FRAME, parts)
     }
@@ -170,7 +171,14 @@ impl Generator {
         });
         let declaration = format!("@{name}: {borrow}[{}]", element.type_name());
         self.scope.memories.push(Memory { name, element, len, slots, space, access });
-        Parameter { declaration, argument: Code::fixed(format!("{borrow}buffer({len}, {seed}, |d| $)"), [data]) }
+        let argument = if self.board.is_some() && !self.one_in(4) {
+            // The kernel knows nothing of the extra elements, so it is launched over a part of the buffer.
+            let len = len + self.pick(&[0, 1, 70, 5000, 20_000]);
+            format!("{borrow}board.buffer(buffer({len}, {seed}, |d| $))")
+        } else {
+            format!("{borrow}buffer({len}, {seed}, |d| $)")
+        };
+        Parameter { declaration, argument: Code::fixed(argument, [data]) }
     }
 
     fn table(&mut self) {

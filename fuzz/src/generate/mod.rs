@@ -34,6 +34,7 @@ pub fn generate(seed: u64, icarus: bool) -> Code {
         launch: Launch::random(&mut rng),
         statements_left: rng.random_range(1..=20).min(rng.random_range(2..=30)),
         faults_left: rng.random_ratio(1, 8).into(),
+        board: rng.random_ratio(1, 10).then(|| *trial::CARDS.choose(&mut rng).expect("a card")),
         rng,
         palette,
         names: 0,
@@ -50,6 +51,8 @@ struct Generator {
     palette: Vec<Scalar>,
     statements_left: u32,
     faults_left: u32,
+    /// The card on which some of the buffers are resident.
+    board: Option<&'static str>,
     names: u32,
     /// Helpers, tables and structs.
     items: Vec<Code>,

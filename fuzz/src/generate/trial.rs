@@ -3,6 +3,13 @@
 use super::Generator;
 use crate::code::{Code, Role};
 
+pub(super) const CARDS: [&str; 4] = [
+    "Card::src6()",
+    "Card::src6().banks(2).bank_latency(1)",
+    "Card::src6().word_bits(128).link_words(4).link_latency(9)",
+    "Card::pcie().fpgas(2).banks(3)",
+];
+
 impl Generator {
     pub(super) fn trial(&mut self, may_fault: bool, icarus: bool) -> Code {
         let config = [
@@ -35,16 +42,11 @@ impl Generator {
 
     /// Now and then a card, with the settings that need one.
     fn card(&mut self) -> Code {
-        const CARDS: [&str; 4] = [
-            "Card::src6()",
-            "Card::src6().banks(2).bank_latency(1)",
-            "Card::src6().word_bits(128).link_words(4).link_latency(9)",
-            "Card::pcie().fpgas(2).banks(3)",
-        ];
-        if !self.one_in(6) {
+        if self.board.is_none() && !self.one_in(8) {
             return Code::text("");
         }
-        let (card, mode) = (self.pick(&CARDS), self.pick(&["Staged", "Stream", "DualStream", "Gather", "Auto"]));
+        let card = self.board.unwrap_or_else(|| self.pick(&CARDS));
+        let mode = self.pick(&["Staged", "Stream", "DualStream", "Gather", "Auto"]);
         let options = [self.setting(2, "stream_output", &[true]), self.setting(3, "fpgas", &[2])];
         Code::new(Role::Optional, format!(".card({card}).transfer(Transfer::{mode})$$"), options)
     }
