@@ -12,6 +12,8 @@ use std::iter;
 
 /// The longest expression that is written inside another.
 const LONGEST_INLINE: usize = 48;
+/// Quartus refuses a loop of more than 5,000 iterations.
+const LONGEST_LOOP: usize = 4096;
 /// The reset inside the design, which is active high, and the register that the top module makes it with.
 const RESET: &str = "ap_rst";
 const WAS_RESET: &str = "ap_rst_held";
@@ -204,9 +206,13 @@ impl Printer<'_> {
             };
             let contents = if data.contents.is_empty() && data.write.is_none() { &[0] } else { data.contents };
             if contents.len() > 1 && contents.iter().all(|&bits| bits == 0) {
-                let (at, depth, zero) = (self.namer.fresh("at"), contents.len(), literal(0, data.width));
+                let (at, zero) = (self.namer.fresh("at"), literal(0, data.width));
+                let clear = |first: usize| {
+                    let words = (contents.len() - first).min(LONGEST_LOOP);
+                    format!("for ({at} = 0; {at} < {words}; {at} = {at} + 1) {name}[{first} + {at}] = {zero};")
+                };
                 text += &format!("integer {at};\n");
-                text += &format!("initial for ({at} = 0; {at} < {depth}; {at} = {at} + 1) {name}[{at}] = {zero};\n");
+                text += &block("initial", &(0..contents.len()).step_by(LONGEST_LOOP).map(clear).collect::<Vec<_>>());
             } else {
                 text += &block("initial", &contents.iter().enumerate().map(word).collect::<Vec<_>>());
             }

@@ -10,6 +10,26 @@ use rand::SeedableRng;
 use rand::rngs::SmallRng;
 use std::process::Command;
 
+fn large_cleared_ram() -> Netlist {
+    let hw = Builder::new("cleared", "");
+    let (marks, address) = (hw.cleared_ram("marks", 1, 10_000), hw.input("address", 14));
+    marks.write(hw.input("sets", 1), address, hw.bit(true));
+    hw.output("mark", marks.read(address));
+    hw.finish().unwrap()
+}
+
+#[test]
+fn a_large_ram_is_cleared_in_loops_that_quartus_takes() {
+    let (text, mut cleared) = (generate(&large_cleared_ram()), 0);
+    for line in text.lines().filter(|line| line.contains("for (at = 0;")) {
+        let number = |before, after| line.split_once(before).unwrap().1.split_once(after).unwrap().0.parse::<u32>();
+        let (first, words) = (number("marks[", " + at]").unwrap(), number("at < ", ";").unwrap());
+        assert!(first == cleared && words <= 5000, "{line}");
+        cleared += words;
+    }
+    assert_eq!(cleared, 10_000);
+}
+
 /// Two equal queues, a table between them, and a probe that must not show.
 fn queues(depth: u32) -> Netlist {
     let hw = Builder::new("queues", "Two queues in a row");
@@ -58,6 +78,7 @@ fn assert_silent(netlist: &Netlist, program: &str, arguments: &[&str]) {
 fn verilator_finds_no_lint() {
     let lint = ["--lint-only", "-Wall", "-Wno-DECLFILENAME"];
     assert_silent(&queues(4), "verilator", &lint);
+    assert_silent(&large_cleared_ram(), "verilator", &lint);
     // Random logic does compare with constants that decide the result.
     let lint = [&lint[..], &["-Wno-CMPCONST", "-Wno-UNSIGNED"]].concat();
     (0..8).for_each(|seed| assert_silent(&random_design(seed, 100, false), "verilator", &lint));
