@@ -24,6 +24,15 @@ pub struct ControlSpec<'h> {
     pub readable: Vec<(u32, Wire<'h>)>,
     /// The first offset past the last register.
     pub end: u32,
+    pub inspection: Inspection<'h>,
+}
+
+/// Lets the design read the registers through the host's multiplexer, which saves it one of its own.
+pub struct Inspection<'h> {
+    /// While this is set, the host's reads wait, and so does its write to the register at 0x00.
+    pub is_active: Wire<'h>,
+    /// A quarter of the offset to read.
+    pub word: Wire<'h>,
 }
 
 pub struct Control<'h> {
@@ -31,14 +40,18 @@ pub struct Control<'h> {
     pub start: Wire<'h>,
     /// The registers of [`ControlSpec::writable`], in its order.
     pub words: Vec<Wire<'h>>,
+    /// For each of them: set in the cycle that writes it.
+    pub writes: Vec<Wire<'h>>,
+    /// The register that an active [`Inspection`] named two cycles earlier.
+    pub inspected: Wire<'h>,
 }
 
 /// Builds the registers, the port and `interrupt`. A pulse on `done` ends the launch.
 pub fn build<'h>(hw: &'h Builder, spec: &ControlSpec<'h>, done: Wire<'h>) -> Control<'h> {
     hw.module("control", "The AXI4-Lite control registers.", || {
         let address_bits = bits_for(u64::from(spec.end.max(INTERRUPT_STATUS + 4)) - 1);
-        let write = Write::accept(hw, address_bits);
-        let read = Read::accept(hw, address_bits);
+        let write = Write::accept(hw, address_bits, spec.inspection.is_active);
+        let read = Read::accept(hw, address_bits, &spec.inspection);
         let (start, status) = launch(hw, &write, read.is_at(CONTROL), done);
         let words: Vec<_> = spec.writable.iter().map(|(offset, name)| write.register(name, *offset, 32)).collect();
 
@@ -46,8 +59,9 @@ pub fn build<'h>(hw: &'h Builder, spec: &ControlSpec<'h>, done: Wire<'h>) -> Con
         registers.extend(interrupt(hw, &write, done));
         registers.extend(spec.writable.iter().map(|(offset, _)| *offset).zip(words.iter().copied()));
         registers.extend(&spec.readable);
-        read.answer(hw, &registers);
-        Control { start, words }
+        let inspected = read.answer(hw, &registers).delayed(1).named("inspected");
+        let writes = spec.writable.iter().map(|&(offset, _)| write.is_at(offset)).collect();
+        Control { start, words, writes, inspected }
     })
 }
 
@@ -88,21 +102,26 @@ struct Write<'h> {
 }
 
 impl<'h> Write<'h> {
-    fn accept(hw: &'h Builder, address_bits: u32) -> Self {
+    fn accept(hw: &'h Builder, address_bits: u32, holds_start: Wire<'h>) -> Self {
         let (taking, answering) = (hw.state("taking_write", 1, 0), hw.state("answering_write", 1, 0));
         let offered = input(hw, "awvalid", 1) & input(hw, "wvalid", 1);
-        let happens = taking.set(offered & !*taking & !*answering);
+        let word = input(hw, "awaddr", address_bits).above(2);
+        let waits = holds_start & word.is(u64::from(CONTROL / 4));
+        let happens = taking.set(offered & !waits & !*taking & !*answering);
         output(hw, "awready", happens);
         output(hw, "wready", happens);
         output(hw, "bvalid", answering.set(happens | (*answering & !input(hw, "bready", 1))));
         output(hw, "bresp", hw.constant(0, 2));
-        let word = input(hw, "awaddr", address_bits).above(2);
         Self { happens, word, data: input(hw, "wdata", 32), strobes: input(hw, "wstrb", 4) }
+    }
+
+    fn is_at(&self, offset: u32) -> Wire<'h> {
+        self.happens & self.word.is(u64::from(offset / 4))
     }
 
     /// Whether this cycle writes the given byte of the register at `offset`.
     fn reaches(&self, offset: u32, byte: u32) -> Wire<'h> {
-        self.happens & self.word.is(u64::from(offset / 4)) & self.strobes.bit(byte)
+        self.is_at(offset) & self.strobes.bit(byte)
     }
 
     fn register(&self, name: &str, offset: u32, width: u32) -> Wire<'h> {
@@ -122,26 +141,32 @@ struct Read<'h> {
 }
 
 impl<'h> Read<'h> {
-    fn accept(hw: &'h Builder, address_bits: u32) -> Self {
+    fn accept(hw: &'h Builder, address_bits: u32, inspection: &Inspection<'h>) -> Self {
         let (busy, answering) = (hw.state("reading", 1, 0), hw.state("answering_read", 1, 0));
-        let taken = input(hw, "arvalid", 1) & !*busy;
+        let ready = !*busy & !inspection.is_active;
+        let taken = input(hw, "arvalid", 1) & ready;
         let answered = *answering & input(hw, "rready", 1);
         let happens = taken.delayed_state(1);
-        output(hw, "arready", !busy.set(taken | (*busy & !answered)));
+        busy.set(taken | (*busy & !answered));
+        output(hw, "arready", ready);
         output(hw, "rvalid", answering.set(happens | (*answering & !answered)));
         output(hw, "rresp", hw.constant(0, 2));
-        Self { happens, word: input(hw, "araddr", address_bits).above(2).delayed(1) }
+        let word = input(hw, "araddr", address_bits).above(2);
+        Self { happens, word: inspection.is_active.mux(inspection.word.resize(word.width()), word).delayed(1) }
     }
 
     fn is_at(&self, offset: u32) -> Wire<'h> {
         self.happens & self.word.is(u64::from(offset / 4))
     }
 
-    fn answer(&self, hw: &'h Builder, registers: &[(u32, Wire<'h>)]) {
+    /// Gives the register at `word`, whether or not the host is reading it.
+    fn answer(&self, hw: &'h Builder, registers: &[(u32, Wire<'h>)]) -> Wire<'h> {
         let mut words = vec![hw.constant(0, 32); 1 << self.word.width()];
         for &(offset, value) in registers {
             words[offset as usize / 4] = value.resize(32);
         }
-        output(hw, "rdata", hw.register("read_data", 32).set_when(self.happens, self.word.pick(&words)));
+        let chosen = self.word.pick(&words);
+        output(hw, "rdata", hw.register("read_data", 32).set_when(self.happens, chosen));
+        chosen
     }
 }

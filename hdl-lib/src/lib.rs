@@ -9,6 +9,7 @@ pub mod memory;
 pub mod netlist;
 pub mod parts;
 pub mod sim;
+pub mod sizes;
 pub mod synthesis;
 pub mod target;
 mod tool;

@@ -30,7 +30,7 @@ fn lower(kernel: Kernel, config: &Config) -> Result<Accelerator> {
     let build = |config: &Config| -> Result<(Plan, template::Hardware)> {
         let mut plan = Plan::new(flow::build(&kernel, config, &timings)?, config, &timings);
         plan.card = Layout::new(&kernel, &plan, config)?;
-        template::build(&plan, &registers, config, &timings).map(|hardware| (plan, hardware))
+        template::build(&plan, &registers, observes_group, config, &timings).map(|hardware| (plan, hardware))
     };
     let mut built = build(config)?;
     // Macro units are chosen before the delay lines and FIFOs around them are known.

@@ -18,6 +18,11 @@ pub const LENGTH: u32 = 8;
 /// The fault code for an AXI error response. The kernel's own faults count up from the next one.
 pub const BUS_FAULT: u32 = 1;
 
+/// The fault code for sizes that contradict each other or the kernel. It follows those of the kernel's own faults.
+pub fn size_fault(own_faults: usize) -> u32 {
+    BUS_FAULT + 1 + own_faults as u32
+}
+
 /// Where each argument lies. Each starts on a multiple of eight bytes.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct RegisterMap {

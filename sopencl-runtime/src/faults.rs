@@ -1,7 +1,7 @@
 //! What the codes in a design's fault register mean.
 
 use sopencl_compiler::accelerator::Accelerator;
-use sopencl_compiler::registers::BUS_FAULT;
+use sopencl_compiler::registers::{BUS_FAULT, size_fault};
 use sopencl_compiler::{Error, ErrorKind, Site};
 use std::iter;
 
@@ -17,7 +17,9 @@ pub fn all(accelerator: &Accelerator) -> impl Iterator<Item = (u32, Fault<'_>)> 
     let bus = Fault { kind: ErrorKind::Bus, site: accelerator.signature.site, message };
     let checks =
         accelerator.faults.iter().map(|check| Fault { kind: check.kind, site: check.site, message: &check.message });
-    (BUS_FAULT..).zip(iter::once(bus).chain(checks))
+    let message = "the size registers contradict each other, or the kernel's work-group";
+    let sizes = Fault { kind: ErrorKind::Launch, site: accelerator.signature.site, message };
+    (BUS_FAULT..).zip(iter::once(bus).chain(checks)).chain([(size_fault(accelerator.faults.len()), sizes)])
 }
 
 pub fn error(accelerator: &Accelerator, code: u32) -> Error {

@@ -14,7 +14,7 @@ use hdl_lib::sim::{Pins, Simulator};
 use std::io::{BufRead, BufReader, Write};
 use std::process::{Command, Stdio};
 
-struct Board {
+pub struct Board {
     sim: Simulator,
     memory: Memory,
 }
@@ -32,6 +32,19 @@ impl Device for Board {
 }
 
 impl Board {
+    pub fn new(netlist: &Netlist, regions: Vec<Region>) -> Self {
+        let sim = Simulator::new(netlist);
+        Self { memory: memory(&sim, regions), sim }
+    }
+
+    pub fn regions(&self) -> &[Region] {
+        self.memory.regions()
+    }
+
+    pub fn replace_memory(&mut self, regions: Vec<Region>) {
+        self.memory = memory(&self.sim, regions);
+    }
+
     fn answer(&mut self, control: &mut Control, request: &str) -> Vec<u64> {
         let (verb, numbers) = request.split_once(' ').unwrap_or((request, ""));
         let numbers: Vec<u64> = numbers.split_whitespace().map(|number| number.parse().unwrap()).collect();
@@ -46,7 +59,7 @@ impl Board {
             ("store", [base, bytes @ ..]) => {
                 let mut regions = self.memory.regions().to_vec();
                 regions[buffer(*base)].bytes = bytes.iter().map(|&byte| byte as u8).collect();
-                self.memory = memory(&self.sim, regions);
+                self.replace_memory(regions);
                 vec![0]
             }
             ("load", &[base]) => self.memory.regions()[buffer(base)].bytes.iter().map(|&byte| byte.into()).collect(),
@@ -61,9 +74,8 @@ fn memory(sim: &Simulator, regions: Vec<Region>) -> Memory {
 
 /// Serves `host` until it succeeds, and gives the memory as it is then.
 pub fn serve(host: &mut Command, netlist: &Netlist, regions: Vec<Region>) -> Vec<Region> {
-    let sim = Simulator::new(netlist);
-    let mut control = Control::new(sim.pins().pinout(), Some(1));
-    let mut board = Board { memory: memory(&sim, regions), sim };
+    let mut board = Board::new(netlist, regions);
+    let mut control = Control::new(board.sim.pins().pinout(), Some(1));
     let mut host = host.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
     let mut answers = host.stdin.take().unwrap();
     for request in BufReader::new(host.stdout.take().unwrap()).lines().take(100_000) {

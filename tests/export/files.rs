@@ -94,7 +94,7 @@ fn the_manifest_has_the_documented_register_map() -> Result<()> {
     assert_eq!(column("interfaces", "name"), json!(["s_axi_control", "m_axi_gmem", "m_axi_gmem1", "m_axi_gmem2"]));
     assert_eq!(column("interfaces", "address_bits"), json!([7, 32, 32, 32]));
     assert_eq!(column("interfaces", "max_burst_beats"), json!([null, 4, 4, 4]));
-    assert_eq!(column("faults", "kind"), json!(["Bus", "OutOfBounds", "OutOfBounds"]));
+    assert_eq!(column("faults", "kind"), json!(["Bus", "OutOfBounds", "OutOfBounds", "Launch"]));
     Ok(())
 }
 

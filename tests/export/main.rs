@@ -5,10 +5,11 @@ mod drivers;
 mod files;
 mod kernels;
 mod scripts;
+mod sizes;
 mod testbench;
 mod verilog;
 
-use sopencl::{Result, prelude::*};
+use sopencl::{Kernel, Result, prelude::*};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use tempfile::TempDir;

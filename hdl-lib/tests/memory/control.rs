@@ -1,6 +1,6 @@
 //! The control registers, through the AXI4-Lite master under stalls.
 
-use hdl_lib::control::{self, ControlSpec};
+use hdl_lib::control::{self, ControlSpec, Inspection};
 use hdl_lib::netlist::Builder;
 use hdl_lib::sim::Simulator;
 use hdl_lib::sim::axi::{Control, Violation};
@@ -14,8 +14,9 @@ fn device(seed: u64) -> (Simulator, Control) {
     let hw = Builder::new("registers", "");
     let (sum, launches) = (hw.forward(32), hw.state("launches", 8, 0));
     let writable = vec![(0x18, "a".into()), (0x40, "b".into())];
-    let built =
-        control::build(&hw, &ControlSpec { writable, readable: vec![(0x10, *sum)], end: 0x44 }, hw.input("done", 1));
+    let inspection = Inspection { is_active: hw.bit(false), word: hw.constant(0, 1) };
+    let spec = ControlSpec { writable, readable: vec![(0x10, *sum)], end: 0x44, inspection };
+    let built = control::build(&hw, &spec, hw.input("done", 1));
     sum.drive(built.words[0] + built.words[1]);
     hw.output("launches", launches.set_when(built.start, *launches + 1));
     let sim = Simulator::new(&hw.finish().unwrap());

@@ -30,7 +30,8 @@ impl<'h> Faults<'h> {
 
     pub fn connect(mut self, start: Wire<'h>, bus_error: Wire<'h>) {
         let hw = start.builder();
-        let width = self.reports.first().map_or(1, |(_, code)| code.width());
+        let width = self.reports.iter().map(|(_, code)| code.width()).fold(1, u32::max);
+        self.reports.iter_mut().for_each(|(_, code)| *code = code.resize(width));
         // What follows from bad data comes later than the error that announced it.
         self.reports.insert(0, (bus_error, hw.constant(BUS_FAULT.into(), width)));
         hw.module("faults", "The first fault of a launch.", || {

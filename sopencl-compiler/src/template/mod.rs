@@ -25,7 +25,7 @@ use crate::accelerator::LoopProbes;
 use crate::flow::{LAUNCH, Region};
 use crate::ir::{Memory, MemoryKind, Value};
 use crate::plan::Plan;
-use crate::registers::RegisterMap;
+use crate::registers::{RegisterMap, size_fault};
 use crate::timing::Timings;
 use crate::{Config, Error, Result};
 use hdl_lib::card::{CardProbes, Pacer};
@@ -61,11 +61,17 @@ struct Chip<'h, 'p> {
     pacer: Option<Pacer<'h>>,
 }
 
-pub fn build(plan: &Plan, registers: &RegisterMap, config: &Config, timings: &Timings) -> Result<Hardware> {
+pub fn build(
+    plan: &Plan,
+    registers: &RegisterMap,
+    observes_group: bool,
+    config: &Config,
+    timings: &Timings,
+) -> Result<Hardware> {
     let signature = &plan.flow.signature;
     let comment = format!("The kernel `{}`, from {}.", signature.name, signature.site);
     let hw = Builder::new(config.name_for(signature), &comment);
-    let (loops, caches, card_probes) = assemble(&hw, plan, registers, config, timings);
+    let (loops, caches, card_probes) = assemble(&hw, plan, registers, observes_group, config, timings);
     let netlist = hw.finish().map_err(|error| Error::internal(signature.site, error))?;
     Ok(Hardware { netlist, loops, caches, card_probes })
 }
@@ -74,11 +80,13 @@ fn assemble(
     hw: &Builder,
     plan: &Plan,
     registers: &RegisterMap,
+    observes_group: bool,
     config: &Config,
     timings: &Timings,
 ) -> (Vec<LoopProbes>, Vec<(String, CacheProbes)>, Option<CardProbes>) {
     let (flow, faults, done) = (&plan.flow, fault::Faults::new(hw), hw.forward(1));
-    let settings = settings::Settings::new(hw, &flow.signature, registers, faults.code(), *done);
+    let rules = settings::size_rules(flow, observes_group);
+    let settings = settings::Settings::new(&flow.signature, registers, rules, faults.code(), *done);
     let tables =
         plan.banks.iter().filter(|&(&memory, _)| matches!(flow.memories[memory].kind, MemoryKind::Table { .. }));
     let arrays = tables.map(|(&table, banks)| (table, array::Array::new(hw, &flow.memories[table], banks))).collect();
@@ -104,9 +112,13 @@ fn assemble(
         chip.fixed(value).drive(settings.read(expr, flow.values.width(value)));
     }
 
-    let launches = Fifo::unchecked("launches", 2, start, hw.concat([]));
+    // A launch with wrong sizes goes round the kernel, so it touches no memory.
+    let (is_refused, code) = (start & settings.has_wrong_sizes, u64::from(size_fault(flow.faults.len())));
+    chip.faults.report(is_refused, hw.constant(code, hdl_lib::bits_for(code)));
+    let launches = Fifo::unchecked("launches", 2, start & !settings.has_wrong_sizes, hw.concat([]));
     let finished: Stream<'_> = chip.element(LAUNCH, launches);
     finished.ready.drive(hw.bit(true));
+    let finish = finished.valid | is_refused.delayed_state(1);
     chip.write_ports.arbitrate(hw);
     chip.pools.connect(hw, timings);
 
@@ -125,8 +137,8 @@ fn assemble(
     let bus = memory::Bus { bits: config.bus_bits, masters, limits: config.limits };
     let buffers = chip.ports.into_iter().map(buffer).collect();
     let (memory, card_probes) = match plan.card.as_ref().zip(chip.pacer) {
-        Some((layout, pacer)) => card::memory(layout, bus, pacer, [settings.start, finished.valid], &memories, buffers),
-        None => (memory::build(hw, bus, start, finished.valid, buffers), None),
+        Some((layout, pacer)) => card::memory(layout, bus, pacer, [settings.start, finish], &memories, buffers),
+        None => (memory::build(hw, bus, start, finish, buffers), None),
     };
     done.drive(memory.done);
     chip.faults.connect(settings.start, memory.error);

@@ -1,10 +1,12 @@
 //! The control registers of one kernel, and the values that the design reads from them.
 
+use crate::flow::Flow;
 use crate::ir::{Expr, Query};
 use crate::registers::{self, RegisterMap};
-use crate::signature::{Param, ParamKind, Signature};
-use hdl_lib::control::{self, ControlSpec};
-use hdl_lib::netlist::{Builder, Wire};
+use crate::signature::{LARGEST_FREE_GROUP, Param, ParamKind, Signature};
+use hdl_lib::control::{self, ControlSpec, Inspection};
+use hdl_lib::netlist::Wire;
+use hdl_lib::sizes::{self, Group, Rules, Sizes};
 use std::collections::HashMap;
 
 const SIZES: [(Query, u32, &str); 3] = [
@@ -13,15 +15,29 @@ const SIZES: [(Query, u32, &str); 3] = [
     (Query::NumGroups, registers::NUM_GROUPS, "num_groups"),
 ];
 
+/// The sizes that the hardware of `flow` can run. Only hardware that reads the local size limits it.
+pub(super) fn size_rules(flow: &Flow, observes_group: bool) -> Rules {
+    let reads_local_size = flow.settings.values().any(|expr| matches!(expr, Expr::Query(Query::LocalSize, _)));
+    let group = match flow.signature.group {
+        Some(sizes) => Group::Fixed(sizes),
+        None if reads_local_size => Group::AtMost(LARGEST_FREE_GROUP),
+        None => Group::Any,
+    };
+    Rules { group, whole_groups: observes_group }
+}
+
 pub(super) struct Settings<'h, 'm> {
     /// Pulses when a launch begins.
     pub start: Wire<'h>,
+    /// The sizes contradict each other or the kernel. It holds from `start` to the end of the launch.
+    pub has_wrong_sizes: Wire<'h>,
     map: &'m RegisterMap,
     words: HashMap<u32, Wire<'h>>,
 }
 
 impl<'h, 'm> Settings<'h, 'm> {
-    pub fn new(hw: &'h Builder, signature: &Signature, map: &'m RegisterMap, fault: Wire<'h>, done: Wire<'h>) -> Self {
+    pub fn new(signature: &Signature, map: &'m RegisterMap, rules: Rules, fault: Wire<'h>, done: Wire<'h>) -> Self {
+        let hw = done.builder();
         let mut writable = Vec::new();
         for (_, offset, name) in SIZES {
             writable.extend((0..3).map(|dimension| (offset + 4 * dimension, format!("{name}_{dimension}"))));
@@ -36,10 +52,21 @@ impl<'h, 'm> Settings<'h, 'm> {
                 (map.arguments[param]..).step_by(4).zip(parts.iter().map(|part| format!("{}{part}", data.name))),
             );
         }
-        let spec = ControlSpec { writable, readable: vec![(registers::FAULT, fault)], end: map.end };
+        let (is_checking, wanted_size) = (hw.forward(1), hw.forward(4));
+        let inspection =
+            Inspection { is_active: *is_checking, word: *wanted_size + u64::from(registers::GLOBAL_SIZE / 4) };
+        let spec = ControlSpec { writable, readable: vec![(registers::FAULT, fault)], end: map.end, inspection };
         let control = control::build(hw, &spec, done);
+
+        // The sizes are the first nine words. They are checked while the host writes the arguments.
+        let changed = hw.any(control.writes[..9].iter().copied()).delayed_state(1).named("size_changed");
+        let local = [3, 4, 5].map(|index| control.words[index]);
+        let check = sizes::check(hw, rules, Sizes { changed, answer: control.inspected, local });
+        is_checking.drive(check.is_busy);
+        wanted_size.drive(check.asks_for);
         Self {
             start: control.start,
+            has_wrong_sizes: check.is_wrong,
             map,
             words: spec.writable.iter().map(|&(offset, _)| offset).zip(control.words).collect(),
         }
