@@ -87,7 +87,7 @@ impl Config {
     /// The name of the top module, of the exported files and of all that they declare. The default is the kernel's.
     ///
     /// Give each instance of a generic kernel its own, to have them in one project. It is a letter, then up to 63 ASCII
-    /// letters, digits and single underscores, and does not end with an underscore.
+    /// letters, digits and single underscores, and does not end with an underscore. No port may have the same name.
     #[must_use]
     pub fn name(self, name: impl Into<String>) -> Self {
         Self { name: Some(name.into()), ..self }
@@ -197,6 +197,13 @@ impl Config {
 
     pub(crate) fn name_for<'a>(&'a self, kernel: &'a Signature) -> &'a str {
         self.name.as_deref().unwrap_or(kernel.name.trim_start_matches("r#"))
+    }
+
+    /// What to call a design whose module would have the name of one of its ports.
+    pub(crate) fn name_apart_from_ports(&self, kernel: &Signature) -> Result<String> {
+        let Some(name) = &self.name else { return Ok(format!("{}_kernel", self.name_for(kernel))) };
+        let message = format!("name({name:?}) is that of a port or reset of the top module: give another");
+        Err(Error::new(ErrorKind::Config, message))
     }
 
     #[doc(hidden)]

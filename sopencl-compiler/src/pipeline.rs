@@ -12,6 +12,7 @@ use crate::{Config, Result, flow, passes, stack, template};
 use hdl_lib::arith::estimate_area;
 use hdl_lib::netlist::Netlist;
 use hdl_lib::target::Target;
+use hdl_lib::verilog;
 use std::sync::Arc;
 
 /// Lowers a kernel from the front end to hardware.
@@ -40,10 +41,15 @@ fn lower(kernel: Kernel, config: &Config) -> Result<Accelerator> {
             built = unclustered;
         }
     }
-    let (plan, template::Hardware { netlist, loops, caches, card_probes }) = built;
+    let (plan, template::Hardware { mut netlist, loops, caches, card_probes }) = built;
+    let mut name = config.name_for(&signature).to_owned();
+    if verilog::hides_a_port(&netlist) {
+        name = config.name_apart_from_ports(&signature)?;
+        netlist.rename(&name);
+    }
 
     Ok(Accelerator {
-        name: config.name_for(&signature).into(),
+        name,
         report: Report::new(&plan, config, &netlist),
         peak: Peak::new(&stages, config),
         faults: plan.flow.faults.clone(),

@@ -61,6 +61,13 @@ pub struct Netlist {
     pub probes: PrimaryMap<Probe, Net>,
 }
 
+impl Netlist {
+    /// Gives the top module another name.
+    pub fn rename(&mut self, name: &str) {
+        self.scopes[Scope(0)].name = name.into();
+    }
+}
+
 /// The top module's clock port.
 pub const CLOCK: &str = "ap_clk";
 /// The top module's reset port: synchronous, active low.

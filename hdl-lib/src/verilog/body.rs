@@ -15,8 +15,8 @@ const LONGEST_INLINE: usize = 48;
 /// Quartus refuses a loop of more than 5,000 iterations.
 const LONGEST_LOOP: usize = 4096;
 /// The reset inside the design, which is active high, and the register that the top module makes it with.
-const RESET: &str = "ap_rst";
-const WAS_RESET: &str = "ap_rst_held";
+pub(super) const RESET: &str = "ap_rst";
+pub(super) const WAS_RESET: &str = "ap_rst_held";
 
 struct Printer<'a> {
     shape: &'a Shape<'a>,

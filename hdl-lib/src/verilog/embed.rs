@@ -14,7 +14,7 @@ use std::hash::BuildHasher;
 pub fn wrapper(netlist: &Netlist, signal: impl Fn(&str) -> (String, u32)) -> Wrapper {
     let mut renamed = netlist.clone();
     let name = format!("{}_{:08x}", top_name(netlist), FxBuildHasher.hash_one(generate(netlist)) as u32);
-    renamed.scopes.values_mut().take(1).for_each(|top| top.name = name.clone());
+    renamed.rename(&name);
     let top = top_name(&renamed);
 
     let (mut pins, mut padding) = (format!("    .{CLOCK}({CLOCK}),\n    .{RESET_N}({RESET_N})"), String::new());

@@ -24,7 +24,7 @@ pub use names::{escaped, identifier};
 pub(crate) use registered::{REGISTERED, REGISTERED_CORE, registered};
 pub(crate) use signals::Signals;
 
-use crate::netlist::Netlist;
+use crate::netlist::{CLOCK, Netlist, RESET_N};
 use block::ModuleBlock;
 use cranelift_entity::PrimaryMap;
 use hierarchy::{Module, ModuleId};
@@ -52,6 +52,12 @@ fn blocks(netlist: &Netlist, modules: &PrimaryMap<ModuleId, Module<'_>>) -> Prim
         blocks.push(body::print(netlist, module, name, &blocks));
     }
     blocks
+}
+
+/// Whether the top module has the name of one of its ports, or of its inner reset. Verilator refuses such a module.
+pub fn hides_a_port(netlist: &Netlist) -> bool {
+    let (top, mut ports) = (top_name(netlist), netlist.inputs.iter().chain(&netlist.outputs));
+    [CLOCK, RESET_N, body::RESET, body::WAS_RESET].contains(&&*top) || ports.any(|port| identifier(&port.name) == top)
 }
 
 /// The name of the top module: the netlist's own, if Verilog has the characters for it.
