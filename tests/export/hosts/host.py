@@ -1,5 +1,7 @@
 """Drives `mix` through its exported PYNQ driver. The other drivers only get to check their ranges."""
 
+import copy
+import pickle
 import struct
 
 import event_pynq
@@ -8,18 +10,20 @@ import free_group_pynq
 import mix_pynq
 import numpy as np
 import pytest
-from pynq.buffer import PynqBuffer, ask
+from numpy.lib.stride_tricks import as_strided
+from pynq.buffer import PynqBuffer, allocate, ask
 
 
 def buffer(address, values, dtype):
-    array = np.array(values, dtype).view(PynqBuffer)
-    array.device_address = address
+    array = allocate(len(values), dtype, address)
+    array[:] = values
     return array
 
 
 writes = []
 driver = mix_pynq.Driver({"writes": writes})
-result = buffer(0x3_FFFF_FFC8, [0] * 35, "i8")
+# A view of a view of a row, which starts at 0x3_FFFF_FFC8.
+result = allocate((2, 80), "u4", 0x3_FFFF_FFC8 - 336)[1].view("i8")[2:37].reshape(5, 7)
 good = {
     "global_size": (7, 5),
     "int_": -300,
@@ -50,6 +54,20 @@ for words, change in [
 ]:
     with pytest.raises(ValueError, match=words):
         driver.start(**good | change)
+
+x, freed = good["in_"], buffer(0x1_0000_0FFE, range(40), "u2")
+view_of_freed = freed[1:]
+freed.freebuffer()
+copies = [x.copy(), x.copy()[1:], copy.deepcopy(x), x * 2, (x * 2)[1:], -x, x[[0, 1]], x[x > 1], x.flatten()]
+copies += [x.astype("u4").view("u2"), np.sort(x), x.cumsum(dtype="u2"), x[::2].ravel(), np.empty_like(x)]
+# Without the driver's check each of these would launch on the address that it was given.
+assert all(each.device_address is not None for each in copies)
+views = [x[::-1], x.reshape(5, 8).T, np.broadcast_to(x[:1], 40, subok=True), as_strided(x, (41,), subok=True)]
+strangers = [np.asarray(x).view(PynqBuffer), pickle.loads(pickle.dumps(x)), np.ma.array(x).copy(), list(x)]
+for wrong in [*copies, *views, *strangers, freed, view_of_freed]:
+    with pytest.raises(ValueError, match="in_ must be an array from pynq.allocate"):
+        driver.start(**good | {"in_": wrong})
+
 for module, size, group, words in [
     (fixed_group_pynq, (9, 6), None, "whole number"),
     (fixed_group_pynq, (8, 6), (2, 2), "fixes"),
