@@ -50,6 +50,25 @@ fn vivado_scripts_run_on_stand_ins() -> Result<()> {
 }
 
 #[test]
+#[ignore = "needs tclsh"]
+fn a_folder_keeps_its_spelling() -> Result<()> {
+    let dir = folder();
+    saxpy::compile(&Config::default())?.export(&dir)?;
+    for script in ["saxpy_vivado", "saxpy_vivado_ip", "saxpy_package_xo", "saxpy_quartus"] {
+        let device: &[&str] = if script == "saxpy_quartus" { &["Cyclone V", "5CSEMA5F31C6"] } else { &["part"] };
+        for name in
+            ["2024.10", "007", "0x10", "1e3", "NaN", "a b", "{[exit 1] $x\"", "-f"].map(Some).into_iter().chain([None])
+        {
+            let (elsewhere, path) = (folder(), dir.path().join(format!("{script}.tcl")));
+            succeed(command(&elsewhere, "tclsh").arg(fixture("tools/vendor.tcl")).arg(path).args(device).args(name));
+            let made: Vec<_> = fs::read_dir(&elsewhere).unwrap().map(|entry| entry.unwrap().file_name()).collect();
+            assert_eq!(made, [name.unwrap_or(script)], "{script}");
+        }
+    }
+    Ok(())
+}
+
+#[test]
 #[ignore = "needs tclsh, yosys and verilator"]
 fn quartus_scripts_name_every_port() -> Result<()> {
     let dir = plain_folder();
