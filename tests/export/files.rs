@@ -72,6 +72,32 @@ fn a_design_for_a_card_gets_no_driver() -> Result<()> {
     Ok(())
 }
 
+#[kernel]
+fn pick<const N: usize>(words: [u32; N], out: &mut [u32]) {
+    out[0] = words[N - 1];
+}
+
+#[test]
+fn vitis_files_are_written_only_where_xrt_can_take_them() -> Result<()> {
+    fn obstacle<K: Kernel>(design: Design<K>) -> Result<String> {
+        let dir = folder();
+        let exported = design.export(&dir)?;
+        let obstacle = manifest(&exported)["vitis_obstacle"].clone();
+        let has = |suffix| dir.path().join(format!("{}{suffix}", exported.top())).exists();
+        assert_eq!(["_kernel.xml", "_package_xo.tcl", "_xrt.hpp"].map(has), [obstacle.is_null(); 3]);
+        assert!(has(".h") && has("_vivado_ip.tcl"));
+        Ok(obstacle.as_str().unwrap_or_default().into())
+    }
+    for (bits, is_taken) in [(16, false), (32, true), (40, false), (63, false), (64, true)] {
+        let obstacle = obstacle(add::<1>::compile(&Config::default().address_bits(bits))?)?;
+        assert_eq!(!obstacle.contains(&format!("has {bits}")), is_taken, "{obstacle}");
+    }
+    // The arguments start at 64, and the buffer takes 16 bytes.
+    assert_eq!(obstacle(pick::<1002>::compile(&Config::default())?)?, "");
+    assert!(obstacle(pick::<1004>::compile(&Config::default())?)?.contains("has 4096"));
+    Ok(())
+}
+
 #[test]
 fn a_name_that_some_tool_would_refuse_is_an_error() {
     for name in ["", "1st", "a-b", "../a", "a__b", "a_", "_a", "größe", &"a".repeat(65)] {

@@ -1,9 +1,11 @@
 //! What `export` writes, under the tools that take it, or under stand-ins for them.
 
+mod bare_metal;
 mod board;
 mod drivers;
 mod files;
 mod kernels;
+mod names;
 mod scripts;
 mod sizes;
 mod testbench;
@@ -13,6 +15,9 @@ use sopencl::{Kernel, Result, prelude::*};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use tempfile::TempDir;
+
+/// The warnings that the C and C++ headers are held to.
+const STRICT: &str = "-Wall -Wextra -Wpedantic -Wshadow -Werror";
 
 /// A folder whose name needs quoting everywhere.
 fn folder() -> TempDir {

@@ -41,7 +41,11 @@ fn vivado_scripts_run_on_stand_ins() -> Result<()> {
         assert_calls(calls, &registers);
         assert_calls(calls, &["-busif m_axi_gmem2 -clock ap_clk", "value 4 MAX_BURST_LENGTH", "ipx::save_core"]);
     }
-    assert_calls(&xo, &["sdx_kernel true", "saxpy.xo -kernel_name saxpy"]);
+    assert_calls(&xo, &["sdx_kernel true", "saxpy.xo -kernel_name saxpy", "check_integrity -kernel"]);
+    assert_calls(&xo, &["ipi_drc ignore_freq_hz true", "vitis_drc ctrl_protocol ap_ctrl_hs", "xpm_libraries XPM_CDC"]);
+    let associated = |master| xo.matches(&format!("value\t{master}\tASSOCIATED_BUSIF")).count();
+    assert_eq!(["m_axi_gmem", "m_axi_gmem1", "m_axi_gmem2"].map(associated), [2, 1, 1]);
+    assert_calls(&xo, &["address_offset 0x48 m_axi_gmem2"]);
     assert_calls(&ip, &["-vendor user.org -library sopencl", "name saxpy", "version 1.0"]);
     assert!(fs::read_to_string(dir.path().join("saxpy_pynq.py")).unwrap().contains("\"user.org:sopencl:saxpy:1.0\""));
     let (success, said) = outcome(command(&dir, "tclsh").arg(fixture("tools/vendor.tcl")).arg("saxpy_vivado.tcl"));

@@ -2,7 +2,7 @@
 
 use super::folder::File;
 use super::ports::Ports;
-use super::{Sample, manifest, names, vectors};
+use super::{Sample, manifest, names, vectors, vitis};
 use hdl_lib::verilog;
 use minijinja::syntax::SyntaxConfig;
 use minijinja::{AutoEscape, Environment, UndefinedBehavior};
@@ -10,21 +10,23 @@ use serde_json::{Value, json};
 use sopencl_compiler::accelerator::Accelerator;
 
 /// What a design must have to get a file.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy)]
 enum Needs {
     Ports,
     HostMemory,
     HostMemoryAndLaunch,
+    Vitis,
 }
 
 /// Each file's name after the design's, and its template.
-const COMPANIONS: [(&str, &str, Needs); 14] = [
+const COMPANIONS: [(&str, &str, Needs); 15] = [
     ("_tb.v", "testbench.v", Needs::HostMemoryAndLaunch),
     (".h", "driver.h", Needs::HostMemory),
     ("_driver.rs", "driver.rs", Needs::HostMemory),
     ("_pynq.py", "pynq.py", Needs::HostMemory),
-    ("_kernel.xml", "kernel.xml", Needs::HostMemory),
-    ("_package_xo.tcl", "package_xo.tcl", Needs::HostMemory),
+    ("_kernel.xml", "kernel.xml", Needs::Vitis),
+    ("_package_xo.tcl", "package_xo.tcl", Needs::Vitis),
+    ("_xrt.hpp", "xrt.hpp", Needs::Vitis),
     ("_vivado_ip.tcl", "vivado_ip.tcl", Needs::Ports),
     ("_vivado.tcl", "vivado.tcl", Needs::Ports),
     (".xdc", "clock.xdc", Needs::Ports),
@@ -39,9 +41,10 @@ macro_rules! templates {
     ($($name:literal)*) => { [$(($name, include_str!(concat!("templates/", $name, ".j2")))),*] };
 }
 
-const TEMPLATES: [(&str, &str); 16] = templates!(
-    "clock.sdc" "clock.xdc" "driver.h" "driver.rs" "fusesoc.core" "hw.tcl" "kernel.xml" "package.tcl" "package_xo.tcl"
-    "pynq.py" "qsys.v" "quartus.tcl" "testbench.v" "vivado.tcl" "vivado_arguments.tcl" "vivado_ip.tcl"
+const TEMPLATES: [(&str, &str); 19] = templates!(
+    "clock.sdc" "clock.xdc" "driver.h" "driver.rs" "fusesoc.core" "hide_macros.h" "hw.tcl" "kernel.xml" "package.tcl"
+    "package_xo.tcl" "pynq.py" "qsys.v" "quartus.tcl" "restore_macros.h" "testbench.v" "vivado.tcl"
+    "vivado_arguments.tcl" "vivado_ip.tcl" "xrt.hpp"
 );
 
 /// An error is a bug in a template.
@@ -55,17 +58,18 @@ pub fn files(
     let mut files = vec![File { name: format!("{top}.json"), text: format!("{manifest:#}\n") }];
 
     let sample = sample.filter(|_| ports.reach_host_memory());
-    let has = match sample {
-        Some(_) => Needs::HostMemoryAndLaunch,
-        None if ports.reach_host_memory() => Needs::HostMemory,
-        None => Needs::Ports,
+    let has = |needs| match needs {
+        Needs::Ports => true,
+        Needs::HostMemory => ports.reach_host_memory(),
+        Needs::HostMemoryAndLaunch => sample.is_some(),
+        Needs::Vitis => vitis::obstacle(accelerator, &ports).is_none(),
     };
     let mut environment = environment()?;
     for values in [&manifest, &shorthands(accelerator, &ports, &manifest, sample)] {
         let entries = values.as_object().into_iter().flatten();
         entries.for_each(|(key, value)| environment.add_global(key.clone(), convert(value)));
     }
-    for (suffix, template, _) in COMPANIONS.into_iter().filter(|&(.., needs)| needs <= has) {
+    for (suffix, template, _) in COMPANIONS.into_iter().filter(|&(.., needs)| has(needs)) {
         let name = format!("{top}{suffix}");
         let text = environment.get_template(template)?.render(minijinja::Value::from_pairs([("file", &name)]))?;
         files.push(File { name, text });
@@ -84,6 +88,7 @@ fn shorthands(accelerator: &Accelerator, ports: &Ports, manifest: &Value, sample
         "control_range": ports.control_range(),
         "qsys_ports": ports.for_platform_designer().describe(),
         "vlnv": format!("user.org:sopencl:{}:1.0", verilog::top_name(&accelerator.netlist)),
+        "vitis": { "arguments": vitis::arguments(manifest) },
         "vectors": sample.map(|sample| vectors::describe(accelerator, sample)),
     })
 }

@@ -2,9 +2,9 @@
 //!
 //! Its format is public API. A new field keeps [`FORMAT_VERSION`]; any other change raises it.
 
-use super::layout;
 use super::names::Names;
 use super::ports::Ports;
+use super::{layout, vitis};
 use crate::argument::LONGEST_BUFFER;
 use crate::faults::{self, Fault};
 use hdl_lib::control::{GLOBAL_ENABLE, INTERRUPT_ENABLE, INTERRUPT_STATUS};
@@ -32,13 +32,14 @@ const SIZE_REGISTERS: [(&str, u32, &str); 3] = [
 ];
 
 pub fn manifest(accelerator: &Accelerator, ports: &Ports, verilog_file: &str) -> Value {
-    let (signature, mut registers) = (&accelerator.signature, Registers::fixed());
+    let (signature, name) = (&accelerator.signature, verilog::top_name(&accelerator.netlist));
+    let mut registers = Registers::fixed(&name);
     let argument = |(param, data)| argument(data, accelerator.registers.arguments[param], &mut registers);
     let arguments: Value = signature.params.iter().map(argument).collect();
     json!({
         "format_version": FORMAT_VERSION,
         "generator": concat!("sopencl ", env!("CARGO_PKG_VERSION")),
-        "name": verilog::top_name(&accelerator.netlist),
+        "name": name,
         "kernel": signature.name,
         "source": signature.site.to_string(),
         "verilog": verilog_file,
@@ -57,6 +58,7 @@ pub fn manifest(accelerator: &Accelerator, ports: &Ports, verilog_file: &str) ->
             "address_bits": accelerator.limits.address_bits,
         },
         "faults": faults::all(accelerator).map(fault).collect::<Value>(),
+        "vitis_obstacle": vitis::obstacle(accelerator, ports),
     })
 }
 
@@ -67,8 +69,8 @@ struct Registers {
 }
 
 impl Registers {
-    fn fixed() -> Self {
-        let mut registers = Self { list: Vec::new(), names: Names::new() };
+    fn fixed(design: &str) -> Self {
+        let mut registers = Self { list: Vec::new(), names: Names::new(design) };
         FIXED_REGISTERS.into_iter().for_each(|(name, offset, about)| _ = registers.add(name, offset, 4, about));
         for (name, offset, what) in SIZE_REGISTERS {
             (0..3).for_each(|d| {

@@ -8,6 +8,7 @@ mod names;
 mod ports;
 mod report;
 mod vectors;
+mod vitis;
 
 pub(crate) use folder::io_error;
 

@@ -4,29 +4,9 @@
 #include "fixed_group.h"
 #include "free_group.h"
 #include "mix.h"
+#include "pipe.h"
 
-#include <assert.h>
-#include <inttypes.h>
-#include <stdio.h>
-
-static uint32_t answer(void) {
-    uint32_t word = 0;
-    fflush(stdout);
-    assert(scanf("%" SCNu32, &word) == 1);
-    return word;
-}
-
-static uint32_t read_register(void *writes, uint32_t offset) {
-    (void)writes;
-    printf("read %" PRIu32 "\n", offset);
-    return answer();
-}
-
-static void write_register(void *writes, uint32_t offset, uint32_t word) {
-    ++*(int *)writes;
-    printf("write %" PRIu32 " %" PRIu32 "\n", offset, word);
-    answer();
-}
+#include <string.h>
 
 static bool interrupt(void) {
     puts("interrupt");
