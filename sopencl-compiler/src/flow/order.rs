@@ -36,12 +36,20 @@ pub(super) struct Order {
 #[derive(Default)]
 struct History {
     all: Vec<Touch>,
-    /// What a new access is compared with, and the token to wait for.
-    recent: Vec<(Touch, Value)>,
+    /// What a new access is compared with, in program order.
+    recent: Vec<Earlier>,
+}
+
+struct Earlier {
+    touch: Touch,
+    token: Value,
+    /// The node of the latest write that waits for this access, itself or through others.
+    later_write: Option<usize>,
 }
 
 impl Order {
-    /// Records `touch`, and makes its node wait for the earlier ones that it conflicts with.
+    /// Records `touch`, and makes its node wait for the earlier ones that it conflicts with. Each token may become a
+    /// FIFO, so it leaves out those that a write among them has waited for already.
     pub fn add(&mut self, emit: &mut Emitter<'_>, addresses: &Addresses<'_>, memory: Memory, touch: Touch) {
         let history = self.memories.entry(memory).or_default();
         let conflicts = |earlier: &Touch| {
@@ -49,19 +57,30 @@ impl Order {
                 && Option::zip(touch.address.as_ref(), earlier.address.as_ref())
                     .is_none_or(|(a, b)| addresses.overlap_in_one_iteration(a, b))
         };
+        // `followed` descends.
+        let (mut followed, mut tokens) = (Vec::new(), Vec::new());
+        for earlier in history.recent.iter_mut().rev() {
+            let is_implied =
+                earlier.later_write.is_some_and(|write| followed.binary_search_by(|node| write.cmp(node)).is_ok());
+            if is_implied || conflicts(&earlier.touch) {
+                followed.push(earlier.touch.node);
+                tokens.extend((!is_implied).then_some(earlier.token));
+                earlier.later_write = touch.writes.then_some(touch.node).or(earlier.later_write);
+            }
+        }
         let node = &mut emit.nodes[touch.node];
-        node.after.extend(history.recent.iter().filter(|(earlier, _)| conflicts(earlier)).map(|&(_, token)| token));
+        node.after.extend(tokens.into_iter().rev());
         let done = node.done.expect("an access has a token");
         if touch.writes {
             // Whatever conflicts with these conflicts with this write too, which follows them.
             let index = |touch: &Touch| touch.address.as_ref().map(|address| (address.index, address.size));
-            history.recent.retain(|(earlier, _)| touch.address.is_some() && index(earlier) != index(&touch));
+            history.recent.retain(|earlier| touch.address.is_some() && index(&earlier.touch) != index(&touch));
         }
-        history.recent.push((touch.clone(), done));
+        history.recent.push(Earlier { touch: touch.clone(), token: done, later_write: None });
         if history.recent.len() > MOST_TRACKED {
-            let writes = history.recent.iter().any(|(earlier, _)| earlier.writes);
-            let token = emit.join(history.recent.drain(..).map(|(_, token)| token).collect());
-            history.recent.push((Touch { address: None, writes, ..touch }, token));
+            let writes = history.recent.iter().any(|earlier| earlier.touch.writes);
+            let token = emit.join(history.recent.drain(..).map(|earlier| earlier.token).collect());
+            history.recent.push(Earlier { touch: Touch { address: None, writes, ..touch }, token, later_write: None });
         }
         history.all.push(touch);
     }

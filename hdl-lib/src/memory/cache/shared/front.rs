@@ -2,12 +2,15 @@
 //!
 //! A tag may be replaced after a later request has read it, so each stage watches the replacements go by. A replacement
 //! reaches the arrays and the early stages a cycle after it is chosen. The last stage cannot wait that long, nor has it
-//! time to compare after choosing, so it compares with every candidate at once.
+//! time to compare after choosing, so it compares with every candidate at once, unless they are too many.
 
 use super::Entry;
 use crate::memory::cache::sets::{Flags, Sets};
 use crate::memory::plumbing::{bits, chunks, encode, latch, lowest};
 use crate::netlist::{Forward, Memory, Register, Wire};
+
+/// Comparing each port with every other takes the square of their number. Past this many, each waits for the choice.
+const MOST_COMPARED_PORTS: usize = 32;
 
 /// Where a line goes in its bank, and what tells it from the others that go there.
 #[derive(Clone, Copy)]
@@ -101,7 +104,11 @@ impl<'h> Front<'h> {
 
             let outcome = |(lane, &fetches): (&Lane<'h>, _)| lane.outcome(fetches, steps);
             let ports: Vec<_> = lanes.iter().zip(&fetches).map(outcome).collect();
-            lanes.iter().for_each(|lane| lane.watch(&ports, sets, steps));
+            let candidates: Vec<_> = match ports.len() {
+                ..=MOST_COMPARED_PORTS => ports.iter().map(|port| (port.fetches, port.lookup.places.clone())).collect(),
+                _ => vec![(filled_bank, vec![Place { set, row }; banks as usize])],
+            };
+            lanes.iter().for_each(|lane| lane.watch(&candidates, sets, steps));
             let missed_line = hw.concat([encode(filled_bank), row]);
             let valid = hw.any(lanes.iter().map(|lane| lane.lookup.valid));
             Self { valid, filled_bank, filled_set: set, missed_line, ports }
@@ -225,10 +232,11 @@ impl<'h> Lane<'h> {
         Outcome { lookup: self.lookup.clone(), hits: self.hits, fetches, completes }
     }
 
-    /// Applies this cycle's step, which is made of `ports`, to the lookup that will be in the last stage.
-    fn watch(&self, ports: &[Outcome<'h>], sets: Sets, steps: Wire<'h>) {
+    /// Applies this cycle's step to the lookup that will be in the last stage. Each candidate is the banks that it
+    /// fills, if it is the one, and its places.
+    fn watch(&self, candidates: &[(Wire<'h>, Vec<Place<'h>>)], sets: Sets, steps: Wire<'h>) {
         let stepped = |lookup: &Lookup<'h>, present: Wire<'h>| {
-            let news = ports.iter().map(|port| lookup.news(sets, port.fetches, &port.lookup.places));
+            let news = candidates.iter().map(|(banks, places)| lookup.news(sets, *banks, places));
             steps.mux(news.reduce(News::or).map_or(present, |news| news.over(present)), present)
         };
         self.present.set(self.advances.mux(stepped(&self.compared, self.found), stepped(&self.lookup, *self.present)));
