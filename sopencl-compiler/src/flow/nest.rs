@@ -34,7 +34,15 @@ pub fn build(kernel: &Kernel, config: &Config, timings: &Timings) -> Result<Flow
         regions: Default::default(),
         feedbacks: Default::default(),
     };
-    let mut nest = Nest { flow, prologue: Prologue::default(), slots: HashMap::new(), facts: &facts, config, timings };
+    let mut nest = Nest {
+        flow,
+        prologue: Prologue::default(),
+        slots: HashMap::new(),
+        positions: HashMap::new(),
+        facts: &facts,
+        config,
+        timings,
+    };
     nest.launch()?;
     Ok(nest.flow)
 }
@@ -43,6 +51,8 @@ struct Nest<'a, 'k> {
     flow: Flow,
     prologue: Prologue,
     slots: HashMap<Memory, Value>,
+    /// Where the node of each loop is in its region, by its token, until that region is tidied.
+    positions: HashMap<Value, usize>,
     facts: &'a Facts<'k>,
     config: &'a Config,
     timings: &'a Timings,
@@ -67,7 +77,7 @@ impl<'k> Nest<'_, 'k> {
         let nodes = emit.nodes;
         self.flow.fixed.extend(nodes.iter().flat_map(|node| node.outputs.iter().copied()));
         let arrays = declared(&kernel.body);
-        self.flow.regions.push(RegionData { site: kernel.signature.site, parent: None, head: None, arrays, nodes });
+        self.add_region(RegionData { site: kernel.signature.site, parent: None, head: None, arrays, nodes });
 
         let mut latches: HashMap<Value, Value> = HashMap::new();
         for inner in inner {
@@ -107,7 +117,7 @@ impl<'k> Nest<'_, 'k> {
         };
         let supplies: Vec<Supply> = layout.inner.iter().map(supply_of).collect();
         let data = RegionData { site: inner.site, parent: Some(parent), head: None, arrays, nodes: layout.nodes };
-        let region = self.flow.regions.push(data);
+        let region = self.add_region(data);
         let mut fixed = BTreeSet::new();
         for (inner, supply) in layout.inner.into_iter().zip(supplies) {
             fixed.append(&mut self.inner_loop(region, inner, supply)?);
@@ -216,8 +226,14 @@ impl<'k> Nest<'_, 'k> {
         1 << affordable.clamp(1, wanted.into()).ilog2()
     }
 
+    fn add_region(&mut self, data: RegionData) -> Region {
+        let loops = data.nodes.iter().enumerate().filter(|(_, node)| matches!(node.kind, NodeKind::Loop(_)));
+        self.positions.extend(loops.filter_map(|(at, node)| Some((node.done?, at))));
+        self.flow.regions.push(data)
+    }
+
     fn loop_node(&mut self, region: Region, done: Value) -> &mut Node {
-        self.flow.regions[region].nodes.iter_mut().find(|node| node.done == Some(done)).expect("a loop has a node")
+        &mut self.flow.regions[region].nodes[self.positions[&done]]
     }
 
     /// Sorts and prunes a region, and makes its last node wait for whatever nothing else waits for.

@@ -57,27 +57,25 @@ impl Banks {
 
     /// Every other write to a bank, if one port would make some loop take more cycles than `pace`. Atomic updates
     /// need all on one port.
-    fn choose_second_writes(&self, flow: &Flow, memory: Memory, pace: f64) -> BTreeSet<Value> {
-        let (mut chosen, mut is_needed) = (BTreeSet::new(), false);
-        for (region, data) in &flow.regions {
-            let mut writes: BTreeMap<u64, Vec<Value>> = BTreeMap::new();
-            for node in &data.nodes {
-                match node.kind {
-                    NodeKind::Array { memory: own, action: Action::Update(_), .. } if own == memory => {
-                        return BTreeSet::new();
-                    }
-                    NodeKind::Array { memory: own, action: Action::Write, pattern } if own == memory => {
-                        writes.entry(self.of(pattern)).or_default().extend(node.done);
-                    }
-                    _ => {}
-                }
-            }
-            let most = writes.values().map(Vec::len).max().unwrap_or(0) as f64;
-            is_needed |= data.is_innermost() && most * weight(flow, region) > pace;
-            chosen.extend(writes.into_values().flat_map(|writes| writes.into_iter().skip(1).step_by(2)));
+    fn choose_second_writes(&self, writes: &[Write], pace: f64) -> BTreeSet<Value> {
+        let mut by_bank: BTreeMap<(Region, u64), Vec<&Write>> = BTreeMap::new();
+        writes.iter().for_each(|write| by_bank.entry((write.region, self.of(write.pattern))).or_default().push(write));
+        let is_needed = by_bank.values().any(|writes| writes.len() as f64 * writes[0].weight > pace);
+        if !is_needed || writes.iter().any(|write| write.is_update) {
+            return BTreeSet::new();
         }
-        if is_needed { chosen } else { BTreeSet::new() }
+        by_bank.values().flat_map(|writes| writes.iter().skip(1).step_by(2)).filter_map(|write| write.done).collect()
     }
+}
+
+/// A write or an atomic update of an array.
+struct Write {
+    region: Region,
+    /// The [`weight`] of an innermost region. Any other sets no pace, and has zero.
+    weight: f64,
+    pattern: Pattern,
+    is_update: bool,
+    done: Option<Value>,
 }
 
 /// A guess at how many iterations `region` has in a launch.
@@ -87,27 +85,32 @@ fn weight(flow: &Flow, region: Region) -> f64 {
 }
 
 pub(super) fn choose(flow: &Flow, target_ii: u32) -> BTreeMap<Memory, Banks> {
-    let mut accesses: BTreeMap<Memory, (u32, Vec<Pattern>)> = BTreeMap::new();
-    for node in flow.regions.values().flat_map(|region| &region.nodes) {
-        if let NodeKind::Array { memory, action, pattern } = node.kind {
-            let (_, writes) = accesses.entry(memory).or_insert((flow.values.width(node.inputs[2]), Vec::new()));
-            writes.extend((action != Action::Read).then_some(pattern));
+    let mut accesses: BTreeMap<Memory, (u32, Vec<Write>)> = BTreeMap::new();
+    for (region, data) in &flow.regions {
+        let weight = if data.is_innermost() { weight(flow, region) } else { 0.0 };
+        for node in &data.nodes {
+            if let NodeKind::Array { memory, action, pattern } = node.kind {
+                let (_, writes) = accesses.entry(memory).or_insert((flow.values.width(node.inputs[2]), Vec::new()));
+                let write = Write { region, weight, pattern, is_update: action != Action::Write, done: node.done };
+                writes.extend((action != Action::Read).then_some(write));
+            }
         }
     }
     let pace = flow.regions.keys().map(|region| weight(flow, region)).fold(0.0, f64::max) * f64::from(target_ii);
-    let banks = |(memory, (slot_bits, writes)): (Memory, (u32, Vec<Pattern>))| {
+    let banks = |(memory, (slot_bits, writes)): (Memory, (u32, Vec<Write>))| {
         let (width, length) = match &flow.memories[memory].kind {
             MemoryKind::Array { width, length, .. } => (*width, u64::from(*length)),
             MemoryKind::Table { width, words } => (*width, words.len() as u64),
             MemoryKind::Buffer(_) => unreachable!("buffers are reached through ports"),
         };
         let index_bits = hdl_lib::bits_for(length.saturating_sub(1));
-        let known = writes.iter().fold(hdl_lib::mask(index_bits), |known, write| known & write.mask);
-        let mask = known & writes.iter().fold(0, |differing, write| differing | (write.bits ^ writes[0].bits));
-        let written = writes.iter().map(|write| write.bits & mask).collect();
+        let patterns = || writes.iter().map(|write| write.pattern);
+        let known = patterns().fold(hdl_lib::mask(index_bits), |known, write| known & write.mask);
+        let mask = known & patterns().fold(0, |differing, write| differing | (write.bits ^ writes[0].pattern.bits));
+        let written = patterns().map(|write| write.bits & mask).collect();
         let mut banks = Banks { width, length, index_bits, slot_bits, mask, written, second_writes: BTreeSet::new() };
         if (u64::from(width) * length) << slot_bits <= MOST_DOUBLED_BITS {
-            banks.second_writes = banks.choose_second_writes(flow, memory, pace);
+            banks.second_writes = banks.choose_second_writes(&writes, pace);
         }
         (memory, banks)
     };

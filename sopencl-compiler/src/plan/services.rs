@@ -3,45 +3,34 @@
 use crate::Config;
 use crate::flow::{Action, Flow, Issue, LAUNCH, NodeKind, Port, Region};
 use crate::ir::{LoopKind, Memory};
-use cranelift_entity::EntitySet;
 use hdl_lib::memory::Service;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 const SMALLEST_CACHE_BYTES: u32 = 1 << 10;
 
 pub(super) fn choose(flow: &Flow, config: &Config) -> BTreeMap<Memory, Service> {
     let mut ports: BTreeMap<Memory, Vec<(Region, Port)>> = BTreeMap::new();
+    let mut buffers: BTreeMap<Region, BTreeSet<Memory>> = BTreeMap::new();
     for (region, data) in &flow.regions {
         for node in &data.nodes {
             if let NodeKind::Port(port) = node.kind {
                 ports.entry(port.memory).or_default().push((region, port));
+                buffers.entry(region).or_default().insert(port.memory);
             }
         }
     }
-    let kind = |memory: Memory, ports: &[(Region, Port)]| {
-        let loads: Vec<_> = ports.iter().copied().filter(|(_, port)| port.action == Action::Read).collect();
-        let is_read_only = loads.len() == ports.len();
-        if needs_ordering_point(flow, memory, ports) {
-            Service::Ordered { bytes: (config.cache_bytes / 4).max(SMALLEST_CACHE_BYTES) }
-        } else if has_reuse(flow, &loads)
-            && (is_read_only || is_worth_caching_beside_stores(flow, config, memory, &loads))
-        {
-            Service::Cached { bytes: config.cache_bytes, copies: copies(flow, config, memory, &loads) }
-        } else {
-            Service::Streamed
-        }
-    };
+    let chooser = Chooser { flow, config, gathers: gathers(flow), waits: waits_alone(flow) };
     let mut services: BTreeMap<Memory, Service> =
-        ports.iter().map(|(&memory, ports)| (memory, kind(memory, ports))).collect();
-    for region in flow.regions.keys().filter(|&region| region != LAUNCH) {
-        let is_here = |memory: &Memory| ports[memory].iter().any(|&(user, _)| user == region);
-        let caches =
-            services.iter_mut().filter(|(memory, _)| is_here(memory)).filter_map(|(_, service)| match service {
-                Service::Cached { bytes, copies } => Some((bytes, *copies)),
-                Service::Ordered { bytes } => Some((bytes, 1)),
-                Service::Streamed => None,
-            });
+        ports.iter().map(|(&memory, ports)| (memory, chooser.service(ports))).collect();
+    for (_, buffers) in buffers.into_iter().filter(|&(region, _)| region != LAUNCH) {
+        let mut here: Vec<(Memory, Service)> = buffers.into_iter().map(|memory| (memory, services[&memory])).collect();
+        let caches = here.iter_mut().filter_map(|(_, service)| match service {
+            Service::Cached { bytes, copies } => Some((bytes, *copies)),
+            Service::Ordered { bytes } => Some((bytes, 1)),
+            Service::Streamed => None,
+        });
         fit(caches.collect(), 2 * config.cache_bytes);
+        services.extend(here);
     }
     services
 }
@@ -58,64 +47,100 @@ fn fit(mut caches: Vec<(&mut u32, u32)>, budget: u32) {
     }
 }
 
-/// How many copies of a cache's data its ports need. Ports that take a new line only every few cycles can share one.
-fn copies(flow: &Flow, config: &Config, memory: Memory, ports: &[(Region, Port)]) -> u32 {
-    let line_bytes = u64::from(config.bus_bits / 8);
-    let fastest = ports.iter().map(|&port| bytes_a_cycle(flow, config, memory, port)).fold(1, u64::max);
-    let sharers = (line_bytes / fastest).max(1) as u32;
-    let ports = ports.len() as u32;
-    // An even split gets one more, as the ends of rows take extra lines.
-    (ports / sharers + 1).min(ports)
+struct Chooser<'a> {
+    flow: &'a Flow,
+    config: &'a Config,
+    gathers: BTreeSet<(Region, Memory)>,
+    waits: BTreeSet<(Region, Memory)>,
 }
 
-/// About how far a port moves from one iteration to the next. A jump counts as a line.
-fn bytes_a_cycle(flow: &Flow, config: &Config, memory: Memory, (region, port): (Region, Port)) -> u64 {
-    let line_bytes = u64::from(config.bus_bits / 8);
-    match port.stride {
-        _ if flow.regions[region].head.as_ref().is_some_and(|head| head.issue == Issue::Interleaved) => line_bytes,
-        Some(stride) => stride.unsigned_abs(),
-        None if gathers(flow, region, memory) => line_bytes,
-        // An index such as a clamped one mostly moves with the work-item.
-        None => u64::from(config.lanes * port.element_bits / 8),
+impl Chooser<'_> {
+    /// For the buffer that has these ports.
+    fn service(&self, ports: &[(Region, Port)]) -> Service {
+        let loads: Vec<_> = ports.iter().copied().filter(|(_, port)| port.action == Action::Read).collect();
+        let (is_read_only, bytes) = (loads.len() == ports.len(), self.config.cache_bytes);
+        if ports.iter().any(|&port| self.needs_ordering_point(port)) {
+            Service::Ordered { bytes: (bytes / 4).max(SMALLEST_CACHE_BYTES) }
+        } else if has_reuse(self.flow, &loads) && (is_read_only || self.is_worth_caching_beside_stores(&loads)) {
+            Service::Cached { bytes, copies: self.copies(&loads) }
+        } else {
+            Service::Streamed
+        }
+    }
+
+    /// How many copies of a cache's data its ports need. Ports that take a new line only every few cycles can share one.
+    fn copies(&self, ports: &[(Region, Port)]) -> u32 {
+        let line_bytes = u64::from(self.config.bus_bits / 8);
+        let fastest = ports.iter().map(|&port| self.bytes_a_cycle(port)).fold(1, u64::max);
+        let sharers = (line_bytes / fastest).max(1) as u32;
+        let ports = ports.len() as u32;
+        // An even split gets one more, as the ends of rows take extra lines.
+        (ports / sharers + 1).min(ports)
+    }
+
+    /// About how far a port moves from one iteration to the next. A jump counts as a line.
+    fn bytes_a_cycle(&self, (region, port): (Region, Port)) -> u64 {
+        let (head, line_bytes) = (&self.flow.regions[region].head, u64::from(self.config.bus_bits / 8));
+        match port.stride {
+            _ if head.as_ref().is_some_and(|head| head.issue == Issue::Interleaved) => line_bytes,
+            Some(stride) => stride.unsigned_abs(),
+            None if self.gathers.contains(&(region, port.memory)) => line_bytes,
+            // An index such as a clamped one mostly moves with the work-item.
+            None => u64::from(self.config.lanes * port.element_bits / 8),
+        }
+    }
+
+    /// Work-items do not race, so loads that follow no store of their own group see the buffer as it was at the
+    /// launch, and a read cache can serve them. It pays where several in one loop would together want more than the
+    /// bus gives, as in a stencil. `loads` are in the order of their regions.
+    fn is_worth_caching_beside_stores(&self, loads: &[(Region, Port)]) -> bool {
+        let fills_bus = |here: &[(Region, Port)]| {
+            let bytes = here.iter().map(|&load| self.bytes_a_cycle(load)).fold(0, u64::saturating_add);
+            here[0].0 != LAUNCH && here.len() > 1 && bytes > u64::from(self.config.bus_bits / 8 * self.config.target_ii)
+        };
+        loads.iter().all(|(_, port)| !port.follows_stores) && loads.chunk_by(|a, b| a.0 == b.0).any(fills_bus)
+    }
+
+    /// Atomics need one. So does a loop that waits for its own stores and has no other instances to run meanwhile.
+    fn needs_ordering_point(&self, (region, port): (Region, Port)) -> bool {
+        matches!(port.action, Action::Update(_))
+            || self.flow.nest(region).any(|outer| self.waits.contains(&(outer, port.memory)))
     }
 }
 
-/// Work-items do not race, so loads that follow no store of their own group see the buffer as it was at the launch, and
-/// a read cache can serve them. It pays where several in one loop would together want more than the bus gives, as in a stencil.
-fn is_worth_caching_beside_stores(flow: &Flow, config: &Config, memory: Memory, loads: &[(Region, Port)]) -> bool {
-    let fills_bus = |region: Region| {
-        let here = || loads.iter().filter(move |&&(user, _)| user == region && region != LAUNCH);
-        let bytes = here().map(|&load| bytes_a_cycle(flow, config, memory, load)).fold(0, u64::saturating_add);
-        here().count() > 1 && bytes > u64::from(config.bus_bits / 8 * config.target_ii)
-    };
-    loads.iter().all(|(_, port)| !port.follows_stores) && loads.iter().any(|&(region, _)| fills_bus(region))
-}
-
-/// Whether `region` indexes `memory` by something that it has read or carried.
-fn gathers(flow: &Flow, region: Region, memory: Memory) -> bool {
-    let mut from_data = EntitySet::new();
-    flow.regions[region].nodes.iter().any(|node| {
-        if !matches!(node.kind, NodeKind::Apply(_)) || node.inputs.iter().any(|&input| from_data.contains(input)) {
-            node.outputs.iter().for_each(|&output| _ = from_data.insert(output));
-        }
-        matches!(node.kind, NodeKind::Port(port) if port.memory == memory && from_data.contains(node.inputs[0]))
-    })
-}
-
-/// Atomics need one. So does a loop that waits for its own stores and has no other instances to run meanwhile.
-fn needs_ordering_point(flow: &Flow, memory: Memory, ports: &[(Region, Port)]) -> bool {
-    let waits_alone = |region: Region| {
-        let data = &flow.regions[region];
-        let orders_memory = |kind: &NodeKind| match kind {
-            NodeKind::Recall(feedback) | NodeKind::Release(feedback) => {
-                flow.feedbacks[*feedback].memory == Some(memory)
+/// The buffers that each region indexes by something that it has read or carried.
+fn gathers(flow: &Flow) -> BTreeSet<(Region, Memory)> {
+    let mut found = BTreeSet::new();
+    for (region, data) in &flow.regions {
+        let mut from_data = BTreeSet::new();
+        for node in &data.nodes {
+            if !matches!(node.kind, NodeKind::Apply(_)) || node.inputs.iter().any(|input| from_data.contains(input)) {
+                from_data.extend(node.outputs.iter().copied());
             }
-            _ => false,
-        };
-        data.head.as_ref().is_some_and(|head| head.issue != Issue::Interleaved)
-            && data.nodes.iter().any(|node| orders_memory(&node.kind))
-    };
-    ports.iter().any(|&(region, port)| matches!(port.action, Action::Update(_)) || flow.nest(region).any(waits_alone))
+            if let NodeKind::Port(port) = node.kind
+                && from_data.contains(&node.inputs[0])
+            {
+                found.insert((region, port.memory));
+            }
+        }
+    }
+    found
+}
+
+/// The memories whose accesses each loop keeps in order, with no other instances to run meanwhile.
+fn waits_alone(flow: &Flow) -> BTreeSet<(Region, Memory)> {
+    let mut found = BTreeSet::new();
+    for (region, data) in &flow.regions {
+        if data.head.as_ref().is_some_and(|head| head.issue != Issue::Interleaved) {
+            found.extend(data.nodes.iter().filter_map(|node| match node.kind {
+                NodeKind::Recall(feedback) | NodeKind::Release(feedback) => {
+                    Some((region, flow.feedbacks[feedback].memory?))
+                }
+                _ => None,
+            }));
+        }
+    }
+    found
 }
 
 /// Loads may meet a line again, unless there is only one, which walks through the buffer once.

@@ -55,15 +55,27 @@ fn least_ii(count: usize, edges: &[Edge]) -> u32 {
 /// Whether no cycle is longer than `ii` times its distance. `edges` are sorted by source, so each round of
 /// Bellman-Ford follows a path through one more loop-carried edge.
 fn fits(count: usize, edges: &[Edge], ii: u32) -> bool {
-    let mut cycles = vec![0i64; count];
-    let rounds = edges.iter().filter(|edge| edge.distance > 0).count() + 2;
-    (0..rounds).any(|_| {
-        let mut settled = true;
+    let (mut cycles, mut causes) = (vec![0i64; count], vec![None; count]);
+    loop {
+        let mut is_settled = true;
         for edge in edges {
             let earliest = cycles[edge.from] + edge.gap(ii);
-            settled &= earliest <= cycles[edge.to];
-            cycles[edge.to] = cycles[edge.to].max(earliest);
+            if earliest > cycles[edge.to] {
+                (cycles[edge.to], causes[edge.to], is_settled) = (earliest, Some(edge.from), false);
+            }
         }
-        settled
+        // Operations that have pushed each other later in a circle would do so for ever.
+        if is_settled || has_circle(&causes) {
+            return is_settled;
+        }
+    }
+}
+
+/// Whether following `causes` from some operation leads back to it.
+fn has_circle(causes: &[Option<usize>]) -> bool {
+    let mut reached_from = vec![None; causes.len()];
+    (0..causes.len()).any(|start| {
+        let mut path = std::iter::successors(Some(start), |&at| causes[at]);
+        path.find_map(|at| reached_from[at].or_else(|| reached_from[at].replace(start))) == Some(start)
     })
 }

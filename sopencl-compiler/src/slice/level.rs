@@ -3,7 +3,7 @@
 use crate::flow::{Action, Node, NodeKind, components, producers};
 use crate::schedule::Lean;
 use std::cmp::Ordering;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Place {
@@ -69,7 +69,7 @@ fn earliest(nodes: &[Node], sources: &[Vec<usize>]) -> (Vec<u32>, Vec<bool>) {
 /// For each node that serves only to address the stores of one later level, that level.
 fn store_addresses(nodes: &[Node], readers: &[Vec<usize>], levels: &[u32], pinned: &[bool]) -> Vec<Option<u32>> {
     let mut served: Vec<Option<u32>> = vec![None; nodes.len()];
-    let mut worthwhile = Vec::new();
+    let mut worthwhile = BTreeSet::new();
     for (at, node) in nodes.iter().enumerate().rev() {
         let NodeKind::Apply(operator) = node.kind else { continue };
         let level_of = |&reader: &usize| match nodes[reader].kind {

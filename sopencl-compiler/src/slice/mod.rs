@@ -24,6 +24,9 @@ pub struct Sliced {
     pub channels: Vec<Channel>,
     /// For each node of the region.
     pub leans: Vec<Lean>,
+    /// For each part, the numbers of the channels into it, and of those out of it.
+    into: Vec<Vec<usize>>,
+    out_of: Vec<Vec<usize>>,
 }
 
 pub enum Part {
@@ -53,11 +56,11 @@ pub struct Channel {
 
 impl Sliced {
     pub fn inputs(&self, part: usize) -> impl Iterator<Item = (usize, &Channel)> {
-        self.channels.iter().enumerate().filter(move |(_, channel)| channel.to == part)
+        self.into[part].iter().map(|&number| (number, &self.channels[number]))
     }
 
     pub fn outputs(&self, part: usize) -> impl Iterator<Item = (usize, &Channel)> {
-        self.channels.iter().enumerate().filter(move |(_, channel)| channel.from == part)
+        self.out_of[part].iter().map(|&number| (number, &self.channels[number]))
     }
 }
 
@@ -94,10 +97,14 @@ pub fn slice(flow: &Flow, region: Region) -> Sliced {
         to,
         values: values.into_iter().collect(),
     }));
-    for to in 1..members.len() {
-        if channels.iter().all(|channel| channel.to != to) {
-            channels.push(Channel { from: 0, to, values: Vec::new() });
-        }
+    let fed: BTreeSet<usize> = channels.iter().map(|channel| channel.to).collect();
+    let unfed = (1..members.len()).filter(|part| !fed.contains(part));
+    channels.extend(unfed.map(|to| Channel { from: 0, to, values: Vec::new() }));
+    let mut into = vec![Vec::new(); members.len()];
+    let mut out_of = into.clone();
+    for (number, channel) in channels.iter().enumerate() {
+        into[channel.to].push(number);
+        out_of[channel.from].push(number);
     }
 
     let unit_of: Vec<Option<&Node>> = members.keys().map(|place| place.unit().map(|node| &nodes[node])).collect();
@@ -105,12 +112,11 @@ pub fn slice(flow: &Flow, region: Region) -> Sliced {
         Place::Unit { node, .. } => Part::Unit { node },
         Place::Store(_) => Part::Slice { role: Role::Store, nodes: members },
         Place::Slice(_) => {
-            let fed =
-                channels.iter().filter(|channel| channel.from == number).filter_map(|channel| unit_of[channel.to]);
+            let fed = out_of[number].iter().filter_map(|&channel| unit_of[channels[channel].to]);
             Part::Slice { role: role(members.iter().map(|&node| &nodes[node]), fed.collect()), nodes: members }
         }
     };
-    Sliced { parts: members.into_iter().enumerate().map(part).collect(), channels, leans }
+    Sliced { parts: members.into_iter().enumerate().map(part).collect(), channels, leans, into, out_of }
 }
 
 fn role<'n>(mut members: impl Iterator<Item = &'n Node>, fed: Vec<&Node>) -> Role {

@@ -187,25 +187,35 @@ impl<'k> Plan<'k> {
         }
     }
 
-    /// Where a branch of the spine merges `value`, and the end of `block` needs that in the place of `current`, has
-    /// the branch leave it there at once. `outputs` is all that is read at the end of the block.
-    fn merge_in_place(&mut self, block: &[Stmt], outputs: &[Value], value: Value, current: Value) {
-        let mut is_needed_later = outputs.contains(&current);
+    /// For each `(value, current)` of `wanted`: where a branch of the spine merges `value`, and the end of `block` needs
+    /// that in the place of `current`, has the branch leave it there at once. `outputs` is all that is read at the end
+    /// of the block.
+    fn merge_in_place(&mut self, block: &[Stmt], outputs: impl Iterator<Item = Value>, wanted: &[(Value, Value)]) {
+        if wanted.is_empty() {
+            return;
+        }
+        let (mut needed_later, mut places) = (BTreeSet::from_iter(outputs), BTreeMap::<Value, Vec<Value>>::new());
+        wanted.iter().for_each(|&(value, current)| places.entry(value).or_default().push(current));
         for stmt in block.iter().rev() {
             if let StmtKind::If(branch) = &stmt.kind
-                && let Some(merge) = branch.merges.iter().find(|merge| merge.result == value)
+                && Effects::of_stmt(stmt).has_barrier
             {
-                let is_unplaced = self.uniformity.varies(value) && self.place(value).is_none();
-                if is_unplaced && !is_needed_later && Effects::of_stmt(stmt).has_barrier {
-                    self.facts[value].place = Some(current);
-                    for (is_then, value) in [(true, merge.then_value), (false, merge.else_value)] {
-                        let (block, outputs) = branch.arm(is_then);
-                        self.merge_in_place(block, &outputs.collect::<Vec<_>>(), value, current);
+                let (mut thens, mut elses) = (Vec::new(), Vec::new());
+                for merge in &branch.merges {
+                    let is_unplaced = self.uniformity.varies(merge.result) && self.place(merge.result).is_none();
+                    let mut currents = places.get(&merge.result).into_iter().flatten();
+                    if let Some(&current) = currents.find(|current| is_unplaced && !needed_later.contains(current)) {
+                        self.facts[merge.result].place = Some(current);
+                        thens.push((merge.then_value, current));
+                        elses.push((merge.else_value, current));
                     }
                 }
-                return;
+                for (is_then, wanted) in [(true, thens), (false, elses)] {
+                    let (block, outputs) = branch.arm(is_then);
+                    self.merge_in_place(block, outputs, &wanted);
+                }
             }
-            for_each_use(stmt, |used| is_needed_later |= used == current);
+            for_each_use(stmt, |used| _ = needed_later.insert(used));
         }
     }
 
@@ -230,9 +240,10 @@ impl<'k> Plan<'k> {
     fn repeat(&mut self, kernel: &Kernel, stretch: &mut Stretch<'k>, site: Site, repeat: &'k Loop) {
         let (varying, carried): (Vec<Carried>, _) =
             repeat.carried.iter().partition(|carried| self.uniformity.varies(carried.current));
-        let nexts: Vec<Value> = repeat.nexts().collect();
+        let nexts: BTreeSet<Value> = repeat.nexts().collect();
+        let wanted: Vec<_> = varying.iter().map(|carried| (carried.next, carried.current)).collect();
+        self.merge_in_place(&repeat.body, repeat.nexts(), &wanted);
         for carried in &varying {
-            self.merge_in_place(&repeat.body, &nexts, carried.next, carried.current);
             self.facts[carried.current].place = Some(carried.current);
             self.facts[carried.result].place = Some(carried.current);
             self.export(stretch, carried.current, carried.init);

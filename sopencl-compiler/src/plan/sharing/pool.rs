@@ -14,6 +14,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 /// A loan adds two cycles and long wires, so it must save this many LUTs.
 const LEAST_SAVING: i64 = 300;
+/// A pool's multiplexers grow with its slices, so it has at most this many. A slice tries as many pools, the newest.
+const MOST_SLICES: usize = 32;
 
 /// A region, and one of its parts.
 pub type SliceId = (Region, usize);
@@ -43,6 +45,8 @@ struct Lender<'a> {
     timings: &'a Timings,
     /// For each region, the recurrence that a node lies in.
     recurrences: PrimaryMap<Region, BTreeMap<usize, Recurrence>>,
+    /// The part that each loop is in its parent.
+    parts: BTreeMap<Region, usize>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -59,7 +63,7 @@ struct Pool {
 
 pub fn lend(flow: &Flow, plans: &PrimaryMap<Region, RegionPlan>, timings: &Timings) -> BTreeMap<SliceId, Loans> {
     let recurrences = flow.regions.keys().map(|region| recurrence_of(flow, region)).collect();
-    let lender = Lender { flow, plans, timings, recurrences };
+    let lender = Lender { flow, plans, timings, recurrences, parts: parts_of_loops(flow, plans) };
     let mut loans: BTreeMap<SliceId, Loans> = BTreeMap::new();
     for (pool, Pool { units, .. }) in lender.pools().into_iter().enumerate() {
         for ((spec, copy), borrowers) in units {
@@ -71,6 +75,20 @@ pub fn lend(flow: &Flow, plans: &PrimaryMap<Region, RegionPlan>, timings: &Timin
         }
     }
     loans
+}
+
+fn parts_of_loops(flow: &Flow, plans: &PrimaryMap<Region, RegionPlan>) -> BTreeMap<Region, usize> {
+    let mut parts = BTreeMap::new();
+    for (region, plan) in plans {
+        for (number, part) in plan.sliced.parts.iter().enumerate() {
+            if let Part::Unit { node } = *part
+                && let NodeKind::Loop(inner) = flow.regions[region].nodes[node].kind
+            {
+                parts.insert(inner, number);
+            }
+        }
+    }
+    parts
 }
 
 fn recurrence_of(flow: &Flow, region: Region) -> BTreeMap<usize, Recurrence> {
@@ -93,10 +111,13 @@ impl Lender<'_> {
                     continue;
                 }
                 let suits = |pool: &Pool| {
-                    wishes.keys().any(|unit| pool.units.contains_key(unit))
+                    pool.slices.len() < MOST_SLICES
+                        && wishes.keys().any(|unit| pool.units.contains_key(unit))
                         && pool.slices.iter().all(|&other| self.keep_apart(slice, other))
                 };
-                let at = pools.iter().position(suits).unwrap_or(pools.len());
+                let at = (pools.len().saturating_sub(MOST_SLICES)..pools.len())
+                    .find(|&at| suits(&pools[at]))
+                    .unwrap_or(pools.len());
                 pools.resize_with(pools.len().max(at + 1), Pool::default);
                 pools[at].slices.push(slice);
                 wishes.into_iter().for_each(|(unit, wish)| pools[at].units.entry(unit).or_default().push(wish));
@@ -149,10 +170,7 @@ impl Lender<'_> {
 
     /// The part of `region` that is `slice`, or is the loop around it.
     fn part_within(&self, region: Region, (own, part): SliceId) -> usize {
-        let Some(child) = self.flow.nest(own).take_while(|&inner| inner != region).last() else { return part };
-        let nodes = &self.flow.regions[region].nodes;
-        let is_child = |part: &Part| matches!(*part, Part::Unit { node } if nodes[node].kind == NodeKind::Loop(child));
-        self.plans[region].sliced.parts.iter().position(is_child).expect("a loop is a part of its parent")
+        self.flow.nest(own).take_while(|&inner| inner != region).last().map_or(part, |child| self.parts[&child])
     }
 
     fn recurrences_of(&self, region: Region, part: usize) -> BTreeSet<usize> {
