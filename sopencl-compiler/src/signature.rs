@@ -1,11 +1,14 @@
 //! What the host must know of a kernel to launch it.
 
-use crate::Site;
 use crate::front::Type;
+use crate::{Error, ErrorKind, Result, Site};
 use cranelift_entity::{PrimaryMap, entity_impl};
 
 /// The most work-items in a group whose size the kernel does not fix.
 pub const LARGEST_FREE_GROUP: u32 = 256;
+/// The most bytes in all of a kernel's value parameters. Each word is a register that the host writes over the bus, so
+/// simulating a launch takes time by the square of their number.
+const MOST_VALUE_BYTES: u64 = 32 << 10;
 
 /// A parameter, by its position.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -21,6 +24,23 @@ pub struct Signature {
     pub group: Option<[u32; 3]>,
     /// The kernel's text, then that of each helper that it calls. The front end fills it in.
     pub listings: Vec<Listing>,
+}
+
+impl Signature {
+    /// Refuses value parameters that are too large for registers.
+    pub fn check_size(&self) -> Result<()> {
+        let values = self.params.values().filter_map(|param| match param.kind {
+            ParamKind::Value { bytes } => Some((u64::from(bytes), &param.name)),
+            ParamKind::Buffer { .. } => None,
+        });
+        let total: u64 = values.clone().map(|(bytes, _)| bytes).sum();
+        let Some((_, largest)) = values.max().filter(|_| total > MOST_VALUE_BYTES) else { return Ok(()) };
+        let message = format!(
+            "the parameters that are passed by value take {total} bytes of registers, and the limit is \
+             {MOST_VALUE_BYTES}: take `{largest}` by reference"
+        );
+        Err(Error::at(ErrorKind::Unsupported, self.site, message))
+    }
 }
 
 /// A function as the user wrote it, from `fn` on.

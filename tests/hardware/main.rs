@@ -3,6 +3,7 @@
 mod arrays;
 mod common;
 mod floor;
+mod growth;
 mod indices;
 mod limits;
 mod loops;

@@ -79,6 +79,7 @@ struct Lowerer<'a> {
 /// The IR of one work-item of the kernel.
 pub fn lower(source: &Source) -> Result<Kernel> {
     let signature = source.signature()?;
+    signature.check_size()?;
     with_deep_stack(signature.site, || lower_here(source, signature))
 }
 
