@@ -6,7 +6,7 @@
 //! copied to the heap, and its own are copied back.
 //!
 //! Frames thus always run where they were made. In return, nothing may follow a pointer into the frames of a
-//! coroutine that is suspended. Work-items share only buffers and local memory, which are on the heap.
+//! coroutine that is suspended. Work-items share only buffers and local memory, which lie elsewhere.
 
 use corosensei::stack::{DefaultStack, MIN_STACK_SIZE, Stack, StackPointer};
 use corosensei::{Coroutine, CoroutineResult};
