@@ -1,6 +1,6 @@
 //! What stands beside an error in place of the expansion, so that no other error follows from it.
 
-use crate::expand::{Bodies, companion, kernel_type};
+use crate::expand::{Bodies, companion, kernel_type, sibling, trait_methods};
 use crate::parse;
 use crate::syntax::{is_attribute, private};
 use proc_macro2::TokenStream;
@@ -33,6 +33,15 @@ pub fn device(mut item: Item, error: &Error) -> TokenStream {
                     empty(&mut method.attrs, &mut method.block);
                 }
             }
+            description = block.trait_.is_none().then(|| sibling::of_inherent(block, false));
+        }
+        Item::Trait(declaration) => {
+            let (original, mut siblings) = (declaration.clone(), Vec::new());
+            for method in trait_methods(declaration) {
+                siblings.extend(sibling::of_trait(&original, method).map(syn::TraitItem::Verbatim));
+                method.default.iter_mut().for_each(|body| empty(&mut method.attrs, body));
+            }
+            declaration.items.extend(siblings);
         }
         _ => {}
     }

@@ -31,7 +31,9 @@ pub fn kernel(arguments: TokenStream, item: TokenStream) -> TokenStream {
     attribute(item, |item| expand::kernel(arguments.into(), item), fallback::kernel)
 }
 
-/// Lets kernels call a function, or the methods and operators of an `impl` block.
+/// Lets kernels call a function, the methods and operators of an `impl` block, or the methods of a trait.
+///
+/// Above the `#[derive]` of a struct or an enum, it lets them use the derived comparisons and `clone`.
 ///
 /// The code stays callable from the host, unless it uses a work-item function, `barrier()` or `#[local]`.
 #[proc_macro_attribute]
@@ -40,7 +42,7 @@ pub fn device(arguments: TokenStream, item: TokenStream) -> TokenStream {
 }
 
 /// Lets a `#[repr(C)]` or `#[repr(transparent)]` struct, or a field-less enum, be a value or a buffer's element.
-#[proc_macro_derive(DeviceCopy)]
+#[proc_macro_derive(DeviceCopy, attributes(device_derives))]
 pub fn device_copy(item: TokenStream) -> TokenStream {
     describe::device_copy(&parse_macro_input!(item as DeriveInput)).unwrap_or_else(Error::into_compile_error).into()
 }

@@ -1,9 +1,9 @@
 //! The pieces of syntax that several stages read or write.
 
-use proc_macro2::TokenStream;
-use quote::quote;
+use proc_macro2::{TokenStream, TokenTree};
+use quote::{ToTokens, quote};
 use syn::parse::{Parse, ParseStream};
-use syn::{Attribute, BinOp, Expr, Ident, Local, Pat, PatIdent, Result, Token, Type};
+use syn::{Attribute, BinOp, Expr, GenericParam, Generics, Ident, Local, Pat, PatIdent, Result, Token, Type};
 
 /// The module through which generated code names everything.
 pub fn private() -> TokenStream {
@@ -27,6 +27,30 @@ pub fn no_clippy() -> TokenStream {
 
 pub fn is_attribute(attribute: &Attribute, name: &str) -> bool {
     attribute.path().segments.last().is_some_and(|segment| segment.ident == name)
+}
+
+/// The attributes that decide whether an item exists.
+pub fn conditions(attributes: &[Attribute]) -> TokenStream {
+    attributes.iter().filter(|attribute| is_attribute(attribute, "cfg")).map(ToTokens::to_token_stream).collect()
+}
+
+/// The names of the types and constants, each with a comma. Lifetimes are left to inference.
+pub fn generic_arguments(generics: &Generics) -> TokenStream {
+    let names = generics.params.iter().filter_map(|param| match param {
+        GenericParam::Type(param) => Some(&param.ident),
+        GenericParam::Const(param) => Some(&param.ident),
+        GenericParam::Lifetime(_) => None,
+    });
+    quote!(#(#names,)*)
+}
+
+/// Whether one of `names` stands among the tokens.
+pub fn mentions(tokens: TokenStream, names: &[Ident]) -> bool {
+    tokens.into_iter().any(|token| match token {
+        TokenTree::Ident(ident) => names.contains(&ident),
+        TokenTree::Group(group) => mentions(group.stream(), names),
+        _ => false,
+    })
 }
 
 /// The name and type in `#[local] let mut name: Type;`.

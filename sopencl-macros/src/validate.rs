@@ -1,7 +1,6 @@
 //! Refuses what can never be hardware, on the offending token. Describing a body refuses the rest.
 
 use crate::syntax::{is_attribute, local_declaration};
-use crate::twin;
 use quote::ToTokens;
 use std::fmt::Display;
 use syn::visit::{self, Visit};
@@ -9,11 +8,12 @@ use syn::{
     Attribute, Block, Error, Expr, FnArg, Ident, ImplItem, ItemFn, ItemImpl, Result, ReturnType, Signature, Type,
 };
 
+/// A probe passes them as a tuple, and the longest that kernels have is this.
+const MOST_METHOD_PARAMS: usize = 32;
 const NO_HEAP: &str = "needs a heap, which hardware lacks: use an array, or take a slice as a parameter";
 const HEAP_TYPES: &[&str] = &["Vec", "String", "VecDeque", "HashMap", "HashSet", "BTreeMap", "BTreeSet", "BinaryHeap"];
 /// A user's own struct may well have such a name, so these count only in the shapes that the standard ones have.
 const HEAP_POINTERS: &[&str] = &["Box", "Rc", "Arc"];
-const HEAP_METHODS: &[&str] = &["to_vec", "to_string", "to_owned", "collect"];
 const HEAP_MACROS: &[&str] = &["vec", "format"];
 const PRINT_MACROS: &[&str] = &["print", "println", "eprint", "eprintln"];
 
@@ -63,7 +63,7 @@ pub fn helper(helper: &ItemFn) -> Result<()> {
 pub fn implementation(block: &ItemImpl) -> Result<()> {
     let self_call = if block.trait_.is_none() { SelfCall::ThroughSelf } else { SelfCall::Unknown };
     block.items.iter().try_for_each(|item| match item {
-        ImplItem::Fn(method) => receiver(&method.sig).and_then(|()| function(&method.sig, &method.block, self_call)),
+        ImplItem::Fn(method) => self::method(&method.sig, &method.block, self_call),
         ImplItem::Macro(invocation) => {
             refuse(&invocation.mac.path, "`#[device]` cannot see into this macro: let it write the whole `impl` block")
         }
@@ -71,17 +71,21 @@ pub fn implementation(block: &ItemImpl) -> Result<()> {
     })
 }
 
-/// A twin knows no types, so it borrows the receiver of some methods as their namesakes in the standard library do.
-fn receiver(method: &Signature) -> Result<()> {
-    let Some(receiver) = method.receiver() else { return Ok(()) };
-    let (name, operands) = (method.ident.to_string(), method.inputs.len());
-    let is_mutable = matches!(&*receiver.ty, Type::Reference(reference) if reference.mutability.is_some());
-    let wanted = match is_mutable {
-        true if twin::is_open_for_floats(&name, operands) => "`self` or `&self`, as that of a float does",
-        false if twin::writes_slice(&name, operands) => "`&mut self`, as that of a slice does",
-        _ => return Ok(()),
-    };
-    refuse(&method.ident, format_args!("a `#[device]` method named `{name}` must take {wanted}: rename it"))
+pub fn declaration(declaration: &syn::ItemTrait) -> Result<()> {
+    declaration.items.iter().try_for_each(|item| match item {
+        syn::TraitItem::Fn(syn::TraitItemFn { sig, default: Some(body), .. }) => method(sig, body, SelfCall::Unknown),
+        syn::TraitItem::Macro(invocation) => {
+            refuse(&invocation.mac.path, "`#[device]` cannot see into this macro: let it write the whole trait")
+        }
+        _ => Ok(()),
+    })
+}
+
+fn method(signature: &Signature, body: &Block, self_call: SelfCall) -> Result<()> {
+    if let Some(param) = signature.inputs.iter().nth(MOST_METHOD_PARAMS) {
+        return refuse(param, format_args!("a method has at most {MOST_METHOD_PARAMS} parameters: pass a struct"));
+    }
+    function(signature, body, self_call)
 }
 
 /// How a function would name itself.
@@ -200,9 +204,6 @@ impl Visit<'_> for Checker<'_> {
     }
 
     fn visit_expr_method_call(&mut self, call: &syn::ExprMethodCall) {
-        if is_among(&call.method, HEAP_METHODS) && call.args.is_empty() {
-            self.refuse_heap(&call.method, "()");
-        }
         if matches!(&*call.receiver, Expr::Path(receiver) if receiver.path.is_ident("self")) {
             self.check_recursion(&call.method, SelfCall::ThroughSelf);
         }

@@ -5,7 +5,7 @@
 //! and that has every trait. The gate's own `pass` then gives a value of the error type, and rustc keeps quiet about
 //! everything that the other copies compute from it.
 
-use sopencl_compiler::front::{Data, DeviceCopy};
+use sopencl_compiler::front::{DeviceCopy, Target};
 use std::marker::PhantomData;
 use std::ops::Deref;
 
@@ -51,7 +51,7 @@ pub fn ignore<R>(_body: impl FnOnce() -> R) {}
 
 pub fn is_device_copy<T: DeviceCopy>() {}
 
-pub fn is_data<T: Data>() {}
+pub fn is_data<T: ?Sized + Target>() {}
 
 /// A value for code that never runs.
 pub fn never<T>() -> T {

@@ -5,6 +5,7 @@ use sopencl::Result;
 use sopencl::prelude::*;
 use sopencl_compiler::ir::{self, MemoryKind, StmtKind};
 
+#[device]
 #[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd, DeviceCopy)]
 #[repr(C)]
 struct Cell {
@@ -13,6 +14,7 @@ struct Cell {
     mass: f64,
 }
 
+#[device]
 #[derive(Clone, Copy, Debug, PartialEq, DeviceCopy)]
 #[repr(C, align(64))]
 struct Block<T, const N: usize> {

@@ -6,6 +6,7 @@ use sopencl::prelude::*;
 use std::cmp::Ordering;
 use std::ops::{Add, AddAssign, Div, DivAssign, Index, IndexMut, Mul, MulAssign, Neg, Shl, Sub, SubAssign};
 
+#[device]
 #[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd, DeviceCopy)]
 #[repr(transparent)]
 struct Q15(i16);
@@ -141,6 +142,7 @@ impl PartialOrd for Rank {
     }
 }
 
+#[device]
 trait Level: Copy {
     const FLOOR: u32;
     fn level(self) -> u32;

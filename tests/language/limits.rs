@@ -1,23 +1,8 @@
 //! What `compile` refuses, and the faults that the front end checks for.
 
-use crate::{assert_fails, lower};
+use crate::{assert_fails, refusals};
 use sopencl::Result;
 use sopencl::prelude::*;
-
-/// Makes a test of each kernel that must be refused with these words.
-macro_rules! refusals {
-    ($(fn $name:ident($x:ident) = $body:expr => $words:expr;)*) => {$(
-        #[test]
-        fn $name() {
-            #[kernel]
-            fn case(out: &mut [u32]) {
-                let $x = out[0];
-                out[0] = $body;
-            }
-            assert_fails(lower::<case>(), ErrorKind::Unsupported, &$words);
-        }
-    )*};
-}
 
 #[device]
 fn ping(x: u32) -> u32 {
@@ -47,69 +32,10 @@ macro_rules! eightfold {
 
 eightfold!(d0 d1 d2 d3 d4 d5 d6 d7 d8 d9);
 
-#[derive(Clone, Copy, DeviceCopy)]
-#[repr(C)]
-struct Plain(u32, u32);
-
-impl Plain {
-    fn first(self) -> u32 {
-        self.0
-    }
-
-    fn new(x: u32) -> Self {
-        Self(Inner::new(x).0, 5)
-    }
-
-    fn wraps_device_code(self) -> u32 {
-        self.second() + 1
-    }
-}
-
-#[device]
-impl Plain {
-    fn second(self) -> u32 {
-        self.1
-    }
-}
-
-#[derive(Clone, Copy, DeviceCopy)]
-#[repr(C)]
-struct Inner(u32);
-
-#[device]
-impl Inner {
-    fn new(x: u32) -> Self {
-        Self(x)
-    }
-}
-
-impl std::ops::Add for Plain {
-    type Output = u32;
-    fn add(self, other: Self) -> u32 {
-        self.0 + other.1
-    }
-}
-
-impl PartialEq for Plain {
-    fn eq(&self, other: &Self) -> bool {
-        self.0 == other.0
-    }
-}
-
-fn max(a: u32, b: u32) -> u32 {
-    a + b
-}
-
 refusals! {
     fn recursion(x) = ping(x) => ["`ping` is recursive"];
     fn endless_inlining(x) = d0(x) => ["operations"];
     fn a_huge_array(x) = [x; 1 << 28][x as usize] => ["bytes on chip"];
-    fn a_method_without_device(x) = Plain(x, x).first() => ["`first`", "#[device]"];
-    fn a_plain_method_around_device_code(x) = Plain(x, x).wraps_device_code() => ["`wraps_device_code`"];
-    fn a_plain_constructor_around_its_namesake(x) = Plain::new(x).0 => ["`new`"];
-    fn an_operator_without_device(x) = Plain(x, x) + Plain(1, 2) => ["`add`", "#[device]"];
-    fn a_comparison_that_is_not_derived(x) = u32::from(Plain(x, x) == Plain(1, 2)) => ["`eq`", "#[device]"];
-    fn a_namesake_of_a_standard_function(x) = max(x, 1) => ["limits::max", "#[device]"];
     fn a_borrowed_iterator(x) = {
         let mut rest = 0..x;
         for _ in (&mut rest).zip(0..2) {}
@@ -124,6 +50,31 @@ refusals! {
         }
         sum
     } => ["`rest`", "`&mut`"];
+}
+
+#[kernel]
+#[rustfmt::skip]
+fn many(
+    a0: u8, a1: u8, a2: u8, a3: u8, a4: u8, a5: u8, a6: u8, a7: u8, a8: u8, a9: u8, b0: u8, b1: u8, b2: u8, b3: u8,
+    b4: u8, b5: u8, b6: u8, b7: u8, b8: u8, b9: u8, c0: u8, c1: u8, c2: u8, c3: u8, c4: u8, c5: u8, c6: u8, c7: u8,
+    c8: u8, c9: u8, d0: u8, d1: u8, d2: u8, out: &mut [[u8; 33]],
+) {
+    out[0] = [
+        a0, a1, a2, a3, a4, a5, a6, a7, a8, a9, b0, b1, b2, b3, b4, b5, b6, b7, b8, b9, c0, c1, c2, c3, c4, c5, c6, c7,
+        c8, c9, d0, d1, d2,
+    ];
+}
+
+#[test]
+#[rustfmt::skip]
+fn a_kernel_has_more_parameters_than_a_tuple_has_fields() -> Result<()> {
+    let mut out = [[0; 33]];
+    many::compile(&Config::default())?.verify(NdRange::single(), (
+        0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29,
+        30, 31, 32, &mut out,
+    ))?;
+    assert_eq!(out[0], std::array::from_fn(|at| at as u8));
+    Ok(())
 }
 
 #[kernel]

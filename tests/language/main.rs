@@ -3,14 +3,21 @@
 
 mod aggregates;
 mod calls;
+mod closures;
 mod control;
 mod limits;
 mod numbers;
+mod order;
 mod patterns;
+mod printing;
+mod ranges;
 mod references;
+mod resolution;
 mod sha256;
 mod shared;
 mod spelling;
+mod traits;
+mod unmarked;
 
 use sopencl::__private::{Kernel, compile, front, source};
 use sopencl::Result;
@@ -19,6 +26,7 @@ use sopencl_compiler::ir;
 use sopencl_runtime::Launch;
 
 const FUEL: u64 = 10_000_000;
+const INPUTS: [u32; 12] = [0, 1, 2, 3, 4, 5, 7, 12, 31, 64, 100, 255];
 
 fn lower<K: Kernel>() -> Result<ir::Kernel> {
     let kernel = front::lower(&source::<K>()?)?;
@@ -47,7 +55,7 @@ fn check<K, const N: usize>() -> Result<Vec<[u32; N]>>
 where
     K: for<'a> Kernel<Args<'a> = (&'a [u32], &'a mut [[u32; N]])>,
 {
-    let x = [0, 1, 2, 3, 4, 5, 7, 12, 31, 64, 100, 255];
+    let x = INPUTS;
     let (range, mut out) = (NdRange::over(x.len()), vec![[77; N]; x.len()]);
     interpret::<K>(range, (&x, &mut out.clone()))?;
     compile::<K>(&Config::default())?.verify(range, (&x, &mut out))?;
@@ -71,12 +79,55 @@ macro_rules! cases {
 }
 use cases;
 
+/// The same, and each body also runs as a plain function that no attribute has touched.
+macro_rules! plain_cases {
+    ($(fn $name:ident($x:ident, $all:ident, $out:ident: $n:literal) $body:block)*) => {$(
+        #[test]
+        #[allow(warnings, clippy::all, reason = "a case spells things oddly on purpose")]
+        fn $name() -> sopencl::Result<()> {
+            #[kernel]
+            fn case($all: &[u32], rows: &mut [[u32; $n]]) {
+                let ($x, $out) = ($all[global_id(0)], &mut rows[global_id(0)]);
+                $body
+            }
+            fn plain($x: u32, $all: &[u32], $out: &mut [u32; $n]) $body
+            for (x, row) in crate::INPUTS.into_iter().zip(crate::check::<case, $n>()?) {
+                let mut expected = [77; $n];
+                plain(x, &crate::INPUTS, &mut expected);
+                assert_eq!(row, expected, "for {x}");
+            }
+            Ok(())
+        }
+    )*};
+}
+use plain_cases;
+
+/// Makes a test of each expression that `compile` must refuse with these words.
+macro_rules! refusals {
+    ($(fn $name:ident($x:ident) = $body:expr => $words:expr;)*) => {$(
+        #[test]
+        fn $name() {
+            #[kernel]
+            fn case(out: &mut [u32]) {
+                let $x = out[0];
+                out[0] = $body;
+            }
+            crate::assert_fails_in(file!(), crate::lower::<case>(), ErrorKind::Unsupported, &$words);
+        }
+    )*};
+}
+use refusals;
+
 /// The error must have this kind, this file's name and each of `words`.
 #[track_caller]
 fn assert_fails<T>(result: Result<T>, kind: ErrorKind, words: &[&str]) {
+    assert_fails_in(std::panic::Location::caller().file(), result, kind, words);
+}
+
+#[track_caller]
+fn assert_fails_in<T>(file: &str, result: Result<T>, kind: ErrorKind, words: &[&str]) {
     let Err(error) = result else { panic!("expected {kind:?}") };
     assert_eq!(error.kind(), kind, "{error}");
-    let file = std::panic::Location::caller().file();
     for word in words.iter().chain([&file]) {
         assert!(error.to_string().contains(word), "no {word:?} in: {error}");
     }

@@ -3,6 +3,7 @@
 use crate::cases;
 use sopencl::prelude::*;
 
+#[device]
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, DeviceCopy)]
 enum Mode {
     None = -1,

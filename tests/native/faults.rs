@@ -46,7 +46,7 @@ fn a_panic_gets_its_kind_line_and_buffer() {
         (Panic, "assert", "assertion failed: input[0] == word"),
         (Panic, "panic", "attempt to use 9"),
         (Panic, "clamp", "min"),
-        (Panic, "copy", "2 elements into 3"),
+        (Panic, "copy", "length (2) does not match"),
         (OutOfBounds, "split", "`split_at`"),
     ];
     let mut output = [7; 3];

@@ -1,26 +1,9 @@
 //! Rewriting a body into its twin changes nothing that it computes.
 
+use crate::same_as_plain_rust;
 use sopencl::Result;
 use sopencl::prelude::*;
 use std::ops::{Add, AddAssign, Index, IndexMut};
-
-/// Declares a sequential kernel, and a test that holds it to the same body as a plain function.
-macro_rules! same_as_plain_rust {
-    ($($name:ident($v:ident) $body:block)*) => {$(
-        #[test]
-        fn $name() -> Result<()> {
-            #[kernel(group = [1])]
-            fn twin($v: &mut [i32]) $body
-            #[allow(clippy::all)]
-            fn plain($v: &mut [i32]) $body
-            let [mut got, mut want] = [[3, 1, 4, 1, 5, 2, 6, 0]; 2];
-            twin::run_native(NdRange::single(), (&mut got,))?;
-            plain(&mut want);
-            assert_eq!(got, want);
-            Ok(())
-        }
-    )*};
-}
 
 #[derive(Clone, Copy, Default, DeviceCopy)]
 #[repr(C)]

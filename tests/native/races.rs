@@ -3,6 +3,7 @@
 use crate::{assert_fails, marked};
 use sopencl::Result;
 use sopencl::prelude::*;
+use std::ops::Index;
 
 #[derive(Clone, Copy, Debug, PartialEq, DeviceCopy)]
 #[repr(C)]
@@ -117,6 +118,97 @@ fn every_way_to_touch_memory_is_watched() -> Result<()> {
     }
     let lines = [marked!("races.rs", "first write"), marked!("races.rs", "second access")];
     assert_fails(run(0, false), ErrorKind::DataRace, &[&lines[0], &lines[1], "`words[1]`", "item 0", "item 1"]);
+    Ok(())
+}
+
+#[derive(Clone, Copy, DeviceCopy)]
+#[repr(transparent)]
+struct Grid([[Cell; 1]; 1]);
+
+#[device]
+impl Index<usize> for Grid {
+    type Output = [Cell; 1];
+    fn index(&self, row: usize) -> &[Cell; 1] {
+        &self.0[row]
+    }
+}
+
+#[device]
+impl Index<(usize, usize)> for Grid {
+    type Output = Cell;
+    fn index(&self, (row, column): (usize, usize)) -> &Cell {
+        &self.0[row][column]
+    }
+}
+
+/// Is equal by its first field alone.
+#[derive(Clone, Copy, DeviceCopy)]
+#[repr(C)]
+struct Keyed(u32, u32);
+
+#[device]
+impl PartialEq for Keyed {
+    fn eq(&self, other: &Self) -> bool {
+        self.0 == other.0
+    }
+}
+
+/// Work-item 0 writes the last part of each buffer. Work-item 1 then hands it to the standard library.
+#[kernel(group = [2])]
+fn touch_whole(way: u32, ordered: bool, rows: &mut [[u32; 3]], grid: &mut [Grid], keyed: &mut [Keyed; 2]) {
+    if local_id(0) == 0 {
+        (rows[0][2], grid[0].0[0][0].value, keyed[1].1) = (5, 5, 5);
+    }
+    if ordered {
+        barrier();
+    }
+    if local_id(0) == 0 {
+        return;
+    }
+    let (row, words, mut private) = (&rows[0], &rows[0][..], [0; 3]);
+    let items = words.iter();
+    match way {
+        0 => rows[0].reverse(),
+        1 => _ = words.contains(&5),
+        2 => _ = rows[0][1..].contains(&9),
+        3 => _ = words == &private[..],
+        4 => _ = private == *row,
+        5 => _ = row < &private,
+        6 => assert_ne!(words, [1; 3]),
+        7 => _ = row.clone(),
+        8 => _ = rows[0].clone(),
+        9 => private.copy_from_slice(words),
+        10 => std::mem::swap(&mut private, &mut rows[0]),
+        11 => _ = words.get(2).copied(),
+        12 => _ = words.last().unwrap().count_ones(),
+        13 => _ = words.last().unwrap() + 1,
+        14 => for _ in items.copied() {},
+        15 => _ = grid[0][0][0].value.count_ones(),
+        16 => _ = grid[0][(0, 0)].value.count_ones(),
+        17 => _ = grid[0][(0, 0)].doubled(),
+        18 => _ = 1.cmp(&words[2]),
+        // These leave the written bytes alone.
+        19 => rows[0][..2].reverse(),
+        20 => _ = words[..2].contains(&9),
+        21 => _ = words[..2] == private[..2],
+        22 => _ = row.get(2).is_some(),
+        23 => _ = keyed[0] == keyed[1],
+        24 => _ = keyed.contains(&Keyed(9, 9)),
+        25 => _ = grid[0][(0, 0)].tag(),
+        _ => for _ in row.into_iter() {},
+    }
+}
+
+#[test]
+fn whole_slices_and_overloaded_indices_are_watched() -> Result<()> {
+    let (grid, keyed) = (Grid([[Cell { tag: 1, flag: false, value: 0 }]]), [Keyed(0, 0); 2]);
+    let run = |way, ordered| {
+        touch_whole::run_native(NdRange::over(2), (way, ordered, &mut [[0; 3]], &mut [grid], &mut { keyed }))
+    };
+    for way in 0..27 {
+        run(way, true)?;
+        assert_eq!(run(way, false).err().map(|error| error.kind()), (way < 19).then_some(ErrorKind::DataRace), "{way}");
+    }
     Ok(())
 }
 

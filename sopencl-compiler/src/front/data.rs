@@ -1,9 +1,10 @@
 //! Host values as words, for each type that a kernel may use.
 
-use super::types::{Enum, RecordKind, Scalar, Type};
+use super::types::{RecordKind, Scalar, Type};
 use std::cmp::Ordering;
 use std::marker::PhantomData;
-use std::ops::{Add, AddAssign, Div, DivAssign, Mul, MulAssign, Range, RangeInclusive, Sub, SubAssign};
+use std::ops::{Add, AddAssign, Div, DivAssign, Mul, MulAssign, Sub, SubAssign};
+use std::ops::{Range, RangeFrom, RangeFull, RangeInclusive, RangeTo, RangeToInclusive};
 use std::sync::Arc;
 
 /// A type that can be a kernel's argument or a buffer's element.
@@ -61,6 +62,12 @@ pub trait Data: Sized {
     fn take_words(words: Words) -> Self;
 }
 
+/// A number, a `bool` or a `char`.
+pub trait Primitive: Data {}
+
+/// A struct or an enum of the user's.
+pub trait Declared {}
+
 /// `T`'s description.
 pub fn describe<T: Data>() -> Type {
     T::device_type()
@@ -103,18 +110,20 @@ macro_rules! integers {
     };
 }
 
-const ORDERING: Enum =
-    Enum { name: "Ordering", host_bytes: 1, variants: &[("Less", -1), ("Equal", 0), ("Greater", 1)] };
+macro_rules! primitives {
+    ($($ty:ty)*) => { $(impl Primitive for $ty {})* };
+}
 
+primitives!(u8 u16 u32 u64 usize i8 i16 i32 i64 isize bool char f32 f64);
 integers!(u8 u16 u32 u64 i8 i16 i32 i64);
 scalars! {
     usize: Scalar::Size { signed: false }, |value| value as u64, |word| word as usize;
     isize: Scalar::Size { signed: true }, |value| value as u64, |word| word as isize;
     bool: Scalar::Bool, u64::from, |word| word & 1 != 0;
-    char: Scalar::U32, u64::from, |word| char::from_u32(word as u32).unwrap_or_default();
+    char: Scalar::Char, u64::from, |word| char::from_u32(word as u32).unwrap_or_default();
     f32: Scalar::Float { bits: 32 }, |value: f32| value.to_bits().into(), |word| f32::from_bits(word as u32);
     f64: Scalar::Float { bits: 64 }, f64::to_bits, f64::from_bits;
-    Ordering: Scalar::Enum(&ORDERING), |value| value as u64, |word| (word as i8).cmp(&0);
+    Ordering: Scalar::ORDERING, |value| value as u64, |word| (word as i8).cmp(&0);
 }
 
 #[diagnostic::do_not_recommend]
@@ -201,39 +210,66 @@ macro_rules! tuples {
 
 tuples!(A B C D E F G H I J K L M N O P Q R S T U V W X Y Z A2 B2 C2 D2 E2 F2);
 
+/// What a reference may lead to: any [`Data`], or a slice of it.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be used in a kernel",
+    label = "not a `DeviceCopy` type",
+    note = "use integers, floats, `bool`, arrays, tuples, `Option`, or a type with `#[derive(DeviceCopy)]`"
+)]
+pub trait Target {
+    fn target_type() -> Type;
+    fn put_target(&self, words: &mut Vec<u64>);
+    fn take_target(words: Words) -> Box<Self>;
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Data> Target for T {
+    fn target_type() -> Type {
+        T::device_type()
+    }
+
+    fn put_target(&self, words: &mut Vec<u64>) {
+        words.push(1);
+        self.put_words(words);
+    }
+
+    fn take_target(words: Words) -> Box<Self> {
+        words.next();
+        Box::new(T::take_words(words))
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Data> Target for [T] {
+    fn target_type() -> Type {
+        Type::Slice(Arc::new(T::device_type()))
+    }
+
+    fn put_target(&self, words: &mut Vec<u64>) {
+        self.len().put_words(words);
+        self.iter().for_each(|element| element.put_words(words));
+    }
+
+    fn take_target(words: Words) -> Box<Self> {
+        (0..usize::take_words(words)).map(|_| T::take_words(words)).collect()
+    }
+}
+
 // A reference is taken only as the sample argument of a probe. Leaking it spares every type a lifetime.
 macro_rules! references {
     ($mutable:literal $($keyword:tt)?) => {
         #[diagnostic::do_not_recommend]
-        impl<T: Data> Data for &$($keyword)? T {
+        impl<T: ?Sized + Target> Data for &$($keyword)? T {
             fn device_type() -> Type {
-                Type::reference(T::device_type(), $mutable)
+                Type::reference(T::target_type(), $mutable)
             }
 
             fn put_words(&self, words: &mut Vec<u64>) {
-                words.push(1);
-                T::put_words(self, words);
+                T::put_target(self, words);
             }
 
             fn take_words(words: Words) -> Self {
-                words.next();
-                Box::leak(Box::new(T::take_words(words)))
-            }
-        }
-
-        #[diagnostic::do_not_recommend]
-        impl<T: Data> Data for &$($keyword)? [T] {
-            fn device_type() -> Type {
-                Type::reference(Type::Slice(Arc::new(T::device_type())), $mutable)
-            }
-
-            fn put_words(&self, words: &mut Vec<u64>) {
-                self.len().put_words(words);
-                self.iter().for_each(|element| element.put_words(words));
-            }
-
-            fn take_words(words: Words) -> Self {
-                (0..usize::take_words(words)).map(|_| T::take_words(words)).collect::<Vec<_>>().leak()
+                Box::leak(T::take_target(words))
             }
         }
     };
@@ -242,28 +278,46 @@ macro_rules! references {
 references!(false);
 references!(true mut);
 
+#[diagnostic::do_not_recommend]
+impl Data for &str {
+    fn device_type() -> Type {
+        Type::record(RecordKind::Text, [])
+    }
+
+    fn put_words(&self, _: &mut Vec<u64>) {}
+
+    fn take_words(_: Words) -> Self {
+        ""
+    }
+}
+
 macro_rules! ranges {
-    ($($range:ident: $inclusive:literal, |$it:ident| $bounds:expr, $new:expr;)*) => {$(
+    ($($range:ident $(<$bound:ident>)?: $inclusive:literal, |$it:ident| $($name:ident: $get:expr),* => $new:expr;)*) => {$(
         #[diagnostic::do_not_recommend]
-        impl<T: DeviceCopy> Data for $range<T> {
+        #[allow(unused_variables)]
+        impl $(<$bound: Data>)? Data for $range $(<$bound>)? {
             fn device_type() -> Type {
-                let bounds = [("start", T::device_type()), ("end", T::device_type())];
-                Type::record(RecordKind::Range { inclusive: $inclusive }, 1, bounds)
+                Type::record(RecordKind::Range { inclusive: $inclusive }, [$((stringify!($name), T::device_type())),*])
             }
 
             fn put_words(&self, words: &mut Vec<u64>) {
                 let $it = self;
-                $bounds.put_words(words);
+                $($get.put_words(words);)*
             }
 
             fn take_words(words: Words) -> Self {
-                $new(T::take_words(words), T::take_words(words))
+                $(let $name = T::take_words(words);)*
+                $new
             }
         }
     )*};
 }
 
 ranges! {
-    Range: false, |range| (range.start, range.end), |start, end| start..end;
-    RangeInclusive: true, |range| (*range.start(), *range.end()), RangeInclusive::new;
+    Range<T>: false, |range| start: range.start, end: range.end => start..end;
+    RangeInclusive<T>: true, |range| start: range.start(), end: range.end() => start..=end;
+    RangeFrom<T>: false, |range| start: range.start => start..;
+    RangeTo<T>: false, |range| end: range.end => ..end;
+    RangeToInclusive<T>: true, |range| end: range.end => ..=end;
+    RangeFull: false, |range| => ..;
 }

@@ -6,24 +6,33 @@
 mod bytes;
 mod data;
 mod lower;
-mod optional;
-mod probe;
+mod resolve;
 pub mod syntax;
 mod types;
 mod witness;
 
 pub use crate::Site;
 pub use bytes::{first_difference, fits_32_bits, from_bytes, show, to_bytes};
-pub use data::{Data, DeviceCopy, Number, Words, describe, to_words};
+pub use data::{Data, Declared, DeviceCopy, Number, Target, Words, describe, to_words};
+pub use inventory::submit;
 pub use lower::lower;
-pub use optional::{ConstMethod, Lookup, lookups};
-pub use probe::{is_probing, report, sample};
-pub use types::{Enum, RecordKind, Scalar, Type};
-pub use witness::{Callee, Function, Intrinsic, MaybeStandard, NotDevice, Slot, Witness};
+pub use resolve::ask::{ConstMethod, Indexed, Name};
+pub use resolve::probe::{calling, is_probing, report, sample, untracked};
+pub use resolve::registry::{DeviceMethod, Look, MethodKind, Namesakes, NoNamesake, is_inherent};
+pub use resolve::standard::class;
+pub use resolve::{advice, hash, operators};
+pub use types::{Declaration, Enum, RecordKind, Scalar, Type};
+pub use witness::{Callee, Function, Intrinsic, MaybeStandard, MaybeStandardOf, NotDevice, Slot, Witness};
 
 use crate::signature::{ParamData, ParamKind, Signature};
 use crate::{Error, ErrorKind, Result};
 use syntax::Pattern;
+
+/// What siblings and decoys name.
+pub mod lookup {
+    pub use super::resolve::lookup::{Behind, BehindNested, Candidate, Decoy, NoDevice, PastSiblings, Sibling};
+    pub use super::resolve::lookup::{ByMut, ByRef, ByValue, First, Inherent, InherentConst, OfTrait};
+}
 
 /// Gives the helper that computes the float method of this name, in the format of this many bits.
 pub type Elementary = fn(&str, u32) -> Option<Callee>;
@@ -40,17 +49,17 @@ impl Source {
     pub fn signature(&self) -> Result<Signature> {
         let Function { syntax, params, .. } = (self.function)();
         let site = syntax.sites[0];
-        let describe = |(position, (pattern, field)): (usize, (&Pattern, &types::Field))| {
+        let describe = |(position, (pattern, ty)): (usize, (&Pattern, Type))| {
             let name = match pattern {
                 Pattern::Binding(variable, _) => syntax.variables[*variable].to_string(),
                 _ => format!("argument{position}"),
             };
-            match param_kind(&field.ty) {
-                Some(kind) => Ok(ParamData { name, kind, ty: field.ty.clone() }),
+            match param_kind(&ty) {
+                Some(kind) => Ok(ParamData { name, kind, ty }),
                 None => Err(Error::at(ErrorKind::Unsupported, site, format!("`{name}` holds no data: remove it"))),
             }
         };
-        let params = syntax.params.iter().zip(params.fields()).enumerate().map(describe).collect::<Result<_>>()?;
+        let params = syntax.params.iter().zip(params).enumerate().map(describe).collect::<Result<_>>()?;
         Ok(Signature { name: syntax.name.to_string(), site, params, group: self.group, listings: Vec::new() })
     }
 }

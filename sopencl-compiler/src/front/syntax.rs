@@ -16,6 +16,7 @@ pub struct Syntax {
     pub name: &'static str,
     /// The first is the line of the function's name.
     pub sites: &'static [Site],
+    pub module: &'static str,
     pub listing: Listing,
     pub variables: &'static [&'static str],
     pub params: &'static [Pattern],
@@ -25,7 +26,7 @@ pub struct Syntax {
 /// An index into [`Syntax::sites`], and what stands there.
 pub struct Expr(pub usize, pub Kind);
 
-/// An operator, an index or a method has a slot only where its operands may be of the user's own types.
+/// An operator or an index has a slot only where its operands may be of the user's own types.
 pub enum Kind {
     Literal(Literal, TypeOf),
     /// With its name, for messages.
@@ -61,13 +62,17 @@ pub enum Kind {
     And(Child, Child),
     Or(Child, Child),
     Cast(Child, TypeOf),
+    /// Where the source spells a type, to which references are coerced.
+    Coerce(Child, SlotId),
 
+    /// A function or an associated function.
     Call(SlotId, &'static [Expr]),
     CallClosure(Child, &'static [Expr]),
     /// `receiver.name(..)`, with the receiver as the first argument.
-    Method(&'static str, &'static [Expr], Option<SlotId>),
-    /// `Type::name(..)`.
-    Associated(&'static str, &'static [Expr], SlotId),
+    Method(&'static str, &'static [Expr], SlotId),
+    /// The same for a result that is only printed, so that the standard library's method needs no hardware.
+    Unbuilt(&'static str, &'static [Expr], SlotId),
+    Text,
 
     /// `let`, or a destructuring assignment.
     Bind(&'static Pattern, Child),
@@ -88,7 +93,8 @@ pub enum Kind {
     Labelled(Label, Child),
     /// Also `continue`, which leaves a loop's labelled body, and `return`, which leaves a function's.
     Break(Label, Child),
-    Assert(Child, &'static str),
+    /// An assertion: the condition under which it fails, what is evaluated then, and the message.
+    FailIf(Child, Child, &'static str),
     Panic(&'static str),
 }
 
@@ -131,10 +137,16 @@ pub enum Comparison {
 }
 
 pub struct Closure {
-    /// What `move` copies: a variable outside, and the one that stands for it inside.
-    pub captures: &'static [(VariableId, VariableId)],
+    pub is_move: bool,
+    pub captures: &'static [Capture],
     pub params: &'static [Pattern],
     pub body: Expr,
+}
+
+/// A variable from outside that a closure names.
+pub struct Capture {
+    pub variable: VariableId,
+    pub is_mutable: bool,
 }
 
 pub struct Arm {
@@ -168,8 +180,8 @@ pub enum Pattern {
     Binding(VariableId, BindingMode),
     /// `name @ pattern`.
     Both(&'static Pattern, &'static Pattern),
-    /// `pattern: &T`, with the number of `&`: a deref coercion follows any more than that.
-    Typed(u32, &'static Pattern),
+    /// `pattern: T`, where `T` may hold references, to which those of the value are coerced.
+    Typed(SlotId, &'static Pattern),
     /// A place on the left of a destructuring assignment.
     Place(Expr),
     Equals(Bound),
@@ -179,10 +191,9 @@ pub enum Pattern {
         inclusive: bool,
     },
     Reference(&'static Pattern),
-    Present(&'static Pattern),
     Absent,
     Struct(&'static [(&'static str, Pattern)]),
-    /// A tuple, a tuple struct, an array or a slice.
+    /// A tuple, a tuple struct, `Some`, an array or a slice.
     List {
         before: &'static [Pattern],
         rest: Option<&'static Pattern>,

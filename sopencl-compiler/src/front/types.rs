@@ -1,5 +1,6 @@
 //! The types of the kernel language, and how they lie in device memory: as in C, whatever rustc does on the host.
 
+use crate::Site;
 use std::sync::Arc;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -12,13 +13,14 @@ pub enum Type {
         target: Arc<Type>,
         mutable: bool,
     },
-    /// A closure or an iterator, which exists only during lowering.
+    /// An iterator, which exists only during lowering.
     Opaque,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Scalar {
     Bool,
+    Char,
     Int {
         bits: u32,
         signed: bool,
@@ -34,11 +36,43 @@ pub enum Scalar {
 }
 
 /// A field-less enum.
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Debug)]
 pub struct Enum {
     pub name: &'static str,
+    /// As rustc spells it.
+    pub path: fn() -> &'static str,
+    /// None for the standard library's.
+    pub declaration: Option<Declaration>,
     pub host_bytes: usize,
     pub variants: &'static [(&'static str, i128)],
+}
+
+/// Each is a `static`.
+impl PartialEq for Enum {
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self, other)
+    }
+}
+
+impl Eq for Enum {}
+
+static ORDERING: Enum = Enum {
+    name: "Ordering",
+    path: std::any::type_name::<std::cmp::Ordering>,
+    declaration: None,
+    host_bytes: 1,
+    variants: &[("Less", -1), ("Equal", 0), ("Greater", 1)],
+};
+
+/// What `#[derive(DeviceCopy)]` saw of a struct or an enum.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Declaration {
+    pub site: Site,
+    pub module: &'static str,
+    /// The standard traits that `#[device]` saw derived.
+    pub derives: &'static [&'static str],
+    /// The private fields of a struct with `Deref`. Outside of its module, their names mean those of the target.
+    pub shadowed: &'static [&'static str],
 }
 
 /// A fixed list of fields.
@@ -46,6 +80,7 @@ pub struct Enum {
 pub struct Record {
     pub kind: RecordKind,
     pub fields: Vec<Field>,
+    declaration: Option<Declaration>,
     size: usize,
     align: usize,
     leaves: usize,
@@ -61,6 +96,10 @@ pub enum RecordKind {
         inclusive: bool,
     },
     Struct(&'static str),
+    /// The captures of the closure that has this number during lowering.
+    Closure(usize),
+    /// A `&str`, which can only be printed, and so needs no bits.
+    Text,
 }
 
 #[derive(Debug, PartialEq, Eq)]
@@ -78,11 +117,13 @@ impl Scalar {
     pub const U32: Self = Self::Int { bits: 32, signed: false };
     pub const I32: Self = Self::Int { bits: 32, signed: true };
     pub const USIZE: Self = Self::Size { signed: false };
+    pub const ORDERING: Self = Self::Enum(&ORDERING);
 
     /// The width of a value in the datapath.
     pub fn bits(self) -> u32 {
         match self {
             Self::Bool => 1,
+            Self::Char => 32,
             Self::Int { bits, .. } | Self::Float { bits } => bits,
             Self::Size { .. } => 64,
             Self::Enum(kind) if kind.host_bytes > 0 => 8 * kind.host_bytes as u32,
@@ -100,7 +141,7 @@ impl Scalar {
         match self {
             Self::Int { signed, .. } | Self::Size { signed } => signed,
             Self::Enum(kind) => kind.variants.iter().any(|&(_, value)| value < 0),
-            Self::Bool | Self::Float { .. } => false,
+            Self::Bool | Self::Char | Self::Float { .. } => false,
         }
     }
 
@@ -123,19 +164,29 @@ impl Type {
     }
 
     pub fn tuple(fields: impl IntoIterator<Item = Type>) -> Self {
-        Self::record(RecordKind::Tuple, 1, fields.into_iter().map(|ty| ("", ty)))
+        Self::record(RecordKind::Tuple, fields.into_iter().map(|ty| ("", ty)))
     }
 
     pub fn option(payload: Type) -> Self {
-        Self::record(RecordKind::Option, 1, [("is_some", Self::Scalar(Scalar::Bool)), ("value", payload)])
+        Self::record(RecordKind::Option, [("is_some", Self::Scalar(Scalar::Bool)), ("value", payload)])
     }
 
-    pub fn record(
+    pub fn record(kind: RecordKind, fields: impl IntoIterator<Item = (&'static str, Type)>) -> Self {
+        Self::laid_out(kind, None, 1, fields)
+    }
+
+    /// The struct `T`.
+    pub fn structure<T>(declaration: Declaration, fields: impl IntoIterator<Item = (&'static str, Type)>) -> Self {
+        Self::laid_out(RecordKind::Struct(std::any::type_name::<T>()), Some(declaration), align_of::<T>(), fields)
+    }
+
+    fn laid_out(
         kind: RecordKind,
+        declaration: Option<Declaration>,
         least_align: usize,
         fields: impl IntoIterator<Item = (&'static str, Type)>,
     ) -> Self {
-        let mut record = Record { kind, fields: Vec::new(), size: 0, align: least_align, leaves: 0 };
+        let mut record = Record { kind, declaration, fields: Vec::new(), size: 0, align: least_align, leaves: 0 };
         for (name, ty) in fields {
             let (offset, first_leaf) = (record.size.next_multiple_of(ty.align()), record.leaves);
             record.size = offset + ty.size();
@@ -237,18 +288,32 @@ impl Type {
         }
     }
 
-    /// Whether it is or holds a struct or an enum, whose operators the user defines.
-    pub(super) fn is_user_defined(&self) -> bool {
+    /// The types of its fields, its elements or its target.
+    pub(super) fn parts(&self) -> impl Iterator<Item = &Type> {
+        let inner = match self {
+            Self::Array(inner, _) | Self::Slice(inner) | Self::Reference { target: inner, .. } => Some(&**inner),
+            _ => None,
+        };
+        inner.into_iter().chain(self.fields().iter().map(|field| &field.ty))
+    }
+
+    /// The path and the declaration of the user's struct or enum.
+    pub(super) fn declaration(&self) -> Option<(&'static str, Declaration)> {
         match self {
-            Self::Scalar(scalar) => matches!(scalar, Scalar::Enum(_)),
-            Self::Array(inner, _) | Self::Slice(inner) | Self::Reference { target: inner, .. } => {
-                inner.is_user_defined()
-            }
-            Self::Record(record) => {
-                matches!(record.kind, RecordKind::Struct(_))
-                    || record.fields.iter().any(|field| field.ty.is_user_defined())
-            }
-            Self::Opaque => false,
+            Self::Scalar(Scalar::Enum(kind)) => Some(((kind.path)(), kind.declaration?)),
+            Self::Record(record) if let RecordKind::Struct(path) = record.kind => Some((path, record.declaration?)),
+            _ => None,
         }
+    }
+
+    /// Whether it is or holds a struct, an enum or text: something whose operators are not the language's own.
+    pub(super) fn is_user_defined(&self) -> bool {
+        self.declaration().is_some()
+            || self.record_kind() == Some(RecordKind::Text)
+            || self.parts().any(Self::is_user_defined)
+    }
+
+    pub(super) fn has_reference(&self) -> bool {
+        self.indirections() > 0 || self.parts().any(Self::has_reference)
     }
 }

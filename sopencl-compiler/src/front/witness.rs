@@ -4,41 +4,61 @@
 //! zero-sized value that was declared outside. Once rustc has inferred the witness's type, a [`Slot`] is made from it.
 //! Where a type is not enough, the witness has the type of a closure that captures nothing, which the slot can call.
 
-use super::data::{Data, Words, to_words};
-use super::probe::Probe;
+use super::data::{Data, to_words};
+use super::resolve::ask::Ask;
+use super::resolve::lookup::{Found, Lookups};
+use super::resolve::probe::Probe;
 use super::syntax::{SlotId, Syntax};
 use super::types::Type;
 use crate::ir::{Atomic, Query};
+use std::any::TypeId;
 use std::marker::PhantomData;
 
 /// One instance of a kernel, a helper or a method.
 pub struct Function {
     pub(super) syntax: &'static Syntax,
-    /// A tuple.
-    pub(super) params: Type,
+    pub(super) params: Vec<Type>,
     pub(super) result: Type,
     pub(super) slots: Vec<Slot>,
+    /// The function that it describes, where no probe vouches for that.
+    pub(super) item: Option<TypeId>,
 }
 
 impl Function {
-    pub fn new<A: Data, R: Data>(syntax: &'static Syntax, _: Witness<A>, _: Witness<R>) -> Self {
-        Self { syntax, params: A::device_type(), result: R::device_type(), slots: Vec::new() }
+    pub fn new<R: Data>(syntax: &'static Syntax, _: Witness<R>) -> Self {
+        Self { syntax, params: Vec::new(), result: R::device_type(), slots: Vec::new(), item: None }
+    }
+
+    pub fn param<T: Data>(&mut self, _: Witness<T>) {
+        self.params.push(T::device_type());
     }
 
     pub fn fill(&mut self, number: SlotId, slot: Slot) {
         self.slots.resize(self.slots.len().max(number + 1), Slot::Empty);
         self.slots[number] = slot;
     }
+
+    #[must_use]
+    pub fn of<F>(self, _function: F) -> Self {
+        Self { item: Some(typeid::of::<F>()), ..self }
+    }
 }
 
-/// What a call by path reaches.
+/// What the struct with a function's name says of that function.
 pub enum Callee {
     Function(Function),
-    Intrinsic(Intrinsic),
-    /// That of a tuple struct.
-    Constructor(Type),
-    /// A function without `#[device]`, which may be one of the standard library's that the compiler knows.
+    /// With its path.
+    Intrinsic(Intrinsic, &'static str),
+    /// A tuple struct, and its constructor.
+    Constructor(Type, TypeId),
+    /// There is no such struct.
     Foreign,
+}
+
+impl Callee {
+    pub fn constructor<T: Data, F>(_: Witness<T>, _constructor: F) -> Self {
+        Self::Constructor(T::device_type(), typeid::of::<F>())
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -49,57 +69,105 @@ pub enum Intrinsic {
     Atomic(Atomic),
 }
 
+/// The function that a path names. Each has a type of its own.
+#[derive(Clone, Copy)]
+pub struct Item {
+    pub(super) path: fn() -> &'static str,
+    pub(super) id: fn() -> TypeId,
+}
+
+impl Item {
+    fn of<F>() -> Self {
+        Self { path: std::any::type_name::<F>, id: typeid::of::<F> }
+    }
+}
+
 /// One fact about a function that its syntax does not give.
 #[derive(Clone, Copy)]
 pub enum Slot {
     Type(fn() -> Type),
     Constant(fn() -> (Type, Vec<u64>)),
-    Callee {
+    /// `f(..)`. It has a probe if it may be the standard library's, and that may call the user's code.
+    Function {
+        item: Item,
         describe: fn() -> Callee,
-        path: fn() -> &'static str,
+        probe: Option<Probe>,
     },
-    Probe(Probe),
-    /// The type does not have the `impl` that was asked for.
+    /// `T::f(..)`.
+    Associated {
+        item: Item,
+        probe: Probe,
+        const_method: Option<fn() -> Function>,
+    },
+    /// `x.f(..)`.
+    Method {
+        found: Found,
+        probe: Option<Probe>,
+        is_declared: bool,
+    },
+    Operator {
+        probe: Probe,
+        is_primitive: bool,
+    },
+    Index(Probe),
+    /// The type does not have what was asked for.
     Empty,
 }
 
-impl Slot {
-    pub fn ty<T: Data>(_: Witness<T>) -> Self {
-        Self::Type(T::device_type)
-    }
-
-    pub fn constant<F: Fn() -> T + Copy, T: Data>(_: Witness<(F, T)>) -> Self {
-        Self::Constant(|| (T::device_type(), to_words(&summon::<F>()())))
-    }
-
-    pub fn callee<F, P, A, R, C: IsDevice>(_: Witness<(F, P, A, R)>) -> Self
+/// The slots. They are methods, so that they say nothing where the witness has rustc's error type.
+impl<T> Witness<T> {
+    pub fn type_slot(self) -> Slot
     where
-        F: Fn(Witness<A>, Witness<R>) -> C + Copy,
+        T: Data,
     {
-        Self::Callee { describe: || summon::<F>()(Witness::NEW, Witness::NEW).callee(), path: std::any::type_name::<P> }
+        Slot::Type(T::device_type)
+    }
+}
+
+impl<F: Fn() -> T + Copy, T> Witness<(F, T)> {
+    pub fn constant_slot(self) -> Slot
+    where
+        T: Data,
+    {
+        Slot::Constant(|| (T::device_type(), to_words(&summon::<F>()())))
+    }
+}
+
+impl<F: Fn(Witness<A>, Witness<R>) -> C + Copy, P, A, R, C> Witness<(F, P, A, R)> {
+    pub fn function_slot(self, probe: Option<Probe>) -> Slot
+    where
+        C: IsDevice,
+    {
+        Slot::Function { item: Item::of::<P>(), describe: || summon::<F>()(Witness::NEW, Witness::NEW).callee(), probe }
+    }
+}
+
+impl<F: Fn(A) -> R + Copy, A, R> Witness<(F, A, R)> {
+    pub fn associated_slot<P>(self, _: Witness<P>, const_method: Option<fn() -> Function>) -> Slot
+    where
+        A: Data,
+        R: Data,
+    {
+        Slot::Associated { item: Item::of::<P>(), probe: Probe::of::<F, A, R>(), const_method }
     }
 
-    pub fn method<F: Fn(A) -> R + Copy, A: Data, R: Data>(_: Witness<(F, A, R)>) -> Self {
-        Self::Probe(Probe::new::<A, R>(|given: Words| to_words(&summon::<F>()(A::take_words(given)))))
+    pub fn operator_slot(self, is_primitive: bool) -> Slot
+    where
+        A: Data,
+        R: Data,
+    {
+        Slot::Operator { probe: Probe::of::<F, A, R>(), is_primitive }
     }
+}
 
-    pub fn operator<F: Fn(A, B) -> R + Copy, A: Data, B: Data, R: Data>(_: Witness<(F, (A, B), R)>) -> Self {
-        let call = |given: Words| to_words(&summon::<F>()(A::take_words(given), B::take_words(given)));
-        Self::Probe(Probe::new::<(A, B), R>(call))
-    }
-
-    /// Adds a second way to find the method of a probe.
-    #[must_use]
-    pub fn or_const(self, describe: Option<fn()>) -> Self {
-        match self {
-            Self::Probe(probe) => Self::Probe(Probe { const_method: describe, ..probe }),
-            other => other,
-        }
+impl<L: Lookups, Base> Witness<(L, Base)> {
+    pub fn method_slot(self, probe: Option<Probe>, is_declared: bool) -> Slot {
+        Slot::Method { found: L::FOUND, probe, is_declared }
     }
 }
 
 /// The one value of a function item, or of a closure that captures nothing.
-fn summon<F: Copy>() -> F {
+pub(super) fn summon<F: Copy>() -> F {
     const { assert!(size_of::<F>() == 0, "a name in this kernel is ambiguous: rename the variable") };
     // SAFETY: `F` is callable, `Copy` and without bytes, so it has no invariant to break.
     unsafe { std::mem::zeroed() }
@@ -140,6 +208,26 @@ impl<T> Witness<T> {
     pub fn adopt<U>(self, other: Witness<U>) -> Witness<U> {
         other
     }
+
+    /// The witness for a place that holds what `_place` does.
+    pub fn place<'a, U: ?Sized>(self, _place: &U) -> Witness<&'a mut U> {
+        Witness::NEW
+    }
+
+    pub fn and<U>(self, _: Witness<U>) -> Witness<(T, U)> {
+        Witness::NEW
+    }
+
+    pub fn ask(self) -> Ask<T, 0> {
+        Ask::NEW
+    }
+
+    pub fn ask_about<U>(self, _value: &U) -> Ask<U, 0> {
+        Ask::NEW
+    }
+
+    /// Fails the build unless both are one function, or one type's values.
+    pub fn alike(self, _both: impl IsUnshadowed) {}
 }
 
 impl<F: Fn() -> T, T> Witness<(F, T)> {
@@ -155,14 +243,19 @@ impl<F: Fn(Witness<A>, Witness<R>) -> C, P, A, R, C> Witness<(F, P, A, R)> {
 }
 
 impl<F: Fn(A) -> R, A, R> Witness<(F, A, R)> {
-    pub fn method(self, _arguments: A, _call: F) -> Witness<R> {
+    pub fn probed(self, _arguments: A, _call: F) -> Witness<R> {
         Witness::NEW
     }
 }
 
-impl<F: Fn(A, B) -> R, A, B, R> Witness<(F, (A, B), R)> {
-    pub fn operator(self, _left: Witness<A>, _right: Witness<B>, _function: F) {}
-}
+#[diagnostic::on_unimplemented(
+    message = "this name hides another one, and device code cannot tell which is meant",
+    label = "rename it, or write its path"
+)]
+pub trait IsUnshadowed {}
+
+#[diagnostic::do_not_recommend]
+impl<T> IsUnshadowed for (&T, &T) {}
 
 /// Stands in for a callee that has no `#[device]`, to fail with a helpful error.
 pub struct NotDevice {}
@@ -194,6 +287,15 @@ pub struct MaybeStandard {}
 
 impl MaybeStandard {
     pub fn __describe<A, R>(_: Witness<A>, _: Witness<R>) -> Callee {
+        Callee::Foreign
+    }
+}
+
+/// The same where the call gives a type, as in `size_of::<T>()`.
+pub struct MaybeStandardOf {}
+
+impl MaybeStandardOf {
+    pub fn __describe<T>(_: Witness<impl Sized>, _: Witness<impl Sized>) -> Callee {
         Callee::Foreign
     }
 }

@@ -83,6 +83,7 @@ impl Walker {
         let (preamble, mut batch) = (take(&mut self.preamble), take(&mut self.witnesses.open));
         let has_items = block.stmts.iter().any(|statement| matches!(statement, Stmt::Item(_)));
         let constants = has_items.then(|| take(&mut self.constants));
+        self.scopes.declare_items(&block.stmts);
         let (trees, tail) = self.statements(&mut block.stmts, hint)?;
 
         batch.append(take(&mut self.witnesses.open));
@@ -129,18 +130,14 @@ impl Walker {
             let ([variable], Pat::Type(typed)) = (&variables[..], &local.pat) else {
                 return Err(Error::new_spanned(&local.pat, "write `#[local] let mut name: [T; N];`"));
             };
-            let Slot { number, witness } = self.witnesses.slot("ty", typed.ty.span());
+            let Slot { number, witness } = self.witnesses.type_slot(typed.ty.span());
             let value = Box::new(Expr::Verbatim(quote!(#witness.value())));
             local.init = Some(syn::LocalInit { eq_token: Default::default(), expr: value, diverge: None });
             return Ok(self.node(at, quote!(Local(#variable, #number)), false));
         };
-        let is_iterator = self.is_iterator(&init.expr) && matches!(local.pat, Pat::Ident(_));
         let Node { tree: value, plain } = self.expr(&mut init.expr)?;
         let Some((_, otherwise)) = &mut init.diverge else {
             let pattern = self.pattern(&mut local.pat, Refutable::No, plain)?;
-            if is_iterator {
-                self.scopes.note_iterator(mark);
-            }
             return Ok(self.node(at, quote!(Bind(&#pattern, &#value)), false));
         };
         let otherwise = self.expr(otherwise)?.tree;

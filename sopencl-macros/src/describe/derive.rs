@@ -1,12 +1,13 @@
 //! `#[derive(DeviceCopy)]`: a type's description, and its values as words.
 
 use super::expr::member_name;
-use super::{bound_generics, front, quiet};
+use super::{bound_generics, front, quiet, site};
 use proc_macro2::{Ident, TokenStream, TokenTree};
 use quote::quote;
 use syn::ext::IdentExt;
+use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
-use syn::{Data, DataEnum, DeriveInput, Error, Fields, Result, parse_quote_spanned};
+use syn::{Data, DataEnum, DeriveInput, Error, Fields, Result, Token, parse_quote, parse_quote_spanned};
 
 pub fn device_copy(input: &DeriveInput) -> Result<TokenStream> {
     let (front, quiet, name) = (front(), quiet(), &input.ident);
@@ -19,9 +20,9 @@ pub fn device_copy(input: &DeriveInput) -> Result<TokenStream> {
                 parse_quote_spanned!(ty.span()=> #ty: ::sopencl::__private::front::DeviceCopy)
             });
             generics.make_where_clause().predicates.extend(bounds);
-            struct_methods(&record.fields)
+            struct_methods(&record.fields, &declaration(input)?)
         }
-        Data::Enum(choice) => enum_methods(name, choice)?,
+        Data::Enum(choice) => enum_methods(name, choice, &declaration(input)?)?,
         Data::Union(union) => {
             return Err(Error::new_spanned(union.union_token, "a kernel has no unions: use a struct"));
         }
@@ -34,7 +35,7 @@ pub fn device_copy(input: &DeriveInput) -> Result<TokenStream> {
                 impl #params #name #arguments #where_clause {
                     #[doc(hidden)]
                     pub fn __describe(_: #front::Witness<impl Sized>, _: #front::Witness<Self>) -> #front::Callee {
-                        #front::Callee::Constructor(#front::describe::<Self>())
+                        #front::Callee::constructor(#front::Witness::<Self>::NEW, Self)
                     }
                 }
             }
@@ -44,6 +45,9 @@ pub fn device_copy(input: &DeriveInput) -> Result<TokenStream> {
         impl #params #front::DeviceCopy for #name #arguments #where_clause {}
 
         #[automatically_derived]
+        impl #params #front::Declared for #name #arguments #where_clause {}
+
+        #[automatically_derived]
         #quiet
         impl #params #front::Data for #name #arguments #where_clause {
             #methods
@@ -51,6 +55,20 @@ pub fn device_copy(input: &DeriveInput) -> Result<TokenStream> {
 
         #constructor
     })
+}
+
+/// A `Declaration` with no field shadowed.
+fn declaration(input: &DeriveInput) -> Result<TokenStream> {
+    let mut derives = Vec::new();
+    for list in input.attrs.iter().filter(|attribute| attribute.path().is_ident("device_derives")) {
+        derives.extend(
+            list.parse_args_with(Punctuated::<Ident, Token![,]>::parse_terminated)?.iter().map(Ident::to_string),
+        );
+    }
+    let (front, site) = (front(), site(input.ident.span()));
+    Ok(
+        quote!(#front::Declaration { site: #site, module: ::core::module_path!(), derives: &[#(#derives),*], shadowed: &[] }),
+    )
 }
 
 fn check_layout(input: &DeriveInput) -> Result<()> {
@@ -67,13 +85,18 @@ fn check_layout(input: &DeriveInput) -> Result<()> {
     Ok(())
 }
 
-fn struct_methods(fields: &Fields) -> TokenStream {
+fn struct_methods(fields: &Fields, declaration: &TokenStream) -> TokenStream {
     let (front, members) = (front(), fields.members().collect::<Vec<_>>());
     let (names, types) = (members.iter().map(member_name), fields.iter().map(|field| &field.ty));
+    let is_private = |field: &syn::Field| field.vis != parse_quote!(pub) && field.vis != parse_quote!(pub(crate));
+    let private = fields.iter().zip(&members).filter(|(field, _)| is_private(field)).map(|(_, it)| member_name(it));
     quote! {
         fn device_type() -> #front::Type {
-            let kind = #front::RecordKind::Struct(::core::any::type_name::<Self>());
-            #front::Type::record(kind, ::core::mem::align_of::<Self>(), [#((#names, #front::describe::<#types>())),*])
+            let mut declaration = #declaration;
+            if #front::Witness::<Self>::NEW.ask().derefs() {
+                declaration.shadowed = &[#(#private),*];
+            }
+            #front::Type::structure::<Self>(declaration, [#((#names, #front::describe::<#types>())),*])
         }
 
         fn put_words(&self, words: &mut ::std::vec::Vec<u64>) {
@@ -86,7 +109,7 @@ fn struct_methods(fields: &Fields) -> TokenStream {
     }
 }
 
-fn enum_methods(name: &Ident, choice: &DataEnum) -> Result<TokenStream> {
+fn enum_methods(name: &Ident, choice: &DataEnum, declaration: &TokenStream) -> Result<TokenStream> {
     if let Some(variant) = choice.variants.iter().find(|variant| !matches!(variant.fields, Fields::Unit)) {
         let message = "an enum in a kernel has no fields: put it in a struct beside the data, or use `Option`";
         return Err(Error::new_spanned(&variant.fields, message));
@@ -101,6 +124,8 @@ fn enum_methods(name: &Ident, choice: &DataEnum) -> Result<TokenStream> {
         fn device_type() -> #front::Type {
             static KIND: #front::Enum = #front::Enum {
                 name: ::core::concat!(::core::module_path!(), "::", #text),
+                path: ::core::any::type_name::<#name>,
+                declaration: ::core::option::Option::Some(#declaration),
                 host_bytes: ::core::mem::size_of::<#name>(),
                 variants: &[#((#names, #name::#variants as i128)),*],
             };

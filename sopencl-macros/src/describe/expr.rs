@@ -1,7 +1,8 @@
 //! Describes an expression, by its kind: here are literals, names, aggregates and places.
 
 use super::names;
-use super::walker::{Node, Walker, hidden, number, optional};
+use super::scope::Use;
+use super::walker::{Node, Walker, generated, number, optional};
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::ext::IdentExt;
@@ -43,12 +44,7 @@ impl Walker {
                 self.literal(expr, &lit, hint)
             }
             Expr::Path(path) => match self.variable(path) {
-                // The other variables come from the root, and `self` must be as silent after an error.
-                Some(node) if path.path.is_ident("self") => {
-                    let (at, root) = (path.span(), hidden("root", path.span()));
-                    let copy = quote_spanned!(at=> (*#root.child().tie(&mut #path)));
-                    Ok(replace(expr, Some(copy), node))
-                }
+                Some(node) if path.path.is_ident("self") => Ok(replace(expr, Some(quote!(__self)), node)),
                 Some(node) => Ok(node),
                 None => Ok(self.constant(expr)),
             },
@@ -106,7 +102,7 @@ impl Walker {
                 Ok(replace(expr, copy, node))
             }
             Expr::MethodCall(call) => {
-                let (node, copy) = self.method_call(call)?;
+                let (node, copy) = self.method_call(call, false)?;
                 Ok(replace(expr, copy, node))
             }
             Expr::Macro(syn::ExprMacro { mac, .. }) => {
@@ -126,6 +122,9 @@ impl Walker {
     fn literal(&mut self, expr: &mut Expr, lit: &Lit, hint: Hint) -> Result<Node> {
         if matches!(lit, Lit::ByteStr(_)) {
             return Ok(Node { plain: true, ..self.constant(expr) });
+        }
+        if matches!(lit, Lit::Str(_)) {
+            return Ok(self.node(lit.span(), quote!(Text), false));
         }
         let value = literal_value(lit)?;
         let suffix = match lit {
@@ -148,7 +147,12 @@ impl Walker {
 
     pub fn variable(&mut self, path: &syn::ExprPath) -> Option<Node> {
         let ident = path.path.get_ident().filter(|_| path.qself.is_none())?;
-        let (variable, plain) = self.scopes.resolve(ident)?;
+        let Use { variable, plain, doubt } = self.scopes.resolve(ident)?;
+        if let Some((declared, imports)) = doubt {
+            let check = quote_spanned!(generated(ident.span())=> __root.alike((&#ident, &())););
+            let check = imports.iter().rev().fold(check, |inner, import| quote!({ #import #inner }));
+            self.preamble.push(quote!({ let #declared = (); #check }));
+        }
         let variable = number(variable);
         Some(self.node(ident.span(), quote!(Variable(#variable)), plain))
     }
@@ -188,20 +192,21 @@ impl Walker {
 
     fn index(&mut self, index: &mut syn::ExprIndex) -> Result<Node> {
         let (at, Node { tree: base, plain }) = (index.bracket_token.span.open(), self.expr(&mut index.expr)?);
-        let is_own = plain || matches!(unwrapped(&index.index), Expr::Range(_));
-        let position = self.hinted(&mut index.index, is_own.then_some(&quote!(TypeOf::Named(Scalar::USIZE))))?.tree;
-        let slot = optional((!is_own).then(|| self.index_slots(index, at)));
-        Ok(self.node(at, quote!(Index(&#base, &#position, #slot)), plain))
+        let position = self.hinted(&mut index.index, plain.then_some(&quote!(TypeOf::Named(Scalar::USIZE))))?;
+        // The user may implement `Index` for a slice too, but only with an index of their own type.
+        let slot = optional((!plain || !position.plain).then(|| self.index_slots(index, at)));
+        let (is_plain, position) = (plain && position.plain, position.tree);
+        Ok(self.node(at, quote!(Index(&#base, &#position, #slot)), is_plain))
     }
 
     /// Two slots, for the `Index` and the `IndexMut` that the base may have. Gives the first.
     fn index_slots(&mut self, index: &mut syn::ExprIndex, at: Span) -> proc_macro2::Literal {
-        let (front, base, position) = (super::front(), self.witnesses.witness(at), self.witnesses.witness(at));
+        let (base, position) = (self.witnesses.witness(at), self.witnesses.witness(at));
         let syn::ExprIndex { expr, index, .. } = index;
         **expr = Expr::Verbatim(quote_spanned!(at=> (*#base.tie((#expr).__indexed()))));
         **index = Expr::Verbatim(quote_spanned!(at=> #position.tie(#index)));
-        let first = self.witnesses.add_slot(quote!((&#front::Lookup::<(), 0>::indexing(#base, #position)).__shared()));
-        self.witnesses.add_slot(quote!((&#front::Lookup::<(), 0>::indexing(#base, #position)).__exclusive()));
+        let first = self.witnesses.add_slot(quote!(#base.and(#position).ask().shared_index()));
+        self.witnesses.add_slot(quote!(#base.and(#position).ask().exclusive_index()));
         first
     }
 }

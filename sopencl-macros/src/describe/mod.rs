@@ -9,24 +9,28 @@ mod derive;
 mod expr;
 mod listing;
 mod macros;
+mod method;
 mod names;
 mod operator;
 mod pattern;
 mod scope;
+mod standard;
 mod walker;
 mod witnesses;
 
 pub use derive::device_copy;
-pub use names::{is_free_function, is_work_item_function};
+pub use macros::with_standard_macros;
+pub use names::{hash, is_capitalised, is_free_function, is_work_item_function, scalar_type, sibling};
 
-use crate::syntax::quiet;
-use proc_macro2::{Span, TokenStream};
+use crate::syntax::{conditions, generic_arguments, quiet};
+use proc_macro2::{Ident, Span, TokenStream};
 use quote::{format_ident, quote};
+use syn::ext::IdentExt;
 use syn::{Block, Error, FnArg, Generics, ImplItemFn, ItemFn, ItemImpl, Result, ReturnType, Signature, parse_quote};
 use walker::Walker;
 
 /// The path of the compiler's half.
-fn front() -> TokenStream {
+pub fn front() -> TokenStream {
     quote!(::sopencl::__private::front)
 }
 
@@ -65,14 +69,14 @@ pub fn helper(item: &ItemFn, gate: &TokenStream) -> Result<TokenStream> {
     let (front, params, result) = (front(), param_types(&item.sig), result_type(&item.sig));
     let function = Walker::default().function(&item.sig, &item.block, gate, &quote!(__given))?;
     let (generics, where_clause) = (&item.sig.generics, &item.sig.generics.where_clause);
-    let (visibility, quiet) = (&item.vis, quiet());
+    let (visibility, quiet, name, arguments) = (&item.vis, quiet(), &item.sig.ident, generic_arguments(generics));
     Ok(quote! {
         #[doc(hidden)]
         #quiet
         #visibility fn __describe #generics(__given: #front::Witness<#params>, _: #front::Witness<#result>)
             -> #front::Callee #where_clause
         {
-            #front::Callee::Function(#function)
+            #front::Callee::Function(#function.of(#name::<#arguments>))
         }
     })
 }
@@ -82,9 +86,21 @@ pub fn method(signature: &Signature, body: &Block, gate: &TokenStream) -> Result
     let (front, function) = (front(), function(signature, body, gate)?);
     Ok(quote! {
         if #front::is_probing() {
-            return #front::report(#function);
+            return #front::report(|| #function);
         }
     })
+}
+
+/// The trait that lets decoys apply to a type with an inherent method of this name, where they need one.
+pub fn candidate(method: &Ident) -> Option<TokenStream> {
+    let class = Ident::new(standard::candidate_class(&method.unraw().to_string())?, Span::call_site());
+    let (front, name) = (front(), hash(method));
+    Some(quote!(#front::lookup::Candidate<#front::class::#class, #name>))
+}
+
+/// The name of the function that describes a `const` method.
+fn const_description(method: &Signature) -> Ident {
+    format_ident!("__describe_{}", method.ident, span = Span::call_site())
 }
 
 /// The items that stand beside an `impl` block for one of its `const fn`s, which cannot answer a probe itself.
@@ -94,33 +110,37 @@ pub fn const_method(block: &ItemImpl, item: &ImplItemFn, gate: &TokenStream) -> 
         return Err(Error::new_spanned(param, "a `const` method of device code cannot be generic: remove the `const`"));
     }
     let (front, quiet, function) = (front(), quiet(), function(&item.sig, &item.block, gate)?);
-    let name = format_ident!("__describe_{}", item.sig.ident, span = Span::call_site());
-    let copy = Signature { constness: None, ident: name.clone(), ..item.sig.clone() };
-    let samples = copy.inputs.iter().map(|_| quote!(#front::sample()));
+    let (method, name, hash) = (&item.sig.ident, const_description(&item.sig), hash(&item.sig.ident));
+    let (lifetimes, conditions) = (&item.sig.generics, conditions(&item.attrs));
     let ((generics, _, where_clause), ty) = (block.generics.split_for_impl(), &block.self_ty);
-    let hash = names::hash(&item.sig.ident);
     Ok(quote! {
+        #conditions
         #quiet
         impl #generics #ty #where_clause {
-            #copy {
-                #front::report(#function)
+            fn #name #lifetimes() -> #front::Function {
+                #function.of(Self::#method)
             }
         }
 
+        #conditions
         #quiet
         impl #generics #front::ConstMethod<#hash> for #ty #where_clause {
-            fn call_copy() {
-                Self::#name(#(#samples),*);
+            fn describe() -> #front::Function {
+                Self::#name()
             }
         }
     })
 }
 
+fn input_types(signature: &Signature) -> impl Iterator<Item = &syn::Type> {
+    signature.inputs.iter().map(|input| match input {
+        FnArg::Receiver(receiver) => &*receiver.ty,
+        FnArg::Typed(typed) => &*typed.ty,
+    })
+}
+
 fn param_types(signature: &Signature) -> syn::Type {
-    let types = signature.inputs.iter().map(|input| match input {
-        FnArg::Receiver(receiver) => &receiver.ty,
-        FnArg::Typed(typed) => &typed.ty,
-    });
+    let types = input_types(signature);
     parse_quote!((#(#types,)*))
 }
 

@@ -4,6 +4,7 @@ use super::expr::{Hint, unsupported_scalar, unwrapped};
 use super::names;
 use super::walker::{Node, Walker, hidden, optional};
 use super::witnesses::Slot;
+use crate::syntax::is_update;
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
@@ -33,38 +34,54 @@ fn classify(op: BinOp) -> Option<(Class, &'static str)> {
     Some((class, VARIANTS[ARITHMETIC.iter().position(|known| *known == symbol)?]))
 }
 
-/// The path of the trait method behind an operator.
-fn trait_method(class: Class, variant: &str, at: Span) -> TokenStream {
-    let (method, ident) = (variant.to_lowercase(), |name: &str| Ident::new(name, at));
-    let (module, name, method) = match class {
-        Class::Arithmetic => ("ops", variant.to_string(), method),
-        Class::Update => ("ops", format!("{variant}Assign"), format!("{method}_assign")),
-        Class::Comparison if matches!(variant, "Eq" | "Ne") => ("cmp", "PartialEq".into(), method),
-        Class::Comparison => ("cmp", "PartialOrd".into(), method),
-    };
-    let (module, name, method) = (ident(module), ident(&name), ident(&method));
-    quote_spanned!(at=> ::core::#module::#name::#method)
+/// The function that stands for an operator's method in a probe.
+fn trait_method(name: &str, at: Span) -> TokenStream {
+    let (front, name) = (super::front(), Ident::new(name, at));
+    quote!(#front::operators::#name)
+}
+
+/// Whether evaluating it can neither change a variable nor leave.
+fn is_inert(expr: &Expr) -> bool {
+    match unwrapped(expr) {
+        Expr::Lit(_) | Expr::Path(_) => true,
+        Expr::Field(syn::ExprField { base: inner, .. })
+        | Expr::Cast(syn::ExprCast { expr: inner, .. })
+        | Expr::Unary(syn::ExprUnary { expr: inner, .. }) => is_inert(inner),
+        Expr::Index(index) => is_inert(&index.expr) && is_inert(&index.index),
+        Expr::Binary(binary) => !is_update(binary.op) && is_inert(&binary.left) && is_inert(&binary.right),
+        _ => false,
+    }
 }
 
 impl Walker {
+    fn operator_slot(&mut self, class: Class, at: Span) -> Slot {
+        self.witnesses.slot(at, |witness, at| {
+            let is_primitive =
+                if class == Class::Update { quote!(#witness.ask().is_primitive()) } else { quote!(false) };
+            quote_spanned!(at=> #witness.operator_slot(#is_primitive))
+        })
+    }
+
     pub fn unary(&mut self, unary: &mut syn::ExprUnary, hint: Hint) -> Result<Rewritten> {
         let (at, op) = (unary.op.span(), unary.op);
+        let (variant, name) = if matches!(op, UnOp::Neg(_)) { (quote!(Negate), "neg") } else { (quote!(Not), "not") };
         let Node { tree, plain } = self.hinted(&mut unary.expr, hint)?;
-        let slot = (!plain).then(|| self.witnesses.slot("method", at));
+        let slot = (!plain).then(|| self.operator_slot(Class::Arithmetic, at));
         let copy = slot.as_ref().map(|Slot { witness, .. }| {
-            let (operand, value) = (&unary.expr, hidden("value", at));
+            let (operand, value, method) = (&unary.expr, hidden("value", at), trait_method(name, at));
             quote_spanned!(at=> ({
                 let #value = #operand;
-                #witness.method((#value,), |(#value,)| #op #value).tie(#op #value)
+                #witness.probed((#value,), #method).tie(#op #value)
             }))
         });
-        let variant = if matches!(op, UnOp::Neg(_)) { quote!(Negate) } else { quote!(Not) };
         let slot = optional(slot.map(|slot| slot.number));
         Ok((self.node(at, quote!(#variant(&#tree, #slot)), plain), copy))
     }
 
     pub fn binary(&mut self, binary: &mut syn::ExprBinary) -> Result<Rewritten> {
         let at = binary.op.span();
+        // Which side of `op=` comes first depends on the types.
+        let order_matters = is_update(binary.op) && !(is_inert(&binary.left) && is_inert(&binary.right));
         let left = self.expr(&mut binary.left)?;
         // The type of a literal distance makes no difference to the language's own shifts.
         let is_shift = matches!(binary.op, BinOp::Shl(_) | BinOp::Shr(_) | BinOp::ShlAssign(_) | BinOp::ShrAssign(_));
@@ -75,8 +92,9 @@ impl Walker {
             let variant = if matches!(binary.op, BinOp::And(_)) { quote!(And) } else { quote!(Or) };
             return Ok((self.node(at, quote!(#variant(#(&#operands),*)), true), None));
         };
-        let slot = (!plain).then(|| self.witnesses.slot("operator", at));
-        let copy = slot.as_ref().map(|slot| probed(binary, class, &trait_method(class, variant, at), &slot.witness));
+        let slot = (!plain || order_matters).then(|| self.operator_slot(class, at));
+        let name = variant.to_lowercase() + if class == Class::Update { "_assign" } else { "" };
+        let copy = slot.as_ref().map(|slot| probed(binary, class, &trait_method(&name, at), &slot.witness));
         let (slot, variant) = (optional(slot.map(|slot| slot.number)), format_ident!("{variant}"));
         let kind = match class {
             Class::Arithmetic => quote!(Binary(BinaryOp::#variant, #(&#operands),*, #slot)),
@@ -100,13 +118,17 @@ impl Walker {
             }
             _ => {}
         }
-        let (target, witness) = match names::scalar_type(&cast.ty) {
-            Some(scalar) => (quote!(TypeOf::Named(#scalar)), None),
+        // A primitive's name may be an alias, but means one type throughout a block.
+        let key = names::scalar_type(&cast.ty).map(|_| format!("as {}", cast.ty.to_token_stream()));
+        let (number, witness) = match key.as_ref().and_then(|key| self.constants.get(key)) {
+            Some(number) => (number.clone(), None),
             None => {
-                let Slot { number, witness } = self.witnesses.slot("ty", cast.ty.span());
-                (quote!(TypeOf::Inferred(#number)), Some(witness))
+                let Slot { number, witness } = self.witnesses.type_slot(cast.ty.span());
+                self.constants.extend(key.map(|key| (key, number.clone())));
+                (number, Some(witness))
             }
         };
+        let target = quote!(TypeOf::Inferred(#number));
         // A literal takes the type of a cast over it only while nothing stands between them.
         let operand = self.hinted(&mut cast.expr, Some(&target))?.tree;
         let copy = witness.map(|witness| quote_spanned!(at=> #witness.tie(#cast)));
@@ -142,7 +164,7 @@ fn probed(binary: &syn::ExprBinary, class: Class, method: &TokenStream, witness:
     };
     quote_spanned!(at=> ({
         let (#l, #r) = (#root.child(), #root.child());
-        #witness.operator(#l, #r, #method);
+        #witness.probed((#l.value(), #r.value()), #method);
         #operation
     }))
 }

@@ -2,11 +2,12 @@
 
 use super::expr::{literal_value, member_name, unwrapped};
 use super::names;
-use super::walker::{Walker, number, optional};
+use super::scope::VariableKind;
+use super::walker::{Walker, generated, number, optional};
 use proc_macro2::TokenStream;
-use quote::{ToTokens, quote};
+use quote::{ToTokens, quote, quote_spanned};
 use syn::spanned::Spanned;
-use syn::{Error, Expr, Pat, PatIdent, Result, Type};
+use syn::{Error, Expr, Pat, PatIdent, Result};
 
 /// Whether the pattern stands where it may fail to match. Only there can a name be a constant.
 #[derive(Clone, Copy, PartialEq)]
@@ -66,10 +67,6 @@ impl Walker {
                     or.cases.iter_mut().map(|case| self.subpattern(case, context)).collect::<Result<Vec<_>>>()?;
                 quote!(Or(&[#(#cases),*]))
             }
-            Pat::TupleStruct(some) if names::is_option_variant(&some.path, "Some") && some.elems.len() == 1 => {
-                let payload = self.subpattern(&mut some.elems[0], context)?;
-                quote!(Present(&#payload))
-            }
             Pat::TupleStruct(syn::PatTupleStruct { elems, .. })
             | Pat::Tuple(syn::PatTuple { elems, .. })
             | Pat::Slice(syn::PatSlice { elems, .. }) => {
@@ -89,10 +86,7 @@ impl Walker {
     fn typed(&mut self, typed: &mut syn::PatType, context: Context) -> Result<TokenStream> {
         let plain = context.plain || names::is_plain(&typed.ty);
         let tree = self.subpattern(&mut typed.pat, Context { plain, ..context })?;
-        Ok(match indirections(&typed.ty) {
-            Some(count @ 1..) => quote!(Pattern::Typed(#count, &#tree)),
-            _ => tree,
-        })
+        Ok(self.coercion_slot(&typed.ty).into_iter().fold(tree, |tree, slot| quote!(Pattern::Typed(#slot, &#tree))))
     }
 
     fn field(&mut self, field: &mut syn::FieldPat, context: Context) -> Result<TokenStream> {
@@ -113,7 +107,9 @@ impl Walker {
 
     fn binding(&mut self, name: &mut PatIdent, context: Context) -> Result<TokenStream> {
         let known = self.scopes.find_since(context.mark, &name.ident);
-        let variable = number(known.unwrap_or_else(|| self.scopes.declare(&name.ident, context.plain)));
+        let is_mutable = name.by_ref.is_none() && name.mutability.is_some();
+        let kind = if is_mutable { VariableKind::Mutable } else { VariableKind::Fixed };
+        let variable = number(known.unwrap_or_else(|| self.scopes.declare(&name.ident, kind, context.plain)));
         let mode = match (name.by_ref, name.mutability) {
             (Some(_), _) => quote!(Reference),
             (None, Some(_)) => quote!(Mutable),
@@ -128,6 +124,10 @@ impl Walker {
     /// Tokens for the variant of `Pattern` that tests for the constant `whole`.
     fn path(&mut self, path: &syn::Path, whole: impl ToTokens) -> TokenStream {
         if names::is_option_variant(path, "None") {
+            let none = quote!(::core::option::Option::None);
+            let check = quote_spanned!(generated(whole.span())=> __root.alike((&#whole, &#none::<()>)););
+            // Generic arguments leave no doubt.
+            self.preamble.extend(path.segments.iter().all(|segment| segment.arguments.is_none()).then_some(check));
             return quote!(Absent);
         }
         let bound = self.constant_bound(whole);
@@ -190,14 +190,4 @@ fn list(parts: &[TokenStream], rest: Option<usize>) -> TokenStream {
     let (before, after) = parts.split_at(rest.unwrap_or(parts.len()));
     let (rest, after) = (optional(after.first().map(|rest| quote!(&#rest))), after.iter().skip(1));
     quote!(List { before: &[#(#before),*], rest: #rest, after: &[#(#after),*] })
-}
-
-/// How many references lead to the value, unless that is left to inference.
-fn indirections(ty: &Type) -> Option<u32> {
-    match ty {
-        Type::Reference(reference) => Some(1 + indirections(&reference.elem)?),
-        Type::Group(group) => indirections(&group.elem),
-        Type::Infer(_) => None,
-        _ => Some(0),
-    }
 }

@@ -1,7 +1,8 @@
 //! The state of the walk over one function, and the code that it ends in.
 
+use super::method::Decoys;
 use super::pattern::Refutable;
-use super::scope::Scopes;
+use super::scope::{Scopes, VariableKind};
 use super::witnesses::{Slot, Witnesses};
 use super::{front, names, position, quiet, result_type};
 use proc_macro2::{Ident, Literal, Span, TokenStream};
@@ -15,10 +16,11 @@ use syn::{Block, FnArg, Result, Signature};
 pub struct Walker {
     pub scopes: Scopes,
     pub witnesses: Witnesses,
-    /// The slots of the constants that have been named since the last block with items of its own began.
+    /// The slots of the constants and types that have been named since the last block with items of its own began.
     pub constants: HashMap<String, Literal>,
     /// Statements for the copy that belong before the one in hand.
     pub preamble: Vec<TokenStream>,
+    pub decoys: Vec<Decoys>,
     sites: Vec<(String, u32)>,
     site_numbers: HashMap<(String, u32), usize>,
 }
@@ -27,8 +29,8 @@ pub struct Walker {
 pub struct Node {
     /// Tokens for a `syntax::Expr`.
     pub tree: TokenStream,
-    /// Whether the syntax alone shows that its type has no part that the user defined. Its operators and methods are
-    /// then the language's own, and need no witness.
+    /// Whether the syntax suggests that its type has no part that the user defined. Its operators then get no witness,
+    /// which saves rustc much time. The compiler refuses them should the type be the user's after all.
     pub plain: bool,
 }
 
@@ -38,12 +40,17 @@ pub fn number(value: usize) -> Literal {
 
 /// Tokens for an `Option`.
 pub fn optional(value: Option<impl quote::ToTokens>) -> TokenStream {
-    value.map_or_else(|| quote!(Option::None), |value| quote!(Option::Some(#value)))
+    value.map_or_else(|| quote!(::core::option::Option::None), |value| quote!(::core::option::Option::Some(#value)))
 }
 
-/// A name that only generated code sees, placed so that errors show the user's token.
+/// The span of generated code, placed so that errors show the user's token.
+pub fn generated(at: Span) -> Span {
+    Span::call_site().located_at(at)
+}
+
+/// A name that only generated code sees.
 pub fn hidden(name: impl std::fmt::Display, at: Span) -> Ident {
-    format_ident!("__{}", name.to_string(), span = Span::call_site().located_at(at))
+    format_ident!("__{}", name.to_string(), span = generated(at))
 }
 
 impl Walker {
@@ -61,15 +68,27 @@ impl Walker {
 
     /// Ties `expr` to a slot that holds its type.
     pub fn type_slot(&mut self, expr: &mut syn::Expr, at: Span) -> Literal {
-        let Slot { number, witness } = self.witnesses.slot("ty", at);
+        let Slot { number, witness } = self.witnesses.type_slot(at);
         *expr = syn::Expr::Verbatim(quote_spanned!(at=> #witness.tie(#expr)));
         number
     }
 
     /// Gives a slot that holds the value of `constant`, and an expression for the copy that stands for it.
     pub fn constant_slot(&mut self, constant: impl quote::ToTokens, at: Span) -> (Literal, TokenStream) {
-        let Slot { number, witness } = self.witnesses.slot("constant", at);
+        let Slot { number, witness } =
+            self.witnesses.slot(at, |witness, at| quote_spanned!(at=> #witness.constant_slot()));
         (number, quote_spanned!(at=> #witness.constant(|| #constant)))
+    }
+
+    /// A slot for the type that the source spells, unless that surely holds no reference to coerce to.
+    pub fn coercion_slot(&mut self, ty: &syn::Type) -> Option<Literal> {
+        if !names::may_coerce(ty) {
+            return None;
+        }
+        let Slot { number, witness } = self.witnesses.slot(ty.span(), |witness, _| quote!(#witness.ask().ty()));
+        let front = front();
+        self.preamble.push(quote!(#witness.same(#front::Witness::<#ty>::NEW);));
+        Some(number)
     }
 
     /// `params` is an expression for the witness of the parameters' types.
@@ -93,11 +112,16 @@ impl Walker {
         let (front, quiet, result, function) = (front(), quiet(), result_type(signature), hidden("function", at));
         let (given, returned) = (hidden("params", signature.paren_token.span.join()), hidden("result", result.span()));
         let (batch, before, after) = (self.witnesses.seal(), self.witnesses.before(), self.witnesses.after(&function));
+        let (decoys, types) = (self.decoy_modules(), super::input_types(signature));
+        let declared = types.map(
+            |ty| quote_spanned!(generated(ty.span())=> #function.param(__root.adopt(#front::Witness::<#ty>::NEW));),
+        );
         // Code after `loop {}` is type-checked, but neither borrow-checked nor compiled.
         Ok(quote!({
             #quiet
             let __function = {
-                use #front::lookups::*;
+                use #front::Indexed as _;
+                #decoys
                 let __root = #gate.pass(#front::Witness::<()>::NEW);
                 let #given = __root.adopt(#params);
                 let #returned = __root.adopt(#front::Witness::<#result>::NEW);
@@ -109,7 +133,8 @@ impl Walker {
                     let (#(#param_patterns,)*) = #given.value();
                     #returned.tie('__function: { #body });
                 }
-                let mut #function = #front::Function::new(#syntax, #given, #returned);
+                let mut #function = #front::Function::new(#syntax, #returned);
+                #(#declared)*
                 #after
                 #function
             };
@@ -117,14 +142,18 @@ impl Walker {
         }))
     }
 
-    /// The parameters' trees, and their patterns for the copy, in which `self` is the method's own.
+    /// The parameters' trees, and their patterns for the copy, which has a variable in the place of `self`.
     fn params(&mut self, signature: &Signature) -> Result<(Vec<TokenStream>, Vec<TokenStream>)> {
         let describe = |input: &FnArg| match input {
             FnArg::Receiver(receiver) => {
-                let variable = number(self.scopes.declare(&receiver.self_token.into(), false));
-                let owned = receiver.reference.is_none() && receiver.mutability.is_some();
-                let mode = if owned { quote!(Mutable) } else { quote!(Value) };
-                Ok((quote!(Pattern::Binding(#variable, BindingMode::#mode)), quote!(_)))
+                let is_mutable = receiver.reference.is_none() && receiver.mutability.is_some();
+                let (kind, mode) = if is_mutable {
+                    (VariableKind::Mutable, quote!(Mutable))
+                } else {
+                    (VariableKind::Fixed, quote!(Value))
+                };
+                let variable = number(self.scopes.declare(&receiver.self_token.into(), kind, false));
+                Ok((quote!(Pattern::Binding(#variable, BindingMode::#mode)), quote!(mut __self)))
             }
             FnArg::Typed(typed) => {
                 let mut pattern = (*typed.pat).clone();
@@ -143,6 +172,7 @@ impl Walker {
             static SYNTAX: Syntax = Syntax {
                 name: #name,
                 sites: &[#(#sites),*],
+                module: ::core::module_path!(),
                 listing: #listing,
                 variables: &[#(#variables),*],
                 params: &[#(#params),*],

@@ -3,7 +3,7 @@
 //! Each type that rustc has yet to infer slows down the inference of all the others. So a witness is not declared at
 //! the top, but with a batch of them just before its statement. Only the witness of the batch's tuple lives on.
 
-use super::walker::{hidden, number};
+use super::walker::{generated, hidden, number};
 use proc_macro2::{Ident, Literal, Span, TokenStream};
 use quote::{quote, quote_spanned};
 
@@ -56,18 +56,15 @@ impl Witnesses {
         witness
     }
 
-    /// A slot that `Slot::maker` fills from a new witness.
-    pub fn slot(&mut self, maker: &str, at: Span) -> Slot {
-        self.slot_with(maker, at, TokenStream::new())
+    /// A slot that `fill` makes from a new witness.
+    pub fn slot(&mut self, at: Span, fill: impl FnOnce(&Ident, Span) -> TokenStream) -> Slot {
+        let witness = self.witness(at);
+        Slot { number: self.add_slot(fill(&witness, generated(at))), witness }
     }
 
-    /// As [`Self::slot`], with `calls` chained on.
-    pub fn slot_with(&mut self, maker: &str, at: Span, calls: TokenStream) -> Slot {
-        // An unmet bound is reported on the user's token.
-        let at = Span::call_site().located_at(at);
-        let (witness, maker) = (self.witness(at), Ident::new(maker, at));
-        let slot = quote_spanned!(at=> ::sopencl::__private::front::Slot::#maker(#witness) #calls);
-        Slot { number: self.add_slot(slot), witness }
+    /// A slot for a type, which must be one that kernels can have.
+    pub fn type_slot(&mut self, at: Span) -> Slot {
+        self.slot(at, |witness, at| quote_spanned!(at=> #witness.type_slot()))
     }
 
     /// Gives the number of a slot that the expression `slot` fills.

@@ -2,12 +2,12 @@
 //!
 //! `sopencl_runtime::gate` says how the gate works.
 
-use crate::syntax::{is_attribute, local_declaration, no_clippy, private};
+use crate::syntax::{generic_arguments, is_attribute, local_declaration, mentions, no_clippy, private};
 use proc_macro2::{Span, TokenStream};
 use quote::{format_ident, quote};
 use syn::spanned::Spanned;
 use syn::visit_mut::{self, VisitMut};
-use syn::{Attribute, Block, FnArg, GenericParam, Generics, Ident, ItemImpl, ReturnType, Signature};
+use syn::{Attribute, Block, FnArg, Generics, Ident, ItemImpl, ItemTrait, ReturnType, Signature};
 use syn::{Type, TypeReference, TypeSlice, parse_quote};
 
 /// A function with the user's parameters and body, whose return type tells whether they have errors.
@@ -29,7 +29,7 @@ pub fn function(attributes: &[Attribute], signature: &Signature, body: &Block, r
     });
     let body = match &signature.output {
         // rustc explains some errors less well inside a closure.
-        ReturnType::Default => {
+        ReturnType::Default if !returns_in_macro(&body) => {
             ReturnSound.visit_block_mut(&mut body);
             quote!(if #private::gate::never() #body)
         }
@@ -69,20 +69,23 @@ pub fn gate(owner: &TokenStream, signature: &Signature) -> TokenStream {
     quote!(#private::gate::Gate::of(|| #owner::__check::<#generics &()>(#(#arguments),*)))
 }
 
-/// The names of the types and constants, each with a comma. Lifetimes are left to inference.
-fn generic_arguments(generics: &Generics) -> TokenStream {
-    let names = generics.params.iter().filter_map(|param| match param {
-        GenericParam::Type(param) => Some(&param.ident),
-        GenericParam::Const(param) => Some(&param.ident),
-        GenericParam::Lifetime(_) => None,
-    });
-    quote!(#(#names,)*)
+/// The block that a method stands in.
+pub enum Owner<'a> {
+    Impl(&'a ItemImpl),
+    Trait(&'a ItemTrait),
 }
 
 /// A method's [`function`] as items for its own body, and their gate. An `impl` of a trait has no room for it.
-pub fn method(block: &ItemImpl, method: &syn::ImplItemFn) -> (TokenStream, TokenStream) {
-    let function = function(&[&block.attrs[..], &method.attrs].concat(), &method.sig, &method.block, "is_data");
-    let mut declaration = header(&method.sig);
+pub fn method(
+    owner: &Owner,
+    attributes: &[Attribute],
+    signature: &Signature,
+    body: &Block,
+) -> (TokenStream, TokenStream) {
+    let (Owner::Impl(ItemImpl { attrs, generics: own, .. }) | Owner::Trait(ItemTrait { attrs, generics: own, .. })) =
+        owner;
+    let function = function(&[&attrs[..], attributes].concat(), signature, body, "is_data");
+    let mut declaration = header(signature);
     for input in &mut declaration.inputs {
         match input {
             FnArg::Typed(param) => *param.pat = parse_quote!(_),
@@ -90,15 +93,28 @@ pub fn method(block: &ItemImpl, method: &syn::ImplItemFn) -> (TokenStream, Token
             FnArg::Receiver(_) => {}
         }
     }
-    let mut declared = block.generics.clone();
-    let implemented = block.trait_.clone().map(|(_, mut path, _)| {
-        NameLifetimes(&mut declared).visit_path_mut(&mut path);
-        quote!(+ #path)
-    });
-    let ((generics, arguments, bounds), params) = (declared.split_for_impl(), &declared.params);
-    let ty = &block.self_ty;
+    let mut declared = own.clone();
+    let (implemented, ty) = match owner {
+        Owner::Impl(block) => {
+            let mut implemented = block.trait_.clone().map(|(_, path, _)| path);
+            implemented.iter_mut().for_each(|path| NameLifetimes(&mut declared).visit_path_mut(path));
+            (implemented, (*block.self_ty).clone())
+        }
+        Owner::Trait(ItemTrait { ident, .. }) => {
+            let arguments = own.split_for_impl().1;
+            (Some(parse_quote!(#ident #arguments)), parse_quote!(__Self))
+        }
+    };
+    let mut of_impl = declared.clone();
+    if let Owner::Trait(_) = owner {
+        of_impl.params.push(parse_quote!(__Self: ?::core::marker::Sized + #implemented));
+    }
+    let ((_, arguments, bounds), params, generics) =
+        (declared.split_for_impl(), &declared.params, of_impl.split_for_impl().0);
+    let is_sized = matches!(owner, Owner::Impl(block) if !matches!(*block.self_ty, Type::Slice(_)));
+    let sized = is_sized.then(|| quote!(::core::marker::Sized+));
     let items = quote! {
-        trait __Check<#params>: ::core::marker::Sized #implemented #bounds {
+        trait __Check<#params>: #sized #implemented #bounds {
             #declaration;
         }
 
@@ -106,8 +122,8 @@ pub fn method(block: &ItemImpl, method: &syn::ImplItemFn) -> (TokenStream, Token
             #function
         }
     };
-    let named = generic_arguments(&block.generics);
-    (items, gate(&quote!(<Self as __Check<#named>>), &method.sig))
+    let named = generic_arguments(own);
+    (items, gate(&quote!(<Self as __Check<#named>>), signature))
 }
 
 /// A gate that lets everything pass, for where the untouched body is out of reach.
@@ -142,6 +158,19 @@ impl VisitMut for PlainRust {
     }
 
     fn visit_item_mut(&mut self, _: &mut syn::Item) {}
+}
+
+/// Whether the arguments of a macro have a `return`, which [`ReturnSound`] cannot reach.
+fn returns_in_macro(body: &Block) -> bool {
+    struct Search(bool);
+    impl syn::visit::Visit<'_> for Search {
+        fn visit_macro(&mut self, invocation: &syn::Macro) {
+            self.0 |= mentions(invocation.tokens.clone(), &[Ident::new("return", Span::call_site())]);
+        }
+    }
+    let mut search = Search(false);
+    syn::visit::Visit::visit_block(&mut search, body);
+    search.0
 }
 
 /// Gives each `return` the verdict to return.

@@ -1,14 +1,16 @@
 //! The expansion of `#[device]`.
 //!
-//! A helper's or a method's own body becomes its twin, so rustc does the dispatch of a native run. A `const fn` can
-//! call nothing of the runtime, and stays as it is.
+//! A helper's or a method's own body becomes its twin, so rustc does the dispatch of a native run. A `const fn` stays
+//! as it is, and its twin stands beside it.
 
-use super::check;
-use crate::syntax::{is_attribute, no_clippy, private, quiet};
+use super::check::{self, Owner};
+use super::{derives, registry, sibling};
+use crate::syntax::{is_attribute, no_clippy, quiet};
 use crate::{describe, parse, twin, validate};
 use proc_macro2::{Span, TokenStream};
 use quote::quote;
 use syn::{Attribute, Block, Error, Expr, ImplItem, ImplItemFn, Item, ItemFn, ItemImpl, Result, Signature, Stmt};
+use syn::{ItemTrait, TraitItem, TraitItemFn, Type, parse_quote};
 
 pub fn device(arguments: TokenStream, item: Item) -> Result<TokenStream> {
     if !arguments.is_empty() {
@@ -17,10 +19,10 @@ pub fn device(arguments: TokenStream, item: Item) -> Result<TokenStream> {
     match item {
         Item::Fn(function) => helper(function),
         Item::Impl(block) => implementation(block),
-        _ => Err(Error::new(
-            Span::call_site(),
-            "`#[device]` goes on a function or an `impl` block; a type takes `#[derive(DeviceCopy)]`",
-        )),
+        Item::Trait(declaration) => device_trait(declaration),
+        Item::Struct(record) => derives::derives(record.into()),
+        Item::Enum(choice) => derives::derives(choice.into()),
+        _ => Err(Error::new(Span::call_site(), "`#[device]` goes on a function, an `impl` block, a trait or a type")),
     }
 }
 
@@ -32,8 +34,9 @@ fn helper(mut function: ItemFn) -> Result<TokenStream> {
     let name = &function.sig.ident;
     let gate = check::gate(&quote!(#name), &function.sig);
     let description = describe::helper(&function, &gate)?;
-    let companion = companion(&function, &quote!(#check #description));
-    become_twin(&mut function.attrs, &function.sig, &mut function.block, &TokenStream::new(), &gate);
+    let twins = twin::helper_members(&function, &gate);
+    let companion = companion(&function, &quote!(#check #description #twins));
+    become_twin(&mut function.attrs, &mut function.sig, &mut function.block, &gate);
     let no_clippy = no_clippy();
     Ok(quote!(#no_clippy #function #companion))
 }
@@ -55,20 +58,23 @@ pub fn companion(helper: &ItemFn, members: &TokenStream) -> TokenStream {
 }
 
 fn implementation(mut block: ItemImpl) -> Result<TokenStream> {
-    let is_inherent = block.trait_.is_none();
-    for method in methods(&mut block) {
-        method.attrs.retain(|attribute| !is_attribute(attribute, "device"));
-        if is_inherent {
-            parse::name_impl_traits(&mut method.sig);
-            describe::bound_generics(&mut method.sig.generics);
-        }
-    }
+    methods(&mut block).for_each(|method| prepare(&mut method.attrs, &mut method.sig));
     validate::implementation(&block)?;
     describe::bound_generics(&mut block.generics);
     let original = block.clone();
     let beside = methods(&mut block).map(|item| method(&original, item)).collect::<Result<TokenStream>>()?;
+    let found_by = match &original.trait_ {
+        Some((_, of_trait, _)) => registry::beside_trait_impl(&original, of_trait),
+        None => sibling::of_inherent(&original, true),
+    };
     let no_clippy = no_clippy();
-    Ok(quote!(#no_clippy #block #beside))
+    Ok(quote!(#no_clippy #block #beside #found_by))
+}
+
+fn prepare(attributes: &mut Vec<Attribute>, signature: &mut Signature) {
+    attributes.retain(|attribute| !is_attribute(attribute, "device"));
+    parse::name_impl_traits(signature);
+    describe::bound_generics(&mut signature.generics);
 }
 
 fn methods(block: &mut ItemImpl) -> impl Iterator<Item = &mut ImplItemFn> {
@@ -77,37 +83,101 @@ fn methods(block: &mut ItemImpl) -> impl Iterator<Item = &mut ImplItemFn> {
 
 /// Rewrites a method, and gives the items that it needs beside its `impl` block.
 fn method(block: &ItemImpl, method: &mut ImplItemFn) -> Result<TokenStream> {
-    if method.sig.constness.is_some() {
-        let beside = describe::const_method(block, method, &check::open_gate())?;
-        check::plain_rust(&mut method.block);
-        return Ok(beside);
+    if method.sig.constness.is_none() {
+        let entry = registry::entry(block, &quote!(Hooked));
+        hook(&Owner::Impl(block), &mut method.attrs, &mut method.sig, &mut method.block, &entry)?;
+        return Ok(TokenStream::new());
     }
-    let (check, gate) = check::method(block, method);
-    let hook = describe::method(&method.sig, &method.block, &gate)?;
-    become_twin(&mut method.attrs, &method.sig, &mut method.block, &quote!(#check #hook), &gate);
-    Ok(TokenStream::new())
+    let mut beside = describe::const_method(block, method, &check::open_gate())?;
+    beside.extend(twin::const_method(block, method, &check::open_gate()));
+    check::plain_rust(&mut method.block);
+    let (front, ty, name) = (describe::front(), &block.self_ty, describe::hash(&method.sig.ident));
+    let description =
+        block.generics.params.is_empty().then(|| quote!(Some(<#ty as #front::ConstMethod<#name>>::describe)));
+    let description = description.unwrap_or(quote!(None));
+    let entry = registry::entry(block, &quote!(Const(::core::option::Option::#description)));
+    method.block.stmts.insert(0, verbatim(entry));
+    Ok(beside)
 }
 
-fn become_twin(
+fn device_trait(mut declaration: ItemTrait) -> Result<TokenStream> {
+    trait_methods(&mut declaration).for_each(|method| prepare(&mut method.attrs, &mut method.sig));
+    validate::declaration(&declaration)?;
+    bound_defaults(&mut declaration);
+    let (original, mut siblings) = (declaration.clone(), Vec::new());
+    for method in trait_methods(&mut declaration) {
+        siblings.extend(sibling::of_trait(&original, method));
+        if let Some(body) = &mut method.default {
+            hook(&Owner::Trait(&original), &mut method.attrs, &mut method.sig, body, &TokenStream::new())?;
+        }
+    }
+    declaration.items.extend(siblings.into_iter().map(TraitItem::Verbatim));
+    let no_clippy = no_clippy();
+    Ok(quote!(#no_clippy #declaration))
+}
+
+pub fn trait_methods(declaration: &mut ItemTrait) -> impl Iterator<Item = &mut TraitItemFn> {
+    declaration.items.iter_mut().filter_map(|item| if let TraitItem::Fn(method) = item { Some(method) } else { None })
+}
+
+/// Gives the types that default methods are generic over the bounds that their descriptions need.
+fn bound_defaults(declaration: &mut ItemTrait) {
+    let (front, has_supertraits) = (describe::front(), !declaration.supertraits.is_empty());
+    let params: Vec<_> = declaration.generics.type_params().map(|param| param.ident.clone()).collect();
+    let mut has_defaults = false;
+    for TraitItemFn { sig, .. } in trait_methods(declaration).filter(|method| method.default.is_some()) {
+        let is_owned = sig.receiver().is_some_and(|receiver| !matches!(&*receiver.ty, Type::Reference(_)));
+        // Unless something may make `Self` sized, it may be a slice.
+        let is_sized = has_supertraits || is_owned || sig.generics.where_clause.is_some();
+        let bound = if is_sized { quote!(Data) } else { quote!(Target) };
+        let predicates = &mut sig.generics.make_where_clause().predicates;
+        predicates.push(parse_quote!(Self: #front::#bound));
+        predicates
+            .extend(params.iter().map(|param| -> syn::WherePredicate { parse_quote!(#param: #front::DeviceCopy) }));
+        has_defaults = true;
+    }
+    for item in declaration.items.iter_mut().filter(|_| has_defaults) {
+        if let TraitItem::Type(associated) = item {
+            associated.bounds.push(parse_quote!(#front::DeviceCopy));
+        }
+    }
+}
+
+/// Makes a method's body answer probes, and otherwise be its twin. `items` go into it too.
+fn hook(
+    owner: &Owner,
     attributes: &mut Vec<Attribute>,
-    signature: &Signature,
+    signature: &mut Signature,
     body: &mut Block,
-    preamble: &TokenStream,
-    gate: &TokenStream,
-) {
+    items: &TokenStream,
+) -> Result<()> {
+    let (check, gate) = check::method(owner, attributes, signature, body);
+    let hook = describe::method(signature, body, &gate)?;
+    become_twin(attributes, signature, body, &gate);
+    let (front, result) = (describe::front(), &signature.output);
+    body.stmts = vec![verbatim(quote!(#items #check #hook #front::untracked(move || #result #body)))];
+    if !attributes.iter().any(|attribute| is_attribute(attribute, "track_caller")) {
+        attributes.push(parse_quote!(#[track_caller]));
+    }
+    Ok(())
+}
+
+fn verbatim(statements: TokenStream) -> Stmt {
+    Stmt::Expr(Expr::Verbatim(statements), None)
+}
+
+fn become_twin(attributes: &mut Vec<Attribute>, signature: &mut Signature, body: &mut Block, gate: &TokenStream) {
     // The untouched body has these to say of the parameters.
     attributes.push(syn::parse_quote!(#[allow(unused_variables, unused_mut, unused_assignments)]));
     if signature.constness.is_some() {
         return check::plain_rust(body);
     }
-    let (private, quiet, watch, twin) = (private(), quiet(), twin::watch(), twin::function(signature, body));
+    let (quiet, twin) = (quiet(), twin::function(signature, body, gate));
     let statements = quote! {
-        #preamble
         #quiet
         {
-            let #watch = #gate.pass(#private::Watch::current());
             #twin
         }
     };
-    body.stmts = vec![Stmt::Expr(Expr::Verbatim(statements), None)];
+    body.stmts = vec![verbatim(statements)];
 }

@@ -108,7 +108,7 @@ fn erase_arguments(signature: &Signature, gate: &TokenStream) -> TokenStream {
 }
 
 fn work_item(signature: &Signature, body: &Block, gate: &TokenStream) -> TokenStream {
-    let (watch, twin) = (twin::watch(), twin::kernel(signature, body));
+    let (watch, twin) = (twin::watch(), twin::kernel(signature, body, gate));
     let bindings = parameters(signature).map(|param| param.binding());
     quote! {
         let #watch = #gate.pass(#watch);

@@ -1,167 +1,200 @@
-//! Calls of functions and methods. Each gets a frame, which gives barriers, atomics and panics their line.
+//! Calls of functions and closures. `sopencl_runtime::native::functions` says how one is diverted to a stand-in.
 
-use super::places::{base_mut, root, root_name};
-use super::scope::Binding;
-use super::{Twin, parenthesized, watch};
-use crate::describe::{is_free_function, is_work_item_function};
+use super::places::{is_variable_or_field, root_name};
+use super::shapes::is_primitive;
+use super::{Twin, dead, parenthesized, watch};
+use crate::describe::{hash, is_capitalised, is_free_function, is_work_item_function};
 use crate::syntax::private;
 use proc_macro2::{Span, TokenStream};
-use quote::quote;
-use std::mem::replace;
+use quote::{ToTokens, quote, quote_spanned};
+use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
 use syn::visit_mut::VisitMut;
-use syn::{Expr, ExprCall, ExprMethodCall, Ident, parse_quote};
+use syn::{Expr, ExprPath, Ident, Token};
 
-/// Methods of slices and arrays that read no element.
-#[rustfmt::skip]
-const BORROWING: &[&str] = &[
-    "len", "is_empty", "iter", "iter_mut", "as_slice", "as_mut_slice", "as_ref", "as_mut", "get", "get_mut", "first",
-    "first_mut", "last", "last_mut", "split_at", "split_at_mut", "chunks", "chunks_mut", "chunks_exact",
-    "chunks_exact_mut", "windows",
-];
+/// The most parameters of a callee whose type the runtime can take apart.
+const MOST_SEARCHED_PARAMS: usize = 16;
+
+/// No function of a trait is `const`.
+const STANDARD_TRAITS: &str = "Clone Default From Into Ord PartialEq PartialOrd Add Sub Mul Div Rem Neg Not Shl Shr";
+
+/// Functions that may be given generic arguments, but have no helper's struct to take them too.
+const STANDARD_GENERICS: &[&str] = &["size_of", "align_of", "min", "max", "swap", "replace", "take", "atomic_"];
 
 /// Whether floats have a function of this name whose bits Rust leaves open. The receiver counts as an operand.
 pub fn is_open_for_floats(name: &str, operands: usize) -> bool {
     matches!((name, operands), ("exp" | "ln" | "sin" | "cos" | "sin_cos", 1) | ("min" | "max" | "powf", 2))
 }
 
-/// Whether slices have a method of this name that writes elements.
-pub fn writes_slice(name: &str, operands: usize) -> bool {
-    matches!((name, operands), ("swap", 3) | ("fill" | "copy_from_slice", 2))
+pub fn is_comparison_method(name: &str) -> bool {
+    matches!(name, "eq" | "ne" | "lt" | "le" | "gt" | "ge" | "cmp" | "partial_cmp")
+}
+
+/// `frame` is a tuple's elements, one of which is a [`Twin::frame`].
+pub fn framed(span: Span, frame: TokenStream, call: &impl ToTokens) -> Expr {
+    let watch = watch();
+    parenthesized(span, quote!(#watch.returned((#frame), #call)))
 }
 
 impl Twin {
+    /// Starts a call that has this variant of the runtime's `Effect` unless the callee has a twin.
+    pub(super) fn frame(&mut self, span: Span, name: impl ToString, effect: &str) -> TokenStream {
+        let (private, watch, spot) = (private(), watch(), self.spot(span, name));
+        let effect = Ident::new(effect, Span::call_site());
+        quote!(#watch.call(#spot, #private::Effect::#effect))
+    }
+
     pub(super) fn call(&mut self, expr: &mut Expr) {
         let Expr::Call(call) = expr else { return };
-        let (name, span) = (root_name(&call.func), call.func.span());
-        let is_associated = matches!(&*call.func, Expr::Path(path) if !is_free_function(path));
-        self.arguments(call, if is_associated { "" } else { &name });
-        if is_associated && is_open_for_floats(&name, call.args.len()) {
-            let (private, function, args) = (private(), &call.func, &call.args);
-            let substitute = if args.len() == 1 { quote!(call_unary) } else { quote!(call_binary) };
-            *expr = Expr::Verbatim(quote!(#private::#substitute(#function, #args)));
+        let path = match &*call.func {
+            Expr::Path(path) if self.scope.variable(&call.func).is_none() => Some(path.clone()),
+            _ => None,
+        };
+        let name = if path.is_some() { root_name(&call.func) } else { String::new() };
+        let span = path.as_ref().map_or(call.paren_token.span.open(), Spanned::span);
+        let effect = match (name.as_str(), call.args.len()) {
+            ("swap", 2) => "Exchange",
+            ("replace", 2) | ("take", 1) => "Replace",
+            ("clone", 1) => "Clone",
+            (name, 2) if is_comparison_method(name) => "Compare",
+            _ => "None",
+        };
+        match &path {
+            Some(path) => *call.func = self.callee(path, call.args.len()),
+            // A call only borrows a closure.
+            None => _ = self.place(&mut call.func),
         }
+        let notes = self.arguments(&mut call.args, 0, effect);
         // These are called too often, and do too little, to get a frame.
         if !is_work_item_function(&name) && name != "Some" {
-            let (watch, spot) = (watch(), self.spot(span, ""));
-            *expr = framed(span, quote!(#watch.call(#spot)), expr);
+            let frame = self.frame(span, name, effect);
+            *expr = framed(span, quote!(#frame #(, #notes)*), expr);
         }
     }
 
-    /// The standard library's `swap` and `replace` have no twin, so their accesses are reported here.
-    fn arguments(&mut self, call: &mut ExprCall, name: &str) {
-        let updated = match (name, call.args.len()) {
-            ("swap", 2) => 2,
-            ("replace", 2) => 1,
-            _ => 0,
-        };
-        for (position, argument) in call.args.iter_mut().enumerate() {
-            match argument {
-                Expr::Reference(borrow) if position < updated && borrow.mutability.is_some() => {
-                    let Some((span, spot)) = self.shared_place(&mut borrow.expr) else { continue };
-                    let watch = watch();
-                    *argument = parenthesized(span, quote!(#watch.update(#borrow, #spot)));
+    /// Rewrites the arguments of a call, and tells its frame of those on which `effect` depends.
+    ///
+    /// A variable cannot pass through a function and still be borrowed in two phases, so the result has what to
+    /// evaluate for variables once the frame has begun.
+    pub(super) fn arguments(
+        &mut self,
+        arguments: &mut Punctuated<Expr, Token![,]>,
+        first: usize,
+        effect: &str,
+    ) -> Vec<TokenStream> {
+        let (watch, mut notes, last) = (watch(), Vec::new(), first + arguments.len().max(1) - 1);
+        for (position, argument) in (first..).zip(arguments) {
+            let is_whole =
+                matches!((effect, position), ("Exchange" | "Compare" | "Contains", _) | ("Replace" | "Clone", 0));
+            let is_noted = is_whole || matches!(effect, "Swap" | "Fill" | "CopyFromSlice");
+            let is_variable =
+                is_variable_or_field(argument) && !self.may_be_shared(argument) && !self.is_constant(argument);
+            let borrow = if let Expr::Reference(borrow) = argument { Some(borrow.mutability) } else { None };
+            let is_closure = matches!(argument, Expr::Closure(_));
+            self.visit_expr_mut(argument);
+            match borrow {
+                _ if !is_noted || is_closure => {}
+                _ if is_variable && is_whole => {
+                    notes.push(quote!({ #watch.whole(#position, &#argument).__measure(); }))
                 }
-                _ => self.visit_expr_mut(argument),
+                _ if is_variable && position != last => notes.push(quote!(#watch.argument_at(#position, &#argument))),
+                Some(Some(_)) if is_whole => {
+                    *argument = Expr::Verbatim(quote!(#watch.argument_mut(#position, #argument)))
+                }
+                Some(None) if is_whole => {
+                    *argument = Expr::Verbatim(quote!(#watch.whole(#position, #argument).__measure()))
+                }
+                _ => *argument = Expr::Verbatim(quote!(#watch.argument(#position, #argument))),
             }
         }
+        notes
     }
 
-    pub(super) fn method_call(&mut self, expr: &mut Expr) {
-        let Expr::MethodCall(call) = expr else { return };
-        call.args.iter_mut().for_each(|argument| self.visit_expr_mut(argument));
-        *expr = match (call.method.to_string().as_str(), call.args.len()) {
-            (name, arguments) if writes_slice(name, arguments + 1) => self.slice_write(call),
-            (name, arguments) if is_open_for_floats(name, arguments + 1) => self.float_method(call),
-            ("copied" | "cloned", 0) => self.copied(call),
-            (name, _) if BORROWING.contains(&name) => {
-                self.place(&mut call.receiver);
-                self.framed_method(call)
-            }
-            _ => self.other_method(call),
+    /// What to call in the place of the function at `path`.
+    fn callee(&mut self, path: &ExprPath, params: usize) -> Expr {
+        let mut segments = path.path.segments.iter().rev();
+        let Some(last) = segments.next() else { return Expr::Path(path.clone()) };
+        let (name, owner) = (last.ident.to_string(), segments.next().map(|owner| &owner.ident));
+        let is_standard = |owner: &Ident| {
+            let is_trait = STANDARD_TRAITS.split(' ').any(|name| owner == name);
+            (is_trait || is_primitive(owner)) && !is_open_for_floats(&name, params)
         };
-    }
-
-    fn framed_method(&mut self, call: &ExprMethodCall) -> Expr {
-        let (watch, spot) = (watch(), self.spot(call.method.span(), &call.method));
-        framed(call.method.span(), quote!(#watch.call(#spot)), call)
-    }
-
-    /// The arguments are evaluated first, as they may read the receiver, which is no longer borrowed in two phases.
-    fn slice_write(&mut self, call: &mut ExprMethodCall) -> Expr {
-        let (watch, span) = (watch(), call.method.span());
-        let spot = self.spot(span, root_name(&call.receiver));
-        self.place(&mut call.receiver);
-        let receiver = &call.receiver;
-        *call.receiver = parenthesized(span, quote!((#receiver).__watched(#watch, #spot)));
-        let computed = call.args.iter_mut().filter(|argument| !matches!(argument, Expr::Path(_)));
-        let hoisted = computed.map(|argument| self.hoist(argument)).collect();
-        with_hoisted(span, hoisted, self.framed_method(call))
-    }
-
-    /// An iterator or an `Option` of references reads each as it goes.
-    fn copied(&mut self, call: &mut ExprMethodCall) -> Expr {
-        self.visit_expr_mut(&mut call.receiver);
-        let (watch, receiver, item, span) = (watch(), &call.receiver, self.temporary(), call.method.span());
-        let spot = self.spot(span, "");
-        parenthesized(span, quote!((#receiver).map(|#item| *#watch.read(&*#item, #spot))))
-    }
-
-    fn float_method(&mut self, call: &mut ExprMethodCall) -> Expr {
-        self.operand(&mut call.receiver);
-        let (private, watch, receiver) = (private(), watch(), &call.receiver);
-        *call.receiver =
-            parenthesized(call.method.span(), quote!(*#watch.keep(#private::MaybeFloat(&(#receiver)).receiver())));
-        self.framed_method(call)
-    }
-
-    /// Only the callee knows whether it reads its receiver, so the frame carries the receiver's address.
-    fn other_method(&mut self, call: &mut ExprMethodCall) -> Expr {
-        let (watch, span) = (watch(), call.method.span());
-        if let Some(Binding::Reference { .. }) = self.scope.lookup(&call.receiver) {
-            let (receiver, spot) = (&call.receiver, self.spot(span, &call.method));
-            return framed(span, quote!(#watch.call_through(&#receiver, #spot)), call);
-        }
-        if !self.may_be_shared(&call.receiver) || !matches!(root(&call.receiver), Expr::Path(_)) {
-            self.place(&mut call.receiver);
-            return self.framed_method(call);
-        }
-        // The receiver is about to be named twice.
-        let mut hoisted = Vec::new();
-        self.hoist_indices(&mut call.receiver, &mut hoisted);
-        self.place(&mut call.receiver);
-        let (receiver, spot) = (&call.receiver, self.spot(span, &call.method));
-        with_hoisted(span, hoisted, framed(span, quote!(#watch.call_on(&#receiver, #spot)), call))
-    }
-
-    fn hoist_indices(&mut self, place: &mut Expr, hoisted: &mut Vec<(Ident, Expr)>) {
-        if let Some(base) = base_mut(place) {
-            self.hoist_indices(base, hoisted);
-        }
-        if let Expr::Index(indexing) = place {
-            self.visit_expr_mut(&mut indexing.index);
-            let (name, index) = self.hoist(&mut indexing.index);
-            // A range is not `Copy`.
-            *indexing.index = Expr::Verbatim(quote!(::core::clone::Clone::clone(&#name)));
-            hoisted.push((name, index));
+        let is_standard_generic =
+            !last.arguments.is_none() && STANDARD_GENERICS.iter().any(|start| name.starts_with(start));
+        let is_of_trait = path.qself.as_ref().is_some_and(|qself| qself.as_token.is_some());
+        if is_capitalised(&last.ident) || is_work_item_function(&name) || is_of_trait || owner.is_some_and(is_standard)
+        {
+            Expr::Path(path.clone())
+        } else if !is_free_function(path) {
+            self.associated_function(path, params)
+        } else if is_standard_generic {
+            Expr::Path(path.clone())
+        } else {
+            self.free_function(path)
         }
     }
 
-    /// Puts a temporary in the place of `value`, and gives both.
-    fn hoist(&mut self, value: &mut Expr) -> (Ident, Expr) {
-        let name = self.temporary();
-        let value = replace(value, parse_quote!(#name));
-        (name, value)
+    /// A helper has a struct of its own name, and `use` brings both. A plain function leaves `NoTwin` in sight.
+    fn free_function(&mut self, path: &ExprPath) -> Expr {
+        let (private, watch, function, mut import) = (private(), watch(), self.temporary(), path.path.clone());
+        let generics = import.segments.last_mut().map(|last| std::mem::take(&mut last.arguments)).unwrap_or_default();
+        let twin = if generics.is_none() { quote!(__twin) } else { quote!(__generic_twin #generics) };
+        // With the spans of the description's import, so that rustc reports a misspelt name once for both.
+        let callee = quote_spanned!(path.path.segments.last().span()=> {
+            use #private::functions::NoTwin as __Callee;
+            {
+                use #import as __Callee;
+                match #watch.keep(__Callee #generics) {
+                    #function => #watch.keep(__Callee::#twin(&#function)).or(#function),
+                }
+            }
+        });
+        parenthesized(path.span(), callee)
     }
-}
 
-fn framed(span: Span, frame: TokenStream, call: &impl quote::ToTokens) -> Expr {
-    let watch = watch();
-    parenthesized(span, quote!(#watch.returned(#frame, #call)))
-}
+    /// The callee as a function pointer, for which the runtime may give another.
+    pub(super) fn associated_function(&mut self, path: &ExprPath, params: usize) -> Expr {
+        let (private, watch, function, pointer) = (private(), watch(), self.temporary(), self.temporary());
+        let segments = &path.path.segments;
+        let name = hash(&segments[segments.len() - 1].ident);
+        let owner = match &path.qself {
+            Some(qself) => Some(qself.ty.to_token_stream()),
+            None => (segments.len() == 2 && segments[0].ident == "Self").then(|| segments[0].to_token_stream()),
+        };
+        let (search, tie) = if let Some(owner) = owner {
+            let owner = quote!(#private::functions::Owner::<#owner, #name>(::core::marker::PhantomData));
+            (quote!(#watch.answered(#owner.__answer())), TokenStream::new())
+        } else if self.scope.is_inferred_later() || params > MOST_SEARCHED_PARAMS {
+            (quote!(#watch.answered(())), TokenStream::new())
+        } else {
+            let search = self.temporary();
+            self.prologue.extend(quote!(let #search = #watch.search();));
+            self.epilogue.extend(quote! {
+                #search.decide((#search.first::<#name>().__answer(), #search.result::<#name>().__answer()));
+            });
+            (search.to_token_stream(), dead(quote!(#search.tie(#pointer);)))
+        };
+        let params = (0..params).map(|_| quote!(_));
+        // Sound, as the pointer was made of the function.
+        let callee = quote!(match #watch.keep(#path) {
+            #function => {
+                let #pointer: fn(#(#params),*) -> _ = #function;
+                #tie
+                unsafe { #watch.callee(&#function, #pointer, #name, &#search) }
+            }
+        });
+        parenthesized(path.span(), callee)
+    }
 
-/// A `match` keeps the temporaries of the hoisted values alive, where a `let` would not.
-fn with_hoisted(span: Span, hoisted: Vec<(Ident, Expr)>, body: Expr) -> Expr {
-    let (names, values): (Vec<_>, Vec<_>) = hoisted.into_iter().unzip();
-    parenthesized(span, quote!(match (#(#values,)*) { (#(#names,)*) => #body }))
+    /// Rewrites a path such as `f32::sin` that is used as a value.
+    pub(super) fn float_function(&mut self, expr: &mut Expr) {
+        let Expr::Path(path) = &*expr else { return };
+        let names: Vec<_> = path.path.segments.iter().map(|segment| segment.ident.to_string()).collect();
+        if let [owner, name] = &names[..]
+            && matches!(owner.as_str(), "f32" | "f64")
+            && let Some(params) = (1..=2).find(|&params| is_open_for_floats(name, params))
+        {
+            *expr = self.associated_function(path, params);
+        }
+    }
 }

@@ -1,28 +1,36 @@
 //! The native twin: the user's body, with each access, loop and call reported to a `Watch` of the runtime.
 //!
 //! ```text
-//! y[i] = a * x[j];    watch.write(a * *watch.read(&x[watch.index(j)]), &mut y[watch.index(i)]);
+//! y[i] = a * x[j];    watch.write(a * *watch.read(&x[watch.index(j)]), &mut y[watch.index(i)]).__store();
 //! ```
 //!
-//! No types are known here, so the twin reports whatever may be shared and the runtime decides by address. What it
-//! adds carries the user's spans, so that a panic names the user's line.
+//! No types are known here, so the twin reports whatever may be shared and the runtime decides by address. It never
+//! moves an operand, and never changes the type of one. What it adds carries the user's spans, so that a panic names
+//! the user's line.
 
 mod calls;
+mod constant;
+mod control;
 mod macros;
+mod methods;
+mod operators;
+mod patterns;
 mod places;
 mod scope;
+mod shapes;
 
-pub use calls::{is_open_for_floats, writes_slice};
+pub use constant::{const_method, helper_members};
 
 use crate::describe::site;
-use crate::syntax::{is_attribute, local_declaration, private};
+use crate::syntax::{is_attribute, private};
 use proc_macro2::{Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
 use scope::{Binding, Scope};
+use shapes::Shape;
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::mem::take;
+use std::mem::{replace, take};
 use syn::visit_mut::{self, VisitMut};
-use syn::{Attribute, Block, Expr, FnArg, Ident, Local, Pat, Signature, Stmt, Type, UnOp};
+use syn::{Attribute, Block, Expr, FnArg, Ident, Pat, ReturnType, Signature, Stmt, Type, UnOp};
 
 /// The variable that holds the `Watch`.
 pub fn watch() -> Ident {
@@ -30,49 +38,90 @@ pub fn watch() -> Ident {
 }
 
 /// The statements of a kernel's twin, which expect the parameters and [`watch`] in scope.
-pub fn kernel(signature: &Signature, body: &Block) -> TokenStream {
-    let mut twin = Twin::new(signature);
+///
+/// `gate.pass(x)` must be `x`, but have rustc's error type where the user's body has a type error.
+pub fn kernel(signature: &Signature, body: &Block, gate: &TokenStream) -> TokenStream {
+    let mut twin = Twin::new(signature, gate);
     for input in &signature.inputs {
         let FnArg::Typed(param) = input else { continue };
-        let is_buffer = matches!(&*param.ty, Type::Reference(_));
-        twin.scope.bind(&param.pat, if is_buffer { Binding::Unknown } else { Binding::Unshared });
+        let shape = Shape::of_type(&param.ty);
+        match (scope::plain_name(&param.pat), &*param.ty) {
+            (Some(name), ty) if !matches!(ty, Type::Reference(_)) => {
+                twin.scope.bind_name(name, Binding::Unshared, shape)
+            }
+            _ => twin.scope.bind(&param.pat, shape),
+        }
     }
-    twin.finish(TokenStream::new(), body)
+    twin.finish(TokenStream::new(), body.clone(), false)
 }
 
-/// The same for a helper or a method.
-pub fn function(signature: &Signature, body: &Block) -> TokenStream {
-    let (mut twin, watch) = (Twin::new(signature), watch());
+/// The statements of a helper's or a method's twin. A parameter's pattern that reads memory moves into them.
+pub fn function(signature: &mut Signature, body: &Block, gate: &TokenStream) -> TokenStream {
+    let (mut twin, private, watch, mut body) = (Twin::new(signature, gate), private(), watch(), body.clone());
     let spot = twin.spot(signature.ident.span(), &signature.ident);
-    let self_bytes = match signature.receiver().map(|receiver| &*receiver.ty) {
-        None | Some(Type::Reference(_)) => quote!(::core::option::Option::None),
-        Some(_) => quote!(::core::option::Option::Some(::core::mem::size_of::<Self>())),
+    let begin = match signature.receiver().map(|receiver| receiver.self_token) {
+        Some(this) => quote!(#watch.begin_method(&#this, #spot);),
+        None => quote!(#watch.begin_function(#spot);),
     };
+    let deferred = signature.inputs.iter_mut().filter_map(|input| match input {
+        FnArg::Typed(param) => twin.defer_pattern(&mut param.pat),
+        FnArg::Receiver(_) => None,
+    });
+    body.stmts.splice(0..0, deferred);
     let params: TokenStream = signature.inputs.iter().map(|input| twin.parameter(input)).collect();
-    twin.finish(quote!(#watch.begin(#spot, #self_bytes); #params), body)
+    let gives_reference = matches!(&signature.output, ReturnType::Type(_, ty) if matches!(**ty, Type::Reference(_)));
+    let is_index = gives_reference && (signature.ident == "index" || signature.ident == "index_mut");
+    twin.finish(quote!(let #watch = #gate.pass(#private::Watch::current()); #begin #params), body, is_index)
 }
 
+#[derive(Default)]
 struct Twin {
     scope: Scope,
+    gate: TokenStream,
     /// Tells this function's spots from those of others.
     seed: u64,
     /// How many spots and temporaries there are.
     count: u64,
+    /// How many closures there are.
+    closures: usize,
+    /// How many forks there are, with their copies.
+    forks: usize,
+    /// The same without their copies.
+    written_forks: usize,
+    /// Whether a block of the twin's own is around the expression, which its borrowed temporaries must outlive.
+    keeps_temporaries: bool,
+    /// What is to be declared before the present statement.
+    variables: Vec<Ident>,
+    /// The modules in the prologue.
+    rivals: Vec<Ident>,
+    /// Statements for the start of the innermost [`Self::body`].
+    prologue: TokenStream,
+    /// Statements that never run, for rustc to check once it has inferred the body's types.
+    epilogue: TokenStream,
 }
 
 impl Twin {
-    fn new(signature: &Signature) -> Self {
+    fn new(signature: &Signature, gate: &TokenStream) -> Self {
         let mut hasher = DefaultHasher::new();
         signature.hash(&mut hasher);
-        Self { scope: Scope::default(), seed: hasher.finish(), count: 0 }
+        Self { gate: gate.clone(), seed: hasher.finish(), ..Self::default() }
     }
 
-    fn finish(mut self, prologue: TokenStream, body: &Block) -> TokenStream {
-        let mut body = body.clone();
+    fn finish(mut self, start: TokenStream, mut body: Block, is_index: bool) -> TokenStream {
         Prepare.visit_block_mut(&mut body);
-        self.visit_block_mut(&mut body);
-        let (private, watch) = (private(), watch());
-        quote!(use #private::{NotFloat as _, WatchSlice as _}; #prologue #watch.keep(#body))
+        let (private, watch, body) = (private(), watch(), self.body(body));
+        let result = if is_index { quote!(#watch.lend(#body)) } else { body };
+        quote!(use #private::traits::*; #start #result)
+    }
+
+    /// Rewrites a block that has a prologue and an epilogue of its own.
+    fn body(&mut self, mut block: Block) -> TokenStream {
+        let outer = (take(&mut self.prologue), take(&mut self.epilogue), self.rivals.len());
+        self.visit_block_mut(&mut block);
+        let (watch, prologue, epilogue) =
+            (watch(), replace(&mut self.prologue, outer.0), dead(replace(&mut self.epilogue, outer.1)));
+        self.rivals.truncate(outer.2);
+        quote!({ #prologue #watch.before(#block, #epilogue) })
     }
 
     fn spot(&mut self, span: Span, name: impl ToString) -> TokenStream {
@@ -87,77 +136,60 @@ impl Twin {
         format_ident!("__t{}", self.count, span = Span::mixed_site())
     }
 
+    /// A temporary that an expression can assign to.
+    fn variable(&mut self) -> Ident {
+        let name = self.temporary();
+        self.variables.push(name.clone());
+        name
+    }
+
     /// Passes a parameter through the watch, which conceals a reference, and silences all after a type error.
     fn parameter(&mut self, input: &FnArg) -> TokenStream {
         let watch = watch();
         let (name, ty) = match input {
             FnArg::Receiver(receiver) => (receiver.self_token.into(), &*receiver.ty),
             FnArg::Typed(param) => {
-                self.scope.bind(&param.pat, Binding::Unknown);
+                self.scope.bind(&param.pat, Shape::of_type(&param.ty));
                 let Some(name) = scope::plain_name(&param.pat) else { return TokenStream::new() };
                 (name.clone(), &*param.ty)
             }
         };
-        let variable = scope::variable(&name);
+        let (variable, shape) = (scope::variable(&name), Shape::of_type(ty));
         let Type::Reference(syn::TypeReference { mutability, .. }) = ty else {
-            self.scope.bind_name(&name, Binding::Unknown);
+            let binding = if shape == Shape::Number { Binding::Unshared } else { Binding::Unknown };
+            self.scope.bind_name(&name, binding, shape);
             return quote!(let mut #variable = #watch.keep(#name););
         };
-        let address = self.bind_reference(&name);
+        let address = self.bind_reference(&name, shape);
         quote!(let mut #variable = #watch.conceal(&#mutability *#name); #address)
     }
 
     /// The statement that notes where a reference points, so that errors can name the buffer behind it.
-    fn bind_reference(&mut self, name: &Ident) -> TokenStream {
+    fn bind_reference(&mut self, name: &Ident, shape: Shape) -> TokenStream {
         let (watch, address) = (watch(), self.temporary());
-        self.scope.bind_name(name, Binding::Reference { address: Some(address.clone()) });
+        self.scope.bind_name(name, Binding::Reference { address: Some(address.clone()) }, shape);
         let variable = scope::variable(name);
         quote!(let #address = #watch.address(&*#variable);)
     }
 
-    fn declaration(&mut self, mut local: Local) -> TokenStream {
-        if let Some((name, ty)) = local_declaration(&local) {
-            let (watch, spot) = (watch(), self.spot(name.span(), name));
-            self.scope.bind_name(name, Binding::Local);
-            return quote!(let #name = #watch.local::<#ty>(#spot););
-        }
-        let binding = local.init.as_ref().map_or(Binding::Unknown, |init| Binding::of_value(&init.expr));
-        if let Some(init) = &mut local.init {
-            self.scrutinee(&mut init.expr, [&local.pat]);
-            init.diverge.iter_mut().for_each(|(_, otherwise)| self.visit_expr_mut(otherwise));
-        }
-        let address = match (&binding, scope::plain_name(&local.pat)) {
-            (Binding::Reference { .. }, Some(name)) => self.bind_reference(name),
-            _ => {
-                self.scope.bind(&local.pat, binding);
-                TokenStream::new()
+    fn statement(&mut self, statement: Stmt) -> Stmt {
+        match statement {
+            Stmt::Local(local) => verbatim(self.declaration(local)),
+            Stmt::Macro(syn::StmtMacro { attrs, mac, semi_token }) if attrs.is_empty() => {
+                let mut expr = Expr::Macro(syn::ExprMacro { attrs, mac });
+                self.visit_expr_mut(&mut expr);
+                Stmt::Expr(expr, semi_token)
             }
-        };
-        quote!(#local #address)
-    }
-
-    fn scoped(&mut self, work: impl FnOnce(&mut Self)) {
-        let mark = self.scope.mark();
-        work(self);
-        self.scope.leave(mark);
-    }
-
-    fn loop_body(&mut self, body: &mut Block, keyword: Span, prologue: TokenStream) {
-        self.visit_block_mut(body);
-        let (watch, spot, iteration) = (watch(), self.spot(keyword, ""), self.temporary());
-        body.stmts.insert(0, verbatim(quote!(let #iteration = #watch.iterate(#spot); #prologue)));
-    }
-
-    /// Turns each `&x` in a pattern into `r @ &x`, and gives the statements that report those reads.
-    fn reference_patterns(&mut self, pattern: &mut Pat) -> TokenStream {
-        match pattern {
-            Pat::Tuple(tuple) => tuple.elems.iter_mut().map(|element| self.reference_patterns(element)).collect(),
-            Pat::Reference(reference) if reference.mutability.is_none() && places::reads_all(&reference.pat) => {
-                let (watch, name, spot) = (watch(), self.temporary(), self.spot(reference.and_token.span, ""));
-                *pattern = Pat::Verbatim(quote!(#name @ #reference));
-                quote!(#watch.read(#name, #spot);)
+            // Whatever a statement under `#[cfg]` declares must come and go with it.
+            Stmt::Macro(mut statement) => {
+                let conditions = take(&mut statement.attrs);
+                let body = self.body(Block { brace_token: Default::default(), stmts: vec![Stmt::Macro(statement)] });
+                verbatim(quote!(#(#conditions)* #body))
             }
-            _ => TokenStream::new(),
+            mut other => {
+                self.visit_stmt_mut(&mut other);
+                other
+            }
         }
     }
 }
@@ -166,14 +198,22 @@ impl VisitMut for Twin {
     /// Rewrites an expression whose value is used.
     fn visit_expr_mut(&mut self, expr: &mut Expr) {
         match expr {
+            Expr::Path(path) if path.path.segments.len() == 2 => self.float_function(expr),
             Expr::Index(_) | Expr::Field(_) | Expr::Path(_) => self.read(expr),
             Expr::Unary(unary) if matches!(unary.op, UnOp::Deref(_)) => self.read(expr),
             Expr::Unary(unary) => self.operand(&mut unary.expr),
-            Expr::Reference(reference) => self.place(&mut reference.expr),
+            Expr::Reference(_) => self.borrow(expr),
             Expr::Assign(_) => self.assignment(expr),
             Expr::Binary(_) => self.binary(expr),
             Expr::Call(_) => self.call(expr),
             Expr::MethodCall(_) => self.method_call(expr),
+            Expr::Macro(_) => self.invocation(expr),
+            Expr::If(_) => self.branch(expr),
+            Expr::Match(_) => self.choice(expr),
+            Expr::Loop(repetition) => self.loop_body(&mut repetition.body, repetition.loop_token.span),
+            Expr::While(_) => self.while_loop(expr),
+            Expr::ForLoop(repetition) => self.for_loop(repetition),
+            Expr::Closure(_) => self.closure(expr),
             Expr::Repeat(repeat) => self.visit_expr_mut(&mut repeat.expr),
             Expr::Const(_) => {}
             _ => visit_mut::visit_expr_mut(self, expr),
@@ -181,78 +221,19 @@ impl VisitMut for Twin {
     }
 
     fn visit_block_mut(&mut self, block: &mut Block) {
-        self.scoped(|twin| {
-            for statement in take(&mut block.stmts) {
-                block.stmts.push(match statement {
-                    Stmt::Local(local) => verbatim(twin.declaration(local)),
-                    mut other => {
-                        twin.visit_stmt_mut(&mut other);
-                        other
-                    }
-                });
-            }
-        });
-    }
-
-    fn visit_expr_if_mut(&mut self, branch: &mut syn::ExprIf) {
-        self.scoped(|twin| {
-            twin.visit_expr_mut(&mut branch.cond);
-            twin.visit_block_mut(&mut branch.then_branch);
-        });
-        branch.else_branch.iter_mut().for_each(|(_, otherwise)| self.visit_expr_mut(otherwise));
-    }
-
-    fn visit_expr_let_mut(&mut self, test: &mut syn::ExprLet) {
-        self.scrutinee(&mut test.expr, [&*test.pat]);
-        self.scope.bind(&test.pat, Binding::Unknown);
-    }
-
-    fn visit_expr_match_mut(&mut self, choice: &mut syn::ExprMatch) {
-        self.scrutinee(&mut choice.expr, choice.arms.iter().map(|arm| &arm.pat));
-        for arm in &mut choice.arms {
-            self.scoped(|twin| {
-                twin.scope.bind(&arm.pat, Binding::Unknown);
-                visit_mut::visit_arm_mut(twin, arm);
-            });
+        let (mark, outer) = (self.scope.mark(), take(&mut self.variables));
+        for statement in take(&mut block.stmts) {
+            let statement = self.statement(statement);
+            let variables = take(&mut self.variables);
+            block.stmts.extend([verbatim(quote!(#(let mut #variables;)*)), statement]);
         }
-    }
-
-    fn visit_expr_closure_mut(&mut self, closure: &mut syn::ExprClosure) {
-        self.scoped(|twin| {
-            closure.inputs.iter().for_each(|input| twin.scope.bind(input, Binding::Reference { address: None }));
-            twin.visit_expr_mut(&mut closure.body);
-        });
-    }
-
-    fn visit_expr_loop_mut(&mut self, repetition: &mut syn::ExprLoop) {
-        self.loop_body(&mut repetition.body, repetition.loop_token.span, TokenStream::new());
-    }
-
-    fn visit_expr_while_mut(&mut self, repetition: &mut syn::ExprWhile) {
-        self.scoped(|twin| {
-            twin.visit_expr_mut(&mut repetition.cond);
-            twin.loop_body(&mut repetition.body, repetition.while_token.span, TokenStream::new());
-        });
-    }
-
-    fn visit_expr_for_loop_mut(&mut self, repetition: &mut syn::ExprForLoop) {
-        let is_count = matches!(*repetition.expr, Expr::Range(_));
-        self.visit_expr_mut(&mut repetition.expr);
-        self.scoped(|twin| {
-            twin.scope
-                .bind(&repetition.pat, if is_count { Binding::Unshared } else { Binding::Reference { address: None } });
-            let reads = twin.reference_patterns(&mut repetition.pat);
-            twin.loop_body(&mut repetition.body, repetition.for_token.span, reads);
-        });
+        self.variables = outer;
+        self.scope.leave(mark);
     }
 
     fn visit_field_value_mut(&mut self, field: &mut syn::FieldValue) {
         field.colon_token.get_or_insert_default();
         self.visit_expr_mut(&mut field.expr);
-    }
-
-    fn visit_macro_mut(&mut self, invocation: &mut syn::Macro) {
-        self.macro_arguments(invocation);
     }
 
     // These hold only constant expressions.
@@ -287,4 +268,9 @@ fn verbatim(statements: TokenStream) -> Stmt {
 
 fn parenthesized(span: Span, expr: TokenStream) -> Expr {
     Expr::Verbatim(quote_spanned!(span=> (#expr)))
+}
+
+/// Statements that rustc type-checks, but neither borrow-checks nor compiles.
+fn dead(statements: TokenStream) -> TokenStream {
+    quote!(if false { loop {} #statements })
 }

@@ -2,14 +2,13 @@
 
 use super::scope::Binding;
 use super::{Twin, parenthesized, watch};
-use crate::syntax::is_update;
 use proc_macro2::{Span, TokenStream};
-use quote::{ToTokens, quote, quote_spanned};
+use quote::{ToTokens, quote};
 use std::mem::replace;
 use syn::spanned::Spanned;
 use syn::visit::{self, Visit};
 use syn::visit_mut::VisitMut;
-use syn::{Expr, ExprAssign, Ident, Pat, UnOp};
+use syn::{Expr, ExprAssign, Ident, UnOp, parse_quote};
 
 /// The place or value of which `place` is a part or the target.
 pub fn base(place: &Expr) -> Option<&Expr> {
@@ -36,6 +35,30 @@ pub fn root(place: &Expr) -> &Expr {
     base(place).map_or(place, root)
 }
 
+pub fn root_mut(place: &mut Expr) -> &mut Expr {
+    if base(place).is_none() {
+        return place;
+    }
+    root_mut(base_mut(place).expect("it has a base"))
+}
+
+pub fn is_indexed(place: &Expr) -> bool {
+    matches!(place, Expr::Index(_)) || base(place).is_some_and(is_indexed)
+}
+
+/// What the first index of a place goes into, or else the whole place.
+pub fn unindexed(place: &Expr) -> &Expr {
+    base(place).filter(|_| is_indexed(place)).map_or(place, unindexed)
+}
+
+/// Whether it is a variable, or a field of one at any depth.
+pub fn is_variable_or_field(place: &Expr) -> bool {
+    match place {
+        Expr::Field(_) | Expr::Paren(_) => base(place).is_some_and(is_variable_or_field),
+        _ => matches!(place, Expr::Path(_)),
+    }
+}
+
 /// The name at the root of a place, or nothing.
 pub fn root_name(place: &Expr) -> String {
     match root(place) {
@@ -45,24 +68,6 @@ pub fn root_name(place: &Expr) -> String {
     }
 }
 
-/// Whether matching a pattern counts as reading the whole of what it matches.
-pub fn reads_all(pattern: &Pat) -> bool {
-    struct Finder(bool);
-    impl Visit<'_> for Finder {
-        fn visit_pat_rest(&mut self, _: &syn::PatRest) {
-            self.0 = false;
-        }
-
-        fn visit_pat_ident(&mut self, binding: &syn::PatIdent) {
-            self.0 &= binding.by_ref.is_none();
-            visit::visit_pat_ident(self, binding);
-        }
-    }
-    let mut finder = Finder(true);
-    finder.visit_pat(pattern);
-    finder.0
-}
-
 impl Twin {
     /// Whether `place` may lie in a buffer or in local memory.
     pub(super) fn may_be_shared(&self, place: &Expr) -> bool {
@@ -70,23 +75,68 @@ impl Twin {
             (Expr::Paren(inner), _) => self.may_be_shared(&inner.expr),
             (_, Some(Binding::Local)) => true,
             (_, Some(Binding::Unshared)) => false,
+            (_, Some(Binding::Aggregate)) => base(place).and_then(base).is_some(),
             _ => base(place).is_some(),
         }
     }
 
+    /// Whether an expression uses no variable and calls nothing, so that it may be copied, or promoted to a static.
+    pub(super) fn is_constant(&self, expr: &Expr) -> bool {
+        struct Search<'a>(&'a Twin, bool);
+        impl Visit<'_> for Search<'_> {
+            fn visit_expr(&mut self, expr: &Expr) {
+                match expr {
+                    Expr::Const(_) => {}
+                    Expr::Call(_) | Expr::MethodCall(_) | Expr::Macro(_) | Expr::Closure(_) => self.1 = false,
+                    Expr::Path(_) => self.1 &= self.0.scope.variable(expr).is_none(),
+                    _ if self.1 => visit::visit_expr(self, expr),
+                    _ => {}
+                }
+            }
+        }
+        let mut search = Search(self, true);
+        search.visit_expr(expr);
+        search.1
+    }
+
+    /// Whether a place is a temporary value, or a part of one.
+    pub(super) fn is_temporary(&self, place: &Expr) -> bool {
+        !matches!(root(place), Expr::Path(_)) && !self.is_constant(root(place))
+    }
+
+    /// Puts a variable in the place of the temporary at the root of a rewritten place, and gives its assignment.
+    ///
+    /// The variable can be named twice, and it outlives any block that the twin puts around the expression.
+    pub(super) fn keep_root(&mut self, place: &mut Expr) -> TokenStream {
+        let name = self.variable();
+        let value = replace(root_mut(place), parse_quote!(#name));
+        quote!(#name = #value)
+    }
+
     /// Rewrites an expression that is only borrowed, or of which a part is taken.
-    pub(super) fn place(&mut self, place: &mut Expr) {
-        let name = root_name(place);
+    ///
+    /// Gives the number of forks in its indices.
+    pub(super) fn place(&mut self, place: &mut Expr) -> usize {
+        self.scope.note_use(root(place), unindexed(place));
+        let (name, address) = self.buffer(place);
+        self.projections(place, &name, &address)
+    }
+
+    /// The name and the address by which an error knows the buffer of a place.
+    pub(super) fn buffer(&self, place: &Expr) -> (String, TokenStream) {
         let address = match self.scope.lookup(root(place)) {
+            // A closure must capture nothing but what the user's does.
+            _ if self.scope.is_captured(root(place)) => quote!(0),
             Some(Binding::Reference { address: Some(address) }) => address.to_token_stream(),
             _ => quote!(0),
         };
-        self.projections(place, &name, &address);
+        (root_name(place), address)
     }
 
-    fn projections(&mut self, place: &mut Expr, name: &str, address: &TokenStream) {
+    fn projections(&mut self, place: &mut Expr, name: &str, address: &TokenStream) -> usize {
+        let mut forks = 0;
         if let Some(base) = base_mut(place) {
-            self.projections(base, name, address);
+            forks = self.projections(base, name, address);
         } else if let Some(binding) = self.scope.lookup(place) {
             if matches!(binding, Binding::Local) {
                 *place = parenthesized(place.span(), quote!(*#place));
@@ -95,10 +145,13 @@ impl Twin {
             self.visit_expr_mut(place);
         }
         if let Expr::Index(indexing) = place {
+            let before = self.forks;
             self.visit_expr_mut(&mut indexing.index);
+            forks += self.forks - before;
             let (watch, index, spot) = (watch(), &indexing.index, self.spot(indexing.bracket_token.span.open(), name));
             *indexing.index = Expr::Verbatim(quote!(#watch.index(#index, #address, #spot)));
         }
+        forks
     }
 
     /// Rewrites a place, and gives its span and its spot if accesses to it are to be reported.
@@ -109,45 +162,22 @@ impl Twin {
     }
 
     pub(super) fn read(&mut self, place: &mut Expr) {
-        // A field of a variable may be a `&mut`, which cannot be had through the `&` that `read` gives.
-        let is_field = matches!(place, Expr::Field(field) if matches!(*field.base, Expr::Path(_)));
+        // A field of a variable may be a `&mut` or a closure, which cannot be had through the `&` that `read` gives.
+        let is_field = matches!(place, Expr::Field(_)) && is_variable_or_field(place);
         let Some((span, spot)) = self.shared_place(place) else { return };
         let watch = watch();
         let read = quote!(#watch.read(&#place, #spot));
         *place = parenthesized(span, if is_field { quote!({ #read; #place }) } else { quote!(*#read) });
     }
 
-    /// Rewrites what `patterns` are matched against.
-    pub(super) fn scrutinee<'a>(&mut self, value: &mut Expr, patterns: impl IntoIterator<Item = &'a Pat>) {
-        if patterns.into_iter().all(reads_all) { self.visit_expr_mut(value) } else { self.place(value) }
-    }
-
-    /// Rewrites a value that an operator takes, and follows if it is a reference.
-    pub(super) fn operand(&mut self, operand: &mut Expr) {
-        if let Some(Binding::Reference { .. }) = self.scope.lookup(operand) {
-            let (watch, span) = (watch(), operand.span());
-            let spot = self.spot(span, "");
-            *operand = parenthesized(span, quote!(*#watch.operand(&#operand, #spot)));
-        } else {
-            self.visit_expr_mut(operand);
+    pub(super) fn borrow(&mut self, expr: &mut Expr) {
+        let Expr::Reference(borrow) = expr else { return };
+        let is_kept = self.keeps_temporaries && self.is_temporary(&borrow.expr);
+        self.place(&mut borrow.expr);
+        if is_kept {
+            let (watch, kept) = (watch(), self.keep_root(&mut borrow.expr));
+            *expr = parenthesized(borrow.and_token.span, quote!(#watch.after(#kept, #borrow)));
         }
-    }
-
-    pub(super) fn binary(&mut self, expr: &mut Expr) {
-        let Expr::Binary(binary) = expr else { return };
-        self.operand(&mut binary.right);
-        if let Expr::Lit(literal) = &*binary.right {
-            // In generic code, rustc would hold a bare literal to `T` even after the gate has closed.
-            let watch = watch();
-            *binary.right = parenthesized(literal.lit.span(), quote!(#watch.keep(#literal)));
-        }
-        if !is_update(binary.op) {
-            return self.operand(&mut binary.left);
-        }
-        let Some((span, spot)) = self.shared_place(&mut binary.left) else { return };
-        let (watch, value, place, op, right) = (watch(), self.temporary(), &binary.left, binary.op, &binary.right);
-        let update = quote_spanned!(span=> (*#watch.update(&mut #place, #spot)) #op (#value));
-        *expr = parenthesized(span, quote!(match (#right,) { (#value,) => #update }));
     }
 
     pub(super) fn assignment(&mut self, expr: &mut Expr) {
@@ -157,7 +187,7 @@ impl Twin {
             *expr = self.destructuring(assignment);
         } else if let Some((span, spot)) = self.shared_place(&mut assignment.left) {
             let (watch, place, value) = (watch(), &assignment.left, &assignment.right);
-            *expr = parenthesized(span, quote!(#watch.write(#value, &mut #place, #spot)));
+            *expr = parenthesized(span, quote!(#watch.write(#value, &mut #place).__store(#spot)));
         }
     }
 

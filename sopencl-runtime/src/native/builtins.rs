@@ -17,7 +17,7 @@ macro_rules! intrinsic {
                 _: sopencl_compiler::front::Witness<A>,
                 _: sopencl_compiler::front::Witness<R>,
             ) -> sopencl_compiler::front::Callee {
-                sopencl_compiler::front::Callee::Intrinsic($intrinsic)
+                sopencl_compiler::front::Callee::Intrinsic($intrinsic, std::any::type_name::<Self>())
             }
         }
     };

@@ -112,11 +112,15 @@ impl State {
         }
     }
 
-    /// Records a read of a scalar whose size is unknown: as little as the shadow tells apart.
     pub(super) fn read_scalar(&mut self, address: usize, spot: &'static Spot) {
+        self.access_scalar(address, Access::Read, spot);
+    }
+
+    /// Records an access to a scalar whose size is unknown: as little as the shadow tells apart.
+    pub(super) fn access_scalar(&mut self, address: usize, access: Access, spot: &'static Spot) {
         if let Some(region) = self.region_at(address) {
             let bytes = region.shadow.as_ref().map_or(1, |shadow| shadow.grain_at(address));
-            self.access(address, bytes, Access::Read, spot);
+            self.access(address, bytes, access, spot);
         }
     }
 

@@ -9,12 +9,22 @@
 
 pub mod atomics;
 pub mod builtins;
+#[doc(hidden)]
+mod calls;
+#[doc(hidden)]
+mod copies;
+#[doc(hidden)]
+mod effects;
+#[doc(hidden)]
+pub mod functions;
 mod memory;
+#[doc(hidden)]
+pub mod methods;
 mod panics;
+#[doc(hidden)]
+mod peek;
 mod scheduler;
 mod shadow;
-#[doc(hidden)]
-mod slices;
 mod stack;
 mod state;
 #[doc(hidden)]
@@ -22,10 +32,24 @@ mod watch;
 #[doc(hidden)]
 mod work;
 
+pub use effects::Effect;
 pub(crate) use scheduler::run;
-pub use slices::WatchSlice;
 pub use watch::{Spot, Watch};
 pub use work::Work;
+
+/// The traits that every twin has in scope.
+///
+/// A macro sees no types, so a twin asks rustc: a method of one name has several definitions, and rustc takes the first
+/// whose bounds hold. It tries inherent methods, then traits that take `self`, then `&self`, then `&mut self`.
+#[doc(hidden)]
+pub mod traits {
+    pub use super::copies::HasNoSuccessor as _;
+    pub use super::effects::{Measured as _, Unmeasured as _};
+    pub use super::functions::{HasEntry as _, HasNoEntry as _, HasNoTwin as _};
+    pub use super::methods::{Behind as _, Direct as _, Lost as _, Reborrow as _, Rivalled as _, Undiverted as _};
+    pub use super::peek::{Opaque as _, Sequence as _};
+    pub use super::watch::StorePrivate as _;
+}
 
 /// The budget of a native run, in loop iterations, work-items and calls of helpers.
 pub const DEFAULT_FUEL: u64 = 1 << 28;

@@ -1,9 +1,10 @@
 //! Runs the work-items of a launch in turn, from barrier to barrier.
 
+use super::calls::Call;
 use super::memory::Region;
 use super::panics;
 use super::stack::{self, SharedStack};
-use super::state::{Call, State, Stop, WorkItem};
+use super::state::{State, Stop, WorkItem};
 use super::watch::Watch;
 use super::work::Work;
 use crate::argument::{Argument, Role, View};

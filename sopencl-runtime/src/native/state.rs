@@ -1,5 +1,6 @@
 //! All that a native run knows: whose turn it is, where it stands, and what went wrong.
 
+use super::calls::Call;
 use super::memory::{Local, Region};
 use super::shadow::Clock;
 use super::stack::Yielder;
@@ -31,6 +32,8 @@ pub(super) struct State {
     pub accesses: u64,
     /// The last indexing, and the address of what it indexed, or zero.
     pub indexing: (&'static Spot, usize),
+    /// What the receiver of the innermost call held before it, if the call may overwrite that.
+    pub overwritten: Vec<u64>,
 
     /// A boxed slice, as indexing one costs no call in a debug build.
     pub regions: Box<[Region]>,
@@ -50,24 +53,13 @@ pub(super) struct WorkItem {
     pub number: u32,
 }
 
-#[derive(Clone, Copy)]
-pub(super) struct Call {
-    pub spot: &'static Spot,
-    /// A hash of this call's spot and of all those that led to it.
-    pub path: u64,
-    pub depth: u32,
-    /// The address and size of a receiver that the method reads unless it takes a reference.
-    pub receiver: Option<(usize, usize)>,
-}
-
 /// Why a work-item gave up its turn.
 pub(super) enum Stop {
     Barrier(Call),
     Returned,
 }
 
-const NOWHERE: Spot = Spot { site: Site { file: "", line: 0 }, id: 0, name: "" };
-const OUTERMOST: Call = Call { spot: &NOWHERE, path: 0, depth: 0, receiver: None };
+pub(super) const NOWHERE: Spot = Spot { site: Site { file: "", line: 0 }, id: 0, name: "" };
 
 impl State {
     pub fn new(launch: &Launch, regions: Box<[Region]>, fuel: u64) -> Self {
@@ -80,9 +72,10 @@ impl State {
             item: WorkItem::default(),
             clock: Clock { epoch: 1, group_start: 1 },
             yielder: ptr::null(),
-            call: OUTERMOST,
+            call: Call::OUTERMOST,
             accesses: 0,
             indexing: (&NOWHERE, 0),
+            overwritten: Vec::new(),
             regions,
             locals: Vec::new(),
             unwritten: None,
@@ -107,7 +100,7 @@ impl State {
 
     pub fn enter_worker(&mut self, yielder: &Yielder<'_, Stop>) {
         self.yielder = ptr::from_ref(yielder).cast();
-        self.call = OUTERMOST;
+        self.call = Call::OUTERMOST;
         self.accesses = 0;
     }
 

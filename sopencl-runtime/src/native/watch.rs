@@ -1,16 +1,14 @@
-//! What a twin calls to report its accesses, loops and calls.
+//! What a twin calls to report its accesses and loops.
 //!
 //! A helper that the host calls runs its twin too, with a watch that does nothing.
 
 use super::shadow::Access;
-use super::state::{Call, State, abort};
+use super::state::{State, abort};
+use sopencl_compiler::Site;
 use sopencl_compiler::front::{Data, DeviceCopy, to_words};
-use sopencl_compiler::{ErrorKind, Site};
+use std::any::type_name;
 use std::cell::Cell;
 use std::ptr::NonNull;
-
-/// Deeper than this, calls can only be recursion.
-const DEEPEST_CALL: u32 = 200;
 
 thread_local! {
     static CURRENT: Cell<Watch> = const { Cell::new(Watch(None)) };
@@ -27,10 +25,7 @@ pub struct Spot {
 
 /// A handle on the native run of this thread, if there is one. Generated code never keeps it past the run.
 #[derive(Clone, Copy)]
-pub struct Watch(Option<NonNull<State>>);
-
-/// A call in progress.
-pub struct Frame(Watch, Option<Call>);
+pub struct Watch(pub(super) Option<NonNull<State>>);
 
 /// An iteration in progress, and how things stood at its start.
 pub struct Iteration {
@@ -50,6 +45,7 @@ macro_rules! if_running {
         }
     };
 }
+pub(super) use if_running;
 
 impl Watch {
     pub fn current() -> Self {
@@ -65,7 +61,8 @@ impl Watch {
         result
     }
 
-    pub(super) fn is_running(self) -> bool {
+    #[inline(always)]
+    pub fn is_running(self) -> bool {
         self.0.is_some()
     }
 
@@ -95,22 +92,34 @@ impl Watch {
         value
     }
 
+    /// Gives `value`, which Rust evaluates after the other argument.
+    #[inline(always)]
+    pub fn after<B, T>(self, _before: B, value: T) -> T {
+        value
+    }
+
+    /// Gives `value`, whose type rustc infers before it looks at the other argument.
+    #[inline(always)]
+    pub fn before<T>(self, value: T, _after: ()) -> T {
+        value
+    }
+
     #[inline(always)]
     pub fn read<'a, T: ?Sized>(self, place: &'a T, spot: &'static Spot) -> &'a T {
         self.access(place, Access::Read, spot);
         place
     }
 
-    /// The value comes first, as Rust evaluates it first.
+    /// Starts an assignment, which `__store` ends. The value comes first, as Rust evaluates it first.
     #[inline(always)]
-    pub fn write<T: Data>(self, value: T, place: &mut T, spot: &'static Spot) {
-        self.access(&*place, Access::Write(&|| to_words(&value) == to_words(place)), spot);
-        *place = value;
+    pub fn write<T>(self, value: T, place: &mut T) -> Write<'_, T> {
+        Write { watch: self, value, place }
     }
 
+    /// Reports the place in `place += value`. A `&mut` would keep `value` from reading it, which Rust allows.
     #[inline(always)]
-    pub fn update<'a, T: ?Sized>(self, place: &'a mut T, spot: &'static Spot) -> &'a mut T {
-        self.access(&*place, Access::Update, spot);
+    pub fn update<T>(self, place: *mut T, spot: &'static Spot) -> *mut T {
+        if_running!(self, state => { state.access(place as usize, size_of::<T>(), Access::Update, spot) });
         place
     }
 
@@ -118,13 +127,31 @@ impl Watch {
     ///
     /// A trait cannot tell, as rustc may not know the type yet.
     #[inline(always)]
-    pub fn operand<'a, T>(self, operand: &'a T, spot: &'static Spot) -> &'a T {
+    pub fn operand<T>(self, operand: T, spot: &'static Spot) -> T {
         if_running!(self, state => {
-            if let Some(address) = target(operand) {
+            if let Some(address) = target(&operand) {
                 state.read_scalar(address, spot);
             }
         });
         operand
+    }
+
+    /// Reports that a pattern compares a place with a constant. The place may be a reference to what is compared.
+    pub fn test<T: ?Sized>(self, place: &T, spot: &'static Spot) {
+        match target(place) {
+            Some(address) => self.state().read_scalar(address, spot),
+            None => self.access(place, Access::Read, spot),
+        }
+    }
+
+    /// Reports that a pattern asks which variant a place holds, or the target of that place.
+    pub fn test_variant<T: ?Sized>(self, place: &T, spot: &'static Spot) {
+        self.state().read_scalar(target(place).unwrap_or(self.address(place)), spot);
+    }
+
+    /// Whether a pattern that takes this place apart binds copies of the parts, as opposed to references.
+    pub fn binds_copies<T: ?Sized>(self, _: &T) -> bool {
+        !is_reference::<T>()
     }
 
     /// Notes what is about to be indexed, in case that panics. `base` is its address, or zero.
@@ -155,67 +182,33 @@ impl Watch {
         });
         Iteration { watch: self, spot, epoch: 0, accesses: 0 }
     }
+}
 
-    /// Starts a call. Pass the frame and the call to [`Self::returned`].
+/// An assignment that has yet to happen.
+pub struct Write<'a, T> {
+    watch: Watch,
+    value: T,
+    place: &'a mut T,
+}
+
+impl<T: Data> Write<'_, T> {
     #[inline(always)]
-    pub fn call(self, spot: &'static Spot) -> Frame {
-        self.enter(spot, None)
-    }
-
-    /// Starts a call of a method that may take its receiver, or the receiver's target, by value.
-    #[inline(always)]
-    pub fn call_on<T: ?Sized>(self, receiver: &T, spot: &'static Spot) -> Frame {
-        self.enter(spot, Some((self.address(receiver), size_of_val(receiver))))
-    }
-
-    /// As [`Self::call_on`], for a variable that may be a reference.
-    #[inline(always)]
-    pub fn call_through<T>(self, receiver: &T, spot: &'static Spot) -> Frame {
-        self.enter(spot, target(receiver).map(|address| (address, 0)))
-    }
-
-    #[inline(always)]
-    fn enter(self, spot: &'static Spot, receiver: Option<(usize, usize)>) -> Frame {
-        if_running!(self, state => {
-            let outer = state.call;
-            let path = (outer.path ^ spot.id).wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(29);
-            state.call = Call { spot, path, depth: outer.depth + 1, receiver };
-            return Frame(self, Some(outer));
-        });
-        Frame(self, None)
-    }
-
-    #[inline(always)]
-    pub fn returned<R>(self, _frame: Frame, result: R) -> R {
-        // No twin claimed the receiver, so the method was the standard library's, and read it.
-        if_running!(self, state => { state.read_receiver(0) });
-        result
-    }
-
-    /// Starts the twin of a helper or a method. `self_bytes` is the size of a `self` that it takes by value.
-    pub fn begin(self, spot: &'static Spot, self_bytes: Option<usize>) {
-        if_running!(self, state => {
-            state.burn(spot, "this function");
-            if state.call.depth > DEEPEST_CALL {
-                let message = format_args!("`{}` is recursive, which has no hardware: write a loop", spot.name);
-                state.fail(ErrorKind::Unsupported, state.call.spot.site, message);
-            }
-            if state.call.receiver.is_some() && state.call.spot.name == spot.name {
-                match self_bytes {
-                    Some(bytes) => state.read_receiver(bytes),
-                    None => state.call.receiver = None,
-                }
-            }
-        });
+    pub fn __store(self, spot: &'static Spot) {
+        let Self { watch, value, place } = self;
+        watch.access(&*place, Access::Write(&|| to_words(&value) == to_words(place)), spot);
+        *place = value;
     }
 }
 
-impl Drop for Frame {
+/// The assignment of what no buffer can hold, such as a closure.
+pub trait StorePrivate {
+    fn __store(self, spot: &'static Spot);
+}
+
+impl<T> StorePrivate for Write<'_, T> {
     #[inline(always)]
-    fn drop(&mut self) {
-        if let Some(outer) = self.1 {
-            self.0.state().call = outer;
-        }
+    fn __store(self, _: &'static Spot) {
+        *self.place = self.value;
     }
 }
 
@@ -233,7 +226,7 @@ impl Drop for Iteration {
 
 impl State {
     #[inline(always)]
-    fn burn(&mut self, spot: &Spot, what: &str) {
+    pub(super) fn burn(&mut self, spot: &Spot, what: &str) {
         if self.fuel == 0 {
             self.run_dry(spot, what);
         }
@@ -244,26 +237,19 @@ impl State {
     fn run_dry(&self, spot: &Spot, what: &str) {
         abort(self.timeout(spot.site, format_args!("in {}, {what}", self.describe(self.item.number))));
     }
+}
 
-    /// Reads the receiver of the innermost call, taking it to have `bytes` bytes if its size is unknown.
-    #[inline(always)]
-    fn read_receiver(&mut self, bytes: usize) {
-        let Some((address, known)) = self.call.receiver else { return };
-        self.call.receiver = None;
-        match if known == 0 { bytes } else { known } {
-            0 => self.read_scalar(address, self.call.spot),
-            bytes => self.access(address, bytes, Access::Read, self.call.spot),
-        }
-    }
+#[inline(always)]
+pub(super) fn is_reference<T: ?Sized>() -> bool {
+    matches!(type_name::<T>().as_bytes(), [b'&', ..])
 }
 
 /// The address that `value` holds, if it is a thin reference.
 #[inline(always)]
-fn target<T>(value: &T) -> Option<usize> {
-    let is_like_reference = const { size_of::<T>() == size_of::<usize>() && size_of::<Option<T>>() == size_of::<T>() };
-    if is_like_reference && std::any::type_name::<T>().starts_with('&') {
+pub(super) fn target<T: ?Sized>(value: &T) -> Option<usize> {
+    if size_of_val(value) == size_of::<usize>() && is_reference::<T>() {
         // SAFETY: `T` is a reference of the size of a thin pointer.
-        return Some(unsafe { std::mem::transmute_copy::<T, *const ()>(value) }.addr());
+        return Some(unsafe { *(value as *const T as *const *const ()) } as usize);
     }
     None
 }

@@ -80,7 +80,12 @@ impl Lowerer<'_> {
     }
 
     pub fn position(&self, record: &Type, name: &str) -> Flow<usize> {
-        record.position(name).map_or_else(|| self.refuse(format!("`{name}` is not a field of this value itself")), Ok)
+        let module = self.activation.instance.function.syntax.module;
+        let is_inside =
+            |own: &str| module.strip_prefix(own).is_some_and(|rest| rest.is_empty() || rest.starts_with("::"));
+        let is_private =
+            record.declaration().is_some_and(|(_, it)| it.shadowed.contains(&name) && !is_inside(it.module));
+        record.position(name).filter(|_| !is_private).map_or_else(|| self.refuse_deref(), Ok)
     }
 
     pub fn range(&mut self, start: Option<&'static Expr>, end: Option<&'static Expr>, inclusive: bool) -> Flow<Object> {
@@ -88,7 +93,7 @@ impl Lowerer<'_> {
         let bounds = bounds.map(|(name, bound)| Ok((name, self.expr(bound)?))).collect::<Flow<Vec<_>>>()?;
         let fields = bounds.iter().map(|(name, bound)| (*name, bound.ty.clone()));
         Ok(Object::record(
-            Type::record(RecordKind::Range { inclusive }, 1, fields),
+            Type::record(RecordKind::Range { inclusive }, fields),
             bounds.into_iter().map(|(_, bound)| bound),
         ))
     }

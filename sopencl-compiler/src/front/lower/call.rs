@@ -1,14 +1,12 @@
-//! Calls of helpers, methods, closures and intrinsics.
+//! Calls of helpers and intrinsics.
 
-use super::expr::Use;
-use super::instance::{Activation, Binding, Instance, Resolved};
-use super::memory::whole_columns;
-use super::value::{Column, Object, Place};
+use super::instance::{Activation, Instance, Resolved};
+use super::value::{Object, Place};
 use super::{Flow, Lowerer};
-use crate::front::bytes::short_name;
-use crate::front::syntax::{Closure, Expr, SlotId};
-use crate::front::types::{RecordKind, Type};
-use crate::front::{Function, Intrinsic};
+use crate::front::resolve::no_hardware;
+use crate::front::syntax::{Expr, SlotId};
+use crate::front::types::Type;
+use crate::front::{Callee, Function, Intrinsic};
 use crate::ir::{self, Atomic, Query, StmtKind, Value};
 use std::rc::Rc;
 
@@ -20,17 +18,12 @@ impl Lowerer<'_> {
         if !self.activation.is_library && !self.listings.contains(&syntax.listing) {
             self.listings.push(syntax.listing);
         }
-        for ((pattern, param), argument) in syntax.params.iter().zip(params.fields()).zip(arguments) {
-            let argument = self.coerce(argument, param.ty.indirections())?;
-            if matches!(argument.ty.pointee().record_kind(), Some(RecordKind::Struct(_)))
-                && !is_alike(&argument.ty, &param.ty)
-            {
-                return self.refuse("`Deref` has no hardware: pass the field itself");
-            }
+        for ((pattern, param), argument) in syntax.params.iter().zip(params).zip(arguments) {
+            let argument = self.coerce(argument, param)?;
             self.bind_object(pattern, argument)?;
         }
         let value = self.expr(&syntax.body)?;
-        self.coerce(value, result.indirections())
+        self.coerce(value, result)
     }
 
     pub fn inline(&mut self, callee: Rc<Instance>, arguments: Vec<Object>) -> Flow<Object> {
@@ -46,9 +39,13 @@ impl Lowerer<'_> {
         if self.callers.iter().chain([&self.activation]).any(is_same) {
             return self.refuse(format!("`{}` is recursive, and hardware has no stack: write a loop", syntax.name));
         }
-        let activation = Activation::new(callee, self.jumps.len(), is_library);
+        self.activate(Activation::new(callee, self.jumps.len(), is_library), |this| this.run(arguments))
+    }
+
+    /// Runs `lower` inside `activation`.
+    pub fn activate(&mut self, activation: Activation, lower: impl FnOnce(&mut Self) -> Flow<Object>) -> Flow<Object> {
         self.callers.push(std::mem::replace(&mut self.activation, activation));
-        let outcome = self.run(arguments);
+        let outcome = lower(self);
         if let Some(caller) = self.callers.pop() {
             self.activation = caller;
         }
@@ -57,28 +54,53 @@ impl Lowerer<'_> {
 
     /// Calls the library's helper for a method of floats of this width.
     pub fn elementary(&mut self, name: &str, bits: u32, arguments: Vec<Object>) -> Flow<Object> {
-        match (self.elementary)(name, bits).map(|callee| Resolved::new(callee, "")) {
-            Some(Resolved::Function(helper)) => self.enter(helper, arguments, true),
+        match (self.elementary)(name, bits) {
+            Some(Callee::Function(helper)) => self.enter(Instance::new(helper), arguments, true),
             _ => self.no_hardware(name),
         }
     }
 
     pub fn no_hardware<T>(&self, name: &str) -> Flow<T> {
-        self.refuse(format!("`{name}` has no hardware for this type: write it in an `impl` block that has `#[device]`"))
+        self.refuse(no_hardware(name))
     }
 
     pub fn is_query(&self, slot: SlotId) -> bool {
-        matches!(self.slot_callee(slot), Resolved::Intrinsic(Intrinsic::Query(_)))
+        matches!(self.resolve(slot, ""), Ok(Resolved::Intrinsic(Intrinsic::Query(_))))
     }
 
     pub fn call(&mut self, slot: SlotId, arguments: &'static [Expr]) -> Flow<Object> {
-        let arguments = self.exprs(arguments)?;
-        match self.slot_callee(slot) {
+        let mut arguments = self.exprs(arguments)?;
+        match self.resolve(slot, "")? {
             Resolved::Function(helper) => self.inline(helper, arguments),
             Resolved::Constructor(ty) => Ok(Object::record(ty, arguments)),
             Resolved::Intrinsic(intrinsic) => self.intrinsic(intrinsic, arguments),
-            Resolved::Foreign(path) => self.standard(path, arguments),
+            Resolved::Constant(probe) => self.host_call(slot, probe),
+            Resolved::Standard(call) => match (call.name, &arguments[..]) {
+                ("mem::swap", [a, b]) => {
+                    let (a, b) = (self.referent(a)?, self.referent(b)?);
+                    self.check_same(&a.ty, &b.ty).and_then(|()| self.swap(&a, &b))
+                }
+                ("mem::replace", [target, new]) => {
+                    let place = self.referent(target)?;
+                    let old = self.read(&place)?;
+                    self.check_same(&place.ty, &new.ty)?;
+                    self.write(&place, new.clone()).map(|()| old)
+                }
+                (name, []) => self.no_hardware(name),
+                _ => {
+                    let first = self.hold("value", arguments.remove(0));
+                    self.standard(&call, first, arguments)
+                }
+            },
         }
+    }
+
+    /// For two operands of one type, which a coercion may have made so.
+    fn check_same(&self, a: &Type, b: &Type) -> Flow<()> {
+        if (a.indirections() == 0) != (b.indirections() == 0) {
+            return self.refuse("this follows a reference to a reference unseen: write `&mut **`");
+        }
+        self.check_alike(a, b)
     }
 
     fn intrinsic(&mut self, intrinsic: Intrinsic, arguments: Vec<Object>) -> Flow<Object> {
@@ -117,95 +139,9 @@ impl Lowerer<'_> {
         })
     }
 
-    /// The few free functions of the standard library that have hardware.
-    fn standard(&mut self, path: &str, arguments: Vec<Object>) -> Flow<Object> {
-        match (path.split('<').next(), &arguments[..]) {
-            (Some("core::cmp::min" | "core::cmp::max"), [a, _]) if !a.ty.is_user_defined() => {
-                self.builtin(short_name(path), self.hold("value", a.clone()), arguments[1..].to_vec())
-            }
-            (Some("core::mem::swap"), [a, b]) => self.swap(&self.referent(a)?, &self.referent(b)?),
-            (Some("core::mem::replace"), [target, new]) => {
-                let place = self.referent(target)?;
-                let old = self.read(&place)?;
-                self.write(&place, new.clone()).map(|()| old)
-            }
-            _ => self.refuse(format!("`{path}` has no hardware: write it as a function with `#[device]`")),
-        }
-    }
-
     pub fn swap(&mut self, a: &Place, b: &Place) -> Flow<Object> {
         let (first, second) = (self.read(a)?, self.read(b)?);
         self.write(a, second)?;
         self.write(b, first).map(|()| Object::unit())
     }
-
-    pub fn closure(&mut self, closure: &'static Closure) -> Flow<Object> {
-        for &(outer, inner) in closure.captures {
-            match self.activation.variables[outer].clone() {
-                Binding::Bound(place)
-                    if whole_columns(&place).is_some_and(|all| all.iter().any(Column::is_mutable)) =>
-                {
-                    let copy = self.read(&place)?;
-                    self.declare(inner, copy, true)?;
-                }
-                unchanging => self.activation.variables[inner] = unchanging,
-            }
-        }
-        Ok(Object::new(Type::Opaque, vec![Column::Closure(closure)]))
-    }
-
-    /// A closure never leaves its function, so it finds the variables that it borrows where they are.
-    pub fn call_closure(&mut self, callee: &'static Expr, arguments: &'static [Expr]) -> Flow<Object> {
-        let callee = self.peeled_place(callee, Use::Read)?;
-        let Some(&[Column::Closure(closure)]) = whole_columns(&callee) else {
-            return self.refuse("a variable can be called only if it holds a closure: call the function by its name");
-        };
-        let arguments = self.exprs(arguments)?;
-        closure.params.iter().zip(arguments).try_for_each(|(pattern, argument)| self.bind_object(pattern, argument))?;
-        self.expr(&closure.body)
-    }
-
-    /// The `#[device]` method that the probe in `slot` calls directly, if its name is one of `names`.
-    pub fn device_method(&self, slot: SlotId, names: &[&str]) -> Flow<Option<Rc<Instance>>> {
-        let Resolved::Function(method) = self.slot_callee(slot) else { return Ok(None) };
-        let (probe, function) = (self.slot_probe(slot)?, &method.function);
-        let (name, given, taken) = (function.syntax.name, (probe.params)(), &function.params);
-        let takes_the_same = given.fields().len() == taken.fields().len()
-            && given.fields().iter().zip(taken.fields()).all(|(given, taken)| is_alike(&given.ty, &taken.ty));
-        // An operator that stands on one of these does not give what they give.
-        let gives_the_same =
-            matches!(name, "partial_cmp" | "index" | "index_mut") || is_alike(&(probe.result)(), &function.result);
-        // Anything else was reached through code that has no description.
-        if names.contains(&name) && takes_the_same && gives_the_same {
-            Ok(Some(method))
-        } else {
-            self.no_hardware(names[0])
-        }
-    }
-
-    /// The argument that a method's receiver makes for a parameter of type `param`.
-    pub fn receiver(&mut self, place: Place, param: &Type) -> Flow<Object> {
-        if place.ty.indirections() < param.indirections() { Ok(Object::reference(place)) } else { self.read(&place) }
-    }
-
-    pub fn call_method(
-        &mut self,
-        method: Rc<Instance>,
-        receiver: &'static Expr,
-        others: &'static [Expr],
-    ) -> Flow<Object> {
-        let Some(param) = method.function.params.fields().first() else { return self.ill_typed("a receiver") };
-        let purpose = if matches!(param.ty, Type::Reference { mutable: true, .. }) { Use::Write } else { Use::Read };
-        let place = self.place(receiver, purpose)?;
-        let receiver = self.receiver(place, &param.ty)?;
-        let mut arguments = vec![self.coerce(receiver, param.ty.indirections())?];
-        arguments.extend(self.exprs(others)?);
-        self.inline(method, arguments)
-    }
-}
-
-/// Whether the types are the same but for references, and for the length of an array.
-fn is_alike(a: &Type, b: &Type) -> bool {
-    let (a, b) = (a.pointee(), b.pointee());
-    a == b || a.element().is_some_and(|element| Some(element) == b.element())
 }

@@ -1,6 +1,6 @@
-//! Lowers an expression as a value or as a place, and assignments.
+//! Lowers an expression as a value, and assignments.
 
-use super::instance::Binding;
+use super::instance::{Binding, Resolved};
 use super::memory::is_large;
 use super::value::{Column, Object, Place, Typed};
 use super::{Flow, Halt, Lowerer};
@@ -42,7 +42,7 @@ impl Lowerer<'_> {
 
     /// The scalar that an object is or refers to.
     pub fn scalar(&mut self, object: Object) -> Flow<Typed> {
-        self.coerce(object, 0)?.as_scalar().map_or_else(|| self.ill_typed("a scalar"), Ok)
+        self.follow(object, 0)?.as_scalar().map_or_else(|| self.ill_typed("a scalar"), Ok)
     }
 
     pub fn word(&mut self, expr: &'static Expr) -> Flow<Value> {
@@ -74,6 +74,7 @@ impl Lowerer<'_> {
             Kind::Present(payload) => Ok(Object::option(self.ir.bit(true), self.expr(payload)?)),
             Kind::Range { start, end, inclusive } => self.range(start, end, inclusive),
             Kind::Closure(closure) => self.closure(closure),
+            Kind::Text => Ok(Object::record(Type::record(RecordKind::Text, []), [])),
 
             Kind::Negate(operand, slot) => self.unary("neg", operand, slot),
             Kind::Not(operand, slot) => self.unary("not", operand, slot),
@@ -84,11 +85,15 @@ impl Lowerer<'_> {
                 let operand = self.expr(operand)?;
                 Ok(self.ir.cast(self.scalar(operand)?, self.scalar_type(ty)?).into())
             }
+            Kind::Coerce(operand, slot) => {
+                let operand = self.expr(operand)?;
+                self.coercion(slot).into_iter().try_fold(operand, |operand, ty| self.coerce(operand, &ty))
+            }
 
             Kind::Call(slot, arguments) => self.call(slot, arguments),
             Kind::CallClosure(closure, arguments) => self.call_closure(closure, arguments),
             Kind::Method(name, arguments, slot) => self.method(name, arguments, slot),
-            Kind::Associated(name, arguments, slot) => self.associated(name, arguments, slot),
+            Kind::Unbuilt(name, arguments, slot) => self.unbuilt(name, arguments, slot),
 
             Kind::Block(statements) => self.block(statements),
             Kind::If(condition, then, otherwise) => {
@@ -118,7 +123,13 @@ impl Lowerer<'_> {
             }
             Kind::Assign(target, value) => self.assign(target, value)?,
             Kind::Update(op, target, value, slot) => self.update(op, target, value, slot)?,
-            Kind::Assert(condition, message) => self.ir.check(self.word(condition)?, ErrorKind::Panic, message),
+            Kind::FailIf(condition, arguments, message) => {
+                let fails = self.word(condition)?;
+                if !matches!(arguments.1, Kind::Block([_])) {
+                    self.branch(fails, |this| this.expr(arguments), |_| Ok(Object::unit()))?;
+                }
+                self.ir.check(self.ir.not(fails), ErrorKind::Panic, message);
+            }
             _ => return self.ill_typed("a statement"),
         }
         Ok(())
@@ -152,13 +163,18 @@ impl Lowerer<'_> {
         if let [Column::Word(value)] = object.columns[..] {
             self.ir.suggest_name(value, name);
         }
-        let place = if mutable && object.ty != Type::Opaque {
-            self.variable(name, object, self.ir.depth())?
-        } else {
-            self.hold(name, object)
-        };
+        let place = if mutable { self.variable_unless_opaque(name, object)? } else { self.hold(name, object) };
         self.activation.variables[variable] = Binding::Bound(place);
         Ok(())
+    }
+
+    /// An iterator has no state, so it stays as it is.
+    pub fn variable_unless_opaque(&mut self, name: &str, object: Object) -> Flow<Place> {
+        if object.ty == Type::Opaque {
+            Ok(self.hold(name, object))
+        } else {
+            self.variable(name, object, self.ir.depth())
+        }
     }
 
     pub fn assign_variable(&mut self, variable: VariableId, object: Object) -> Flow<()> {
@@ -199,77 +215,12 @@ impl Lowerer<'_> {
             Kind::Field(inner, _) | Kind::Deref(inner) | Kind::Cast(inner, _) => self.has_no_effect(inner),
             Kind::Index(a, b, None) | Kind::Binary(_, a, b, None) => self.has_no_effect(a) && self.has_no_effect(b),
             Kind::Index(a, b, Some(slot)) => {
-                !self.is_overloaded(slot) && self.has_no_effect(a) && self.has_no_effect(b)
+                let is_overloaded = matches!(self.resolve(slot, "index"), Ok(Resolved::Function(_)));
+                !is_overloaded && self.has_no_effect(a) && self.has_no_effect(b)
             }
             Kind::Call(slot, [dimension]) => self.is_query(slot) && self.has_no_effect(dimension),
             _ => false,
         }
-    }
-
-    pub fn place(&mut self, expr: &'static Expr, purpose: Use) -> Flow<Place> {
-        match expr.1 {
-            Kind::Variable(variable) => match &self.activation.variables[variable] {
-                Binding::Bound(place) => Ok(place.clone()),
-                // Every assignment was on a path that constants rule out, so this one is too.
-                Binding::Deferred(_) => Err(Halt::Diverged),
-            },
-            Kind::Field(record, name) => self.at(expr, |this| {
-                let record = this.peeled_place(record, purpose)?;
-                Ok(this.ir.field(&record, this.position(&record.ty, name)?))
-            }),
-            Kind::Index(sequence, index, slot) => self.at(expr, |this| {
-                let (sequence, index) = (this.peeled_place(sequence, purpose)?, this.expr(index)?);
-                match slot.filter(|_| sequence.ty.element().is_none()) {
-                    Some(slot) => this.user_index(sequence, index, slot, purpose),
-                    None => this.checked_part(&sequence, index),
-                }
-            }),
-            Kind::Deref(reference) => self.at(expr, |this| {
-                let reference = this.expr(reference)?;
-                this.referent(&reference)
-            }),
-            _ => self.temporary(expr, purpose),
-        }
-    }
-
-    pub fn peeled_place(&mut self, expr: &'static Expr, purpose: Use) -> Flow<Place> {
-        let place = self.place(expr, purpose)?;
-        self.peel(place)
-    }
-
-    fn temporary(&mut self, expr: &'static Expr, purpose: Use) -> Flow<Place> {
-        let (name, object) = (if let Kind::Constant(_, name) = expr.1 { name } else { "array" }, self.expr(expr)?);
-        let stays = purpose == Use::Read || purpose == Use::Borrow && self.is_constant(&object);
-        if stays || matches!(object.ty, Type::Opaque | Type::Reference { .. }) {
-            return Ok(self.hold(name, object));
-        }
-        // Rust may extend its life past the branch that made it.
-        self.variable(name, object, self.ir.body_depth())
-    }
-
-    pub fn checked_part(&mut self, sequence: &Place, index: Object) -> Flow<Place> {
-        let (part, ok) = self.part(sequence, index)?;
-        self.ir.check(ok, ErrorKind::OutOfBounds, format_args!("index out of range for `{}`", sequence.name));
-        Ok(part)
-    }
-
-    /// `sequence[index]` for a number or a range, and whether that is in range.
-    pub fn part(&mut self, sequence: &Place, index: Object) -> Flow<(Place, Value)> {
-        let ir = self.ir;
-        if sequence.ty.element().is_none() {
-            return self.refuse("only an array or a slice can be indexed by a range: call a `#[device]` method");
-        }
-        let Some(RecordKind::Range { inclusive }) = index.ty.record_kind() else {
-            let position = self.scalar(index)?.value;
-            let ok = ir.has_element(sequence, position);
-            return Ok((ir.element_if(sequence, position, ok), ok));
-        };
-        let bound = |name| index.ty.position(name).and_then(|at| index.field(at).as_scalar()).map(|bound| bound.value);
-        let (start, last) = (bound("start").unwrap_or(ir.usize(0)), bound("end").unwrap_or(sequence.length));
-        let (end, has_last) =
-            if inclusive { (ir.increment(last), ir.has_element(sequence, last)) } else { (last, ir.bit(true)) };
-        let ok = ir.and(has_last, ir.has_span(sequence, start, end));
-        Ok((ir.subslice(sequence, start, end, ok), ok))
     }
 }
 

@@ -3,10 +3,11 @@
 use super::value::{Object, Place};
 use super::{Flow, Halt, Lowerer};
 use crate::Error;
-use crate::front::probe::Probe;
+use crate::front::resolve::probe::Probe;
+use crate::front::resolve::{self, Refusal, Target};
 use crate::front::syntax::{SlotId, TypeOf};
 use crate::front::types::{Scalar, Type};
-use crate::front::{Callee, Function, Intrinsic, Slot};
+use crate::front::{Function, Intrinsic, Slot};
 use std::cell::OnceCell;
 use std::rc::Rc;
 
@@ -14,32 +15,45 @@ use std::rc::Rc;
 pub struct Instance {
     pub function: Function,
     constants: Vec<OnceCell<Object>>,
-    callees: Vec<OnceCell<Resolved>>,
+    callees: Vec<OnceCell<Result<Resolved, Refusal>>>,
 }
 
+/// A [`Target`] that is ready to be inlined.
 #[derive(Clone)]
 pub enum Resolved {
     Function(Rc<Instance>),
     Intrinsic(Intrinsic),
     Constructor(Type),
-    /// Something without `#[device]`, by its path where that is known.
-    Foreign(&'static str),
+    Standard(Rc<Standard>),
+    Constant(Probe),
+}
+
+/// A call of the standard library.
+pub struct Standard {
+    pub name: &'static str,
+    pub result: Option<Type>,
+    /// The user's comparisons that it calls.
+    pub overloads: Vec<Rc<Instance>>,
 }
 
 impl Instance {
-    pub fn new(function: Function) -> Self {
+    pub fn new(function: Function) -> Rc<Self> {
         let slots = function.slots.len();
-        Self { function, constants: vec![OnceCell::new(); slots], callees: vec![OnceCell::new(); slots] }
+        Rc::new(Self { function, constants: vec![OnceCell::new(); slots], callees: vec![OnceCell::new(); slots] })
     }
 }
 
-impl Resolved {
-    pub fn new(callee: Callee, path: &'static str) -> Self {
-        match callee {
-            Callee::Function(function) => Self::Function(Rc::new(Instance::new(function))),
-            Callee::Intrinsic(intrinsic) => Self::Intrinsic(intrinsic),
-            Callee::Constructor(ty) => Self::Constructor(ty),
-            Callee::Foreign => Self::Foreign(path),
+impl From<Target> for Resolved {
+    fn from(target: Target) -> Self {
+        match target {
+            Target::Function(function) => Self::Function(Instance::new(function)),
+            Target::Intrinsic(intrinsic) => Self::Intrinsic(intrinsic),
+            Target::Constructor(ty) => Self::Constructor(ty),
+            Target::Constant(probe) => Self::Constant(probe),
+            Target::Standard(resolve::StandardCall { name, result, overloads }) => {
+                let overloads = overloads.into_iter().map(Instance::new).collect();
+                Self::Standard(Rc::new(Standard { name, result, overloads }))
+            }
         }
     }
 }
@@ -94,12 +108,36 @@ impl Lowerer<'_> {
         }
     }
 
+    /// The type in a slot, if it has a description and holds references.
+    pub fn coercion(&self, slot: SlotId) -> Option<Type> {
+        self.slot_type(slot).ok().filter(Type::has_reference)
+    }
+
     pub fn slot_constant(&mut self, slot: SlotId, name: &str) -> Flow<Object> {
+        let Slot::Constant(evaluate) = self.slot(slot) else { return self.ill_typed("a constant") };
+        self.host_constant(slot, name, evaluate)
+    }
+
+    /// A `Default` that is written by hand may count its calls, or read a clock.
+    pub fn host_call(&mut self, slot: SlotId, probe: Probe) -> Flow<Object> {
+        let is_new = self.activation.instance.constants[slot].get().is_none();
+        if is_new && std::panic::catch_unwind(|| probe.evaluate() != probe.evaluate()).unwrap_or(false) {
+            return self.refuse("this gives another value each time: put `#[device]` on its `impl Default`");
+        }
+        self.host_constant(slot, "constant", || probe.evaluate())
+    }
+
+    /// What the host computes for `slot`, once.
+    fn host_constant(
+        &mut self,
+        slot: SlotId,
+        name: &str,
+        evaluate: impl FnOnce() -> (Type, Vec<u64>) + std::panic::UnwindSafe,
+    ) -> Flow<Object> {
         let instance = self.activation.instance.clone();
         if let Some(known) = instance.constants[slot].get() {
             return Ok(known.clone());
         }
-        let Slot::Constant(evaluate) = self.slot(slot) else { return self.ill_typed("a constant") };
         let Ok((ty, words)) = std::panic::catch_unwind(evaluate) else {
             return self.refuse("this panics on the host, so it has no value to build in");
         };
@@ -107,20 +145,25 @@ impl Lowerer<'_> {
         Ok(instance.constants[slot].get_or_init(|| constant).clone())
     }
 
-    pub fn slot_probe(&self, slot: SlotId) -> Flow<Probe> {
-        match self.slot(slot) {
-            Slot::Probe(probe) => Ok(probe),
-            _ => self.ill_typed("a probe"),
-        }
+    pub fn index_probe(&self, slot: SlotId) -> Option<Probe> {
+        if let Slot::Index(probe) = self.slot(slot) { Some(probe) } else { None }
     }
 
-    /// What a call reaches. For a probe, that is the first `#[device]` method that it enters.
-    pub fn slot_callee(&self, slot: SlotId) -> Resolved {
-        let resolve = || match self.slot(slot) {
-            Slot::Callee { describe, path } => Resolved::new(describe(), path()),
-            Slot::Probe(probe) => Resolved::new(probe.first_method().map_or(Callee::Foreign, Callee::Function), ""),
-            Slot::Type(_) | Slot::Constant(_) | Slot::Empty => Resolved::Foreign(""),
+    /// Whether the operands of `op=` are primitive even to the generic code around it.
+    pub fn is_primitive(&self, slot: SlotId) -> bool {
+        matches!(self.slot(slot), Slot::Operator { is_primitive: true, .. })
+    }
+
+    /// What the call in `slot` reaches. `name` is that of a method, or of an operator's.
+    pub fn resolve(&self, slot: SlotId, name: &'static str) -> Flow<Resolved> {
+        let target = || match self.slot(slot) {
+            Slot::Function { item, describe, probe } => resolve::function(item, describe(), probe),
+            Slot::Associated { item, probe, const_method } => resolve::associated(item, probe, const_method),
+            Slot::Method { found, probe, is_declared } => resolve::method(name, found, probe, is_declared),
+            Slot::Operator { probe, .. } | Slot::Index(probe) => resolve::operator(name, probe),
+            Slot::Type(_) | Slot::Constant(_) | Slot::Empty => Err(resolve::no_hardware(name)),
         };
-        self.activation.instance.callees[slot].get_or_init(resolve).clone()
+        let resolved = self.activation.instance.callees[slot].get_or_init(|| target().map(Resolved::from));
+        resolved.clone().or_else(|refusal| self.refuse(refusal))
     }
 }

@@ -31,6 +31,11 @@ pub fn whole_columns(place: &Place) -> Option<&[Column]> {
     matches!(&place.targets[..], [Target { region: Region::Chip { whole: true, .. }, .. }]).then(|| columns(place))
 }
 
+/// Whether a place holds a reference that can be assigned.
+pub fn holds_pointer(place: &Place) -> bool {
+    place.targets.len() > 1 || matches!(columns(place), [Column::Pointer(_)])
+}
+
 impl Lowerer<'_> {
     /// A place that holds `object`, and cannot be written.
     pub fn hold(&self, name: &str, object: Object) -> Place {
@@ -56,7 +61,7 @@ impl Lowerer<'_> {
             Type::Scalar(scalar) => Ok(Column::Variable(self.ir.declare(name, scalar.bits(), count, sharing, depth))),
             Type::Reference { .. } if count == 1 => Ok(Column::Pointer(self.new_pointer(name, depth))),
             Type::Reference { .. } => self.refuse("an array cannot hold references: keep indices in it"),
-            _ => self.refuse("a closure or an iterator cannot be chosen at run time: use it where it is made"),
+            _ => self.refuse("an iterator cannot be chosen at run time: use it where it is made"),
         };
         let columns = leaves(ty).into_iter().map(&mut column).collect::<Flow<_>>()?;
         self.check_limits()?;
@@ -174,7 +179,7 @@ impl Lowerer<'_> {
                 match (object.as_scalar(), columns(to).first()) {
                     (Some(word), _) => self.store(to, word.value, word.scalar),
                     (None, Some(&Column::Pointer(pointer))) => {
-                        let object = self.coerce(object, to.ty.indirections())?;
+                        let object = self.coerce(object, &to.ty)?;
                         let target = self.referent(&object)?;
                         self.store_pointer(pointer, &target);
                         Ok(())

@@ -1,11 +1,13 @@
-//! Method calls: finds the user's method, or the built-in one of a number, a slice, an `Option` or an iterator.
+//! Method calls: the user's, and the standard library's on a number, a slice, an `Option` or an iterator.
 
+use super::compare::Overloads;
 use super::expr::Use;
-use super::instance::Instance;
+use super::instance::{Instance, Resolved, Standard};
 use super::value::{Object, Place};
 use super::{Flow, Lowerer};
 use crate::ErrorKind;
-use crate::front::syntax::{BinaryOp, Comparison, Expr, SlotId};
+use crate::front::resolve::comparison::{Derivable, check_clone_is_copy};
+use crate::front::syntax::{BinaryOp, Comparison, Expr, Kind, SlotId};
 use crate::front::types::{RecordKind, Scalar, Type};
 use std::rc::Rc;
 
@@ -23,72 +25,74 @@ const MUTATING: [&str; 10] = [
     "as_mut_slice",
 ];
 
-/// The methods of slices that a probe would make panic, or are too common to be worth one.
-const UNPROBED: [&str; 5] = ["swap", "copy_from_slice", "split_at", "split_at_mut", "len"];
-
 impl Lowerer<'_> {
-    pub fn method(&mut self, name: &'static str, arguments: &'static [Expr], slot: Option<SlotId>) -> Flow<Object> {
+    pub fn method(&mut self, name: &'static str, arguments: &'static [Expr], slot: SlotId) -> Flow<Object> {
         let [receiver, others @ ..] = arguments else { return self.ill_typed("a receiver") };
-        if let (Some(op), [other], Some(slot)) = (Comparison::named(name), others, slot)
-            && (self.slot_probe(slot)?.result)() == Type::Scalar(Scalar::Bool)
-        {
-            return self.comparison(op, receiver, other, Some(slot)).map(Object::bool);
-        }
-        if let Some(slot) = slot
-            && let Some(method) = self.own_method(name, slot)?
-        {
-            return self.call_method(method, receiver, others);
-        }
-        let mut place = self.place(receiver, if MUTATING.contains(&name) { Use::Write } else { Use::Read })?;
-        if name == "into_iter" {
-            let whole = self.read(&place)?;
-            return self.adapt(name, whole, Vec::new());
-        }
-        if let Type::Scalar(_) = place.ty {
-            // An argument may change it.
-            let now = self.read(&place)?;
-            place = self.hold("value", now);
-        }
+        let call = match self.resolve(slot, name)? {
+            Resolved::Function(method) => return self.call_method(method, receiver, others),
+            Resolved::Standard(call) => call,
+            _ => return self.ill_typed("a method"),
+        };
+        let is_update = name.ends_with("_assign");
+        let place = self.place(receiver, if is_update || MUTATING.contains(&name) { Use::Write } else { Use::Read })?;
+        // The receiver is taken before the arguments, which may change it.
+        let place = if others.is_empty() || is_update { place } else { self.take_receiver(name, place, others)? };
         let others = self.exprs(others)?;
-        self.foreign(name, place, others, slot)
+        self.standard(&call, place, others)
     }
 
-    /// The user's method that the call reaches, if it does.
-    fn own_method(&self, name: &str, slot: SlotId) -> Flow<Option<Rc<Instance>>> {
-        let params = (self.slot_probe(slot)?.params)();
-        let on_slice = params.fields().first().is_some_and(|receiver| receiver.ty.pointee().element().is_some());
-        if on_slice && UNPROBED.contains(&name) {
-            return Ok(None);
+    /// A copy of the reference or the value in `place`. What the method borrows, no argument can change.
+    fn take_receiver(&mut self, name: &str, place: Place, others: &[Expr]) -> Flow<Place> {
+        let is_inert = |other: &Expr| matches!(other.1, Kind::Literal(..) | Kind::Constant(..) | Kind::Variable(_));
+        let is_lent = place.ty.element().is_some() && !matches!(name, "min" | "max" | "clamp");
+        if is_lent || others.iter().all(is_inert) {
+            return Ok(place);
         }
-        self.device_method(slot, &[name, if name == "into" { "from" } else { name }])
+        let mut object = self.read(&place)?;
+        // `Ord`'s methods alone take a reference itself, and floats do not have them.
+        if let Type::Scalar(scalar) = object.ty.pointee()
+            && (scalar.is_float() || !matches!(name, "min" | "max" | "clamp"))
+        {
+            object = self.follow(object, 0)?;
+        } else if object.ty.pointee().record_kind() == Some(RecordKind::Option) && name == "unwrap_or" {
+            object = self.follow(object, 0)?;
+        }
+        Ok(self.hold(&place.name, object))
     }
 
-    pub fn associated(&mut self, name: &'static str, arguments: &'static [Expr], slot: SlotId) -> Flow<Object> {
-        let mut arguments = self.exprs(arguments)?;
-        if let Some(method) = self.own_method(name, slot)? {
-            return self.inline(method, arguments);
-        }
-        if arguments.is_empty() {
+    /// A method whose result is only printed. The standard library's ones of this kind cannot fault.
+    pub fn unbuilt(&mut self, name: &'static str, arguments: &'static [Expr], slot: SlotId) -> Flow<Object> {
+        let ([receiver, others @ ..], Resolved::Standard(_)) = (arguments, self.resolve(slot, name)?) else {
+            return self.method(name, arguments, slot);
+        };
+        let place = self.peeled_place(receiver, Use::Read)?;
+        self.exprs(others)?;
+        if place.ty.declaration().is_some() {
             return self.no_hardware(name);
         }
-        let first = self.hold("value", arguments.remove(0));
-        self.foreign(name, first, arguments, Some(slot))
+        let is_iterator = place.ty == Type::Opaque || matches!(place.ty.record_kind(), Some(RecordKind::Range { .. }));
+        if is_iterator && !matches!(receiver.1, Kind::Method(..) | Kind::Range { .. }) {
+            self.spend(&place)?;
+        }
+        Ok(Object::unit())
     }
 
-    /// A method without `#[device]`.
-    fn foreign(&mut self, name: &str, receiver: Place, arguments: Vec<Object>, slot: Option<SlotId>) -> Flow<Object> {
-        let Some(slot) = slot else { return self.builtin(name, receiver, arguments) };
-        if name == "into" || name == "from" || name.starts_with("from_") {
-            let source = self.read(&receiver)?;
-            return self.convert(name, source, (self.slot_probe(slot)?.result)());
+    /// The argument that `place` makes for a parameter of type `param`, borrowed or followed as need be.
+    pub fn adjusted(&mut self, mut place: Place, param: &Type) -> Flow<Object> {
+        while place.ty.indirections() < param.indirections() {
+            place = self.hold("value", Object::reference(place));
         }
-        if receiver.ty.is_user_defined() && ["min", "max", "cmp", "partial_cmp"].contains(&name) {
-            self.confirm_derived(name, slot, |this, a, b| {
-                let b = this.read(&b)?;
-                this.builtin(name, a, vec![b])
-            })?;
-        }
-        self.builtin(name, receiver, arguments)
+        let object = self.read(&place)?;
+        self.coerce(object, param)
+    }
+
+    fn call_method(&mut self, method: Rc<Instance>, receiver: &'static Expr, others: &'static [Expr]) -> Flow<Object> {
+        let Some(param) = method.function.params.first() else { return self.ill_typed("a receiver") };
+        let purpose = if matches!(param, Type::Reference { mutable: true, .. }) { Use::Write } else { Use::Read };
+        let place = self.place(receiver, purpose)?;
+        let mut arguments = vec![self.adjusted(place, param)?];
+        arguments.extend(self.exprs(others)?);
+        self.inline(method, arguments)
     }
 
     fn convert(&mut self, name: &str, source: Object, to: Type) -> Flow<Object> {
@@ -113,42 +117,61 @@ impl Lowerer<'_> {
         }
     }
 
-    /// A method that the language or its standard library defines.
-    pub fn builtin(&mut self, name: &str, receiver: Place, arguments: Vec<Object>) -> Flow<Object> {
-        let ir = self.ir;
-        if name == "clone" {
-            let value = self.read(&receiver)?;
-            let is_slice = matches!(value.as_reference(), Some(Place { ty: Type::Slice(_), .. }));
-            return if is_slice { Ok(value) } else { self.coerce(value, receiver.ty.indirections().saturating_sub(1)) };
+    /// A function of the standard library, whose first argument is in `receiver`.
+    pub fn standard(&mut self, call: &Standard, receiver: Place, arguments: Vec<Object>) -> Flow<Object> {
+        let (name, overloads) = (call.name, &call.overloads[..]);
+        let is_float = matches!(receiver.ty.pointee(), Type::Scalar(Scalar::Float { .. }));
+        match (name, &arguments[..], &call.result) {
+            ("clone", [], _) => return self.clone_of(&receiver),
+            ("into_iter", [], _) => {
+                let whole =
+                    if let Type::Slice(_) = receiver.ty { Object::reference(receiver) } else { self.read(&receiver)? };
+                return self.adapt(name, whole, arguments);
+            }
+            (_, [], Some(result)) if name == "into" || name.starts_with("from") => {
+                let source = self.read(&receiver)?;
+                return self.convert(name, source, result.clone());
+            }
+            ("min" | "max" | "clamp", [_, ..], _) if !is_float => {
+                let own = self.read(&receiver)?;
+                return self.extreme(name, own, &arguments, overloads);
+            }
+            ("min" | "max" | "clamp", ..) => {}
+            (_, [other], _) if Derivable::behind(name).is_some() => {
+                return self.compare_by_name(name, receiver, self.hold("value", other.clone()), overloads);
+            }
+            _ => {}
         }
-        if let ("min" | "max", [other]) = (name, &arguments[..])
-            && other.ty.indirections() > 0
-        {
-            return self.ordered(name, receiver, other);
-        }
+        self.inherent(name, receiver, arguments, overloads)
+    }
+
+    fn clone_of(&mut self, receiver: &Place) -> Flow<Object> {
+        let value = self.read(receiver)?;
+        // What cannot be cloned has its reference cloned instead.
+        let is_slice = matches!(value.as_reference(), Some(Place { ty: Type::Slice(_), .. }));
+        let value = if is_slice { value } else { self.follow(value, receiver.ty.indirections().saturating_sub(1))? };
+        self.check_clone(&value.ty)?;
+        value.sequences().try_for_each(|sequence| sequence.owned().iter().try_for_each(|ty| self.check_clone(ty)))?;
+        Ok(value)
+    }
+
+    pub fn check_clone(&self, ty: &Type) -> Flow<()> {
+        check_clone_is_copy(ty).or_else(|refusal| self.refuse(refusal))
+    }
+
+    /// The methods that go by the type behind the receiver's references.
+    fn inherent(&mut self, name: &str, receiver: Place, arguments: Vec<Object>, overloads: Overloads) -> Flow<Object> {
         let (is_borrowed, place) = (receiver.ty.indirections() > 0, self.peel(receiver)?);
-        match (&place.ty, name, &arguments[..]) {
-            (Type::Scalar(scalar), ..) if scalar.is_float() && name != "partial_cmp" => {
-                self.numeric(name, &place, arguments)
+        match (&place.ty, place.ty.record_kind(), &arguments[..]) {
+            (Type::Scalar(Scalar::Enum(_)), ..) => self.no_hardware(name),
+            (Type::Scalar(_), _, [value]) if let Some(op) = name.strip_suffix("_assign").and_then(BinaryOp::named) => {
+                self.update_place(op, &place, value.clone()).map(|()| Object::unit())
             }
-            (_, "min" | "max" | "cmp" | "partial_cmp", [other]) if place.ty != Type::Opaque => {
-                self.ordered(name, place, other)
-            }
-            (Type::Scalar(scalar), ..) if scalar.is_integer() => self.numeric(name, &place, arguments),
-            (Type::Array(..) | Type::Slice(_), ..) => self.slice_method(name, place, arguments),
-            (Type::Record(record), ..) if record.kind == RecordKind::Option => {
-                self.option_method(name, &place, &arguments)
-            }
-            (Type::Record(record), "contains", [item]) if let RecordKind::Range { inclusive } = record.kind => {
-                let below = if inclusive { Comparison::Le } else { Comparison::Lt };
-                let item = self.hold("item", item.clone());
-                let mut bounds = record.fields.iter().enumerate();
-                bounds
-                    .try_fold(ir.bit(true), |all, (position, bound)| {
-                        let op = if bound.name == "start" { Comparison::Ge } else { below };
-                        Ok(ir.and(all, self.compare(op, item.clone(), ir.field(&place, position))?))
-                    })
-                    .map(Object::bool)
+            (Type::Scalar(_), ..) => self.numeric(name, &place, arguments),
+            (Type::Array(..) | Type::Slice(_), ..) => self.slice_method(name, place, arguments, overloads),
+            (_, Some(RecordKind::Option), _) => self.option_method(name, &place, &arguments),
+            (_, Some(RecordKind::Range { inclusive }), [item]) if name == "contains" => {
+                self.range_contains(&place, inclusive, self.hold("item", item.clone()), overloads).map(Object::bool)
             }
             _ if place.ty.is_user_defined() => self.no_hardware(name),
             _ => {
@@ -162,29 +185,12 @@ impl Lowerer<'_> {
         }
     }
 
-    /// The methods of `Ord` and `PartialOrd`.
-    fn ordered(&mut self, name: &str, place: Place, other: &Object) -> Flow<Object> {
-        let ir = self.ir;
-        let relation = self.relate(place.clone(), self.hold("value", other.clone()))?;
-        let own = self.read(&place);
-        match (name, own.as_ref().ok().and_then(Object::as_scalar), other.as_scalar()) {
-            ("partial_cmp", ..) => Ok(relation.ordering(ir)),
-            ("cmp", ..) => Ok(relation.ordering(ir).field(1)),
-            ("min", Some(a), Some(b)) => Ok(a.with(ir.select(relation.greater, b.value, a.value)).into()),
-            ("max", Some(a), Some(b)) => Ok(a.with(ir.select(relation.greater, a.value, b.value)).into()),
-            _ => {
-                let keeps_own = if name == "max" { relation.greater } else { ir.not(relation.greater) };
-                self.branch(keeps_own, |_| own, |_| Ok(other.clone()))
-            }
-        }
-    }
-
     fn numeric(&mut self, name: &str, place: &Place, arguments: Vec<Object>) -> Flow<Object> {
         let (ir, receiver) = (self.ir, self.read(place)?);
         let a = self.scalar(receiver)?;
         let mut operands = Vec::new();
         for argument in arguments {
-            let Some(operand) = self.coerce(argument, 0)?.as_scalar() else { return self.no_hardware(name) };
+            let Some(operand) = self.follow(argument, 0)?.as_scalar() else { return self.no_hardware(name) };
             operands.push(operand.value);
         }
         let bytes = || (0..a.scalar.bytes() as u32).map(|at| ir.bits(a.value, 8 * at, 8));
@@ -200,7 +206,8 @@ impl Lowerer<'_> {
                 Ok(a.with(ir.select(ir.compare(Comparison::Gt, raised, high), high, raised.value)).into())
             }
             _ if a.scalar.is_float() => self.float_method(name, a, &operands),
-            _ => self.integer_method(name, a, &operands),
+            _ if a.scalar.is_integer() => self.integer_method(name, a, &operands),
+            _ => self.no_hardware(name),
         }
     }
 
@@ -210,14 +217,18 @@ impl Lowerer<'_> {
         match (name, arguments) {
             ("is_some", []) => Ok(Object::bool(is_some)),
             ("is_none", []) => Ok(Object::bool(ir.not(is_some))),
-            ("unwrap", []) => {
+            ("unwrap" | "expect", [] | [_]) => {
                 ir.check(is_some, ErrorKind::Panic, "called `Option::unwrap()` on a `None` value");
                 payload(self)
             }
             ("unwrap_or", [default]) => self.branch(is_some, payload, |_| Ok(default.clone())),
             ("copied" | "cloned", []) => {
                 let reference = payload(self)?;
-                Ok(Object::option(is_some, self.read(&self.referent(&reference)?)?))
+                let target = self.referent(&reference)?;
+                if name == "cloned" {
+                    self.check_clone(&target.ty)?;
+                }
+                Ok(Object::option(is_some, self.read(&target)?))
             }
             _ => self.refuse(format!("`{name}` has no hardware: write a `match`")),
         }

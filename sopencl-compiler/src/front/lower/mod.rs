@@ -7,9 +7,10 @@
 mod aggregate;
 mod builder;
 mod call;
+mod closure;
+mod coerce;
 mod compare;
 mod control;
-mod derived;
 mod division;
 mod expr;
 mod float;
@@ -22,6 +23,7 @@ mod overflow;
 mod pattern;
 mod place;
 mod pointer;
+mod route;
 mod sequence;
 mod slice;
 mod spent;
@@ -36,8 +38,6 @@ use crate::stack::with_deep_stack;
 use crate::{Error, ErrorKind, Result};
 use builder::{Builder, Scope};
 use instance::{Activation, Instance};
-use std::collections::HashSet;
-use std::rc::Rc;
 use value::{Object, Place};
 
 /// The most statements that a kernel may have once its calls are inlined.
@@ -69,8 +69,7 @@ struct Lowerer<'a> {
     /// Open loops that read a pointer before it was given a new region, and must be walked again.
     stale_loops: Vec<Scope>,
     spent: Vec<spent::Spent>,
-    /// The probes, by address, that have been held to what `#[derive]` does.
-    confirmed: HashSet<usize>,
+    closures: Vec<closure::Code>,
     listings: Vec<Listing>,
     recursion: usize,
     expressions: usize,
@@ -84,7 +83,7 @@ pub fn lower(source: &Source) -> Result<Kernel> {
 }
 
 fn lower_here(source: &Source, signature: Signature) -> Result<Kernel> {
-    let (ir, kernel) = (Builder::new(signature.site), Rc::new(Instance::new((source.function)())));
+    let (ir, kernel) = (Builder::new(signature.site), Instance::new((source.function)()));
     let mut lowerer = Lowerer {
         ir: &ir,
         elementary: source.elementary,
@@ -94,13 +93,13 @@ fn lower_here(source: &Source, signature: Signature) -> Result<Kernel> {
         pointers: Vec::new(),
         stale_loops: Vec::new(),
         spent: Vec::new(),
-        confirmed: HashSet::new(),
+        closures: Vec::new(),
         listings: Vec::new(),
         recursion: 0,
         expressions: 0,
     };
-    let params = signature.params.iter().zip(kernel.function.params.fields());
-    let arguments = params.map(|((param, data), field)| lowerer.argument(param, &data.name, &field.ty)).collect();
+    let params = signature.params.iter().zip(&kernel.function.params);
+    let arguments = params.map(|((param, data), ty)| lowerer.argument(param, &data.name, ty)).collect();
     match Flow::and_then(arguments, |arguments| lowerer.run(arguments)).and_then(|_| lowerer.check_limits()) {
         Ok(()) | Err(Halt::Diverged) => {
             let listings = lowerer.listings;

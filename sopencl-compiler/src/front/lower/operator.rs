@@ -2,7 +2,7 @@
 
 use super::builder::Builder;
 use super::expr::Use;
-use super::instance::Instance;
+use super::instance::{Instance, Resolved};
 use super::value::{Object, Place, Typed};
 use super::{Flow, Lowerer};
 use crate::front::syntax::{BinaryOp, Expr, SlotId};
@@ -11,48 +11,54 @@ use crate::ir::Operator;
 use std::rc::Rc;
 
 impl BinaryOp {
-    /// The name of its trait's method.
-    fn method(self) -> String {
-        format!("{self:?}").to_lowercase()
+    /// Each with the method of its assigning trait, in the order of the variants.
+    const METHODS: [(Self, &str); 10] = [
+        (Self::Add, "add_assign"),
+        (Self::Sub, "sub_assign"),
+        (Self::Mul, "mul_assign"),
+        (Self::Div, "div_assign"),
+        (Self::Rem, "rem_assign"),
+        (Self::BitAnd, "bitand_assign"),
+        (Self::BitOr, "bitor_assign"),
+        (Self::BitXor, "bitxor_assign"),
+        (Self::Shl, "shl_assign"),
+        (Self::Shr, "shr_assign"),
+    ];
+
+    fn assigning_method(self) -> &'static str {
+        Self::METHODS[self as usize].1
     }
 
-    pub(super) fn named(method: &str) -> Option<Self> {
-        use BinaryOp::*;
-        [Add, Sub, Mul, Div, Rem, BitAnd, BitOr, BitXor, Shl, Shr].into_iter().find(|op| op.method() == method)
+    fn method(self) -> &'static str {
+        self.assigning_method().trim_end_matches("_assign")
+    }
+
+    pub(in crate::front) fn named(method: &str) -> Option<Self> {
+        Self::METHODS.into_iter().map(|(op, _)| op).find(|op| op.method() == method)
     }
 }
 
 impl Lowerer<'_> {
     /// The user's method for an operator, which must exist if an operand's type is the user's.
-    fn overload(&self, slot: Option<SlotId>, name: impl FnOnce() -> String) -> Flow<Option<Rc<Instance>>> {
-        let Some(slot) = slot else { return Ok(None) };
-        if !(self.slot_probe(slot)?.params)().is_user_defined() {
-            return Ok(None);
+    fn overload(&self, slot: Option<SlotId>, name: &'static str) -> Flow<Option<Rc<Instance>>> {
+        match slot.map(|slot| self.resolve(slot, name)).transpose()? {
+            Some(Resolved::Function(method)) => Ok(Some(method)),
+            _ => Ok(None),
         }
-        let name = name();
-        self.device_method(slot, &[&name])?.map_or_else(|| self.no_hardware(&name), |method| Ok(Some(method)))
-    }
-
-    /// Whether the slot of an index expression is for one of the user's types.
-    pub fn is_overloaded(&self, slot: SlotId) -> bool {
-        self.slot_probe(slot).is_ok_and(|probe| (probe.params)().fields()[0].ty.element().is_none())
-    }
-
-    pub fn user_index(&mut self, base: Place, index: Object, slot: SlotId, purpose: Use) -> Flow<Place> {
-        let exclusive = purpose == Use::Write && self.is_overloaded(slot + 1);
-        let (slot, name) = if exclusive { (slot + 1, "index_mut") } else { (slot, "index") };
-        let Some(method) = self.device_method(slot, &[name])? else { return self.no_hardware(name) };
-        let reference = self.inline(method, vec![Object::reference(base), index])?;
-        self.referent(&reference)
     }
 
     /// `name` is `neg` or `not`.
-    pub fn unary(&mut self, name: &str, operand: &'static Expr, slot: Option<SlotId>) -> Flow<Object> {
+    pub fn unary(&mut self, name: &'static str, operand: &'static Expr, slot: Option<SlotId>) -> Flow<Object> {
         let (ir, operand) = (self.ir, self.expr(operand)?);
-        if let Some(method) = self.overload(slot, || name.to_string())? {
+        if let Some(method) = self.overload(slot, name)? {
             return self.inline(method, vec![operand]);
         }
-        Ok(ir.unary(name, self.scalar(operand)?).into())
+        Ok(ir.unary(name, self.primitive(operand, name)?).into())
+    }
+
+    /// The operand of the language's own operator. The macros leave out the slot where the spelling suggests one.
+    fn primitive(&mut self, operand: Object, operator: &str) -> Flow<Typed> {
+        if operand.ty.is_user_defined() { self.no_hardware(operator) } else { self.scalar(operand) }
     }
 
     pub fn binary(
@@ -63,12 +69,13 @@ impl Lowerer<'_> {
         slot: Option<SlotId>,
     ) -> Flow<Object> {
         let (left, right) = (self.expr(left)?, self.expr(right)?);
-        match self.overload(slot, || op.method())? {
+        match self.overload(slot, op.method())? {
             Some(method) => self.inline(method, vec![left, right]),
             None => self.arithmetic(op, left, right),
         }
     }
 
+    /// Without a slot, the order of evaluation makes no difference.
     pub fn update(
         &mut self,
         op: BinaryOp,
@@ -76,19 +83,26 @@ impl Lowerer<'_> {
         value: &'static Expr,
         slot: Option<SlotId>,
     ) -> Flow<()> {
-        if let Some(method) = self.overload(slot, || format!("{}_assign", op.method()))? {
-            let arguments = vec![Object::reference(self.place(target, Use::Write)?), self.expr(value)?];
-            return self.inline(method, arguments).map(drop);
+        // For primitives Rust evaluates the right side first. Anything else is a call, even in generic code.
+        if slot.is_none_or(|slot| self.is_primitive(slot)) {
+            let (right, place) = (self.expr(value)?, self.place(target, Use::Write)?);
+            return self.update_place(op, &place, right);
         }
-        // For its own types, Rust evaluates the right side first.
-        let (right, place) = (self.expr(value)?, self.place(target, Use::Write)?);
-        let left = self.read(&place)?;
+        let (place, right) = (self.place(target, Use::Write)?, self.expr(value)?);
+        match self.overload(slot, op.assigning_method())? {
+            Some(method) => self.inline(method, vec![Object::reference(place), right]).map(drop),
+            None => self.update_place(op, &place, right),
+        }
+    }
+
+    pub fn update_place(&mut self, op: BinaryOp, place: &Place, right: Object) -> Flow<()> {
+        let left = self.read(place)?;
         let result = self.arithmetic(op, left, right)?;
-        self.write(&place, result)
+        self.write(place, result)
     }
 
     pub fn arithmetic(&mut self, op: BinaryOp, left: Object, right: Object) -> Flow<Object> {
-        let (ir, a, b) = (self.ir, self.scalar(left)?, self.scalar(right)?);
+        let (ir, a, b) = (self.ir, self.primitive(left, op.method())?, self.primitive(right, op.method())?);
         let result = match (op, a.scalar) {
             (BinaryOp::Add, Scalar::Float { .. }) => ir.op(Operator::FloatAdd, &[a.value, b.value]),
             (BinaryOp::Sub, Scalar::Float { .. }) => ir.op(Operator::FloatSub, &[a.value, b.value]),

@@ -1,5 +1,6 @@
 //! Tests places against patterns, binds their variables, and lowers `match`.
 
+use super::compare::Order;
 use super::expr::Use;
 use super::value::{Object, Place};
 use super::{Flow, Halt, Lowerer};
@@ -26,7 +27,7 @@ impl Pattern {
     fn children(&'static self) -> Vec<&'static Pattern> {
         match *self {
             Self::Both(first, second) => vec![first, second],
-            Self::Typed(_, inner) | Self::Reference(inner) | Self::Present(inner) => vec![inner],
+            Self::Typed(_, inner) | Self::Reference(inner) => vec![inner],
             Self::Struct(fields) => fields.iter().map(|(_, field)| field).collect(),
             Self::List { before, rest, after } => before.iter().chain(rest).chain(after).collect(),
             Self::Or(sides) => sides.iter().collect(),
@@ -65,6 +66,7 @@ impl Pattern {
 impl Lowerer<'_> {
     /// `let pattern = value`, or a destructuring assignment.
     pub fn bind_expr(&mut self, pattern: &'static Pattern, value: &'static Expr) -> Flow<()> {
+        let pattern = self.without_needless_type(pattern);
         if matches!(pattern, Pattern::Binding(_, BindingMode::Value | BindingMode::Mutable)) || assigns(pattern) {
             let object = self.expr(value)?;
             return self.bind_object(pattern, object);
@@ -73,6 +75,7 @@ impl Lowerer<'_> {
     }
 
     pub fn bind_object(&mut self, pattern: &'static Pattern, object: Object) -> Flow<()> {
+        let pattern = self.without_needless_type(pattern);
         let place = match *pattern {
             Pattern::Binding(variable, mode) if mode != BindingMode::Reference => {
                 return self.declare(variable, object, mode == BindingMode::Mutable);
@@ -81,6 +84,13 @@ impl Lowerer<'_> {
             _ => self.hold("array", object),
         };
         self.attempt(pattern, &place, None, self.ir.depth()).map(drop)
+    }
+
+    fn without_needless_type(&self, pattern: &'static Pattern) -> &'static Pattern {
+        match *pattern {
+            Pattern::Typed(slot, inner) if self.coercion(slot).is_none() => inner,
+            _ => pattern,
+        }
     }
 
     /// Whether `scrutinee` matches. The variables live in the frame at `depth`.
@@ -149,9 +159,13 @@ impl Lowerer<'_> {
             Pattern::Both(first, second) => {
                 return Ok(ir.and(self.visit(first, place.clone(), matching)?, self.visit(second, place, matching)?));
             }
-            Pattern::Typed(indirections, inner) => {
+            Pattern::Typed(slot, inner) => {
+                // Rust coerces nothing that a pattern borrows.
+                let Some(ty) = self.coercion(slot).filter(|_| !inner.borrows()) else {
+                    return self.visit(inner, place, matching);
+                };
                 let object = self.read(&place)?;
-                let object = self.coerce(object, indirections)?;
+                let object = self.coerce(object, &ty)?;
                 return self.visit(inner, self.hold(&place.name, object), matching);
             }
             Pattern::Reference(inner) => {
@@ -194,8 +208,12 @@ impl Lowerer<'_> {
                 );
             }
             Pattern::Absent => return Ok(ir.not(self.is_some(place)?)),
-            Pattern::Present(payload) => {
+            Pattern::List { before, after, .. } if place.ty.record_kind() == Some(RecordKind::Option) => {
+                let payload = before.first().or(after.first()).unwrap_or(&Pattern::Wild);
                 return Ok(ir.and(self.is_some(place)?, self.visit(payload, ir.field(place, 1), matching)?));
+            }
+            Pattern::Struct(_) if place.ty.record_kind().is_none_or(|kind| kind == RecordKind::Option) => {
+                return self.refuse("a variant is matched without braces in device code: remove them");
             }
             Pattern::Struct(fields) => {
                 let field = |(name, field): &'static (&str, Pattern)| Ok((field, self.position(&place.ty, name)?));
@@ -249,8 +267,7 @@ impl Lowerer<'_> {
 
     pub fn is_some(&mut self, option: &Place) -> Flow<Value> {
         if option.ty.record_kind() != Some(RecordKind::Option) {
-            return self
-                .refuse("this is taken for `Option`'s: write the path of your own variant, or rename your method");
+            return self.ill_typed("an `Option`");
         }
         let tag = self.read(&self.ir.field(option, 0))?;
         Ok(self.scalar(tag)?.value)
@@ -264,7 +281,7 @@ impl Lowerer<'_> {
             (Some(Bound::Literal(_)), _) => return self.ill_typed("a scalar"),
             (Some(Bound::Constant(slot)), _) => self.slot_constant(slot, "constant")?,
         };
-        self.compare(op, place.clone(), self.hold("constant", constant))
+        self.compare(op, place.clone(), self.hold("constant", constant), Order::STRUCTURAL)
     }
 }
 

@@ -107,16 +107,8 @@ impl Lowerer<'_> {
     pub fn referent(&self, reference: &Object) -> Flow<Place> {
         match reference.as_reference() {
             Some(place) => Ok(place.clone()),
-            None => self.refuse("only a reference can be dereferenced: call a `#[device]` method"),
+            None => self.refuse_deref(),
         }
-    }
-
-    /// Follows references until at most `indirections` are left.
-    pub fn coerce(&mut self, mut object: Object, indirections: u32) -> Flow<Object> {
-        while object.ty.indirections() > indirections {
-            object = self.read(&self.referent(&object)?)?;
-        }
-        Ok(object)
     }
 
     /// Follows references until the place holds none.

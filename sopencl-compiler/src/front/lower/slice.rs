@@ -1,5 +1,6 @@
 //! The methods of arrays and slices.
 
+use super::compare::Overloads;
 use super::value::{Object, Place};
 use super::{Flow, Lowerer};
 use crate::ErrorKind;
@@ -7,7 +8,13 @@ use crate::front::syntax::Comparison;
 use crate::ir::Operator;
 
 impl Lowerer<'_> {
-    pub fn slice_method(&mut self, name: &str, slice: Place, arguments: Vec<Object>) -> Flow<Object> {
+    pub fn slice_method(
+        &mut self,
+        name: &str,
+        slice: Place,
+        arguments: Vec<Object>,
+        overloads: Overloads,
+    ) -> Flow<Object> {
         let (ir, length) = (self.ir, slice.length);
         let mut get =
             |index: Object| self.part(&slice, index).map(|(part, ok)| Object::option(ok, Object::reference(part)));
@@ -30,16 +37,20 @@ impl Lowerer<'_> {
                 let half = |start, end| Object::reference(ir.subslice(&slice, start, end, ok));
                 Ok(Object::tuple([half(ir.usize(0), middle), half(middle, length)]))
             }
-            ("contains", [item]) if !slice.ty.is_user_defined() => self.contains(&slice, item),
+            ("contains", [item]) => self.contains(&slice, item, overloads),
             _ => self.slice_update(name, &slice, &arguments).map(|()| Object::unit()),
         }
     }
 
-    fn contains(&mut self, slice: &Place, item: &Object) -> Flow<Object> {
+    fn contains(&mut self, slice: &Place, item: &Object, overloads: Overloads) -> Flow<Object> {
         let (ir, item) = (self.ir, self.hold("item", item.clone()));
         let found = ir.register("found", ir.bit(false), ir.depth());
         self.for_each_index(slice, slice.length, false, |this, at| {
-            ir.set(found, ir.or(ir.get(found), this.compare(Comparison::Eq, ir.element(slice, at), item.clone())?));
+            let before = ir.get(found);
+            let is_new = if overloads.is_empty() { ir.bit(true) } else { ir.not(before) };
+            let is_it =
+                |this: &mut Self| this.compare_through(Comparison::Eq, ir.element(slice, at), item.clone(), overloads);
+            ir.set(found, ir.or(before, this.and_lazily(is_new, overloads, is_it)?));
             Ok(())
         })?;
         Ok(Object::bool(ir.get(found)))
@@ -49,10 +60,12 @@ impl Lowerer<'_> {
         let (ir, length) = (self.ir, slice.length);
         match (name, arguments) {
             ("fill", [value]) => {
+                self.check_clone(&value.ty)?;
                 self.for_each_index(slice, length, false, |this, at| this.write(&ir.element(slice, at), value.clone()))
             }
             ("copy_from_slice", [source]) => {
                 let source = self.peel(self.referent(source)?)?;
+                self.check_alike(&slice.ty, &source.ty)?;
                 let message =
                     format_args!("`copy_from_slice` needs `{}` and `{}` to be of one length", slice.name, source.name);
                 ir.check(ir.equal(length, source.length), ErrorKind::Panic, message);

@@ -5,7 +5,6 @@
 
 use super::builder::Scope;
 use super::sequence::Sequence;
-use crate::front::syntax::Closure;
 use crate::front::types::{Scalar, Type};
 use crate::ir::{Memory, Value};
 use std::cell::OnceCell;
@@ -32,7 +31,6 @@ pub enum Column {
     /// A variable that holds a reference, by its number.
     Pointer(usize),
     Sequence(Rc<Sequence>),
-    Closure(&'static Closure),
 }
 
 pub struct Words {
@@ -141,6 +139,10 @@ impl Object {
             (&Type::Scalar(scalar), &[Column::Word(value)]) => Some(Typed { value, scalar }),
             _ => None,
         }
+    }
+
+    pub fn sequences(&self) -> impl Iterator<Item = &Sequence> {
+        self.columns.iter().filter_map(|column| if let Column::Sequence(it) = column { Some(&**it) } else { None })
     }
 
     pub fn as_reference(&self) -> Option<&Place> {

@@ -1,0 +1,53 @@
+//! Fails the build where neither lookup found a method. Each function has its own advice.
+
+use super::lookup::{NoDevice, Sibling, Standard, never};
+
+macro_rules! advice {
+    ($($hardware:ident: $advice:literal;)*) => {$(
+        #[diagnostic::on_unimplemented(message = "this method has no hardware", label = $advice)]
+        pub trait $hardware {
+            /// `Self`. Where the trait is missing, rustc drops each later error that involves this type.
+            type Same;
+        }
+
+        #[diagnostic::do_not_recommend]
+        impl<Form, Kind, S> $hardware for (Sibling<Form, Kind>, S) {
+            type Same = Self;
+        }
+
+        #[diagnostic::do_not_recommend]
+        impl<Form, Owner: ?Sized> $hardware for (NoDevice, Standard<Form, Owner>) {
+            type Same = Self;
+        }
+    )*};
+}
+
+advice! {
+    HasHardware: "put `#[device]` on its `impl` block and on its trait, or write it as a `#[device]` function";
+    NeedsNoLoop: "write a `for` loop, or a `#[device]` method";
+    IsElementary: "build it from `exp`, `ln`, `sin`, `cos`, `powf` and `sqrt` in a `#[device]` function";
+    NeedsNoMatch: "write a `match`, an `if` or a `#[device]` method";
+    NeedsNoHeap: "there is no heap: use an array, or a `#[device]` method";
+}
+
+// rustc quotes these in its error, and would quote all of a macro that made them.
+
+pub fn method<H: HasHardware>(_: H) -> H::Same {
+    never()
+}
+
+pub fn loop_method<H: NeedsNoLoop>(_: H) -> H::Same {
+    never()
+}
+
+pub fn float_method<H: IsElementary>(_: H) -> H::Same {
+    never()
+}
+
+pub fn option_method<H: NeedsNoMatch>(_: H) -> H::Same {
+    never()
+}
+
+pub fn heap_method<H: NeedsNoHeap>(_: H) -> H::Same {
+    never()
+}

@@ -1,0 +1,165 @@
+//! Asks rustc whether a type has a shape or an `impl`, without an error where it has not.
+//!
+//! A question is a method of [`Ask`], with one answer for each level. Each level dereferences to the next, and method
+//! resolution takes the first whose bounds hold. The answer is that of the generic code, not of one instance of it.
+
+use super::probe::{Probe, calling};
+use crate::front::data::{Data, Declared, Primitive, Target};
+use crate::front::witness::{Function, Slot};
+use std::marker::PhantomData;
+use std::ops::{Deref, Index, IndexMut};
+
+pub struct Ask<T, const LEVEL: u8>(PhantomData<fn() -> T>);
+
+impl<T, const LEVEL: u8> Ask<T, LEVEL> {
+    pub const NEW: Self = Self(PhantomData);
+}
+
+macro_rules! levels {
+    ($($level:literal => $next:literal),*) => {$(
+        impl<T> Deref for Ask<T, $level> {
+            type Target = Ask<T, $next>;
+
+            fn deref(&self) -> &Ask<T, $next> {
+                &Ask(PhantomData)
+            }
+        }
+    )*};
+}
+
+levels!(0 => 1, 1 => 2, 2 => 3);
+
+/// Makes a question whose answer is a constant or a slot.
+macro_rules! question {
+    ($(#[$doc:meta])* $name:ident -> $answer:ty { [$($generics:tt)*] $subject:ty => $yes:expr, _ => $no:expr }) => {
+        impl<$($generics)*> Ask<$subject, 0> {
+            $(#[$doc])*
+            pub fn $name(&self) -> $answer {
+                $yes
+            }
+        }
+
+        impl<Other> Ask<Other, 1> {
+            pub fn $name(&self) -> $answer {
+                $no
+            }
+        }
+    };
+}
+
+question! {
+    /// Closures and iterators have no description.
+    ty -> Slot { [T: Data] T => Slot::Type(T::device_type), _ => Slot::Empty }
+}
+
+question! {
+    /// A call that passes a closure or an iterator cannot be probed.
+    probe -> Option<Probe> { [F: Fn(A) -> R + Copy, A: Data, R: Data] (F, A, R) => Some(Probe::of::<F, A, R>()), _ => None }
+}
+
+question! {
+    /// Whether `op=` is the language's own, which evaluates its right side first.
+    is_primitive -> bool { [F, L: Primitive, R: Primitive] (F, (&mut L, R), ()) => true, _ => false }
+}
+
+question! {
+    /// Whether a receiver is a struct or an enum, and not a type parameter that stands for one.
+    is_declared -> bool { [Found, B: Declared] (Found, &B) => true, _ => false }
+}
+
+question! {
+    derefs -> bool { [T: Deref] T => true, _ => false }
+}
+
+question! {
+    shared_index -> Slot {
+        [T: ?Sized + Target + Index<I>, I: Data] (&T, I) => Slot::Index(Probe::new::<(&T, I), ()>(|words| {
+            let (base, index) = <(&T, I)>::take_words(words);
+            let _ = (calling(), base.index(index));
+            Vec::new()
+        })),
+        _ => Slot::Empty
+    }
+}
+
+question! {
+    exclusive_index -> Slot {
+        [T: ?Sized + Target + IndexMut<I>, I: Data] (&T, I) => Slot::Index(Probe::new::<(&mut T, I), ()>(|words| {
+            let (base, index) = <(&mut T, I)>::take_words(words);
+            let _ = (calling(), base.index_mut(index));
+            Vec::new()
+        })),
+        _ => Slot::Empty
+    }
+}
+
+/// Makes `lend`, which gives a probe its receiver. What may be borrowed from stays where it is.
+macro_rules! lent {
+    ($($level:literal: [$($generics:tt)*] $ty:ty;)*) => {$(
+        impl<'a, $($generics)*> Ask<&'a mut $ty, $level> {
+            pub fn lend(&self, receiver: &'a mut $ty) -> &'a mut $ty {
+                receiver
+            }
+        }
+    )*};
+}
+
+lent! {
+    0: ['b, T: ?Sized] &'b mut T;
+    0: [T] [T];
+    1: [T: Copy] T;
+}
+
+/// The same for what a method may move, which only a `Box` allows. The payload of an `Option` may be unknown as yet.
+macro_rules! moved {
+    ($($level:literal: $ty:ty;)*) => {$(
+        impl<T> Ask<&mut $ty, $level> {
+            pub fn lend(&self, receiver: &mut $ty) -> Box<$ty> {
+                // SAFETY: only probes call this, on a sample that was leaked and is never used again.
+                Box::new(unsafe { std::ptr::read(receiver) })
+            }
+        }
+    )*};
+}
+
+moved! {
+    0: Option<T>;
+    2: T;
+}
+
+/// A `const fn` cannot have a hook, so its type offers its description under the hash of its name.
+pub trait ConstMethod<const NAME: u64> {
+    fn describe() -> Function;
+}
+
+macro_rules! through {
+    ($($outer:ty),*) => {$(
+        impl<T: ConstMethod<NAME>, const NAME: u64> ConstMethod<NAME> for $outer {
+            fn describe() -> Function {
+                T::describe()
+            }
+        }
+    )*};
+}
+
+through!(&T, &mut T, Option<T>);
+
+/// The hash of a name.
+pub struct Name<const HASH: u64>;
+
+question! {
+    const_method -> Option<fn() -> Function> {
+        [T: ConstMethod<NAME>, const NAME: u64] (T, Name<NAME>) => Some(T::describe), _ => None
+    }
+}
+
+/// Follows references as indexing does.
+pub trait Indexed {
+    fn __indexed(&self) -> &Self {
+        self
+    }
+}
+
+impl<T: crate::front::DeviceCopy> Indexed for T {}
+
+impl<T> Indexed for [T] {}

@@ -1,0 +1,211 @@
+//! Finds the function that a call reaches: the one that rustc reaches, or none.
+//!
+//! A name alone never decides. Each kind of call has its own proof:
+//!
+//! | call | the user's code | the standard library's |
+//! | --- | --- | --- |
+//! | `f(x)` | The struct that `#[device]` gives the function's name describes that very function. | rustc's path for it |
+//! | `T::f(x)` | rustc's [`path`] for it is in the [`registry`]. | rustc's path for it |
+//! | `x + y` | The operands' types are in the registry. | No operand is the user's, so no one else can implement it. |
+//! | `x.f()` | A [`lookup`] finds its sibling. | A lookup finds it, and nothing before it. |
+//!
+//! Only then does a [`probe`] fetch a method's description.
+
+pub mod advice;
+pub mod ask;
+pub mod comparison;
+pub mod lookup;
+pub mod operators;
+mod path;
+pub mod probe;
+pub mod registry;
+pub mod standard;
+
+use super::syntax::BinaryOp;
+use super::types::Type;
+use super::witness::{Callee, Function, Intrinsic, Item};
+use comparison::Derivable;
+use lookup::{Found, Own};
+use path::{Path, referent};
+use probe::Probe;
+
+/// Why a call has no hardware, and what to do.
+pub type Refusal = String;
+
+pub enum Target {
+    Function(Function),
+    Intrinsic(Intrinsic),
+    /// That of a tuple struct.
+    Constructor(Type),
+    Standard(StandardCall),
+    /// A call that the host makes once, such as `T::default()`.
+    Constant(Probe),
+}
+
+/// A function of the standard library.
+pub struct StandardCall {
+    /// That of a method. A free function has its module's name in front, as in `mem::swap`.
+    pub name: &'static str,
+    pub result: Option<Type>,
+    /// The user's comparisons that it calls.
+    pub overloads: Vec<Function>,
+}
+
+/// The standard traits whose methods the compiler knows, where no one has overridden them.
+const KNOWN_TRAITS: [&str; 8] = ["Clone", "From", "Into", "IntoIterator", "Iterator", "Ord", "PartialEq", "PartialOrd"];
+
+pub fn no_hardware(name: &str) -> Refusal {
+    format!("`{name}` has no hardware for this type: write it in an `impl` block that has `#[device]`")
+}
+
+/// FNV-1a, by which generated code knows a name.
+pub const fn hash(name: &str) -> u64 {
+    let (mut hash, mut rest) = (0xcbf2_9ce4_8422_2325_u64, name.as_bytes());
+    while let [byte, others @ ..] = rest {
+        (hash, rest) = ((hash ^ *byte as u64).wrapping_mul(0x100_0000_01b3), others);
+    }
+    hash
+}
+
+fn is_item<F>(item: Item, function: F) -> bool {
+    let (own, other) = (Path::parse((item.path)()), Path::parse(std::any::type_name_of_val(&function)));
+    own == other
+}
+
+/// `f(..)`, where `callee` is what the struct of that name says.
+pub fn function(item: Item, callee: Callee, probe: Option<Probe>) -> Result<Target, Refusal> {
+    let path = (item.path)();
+    let standard = |name| Ok(Target::Standard(StandardCall { name, result: None, overloads: Vec::new() }));
+    match (callee, probe) {
+        // A plain function may shadow a helper and leave its struct in sight.
+        (Callee::Function(function), _) if function.item == Some((item.id)()) => Ok(Target::Function(function)),
+        (Callee::Constructor(ty, constructor), _) if constructor == (item.id)() => Ok(Target::Constructor(ty)),
+        (Callee::Intrinsic(intrinsic, own), _) if own == path::without_generics(path) => {
+            Ok(Target::Intrinsic(intrinsic))
+        }
+        _ if is_item(item, std::mem::swap::<u8>) => standard("mem::swap"),
+        _ if is_item(item, std::mem::replace::<u8>) => standard("mem::replace"),
+        (_, Some(probe)) if is_item(item, size_of::<u8>) || is_item(item, align_of::<u8>) => {
+            Ok(Target::Constant(probe))
+        }
+        (_, Some(probe)) if is_item(item, std::cmp::min::<u8>) || is_item(item, std::cmp::max::<u8>) => {
+            standard_method(Path::parse(path).name, probe.param_names()[0], probe)
+        }
+        _ => Err(format!("`{path}` has no hardware: write it as a function with `#[device]`")),
+    }
+}
+
+/// `T::f(..)`, where `const_method` is the `const fn` of that name that some type around the call has.
+pub fn associated(item: Item, probe: Probe, const_method: Option<fn() -> Function>) -> Result<Target, Refusal> {
+    let (text, call) = ((item.path)(), Path::parse((item.path)()));
+    let const_methods: Vec<_> = registry::const_methods(call).collect();
+    let described = const_methods.iter().flatten().chain(&const_method).map(|describe| describe());
+    if let Some(function) = { described }.find(|function| function.item == Some((item.id)())) {
+        return Ok(Target::Function(function));
+    }
+    match call.of_trait {
+        Some(of_trait) if of_trait.is_standard() && Derivable::behind(call.name).is_some() => match of_trait.name() {
+            "Ord" | "PartialEq" | "PartialOrd" => standard_method(call.name, call.owner, probe),
+            _ => Err(no_hardware(call.name)),
+        },
+        _ if registry::has(call) => probed(call.name, probe),
+        Some(of_trait) if of_trait.is_standard() => match of_trait.name() {
+            "Default" => Ok(Target::Constant(probe)),
+            name if KNOWN_TRAITS.contains(&name) || is_operator(call.name) => {
+                standard_method(call.name, call.owner, probe)
+            }
+            _ => Err(no_hardware(call.name)),
+        },
+        None if path::is_standard(text) => standard_method(call.name, call.owner, probe),
+        _ if const_methods.is_empty() => Err(no_hardware(call.name)),
+        _ => Err(format!(
+            "`{}` is `const` and generic, but neither takes nor gives `Self`: remove the `const`",
+            call.name
+        )),
+    }
+}
+
+/// An operator, by the name of its trait's method.
+pub fn operator(name: &'static str, probe: Probe) -> Result<Target, Refusal> {
+    let first = probe.param_names()[0];
+    let is_borrowed = name.ends_with("_assign") || name.starts_with("index") || Derivable::behind(name).is_some();
+    standard_method(name, if is_borrowed { referent(first).unwrap_or(first) } else { first }, probe)
+}
+
+/// `x.name(..)`. `is_declared` says that `x` is a struct or an enum, not a type parameter.
+pub fn method(name: &'static str, found: Found, probe: Option<Probe>, is_declared: bool) -> Result<Target, Refusal> {
+    let base = (found.base)();
+    let is_hidden = is_declared && registry::has_namesake(base, name);
+    match (found.own, probe) {
+        (Some(Own::Inherent | Own::Const(_)), _) if found.is_standard_first => {}
+        (Some(Own::Const(describe)), _) => return Ok(Target::Function(describe())),
+        (Some(Own::Inherent), Some(probe)) => return probed(name, probe),
+        (Some(Own::OfTrait(_)) | None, _) if is_hidden => {
+            return Err(format!("this reaches the `{name}` in an `impl` block without `#[device]`: put it on that"));
+        }
+        (Some(Own::OfTrait(of_trait)), Some(probe)) => {
+            let element = (probe.params)().fields()[0].ty.pointee().element().map(|_| slice_of(base));
+            let mut owners = [base.to_owned(), format!("&{base}")].into_iter().chain(element);
+            if !owners.any(|owner| registry::has_trait(&owner, |name| hash(name) == of_trait)) {
+                return Err(format!("`{name}` has no hardware for `{base}`: put `#[device]` on its `impl` block"));
+            }
+            // If no hook answers, the standard library's method has won.
+            if let Some(function) = probe.callee() {
+                return Ok(Target::Function(function));
+            }
+        }
+        (Some(_), None) => return Err(format!("`{name}` cannot take a closure or an iterator: pass values or slices")),
+        (None, _) => {}
+    }
+    match (found.standard, probe) {
+        (Some(owner), Some(probe)) => standard_method(name, owner(), probe),
+        (Some(_), None) => Ok(Target::Standard(StandardCall { name, result: None, overloads: Vec::new() })),
+        (None, _) => Err(format!("this reaches a method `{name}` without `#[device]`: rename your own")),
+    }
+}
+
+/// `[T]` for `[T; N]`.
+fn slice_of(array: &str) -> String {
+    array.rsplit_once("; ").map_or_else(|| array.to_owned(), |(element, _)| format!("{element}]"))
+}
+
+fn probed(name: &str, probe: Probe) -> Result<Target, Refusal> {
+    probe.callee().map(Target::Function).ok_or_else(|| no_hardware(name))
+}
+
+fn is_operator(method: &str) -> bool {
+    let method = method.trim_end_matches("_assign");
+    BinaryOp::named(method).is_some() || matches!(method, "neg" | "not" | "index" | "index_mut")
+}
+
+/// `AddAssign` for `add_assign`, and so on.
+fn operator_trait(method: &str) -> String {
+    let capitalised = |word: &str| word.get(..1).map_or_else(String::new, |first| first.to_uppercase() + &word[1..]);
+    method.replace("bit", "bit_").split('_').map(capitalised).collect()
+}
+
+/// A method that the standard library declares, for the `Self` that is `owner`. The user may have implemented it.
+fn standard_method(name: &'static str, owner: &str, probe: Probe) -> Result<Target, Refusal> {
+    let (params, result) = ((probe.params)(), (probe.result)());
+    let mut call = StandardCall { name, result: Some(result.clone()), overloads: Vec::new() };
+    if !params.is_user_defined() && !result.is_user_defined() {
+        return Ok(Target::Standard(call));
+    }
+    let (names, target) = (probe.param_names(), (probe.result_name)());
+    let argument = names.get(1).copied().unwrap_or("");
+    let is_written = match name {
+        "clone" => registry::has_standard(owner, "Clone", "", name),
+        "into" => {
+            registry::has_standard(target, "From", owner, "from") || registry::has_standard(owner, "Into", target, name)
+        }
+        _ if name == "contains" || Derivable::behind(name).is_some() => {
+            call.overloads = comparison::overloads(name, probe, owner)?;
+            false
+        }
+        _ if is_operator(name) && !registry::has_standard(owner, &operator_trait(name), argument, name) => {
+            return Err(no_hardware(name));
+        }
+        _ => is_operator(name),
+    };
+    if is_written { probed(name, probe) } else { Ok(Target::Standard(call)) }
+}

@@ -1,0 +1,120 @@
+//! Gets a method's description by calling it, so that rustc does the dispatch through traits and generics.
+//!
+//! Each `#[device]` method starts with a hook. During a probe, the hook reports the description and returns at once, so
+//! no body runs. A call is probed only once it is known to reach such a method. The hook also reports who called it,
+//! which proves that nothing stood between.
+
+use super::path::fields;
+use crate::front::data::{Data, Words, to_words};
+use crate::front::types::{Scalar, Type};
+use crate::front::witness::Function;
+use std::cell::{Cell, RefCell};
+use std::panic::{Location, catch_unwind};
+
+type Line = (&'static str, u32);
+
+thread_local! {
+    static PROBING: Cell<bool> = const { Cell::new(false) };
+    static CALL: Cell<Option<Line>> = const { Cell::new(None) };
+    static REPORTED: RefCell<Vec<(Function, Line)>> = const { RefCell::new(Vec::new()) };
+}
+
+/// One call site, which can be called on the host with any arguments.
+#[derive(Clone, Copy)]
+pub struct Probe {
+    /// A tuple.
+    pub params: fn() -> Type,
+    pub result: fn() -> Type,
+    param_names: fn() -> &'static str,
+    pub result_name: fn() -> &'static str,
+    call: fn(Words) -> Vec<u64>,
+}
+
+impl Probe {
+    pub(in crate::front) fn new<A: Data, R: Data>(call: fn(Words) -> Vec<u64>) -> Self {
+        let (param_names, result_name) = (std::any::type_name::<A>, std::any::type_name::<R>);
+        Self { params: A::device_type, result: R::device_type, param_names, result_name, call }
+    }
+
+    pub(in crate::front) fn of<F: Fn(A) -> R + Copy, A: Data, R: Data>() -> Self {
+        Self::new::<A, R>(|given| to_words(&crate::front::witness::summon::<F>()(A::take_words(given))))
+    }
+
+    /// The parameters' types, as rustc spells them.
+    pub(super) fn param_names(self) -> Vec<&'static str> {
+        fields((self.param_names)())
+    }
+
+    /// The `#[device]` method that the call itself enters.
+    pub(super) fn callee(self) -> Option<Function> {
+        let (function, caller) = self.listen().into_iter().next()?;
+        (CALL.take() == Some(caller)).then_some(function)
+    }
+
+    /// Each `#[device]` method that the standard library's code calls on the way.
+    pub(super) fn callees(self) -> impl Iterator<Item = Function> {
+        self.listen().into_iter().map(|(function, _)| function)
+    }
+
+    /// What a call without arguments gives.
+    pub(in crate::front) fn evaluate(self) -> (Type, Vec<u64>) {
+        ((self.result)(), (self.call)(&mut std::iter::empty()))
+    }
+
+    fn listen(self) -> Vec<(Function, Line)> {
+        PROBING.set(true);
+        // A panic only means that fewer hooks report.
+        let _ = catch_unwind(|| (self.call)(&mut sample_words(&(self.params)()).into_iter()));
+        PROBING.set(false);
+        REPORTED.take()
+    }
+}
+
+/// A value with which a comparison goes on to the next field: `true`, `Some` and `Equal`. Slices hold index 1.
+fn sample_words(ty: &Type) -> Vec<u64> {
+    match ty {
+        Type::Scalar(scalar) => vec![u64::from(*scalar != Scalar::ORDERING)],
+        Type::Array(element, length) => sample_words(element).repeat(*length),
+        Type::Slice(element) => sample_words(element).repeat(2),
+        Type::Reference { target, .. } => {
+            [vec![if matches!(**target, Type::Slice(_)) { 2 } else { 1 }], sample_words(target)].concat()
+        }
+        Type::Record(_) | Type::Opaque => ty.fields().iter().flat_map(|field| sample_words(&field.ty)).collect(),
+    }
+}
+
+#[track_caller]
+fn caller() -> Line {
+    (Location::caller().file(), Location::caller().line())
+}
+
+/// Stands on the line of a probed call, just before it.
+#[track_caller]
+pub fn calling() {
+    CALL.set(Some(caller()));
+}
+
+/// Any value of `T`.
+pub fn sample<T: Data>() -> T {
+    T::take_words(&mut std::iter::repeat(1))
+}
+
+#[inline]
+pub fn is_probing() -> bool {
+    PROBING.get()
+}
+
+/// Answers a probe, and gives something for the method to return.
+#[cold]
+#[track_caller]
+pub fn report<R: Data>(describe: fn() -> Function) -> R {
+    let entry = (describe(), caller());
+    REPORTED.with_borrow_mut(|reported| reported.push(entry));
+    R::take_words(&mut sample_words(&R::device_type()).into_iter())
+}
+
+/// Runs a method's body. The method has `#[track_caller]` for its hook, but a panic must name its own line.
+#[inline(always)]
+pub fn untracked<R>(body: impl FnOnce() -> R) -> R {
+    body()
+}

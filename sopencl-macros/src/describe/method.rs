@@ -1,0 +1,191 @@
+//! Describes a method call, with the lookup by which rustc says what it reaches.
+//!
+//! `sopencl_compiler::front::lookup` explains the steps.
+
+use super::operator::Rewritten;
+use super::walker::{Node, Walker, generated, hidden};
+use super::{front, names, standard};
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::{format_ident, quote, quote_spanned};
+use syn::ext::IdentExt;
+use syn::{ExprMethodCall, Result};
+
+/// What the calls of one method need.
+pub struct Decoys {
+    method: Ident,
+    arguments: usize,
+    can_be_hidden: bool,
+}
+
+/// The names of one call's witnesses, and the module of its decoys.
+struct Lookup<'c> {
+    call: &'c ExprMethodCall,
+    class: Option<&'static str>,
+    /// Whether it may be an inherent or a standard method, which another could hide unseen.
+    can_be_hidden: bool,
+    decoys: Ident,
+    this: Ident,
+    arguments: Vec<Ident>,
+    result: Ident,
+    at: Span,
+}
+
+impl Walker {
+    /// `is_printed` says that the result is only printed.
+    pub fn method_call(&mut self, call: &mut ExprMethodCall, is_printed: bool) -> Result<Rewritten> {
+        let (name, count, at) = (call.method.unraw().to_string(), call.args.len(), generated(call.method.span()));
+        let Node { tree: receiver, plain } = self.expr(&mut call.receiver)?;
+        let (trees, _) = self.exprs(&mut call.args)?;
+        let printable = standard::printable_class(&name, count).filter(|_| is_printed);
+        let class = printable.or_else(|| standard::class(&name));
+        // Every type has `into` and `try_into` by value, so nothing can come before them.
+        let can_be_hidden = (class.is_some() || !plain) && !matches!(&*name, "into" | "try_into");
+        let lookup = Lookup {
+            call,
+            class,
+            can_be_hidden,
+            decoys: self.decoys(&call.method, count, can_be_hidden),
+            this: hidden("this", at),
+            arguments: (0..count).map(|index| hidden(format_args!("a{index}"), at)).collect(),
+            result: hidden("result", at),
+            at,
+        };
+        let (found, probe) = (self.witnesses.witness(at), self.witnesses.witness(at));
+        let slot = quote_spanned!(at=> #found.method_slot(#probe.ask().probe(), #found.ask().is_declared()));
+        let (slot, variant) = (self.witnesses.add_slot(slot), if printable.is_some() { "Unbuilt" } else { "Method" });
+        let variant = format_ident!("{variant}");
+        let node = self.node(call.method.span(), quote!(#variant(#name, &[#receiver, #(#trees),*], #slot)), false);
+        Ok((node, Some(lookup.copy(&found, &probe))))
+    }
+
+    /// The name of the module that has the decoys for this method.
+    fn decoys(&mut self, method: &Ident, arguments: usize, can_be_hidden: bool) -> Ident {
+        let known = self.decoys.iter().position(|it| it.method == *method && it.arguments == arguments);
+        let number = known.unwrap_or_else(|| {
+            self.decoys.push(Decoys { method: method.clone(), arguments, can_be_hidden });
+            self.decoys.len() - 1
+        });
+        self.decoys[number].can_be_hidden |= can_be_hidden;
+        format_ident!("__decoys{number}")
+    }
+
+    /// The modules of decoys. Each sibling that finds nothing is in scope throughout.
+    pub fn decoy_modules(&self) -> TokenStream {
+        let module = |(number, decoys): (usize, &Decoys)| {
+            let (front, module) = (front(), format_ident!("__decoys{number}"));
+            let (sibling, hints) =
+                (names::sibling(&decoys.method, decoys.arguments), vec![quote!(_: &dyn Sync); decoys.arguments + 1]);
+            let traits = decoys.can_be_hidden.then(|| decoys.traits());
+            quote! {
+                mod #module {
+                    use #front::lookup::*;
+                    pub trait NoSibling: Sized { fn #sibling(self, #(#hints),*) -> NoDevice { NoDevice } }
+                    impl<T: PastSiblings> NoSibling for T {}
+                    #traits
+                }
+                use #module::NoSibling as _;
+            }
+        };
+        self.decoys.iter().enumerate().map(module).collect()
+    }
+}
+
+impl Decoys {
+    fn traits(&self) -> TokenStream {
+        let (mut method, params) = (self.method.clone(), vec![quote!(_: impl Sized); self.arguments]);
+        method.set_span(Span::call_site());
+        // With a plain `self`, rustc would advise the user to implement these wherever the method is not found.
+        let receiver = quote_spanned!(self.method.span()=> Self);
+        let decoy = quote!(: Sized { fn #method(self: #receiver, #(#params),*) -> Decoy { Decoy } });
+        let candidate = super::candidate(&method);
+        let nested = candidate.as_ref().map(|_| {
+            quote!(
+                impl<T: BehindNested> Nested for T {}
+            )
+        });
+        quote! {
+            pub trait Value #decoy
+            pub trait Borrowed #decoy
+            pub trait Nested #decoy
+            impl<T: #candidate> Value for T {}
+            impl<T: Behind> Borrowed for T where T::Base: #candidate {}
+            #nested
+        }
+    }
+}
+
+impl Lookup<'_> {
+    fn copy(&self, found: &Ident, probe: &Ident) -> TokenStream {
+        let Self { call, this, arguments, result, at, .. } = self;
+        let ExprMethodCall { receiver, method, turbofish, args, .. } = call;
+        let (front, root, values, again) = (front(), hidden("root", *at), args.iter(), self.method());
+        let real =
+            quote_spanned!(*at=> #result.tie((*#this.value()).#method #turbofish(#(#arguments.tie(#values)),*)););
+        // A trait is found by the types of the arguments. But those may also settle the type of a bare literal, on which
+        // rustc had seen only the methods of traits.
+        let lookup = self.steps(found);
+        let both = if self.class.is_some_and(standard::is_of_numbers) { [lookup, real] } else { [real, lookup] };
+        let children = arguments.iter().map(|_| quote!(#root.child()));
+        quote_spanned!(*at=> ({
+            let (#this, #result, #(#arguments,)*) = (#root.place(&(#receiver)), #root.child(), #(#children,)*);
+            #(#both)*
+            #result.same(#probe.probed((#this.value(), #(#arguments.value(),)*), move |(#this, #(#arguments,)*)| {
+                #front::calling();
+                (*#root.ask_about(&#this).lend(#this)).#again #turbofish(#(#arguments),*)
+            })).value()
+        }))
+    }
+
+    /// The method's name, placed so that a hook sees the macro as its caller.
+    fn method(&self) -> Ident {
+        let mut method = self.call.method.clone();
+        method.set_span(self.at);
+        method
+    }
+
+    fn steps(&self, found: &Ident) -> TokenStream {
+        let Self { call, this, arguments, result, at, .. } = self;
+        let (front, receiver, route) = (front(), hidden("receiver", *at), hidden("route", *at));
+        let mut sibling = names::sibling(&call.method, arguments.len());
+        sibling.set_span(*at);
+        let standard = match self.class.map(|class| Ident::new(class, *at)) {
+            Some(class) => quote!(#receiver.about(#front::class::#class, (#(#arguments,)*), #result).standard()),
+            None => quote!(#front::lookup::NoDevice),
+        };
+        let advice = Ident::new(standard::advice(&call.method.unraw().to_string(), arguments.len()), *at);
+        let advice = quote_spanned!(*at=> ::sopencl::__private::front::advice::#advice);
+        let decoys = self.decoy_calls(&route);
+        quote_spanned!(*at=>
+            let #receiver = #this.ask().receiver();
+            let #route = #receiver.join(#advice((#receiver.base().#sibling(#(&#arguments,)* &#result), #standard)));
+            #found.same(#route.found());
+            #decoys
+        )
+    }
+
+    fn decoy_calls(&self, route: &Ident) -> TokenStream {
+        let Self { decoys, arguments, at, .. } = self;
+        let (method, name) = (self.method(), self.call.method.unraw().to_string());
+        if !self.can_be_hidden {
+            return TokenStream::new();
+        }
+        let call = quote_spanned!(*at=> #method(#(#arguments.value()),*));
+        // At its own position the standard method must be alone. Another makes the call ambiguous.
+        let tie = match standard::operator_trait(&name).map(|name| Ident::new(name, *at)) {
+            Some(name) => {
+                quote_spanned!(*at=> { use {#decoys::Borrowed as _, ::core::ops::#name as _}; #route.whole_alone().#call; })
+            }
+            None if self.class.is_some_and(standard::is_of_numbers) => {
+                quote_spanned!(*at=> { use #decoys::Value as _; #route.base_alone().#call; })
+            }
+            None => TokenStream::new(),
+        };
+        quote_spanned!(*at=>
+            #route.expect_decoys((
+                { use #decoys::Value as _; #route.by_value().#call },
+                { use #decoys::{Borrowed as _, Nested as _}; (#route.by_ref().#call, #route.by_mut().#call) },
+            ));
+            #tie
+        )
+    }
+}

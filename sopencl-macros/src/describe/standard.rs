@@ -1,0 +1,117 @@
+//! The names of the standard library's methods. A name only says what to ask rustc, never what a call reaches.
+
+/// The methods that have hardware, by the class of types that has them. `sopencl_compiler::front::class` has the types.
+const CLASSES: &[(&str, &str)] = &[
+    (
+        "Integer",
+        "wrapping_add wrapping_sub wrapping_mul wrapping_div wrapping_rem wrapping_neg wrapping_shl wrapping_shr \
+         wrapping_pow wrapping_div_euclid wrapping_rem_euclid saturating_add saturating_sub saturating_mul \
+         saturating_div saturating_pow checked_add checked_sub checked_mul checked_div checked_rem checked_neg \
+         checked_shl checked_shr checked_pow checked_div_euclid checked_rem_euclid checked_ilog2 overflowing_add \
+         overflowing_sub overflowing_mul overflowing_div overflowing_rem overflowing_neg overflowing_shl \
+         overflowing_shr overflowing_pow overflowing_div_euclid overflowing_rem_euclid abs_diff pow ilog2 rotate_left \
+         rotate_right count_ones count_zeros leading_zeros leading_ones trailing_zeros trailing_ones reverse_bits \
+         swap_bytes to_be to_le",
+    ),
+    (
+        "Signed",
+        "wrapping_abs saturating_abs checked_abs overflowing_abs saturating_neg unsigned_abs is_positive is_negative \
+         cast_unsigned wrapping_add_unsigned wrapping_sub_unsigned saturating_add_unsigned saturating_sub_unsigned \
+         checked_add_unsigned checked_sub_unsigned overflowing_add_unsigned overflowing_sub_unsigned",
+    ),
+    (
+        "Unsigned",
+        "div_ceil next_multiple_of is_multiple_of is_power_of_two next_power_of_two checked_next_power_of_two \
+         cast_signed wrapping_add_signed wrapping_sub_signed saturating_add_signed saturating_sub_signed \
+         checked_add_signed checked_sub_signed overflowing_add_signed overflowing_sub_signed",
+    ),
+    (
+        "Float",
+        "to_bits sqrt mul_add floor ceil round round_ties_even trunc fract recip powi copysign is_nan is_finite \
+         is_infinite is_sign_negative is_sign_positive to_degrees to_radians exp ln sin cos sin_cos powf",
+    ),
+    ("SignedOrFloat", "abs signum"),
+    ("Number", "rem_euclid div_euclid to_be_bytes to_le_bytes to_ne_bytes"),
+    ("Extreme", "min max clamp"),
+    ("Slice", "len is_empty get first last split_at iter"),
+    ("SliceMut", "swap fill copy_from_slice reverse get_mut first_mut last_mut split_at_mut iter_mut"),
+    ("Array", "as_slice"),
+    ("ArrayMut", "as_mut_slice"),
+    ("Contains", "contains"),
+    ("OptionTest", "is_some is_none"),
+    ("OptionValue", "unwrap unwrap_or expect"),
+    ("Copied", "copied cloned"),
+    ("IntoIterator", "into_iter"),
+    ("Iterator", "rev step_by enumerate zip skip take"),
+    ("Clone", "clone"),
+    ("Into", "into"),
+    ("PartialEq", "eq ne"),
+    ("PartialOrd", "lt le gt ge partial_cmp"),
+    ("Ord", "cmp"),
+];
+
+/// The traits of `core::ops`. Each is a class too.
+const OPERATORS: &str = "Neg Not Index IndexMut Add Sub Mul Div Rem BitAnd BitOr BitXor Shl Shr AddAssign SubAssign \
+    MulAssign DivAssign RemAssign BitAndAssign BitOrAssign BitXorAssign ShlAssign ShrAssign";
+
+const FLOAT_FUNCTIONS: &str =
+    "tan asin acos atan atan2 sinh cosh tanh asinh acosh atanh exp2 exp_m1 ln_1p log log2 log10 cbrt hypot";
+
+/// The methods that have no hardware, but cannot fault or call a closure, so that their results may be printed.
+const PRINTABLE: &[(&str, &str)] =
+    &[("Float", FLOAT_FUNCTIONS), ("Iterator", "sum product count collect"), ("Next", "next nth"), ("Slice", "to_vec")];
+
+/// The advice for a method that has no hardware, as the name of the compiler's function that fails with it.
+const ADVICE: &[(&str, &str)] = &[
+    (
+        "loop_method",
+        "map filter filter_map flat_map flatten fold reduce sum product count any all find position for_each chain \
+         next nth peekable scan take_while skip_while min_by max_by min_by_key max_by_key chunks chunks_mut \
+         chunks_exact chunks_exact_mut windows sort sort_by sort_by_key sort_unstable binary_search copy_within",
+    ),
+    ("float_method", FLOAT_FUNCTIONS),
+    (
+        "option_method",
+        "and_then or_else map_or map_or_else unwrap_or_else unwrap_or_default is_some_and ok_or then then_some",
+    ),
+    ("heap_method", "collect concat to_vec to_owned to_string"),
+];
+
+pub fn lists(list: &str, name: &str) -> bool {
+    list.split_whitespace().any(|listed| listed == name)
+}
+
+fn find(table: &[(&'static str, &str)], name: &str) -> Option<&'static str> {
+    table.iter().find(|(_, names)| lists(names, name)).map(|&(key, _)| key)
+}
+
+pub fn class(method: &str) -> Option<&'static str> {
+    find(CLASSES, method).or_else(|| operator_trait(method))
+}
+
+pub fn operator_trait(method: &str) -> Option<&'static str> {
+    OPERATORS.split_whitespace().find(|name| {
+        let spelt = name.to_lowercase().replace("assign", "_assign").replace("mut", "_mut");
+        spelt == method
+    })
+}
+
+/// The class under which an inherent method of this name is a candidate for decoys. None where any type is, as the
+/// standard library's method is a trait's.
+pub fn candidate_class(method: &str) -> Option<&'static str> {
+    let class = class(method).or_else(|| find(PRINTABLE, method)).unwrap_or("Own");
+    (!lists("Clone PartialEq PartialOrd Ord Next", class) && !lists(OPERATORS, class)).then_some(class)
+}
+
+pub fn is_of_numbers(class: &str) -> bool {
+    lists("Integer Signed Unsigned Float SignedOrFloat Number", class)
+}
+
+pub fn printable_class(method: &str, arguments: usize) -> Option<&'static str> {
+    if arguments == 0 && matches!(method, "min" | "max") { Some("Iterator") } else { find(PRINTABLE, method) }
+}
+
+pub fn advice(method: &str, arguments: usize) -> &'static str {
+    let is_of_iterators = arguments == 0 && matches!(method, "min" | "max");
+    find(ADVICE, method).unwrap_or(if is_of_iterators { "loop_method" } else { "method" })
+}

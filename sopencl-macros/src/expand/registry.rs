@@ -1,0 +1,44 @@
+//! The entries that tell `compile` which `impl` blocks are device code. See `sopencl_compiler::front::DeviceMethod`.
+
+use super::namesakes::namesakes;
+use crate::describe::front;
+use crate::syntax::quiet;
+use proc_macro2::TokenStream;
+use quote::quote;
+use syn::ext::IdentExt;
+use syn::{ImplItem, ItemImpl};
+
+/// Items for the body of a method of `block`. `kind` is a variant of `MethodKind`.
+pub fn entry(block: &ItemImpl, kind: &TokenStream) -> TokenStream {
+    let (front, constants) = (front(), block.generics.const_params().map(|param| param.ident.to_string()));
+    quote! {
+        #[allow(dead_code)]
+        struct __Inside;
+        #front::submit!(#front::DeviceMethod {
+            inside: ::core::any::type_name::<__Inside>,
+            constants: &[#(#constants),*],
+            kind: #front::MethodKind::#kind,
+        });
+    }
+}
+
+/// Items to stand beside an `impl` of a trait.
+pub fn beside_trait_impl(block: &ItemImpl, of_trait: &syn::Path) -> TokenStream {
+    let methods =
+        block.items.iter().filter_map(|item| if let ImplItem::Fn(method) = item { Some(method) } else { None });
+    let names: Vec<_> = methods.map(|method| method.sig.ident.unraw().to_string()).collect();
+    if names.is_empty() {
+        let (quiet, (generics, _, bounds), ty) = (quiet(), block.generics.split_for_impl(), &block.self_ty);
+        let (name, params) =
+            (of_trait.segments.last().map(|last| last.ident.unraw().to_string()), &block.generics.params);
+        let (entry, arguments) = (entry(block, &quote!(EmptyBlockOf(#name))), block.generics.split_for_impl().1);
+        return quote! {
+            #quiet
+            const _: () = {
+                trait Empty<#params> #bounds { fn block(); }
+                impl #generics Empty #arguments for #ty #bounds { fn block() { #entry } }
+            };
+        };
+    }
+    namesakes(&block.self_ty, &block.generics, &names).unwrap_or_default()
+}

@@ -1,0 +1,277 @@
+//! Calls of methods. Each stays as it was written, so it reaches the same method and keeps its order of evaluation.
+//!
+//! Beside it stand a peek, which finds the receiver's address, and a fork, which diverts a `const fn` or a float's
+//! function. `sopencl_runtime::native` has the other half of each, in `peek` and `methods`.
+
+use super::calls::{framed, is_comparison_method, is_open_for_floats};
+use super::places::{base, base_mut, is_indexed, is_variable_or_field, root};
+use super::scope::Binding;
+use super::shapes::Shape;
+use super::{Twin, dead, parenthesized, watch};
+use crate::describe::hash;
+use crate::syntax::private;
+use proc_macro2::{Span, TokenStream};
+use quote::{ToTokens, format_ident, quote};
+use syn::{Expr, ExprMethodCall, Ident, parse_quote};
+
+/// A fork copies its operands, so forks within them would make the twin grow exponentially. A call forks only while
+/// the copies of those stay below a linear bound, which allows six levels.
+const FREE_COPIES: usize = 32;
+const COPIES_FOR_EACH_FORK: usize = 8;
+
+/// How often a fork names the receiver.
+const RECEIVER_COPIES: usize = 4;
+
+/// The variant of the runtime's `Effect` that the standard library's method of this name has.
+fn effect(name: &str, arguments: usize) -> &'static str {
+    match (name, arguments) {
+        ("swap", 2) => "Swap",
+        ("fill", 1) => "Fill",
+        ("copy_from_slice" | "clone_from_slice", 1) => "CopyFromSlice",
+        ("reverse", 0) => "Reverse",
+        ("contains", 1) => "Contains",
+        ("clone" | "into" | "into_iter", 0) => "Clone",
+        ("take", 0) | ("replace", 1) => "Replace",
+        (name, 1) if is_comparison_method(name) => "Compare",
+        ("len" | "is_empty" | "iter" | "iter_mut" | "as_ref" | "as_mut" | "as_slice" | "as_mut_slice", 0) => "None",
+        _ => "Read",
+    }
+}
+
+/// What a peek has followed of a receiver.
+struct Trail {
+    /// The peek at the element of the last index, if there was an index.
+    element: Option<Ident>,
+    /// The place so far. After an index, it starts at `*element`.
+    place: Expr,
+}
+
+impl Twin {
+    pub(super) fn method_call(&mut self, expr: &mut Expr) {
+        let Expr::MethodCall(call) = expr else { return };
+        let (name, span, shape) = (call.method.to_string(), call.method.span(), self.shape(&call.receiver));
+        let is_float = is_open_for_floats(&name, call.args.len() + 1);
+        let may_divert = is_float || shape == Shape::Any;
+        let effect = effect(&name, call.args.len());
+        let is_peeked = self.may_lead_to_shared(&call.receiver, shape, effect);
+        let is_captured = self.scope.is_captured(root(&call.receiver));
+        let (watch, buffer) = (watch(), self.buffer(&call.receiver));
+        let is_copying = matches!((name.as_str(), call.args.len()), ("copied" | "cloned", 0));
+
+        let is_temporary = self.is_temporary(&call.receiver);
+        let forks_in_indices = self.place(&mut call.receiver);
+        let is_kept = is_temporary && (is_peeked || may_divert || is_copying || self.keeps_temporaries);
+        let temporary = is_kept.then(|| self.keep_root(&mut call.receiver));
+        let (forks, written_forks, closures) = (self.forks, self.written_forks, self.closures);
+        let kept = self.keeps_temporaries;
+        self.keeps_temporaries |= may_divert;
+        let notes = self.arguments(&mut call.args, 1, effect);
+        self.keeps_temporaries = kept;
+        if effect == "Swap" {
+            // In case the last index is the one that is out of range.
+            let (name, address) = buffer;
+            let (spot, index) = (self.spot(span, name), &call.args[1]);
+            call.args[1] = Expr::Verbatim(quote!(#watch.index(#index, #address, #spot)));
+        }
+        let copied_forks = (self.forks - forks) + (RECEIVER_COPIES - 1) * forks_in_indices;
+        let is_small = copied_forks <= FREE_COPIES + COPIES_FOR_EACH_FORK * (self.written_forks - written_forks);
+        // The two copies of a closure would have different types.
+        let is_forked = may_divert && is_small && self.closures == closures;
+
+        let receiver = (*call.receiver).clone();
+        let method = call.method.clone();
+        let mut before = vec![self.frame(span, &method, effect)];
+        if is_peeked && (is_forked || !is_float) {
+            before.push(self.peek(&mut call.receiver, shape, &name, effect));
+        }
+        before.extend(notes);
+        let call = if is_forked {
+            self.forks += 1 + copied_forks;
+            self.written_forks += 1;
+            self.fork(call, &receiver, is_captured, &mut before)
+        } else if is_float {
+            self.shared_call(call, &mut before)
+        } else {
+            call.to_token_stream()
+        };
+        *expr = framed(span, quote!(#(#before),*), &call);
+        if is_copying && is_variable_or_field(&receiver) {
+            let spot = self.spot(span, "");
+            *expr = parenthesized(span, quote!(#watch.peek(&#receiver).__successor(#watch, #spot).#method(#expr)));
+        }
+        if let Some(temporary) = temporary {
+            *expr = parenthesized(span, quote!(#watch.after(#temporary, #expr)));
+        }
+    }
+
+    /// Whether a receiver that has not been rewritten may be shared memory, or a reference to some, that is accessed.
+    fn may_lead_to_shared(&self, receiver: &Expr, shape: Shape, effect: &str) -> bool {
+        let is_value = !matches!(root(receiver), Expr::Path(_)) && !self.may_be_shared(receiver);
+        match shape {
+            _ if self.is_constant(root(receiver)) => false,
+            _ if matches!(self.scope.lookup(root(receiver)), Some(Binding::Unshared)) => false,
+            Shape::Number => self.may_be_shared(receiver),
+            Shape::Any => true,
+            _ => effect != "None" && !(is_value && effect == "Read" && matches!(shape, Shape::Numbers(1..))),
+        }
+    }
+
+    /// Makes the receiver's indices pass a peek along, and gives what must be evaluated before the receiver.
+    fn peek(&mut self, receiver: &mut Expr, shape: Shape, method: &str, effect: &str) -> TokenStream {
+        let watch = watch();
+        let target = match method {
+            "copied" | "cloned" => quote!(.__payload()),
+            // On a reference it only borrows.
+            "into_iter" => TokenStream::new(),
+            _ => quote!(.__target()),
+        };
+        let span = if matches!(effect, "Fill" | "CopyFromSlice") { quote!(__overwritten) } else { quote!(__span) };
+        let span_of = |place: &Expr| quote!(#watch.peek(&#place) #target.#span());
+        let mut start = TokenStream::new();
+        let Trail { element, place } = self.follow(receiver, shape == Shape::Any, &mut start);
+        let (Some(element), Some(index)) = (element, last_index(receiver)) else {
+            let span = span_of(&place);
+            return quote!(#watch.receiver(#span));
+        };
+        let note = if shape == Shape::Any || base(&place).is_some() {
+            let span = span_of(&place);
+            quote!(#watch.receiver_in(#element, |#watch, #element| #span))
+        } else {
+            quote!(#watch.receiver(#element #target.#span()))
+        };
+        *index = Expr::Verbatim(quote!(#watch.before(#index, #note)));
+        start
+    }
+
+    /// `may_be_lent` tells whether an index may be the user's own.
+    fn follow(&mut self, place: &mut Expr, may_be_lent: bool, start: &mut TokenStream) -> Trail {
+        let Some(inner) = base_mut(place) else { return Trail { element: None, place: place.clone() } };
+        let trail = self.follow(inner, may_be_lent, start);
+        let Expr::Index(indexing) = place else {
+            let mut step = place.clone();
+            base_mut(&mut step).into_iter().for_each(|inner| *inner = trail.place.clone());
+            return Trail { place: step, ..trail };
+        };
+        let (watch, path, element) = (watch(), &trail.place, self.variable());
+        let sequence = match trail.element {
+            Some(outer) if !may_be_lent && base(path).is_none() => quote!(#outer),
+            Some(outer) => quote!(#watch.fields(#outer, |#outer| &#path)),
+            None => {
+                let sequence = self.variable();
+                *start = quote!(#sequence = #watch.peek(&#path));
+                quote!(#sequence)
+            }
+        };
+        let (index, at, found, outer) = (&indexing.index, self.temporary(), self.temporary(), self.temporary());
+        // The element of the index before is fetched first, as this index may lend another.
+        *indexing.index = Expr::Verbatim(quote!(match (#sequence, #index) {
+            (#outer, #at) => {
+                #element = match #outer.__indexable(&#at) {
+                    ::core::option::Option::Some(#found) => #watch.peek(&#found[::core::clone::Clone::clone(&#at)]),
+                    ::core::option::Option::None => #watch.await_element(),
+                };
+                #at
+            }
+        }));
+        Trail { place: Expr::Verbatim(quote!((*#element))), element: Some(element) }
+    }
+
+    /// The call twice: as it is, and on a stand-in for `receiver`.
+    fn fork(
+        &mut self,
+        call: &ExprMethodCall,
+        receiver: &Expr,
+        is_captured: bool,
+        before: &mut Vec<TokenStream>,
+    ) -> TokenStream {
+        let (watch, spot) = (watch(), self.spot(call.method.span(), ""));
+        let (fork, decision) = self.decide(call, receiver, before);
+        let mut unique = receiver.clone();
+        if is_captured {
+            let capture = unindexed_mut(&mut unique);
+            *capture = Expr::Verbatim(quote!((*#watch.captured(&raw const #capture))));
+        }
+        let ExprMethodCall { method, turbofish, args, .. } = call;
+        // Sound, as that branch runs only where the call as it was written borrows, and captures, the place mutably.
+        quote!(if #fork.is_plain() {
+            #call
+        } else {
+            #decision
+            (*if #fork.is_by_mut() {
+                unsafe { #fork.route().unique().view_mut((#unique).__reborrow()) }
+            } else {
+                #fork.route().shared().view(#watch, &(#receiver), #spot)
+            })
+            .#method #turbofish(#args)
+        })
+    }
+
+    /// The call once, on a shared borrow of the receiver or of its stand-in. A method that needs more does not build.
+    fn shared_call(&mut self, call: &ExprMethodCall, before: &mut Vec<TokenStream>) -> TokenStream {
+        let ExprMethodCall { receiver, method, turbofish, args, .. } = call;
+        let (watch, spot, borrow) = (watch(), self.spot(method.span(), ""), self.temporary());
+        let (fork, decision) = self.decide(call, &parse_quote!(*#borrow), before);
+        quote!((*match &(#receiver) {
+            #borrow => {
+                #decision
+                #fork.route().view(#watch, #borrow, #spot)
+            }
+        })
+        .#method #turbofish(#args))
+    }
+
+    /// A variable for the route of a call, and the statement from which rustc infers that route.
+    fn decide(
+        &mut self,
+        call: &ExprMethodCall,
+        receiver: &Expr,
+        before: &mut Vec<TokenStream>,
+    ) -> (Ident, TokenStream) {
+        let (private, watch, fork, route) = (private(), watch(), self.variable(), self.temporary());
+        let (method, name, rival) = (&call.method, hash(&call.method), self.rival(&call.method, call.args.len()));
+        let arguments = call.args.iter().map(|_| quote!(#private::gate::never()));
+        before.push(quote!(#fork = #watch.fork()));
+        let decision = dead(quote! {
+            use #rival::Rival as _;
+            let #route = #watch.lookup::<_, #name>(&(#receiver)).__route();
+            #fork.decide(#watch.trial(&#route, #route.__rival(#rival::Own).#method(#(#arguments),*)).__verdict());
+        });
+        (fork, decision)
+    }
+
+    /// The module with the rival of the methods of this name.
+    fn rival(&mut self, method: &Ident, arguments: usize) -> Ident {
+        let name = hash(method);
+        let module = format_ident!("__rival_{name:x}_{arguments}", span = Span::call_site());
+        if !self.rivals.contains(&module) {
+            let (private, params) = (private(), (0..arguments).map(|_| quote!(_: ())));
+            let mut method = method.clone();
+            method.set_span(Span::call_site());
+            let function = quote!(fn #method(self, #(#params),*) -> #private::methods::Reached where Self: ::core::marker::Sized {
+                #private::methods::Reached
+            });
+            self.prologue.extend(quote!(mod #module {
+                pub struct Own;
+                impl Own { pub #function }
+                pub trait Rival<Way> { #function }
+                impl<Way, T: #private::methods::Before<#name, Way>> Rival<Way> for T {}
+            }));
+            self.rivals.push(module.clone());
+        }
+        module
+    }
+}
+
+fn last_index(place: &mut Expr) -> Option<&mut Expr> {
+    match place {
+        Expr::Index(indexing) => Some(&mut indexing.index),
+        _ => last_index(base_mut(place)?),
+    }
+}
+
+fn unindexed_mut(place: &mut Expr) -> &mut Expr {
+    if !is_indexed(place) {
+        return place;
+    }
+    unindexed_mut(base_mut(place).expect("an indexed place has a base"))
+}
