@@ -21,6 +21,8 @@ pub(crate) enum Role {
     Block,
     /// May go together with all others of this number: a parameter and its argument.
     Linked(usize),
+    /// Items that are printed a second time as plain Rust, in `mod plain`. Each cut so reaches both copies.
+    WithPlainCopy,
 }
 
 /// A piece of source, up to a whole test case. `Display` prints it.
@@ -66,7 +68,13 @@ impl Code {
     pub(crate) fn marked(&self) -> String {
         let mut pieces = self.template.split('$');
         let start = pieces.next().unwrap_or_default().to_string();
-        self.children.iter().zip(pieces).fold(start, |text, (child, piece)| text + &child.marked() + piece)
+        let text = self.children.iter().zip(pieces).fold(start, |text, (child, piece)| text + &child.marked() + piece);
+        if self.role != Role::WithPlainCopy {
+            return text;
+        }
+        let is_plain = |line: &&str| !line.starts_with("#[device]") && !line.starts_with("#[unroll");
+        let plain: String = text.split_inclusive('\n').filter(is_plain).collect();
+        format!("{text}mod plain {{\nuse sopencl::prelude::*;\n\n{plain}}}\n\n")
     }
 
     pub(crate) fn defines_every_name(&self) -> bool {

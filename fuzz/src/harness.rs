@@ -133,6 +133,19 @@ macro_rules! check {
     }};
 }
 
+/// Holds a `#[device]` function to the same source as `plain` Rust.
+///
+/// `verify` cannot see a mistake that the macros make in both the hardware and the native code.
+pub fn compare_with_plain(device: fn(u32, u32) -> u64, plain: fn(u32, u32) -> u64) -> Outcome {
+    for (a, b) in buffer(64, 0, |data| (data.integer(32) as u32, data.integer(32) as u32)) {
+        let (found, expected) = (device(a, b), plain(a, b));
+        if found != expected {
+            return Err(Disagreement(format!("unlike plain Rust\n({a}, {b}) gives {found}, not {expected}")));
+        }
+    }
+    Ok(())
+}
+
 /// The `main` of a batch: runs the case that the first argument names.
 pub fn main(cases: &[(&str, Case)]) -> ExitCode {
     let wanted = std::env::args().nth(1).unwrap_or_default();

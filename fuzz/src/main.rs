@@ -4,12 +4,13 @@ use indicatif::ProgressBar;
 use sopencl_fuzz::{Code, Failure, Runner, generate, shrink};
 use std::collections::BTreeMap;
 use std::error::Error;
+use std::hash::{BuildHasher, RandomState};
 use std::ops::Range;
 use std::process::ExitCode;
 use std::sync::Mutex;
 use std::{env, io, thread};
 
-const USAGE: &str = "usage: sopencl-fuzz run FIRST_SEED COUNT | shrink SEED | show SEED";
+const USAGE: &str = "usage: sopencl-fuzz run [FIRST_SEED] COUNT | shrink SEED | show SEED";
 /// Cases that share one build.
 const BATCH: usize = 25;
 /// Every so many seeds run on Icarus too.
@@ -21,11 +22,21 @@ fn main() -> Result<ExitCode, Box<dyn Error>> {
     let numbers: Vec<u64> = numbers.iter().map(|text| text.parse().map_err(|_| USAGE)).collect::<Result<_, _>>()?;
     match (command.as_str(), &numbers[..]) {
         ("run", &[first, count]) => return Ok(run(first..first.saturating_add(count))?),
+        ("run", &[count]) => {
+            let first = fresh_seed();
+            println!("first seed: {first}");
+            return Ok(run(first..first.saturating_add(count))?);
+        }
         ("shrink", &[seed]) => print!("{}", shrunk(seed)?),
         ("show", &[seed]) => print!("{}", case(seed)),
         _ => return Err(USAGE.into()),
     }
     Ok(ExitCode::SUCCESS)
+}
+
+/// A seed that no earlier run is likely to have covered, and that is short enough to type.
+fn fresh_seed() -> u64 {
+    RandomState::new().hash_one(()) % 1_000_000_000_000
 }
 
 fn case(seed: u64) -> Code {

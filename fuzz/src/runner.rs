@@ -7,7 +7,7 @@ use crate::Code;
 use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 use std::{env, io, thread};
 
@@ -98,6 +98,8 @@ fn blame(errors: &str, index: usize) -> Option<Failure> {
 fn run_case(folder: &Path, index: usize) -> io::Result<Option<Failure>> {
     let log = folder.join("log");
     let mut batch = Command::new(folder.join("batch"));
+    // Some kernels print.
+    batch.stdout(Stdio::null());
     let mut child = batch.arg(index.to_string()).env("RUST_BACKTRACE", "0").stderr(File::create(&log)?).spawn()?;
     let start = Instant::now();
     let status = loop {

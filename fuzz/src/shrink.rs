@@ -59,7 +59,7 @@ fn edits(case: &Code) -> Vec<Edit> {
     for node in nodes {
         let hoists = |role| nearest(node, role).into_iter().map(|inner| Edit::Hoist { outer: node.id, inner });
         match node.role {
-            Role::Fixed | Role::Block => {}
+            Role::Fixed | Role::Block | Role::WithPlainCopy => {}
             Role::Linked(number) if edits.contains(&Edit::Unlink(number)) => {}
             Role::Linked(number) => edits.push(Edit::Unlink(number)),
             Role::Optional => edits.extend([Edit::Remove(node.id)].into_iter().chain(hoists(Role::Block))),

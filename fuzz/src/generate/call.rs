@@ -1,4 +1,4 @@
-//! Helpers and closures.
+//! Helpers, and calls to them.
 
 use super::memory::{Access, Memory, Space};
 use super::{Exit, Function, Generator, Scope, Variable};
@@ -21,18 +21,38 @@ impl Generator {
         Some(Code::new(Role::Value(scalar), format!("{}($)", function.name), [Code::joined(arguments, ", ")]))
     }
 
-    /// A closure that captures only what never changes, and is the same for the whole group.
-    pub(super) fn closure(&mut self) -> Option<Code> {
-        let (name, parameter, scalar, result) = (self.name('h'), self.name('v'), self.scalar(), self.scalar());
+    /// Writes a helper that is also compared with its copy in plain Rust, and a call to it.
+    pub(super) fn compared_call(&mut self) -> Code {
+        let (name, mut call) = (self.name('h'), Call::default());
+        (0..2).for_each(|_| self.pass_value(&mut call, Scalar::U32));
+        call.inside.is_portable = true;
+        let body = self.helper_body(call.inside, Scalar::U64, 5, Self::hash);
+        let signature = format!("pub fn @{name}({}) -> u64", call.parameters.join(", "));
+        self.items.push(Code::statement(format!("#[device]\n{signature} {{\n$$\n}}\n"), body));
+
+        let value = Code::new(Role::Value(Scalar::U64), format!("{name}($)"), [Code::joined(call.arguments, ", ")]);
+        self.compared.push(name);
+        self.bind(value, Variable::new("", Scalar::U64))
+    }
+
+    /// At most `count` statements in the scope `inside`, and the value that `last` writes after them.
+    fn helper_body(
+        &mut self,
+        inside: Scope,
+        result: Scalar,
+        count: u32,
+        last: impl FnOnce(&mut Self) -> Code,
+    ) -> [Code; 2] {
+        let exits = vec![Exit { text: "return".into(), value: Some(result), modes: None }];
+        let (repeats, depth) = (self.scope.repeats.max(200), self.scope.depth + 1);
+        let is_portable = self.scope.is_portable || inside.is_portable;
+        let faults = std::mem::take(&mut self.faults_left);
         let body = self.nested(|this| {
-            this.scope.variables.retain(|variable| variable.uniform && !variable.mutable);
-            this.scope.memories.retain(Memory::never_changes);
-            this.scope.variables.push(Variable::new(&parameter, scalar));
-            this.expression(result, 2)
+            this.scope = Scope { exits, repeats, depth, is_portable, ..inside };
+            [Code::block(this.statements(count)), last(this)]
         });
-        let statement = Code::statement(format!("let @{name} = |@{parameter}: {scalar}| $;"), [body]);
-        self.scope.functions.push(Function { name, parameters: vec![scalar], result });
-        Some(statement)
+        self.faults_left = faults;
+        body
     }
 
     /// Writes a helper and a call to it. One that takes only values can be called again.
@@ -44,14 +64,7 @@ impl Generator {
         // References come last, so that no other argument reads what they borrow.
         let references = [self.pass_slice(&mut call), self.pass_variable(&mut call)];
 
-        let exits = vec![Exit { text: "return".into(), value: Some(result), modes: None }];
-        let (repeats, depth) = (self.scope.repeats.max(200), self.scope.depth + 1);
-        let faults = std::mem::take(&mut self.faults_left);
-        let body = self.nested(|this| {
-            this.scope = Scope { exits, repeats, depth, ..call.inside };
-            [Code::block(this.statements(3)), this.value(result)]
-        });
-        self.faults_left = faults;
+        let body = self.helper_body(call.inside, result, 3, |this| this.value(result));
         let signature = format!("fn @{name}({}) -> {result}", call.parameters.join(", "));
         self.items.push(Code::statement(format!("#[device]\n{signature} {{\n$$\n}}\n"), body));
 

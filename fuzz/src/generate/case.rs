@@ -17,7 +17,7 @@ $}
 
 #[cfg_attr(test, test)]
 pub fn case() -> Outcome {
-let trial = $;
+$let trial = $;
 check!(subject, trial, $, ($)$)
 }
 ";
@@ -33,6 +33,9 @@ struct Parameter {
 impl Generator {
     pub(super) fn case(&mut self, icarus: bool) -> Code {
         let may_fault = self.faults_left > 0;
+        if self.one_in(2) {
+            self.user_types();
+        }
         let mut parameters = self.parameters();
         let result = self.name('m');
         let argument = Code::text(format!("&mut vec![0; {}]", self.launch.items()));
@@ -45,11 +48,14 @@ impl Generator {
         };
         let (declarations, arguments) = parameters.into_iter().enumerate().map(linked).unzip();
 
+        let items = Code::joined(std::mem::take(&mut self.items), "");
+        let compare = |name| Code::statement(format!("compare_with_plain({name}, plain::{name})?;"), []);
         let parts = [
-            Code::joined(std::mem::take(&mut self.items), ""),
+            if self.compared.is_empty() { items } else { Code::new(Role::WithPlainCopy, "$", [items]) },
             Code::text(self.launch.attribute()),
             Code::joined(declarations, ""),
             body,
+            Code::joined(self.compared.iter().map(compare).collect(), ""),
             self.trial(may_fault, icarus),
             Code::text(self.launch.range()),
             Code::joined(arguments, ""),
@@ -66,6 +72,9 @@ impl Generator {
             statements.extend(self.local_array());
         }
         statements.extend((0..self.between(1..=2)).map(|_| self.declaration()).collect::<Vec<_>>());
+        if self.one_in(3) {
+            statements.push(self.compared_call());
+        }
         if grouped {
             self.scope.exits = vec![Exit { text: "return".into(), value: None, modes: Some(self.modes()) }];
             statements.extend(self.statements(self.statements_left * 2 / 3));
@@ -77,8 +86,8 @@ impl Generator {
         Code::block(statements)
     }
 
-    /// Stores a hash of what is not in a buffer, so that a wrong value there shows.
-    fn report(&mut self, result: &str) -> Code {
+    /// A `u64` made of all that is not in a buffer, so that a wrong value there shows.
+    pub(super) fn hash(&mut self) -> Code {
         let named = self.scope.variables.iter().filter(|variable| variable.range.is_none());
         let mut values: Vec<(Code, Scalar)> = named.map(|own| (Code::text(&own.text), own.scalar)).collect();
         for memory in self.scope.memories.clone() {
@@ -86,14 +95,20 @@ impl Generator {
                 values.push(self.place(&memory));
             }
         }
+        for closure in &self.scope.closures {
+            values.push((Code::text(format!("{}({})", closure.name, closure.scalar.plain(true))), closure.scalar));
+        }
         let mix = |hash, next| Code::new(Role::Value(Scalar::U64), "($.rotate_left(7) ^ $)", [hash, next]);
-        let hash = values.into_iter().map(|(value, scalar)| digest(value, scalar)).reduce(mix);
+        values.into_iter().map(|(value, scalar)| digest(value, scalar)).reduce(mix).expect("a variable")
+    }
+
+    fn report(&mut self, result: &str) -> Code {
         let index = match self.launch.style {
             Style::Task => "0",
             Style::Flat => ITEM,
             Style::Grouped { .. } => GLOBAL,
         };
-        Code::statement(format!("{result}[{index}] = $;"), hash)
+        Code::statement(format!("{result}[{index}] = $;"), [self.hash()])
     }
 
     /// The declaration, and a loop in which each work-item fills its slots.

@@ -1,8 +1,9 @@
 //! Branches, loops and early exits.
 
+use super::expression::convert;
 use super::memory::{Element, Memory};
 use super::{Exit, Generator, Variable};
-use crate::code::Code;
+use crate::code::{Code, Role};
 use crate::scalar::Scalar;
 
 /// The most times that any statement runs in a launch.
@@ -44,13 +45,18 @@ impl Generator {
     }
 
     pub(super) fn exit(&mut self) -> Option<Code> {
+        Some(Code::statement("$", [self.early_exit()?]))
+    }
+
+    /// An `if` on one line that may `break`, `continue` or `return`.
+    pub(super) fn early_exit(&mut self) -> Option<Code> {
         let is_open =
             |exit: &&Exit| exit.modes.as_ref().is_none_or(|modes| self.scope.converged && *modes == self.modes());
         let exit = self.recent(self.scope.exits.iter().filter(is_open).cloned().collect())?;
         Some(self.uniformly(exit.modes.is_some(), |this| {
             let value = exit.value.map_or(Code::text(""), |scalar| Code::fixed(" $", [this.value(scalar)]));
             // Two conditions, so that most work-items go on.
-            Code::statement(format!("if $ && $ {{ {}$; }}", exit.text), [this.condition(), this.condition(), value])
+            Code::fixed(format!("if $ && $ {{ {}$; }}", exit.text), [this.condition(), this.condition(), value])
         }))
     }
 
@@ -66,11 +72,12 @@ impl Generator {
         let uniform = with_barriers || self.one_in(3);
         let result = self.one_in(10).then(|| Variable::new(&self.name('v'), self.scalar()));
         let statement = self.nested(|this| {
-            let header = this.uniformly(uniform, |this| match (&result, this.between(0..=9)) {
+            let header = this.uniformly(uniform, |this| match (&result, this.between(0..=12)) {
                 (Some(result), _) => Some(this.loop_with_value(&label, trips, result)),
                 (_, 0 | 1) => Some(this.while_loop(&label, trips)),
                 (_, 2) => this.iterator_loop(&label, trips),
                 (_, 3) => Some(this.counting_loop(&label, trips)),
+                (_, 4..7) => Some(this.edge_loop(&label, trips)),
                 _ => Some(this.range_loop(&label, trips)),
             })?;
             let modes = with_barriers.then(|| this.modes());
@@ -108,6 +115,33 @@ impl Generator {
         let opening = Code::fixed(format!("{unroll}'@{label}: for @{counter} in (${dots}$){adapter} {{"), [start, end]);
         let range = (scalar == Scalar::USIZE).then_some(first..=last);
         Header { opening, closing: "}", variables: vec![Variable { range, ..Variable::new(&counter, scalar) }] }
+    }
+
+    /// Walks a range at an end of its type, alone or zipped with another.
+    fn edge_loop(&mut self, label: &str, trips: u32) -> Header {
+        let (mut ranges, mut names, mut variables) = (Vec::new(), Vec::new(), Vec::new());
+        for _ in 0..self.weighted(&[(4, 1), (1, 2)]) {
+            let (name, (range, item)) = (self.name('v'), self.edge_range(trips));
+            variables.push(match item {
+                Some(scalar) => Variable::new(&name, scalar),
+                None => Variable::new(&format!("({name} as u32)"), Scalar::U32),
+            });
+            ranges.push(range);
+            names.push(name);
+        }
+        let (pattern, iterator) = match &names[..] {
+            [first, second] => (format!("(@{first}, @{second})"), "$.zip($)"),
+            _ => (format!("@{}", names[0]), "$"),
+        };
+        let mut opening = Code::fixed(format!("'@{label}: for {pattern} in {iterator} {{"), ranges);
+        // The body may ignore the items, so they are also added to a variable.
+        let sums = self.scope.variables.iter().filter(|own| own.mutable && !own.uniform && own.scalar.is_integer());
+        if let Some(sum) = self.recent(sums.cloned().collect()) {
+            let item = convert(Code::text(&variables[0].text), variables[0].scalar, sum.scalar);
+            let update = Code::new(Role::Optional, format!("\n{0} = {0}.rotate_left(3) ^ $;", sum.text), [item]);
+            opening = Code::fixed("$$", [opening, update]);
+        }
+        Header { opening, closing: "}", variables }
     }
 
     fn while_loop(&mut self, label: &str, trips: u32) -> Header {

@@ -15,6 +15,9 @@ const ANY: Patterns = &[
     (2, "(match $I { 0 => $T, 1..=4 | 7 => $T, _ if $B => $T, _ => $T })"),
     (1, "[$T, $T, $T][$I as usize % 3]"),
     (1, "($S, $T).1"),
+    (1, "($T, $S).0"),
+    (1, "($T..$T).start"),
+    (1, "(if $B { Some($T) } else { None }).unwrap_or($T)"),
 ];
 
 const INTEGER: Patterns = &[
@@ -46,6 +49,8 @@ const INTEGER: Patterns = &[
     (3, "$T.min($T)"),
     (3, "$T.max($T)"),
     (1, "$T.clamp(1, {N})"),
+    (1, "($T, $T).min(($T, 1)).1"),
+    (1, "[$T, $T].max([$T; 2])[0]"),
     (1, "($T.abs_diff($T) as {T})"),
     (1, "$T.wrapping_pow(3)"),
     (1, "$T.rotate_left({D})"),
@@ -89,6 +94,9 @@ const FLOAT: Patterns = &[
     (1, "$T.exp()"),
 ];
 
+/// Device code fixes what these leave to the platform, so plain Rust may give other bits.
+const UNPORTABLE: [&str; 4] = ["$T.min($T)", "$T.max($T)", "{T}::from_bits($I as u{W})", "$T.exp()"];
+
 const BOOL: Patterns = &[
     (14, "($S < $S)"),
     (5, "($S <= $S)"),
@@ -131,6 +139,7 @@ impl Generator {
             0 => self.stencil(scalar),
             1 | 2 => self.pure_call(scalar, depth - 1),
             3 => self.guarded_load(scalar).map(|load| Code::new(Role::Value(scalar), "$", [load])),
+            4..7 => self.user_call(scalar, depth),
             _ => None,
         };
         special.unwrap_or_else(|| {
@@ -139,9 +148,31 @@ impl Generator {
                 Scalar::Float { .. } => FLOAT,
                 _ => INTEGER,
             };
-            let pattern = self.weighted(&[ANY, own, if scalar.is_signed() { SIGNED } else { &[] }].concat());
+            let mut patterns = [ANY, own, if scalar.is_signed() { SIGNED } else { &[] }].concat();
+            if self.scope.is_portable && scalar.is_float() {
+                patterns.retain(|(_, pattern)| !UNPORTABLE.contains(pattern));
+            }
+            let pattern = self.weighted(&patterns);
             self.fill(pattern, scalar, depth)
         })
+    }
+
+    /// Offers `patterns`, which need the item `id`, to later expressions. A comment tells the shrinker of the need.
+    pub(super) fn add_patterns(&mut self, result: Scalar, id: &str, patterns: Vec<String>) {
+        if !patterns.is_empty() {
+            self.user_patterns.push((result, patterns.iter().map(|pattern| format!("/* {id} */ {pattern}")).collect()));
+        }
+    }
+
+    /// An expression that reaches one of the user's methods or operators.
+    fn user_call(&mut self, scalar: Scalar, depth: u32) -> Option<Code> {
+        // Methods do not call each other, which keeps their size in bounds once they are inlined.
+        if self.user_patterns.is_empty() || self.scope.is_in_method {
+            return None;
+        }
+        let (result, patterns) = self.pick(&self.user_patterns.clone());
+        let pattern = self.pick(&patterns);
+        Some(convert(self.fill(&pattern, result, depth.min(1)), result, scalar))
     }
 
     fn fill(&mut self, pattern: &str, scalar: Scalar, depth: u32) -> Code {
@@ -160,15 +191,25 @@ impl Generator {
                 _ => Scalar::Bool,
             };
             let below = self.between(0..=depth - 1).max((operand == Scalar::Bool && depth > 1).into());
-            operands.push(self.expression(operand, below));
+            operands.push(self.nested(|this| {
+                // A guard may not assign what is being matched.
+                if template.ends_with("_ if ") {
+                    this.scope.contested = None;
+                }
+                this.expression(operand, below)
+            }));
             template = template + "$" + rest;
         }
         Code::new(Role::Value(scalar), template, operands)
     }
 
     fn leaf(&mut self, scalar: Scalar) -> Code {
+        if let Some(operand) = self.contested_operand(scalar) {
+            return operand;
+        }
         let found = match self.between(0..=9) {
             0 => None,
+            1 | 9 if !self.scope.closures.is_empty() => self.stateful_call(scalar),
             1..5 => self.load(scalar),
             5 | 6 => self.variable(|_| true).map(|any| convert(Code::text(any.text), any.scalar, scalar)),
             _ => {

@@ -212,6 +212,7 @@ impl Generator {
     pub(super) fn index(&mut self, len: u32) -> Code {
         match self.between(0..=11) {
             _ if len == 1 => Code::text("0"),
+            4..9 if self.contested().is_some() => Code::fixed(format!("$ % {len}"), [self.data_index()]),
             0 | 1 => Code::fixed(format!("$ % {len}"), [self.data_index()]),
             2 => Code::fixed(format!("$.min({})", len - 1), [self.data_index()]),
             3 => Code::text(self.between(0..=len - 1).to_string()),

@@ -9,11 +9,16 @@
 
 mod call;
 mod case;
+mod closure;
 mod control;
+mod effect;
 mod expression;
 mod idiom;
 mod launch;
 mod memory;
+mod method;
+mod operator;
+mod range;
 mod statement;
 mod trial;
 
@@ -39,6 +44,9 @@ pub fn generate(seed: u64, icarus: bool) -> Code {
         palette,
         names: 0,
         items: Vec::new(),
+        method_names: Vec::new(),
+        user_patterns: Vec::new(),
+        compared: Vec::new(),
         scope: Scope::default(),
     };
     generator.case(icarus)
@@ -56,6 +64,12 @@ struct Generator {
     names: u32,
     /// Helpers, tables and structs.
     items: Vec<Code>,
+    /// The standard names that the user's methods have taken.
+    method_names: Vec<&'static str>,
+    /// For each of the user's methods and operators, a result type and the patterns that reach it.
+    user_patterns: Vec<(Scalar, Vec<String>)>,
+    /// The helpers that are held to their copies in plain Rust.
+    compared: Vec<String>,
     scope: Scope,
 }
 
@@ -65,12 +79,18 @@ struct Scope {
     variables: Vec<Variable>,
     memories: Vec<Memory>,
     functions: Vec<Function>,
+    closures: Vec<closure::Stateful>,
     exits: Vec<Exit>,
+    /// The variable that the operands of this statement read and assign.
+    contested: Option<String>,
+    /// Leaves out the float methods whose last bits Rust leaves to the platform.
+    is_portable: bool,
     /// The group's work-items all come here equally often, so a barrier is legal.
     converged: bool,
     /// Expressions must have one value in the whole group.
     uniform: bool,
     is_in_index: bool,
+    is_in_method: bool,
     /// The most times that this code runs, over all work-items.
     repeats: u32,
     depth: u32,

@@ -18,7 +18,8 @@ impl Generator {
         let mut statements = Vec::new();
         while statements.is_empty() || self.statements_left > 0 && statements.len() < most as usize {
             let writer = self.writer();
-            statements.extend(writer(self).inspect(|_| self.statements_left = self.statements_left.saturating_sub(1)));
+            let statement = self.contesting(6, writer);
+            statements.extend(statement.inspect(|_| self.statements_left = self.statements_left.saturating_sub(1)));
         }
         statements
     }
@@ -37,7 +38,7 @@ impl Generator {
     fn writer(&mut self) -> Writer {
         let nests = u32::from(self.scope.depth < DEPTH && self.statements_left > 1);
         let loops = if self.launch.style == Style::Task && self.scope.depth == 0 { 40 } else { 12 };
-        let writers: [(u32, Writer); 21] = [
+        let writers: [(u32, Writer); 25] = [
             (10, |this| Some(this.declaration())),
             (14, Self::assignment),
             (16, Self::store),
@@ -45,7 +46,11 @@ impl Generator {
             (3, Self::atomic),
             (2, |this| Some(this.private_array())),
             (1, Self::slice_method),
-            (1, Self::closure),
+            (1, Self::pure_closure),
+            (1, Self::borrowing_closure),
+            (2, Self::closure_maker),
+            (8, Self::closure_move),
+            (3, Self::print),
             (2 * nests, Self::helper_call),
             (8 * nests, Self::branch),
             (loops * nests, Self::repetition),
