@@ -42,8 +42,8 @@ pub mod hdl {
 
 /// Everything that a kernel and its host program name.
 pub mod prelude {
-    pub use sopencl_compiler::card::{Card, Transfer};
-    pub use sopencl_compiler::front::{DeviceCopy, Number};
+    pub use sopencl_compiler::config::{Card, Transfer};
+    pub use sopencl_compiler::interface::data::{DeviceCopy, Number};
     pub use sopencl_compiler::{Config, ErrorKind, Report, UnitKind};
     pub use sopencl_macros::{DeviceCopy, device, kernel};
     pub use sopencl_runtime::native::atomics::{

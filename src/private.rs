@@ -7,6 +7,8 @@ pub use sopencl_runtime::{Argument, Design, Header, Kernel, NdRange, View, gate,
 /// Its items one by one, so that rustc's errors do not name the others by way of this module.
 pub mod front {
     pub use sopencl_compiler::front::*;
+    pub use sopencl_compiler::interface::data::*;
+    pub use sopencl_compiler::interface::types::*;
 }
 
 /// The standard macros that device code may use. rustc refuses a name that both this glob and the user's scope give,

@@ -5,11 +5,11 @@
 pub mod arith;
 pub mod card;
 pub mod control;
+pub mod estimate;
 pub mod memory;
 pub mod netlist;
 pub mod parts;
 pub mod sim;
-pub mod sizes;
 pub mod synthesis;
 pub mod target;
 mod tool;

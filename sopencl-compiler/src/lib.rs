@@ -1,31 +1,41 @@
 //! Lowers a kernel to an accelerator. Use it through the `sopencl` crate; nothing here is a stable interface.
+//!
+//! `pipeline.rs` shows the stages in order. Each folder is a stage or a subject, and imports only those above it here.
 
-pub mod accelerator;
-mod analysis;
-pub mod card;
+// Subjects that the stages share.
+mod support;
+
+pub mod interface;
+
 #[deny(missing_docs)]
-mod config;
-#[deny(missing_docs)]
-mod error;
-mod flow;
-pub mod front;
-pub mod html;
+pub mod config;
+
 pub mod ir;
+
+mod analysis;
+
+// The stages.
+pub mod front;
+
 pub mod passes;
-pub mod peak;
-mod pipeline;
-mod plan;
-pub mod registers;
-#[deny(missing_docs)]
-mod report;
+
+mod dataflow;
+
 mod schedule;
-pub mod signature;
+
 mod slice;
-mod stack;
-mod template;
-mod timing;
+
+mod plan;
+
+mod core;
+
+pub mod system;
+
+pub mod report;
+
+mod pipeline;
 
 pub use config::{Config, UnitKind};
-pub use error::{Error, ErrorKind, Result, Site};
 pub use pipeline::compile;
 pub use report::Report;
+pub use support::error::{Error, ErrorKind, Result, Site};

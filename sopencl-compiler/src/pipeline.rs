@@ -1,15 +1,16 @@
 //! The whole compiler, in order.
 
-use crate::accelerator::Accelerator;
-use crate::card::Layout;
-use crate::ir::Kernel;
-use crate::peak::Peak;
+use crate::dataflow::timing::Timings;
+use crate::interface::registers::RegisterMap;
+use crate::ir::{Kernel, nesting};
 use crate::plan::Plan;
-use crate::registers::RegisterMap;
 use crate::report::Report;
-use crate::timing::Timings;
-use crate::{Config, Result, flow, passes, stack, template};
-use hdl_lib::arith::estimate_area;
+use crate::support::stack;
+use crate::system::accelerator::Accelerator;
+use crate::system::card::Layout;
+use crate::system::peak::Peak;
+use crate::{Config, Result, core, dataflow, passes};
+use hdl_lib::estimate::estimate_area;
 use hdl_lib::netlist::Netlist;
 use hdl_lib::target::Target;
 use hdl_lib::verilog;
@@ -18,7 +19,9 @@ use std::sync::Arc;
 /// Lowers a kernel from the front end to hardware.
 pub fn compile(kernel: Kernel, config: &Config) -> Result<Accelerator> {
     config.validate()?;
-    stack::with_stack(stack::bytes_for(&kernel), kernel.signature.site, || lower(kernel, &config.fitted_to_card()))
+    stack::with_stack(stack::bytes_for(nesting(&kernel.body)), kernel.signature.site, || {
+        lower(kernel, &config.fitted_to_card())
+    })
 }
 
 fn lower(kernel: Kernel, config: &Config) -> Result<Accelerator> {
@@ -28,10 +31,10 @@ fn lower(kernel: Kernel, config: &Config) -> Result<Accelerator> {
 
     let timings = Timings::new(config.target, config.clock_mhz);
     let registers = RegisterMap::of(&signature);
-    let build = |config: &Config| -> Result<(Plan, template::Hardware)> {
-        let mut plan = Plan::new(flow::build(&kernel, config, &timings)?, config, &timings);
+    let build = |config: &Config| -> Result<(Plan, core::Hardware)> {
+        let mut plan = Plan::new(dataflow::build(&kernel, config, &timings)?, config, &timings);
         plan.card = Layout::new(&kernel, &plan, config)?;
-        template::build(&plan, &registers, observes_group, config, &timings).map(|hardware| (plan, hardware))
+        core::build(&plan, &registers, observes_group, config, &timings).map(|hardware| (plan, hardware))
     };
     let mut built = build(config)?;
     // Macro units are chosen before the delay lines and FIFOs around them are known.
@@ -41,7 +44,7 @@ fn lower(kernel: Kernel, config: &Config) -> Result<Accelerator> {
             built = unclustered;
         }
     }
-    let (plan, template::Hardware { mut netlist, loops, caches, card_probes }) = built;
+    let (plan, core::Hardware { mut netlist, loops, caches, card_probes }) = built;
     let mut name = config.name_for(&signature).to_owned();
     if verilog::hides_a_port(&netlist) {
         name = config.name_apart_from_ports(&signature)?;

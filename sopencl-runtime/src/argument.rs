@@ -1,7 +1,8 @@
 //! One argument of a launch, with its type erased.
 
-use sopencl_compiler::front::{self, DeviceCopy};
-use sopencl_compiler::signature::Image;
+use sopencl_compiler::interface::bytes;
+use sopencl_compiler::interface::data::DeviceCopy;
+use sopencl_compiler::interface::signature::Image;
 use std::ops::Range;
 
 /// The most elements in a buffer. The margin lets the hardware add small offsets to an index within 32 bits.
@@ -93,27 +94,27 @@ impl<T: DeviceCopy> Elements for Held<'_, T> {
     }
 
     fn first_beyond_32_bits(&self) -> Option<String> {
-        self.as_slice().iter().find(|element| !front::fits_32_bits(*element)).map(front::show)
+        self.as_slice().iter().find(|element| !bytes::fits_32_bits(*element)).map(bytes::show)
     }
 
     fn image(&self) -> Image {
-        front::to_bytes(self.as_slice())
+        bytes::to_bytes(self.as_slice())
     }
 
     fn overwrite(&mut self, image: &[u8]) {
         if let Some(elements) = self.as_mut_slice() {
-            front::from_bytes(image, elements);
+            bytes::from_bytes(image, elements);
         }
     }
 
     fn first_difference(&self, images: [&[u8]; 2]) -> Option<(usize, [String; 2])> {
         let decoded = images.map(|image| {
             let mut elements = self.as_slice().to_vec();
-            front::from_bytes(image, &mut elements);
+            bytes::from_bytes(image, &mut elements);
             elements
         });
-        let index = front::first_difference(&decoded[0], &decoded[1])?;
-        Some((index, decoded.map(|elements| front::show(&elements[index]))))
+        let index = bytes::first_difference(&decoded[0], &decoded[1])?;
+        Some((index, decoded.map(|elements| bytes::show(&elements[index]))))
     }
 
     fn lend(&self, as_copy: bool) -> Box<dyn Elements + '_> {

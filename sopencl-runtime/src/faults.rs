@@ -1,7 +1,7 @@
 //! What the codes in a design's fault register mean.
 
-use sopencl_compiler::accelerator::Accelerator;
-use sopencl_compiler::registers::{BUS_FAULT, size_fault};
+use sopencl_compiler::interface::registers::{BUS_FAULT, size_fault};
+use sopencl_compiler::system::accelerator::Accelerator;
 use sopencl_compiler::{Error, ErrorKind, Site};
 use std::iter;
 

@@ -5,7 +5,7 @@
 //! and that has every trait. The gate's own `pass` then gives a value of the error type, and rustc keeps quiet about
 //! everything that the other copies compute from it.
 
-use sopencl_compiler::front::{DeviceCopy, Target};
+use sopencl_compiler::interface::data::{DeviceCopy, Target};
 use std::marker::PhantomData;
 use std::ops::Deref;
 

@@ -3,7 +3,7 @@
 use crate::argument::{Argument, View};
 use crate::native::Watch;
 use sopencl_compiler::front::Function;
-use sopencl_compiler::signature::LARGEST_FREE_GROUP;
+use sopencl_compiler::interface::signature::LARGEST_FREE_GROUP;
 use sopencl_compiler::{Error, ErrorKind, Result, Site};
 use std::fmt::Display;
 

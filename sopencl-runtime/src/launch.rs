@@ -5,7 +5,7 @@ use crate::kernel::{Header, Kernel};
 use crate::native::{self, DEFAULT_FUEL, Watch, Work};
 use crate::range::{Layout, NdRange};
 use sopencl_compiler::Result;
-use sopencl_compiler::signature::{Geometry, Image};
+use sopencl_compiler::interface::signature::{Geometry, Image};
 
 const WIDEST_BUS: u32 = 512;
 

@@ -2,7 +2,7 @@
 
 use crate::kernel::Header;
 use sopencl_compiler::Result;
-use sopencl_compiler::signature::{Geometry, LARGEST_FREE_GROUP};
+use sopencl_compiler::interface::signature::{Geometry, LARGEST_FREE_GROUP};
 
 /// The work-items of one launch, in one to three dimensions. Dimension 0 runs fastest.
 ///

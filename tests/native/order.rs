@@ -181,6 +181,8 @@ fn the_first_fault_is_the_one_reported() {
     }
 }
 
+// rustfmt takes minutes over a nest this deep.
+#[rustfmt::skip]
 #[kernel(group = [1])]
 fn deeply_nested(x: &mut [f32; 2]) {
     let (a, b) = (x[0], x[1]);

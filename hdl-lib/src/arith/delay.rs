@@ -1,6 +1,5 @@
 //! How long each node takes on a target, the wire to it included.
 
-use super::multiply::dsp_blocks;
 use crate::bits_for;
 use crate::netlist::{Binary, Net, Netlist, Op};
 use crate::target::{Delays, Description, Target};
@@ -42,7 +41,7 @@ pub(super) fn delay_ps(target: Target, netlist: &Netlist, net: Net) -> u32 {
 
 pub(super) fn multiply_ps(target: Target, a_width: u32, b_width: u32) -> u32 {
     let Description { delays, dsp: (_, short), .. } = target.description();
-    delays.dsp + levels(dsp_blocks(target, a_width, b_width)) * carry_chain_ps(delays, *short)
+    delays.dsp + levels(target.dsp_blocks(a_width, b_width)) * carry_chain_ps(delays, *short)
 }
 
 fn carry_chain_ps(delays: &Delays, width: u32) -> u32 {

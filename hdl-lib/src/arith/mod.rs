@@ -3,7 +3,6 @@
 //! Each operator is written once, as a combinational circuit. A delay model then cuts that circuit into as many
 //! stages as the clock needs.
 
-mod area;
 mod atomic;
 mod bits;
 mod circuit;
@@ -19,7 +18,6 @@ mod stages;
 mod tests;
 mod unit;
 
-pub use area::{estimate_area, estimate_by_scope};
 pub use delay::logic_budget_ps;
 pub use evaluate::Word;
 pub use float::negate as negate_float;

@@ -13,11 +13,6 @@ const DSP_SHORT: u32 = 17;
 /// A constant with more nonzero signed digits than this goes to DSP blocks.
 const SPARSE_DIGITS: usize = 3;
 
-pub(super) fn dsp_blocks(target: Target, a_width: u32, b_width: u32) -> u32 {
-    let (long, short) = target.description().dsp;
-    a_width.max(b_width).div_ceil(long) * a_width.min(b_width).div_ceil(short)
-}
-
 /// Builds products from tiles of `long` by [`DSP_SHORT`] bits.
 #[derive(Clone, Copy)]
 pub(super) struct Multiplier {

@@ -2,7 +2,8 @@
 
 use super::multiply::Multiplier;
 use super::stages::Stages;
-use super::{Operator, Timing, Word, circuit, estimate_area, logic_budget_ps, pipeline};
+use super::{Operator, Timing, Word, circuit, logic_budget_ps, pipeline};
+use crate::estimate::estimate_area;
 use crate::netlist::{Builder, Netlist, Wire};
 use crate::target::Area;
 use crate::target::Target;

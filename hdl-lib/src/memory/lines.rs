@@ -5,7 +5,7 @@
 //! single lines ([`Fetches`], [`Stores`]); adapters deal in bursts ([`Reader`], [`Writer`]). Every answer comes in
 //! order and cannot be refused, so whoever asks has room for it.
 
-use super::spec::Port;
+use super::spec::MemoryPort;
 use crate::netlist::{Builder, Forward, Wire};
 use crate::parts::Stream;
 
@@ -24,7 +24,7 @@ pub struct Pace<'h> {
 }
 
 /// Cycles for which `port` can hold a request back, and still have most of its requests under way.
-pub fn patience(port: &Port<'_>) -> u32 {
+pub fn patience(port: &MemoryPort<'_>) -> u32 {
     if port.is_urgent { 1 } else { (port.in_flight / 4).clamp(2, 16) }
 }
 

@@ -10,7 +10,7 @@
 
 use super::lines::{Arrivals, Fetches, Pace, patience};
 use super::plumbing::{Stage, at_most_one, bits, is_quiet, latch, staged_queue};
-use super::spec::Port;
+use super::spec::MemoryPort;
 use super::window::{Shape, Window};
 use crate::netlist::Wire;
 use crate::parts::{Credits, Fifo, Stream};
@@ -44,7 +44,7 @@ impl<'h> Stale<'h> {
     }
 }
 
-pub fn build<'h>(port: &Port<'h>, base: Wire<'h>, line_bytes: u32, stale: Stale<'h>) -> Load<'h> {
+pub fn build<'h>(port: &MemoryPort<'h>, base: Wire<'h>, line_bytes: u32, stale: Stale<'h>) -> Load<'h> {
     let (hw, shape) = (base.builder(), Shape::of(port, line_bytes));
     hw.module(&port.name, "A load port: finds the lines of each request, and aligns them.", || {
         let depth = (port.in_flight * shape.slots).max(LEAST_STEPS);

@@ -20,7 +20,7 @@ mod store;
 mod window;
 
 pub use axi::WRITES_IN_FLIGHT;
-pub use spec::{Buffer, Bus, Limits, Port, PortKind, Service};
+pub use spec::{Buffer, Bus, Limits, MemoryPort, PortKind, Service};
 
 use crate::netlist::{Builder, Probe, Wire};
 use axi::Master;
@@ -163,7 +163,7 @@ impl<'h> Units<'h> {
     ) -> Activity<'h> {
         self.stores(buffer);
         let ports = &ports.iter().filter(|port| port.kind != PortKind::Store).cloned().collect::<Vec<_>>();
-        let is_cacheable = |port: &Port<'_>| port.kind == PortKind::Load { follows_stores: false };
+        let is_cacheable = |port: &MemoryPort<'_>| port.kind == PortKind::Load { follows_stores: false };
         assert!(ports.iter().all(is_cacheable), "a read cache would hide a store");
         let (fetches, activity) = if ports.len() <= copies && shared::suits(ports, self.bus_bytes) {
             shared::build(ports, base, self.bus_bytes, bytes, self.launch.start)

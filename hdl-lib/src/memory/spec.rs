@@ -50,7 +50,7 @@ pub struct Buffer<'h> {
     /// Which of the [`Bus`]'s masters reaches it.
     pub master: u32,
     pub service: Service,
-    pub ports: Vec<Port<'h>>,
+    pub ports: Vec<MemoryPort<'h>>,
 }
 
 /// What lies between a buffer's ports and the bus.
@@ -71,7 +71,7 @@ pub enum Service {
 /// Each request gets one response, in order. Requests on one port take effect in order. A request that is made after
 /// a response was given, on any port of the buffer, takes effect after the request that it answered.
 #[derive(Clone)]
-pub struct Port<'h> {
+pub struct MemoryPort<'h> {
     pub name: String,
     pub kind: PortKind,
     /// 1, 2, 4 or 8.

@@ -6,7 +6,7 @@
 
 use super::lines::{Pace, Receipts, Stores};
 use super::plumbing::{Stage, at_most_one, bits, chunks, count, encode, has_waited, is_quiet, latch, overlay};
-use super::spec::Port;
+use super::spec::MemoryPort;
 use super::window::{Shape, Window};
 use crate::netlist::Wire;
 use crate::parts::{Credits, Stream};
@@ -15,7 +15,7 @@ use crate::parts::{Credits, Stream};
 const LEAST_IN_FLIGHT: u32 = 64;
 
 /// A line stays open for at most `patience` cycles, a power of two.
-pub fn build<'h>(port: &Port<'h>, base: Wire<'h>, line_bytes: u32, patience: u32) -> Stores<'h> {
+pub fn build<'h>(port: &MemoryPort<'h>, base: Wire<'h>, line_bytes: u32, patience: u32) -> Stores<'h> {
     let (hw, shape) = (base.builder(), Shape::of(port, line_bytes));
     hw.module(&port.name, "A store port: aligns each request, and packs lines.", || {
         let capacity = port.in_flight.max(LEAST_IN_FLIGHT);

@@ -11,7 +11,7 @@
 
 use super::lines::PAGE_BITS;
 use super::plumbing::{Stage, chunks, encode, latch, lowest_preferring, overlay, widen};
-use super::spec::Port;
+use super::spec::MemoryPort;
 use crate::netlist::Wire;
 
 /// The sizes that fix a port's alignment logic.
@@ -28,7 +28,7 @@ pub struct Shape {
 
 impl Shape {
     /// With the smallest ring that serves `port`.
-    pub fn of(port: &Port<'_>, line_bytes: u32) -> Self {
+    pub fn of(port: &MemoryPort<'_>, line_bytes: u32) -> Self {
         let unit_bytes = port.element_bytes.min(line_bytes);
         let units = port.elements * (port.element_bytes / unit_bytes);
         let lines = (units - 1).div_ceil(line_bytes / unit_bytes) + 1;
@@ -71,7 +71,7 @@ pub struct Window<'h> {
 
 impl<'h> Window<'h> {
     /// Takes the requests of `port`, whose buffer is at `base`, and gives their windows one cycle later.
-    pub fn place(port: &Port<'h>, base: Wire<'h>, shape: Shape) -> (Stage<'h>, Self) {
+    pub fn place(port: &MemoryPort<'h>, base: Wire<'h>, shape: Shape) -> (Stage<'h>, Self) {
         let (hw, request) = (base.builder(), port.requests.data);
         let (index, enables) = (request.slice(0, port.index_bits), request.slice(port.index_bits, port.elements));
         let parts = shape.units / port.elements;

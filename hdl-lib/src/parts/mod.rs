@@ -10,6 +10,6 @@ mod two_write_ram;
 pub use fifo::{Credits, Fifo};
 pub use gate::{Claim, gate};
 pub use reorder::reorder;
-pub use sequencer::{Bounds, Counter, Policy, Sequencer, Token, Verdict};
+pub use sequencer::{Bounds, Counter, ExitCondition, Policy, Sequencer, Token};
 pub use stream::{Outlet, Stream};
 pub use two_write_ram::TwoWriteRam;

@@ -10,7 +10,7 @@ use crate::netlist::{Builder, Wire};
 pub struct Bounds<'h> {
     /// If clear, the instance has one token, which is its last.
     pub live: Wire<'h>,
-    /// An odometer; the first runs fastest. Without any, only a verdict ends the instance.
+    /// An odometer; the first runs fastest. Without any, only an exit condition ends the instance.
     pub counters: Vec<Counter<'h>>,
 }
 
@@ -26,7 +26,7 @@ pub struct Counter<'h> {
 
 /// What the loop's body found out about one iteration. Verdicts come in the order of their tokens.
 #[derive(Clone, Copy)]
-pub struct Verdict<'h> {
+pub struct ExitCondition<'h> {
     pub valid: Wire<'h>,
     pub ends: Wire<'h>,
     pub tag: Wire<'h>,
@@ -34,10 +34,10 @@ pub struct Verdict<'h> {
 
 #[derive(Clone, Copy)]
 pub enum Policy {
-    /// One instance after another. A verdict that ends the current one makes its next token the last.
+    /// One instance after another. An exit condition that ends the current one makes its next token the last.
     InOrder,
-    /// Up to `contexts` instances, a power of two, take turns. An instance waits for the verdict on each token, or
-    /// where there are no verdicts for `spacing` cycles.
+    /// Up to `contexts` instances, a power of two, take turns. An instance waits for the exit condition on each token, or
+    /// where there are no exit conditions for `spacing` cycles.
     Ring { contexts: u32, spacing: u32 },
 }
 
@@ -45,7 +45,7 @@ pub struct Sequencer<'h, 'a> {
     pub policy: Policy,
     /// Reads the bounds from the data of an instance.
     pub bounds: &'a dyn Fn(Wire<'h>) -> Bounds<'h>,
-    pub verdict: Option<Verdict<'h>>,
+    pub exit: Option<ExitCondition<'h>>,
     /// Makes every token a last one.
     pub halt: Wire<'h>,
     /// Instances are numbered from zero, in this many bits.
@@ -103,10 +103,10 @@ impl<'h> Sequencer<'h, '_> {
                 Policy::InOrder => in_order(&token, instances, after),
                 Policy::Ring { contexts, spacing } => self.ring(&token, instances, after, contexts, spacing),
             };
-            stopped.drive(match (self.policy, self.verdict) {
-                (Policy::InOrder, Some(verdict)) => {
+            stopped.drive(match (self.policy, self.exit) {
+                (Policy::InOrder, Some(exit)) => {
                     let stopped = hw.state("stopped", 1, 0);
-                    stopped.set(!update.is_free & (*stopped | verdict.valid & verdict.ends & verdict.tag.equals(*tag)))
+                    stopped.set(!update.is_free & (*stopped | exit.valid & exit.ends & exit.tag.equals(*tag)))
                 }
                 _ => hw.bit(false),
             });
@@ -136,11 +136,11 @@ impl<'h> Sequencer<'h, '_> {
     ) -> Update<'h> {
         let (hw, issues, depth) = (token.last.builder(), token.stream.moves(), contexts.max(2));
         let fields: Vec<Wire<'h>> = [after.data, after.tag].into_iter().chain(after.readings).collect();
-        let parks = if self.verdict.is_some() { issues } else { issues & !token.last };
+        let parks = if self.exit.is_some() { issues } else { issues & !token.last };
         let mut queues = vec![Fifo::prompt("ring", depth, parks, hw.concat(fields.iter().copied()))];
-        let ends = match self.verdict {
-            Some(verdict) => {
-                queues.push(Fifo::prompt("verdicts", depth, verdict.valid, verdict.ends));
+        let ends = match self.exit {
+            Some(exit) => {
+                queues.push(Fifo::prompt("exits", depth, exit.valid, exit.ends));
                 queues[1].data
             }
             None => {
@@ -153,7 +153,7 @@ impl<'h> Sequencer<'h, '_> {
         };
         let parked = Stream::join(hw, &queues);
         let (is_over, is_free) = (parked.valid & ends, !token.stream.valid | *token.stream.ready);
-        let leaves = if self.verdict.is_some() { is_over } else { issues & token.last };
+        let leaves = if self.exit.is_some() { is_over } else { issues & token.last };
         let has_room = Credits::new(contexts, instances.moves(), leaves).available | is_over;
         // A new instance comes first, as it widens the gap between two tokens of each of the others.
         let is_new = instances.valid & has_room;

@@ -20,6 +20,12 @@ pub enum Target {
 }
 
 impl Target {
+    /// The DSP blocks in a product of two unsigned words.
+    pub(crate) fn dsp_blocks(self, a_width: u32, b_width: u32) -> u32 {
+        let (long, short) = self.description().dsp;
+        a_width.max(b_width).div_ceil(long) * a_width.min(b_width).div_ceil(short)
+    }
+
     /// All that the device holds.
     pub fn capacity(self) -> Area {
         self.description().capacity

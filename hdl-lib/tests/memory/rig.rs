@@ -1,12 +1,13 @@
 //! A memory system with its ports on pins, and a driver that runs a [`Program`] through them.
 
 use crate::program::{Access, INDEX_BITS, PortShape, Program, System};
-use hdl_lib::memory::{self, Buffer, Bus, Port, PortKind};
+use hdl_lib::memory::{self, Buffer, Bus, MemoryPort, PortKind};
 use hdl_lib::netlist::{Builder, Netlist};
 use hdl_lib::parts::Stream;
 use hdl_lib::sim::axi::{Device, Memory, Settings};
 use hdl_lib::sim::{Pin, Pins};
-use rand::{Rng, SeedableRng, rngs::SmallRng};
+use rand::rngs::SmallRng;
+use rand::{Rng, SeedableRng};
 use std::fmt::Debug;
 
 /// Cycles without a request or a response that count as a deadlock.
@@ -33,7 +34,7 @@ pub fn netlist(system: &System) -> Netlist {
     hw.finish().unwrap()
 }
 
-fn port(hw: &Builder, index: usize, shape: PortShape) -> Port<'_> {
+fn port(hw: &Builder, index: usize, shape: PortShape) -> MemoryPort<'_> {
     let PortShape { kind, element_bytes, elements, in_flight, is_urgent, .. } = shape;
     let name = format!("port{index}");
     let widths = [INDEX_BITS, elements, 8 * shape.payload_bytes()];
@@ -54,7 +55,17 @@ fn port(hw: &Builder, index: usize, shape: PortShape) -> Port<'_> {
     hw.output(&format!("{name}_answers"), answers.valid);
     let shown = answers.valid.mux(answers.data, answers.data.like(0));
     hw.output(&format!("{name}_response"), shown.resize(shown.width().max(1)));
-    Port { name, kind, element_bytes, elements, index_bits: INDEX_BITS, in_flight, is_urgent, requests, responses }
+    MemoryPort {
+        name,
+        kind,
+        element_bytes,
+        elements,
+        index_bits: INDEX_BITS,
+        in_flight,
+        is_urgent,
+        requests,
+        responses,
+    }
 }
 
 #[derive(Clone, Default)]

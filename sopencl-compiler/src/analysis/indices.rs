@@ -9,8 +9,8 @@
 //! is in range too.
 
 use super::{Affine, Affines, Ranges};
+use crate::interface::signature::ParamKind;
 use crate::ir::{Kernel, Memory, MemoryKind, Value};
-use crate::signature::ParamKind;
 
 /// A length in elements fits this many bits.
 const LENGTH_BITS: u32 = 32;

@@ -4,9 +4,9 @@
 //! stays true when code is predicated or speculated.
 
 use super::{Range, floats};
-use crate::ir::Operator::{Add, FloatMax, FloatMin, Less, LessSigned, Sub};
-use crate::ir::{Counter, Expr, Kernel, Loop, MemoryKind, Operator, Query, Stmt, StmtKind, Value, walk};
-use crate::signature::LARGEST_FREE_GROUP;
+use crate::interface::signature::LARGEST_FREE_GROUP;
+use crate::ir::Operator::{self, Add, FloatMax, FloatMin, Less, LessSigned, Sub};
+use crate::ir::{Counter, Expr, Kernel, Loop, MemoryKind, Query, Stmt, StmtKind, Value, walk};
 use cranelift_entity::{EntityRef, SecondaryMap};
 use hdl_lib::mask;
 

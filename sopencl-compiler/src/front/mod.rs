@@ -3,17 +3,12 @@
 //! A macro sees only tokens, so it writes down the [`syntax`] and leaves each type, constant and callee to rustc, in a
 //! [`Slot`]. Lowering walks the syntax with the slots at hand, and inlines every call.
 
-mod bytes;
-mod data;
 mod lower;
 mod resolve;
 pub mod syntax;
-mod types;
 mod witness;
 
 pub use crate::Site;
-pub use bytes::{first_difference, fits_32_bits, from_bytes, show, to_bytes};
-pub use data::{Data, Declared, DeviceCopy, Number, Target, Words, describe, to_words};
 pub use inventory::submit;
 pub use lower::lower;
 pub use resolve::ask::{ConstMethod, Indexed, Name};
@@ -21,10 +16,10 @@ pub use resolve::probe::{calling, is_probing, report, sample, untracked};
 pub use resolve::registry::{DeviceMethod, Look, MethodKind, Namesakes, NoNamesake, is_inherent};
 pub use resolve::standard::class;
 pub use resolve::{advice, hash, operators};
-pub use types::{Declaration, Enum, RecordKind, Scalar, Type};
 pub use witness::{Callee, Function, Intrinsic, MaybeStandard, MaybeStandardOf, NotDevice, Slot, Witness};
 
-use crate::signature::{ParamData, ParamKind, Signature};
+use crate::interface::signature::{ParamData, ParamKind, Signature};
+use crate::interface::types::Type;
 use crate::{Error, ErrorKind, Result};
 use syntax::Pattern;
 

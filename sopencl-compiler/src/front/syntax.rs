@@ -3,9 +3,9 @@
 //! Names are already resolved: variables and labels are numbers. What only rustc knows, such as a literal's type, a
 //! constant's value or the function that a call reaches, is in a numbered [`Slot`](super::Slot).
 
-use super::types::Scalar;
 use crate::Site;
-pub use crate::signature::Listing;
+pub use crate::interface::signature::Listing;
+use crate::interface::types::Scalar;
 
 pub type VariableId = usize;
 pub type Label = usize;

@@ -4,12 +4,12 @@
 //! zero-sized value that was declared outside. Once rustc has inferred the witness's type, a [`Slot`] is made from it.
 //! Where a type is not enough, the witness has the type of a closure that captures nothing, which the slot can call.
 
-use super::data::{Data, to_words};
 use super::resolve::ask::Ask;
 use super::resolve::lookup::{Found, Lookups};
 use super::resolve::probe::Probe;
 use super::syntax::{SlotId, Syntax};
-use super::types::Type;
+use crate::interface::data::{Data, to_words};
+use crate::interface::types::Type;
 use crate::ir::{Atomic, Query};
 use std::any::TypeId;
 use std::marker::PhantomData;

@@ -3,9 +3,9 @@
 //! Work-items run one after another, each up to its next barrier. Unwritten words, and loads that do not happen, give
 //! junk, so that a pass which relies on them shows.
 
+use super::visit::has_barrier;
 use super::{Access, Expr, Form, Kernel, Loop, LoopKind, Memory, MemoryKind, Query, Sharing, Stmt, StmtKind, Value};
-use crate::analysis::Effects;
-use crate::signature::{Geometry, Image, ParamKind};
+use crate::interface::signature::{Geometry, Image, ParamKind};
 use crate::{Error, ErrorKind, Result, Site};
 use cranelift_entity::{EntityRef, SecondaryMap};
 use hdl_lib::arith::Word;
@@ -200,7 +200,7 @@ impl<'k> Machine<'k> {
             StmtKind::Declare(memory) => self.declare(thread, *memory),
             StmtKind::If(branch) if thread.get(branch.condition) != 0 => thread.enter(&branch.then_block, stmt),
             StmtKind::If(branch) => thread.enter(&branch.else_block, stmt),
-            StmtKind::Loop(items) if items.kind == LoopKind::Items && Effects::of(&items.body).has_barrier => {
+            StmtKind::Loop(items) if items.kind == LoopKind::Items && has_barrier(&items.body) => {
                 self.fork(thread, items)?;
             }
             StmtKind::Loop(repeat) if thread.start(repeat) => thread.enter(&repeat.body, stmt),

@@ -13,9 +13,9 @@ pub use interpret::interpret;
 pub use print::mnemonic;
 pub use values::{Value, Values};
 pub use verify::verify;
-pub use visit::{walk, walk_mut};
+pub use visit::{nesting, walk, walk_mut};
 
-use crate::signature::{Param, Signature};
+use crate::interface::signature::{Param, Signature};
 use crate::{ErrorKind, Site};
 use cranelift_entity::{PrimaryMap, entity_impl};
 pub use hdl_lib::arith::{Atomic, Operator};

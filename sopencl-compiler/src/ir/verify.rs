@@ -9,7 +9,7 @@
 use super::{
     Access, Expr, Form, If, Kernel, Loop, LoopKind, Memory, MemoryKind, Operator, Query, Sharing, Stmt, StmtKind, Value,
 };
-use crate::signature::ParamKind;
+use crate::interface::signature::ParamKind;
 use crate::{Error, Result, Site};
 use cranelift_entity::EntitySet;
 use hdl_lib::bits_for;

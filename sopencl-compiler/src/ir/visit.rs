@@ -233,3 +233,18 @@ impl Kernel {
         observes
     }
 }
+
+/// The most branches and loops around any statement of `block`.
+pub fn nesting(block: &[Stmt]) -> usize {
+    let mut deepest = 0;
+    for inner in block.iter().flat_map(|stmt| stmt.kind.blocks()) {
+        deepest = deepest.max(1 + nesting(inner));
+    }
+    deepest
+}
+
+pub(super) fn has_barrier(block: &[Stmt]) -> bool {
+    let mut found = false;
+    walk(block, &mut |stmt| found |= matches!(stmt.kind, StmtKind::Barrier));
+    found
+}

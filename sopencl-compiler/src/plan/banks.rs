@@ -4,7 +4,7 @@
 //! Reads need no such care, as each gets a copy of the words that it can reach. Where the writes to one bank would
 //! still set the kernel's pace, the banks get a second port, which doubles their RAM.
 
-use crate::flow::{Action, Flow, Node, NodeKind, Pattern, Region};
+use crate::dataflow::{Action, Flow, Node, NodeKind, Pattern, Region};
 use crate::ir::{Memory, MemoryKind, Value};
 use std::collections::{BTreeMap, BTreeSet};
 

@@ -4,11 +4,11 @@
 //! edge has latency zero only if it keeps to those times. Then any schedule that keeps to the edges meets the clock.
 
 use super::datapath::{Context, Registers, Task};
-use crate::flow::{Node, recurrences};
+use crate::dataflow::timing::Instant;
+use crate::dataflow::{Node, recurrences};
 use crate::ir::Value;
 use crate::schedule::Edge;
 use crate::slice::Part;
-use crate::timing::Instant;
 use std::collections::{HashMap, HashSet};
 
 const ENTRY: usize = 0;

@@ -3,11 +3,11 @@
 use super::turns::{self, Origin};
 use super::{Banks, Loans, SharedUnit, WritePort};
 use crate::Config;
-use crate::flow::{Action, Feedback, Flow, Issue, LAUNCH, Node, NodeKind, Region};
+use crate::dataflow::timing::{Instant, Timing, Timings};
+use crate::dataflow::{Action, Feedback, Flow, Issue, LAUNCH, Node, NodeKind, Region};
 use crate::ir::{Memory, Value};
 use crate::schedule::{self, Edge, Lean, Operation, Problem, Usage};
 use crate::slice::Sliced;
-use crate::timing::{Instant, Timing, Timings};
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 /// A scheduled slice. Cycle zero is the one in which it admits a token.

@@ -16,11 +16,11 @@ pub use sharing::{Cast, Loan, Loans, Port, SharedUnit, Source};
 pub use sizing::Sizes;
 
 use crate::Config;
-use crate::card::Layout;
-use crate::flow::{Flow, Region};
+use crate::dataflow::timing::Timings;
+use crate::dataflow::{Flow, Region};
 use crate::ir::Memory;
 use crate::slice::{self, Sliced};
-use crate::timing::Timings;
+use crate::system::card::Layout;
 use cranelift_entity::PrimaryMap;
 use datapath::Context;
 use hdl_lib::memory::Service;

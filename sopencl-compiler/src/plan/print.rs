@@ -1,7 +1,7 @@
 //! The text forms of a plan: its slices, their shared units, and their schedules.
 
 use super::{Plan, Source};
-use crate::flow::Names;
+use crate::dataflow::Names;
 use crate::ir::mnemonic;
 use crate::slice::Part;
 

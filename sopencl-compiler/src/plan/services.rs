@@ -1,7 +1,7 @@
 //! Chooses what lies between each buffer's ports and the bus.
 
 use crate::Config;
-use crate::flow::{Action, Flow, Issue, LAUNCH, NodeKind, Port, Region};
+use crate::dataflow::{Action, Flow, Issue, LAUNCH, NodeKind, Port, Region};
 use crate::ir::{LoopKind, Memory};
 use hdl_lib::memory::Service;
 use std::collections::{BTreeMap, BTreeSet};

@@ -3,7 +3,7 @@
 //! No size affects what is computed, nor can one cause a deadlock: too small a size only costs cycles.
 
 use super::RegionPlan;
-use crate::flow::{Action, Feedback, Flow, Head, Issue, LAUNCH, NodeKind, Region};
+use crate::dataflow::{Action, Feedback, Flow, Head, Issue, LAUNCH, NodeKind, Region};
 use crate::ir::{LoopKind, Memory};
 use crate::slice::{Channel, Part};
 use cranelift_entity::{EntityRef, PrimaryMap};
@@ -125,13 +125,13 @@ impl Sizer<'_> {
             generous_latency: self.end(&self.starts(GENEROUS, |inner| inner.generous_latency)),
             contexts: 1,
             window: 1,
-            lookahead: tokens(times.verdict.unwrap_or(0) + 2).min(MOST_CONTEXTS),
+            lookahead: tokens(times.exit.unwrap_or(0) + 2).min(MOST_CONTEXTS),
             slowest: times.slowest,
             waits_for_answers: true,
         };
         if let Some(head) = &self.flow.regions[self.region].head {
-            if let (Some(verdict), Issue::Stepwise | Issue::Interleaved) = (times.verdict, head.issue) {
-                let exit = RoundTrip { feedback: None, cycles: verdict + Fifo::LATENCY + 1 };
+            if let (Some(exit), Issue::Stepwise | Issue::Interleaved) = (times.exit, head.issue) {
+                let exit = RoundTrip { feedback: None, cycles: exit + Fifo::LATENCY + 1 };
                 sizes.slowest = sizes.slowest.filter(|slowest| slowest.cycles >= exit.cycles).or(Some(exit));
             }
             if head.issue == Issue::Interleaved {
@@ -208,7 +208,7 @@ impl Sizer<'_> {
                         times.slowest = times.slowest.filter(|slowest| slowest.cycles >= cycles).or(Some(path));
                     }
                     NodeKind::Release(feedback) => _ = times.released.insert(feedback, time),
-                    NodeKind::Verdict => times.verdict = Some(time),
+                    NodeKind::ExitCondition => times.exit = Some(time),
                     _ => {}
                 }
             }
@@ -222,5 +222,5 @@ impl Sizer<'_> {
 struct Times {
     slowest: Option<RoundTrip>,
     released: HashMap<Feedback, u32>,
-    verdict: Option<u32>,
+    exit: Option<u32>,
 }

@@ -1,7 +1,7 @@
 //! A slice as the scheduler sees it: each turn on a shared unit is one node.
 
 use super::SharedUnit;
-use crate::flow::{Node, NodeKind, ranks};
+use crate::dataflow::{Node, NodeKind, ranks};
 use std::collections::HashMap;
 
 /// What a node to schedule stands for.

@@ -2,7 +2,7 @@
 //!
 //! A value costs its width, or what it takes to compute it later if that is less. Its readers share that cost.
 
-use crate::flow::{Action, Flow, Node, NodeKind, Region};
+use crate::dataflow::{Action, Flow, Node, NodeKind, Region};
 use crate::ir::Value;
 use crate::schedule::Lean;
 use std::collections::HashMap;

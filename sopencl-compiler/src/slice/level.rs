@@ -1,6 +1,6 @@
 //! Assigns each node its level: the number of units that a token passes before it.
 
-use crate::flow::{Action, Node, NodeKind, components, producers};
+use crate::dataflow::{Action, Node, NodeKind, components, producers};
 use crate::schedule::Lean;
 use std::cmp::Ordering;
 use std::collections::{BTreeMap, BTreeSet};

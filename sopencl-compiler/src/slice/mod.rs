@@ -11,7 +11,7 @@
 mod lean;
 mod level;
 
-use crate::flow::{Action, Flow, Node, NodeKind, Region};
+use crate::dataflow::{Action, Flow, Node, NodeKind, Region};
 use crate::ir::Value;
 use crate::schedule::Lean;
 use level::Place;

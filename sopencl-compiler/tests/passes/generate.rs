@@ -2,10 +2,10 @@
 
 use cranelift_entity::PrimaryMap;
 use rand::prelude::*;
-use sopencl_compiler::front::Type;
+use sopencl_compiler::interface::signature::{Geometry, Image, Param, ParamData, ParamKind, Signature};
+use sopencl_compiler::interface::types::Type;
 use sopencl_compiler::ir::Operator::*;
 use sopencl_compiler::ir::*;
-use sopencl_compiler::signature::{Geometry, Image, Param, ParamData, ParamKind, Signature};
 use sopencl_compiler::{ErrorKind, Site};
 
 /// Words of the output buffer that belong to each work-item.

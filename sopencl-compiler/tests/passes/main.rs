@@ -3,8 +3,8 @@
 mod generate;
 
 use rand::prelude::*;
+use sopencl_compiler::interface::signature::{Geometry, Image};
 use sopencl_compiler::ir::{self, Kernel, StmtKind};
-use sopencl_compiler::signature::{Geometry, Image};
 use sopencl_compiler::{Config, ErrorKind, passes};
 use std::collections::BTreeSet;
 

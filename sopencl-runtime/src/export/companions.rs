@@ -7,7 +7,7 @@ use hdl_lib::verilog;
 use minijinja::syntax::SyntaxConfig;
 use minijinja::{AutoEscape, Environment, UndefinedBehavior};
 use serde_json::{Value, json};
-use sopencl_compiler::accelerator::Accelerator;
+use sopencl_compiler::system::accelerator::Accelerator;
 
 /// What a design must have to get a file.
 #[derive(Clone, Copy)]

@@ -1,7 +1,7 @@
 //! How the types of a kernel's arguments lie in registers and memory, in the manifest's terms.
 
 use serde_json::{Map, Value, json};
-use sopencl_compiler::front::{RecordKind, Scalar, Type};
+use sopencl_compiler::interface::types::{RecordKind, Scalar, Type};
 
 /// The size and alignment of `ty`, and its scalar, its element or its fields.
 pub fn describe(ty: &Type) -> Value {

@@ -11,10 +11,10 @@ use hdl_lib::control::{GLOBAL_ENABLE, INTERRUPT_ENABLE, INTERRUPT_STATUS};
 use hdl_lib::netlist::{CLOCK, RESET_N};
 use hdl_lib::verilog;
 use serde_json::{Value, json};
-use sopencl_compiler::accelerator::Accelerator;
-use sopencl_compiler::front::Type;
-use sopencl_compiler::registers::{CONTROL, FAULT, GLOBAL_SIZE, LENGTH, LOCAL_SIZE, NUM_GROUPS};
-use sopencl_compiler::signature::{LARGEST_FREE_GROUP, ParamData};
+use sopencl_compiler::interface::registers::{CONTROL, FAULT, GLOBAL_SIZE, LENGTH, LOCAL_SIZE, NUM_GROUPS};
+use sopencl_compiler::interface::signature::{LARGEST_FREE_GROUP, ParamData};
+use sopencl_compiler::interface::types::Type;
+use sopencl_compiler::system::accelerator::Accelerator;
 
 const FORMAT_VERSION: u32 = 1;
 

@@ -16,8 +16,8 @@ use crate::Run;
 use folder::File;
 use hdl_lib::sim::axi;
 use hdl_lib::verilog;
-use sopencl_compiler::accelerator::Accelerator;
-use sopencl_compiler::signature::{Geometry, Image};
+use sopencl_compiler::interface::signature::{Geometry, Image};
+use sopencl_compiler::system::accelerator::Accelerator;
 use sopencl_compiler::{Error, Result};
 use std::path::{Path, PathBuf};
 

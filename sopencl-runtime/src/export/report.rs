@@ -3,8 +3,8 @@
 use super::folder::File;
 use crate::Run;
 use sopencl_compiler::Result;
-use sopencl_compiler::accelerator::Accelerator;
-use sopencl_compiler::html::{self, Measured};
+use sopencl_compiler::report::html::{self, Measured};
+use sopencl_compiler::system::accelerator::Accelerator;
 
 pub fn file(accelerator: &Accelerator, run: Option<&Run>) -> Result<File> {
     let measured = run.map(|run| Measured {

@@ -2,8 +2,8 @@
 
 use super::Sample;
 use serde_json::{Value, json};
-use sopencl_compiler::accelerator::Accelerator;
-use sopencl_compiler::signature::{ParamData, ParamKind};
+use sopencl_compiler::interface::signature::{ParamData, ParamKind};
+use sopencl_compiler::system::accelerator::Accelerator;
 use std::iter;
 
 const ROW_BYTES: usize = 64;

@@ -2,8 +2,8 @@
 
 use super::ports::Ports;
 use serde_json::{Value, json};
-use sopencl_compiler::accelerator::Accelerator;
-use sopencl_compiler::registers::GLOBAL_SIZE;
+use sopencl_compiler::interface::registers::GLOBAL_SIZE;
+use sopencl_compiler::system::accelerator::Accelerator;
 
 const CONTROL: &str = "s_axi_control";
 /// XRT sends all registers in one command of 4 KiB, after a header and a mask of compute units.

@@ -3,7 +3,8 @@
 use super::builtins::intrinsic;
 use super::shadow::Access;
 use super::watch::Watch;
-use sopencl_compiler::front::{DeviceCopy, Intrinsic};
+use sopencl_compiler::front::Intrinsic;
+use sopencl_compiler::interface::data::DeviceCopy;
 use sopencl_compiler::ir::Atomic;
 use std::ops::{BitAnd, BitOr, BitXor};
 

@@ -3,7 +3,7 @@
 use super::shadow::Access;
 use super::state::State;
 use super::watch::{Watch, if_running, is_reference, target};
-use sopencl_compiler::front::DeviceCopy;
+use sopencl_compiler::interface::data::DeviceCopy;
 
 /// What a call does to its operands, if it reaches the standard library.
 #[derive(Clone, Copy)]

@@ -7,7 +7,7 @@
 use super::effects::{Elements, Kind, Operand, PutWords, Span};
 use super::state::State;
 use super::watch::{Watch, if_running};
-use sopencl_compiler::front::Data;
+use sopencl_compiler::interface::data::Data;
 use std::any::TypeId;
 use std::mem::{MaybeUninit, transmute};
 use std::ops::{Range, RangeFrom, RangeFull, RangeInclusive, RangeTo, RangeToInclusive};

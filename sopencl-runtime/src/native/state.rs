@@ -8,7 +8,7 @@ use super::watch::Spot;
 use super::work::Work;
 use crate::kernel::Header;
 use crate::launch::Launch;
-use sopencl_compiler::signature::Geometry;
+use sopencl_compiler::interface::signature::Geometry;
 use sopencl_compiler::{Error, ErrorKind, Result, Site};
 use std::fmt::Display;
 use std::panic::resume_unwind;

@@ -5,7 +5,7 @@
 use super::shadow::Access;
 use super::state::{State, abort};
 use sopencl_compiler::Site;
-use sopencl_compiler::front::{Data, DeviceCopy, to_words};
+use sopencl_compiler::interface::data::{Data, DeviceCopy, to_words};
 use std::any::type_name;
 use std::cell::Cell;
 use std::ptr::NonNull;

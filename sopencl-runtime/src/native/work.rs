@@ -3,7 +3,7 @@
 use super::shadow::Access;
 use super::watch::Spot;
 use sopencl_compiler::Site;
-use sopencl_compiler::peak::Peak;
+use sopencl_compiler::system::peak::Peak;
 
 #[derive(Default)]
 pub struct Work {

@@ -4,8 +4,8 @@ use super::hardware::{Hardware, tool_error};
 use super::{Run, Testbench};
 use crate::export::{Exported, export};
 use crate::{Area, Kernel, NdRange, Synthesis, Target};
-use hdl_lib::{arith, synthesis};
-use sopencl_compiler::accelerator::Accelerator;
+use hdl_lib::{estimate, synthesis};
+use sopencl_compiler::system::accelerator::Accelerator;
 use sopencl_compiler::{Report, Result};
 use std::fmt;
 use std::marker::PhantomData;
@@ -66,7 +66,7 @@ impl<K: Kernel> Design<K> {
 
     /// The area on `target`, with no tool and in no time. [`synthesize`](Self::synthesize) measures it.
     pub fn estimate(&self, target: Target) -> Area {
-        arith::estimate_area(&self.accelerator().netlist, target)
+        estimate::estimate_area(&self.accelerator().netlist, target)
     }
 
     /// Maps the hardware to the cells of `target` with Yosys, and counts them. It takes from seconds to minutes.

@@ -2,7 +2,7 @@
 
 use hdl_lib::sim::external::{Executable, Process, Tool, ToolError};
 use hdl_lib::sim::{Model, TracedModel};
-use sopencl_compiler::accelerator::Accelerator;
+use sopencl_compiler::system::accelerator::Accelerator;
 use sopencl_compiler::{Error, ErrorKind, Result};
 use std::sync::{Mutex, OnceLock, PoisonError};
 

@@ -9,9 +9,9 @@ use crate::faults;
 use hdl_lib::control::{GLOBAL_ENABLE, INTERRUPT_ENABLE};
 use hdl_lib::sim::axi::{Control, Device, Region, known};
 use sopencl_compiler::Result;
-use sopencl_compiler::accelerator::Accelerator;
-use sopencl_compiler::registers::{CONTROL, FAULT};
-use sopencl_compiler::signature::{Geometry, Image, ParamData, ParamKind};
+use sopencl_compiler::interface::registers::{CONTROL, FAULT};
+use sopencl_compiler::interface::signature::{Geometry, Image, ParamData, ParamKind};
+use sopencl_compiler::system::accelerator::Accelerator;
 use std::iter;
 
 /// Cycles between two calls of the watchdog and of the progress callback.

@@ -4,8 +4,8 @@ use crate::kernel::refuse_launch;
 use rand::rngs::SmallRng;
 use rand::{Rng, SeedableRng};
 use sopencl_compiler::Result;
-use sopencl_compiler::accelerator::Accelerator;
-use sopencl_compiler::signature::{Image, ParamKind};
+use sopencl_compiler::interface::signature::{Image, ParamKind};
+use sopencl_compiler::system::accelerator::Accelerator;
 use std::ops::Range;
 
 const PAGE_BYTES: u64 = 4096;

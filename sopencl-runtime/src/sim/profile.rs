@@ -2,7 +2,7 @@
 
 use hdl_lib::sim::Simulator;
 use sopencl_compiler::Site;
-use sopencl_compiler::accelerator::{Accelerator, LoopProbes, Wait, WaitCause};
+use sopencl_compiler::system::accelerator::{Accelerator, LoopProbes, Wait, WaitCause};
 use std::cmp::Reverse;
 use std::fmt;
 

@@ -1,7 +1,7 @@
 //! What a simulation measured.
 
 use super::{Profile, Transfers};
-use sopencl_compiler::accelerator::Accelerator;
+use sopencl_compiler::system::accelerator::Accelerator;
 
 /// The measurements of one launch, from start to done. They are the same on every [`Engine`](super::Engine).
 #[derive(Clone, Debug)]

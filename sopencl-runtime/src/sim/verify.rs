@@ -5,8 +5,8 @@ use super::testbench::Settings;
 use super::{Run, host};
 use crate::native::DEFAULT_FUEL;
 use crate::{Launch, NativeRun};
-use sopencl_compiler::accelerator::Accelerator;
-use sopencl_compiler::signature::Image;
+use sopencl_compiler::interface::signature::Image;
+use sopencl_compiler::system::accelerator::Accelerator;
 use sopencl_compiler::{Error, ErrorKind, Result, ir};
 
 /// Iterations, work-items and calls that the native run gets for each cycle of `max_cycles`, at the first try.

@@ -3,7 +3,7 @@
 use super::bench::Bench;
 use super::testbench::Settings;
 use hdl_lib::sim::Simulator;
-use sopencl_compiler::accelerator::{Accelerator, LoopProbes};
+use sopencl_compiler::system::accelerator::{Accelerator, LoopProbes};
 use sopencl_compiler::{Error, ErrorKind, Result};
 
 /// Cycles, beyond the memory's latency, in which a live design starts an iteration or moves a byte.

@@ -11,7 +11,7 @@ pub mod shared;
 pub mod turns;
 
 use super::lines::patience;
-use super::spec::Port;
+use super::spec::MemoryPort;
 use crate::netlist::Wire;
 
 /// What a cache does in each cycle, for a profile.
@@ -21,7 +21,7 @@ pub struct Activity<'h> {
 }
 
 /// Cycles for which a miss of any of `ports` may be held back.
-fn least_patience(ports: &[Port<'_>]) -> u32 {
+fn least_patience(ports: &[MemoryPort<'_>]) -> u32 {
     ports.iter().map(patience).min().unwrap_or(1)
 }
 

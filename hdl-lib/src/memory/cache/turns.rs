@@ -7,7 +7,7 @@ use super::{Activity, least_patience, queue_depth, shared};
 use crate::memory::lines::{Arrivals, Fetches, Pace};
 use crate::memory::load::{self, Stale};
 use crate::memory::plumbing::{Arbiter, skid};
-use crate::memory::spec::{Port, PortKind};
+use crate::memory::spec::{MemoryPort, PortKind};
 use crate::netlist::Wire;
 use crate::parts::{Credits, Fifo, Stream};
 
@@ -16,7 +16,7 @@ const QUEUED_FETCHES: u32 = 16;
 
 /// As [`shared::build`], on at most `copies` ports of its own.
 pub fn build<'h>(
-    ports: &[Port<'h>],
+    ports: &[MemoryPort<'h>],
     base: Wire<'h>,
     line_bytes: u32,
     bytes: u32,
@@ -37,7 +37,7 @@ pub fn build<'h>(
 }
 
 /// A port whose elements are the lines that `members` fetch.
-fn line_port<'h>(members: &[Fetches<'h>], in_flight: u32) -> Port<'h> {
+fn line_port<'h>(members: &[Fetches<'h>], in_flight: u32) -> MemoryPort<'h> {
     let Arrivals { data, .. } = members[0].arrivals;
     let (hw, line_bits) = (data.builder(), data.width());
     let streams: Vec<_> = members.iter().map(|member| Fifo::buffer("fetches", QUEUED_FETCHES, member.lines)).collect();
@@ -55,7 +55,7 @@ fn line_port<'h>(members: &[Fetches<'h>], in_flight: u32) -> Port<'h> {
     for (index, member) in (0..).zip(members) {
         member.arrivals.drive(arrived & who.is(index), data);
     }
-    Port {
+    MemoryPort {
         name: "lines".into(),
         kind: PortKind::Load { follows_stores: false },
         element_bytes: line_bits / 8,

@@ -4,7 +4,7 @@ use super::builder::Scope;
 use super::value::{Column, Object, leaves};
 use super::{Flow, Lowerer};
 use crate::front::syntax::{Expr, Literal};
-use crate::front::types::{RecordKind, Scalar, Type};
+use crate::interface::types::{RecordKind, Scalar, Type};
 use crate::ir::Value;
 
 impl Lowerer<'_> {
@@ -98,7 +98,7 @@ impl Lowerer<'_> {
         ))
     }
 
-    /// A constant from the words that [`Data`](crate::front::Data) gives.
+    /// A constant from the words that [`Data`](crate::interface::data::Data) gives.
     pub fn constant(&mut self, name: &str, ty: &Type, words: Vec<u64>) -> Flow<Object> {
         let (ir, mut words) = (self.ir, words.into_iter());
         self.assemble(name, ty, &mut |scalar| ir.constant(words.next().unwrap_or(0), scalar.bits()))

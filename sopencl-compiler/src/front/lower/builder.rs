@@ -1,10 +1,10 @@
 //! Writes IR statements into a stack of open blocks.
 
+use crate::interface::signature::Signature;
 use crate::ir::{
     Access, Block, Expr, Fault, FaultData, Form, If, Kernel, Memory, MemoryData, MemoryKind, Operator, Sharing, Stmt,
     StmtKind, Value, Values,
 };
-use crate::signature::Signature;
 use crate::{ErrorKind, Site};
 use cranelift_entity::PrimaryMap;
 use hdl_lib::arith::Word;

@@ -5,8 +5,8 @@ use super::value::{Object, Place};
 use super::{Flow, Lowerer};
 use crate::front::resolve::no_hardware;
 use crate::front::syntax::{Expr, SlotId};
-use crate::front::types::Type;
 use crate::front::{Callee, Function, Intrinsic};
+use crate::interface::types::Type;
 use crate::ir::{self, Atomic, Query, StmtKind, Value};
 use std::rc::Rc;
 

@@ -6,7 +6,7 @@ use super::memory::whole_columns;
 use super::value::{Column, Object, Place};
 use super::{Flow, Halt, Lowerer};
 use crate::front::syntax::{Capture, Closure, Expr};
-use crate::front::types::{RecordKind, Type};
+use crate::interface::types::{RecordKind, Type};
 use std::rc::Rc;
 
 /// What all values of one closure's type share.

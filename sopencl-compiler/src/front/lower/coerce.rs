@@ -2,7 +2,7 @@
 
 use super::value::Object;
 use super::{Flow, Lowerer};
-use crate::front::types::Type;
+use crate::interface::types::Type;
 
 /// Whether two types can be the same one to Rust, where a slice may be known as an array.
 pub fn is_alike(a: &Type, b: &Type) -> bool {
@@ -28,7 +28,7 @@ impl Lowerer<'_> {
             return self.follow(object, 0);
         }
         if let Some(kind) = ty.record_kind() {
-            let field = |(position, field): (usize, &crate::front::types::Field)| {
+            let field = |(position, field): (usize, &crate::interface::types::Field)| {
                 Ok((field.name, self.coerce(object.field(position), &field.ty)?))
             };
             let fields = ty.fields().iter().enumerate().map(field).collect::<Flow<Vec<_>>>()?;

@@ -9,7 +9,7 @@ use super::{Flow, Lowerer};
 use crate::ErrorKind;
 use crate::front::resolve::comparison::Derivable;
 use crate::front::syntax::{Comparison, Expr, SlotId};
-use crate::front::types::{RecordKind, Scalar, Type};
+use crate::interface::types::{RecordKind, Scalar, Type};
 use crate::ir::{Operator, Value};
 use std::rc::Rc;
 

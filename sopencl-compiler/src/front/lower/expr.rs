@@ -6,7 +6,7 @@ use super::value::{Column, Object, Place, Typed};
 use super::{Flow, Halt, Lowerer};
 use crate::ErrorKind;
 use crate::front::syntax::{BindingMode, Expr, Kind, Pattern, VariableId};
-use crate::front::types::{RecordKind, Type};
+use crate::interface::types::{RecordKind, Type};
 use crate::ir::{Sharing, Value};
 
 /// What is to be done with a place, which decides where a temporary must live.

@@ -4,7 +4,7 @@ use super::builder::Builder;
 use super::value::{Object, Typed};
 use super::{Flow, Lowerer};
 use crate::front::syntax::{BinaryOp, Comparison};
-use crate::front::types::Scalar;
+use crate::interface::types::Scalar;
 use crate::ir::{Operator, Value};
 use hdl_lib::arith::Rounding;
 

@@ -6,8 +6,8 @@ use crate::Error;
 use crate::front::resolve::probe::Probe;
 use crate::front::resolve::{self, Refusal, Target};
 use crate::front::syntax::{SlotId, TypeOf};
-use crate::front::types::{Scalar, Type};
 use crate::front::{Function, Intrinsic, Slot};
+use crate::interface::types::{Scalar, Type};
 use std::cell::OnceCell;
 use std::rc::Rc;
 

@@ -3,7 +3,7 @@
 use super::builder::Scope;
 use super::value::{Column, Object, Place, Region, Target, Words, leaves};
 use super::{Flow, Lowerer};
-use crate::front::types::{Scalar, Type};
+use crate::interface::types::{Scalar, Type};
 use crate::ir::{Access, Atomic, Sharing, StmtKind, Value};
 
 /// An array of more words than this is copied by a loop.

@@ -8,7 +8,7 @@ use super::{Flow, Lowerer};
 use crate::ErrorKind;
 use crate::front::resolve::comparison::{Derivable, check_clone_is_copy};
 use crate::front::syntax::{BinaryOp, Comparison, Expr, Kind, SlotId};
-use crate::front::types::{RecordKind, Scalar, Type};
+use crate::interface::types::{RecordKind, Scalar, Type};
 use std::rc::Rc;
 
 /// The methods that change a slice, or lend it mutably.

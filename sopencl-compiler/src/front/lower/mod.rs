@@ -30,11 +30,11 @@ mod spent;
 mod value;
 mod words;
 
-use super::types::{Scalar, Type};
 use super::{Elementary, Source};
+use crate::interface::signature::{Listing, Param, Signature};
+use crate::interface::types::{Scalar, Type};
 use crate::ir::{Expr, Kernel, MemoryKind};
-use crate::signature::{Listing, Param, Signature};
-use crate::stack::with_deep_stack;
+use crate::support::stack::with_deep_stack;
 use crate::{Error, ErrorKind, Result};
 use builder::{Builder, Scope};
 use instance::{Activation, Instance};

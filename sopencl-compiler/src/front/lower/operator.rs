@@ -6,7 +6,7 @@ use super::instance::{Instance, Resolved};
 use super::value::{Object, Place, Typed};
 use super::{Flow, Lowerer};
 use crate::front::syntax::{BinaryOp, Expr, SlotId};
-use crate::front::types::Scalar;
+use crate::interface::types::Scalar;
 use crate::ir::Operator;
 use std::rc::Rc;
 

@@ -5,7 +5,7 @@ use super::expr::Use;
 use super::value::{Object, Place};
 use super::{Flow, Halt, Lowerer};
 use crate::front::syntax::{Arm, BindingMode, Bound, Comparison, Expr, Pattern, VariableId};
-use crate::front::types::{RecordKind, Type};
+use crate::interface::types::{RecordKind, Type};
 use crate::ir::Value;
 
 /// The most ways that the `|`s of one pattern may bind its variables.

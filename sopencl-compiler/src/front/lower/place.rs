@@ -2,7 +2,7 @@
 
 use super::builder::{Builder, Scope};
 use super::value::{Column, Place, Region, Target};
-use crate::front::types::Type;
+use crate::interface::types::Type;
 use crate::ir::{Memory, Value};
 use std::rc::Rc;
 use std::sync::Arc;

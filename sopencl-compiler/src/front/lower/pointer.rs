@@ -6,7 +6,7 @@
 use super::builder::{Register, Scope};
 use super::value::{Object, Place, Region, Target};
 use super::{Flow, Lowerer};
-use crate::front::types::Type;
+use crate::interface::types::Type;
 use std::rc::Rc;
 
 pub struct Pointer {

@@ -10,7 +10,7 @@ use super::value::{Object, Place};
 use super::{Flow, Halt, Lowerer};
 use crate::ErrorKind;
 use crate::front::syntax::{Expr, Kind, SlotId};
-use crate::front::types::{RecordKind, Scalar, Type};
+use crate::interface::types::{RecordKind, Scalar, Type};
 use crate::ir::Value;
 
 struct Route {

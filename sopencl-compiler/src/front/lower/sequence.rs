@@ -4,7 +4,7 @@ use super::builder::Builder;
 use super::value::{Column, Object, Place, Typed};
 use super::{Flow, Lowerer};
 use crate::ErrorKind;
-use crate::front::types::{RecordKind, Scalar, Type};
+use crate::interface::types::{RecordKind, Scalar, Type};
 use crate::ir::{Counter, Operator, Value};
 use std::rc::Rc;
 

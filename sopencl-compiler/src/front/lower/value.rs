@@ -5,7 +5,7 @@
 
 use super::builder::Scope;
 use super::sequence::Sequence;
-use crate::front::types::{Scalar, Type};
+use crate::interface::types::{Scalar, Type};
 use crate::ir::{Memory, Value};
 use std::cell::OnceCell;
 use std::rc::Rc;

@@ -4,8 +4,8 @@
 //! resolution takes the first whose bounds hold. The answer is that of the generic code, not of one instance of it.
 
 use super::probe::{Probe, calling};
-use crate::front::data::{Data, Declared, Primitive, Target};
 use crate::front::witness::{Function, Slot};
+use crate::interface::data::{Data, Declared, Primitive, Target};
 use std::marker::PhantomData;
 use std::ops::{Deref, Index, IndexMut};
 
@@ -160,6 +160,6 @@ pub trait Indexed {
     }
 }
 
-impl<T: crate::front::DeviceCopy> Indexed for T {}
+impl<T: crate::interface::data::DeviceCopy> Indexed for T {}
 
 impl<T> Indexed for [T] {}

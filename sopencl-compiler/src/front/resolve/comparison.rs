@@ -6,9 +6,9 @@
 use super::path::referent;
 use super::probe::Probe;
 use super::{Refusal, registry};
-use crate::front::bytes::short_name;
-use crate::front::types::{RecordKind, Type};
 use crate::front::witness::Function;
+use crate::interface::bytes::short_name;
+use crate::interface::types::{RecordKind, Type};
 
 /// A trait that can be derived, with the method that an `impl` must have, and those that it may override.
 #[derive(Clone, Copy)]

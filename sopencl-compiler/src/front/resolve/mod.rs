@@ -22,8 +22,8 @@ pub mod registry;
 pub mod standard;
 
 use super::syntax::BinaryOp;
-use super::types::Type;
 use super::witness::{Callee, Function, Intrinsic, Item};
+use crate::interface::types::Type;
 use comparison::Derivable;
 use lookup::{Found, Own};
 use path::{Path, referent};

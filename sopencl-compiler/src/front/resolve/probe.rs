@@ -5,9 +5,9 @@
 //! which proves that nothing stood between.
 
 use super::path::fields;
-use crate::front::data::{Data, Words, to_words};
-use crate::front::types::{Scalar, Type};
 use crate::front::witness::Function;
+use crate::interface::data::{Data, Words, to_words};
+use crate::interface::types::{Scalar, Type};
 use std::cell::{Cell, RefCell};
 use std::panic::{Location, catch_unwind};
 

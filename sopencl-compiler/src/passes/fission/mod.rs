@@ -16,8 +16,8 @@ mod plan;
 
 use super::rewrite::{Pass, Rewriter, rewrite};
 use crate::analysis::{Effects, Ranges};
+use crate::interface::signature::LARGEST_FREE_GROUP;
 use crate::ir::*;
-use crate::signature::LARGEST_FREE_GROUP;
 use crate::{Error, ErrorKind, Result};
 use cranelift_entity::{EntitySet, SecondaryMap};
 use plan::{Part, Plan, Region};

@@ -4,7 +4,7 @@
 //! takes every pair that does not compete with a more frequent one. The rounds are bounded, so the time is linear.
 
 use super::groups::Groups;
-use crate::flow::NodeKind;
+use crate::dataflow::NodeKind;
 use crate::ir::{Operator, Value};
 use crate::plan::sharing::{Binder, Turn};
 use std::cmp::Reverse;

@@ -2,7 +2,7 @@
 //!
 //! A topological order is kept up to date as in Pearce and Kelly (2006), so a merge looks only between its two groups.
 
-use crate::flow::Node;
+use crate::dataflow::Node;
 use std::collections::{BTreeSet, HashMap};
 
 /// Two groups with more than this between them stay apart.

@@ -1,11 +1,10 @@
 //! Packs turns into units, and prices them.
 
-use super::shared_as;
-use super::{SharedUnit, Turn};
+use super::{SharedUnit, Turn, shared_as};
 use crate::UnitKind;
-use crate::flow::{Node, NodeKind};
+use crate::dataflow::timing::{self, Timings};
+use crate::dataflow::{Node, NodeKind};
 use crate::ir::{Operator, Value, Values};
-use crate::timing::{self, Timings};
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 

@@ -14,7 +14,7 @@ pub use unit::{Cast, Port, SharedUnit, Source, Turn};
 
 use super::cluster;
 use super::datapath::{Context, Datapath};
-use crate::flow::{Flow, Issue, LAUNCH, NodeKind, Region, recurrences};
+use crate::dataflow::{Flow, Issue, LAUNCH, NodeKind, Region, recurrences};
 use crate::ir::Operator;
 use crate::slice::Part;
 use std::collections::{BTreeMap, BTreeSet};
@@ -62,7 +62,7 @@ impl Sharer<'_> {
         let data = &flow.regions[region];
         let makes_round_trip = |kind: &NodeKind| match kind {
             NodeKind::Pass(feedback) => !plain.values().any(|datapath| datapath.registers.contains(feedback)),
-            _ => matches!(kind, NodeKind::Gate { .. } | NodeKind::Verdict),
+            _ => matches!(kind, NodeKind::Gate { .. } | NodeKind::ExitCondition),
         };
         // A round trip through FIFOs turns any added latency into cycles.
         if data.nodes.iter().any(|node| makes_round_trip(&node.kind)) && self.context.config.unit_limits.is_empty() {

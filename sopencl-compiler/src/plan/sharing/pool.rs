@@ -3,11 +3,11 @@
 //! The slices of a *pool* have its units one at a time. So a wrong guess that they keep apart costs only cycles.
 
 use super::shared_as;
-use crate::flow::{Flow, LAUNCH, NodeKind, Region, recurrences};
+use crate::dataflow::timing::{self, Timings};
+use crate::dataflow::{Flow, LAUNCH, NodeKind, Region, recurrences};
 use crate::ir::LoopKind;
 use crate::plan::RegionPlan;
 use crate::slice::{Part, Sliced};
-use crate::timing::{self, Timings};
 use cranelift_entity::PrimaryMap;
 use hdl_lib::arith::{Operand, UnitSpec};
 use std::collections::{BTreeMap, BTreeSet};

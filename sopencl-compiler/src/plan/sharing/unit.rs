@@ -11,9 +11,9 @@
 //! a narrower turn's are arbitrary.
 
 use super::Binder;
-use crate::flow::NodeKind;
+use crate::dataflow::NodeKind;
+use crate::dataflow::timing::Instant;
 use crate::ir::{Operator, Value};
-use crate::timing::Instant;
 use hdl_lib::arith::{Operand, UnitSpec, Word};
 use std::collections::BTreeSet;
 

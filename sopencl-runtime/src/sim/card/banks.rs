@@ -3,7 +3,7 @@
 use super::choice::Choice;
 use super::part::{Array, Part};
 use hdl_lib::card::{BUFFER_WORDS, BURST_WORDS, Wiring};
-use sopencl_compiler::card::Facts;
+use sopencl_compiler::config::Facts;
 use std::cmp::Reverse;
 use std::ops::Range;
 

@@ -13,8 +13,9 @@ use crate::sim::testbench::Settings;
 use crate::sim::{Run, Testbench, verify};
 use crate::{Design, Kernel, Launch, NdRange};
 use sopencl_compiler::Result;
-use sopencl_compiler::card::Card;
-use sopencl_compiler::front::{self, DeviceCopy};
+use sopencl_compiler::config::Card;
+use sopencl_compiler::interface::bytes;
+use sopencl_compiler::interface::data::DeviceCopy;
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::fmt;
@@ -176,7 +177,7 @@ impl<T: DeviceCopy> Resident<T> {
             return Ok(elements);
         };
         let layout = hardware.accelerator.card().expect("a writer ran on the card");
-        let mut bytes = front::to_bytes(&elements);
+        let mut bytes = bytes::to_bytes(&elements);
         bytes.resize(home.words.len() * layout.card.facts().wiring().word_bytes(), 0);
         let spot = Spot { bank: home.bank, offset: home.words.start, ..Spot::default() };
         let job = Job {
@@ -187,7 +188,7 @@ impl<T: DeviceCopy> Resident<T> {
             interleaved: Vec::new(),
         };
         let outcome = host::run(hardware, layout, &Settings::default(), &crate::sim::host::INTERRUPTS, vec![job])?;
-        front::from_bytes(&outcome.fpgas[0].fetched[usize::from(*channel)], &mut elements);
+        bytes::from_bytes(&outcome.fpgas[0].fetched[usize::from(*channel)], &mut elements);
         self.board.state().count(&outcome.run);
         Ok(elements)
     }

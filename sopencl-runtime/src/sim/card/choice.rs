@@ -4,7 +4,8 @@ use super::banks::{self, Spot};
 use super::part::{Array, Part};
 use super::reorder;
 use hdl_lib::card::{BUFFER_WORDS, BURST_WORDS};
-use sopencl_compiler::card::{Facts, Layout, Transfer};
+use sopencl_compiler::config::{Facts, Transfer};
+use sopencl_compiler::system::card::Layout;
 use std::cmp::Reverse;
 use std::iter::zip;
 

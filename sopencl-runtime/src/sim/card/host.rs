@@ -14,8 +14,8 @@ use hdl_lib::card::{CardProbes, Descriptor, Wiring, Written};
 use hdl_lib::sim::Pin;
 use hdl_lib::sim::axi::{Control, Device, known};
 use hdl_lib::sim::card::{Banks, Link, LinkSettings, Packet};
-use sopencl_compiler::card::Layout;
-use sopencl_compiler::registers::{BUS_FAULT, CONTROL, FAULT};
+use sopencl_compiler::interface::registers::{BUS_FAULT, CONTROL, FAULT};
+use sopencl_compiler::system::card::Layout;
 use sopencl_compiler::{Error, ErrorKind, Result, Site};
 use std::ops::Range;
 

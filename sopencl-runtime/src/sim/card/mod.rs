@@ -25,8 +25,8 @@ use hdl_lib::card::Written;
 use host::{Job, Outcome};
 use part::Part;
 use sopencl_compiler::Result;
-use sopencl_compiler::card::Layout;
-use sopencl_compiler::signature::{Geometry, Image};
+use sopencl_compiler::interface::signature::{Geometry, Image};
+use sopencl_compiler::system::card::Layout;
 use std::iter::zip;
 use std::ops::Range;
 

@@ -3,8 +3,8 @@
 use super::banks::{Home, Space};
 use super::board::Visit;
 use hdl_lib::card::{ALL, BURST_WORDS};
-use sopencl_compiler::card::{Channel, Layout, Share, Step};
-use sopencl_compiler::signature::{Geometry, Image};
+use sopencl_compiler::interface::signature::{Geometry, Image};
+use sopencl_compiler::system::card::{Channel, Layout, Share, Step};
 use std::ops::Range;
 
 /// The margin lets a window be added to any word's number.

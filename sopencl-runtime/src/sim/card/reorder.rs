@@ -1,6 +1,6 @@
 //! The host's interleaving of two arrays, and the time that counts for it.
 
-use sopencl_compiler::card::{Facts, Host};
+use sopencl_compiler::config::{Facts, Host};
 use std::hint::black_box;
 use std::sync::OnceLock;
 use std::time::Instant;
@@ -60,7 +60,7 @@ fn in_turn<const WORD_BYTES: usize>(pair: [&[u8]; 2]) -> Vec<u8> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use sopencl_compiler::card::Card;
+    use sopencl_compiler::config::Card;
 
     #[test]
     fn the_src6_is_quadratic_then_linear_and_breaks_even_at_150_kb() {

@@ -4,7 +4,8 @@ use super::banks::Spot;
 use super::choice::{Choice, Estimates, Plan};
 use super::host::Returns;
 use super::part::{Array, Part};
-use sopencl_compiler::card::{Layout, Transfer};
+use sopencl_compiler::config::Transfer;
+use sopencl_compiler::system::card::Layout;
 use std::fmt;
 
 /// How a [`Run`](crate::Run) on a card moved its arrays. `Display` explains the choice; the wording may change between

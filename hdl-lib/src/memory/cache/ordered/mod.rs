@@ -15,7 +15,7 @@ use crate::arith::Atomic;
 use crate::memory::lines::{Arrivals, Fetches, Pace, Stores, patience};
 use crate::memory::load::Stale;
 use crate::memory::plumbing::{Arbiter, widen};
-use crate::memory::spec::{Port, PortKind};
+use crate::memory::spec::{MemoryPort, PortKind};
 use crate::memory::{Launch, load, store};
 use crate::netlist::Wire;
 use crate::parts::{Credits, Stream};
@@ -45,7 +45,7 @@ struct Accessor<'h> {
 
 /// A cache of `bytes`. Each atomic of `ports` fits a line.
 pub fn build<'h>(
-    ports: &[Port<'h>],
+    ports: &[MemoryPort<'h>],
     base: Wire<'h>,
     line_bytes: u32,
     bytes: u32,
@@ -100,7 +100,7 @@ pub fn build<'h>(
 
 impl<'h> Accessor<'h> {
     /// Builds `port`. Single lines go `stale` for it only if it reads what was stored.
-    fn of(port: &Port<'h>, base: Wire<'h>, line_bytes: u32, stale: Stale<'h>) -> Self {
+    fn of(port: &MemoryPort<'h>, base: Wire<'h>, line_bytes: u32, stale: Stale<'h>) -> Self {
         let hw = base.builder();
         let reading = |stale| {
             let load::Load { fetches, window } = load::build(port, base, line_bytes, stale);

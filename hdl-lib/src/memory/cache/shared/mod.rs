@@ -12,7 +12,7 @@ use super::sets::Sets;
 use super::{Activity, least_patience, queue_depth};
 use crate::memory::lines::{Arrivals, Fetches, Pace};
 use crate::memory::plumbing::is_quiet;
-use crate::memory::spec::Port;
+use crate::memory::spec::MemoryPort;
 use crate::memory::window::{Shape, Window};
 use crate::netlist::{Forward, Wire};
 use crate::parts::{Credits, Fifo, Stream};
@@ -25,18 +25,18 @@ const QUEUED_MISSES: u32 = 32;
 /// A hit's way through the cache takes fewer cycles than this.
 const LEAST_RESPONSES: u32 = 16;
 
-fn banks(ports: &[Port<'_>], line_bytes: u32) -> u32 {
+fn banks(ports: &[MemoryPort<'_>], line_bytes: u32) -> u32 {
     ports.iter().map(|port| Shape::of(port, line_bytes).slots).max().unwrap_or(1)
 }
 
 /// Whether the windows of `ports` are narrow enough for this cache.
-pub fn suits(ports: &[Port<'_>], line_bytes: u32) -> bool {
+pub fn suits(ports: &[MemoryPort<'_>], line_bytes: u32) -> bool {
     banks(ports, line_bytes) <= MOST_BANKS
 }
 
 /// A cache of `bytes`, which a pulse on `clear` empties.
 pub fn build<'h>(
-    ports: &[Port<'h>],
+    ports: &[MemoryPort<'h>],
     base: Wire<'h>,
     line_bytes: u32,
     bytes: u32,
@@ -81,12 +81,12 @@ struct Entry<'h> {
 
 impl<'h> Entry<'h> {
     /// A port that `may_lag` behind others queues its requests.
-    fn new(port: &Port<'h>, base: Wire<'h>, shape: Shape, may_lag: bool) -> Self {
+    fn new(port: &MemoryPort<'h>, base: Wire<'h>, shape: Shape, may_lag: bool) -> Self {
         let hw = base.builder();
         hw.module(&port.name, "A load port: finds the lines of each request.", || {
             let (responses, responds, advances) = (port.in_flight.max(LEAST_RESPONSES), hw.forward(1), hw.forward(1));
             let requests = if may_lag { Fifo::buffer("requests", responses, port.requests) } else { port.requests };
-            let (placed, window) = Window::place(&Port { name: String::new(), requests, ..*port }, base, shape);
+            let (placed, window) = Window::place(&MemoryPort { name: String::new(), requests, ..*port }, base, shape);
             let room = Credits::new(responses, placed.valid & *placed.ready, responds.delayed_state(1)).available;
             placed.ready.drive(room & *advances);
             Self { valid: placed.valid & room, window, advances, responses, responds }

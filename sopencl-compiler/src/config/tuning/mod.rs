@@ -1,0 +1,4 @@
+//! The constants behind the compiler's choices, by stage, each with its reason.
+//!
+//! Any of them may change cycles, area or compile time. None may change a result: a constant that correctness rests on
+//! stands beside the code that it protects, and so does a limit past which a kernel is refused.

@@ -1,0 +1,171 @@
+//! Local RAM, private arrays and constant tables.
+//!
+//! A bank has one or two write ports. Each kind of read has a copy of just the words that its index can reach, so reads never
+//! compete. A read gives its word in the next cycle.
+
+use crate::dataflow::Pattern;
+use crate::ir::{Atomic, MemoryData, MemoryKind};
+use crate::plan::{Banks, WritePort};
+use hdl_lib::netlist::{self, Builder, Forward, Scope, Wire};
+use hdl_lib::parts::TwoWriteRam;
+use std::collections::BTreeMap;
+
+pub(super) struct Array<'h, 'p> {
+    hw: &'h Builder,
+    scope: Scope,
+    data: &'p MemoryData,
+    banks: &'p Banks,
+    ports: BTreeMap<WritePort, Port<'h>>,
+    copies: BTreeMap<Pattern, Words<'h>>,
+}
+
+enum Words<'h> {
+    OnePort(netlist::Memory<'h>),
+    TwoPorts(TwoWriteRam<'h>),
+}
+
+/// A write port, and the writes that take turns on it.
+struct Port<'h> {
+    enable: Forward<'h>,
+    /// The address, then the word.
+    request: Forward<'h>,
+    writes: Vec<(Wire<'h>, Wire<'h>)>,
+}
+
+/// Where an access goes.
+#[derive(Clone, Copy)]
+pub(super) struct Place<'h> {
+    pub index: Wire<'h>,
+    pub slot: Wire<'h>,
+    pub pattern: Pattern,
+}
+
+impl<'h, 'p> Array<'h, 'p> {
+    pub fn new(hw: &'h Builder, data: &'p MemoryData, banks: &'p Banks) -> Self {
+        hw.module(&data.name, &format!("`{}`, from {}.", data.name, data.site), || {
+            let port = || Port {
+                enable: hw.forward(1),
+                request: hw.forward(banks.index_bits + banks.slot_bits + banks.width),
+                writes: vec![],
+            };
+            let all =
+                banks.written.iter().flat_map(|&bank| [false, true].map(|is_second| WritePort { bank, is_second }));
+            let ports = all.filter(|key| !key.is_second || banks.has_second_ports()).map(|key| (key, port())).collect();
+            Self { hw, scope: hw.current_scope(), data, banks, ports, copies: BTreeMap::new() }
+        })
+    }
+
+    pub fn read(&mut self, place: Place<'h>) -> Wire<'h> {
+        let (hw, address, banks) = (self.hw, self.address(place), self.banks);
+        if let MemoryKind::Table { words, .. } = &self.data.kind {
+            // The ROM ends where the index's known zeros begin.
+            let largest = (!place.pattern.mask | place.pattern.bits) & hdl_lib::mask(banks.index_bits);
+            let bits = hdl_lib::bits_for(largest).max(1).min(banks.index_bits);
+            let padded = words.iter().copied().chain(std::iter::repeat(0)).take(1 << bits);
+            let rom = || Words::OnePort(hw.rom("words", banks.width, &padded.collect::<Vec<u64>>()));
+            let copy = self.copies.entry(Pattern { mask: !hdl_lib::mask(bits), bits: 0 });
+            return hw.within(self.scope, || copy.or_insert_with(rom).read(address.resize(bits)));
+        }
+        let known = place.pattern.mask & hdl_lib::mask(banks.index_bits);
+        let bank_bits = gather(address, banks.mask).delayed(1);
+        let reachable = banks.written.iter().filter(|&&bank| (bank ^ place.pattern.bits) & known & banks.mask == 0);
+        let from_bank = |&bank: &u64| {
+            let pattern = Pattern { mask: known | banks.mask, bits: place.pattern.bits & known | bank };
+            let (inside, depth) = (within_copy(banks, address, pattern), banks.depth(pattern.mask));
+            let ram = || match banks.has_second_ports() {
+                true => Words::TwoPorts(TwoWriteRam::new(hw, banks.width, depth)),
+                false => Words::OnePort(hw.ram("words", banks.width, depth)),
+            };
+            let word = hw.within(self.scope, || self.copies.entry(pattern).or_insert_with(ram).read(inside));
+            (bank_bits.equals(gather(address.like(bank), banks.mask)), word)
+        };
+        let words: Vec<_> = reachable.map(from_bank).collect();
+        if words.is_empty() { hw.constant(0, banks.width) } else { hw.one_hot(words) }
+    }
+
+    pub fn write(&mut self, place: Place<'h>, port: WritePort, enable: Wire<'h>, word: Wire<'h>) {
+        let request = self.hw.concat([self.address(place), word]);
+        self.ports.get_mut(&port).expect("a written bank").writes.push((enable, request));
+    }
+
+    /// Reads now, and writes in the next cycle, in which it also gives the old word. Updates may follow each other in
+    /// every cycle, as the write that a read just misses is forwarded.
+    pub fn update(
+        &mut self,
+        place: Place<'h>,
+        port: WritePort,
+        enable: Wire<'h>,
+        op: Atomic,
+        operands: &[Wire<'h>],
+    ) -> Wire<'h> {
+        let (stored, address) = (self.read(place), self.address(place));
+        let bank = &self.ports[&port];
+        let is_missed = *bank.enable & bank.request.resize(address.width()).equals(address);
+        let old = is_missed.delayed(1).mux(bank.request.above(address.width()).delayed(1), stored);
+        let operands: Vec<Wire<'h>> = operands.iter().map(|operand| operand.delayed(1)).collect();
+        let later = Place { index: place.index.delayed(1), slot: place.slot.delayed(1), ..place };
+        self.write(later, port, enable.delayed_state(1), op.build(old, &operands));
+        old
+    }
+
+    /// Wires the write ports, once all accesses are known.
+    pub fn connect(self) {
+        let Self { hw, banks, .. } = self;
+        hw.within(self.scope, || {
+            for port in self.ports.values() {
+                let idle = port.writes.is_empty().then(|| (hw.bit(false), port.request.like(0)));
+                port.enable.drive(hw.any(port.writes.iter().map(|&(enable, _)| enable)));
+                port.request.drive(hw.one_hot(port.writes.iter().copied().chain(idle)));
+            }
+            for (pattern, copy) in self.copies {
+                let write = |is_second: bool| {
+                    let port = self.ports.get(&WritePort { bank: banks.of(pattern), is_second })?;
+                    let (address, chooser) =
+                        (port.request.resize(banks.index_bits + banks.slot_bits), pattern.mask & !banks.mask);
+                    let is_here = gather(address, chooser).equals(gather(address.like(pattern.bits), chooser));
+                    Some([
+                        *port.enable & is_here,
+                        within_copy(banks, address, pattern),
+                        port.request.above(address.width()),
+                    ])
+                };
+                match (copy, write(false), write(true)) {
+                    (Words::OnePort(ram), Some([enable, address, word]), _) => ram.write(enable, address, word),
+                    (Words::TwoPorts(ram), Some(first), Some(second)) => ram.write([first, second]),
+                    _ => {}
+                }
+            }
+        });
+    }
+
+    fn address(&self, place: Place<'h>) -> Wire<'h> {
+        self.hw.concat([place.index.resize(self.banks.index_bits), place.slot])
+    }
+}
+
+impl<'h> Words<'h> {
+    fn read(&self, address: Wire<'h>) -> Wire<'h> {
+        match self {
+            Self::OnePort(ram) => ram.clocked_read(address.builder().bit(true), address),
+            Self::TwoPorts(ram) => ram.read(address),
+        }
+    }
+}
+
+/// Where the word at `address` lies in the copy for `pattern`.
+fn within_copy<'h>(banks: &Banks, address: Wire<'h>, pattern: Pattern) -> Wire<'h> {
+    let index = gather(address.resize(banks.index_bits), !pattern.mask);
+    address.builder().concat([address.above(banks.index_bits), index])
+}
+
+/// The bits of `wire` that are set in `mask`, packed together.
+fn gather(wire: Wire<'_>, mask: u64) -> Wire<'_> {
+    let mut rest = mask & hdl_lib::mask(wire.width());
+    let runs = std::iter::from_fn(|| {
+        let low = Some(rest.trailing_zeros()).filter(|_| rest != 0)?;
+        let length = (rest >> low).trailing_ones();
+        rest &= !hdl_lib::mask(low + length);
+        Some(wire.slice(low, length))
+    });
+    wire.builder().concat(runs)
+}

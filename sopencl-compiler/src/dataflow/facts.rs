@@ -1,0 +1,102 @@
+//! What is worked out once for the whole kernel before its regions are laid out.
+
+use super::address::Addresses;
+use super::conflict::MOST_GATED_ACCESSES;
+use crate::interface::registers::BUS_FAULT;
+use crate::ir::{self, Fault, Kernel, Loop, Memory, Stmt, StmtKind, Value};
+use cranelift_entity::EntitySet;
+use std::collections::{BTreeMap, HashSet};
+
+pub(super) struct Facts<'k> {
+    pub kernel: &'k Kernel,
+    pub addresses: Addresses<'k>,
+    pub used: EntitySet<Value>,
+    /// The results of loads that may read what the same work-item or group has stored.
+    pub follows_stores: EntitySet<Value>,
+    /// The faults that a check can raise, ascending.
+    pub faults: Vec<Fault>,
+}
+
+/// What a loop does to one memory, with the loops in it.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Traffic {
+    pub accesses: u32,
+    pub writes: bool,
+}
+
+impl<'k> Facts<'k> {
+    pub fn of(kernel: &'k Kernel) -> Self {
+        let (mut used, mut faults) = (EntitySet::new(), Vec::new());
+        ir::walk(&kernel.body, &mut |stmt| {
+            stmt.kind.for_each_operand(|&value| _ = used.insert(value));
+            if let StmtKind::Check { fault, .. } = stmt.kind {
+                faults.push(fault);
+            }
+        });
+        faults.sort_unstable();
+        faults.dedup();
+        Self { kernel, addresses: Addresses::of(kernel), used, follows_stores: loads_after_stores(kernel), faults }
+    }
+
+    /// The code of `fault`, and the width of all codes.
+    pub fn code(&self, fault: Fault) -> (u64, u32) {
+        let code = |position: usize| u64::from(BUS_FAULT) + 1 + position as u64;
+        (code(self.faults.partition_point(|&other| other < fault)), hdl_lib::bits_for(code(self.faults.len() - 1)))
+    }
+}
+
+pub(super) fn traffic(block: &[Stmt]) -> BTreeMap<Memory, Traffic> {
+    let mut all: BTreeMap<Memory, Traffic> = BTreeMap::new();
+    ir::walk(block, &mut |stmt| {
+        if let Some(access) = stmt.kind.access() {
+            let traffic = all.entry(access.memory).or_default();
+            traffic.accesses += 1;
+            traffic.writes |= !matches!(stmt.kind, StmtKind::Load { .. });
+        }
+    });
+    all
+}
+
+/// Whether all accesses to `memory` in `repeat` lie in the body of one loop, which can compare their addresses.
+pub(super) fn can_gate(repeat: &Loop, memory: Memory) -> bool {
+    let mut users = repeat.body.iter().filter(|stmt| traffic(std::slice::from_ref(stmt)).contains_key(&memory));
+    if let (Some(Stmt { kind: StmtKind::Loop(inner), .. }), None) = (users.clone().next(), users.clone().nth(1)) {
+        return repeat.is_sequential() && can_gate(inner, memory);
+    }
+    let mut loaded = HashSet::new();
+    for stmt in &repeat.body {
+        let mut is_late = stmt.kind.access().is_some_and(|access| access.memory == memory);
+        stmt.kind.for_each_operand(|value| is_late |= loaded.contains(value));
+        stmt.kind.for_each_result(|&value| loaded.extend(is_late.then_some(value)));
+    }
+    repeat.is_sequential()
+        && users.clone().count() <= MOST_GATED_ACCESSES
+        && users.all(|stmt| stmt.kind.access().is_some_and(|access| !loaded.contains(&access.index)))
+}
+
+/// What the loop `stmt` reads from outside itself.
+pub(super) fn free_values(stmt: &Stmt) -> Vec<Value> {
+    let (mut read, mut defined) = (Vec::new(), HashSet::new());
+    ir::walk(std::slice::from_ref(stmt), &mut |inner| {
+        inner.kind.for_each_operand(|&value| read.push(value));
+        inner.kind.for_each_result(|&value| _ = defined.insert(value));
+        inner.kind.for_each_parameter(|&value| _ = defined.insert(value));
+    });
+    read.retain(|&value| defined.insert(value));
+    read
+}
+
+fn loads_after_stores(kernel: &Kernel) -> EntitySet<Value> {
+    let (mut stored, mut loads) = (EntitySet::new(), EntitySet::new());
+    ir::walk(&kernel.body, &mut |stmt| match &stmt.kind {
+        StmtKind::Loop(repeat) if repeat.is_sequential() => {
+            stored.extend(
+                traffic(&repeat.body).into_iter().filter(|(_, traffic)| traffic.writes).map(|(memory, _)| memory),
+            );
+        }
+        StmtKind::Store { access, .. } | StmtKind::Atomic { access, .. } => _ = stored.insert(access.memory),
+        StmtKind::Load { result, access } if stored.contains(access.memory) => _ = loads.insert(*result),
+        _ => {}
+    });
+    loads
+}

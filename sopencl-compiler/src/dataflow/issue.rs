@@ -1,0 +1,51 @@
+//! Chooses how a loop issues its iterations, from the recurrences in its body.
+//!
+//! Instances that are waiting at a loop's entry cannot depend on each other, so any loop may interleave them. That
+//! pays when a recurrence would otherwise leave slots empty and there are instances to fill them.
+
+use super::{Flow, Issue, Node, NodeKind, recurrences};
+use crate::dataflow::timing::{Instant, Timings};
+use crate::ir::Value;
+use std::collections::{HashMap, HashSet};
+
+pub(super) struct Recurrences {
+    /// The cycles around the longest one, were its units instant.
+    pub cycles: u32,
+    /// The tokens of the units that lie in one.
+    pub units: HashSet<Value>,
+}
+
+impl Recurrences {
+    pub fn of(flow: &Flow, nodes: &[Node], timings: &Timings) -> Self {
+        let mut found = Self { cycles: 1, units: HashSet::new() };
+        for component in recurrences(nodes) {
+            let mut ready: HashMap<Value, Instant> = HashMap::new();
+            for node in component.into_iter().map(|at| &nodes[at]) {
+                let inputs = node.uses().filter_map(|value| ready.get(&value)).copied().max().unwrap_or_default();
+                let timing = timings.of(&flow.values, node);
+                let start = timings.start(inputs, &timing);
+                ready.extend(node.definitions().map(|value| (value, timing.ready(start, flow.values.width(value)))));
+                if let NodeKind::Pass(_) = node.kind {
+                    found.cycles = found.cycles.max(start.cycle + u32::from(flow.values.width(node.inputs[0]) > 0));
+                }
+                found.units.extend(node.done.filter(|_| node.is_unit()));
+            }
+        }
+        found
+    }
+
+    /// Whether iterations of one instance would start less often than every `ii` cycles.
+    pub fn are_longer_than(&self, ii: u32) -> bool {
+        self.cycles > ii || !self.units.is_empty()
+    }
+}
+
+pub(super) fn choose(recurrences: &Recurrences, can_stop: bool, can_interleave: bool, target_ii: u32) -> Issue {
+    match can_stop {
+        _ if can_interleave && (can_stop || recurrences.are_longer_than(target_ii)) => Issue::Interleaved,
+        false => Issue::Counted,
+        // Each iteration past the exit would take a whole round trip through the unit.
+        true if !recurrences.units.is_empty() => Issue::Stepwise,
+        true => Issue::Speculative,
+    }
+}

@@ -1,0 +1,127 @@
+//! Lays out one iteration of a loop: its body, what it carries, and how it ends.
+//!
+//! ```text
+//! loop (sum = 0)                  previous = recall f
+//!     next sum + x                sum = select first, 0, previous
+//!                                 pass f sum + x
+//!                                 finish last, sum + x
+//! ```
+
+use super::body::{Body, Inner, Setting};
+use super::carry::Open;
+use super::emit::Emitter;
+use super::facts::Facts;
+use super::{Head, Issue, Node, NodeKind, TAG_BITS, coalesce, conflict, graph, producers};
+use crate::ir::{Carried, Loop, Memory, Value};
+use crate::{Result, Site};
+use std::collections::HashMap;
+
+pub(super) struct Layout<'k> {
+    pub nodes: Vec<Node>,
+    pub inner: Vec<Inner<'k>>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Style<'a> {
+    /// The loop will not interleave its instances.
+    pub in_order: bool,
+    /// Addresses are compared at run time where that is possible.
+    pub gates: bool,
+    /// The memories whose accesses it must order across its instances too.
+    pub ordered: &'a [Memory],
+}
+
+pub(super) fn lay_out<'k>(
+    mut emit: Emitter<'_>,
+    facts: &Facts<'k>,
+    slots: &HashMap<Memory, Value>,
+    repeat: &'k Loop,
+    head: &Head,
+    style: Style<'_>,
+) -> Result<Layout<'k>> {
+    let (site, addresses) = (emit.site, &facts.addresses);
+    let open = |carried: &Carried| {
+        let what = emit.flow.values.name(carried.current).map_or("a carried value".into(), |name| format!("`{name}`"));
+        Open::variable(&mut emit, head, carried.current, carried.init, what)
+    };
+    let variables: Vec<Open> = repeat.carried.iter().map(open).collect();
+    let speculation = (head.issue == Issue::Speculative).then(|| Speculation::begin(&mut emit, head));
+    let real = speculation.as_ref().map_or(head.live, |speculation| speculation.real);
+
+    let motion = addresses.motion(facts.kernel, repeat);
+    let setting = Setting { live: head.live, real, motion: &motion, slots, in_order: style.in_order };
+    let Body { mut emit, order, inner, .. } = Body::lay_out(emit, facts, setting, &repeat.body)?;
+    let ends = if speculation.is_some() { head.last } else { emit.or(head.last, repeat.stop) };
+
+    if repeat.is_sequential() {
+        for (memory, touches) in order.carried(addresses, &motion, style.ordered) {
+            let is_shared = style.ordered.contains(&memory);
+            let is_worth_a_gate = is_shared || style.gates && !conflict::neighbours_meet(&touches, &motion);
+            if style.in_order && conflict::fuse(&mut emit, &touches, repeat).is_some()
+                || is_worth_a_gate && conflict::gate(&mut emit, head, memory, &touches).is_some()
+            {
+                continue;
+            }
+            if is_shared {
+                conflict::turnstile(&mut emit, head, memory, &touches);
+            } else {
+                conflict::serialize(&mut emit, head, memory, &touches, ends);
+            }
+        }
+    }
+    emit.site = site;
+    let producers = producers(&emit.nodes);
+    for (carried, variable) in repeat.carried.iter().zip(variables) {
+        let source = producers.get(&carried.next).map_or(site, |&at| emit.nodes[at].site);
+        variable.blame(&mut emit, source);
+        variable.close(&mut emit, carried.next, ends);
+    }
+
+    let wanted = repeat.carried.iter().filter(|carried| facts.used.contains(carried.result));
+    let mut results: Vec<Value> = wanted.map(|carried| carried.next).collect();
+    let no_tag = emit.flow.values.constant(0, TAG_BITS);
+    if let Some(speculation) = speculation {
+        speculation.end(&mut emit, head, repeat.stop, &mut results);
+    } else if emit.constant(repeat.stop) != Some(0) {
+        emit.effect(NodeKind::ExitCondition, vec![ends, no_tag], vec![], vec![]);
+    }
+    let tag = if head.issue == Issue::Interleaved && head.divergent { head.tag } else { no_tag };
+    emit.nodes.push(finish([vec![ends, tag], results].concat(), site));
+
+    emit.nodes = graph::sort(std::mem::take(&mut emit.nodes));
+    coalesce::coalesce(&mut emit, &addresses.indices);
+    let mut nodes = graph::sort(emit.nodes);
+    graph::prune(&mut nodes);
+    Ok(Layout { nodes, inner })
+}
+
+pub(super) fn finish(inputs: Vec<Value>, site: Site) -> Node {
+    Node { kind: NodeKind::Finish, inputs, after: vec![], outputs: vec![], done: None, site }
+}
+
+/// Tracks whether an iteration is still before the loop's exit.
+struct Speculation {
+    real: Value,
+    path: Open,
+}
+
+impl Speculation {
+    fn begin(emit: &mut Emitter<'_>, head: &Head) -> Self {
+        let real = emit.flow.values.fresh(1);
+        emit.flow.values.suggest_name(real, "real".into());
+        Self { real, path: Open::variable(emit, head, real, head.live, "the exit condition".into()) }
+    }
+
+    /// Reports the exit, and holds each of `results` from there to the last token.
+    fn end(self, emit: &mut Emitter<'_>, head: &Head, stop: Value, results: &mut [Value]) {
+        let (exits, stays) = (emit.and(self.real, stop), emit.not(stop));
+        emit.effect(NodeKind::ExitCondition, vec![exits, head.tag], vec![], vec![]);
+        let goes_on = emit.and(self.real, stays);
+        self.path.close(emit, goes_on, head.last);
+        for result in results {
+            let held = Open::new(emit, head, emit.flow.values.width(*result), "a result".into(), None);
+            *result = emit.select(self.real, *result, held.previous);
+            held.close(emit, *result, head.last);
+        }
+    }
+}

@@ -1,0 +1,281 @@
+//! The dataflow form: each loop body is a graph through which one token passes per iteration.
+//!
+//! Program order is gone. What must happen in order is tied by *tokens*, values of width zero. External memory and
+//! inner loops are *units*: they take any time, but answer in the order asked, so FIFOs can join everything.
+
+mod address;
+mod body;
+mod carry;
+mod coalesce;
+mod conflict;
+mod emit;
+mod facts;
+mod graph;
+mod issue;
+mod iteration;
+mod nest;
+mod order;
+mod print;
+pub mod timing;
+
+pub use graph::{components, producers, ranks, recurrences};
+pub use nest::build;
+pub use print::Names;
+
+use crate::Site;
+use crate::interface::signature::Signature;
+use crate::ir::{Atomic, Expr, FaultData, LoopKind, Memory, MemoryData, Operator, Value, Values};
+use cranelift_entity::{EntitySet, PrimaryMap, entity_impl};
+use std::collections::BTreeMap;
+
+/// The launch itself, or the body of one loop. The first is the launch, and a loop comes before those in it.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Region(u32);
+entity_impl!(Region, "region");
+
+pub const LAUNCH: Region = Region(0);
+
+/// A path from one iteration to a later one.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Feedback(u32);
+entity_impl!(Feedback, "feedback");
+
+/// The width of the number that tells a loop's open instances apart.
+pub const TAG_BITS: u32 = 8;
+
+pub struct Flow {
+    pub signature: Signature,
+    pub values: Values,
+    pub memories: PrimaryMap<Memory, MemoryData>,
+    /// In the order of their codes.
+    pub faults: Vec<FaultData>,
+    /// The values that are bits of control registers.
+    pub settings: BTreeMap<Value, Expr>,
+    /// The values of the launch region, settings included. They sit in registers and travel in no FIFO.
+    pub fixed: EntitySet<Value>,
+    pub regions: PrimaryMap<Region, RegionData>,
+    pub feedbacks: PrimaryMap<Feedback, FeedbackData>,
+}
+
+pub struct RegionData {
+    pub site: Site,
+    pub parent: Option<Region>,
+    /// Only the launch has none.
+    pub head: Option<Head>,
+    /// The arrays that live as long as one iteration.
+    pub arrays: Vec<Memory>,
+    /// Each after the nodes that it reads.
+    pub nodes: Vec<Node>,
+}
+
+/// The sequencer of a loop, which turns each *instance* of the loop into a token per iteration.
+///
+/// An instance with nothing to do makes one token with `live` clear, so that results stay in order.
+#[derive(Clone)]
+pub struct Head {
+    pub kind: LoopKind,
+    pub issue: Issue,
+    pub counters: Vec<Count>,
+    /// The most iterations that an instance can have, if that is known.
+    pub most_iterations: Option<u64>,
+    /// Whether instances can differ in length.
+    pub divergent: bool,
+    /// What an instance takes from the enclosing region.
+    pub imports: Vec<Value>,
+    pub live: Value,
+    pub first: Value,
+    /// The sequencer makes no more tokens for this instance.
+    pub last: Value,
+    pub tag: Value,
+    /// Which copy of the region's arrays an iteration has. No more iterations are in flight than it can count.
+    pub slot: Option<Value>,
+}
+
+impl Head {
+    /// The iterations of every instance, if its counters are all known at compile time.
+    pub fn constant_iterations(&self, values: &Values) -> Option<u64> {
+        let mut bounds = self.counters.iter().flat_map(Count::bounds);
+        self.most_iterations.filter(|_| !self.divergent && bounds.all(|bound| values.as_constant(bound).is_some()))
+    }
+}
+
+/// `index` goes from `start` by `step`. It ends at once if `is_single`, and otherwise one step after reaching `limit`.
+#[derive(Clone, Copy)]
+pub struct Count {
+    pub index: Value,
+    pub start: Value,
+    pub limit: Value,
+    pub step: Value,
+    pub is_single: Value,
+}
+
+impl Count {
+    pub fn bounds(&self) -> [Value; 4] {
+        [self.start, self.limit, self.step, self.is_single]
+    }
+}
+
+/// The order in which a sequencer issues iterations.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Issue {
+    /// One instance after another; the counters end each.
+    Counted,
+    /// Likewise, but past a data-dependent exit until the news of it arrives. Those iterations have no effect.
+    Speculative,
+    /// Likewise, but each iteration waits for the exit condition on the one before.
+    Stepwise,
+    /// Several instances take turns, so that none waits for its own recurrences.
+    Interleaved,
+}
+
+#[derive(Clone)]
+pub struct FeedbackData {
+    /// What is carried, for the report: "`sum`", or "the accesses to `m`".
+    pub what: String,
+    pub site: Site,
+    /// The memory whose accesses it keeps in order.
+    pub memory: Option<Memory>,
+}
+
+#[derive(Clone)]
+pub struct Node {
+    pub kind: NodeKind,
+    pub inputs: Vec<Value>,
+    /// Tokens to wait for.
+    pub after: Vec<Value>,
+    pub outputs: Vec<Value>,
+    /// The token that says that the node has had its effect.
+    pub done: Option<Value>,
+    pub site: Site,
+}
+
+/// Comments give `inputs → outputs`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum NodeKind {
+    Apply(Operator),
+    /// Only passes tokens on.
+    Join,
+    /// `index, enable, slot` and then nothing, the word or the operands `→` the old word, unless it is a write.
+    /// `pattern` holds the index's known bits.
+    Array {
+        memory: Memory,
+        action: Action,
+        pattern: Pattern,
+    },
+    /// A unit. `index of the last element, enables.., elements or operands.. → elements..`.
+    Port(Port),
+    /// A unit. `imports.. → results..`.
+    Loop(Region),
+    /// A unit that holds an iteration back while it may touch what an earlier one has not finished with.
+    /// `index, enable` for each access; `pairs` are the `(new, old)` accesses to compare.
+    Gate {
+        feedback: Feedback,
+        pairs: Vec<(usize, usize)>,
+    },
+    /// Tells a gate that the oldest iteration is finished.
+    Release(Feedback),
+    /// `first → what the previous iteration passed`, which is arbitrary in the first.
+    Recall(Feedback),
+    /// `value, ends`.
+    Pass(Feedback),
+    /// `ends, tag`: tells the sequencer whether the instance is over.
+    ExitCondition,
+    /// `ok, fault code`.
+    Report,
+    /// `value`: keeps a value of the launch region for the loops.
+    Latch,
+    /// `ends, tag, results..`: the end of an iteration.
+    Finish,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Action {
+    Read,
+    Write,
+    Update(Atomic),
+}
+
+/// The bits in `mask` are as in `bits`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Pattern {
+    pub mask: u64,
+    pub bits: u64,
+}
+
+/// An access to a window of consecutive elements of a buffer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Port {
+    pub memory: Memory,
+    pub action: Action,
+    pub element_bits: u32,
+    pub elements: u32,
+    /// The same work-item or group may have written what it reads.
+    pub follows_stores: bool,
+    /// How many bytes the address moves from one iteration to the next, if that is constant.
+    pub stride: Option<i64>,
+}
+
+impl NodeKind {
+    pub fn action(&self) -> Option<Action> {
+        match *self {
+            Self::Array { action, .. } | Self::Port(Port { action, .. }) => Some(action),
+            _ => None,
+        }
+    }
+}
+
+impl Node {
+    pub fn is_unit(&self) -> bool {
+        matches!(self.kind, NodeKind::Port(_) | NodeKind::Loop(_) | NodeKind::Gate { .. })
+    }
+
+    pub fn uses(&self) -> impl Iterator<Item = Value> {
+        self.inputs.iter().chain(&self.after).copied()
+    }
+
+    pub fn definitions(&self) -> impl Iterator<Item = Value> {
+        self.outputs.iter().copied().chain(self.done)
+    }
+}
+
+impl RegionData {
+    pub fn is_innermost(&self) -> bool {
+        !self.nodes.iter().any(|node| matches!(node.kind, NodeKind::Loop(_)))
+    }
+}
+
+impl Head {
+    /// The values that each token starts with.
+    pub fn definitions(&self) -> impl Iterator<Item = Value> {
+        let indices = self.counters.iter().map(|count| count.index);
+        indices.chain([self.first, self.last, self.tag]).chain(self.slot).chain(self.imports.iter().copied())
+    }
+}
+
+impl Flow {
+    /// Whether a node of `region` can read `value` without its being sent.
+    pub fn is_ambient(&self, region: Region, value: Value) -> bool {
+        self.values.as_constant(value).is_some()
+            || self.fixed.contains(value) && (region != LAUNCH || self.settings.contains_key(&value))
+    }
+
+    /// Whether the kernel is built for one work-item at a time.
+    pub fn is_sequential_task(&self) -> bool {
+        self.signature.group == Some([1; 3])
+    }
+
+    /// `region` and those around it, innermost first.
+    pub fn nest(&self, region: Region) -> impl Iterator<Item = Region> {
+        std::iter::successors(Some(region), |&region| self.regions[region].parent)
+    }
+
+    /// What a report calls `region`.
+    pub fn label(&self, region: Region) -> &'static str {
+        match self.regions[region].head.as_ref().map(|head| head.kind) {
+            None => "launch",
+            Some(LoopKind::Groups) => "work-groups",
+            Some(LoopKind::Items) => "work-items",
+            Some(LoopKind::Sequential(_)) => "loop",
+        }
+    }
+}

@@ -1,0 +1,7 @@
+//! What the host and the hardware agree on: types, their bytes in memory, a kernel's parameters, and the registers.
+
+pub mod bytes;
+pub mod data;
+pub mod registers;
+pub mod signature;
+pub mod types;

@@ -1,0 +1,87 @@
+//! The estimated area of each module, as a tree that unfolds.
+
+use super::{number, percent, place, prose};
+use crate::dataflow::Flow;
+use crate::system::accelerator::Accelerator;
+use cranelift_entity::{EntityRef, SecondaryMap};
+use hdl_lib::estimate::estimate_by_scope;
+use hdl_lib::netlist::{Netlist, Scope};
+use hdl_lib::target::Area;
+use maud::{Markup, html};
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+/// In the order of [`Area::amounts`].
+pub const RESOURCES: [&str; 4] = ["LUTs", "flip-flops", "DSPs", "block RAMs"];
+/// A part starts unfolded if it has more than one in this many of all LUTs.
+const OPEN_SHARE: u32 = 4;
+
+struct Tree<'a> {
+    netlist: &'a Netlist,
+    flow: &'a Flow,
+    children: SecondaryMap<Scope, Vec<Scope>>,
+    /// With the children's.
+    areas: SecondaryMap<Scope, Area>,
+}
+
+pub fn section(Accelerator { netlist, report, plan, .. }: &Accelerator) -> Markup {
+    let areas = estimate_by_scope(netlist, report.target);
+    let mut tree = Tree { netlist, flow: &plan.flow, children: SecondaryMap::new(), areas };
+    for (scope, parent) in netlist.scopes.iter().rev().filter_map(|(scope, data)| Some((scope, data.parent?))) {
+        tree.areas[parent] = tree.areas[parent] + tree.areas[scope];
+        tree.children[parent].push(scope);
+    }
+    html! {
+        p.muted {
+            "Estimated with no tool; " code { "design.synthesize(target)" } " measures it. "
+            "Each part includes those under it, and is rounded by itself."
+        }
+        .card.scroll { .parts {
+            .part.muted { span { "module" } span {} @for resource in RESOURCES { span { (resource) } } }
+            (tree.part(&[Scope::new(0)], 0))
+        } }
+        @for (heading, lines) in [("Large units", &report.units), ("Macro units", &report.macro_units)] {
+            @if !lines.is_empty() { h3 { (heading) } ul { @for line in lines { li { (prose(&plan.flow, line)) } } } }
+        }
+    }
+}
+
+impl Tree<'_> {
+    /// One row for `scopes`, which have one name and one line, and the rows under it.
+    fn part(&self, scopes: &[Scope], depth: u32) -> Markup {
+        let (data, area, whole) = (&self.netlist.scopes[scopes[0]], self.area(scopes), self.areas[Scope::new(0)]);
+        let row = html! {
+            span.name style={ "padding-left:" (depth.min(12)) "em" } title=(data.comment) {
+                @if scopes.len() > 1 { (scopes.len()) " × " }
+                (data.name) " " span.muted { (data.site.map(|site| place(self.flow, site)).unwrap_or_default()) }
+            }
+            span.bar { i.integer style={ "width:" (percent(area.luts, whole.luts)) } {} }
+            @for amount in area.amounts() { span { @if amount > 0 { (number(amount)) } } }
+        };
+        let groups = self.groups(scopes);
+        html! {
+            @if groups.is_empty() { .part { (row) } } @else {
+                details open[area.luts > whole.luts / OPEN_SHARE] {
+                    summary.part { (row) }
+                    @for group in &groups { (self.part(group, depth + 1)) }
+                }
+            }
+        }
+    }
+
+    /// The children that take any area, by name and line, the largest first.
+    fn groups(&self, scopes: &[Scope]) -> Vec<Vec<Scope>> {
+        let mut groups: BTreeMap<_, Vec<Scope>> = BTreeMap::new();
+        for &child in scopes.iter().flat_map(|&scope| &self.children[scope]) {
+            let data = &self.netlist.scopes[child];
+            groups.entry((&data.name, data.site)).or_default().push(child);
+        }
+        let mut groups: Vec<_> = groups.into_values().filter(|group| self.area(group) != Area::default()).collect();
+        groups.sort_by_cached_key(|group| Reverse(self.area(group).amounts()));
+        groups
+    }
+
+    fn area(&self, scopes: &[Scope]) -> Area {
+        scopes.iter().map(|&scope| self.areas[scope]).sum()
+    }
+}

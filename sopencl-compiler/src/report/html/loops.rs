@@ -1,0 +1,68 @@
+//! One loop's interval, what limits it, and where its cycles went.
+
+use super::{Measured, number, percent, prose, short_title};
+use crate::dataflow::Flow;
+use crate::report::LoopReport;
+use crate::system::accelerator::{Accelerator, LoopProbes, WaitCause};
+use maud::{Markup, html};
+use std::cmp::Reverse;
+
+/// Of a loop's waits, only the longest are named.
+const MOST_WAITS: usize = 4;
+
+pub fn legend() -> Markup {
+    super::legend(&[
+        ("busy", "starts an iteration"),
+        ("memory", "waits for memory"),
+        ("dependence", "waits on a dependence"),
+        ("inner", "waits for an inner loop"),
+        ("rest", "keeps its II, fills or drains"),
+    ])
+}
+
+pub fn badges(each: &LoopReport) -> Markup {
+    html! { span.badge.slow[each.ii > 1] { "II " (each.ii) } span.badge { "depth " (each.depth) } }
+}
+
+pub fn note(accelerator: &Accelerator, each: &LoopReport, measured: Option<&Measured<'_>>) -> Markup {
+    let copies: Vec<&LoopProbes> = accelerator.loops.iter().filter(|probes| probes.region == each.region).collect();
+    html! {
+        .note {
+            a href={ "#" (each.region) } { (short_title(&accelerator.plan.flow, each.region)) }
+            (badges(each))
+            @if let Some(measured) = measured { (stalls(&accelerator.plan.flow, &copies, measured)) }
+            @for note in &each.notes { p { (prose(&accelerator.plan.flow, note)) } }
+        }
+    }
+}
+
+/// The sums over the loop's copies in all compute units.
+fn stalls(flow: &Flow, copies: &[&LoopProbes], measured: &Measured<'_>) -> Markup {
+    let iterations: u64 = copies.iter().map(|probes| measured.count(probes.starts)).sum();
+    let active: u64 = copies.iter().map(|probes| measured.count(probes.active)).sum();
+    let mut waits: Vec<(u64, WaitCause, &str)> = Vec::new();
+    for wait in copies.iter().flat_map(|probes| &probes.waits).filter(|wait| measured.count(wait.probe) > 0) {
+        match waits.iter_mut().find(|known| known.2 == wait.what) {
+            Some(known) => known.0 += measured.count(wait.probe),
+            None => waits.push((measured.count(wait.probe), wait.cause, &wait.what)),
+        }
+    }
+    waits.sort_by_key(|wait| Reverse(wait.0));
+    let class = |cause| match cause {
+        WaitCause::Memory => "memory",
+        WaitCause::Dependence => "dependence",
+        WaitCause::InnerLoop => "inner",
+    };
+    let shares = waits.iter().map(|&(cycles, cause, what)| (cycles, class(cause), what));
+    html! {
+        span.bar {
+            @for (cycles, class, what) in [(iterations, "busy", "busy")].into_iter().chain(shares) {
+                i class=(class) style={ "width:" (percent(cycles, active)) } title={ (number(cycles)) " cycles: " (what) } {}
+            }
+        }
+        span { (number(iterations)) " iteration" @if iterations != 1 { "s" } " in " (number(active)) " cycles" }
+        @for &(cycles, cause, what) in waits.iter().take(MOST_WAITS).filter(|wait| wait.0 >= active / 100) {
+            p.legend { i class=(class(cause)) {} (percent(cycles, active)) " waiting for " (prose(flow, what)) }
+        }
+    }
+}

@@ -1,0 +1,3 @@
+pub mod accelerator;
+pub mod card;
+pub mod peak;
