@@ -1,15 +1,15 @@
-//! The whole compiler, in order.
+//! The whole compiler after the front end, in order.
 
+use crate::core::Blueprint;
 use crate::dataflow::timing::Timings;
 use crate::interface::registers::RegisterMap;
 use crate::ir::{Kernel, nesting};
 use crate::plan::Plan;
-use crate::report::Report;
 use crate::support::stack;
 use crate::system::accelerator::Accelerator;
-use crate::system::card::Layout;
 use crate::system::peak::Peak;
-use crate::{Config, Result, core, dataflow, passes};
+use crate::system::{self, System};
+use crate::{Config, Result, dataflow, passes};
 use hdl_lib::estimate::estimate_area;
 use hdl_lib::netlist::Netlist;
 use hdl_lib::target::Target;
@@ -19,55 +19,52 @@ use std::sync::Arc;
 /// Lowers a kernel from the front end to hardware.
 pub fn compile(kernel: Kernel, config: &Config) -> Result<Accelerator> {
     config.validate()?;
-    stack::with_stack(stack::bytes_for(nesting(&kernel.body)), kernel.signature.site, || {
-        lower(kernel, &config.fitted_to_card())
-    })
+    let stack_bytes = stack::bytes_for(nesting(&kernel.body));
+    stack::with_stack(stack_bytes, kernel.signature.site, || lower(kernel, config.fitted_to_card()))
 }
 
-fn lower(kernel: Kernel, config: &Config) -> Result<Accelerator> {
-    let (observes_group, signature) = (kernel.observes_group(), kernel.signature.clone());
+fn lower(kernel: Kernel, config: Config) -> Result<Accelerator> {
+    let signature = kernel.signature.clone();
+    let observes_group = kernel.observes_group();
     let mut stages = vec![("front end", kernel.clone())];
-    let kernel = passes::run(kernel, config, &mut |pass, kernel| stages.push((pass, kernel.clone())))?;
+    let kernel = passes::run(kernel, &config, &mut |pass, kernel| stages.push((pass, kernel.clone())))?;
 
     let timings = Timings::new(config.target, config.clock_mhz);
-    let registers = RegisterMap::of(&signature);
-    let build = |config: &Config| -> Result<(Plan, core::Hardware)> {
-        let mut plan = Plan::new(dataflow::build(&kernel, config, &timings)?, config, &timings);
-        plan.card = Layout::new(&kernel, &plan, config)?;
-        core::build(&plan, &registers, observes_group, config, &timings).map(|hardware| (plan, hardware))
+    let build = |config: &Config| -> Result<(Plan, System)> {
+        let flow = dataflow::build(&kernel, config, &timings)?;
+        let plan = Plan::new(flow, config, &timings);
+        let system = system::build(&kernel, Blueprint { plan: &plan, config, timings: &timings }, observes_group)?;
+        Ok((plan, system))
     };
-    let mut built = build(config)?;
-    // Macro units are chosen before the delay lines and FIFOs around them are known.
-    if built.0.shared_units().any(|(_, unit)| unit.is_macro()) {
-        let unclustered = build(&config.clone().clustering(false))?;
-        if !is_smaller(&built.1.netlist, &unclustered.1.netlist, config.target) {
-            built = unclustered;
+    let (mut plan, mut system) = build(&config)?;
+    // Macro units are chosen before the delay lines and FIFOs around them are known, so they may not pay after all.
+    if plan.shared_units().any(|(_, unit)| unit.is_macro()) {
+        let (unclustered_plan, unclustered) = build(&config.clone().clustering(false))?;
+        if !is_smaller(&system.netlist, &unclustered.netlist, config.target) {
+            log::debug!("{}: no macro units, as the whole design is no smaller with them", signature.site);
+            (plan, system) = (unclustered_plan, unclustered);
         }
     }
-    let (plan, core::Hardware { mut netlist, loops, caches, card_probes }) = built;
+
+    let System { mut netlist, probes, card } = system;
     let mut name = config.name_for(&signature).to_owned();
     if verilog::hides_a_port(&netlist) {
         name = config.name_apart_from_ports(&signature)?;
         netlist.rename(&name);
     }
-
     Ok(Accelerator {
         name,
-        report: Report::new(&plan, config, &netlist),
-        peak: Peak::new(&stages, config),
+        registers: RegisterMap::of(&signature),
+        peak: Peak::new(&stages, &config),
         faults: plan.flow.faults.clone(),
-        bus_bits: config.bus_bits,
-        limits: config.limits,
-        clock_mhz: config.clock_mhz,
         signature,
         observes_group,
         netlist,
-        registers,
-        loops,
-        caches,
-        card_probes,
+        probes,
+        card: card.map(Arc::new),
         stages,
         plan: Arc::new(plan),
+        config,
     })
 }
 

@@ -1,30 +1,34 @@
 //! Launches kernels natively and in simulated hardware. Use it through the `sopencl` crate.
+//!
+//! Each folder is a subject, and imports only those above it here.
 
 #![deny(missing_docs)]
 
-#[doc(hidden)]
-mod argument;
-mod explore;
-mod export;
-mod faults;
-#[doc(hidden)]
-pub mod gate;
-pub mod hdl;
-mod kernel;
+mod arguments;
+
+pub mod native;
+
 #[doc(hidden)]
 mod launch;
-pub mod native;
-mod range;
-mod sim;
-mod synthesis;
 
-pub use argument::{Argument, View};
+mod sim;
+
+mod card;
+
+mod export;
+
+mod design;
+
+pub mod hdl;
+
+mod explore;
+
+pub use arguments::{Argument, Header, NdRange, View};
+pub use card::{Board, Resident};
+pub use design::{Design, Synthesis, Testbench};
 pub use explore::{Candidate, Exploration, Explorer};
 pub use export::Exported;
 pub use hdl_lib::synthesis::PathStep;
 pub use hdl_lib::target::{Area, Target};
-pub use kernel::{Header, Kernel};
-pub use launch::{Difference, Launch, NativeRun, run_native};
-pub use range::NdRange;
-pub use sim::{Board, Design, Engine, Profile, Resident, Run, Testbench, Transfers};
-pub use synthesis::Synthesis;
+pub use launch::{Difference, Kernel, Launch, NativeRun, run_native};
+pub use sim::{Engine, Profile, Run, Transfers};

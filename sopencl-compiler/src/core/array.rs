@@ -1,9 +1,13 @@
 //! Local RAM, private arrays and constant tables.
 //!
-//! A bank has one or two write ports. Each kind of read has a copy of just the words that its index can reach, so reads never
-//! compete. A read gives its word in the next cycle.
+//! An FPGA's RAM has two ports, while an unrolled loop may want many accesses a cycle. Writes are spread over *banks*, each
+//! with one or two write ports. Reads never compete: each kind has a copy of just the words that its index can reach.
+//!
+//! Every write goes to all copies that hold its word, in the same cycle, so the copies always agree. A read gives its word
+//! in the next cycle, and sees the writes of earlier cycles. The schedule and `write_ports.rs` ensure that at most one
+//! write uses a port in a cycle.
 
-use crate::dataflow::Pattern;
+use crate::dataflow::KnownBits;
 use crate::ir::{Atomic, MemoryData, MemoryKind};
 use crate::plan::{Banks, WritePort};
 use hdl_lib::netlist::{self, Builder, Forward, Scope, Wire};
@@ -15,8 +19,8 @@ pub(super) struct Array<'h, 'p> {
     scope: Scope,
     data: &'p MemoryData,
     banks: &'p Banks,
-    ports: BTreeMap<WritePort, Port<'h>>,
-    copies: BTreeMap<Pattern, Words<'h>>,
+    ports: BTreeMap<WritePort, WriteRequests<'h>>,
+    copies: BTreeMap<KnownBits, Words<'h>>,
 }
 
 enum Words<'h> {
@@ -25,7 +29,7 @@ enum Words<'h> {
 }
 
 /// A write port, and the writes that take turns on it.
-struct Port<'h> {
+struct WriteRequests<'h> {
     enable: Forward<'h>,
     /// The address, then the word.
     request: Forward<'h>,
@@ -37,13 +41,13 @@ struct Port<'h> {
 pub(super) struct Place<'h> {
     pub index: Wire<'h>,
     pub slot: Wire<'h>,
-    pub pattern: Pattern,
+    pub pattern: KnownBits,
 }
 
 impl<'h, 'p> Array<'h, 'p> {
     pub fn new(hw: &'h Builder, data: &'p MemoryData, banks: &'p Banks) -> Self {
         hw.module(&data.name, &format!("`{}`, from {}.", data.name, data.site), || {
-            let port = || Port {
+            let port = || WriteRequests {
                 enable: hw.forward(1),
                 request: hw.forward(banks.index_bits + banks.slot_bits + banks.width),
                 writes: vec![],
@@ -63,14 +67,14 @@ impl<'h, 'p> Array<'h, 'p> {
             let bits = hdl_lib::bits_for(largest).max(1).min(banks.index_bits);
             let padded = words.iter().copied().chain(std::iter::repeat(0)).take(1 << bits);
             let rom = || Words::OnePort(hw.rom("words", banks.width, &padded.collect::<Vec<u64>>()));
-            let copy = self.copies.entry(Pattern { mask: !hdl_lib::mask(bits), bits: 0 });
+            let copy = self.copies.entry(KnownBits { mask: !hdl_lib::mask(bits), bits: 0 });
             return hw.within(self.scope, || copy.or_insert_with(rom).read(address.resize(bits)));
         }
         let known = place.pattern.mask & hdl_lib::mask(banks.index_bits);
         let bank_bits = gather(address, banks.mask).delayed(1);
         let reachable = banks.written.iter().filter(|&&bank| (bank ^ place.pattern.bits) & known & banks.mask == 0);
         let from_bank = |&bank: &u64| {
-            let pattern = Pattern { mask: known | banks.mask, bits: place.pattern.bits & known | bank };
+            let pattern = KnownBits { mask: known | banks.mask, bits: place.pattern.bits & known | bank };
             let (inside, depth) = (within_copy(banks, address, pattern), banks.depth(pattern.mask));
             let ram = || match banks.has_second_ports() {
                 true => Words::TwoPorts(TwoWriteRam::new(hw, banks.width, depth)),
@@ -153,7 +157,7 @@ impl<'h> Words<'h> {
 }
 
 /// Where the word at `address` lies in the copy for `pattern`.
-fn within_copy<'h>(banks: &Banks, address: Wire<'h>, pattern: Pattern) -> Wire<'h> {
+fn within_copy<'h>(banks: &Banks, address: Wire<'h>, pattern: KnownBits) -> Wire<'h> {
     let index = gather(address.resize(banks.index_bits), !pattern.mask);
     address.builder().concat([address.above(banks.index_bits), index])
 }

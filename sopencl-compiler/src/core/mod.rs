@@ -1,52 +1,116 @@
-//! Fills in the hardware template from a plan.
+//! Builds a *core*: the hardware of one kernel's loops, from a plan.
 //!
 //! ```text
-//! control registers ─ start ─▶ launch ─▶ loop ─▶ loop ..      each a sequencer, slices, and FIFOs between them
-//!                                          ⇅       ⇅
-//!                               arrays on chip, and the ports of the memory system ⇄ AXI4
+//! launches ─▶ element of the launch ─▶ element of a loop ─▶ ..       each a sequencer, slices, and FIFOs between them
+//!                                             ⇅
+//!                              arrays on chip, and memory ports
 //! ```
+//!
+//! A core has no pins. It takes [`Inputs`] and gives a [`Core`], and knows nothing of what lies around it: control
+//! registers, buses and cards are the business of a *system*.
 
 mod array;
-mod card;
 mod compute_units;
 mod datapath;
 mod element;
-mod fault;
-mod links;
+mod interconnect;
 mod pool;
 mod probes;
-mod sequence;
-mod settings;
+mod sequencer;
+mod server;
 mod shared_unit;
-mod unit;
 mod write_ports;
 
+pub use probes::{LoopProbes, Wait, WaitCause};
+
+use crate::Config;
 use crate::dataflow::timing::Timings;
-use crate::dataflow::{LAUNCH, Region};
-use crate::interface::registers::{RegisterMap, size_fault};
+use crate::dataflow::{Header, LAUNCH, Region};
 use crate::ir::{Memory, MemoryKind, Value};
 use crate::plan::Plan;
-use crate::system::accelerator::LoopProbes;
-use crate::{Config, Error, Result};
-use hdl_lib::card::{CardProbes, Pacer};
-use hdl_lib::memory::{self, Buffer, CacheProbes, MemoryPort};
-use hdl_lib::netlist::{Builder, Forward, Netlist, Wire};
-use hdl_lib::parts::{Fifo, Stream};
+use hdl_lib::memory::MemoryPort;
+use hdl_lib::netlist::{Builder, Forward, Wire};
+use hdl_lib::parts::{Counter, Stream};
 use std::collections::BTreeMap;
 
-pub struct Hardware {
-    pub netlist: Netlist,
-    pub loops: Vec<LoopProbes>,
-    pub caches: Vec<(String, CacheProbes)>,
-    pub card_probes: Option<CardProbes>,
+/// What a core is built from.
+#[derive(Clone, Copy)]
+pub struct Blueprint<'p> {
+    pub plan: &'p Plan,
+    pub config: &'p Config,
+    pub timings: &'p Timings,
 }
 
-/// What the parts of the design share while it is built.
-struct Chip<'h, 'p> {
+/// What a system gives its core.
+pub struct Inputs<'h> {
+    /// A token for each launch.
+    pub launches: Stream<'h>,
+    /// A wire for each of the dataflow's settings. It holds still during a launch.
+    pub settings: Vec<(Value, Wire<'h>)>,
+    /// Makes every loop end at its next iteration, so that the core drains after a fault.
+    pub halt: Wire<'h>,
+}
+
+/// What a core gives its system.
+pub struct Core<'h> {
+    /// Pulses once for each launch, when every access has been answered.
+    pub finished: Wire<'h>,
+    pub ports: Vec<BufferPort<'h>>,
+    pub faults: Vec<FaultReport<'h>>,
+    /// Outer loops before the loops in them.
+    pub loops: Vec<LoopProbes>,
+}
+
+/// A memory port that the system must serve.
+pub struct BufferPort<'h> {
+    pub buffer: Memory,
+    pub compute_unit: u32,
+    pub port: MemoryPort<'h>,
+}
+
+/// A failed check, from registers.
+pub struct FaultReport<'h> {
+    pub fails: Wire<'h>,
+    pub code: Wire<'h>,
+}
+
+impl<'h> FaultReport<'h> {
+    /// Delays both by a cycle, as the fault register may lie far away.
+    pub fn registered(fails: Wire<'h>, code: Wire<'h>) -> Self {
+        Self { fails: fails.delayed_state(1).named("fails"), code: code.delayed(1).named("fault_code") }
+    }
+}
+
+/// How a system may limit the iterations of a core's loops. By default every loop runs freely.
+pub trait FlowControl<'h> {
+    /// The range over which the counter at `position` in `header` runs.
+    fn range(&self, _header: &Header, _position: usize, counter: Counter<'h>) -> Counter<'h> {
+        counter
+    }
+
+    /// Those of a loop's iterations that may start now, or nothing if it is never held back.
+    fn admit(&self, _header: &Header, _iterations: Stream<'h>) -> Option<Admitted<'h>> {
+        None
+    }
+
+    /// Hears the pulse at the end of each of a loop's iterations. It is called once for each compute unit.
+    fn retire(&mut self, _header: &Header, _retires: Wire<'h>) {}
+}
+
+pub struct Admitted<'h> {
+    pub iterations: Stream<'h>,
+    /// What the profile says that the others wait for.
+    pub waits_for: &'static str,
+}
+
+/// What the parts of a core share while it is built.
+struct CoreBuilder<'h, 'p> {
     hw: &'h Builder,
     plan: &'p Plan,
     config: &'p Config,
     timings: &'p Timings,
+    flow_control: &'p mut dyn FlowControl<'h>,
+    halt: Wire<'h>,
     /// The one that is being built.
     compute_unit: u32,
     /// The settings, and the latched values of the launch.
@@ -54,105 +118,56 @@ struct Chip<'h, 'p> {
     arrays: BTreeMap<Memory, array::Array<'h, 'p>>,
     write_ports: write_ports::WritePorts<'h>,
     pools: pool::Pools<'h>,
-    /// By buffer and AXI master.
-    ports: BTreeMap<(Memory, u32), Vec<MemoryPort<'h>>>,
-    faults: fault::Faults<'h>,
+    ports: Vec<BufferPort<'h>>,
+    faults: Vec<FaultReport<'h>>,
+    /// By compute unit and loop.
     probes: BTreeMap<(u32, Region), LoopProbes>,
-    pacer: Option<Pacer<'h>>,
 }
 
-pub fn build(
-    plan: &Plan,
-    registers: &RegisterMap,
-    observes_group: bool,
-    config: &Config,
-    timings: &Timings,
-) -> Result<Hardware> {
-    let signature = &plan.flow.signature;
-    let comment = format!("The kernel `{}`, from {}.", signature.name, signature.site);
-    let hw = Builder::new(config.name_for(signature), &comment);
-    let (loops, caches, card_probes) = assemble(&hw, plan, registers, observes_group, config, timings);
-    let netlist = hw.finish().map_err(|error| Error::internal(signature.site, error))?;
-    Ok(Hardware { netlist, loops, caches, card_probes })
-}
-
-fn assemble(
-    hw: &Builder,
-    plan: &Plan,
-    registers: &RegisterMap,
-    observes_group: bool,
-    config: &Config,
-    timings: &Timings,
-) -> (Vec<LoopProbes>, Vec<(String, CacheProbes)>, Option<CardProbes>) {
-    let (flow, faults, done) = (&plan.flow, fault::Faults::new(hw), hw.forward(1));
-    let rules = settings::size_rules(flow, observes_group);
-    let settings = settings::Settings::new(&flow.signature, registers, rules, faults.code(), *done);
-    let tables =
-        plan.banks.iter().filter(|&(&memory, _)| matches!(flow.memories[memory].kind, MemoryKind::Table { .. }));
-    let arrays = tables.map(|(&table, banks)| (table, array::Array::new(hw, &flow.memories[table], banks))).collect();
-    let (fixed, write_ports, pools, ports, probes) = Default::default();
-    let pacer = plan.card.as_ref().map(|_| Pacer::new(hw));
-    let start = pacer.as_ref().map_or(settings.start, Pacer::start);
-    let mut chip = Chip {
+pub fn build<'h>(blueprint: Blueprint<'_>, inputs: Inputs<'h>, flow_control: &mut dyn FlowControl<'h>) -> Core<'h> {
+    let Blueprint { plan, config, timings } = blueprint;
+    let hw = inputs.halt.builder();
+    // A table is never written, so one serves all loops. Other arrays belong to the loop that declares them.
+    let memories = &plan.flow.memories;
+    let tables = plan.banks.iter().filter(|&(&memory, _)| matches!(memories[memory].kind, MemoryKind::Table { .. }));
+    let mut core = CoreBuilder {
         hw,
         plan,
         config,
         timings,
+        flow_control,
+        halt: inputs.halt,
         compute_unit: 0,
-        fixed,
-        arrays,
-        write_ports,
-        pools,
-        ports,
-        faults,
-        probes,
-        pacer,
+        fixed: BTreeMap::new(),
+        arrays: tables.map(|(&table, banks)| (table, array::Array::new(hw, &memories[table], banks))).collect(),
+        write_ports: Default::default(),
+        pools: Default::default(),
+        ports: Vec::new(),
+        faults: Vec::new(),
+        probes: BTreeMap::new(),
     };
-    for (&value, expr) in &flow.settings {
-        chip.fixed(value).drive(settings.read(expr, flow.values.width(value)));
+    for (value, wire) in inputs.settings {
+        core.fixed(value).drive(wire);
     }
-
-    // A launch with wrong sizes goes round the kernel, so it touches no memory.
-    let (is_refused, code) = (start & settings.has_wrong_sizes, u64::from(size_fault(flow.faults.len())));
-    chip.faults.report(is_refused, hw.constant(code, hdl_lib::bits_for(code)));
-    let launches = Fifo::unchecked("launches", 2, start & !settings.has_wrong_sizes, hw.concat([]));
-    let finished: Stream<'_> = chip.element(LAUNCH, launches);
+    let finished = core.element(LAUNCH, inputs.launches);
     finished.ready.drive(hw.bit(true));
-    let finish = finished.valid | is_refused.delayed_state(1);
-    chip.write_ports.arbitrate(hw);
-    chip.pools.connect(hw, timings);
-
-    let memories: Vec<Memory> = chip.ports.keys().map(|&(memory, _)| memory).collect();
-    let buffer = |((memory, master), ports): ((Memory, u32), _)| {
-        let MemoryKind::Buffer(param) = flow.memories[memory].kind else { unreachable!("only buffers have ports") };
-        Buffer {
-            name: flow.memories[memory].name.clone(),
-            base: settings.address(param),
-            service: plan.services[&memory],
-            master,
-            ports,
-        }
-    };
-    let masters = if config.master_per_unit { config.compute_units } else { 1 };
-    let bus = memory::Bus { bits: config.bus_bits, masters, limits: config.limits };
-    let buffers = chip.ports.into_iter().map(buffer).collect();
-    let (memory, card_probes) = match plan.card.as_ref().zip(chip.pacer) {
-        Some((layout, pacer)) => card::memory(layout, bus, pacer, [settings.start, finish], &memories, buffers),
-        None => (memory::build(hw, bus, start, finish, buffers), None),
-    };
-    done.drive(memory.done);
-    chip.faults.connect(settings.start, memory.error);
-    let cache = |cache: CacheProbes| (flow.memories[memories[cache.buffer]].name.clone(), cache);
-    (chip.probes.into_values().collect(), memory.caches.into_iter().map(cache).collect(), card_probes)
+    core.write_ports.arbitrate(hw);
+    core.pools.connect(hw, timings);
+    Core {
+        finished: finished.valid,
+        ports: core.ports,
+        faults: core.faults,
+        loops: core.probes.into_values().collect(),
+    }
 }
 
-impl<'h> Chip<'h, '_> {
+impl<'h> CoreBuilder<'h, '_> {
     fn fixed(&mut self, value: Value) -> Forward<'h> {
         *self.fixed.entry(value).or_insert_with(|| self.hw.forward(self.plan.flow.values.width(value)))
     }
 
-    /// The wire of a constant or a fixed value.
-    fn ambient(&mut self, value: Value) -> Wire<'h> {
+    /// The wire of a constant or a fixed value, which reaches every slice without a FIFO.
+    fn broadcast(&mut self, value: Value) -> Wire<'h> {
         let values = &self.plan.flow.values;
         match values.as_constant(value) {
             Some(bits) => self.hw.constant(bits, values.width(value)),

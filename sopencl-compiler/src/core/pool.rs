@@ -1,7 +1,11 @@
-//! Units that several slices borrow, one slice at a time.
+//! Functional units that several slices borrow, one slice at a time.
 //!
-//! A baton goes round the slices of a pool. Only its holder admits tokens, and passes it on once it is idle and another
-//! is waiting. All that travels between the slices comes from a register.
+//! The slices of a pool arbitrate as a token ring: one *grant* goes round them. Only its holder admits iterations, so only
+//! its operands reach the functional units. It passes the grant on once another slice is waiting, it has nothing to admit,
+//! and every iteration inside it has made its last request.
+//!
+//! A slice that cannot admit, for lack of inputs or of room, does not keep the grant. So whichever slice can make progress
+//! gets it in the end. All that travels between the slices comes from a register, as they may lie far apart.
 
 use crate::dataflow::timing::Timings;
 use crate::plan::Loan;
@@ -20,7 +24,7 @@ pub(super) struct Request<'h> {
     pub site: Site,
     pub operands: Vec<Wire<'h>>,
     pub result: Forward<'h>,
-    /// Its slice has the baton.
+    /// Its slice has the grant.
     pub holds: Forward<'h>,
 }
 
@@ -39,7 +43,7 @@ impl<'h> Pools<'h> {
         let Some(request) = requests.first() else { return hw.bit(true) };
         let members = self.members.entry(request.loan.pool).or_default();
         let (holds, receives, is_wanted) =
-            (hw.state("baton", 1, members.is_empty().into()), hw.forward(1), hw.forward(1));
+            (hw.state("grant", 1, members.is_empty().into()), hw.forward(1), hw.forward(1));
         let is_busy = hw.any(valid.iter().copied()).delayed_state(1);
         let gives = *holds & *is_wanted & !wants & !is_busy;
         let is_waiting = (wants & !*holds).delayed_state(1);

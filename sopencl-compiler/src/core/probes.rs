@@ -1,31 +1,61 @@
 //! The bits from which a simulator makes a loop's profile and explains a timeout. None is exported.
 
-use crate::dataflow::{Action, Flow, Node, NodeKind, Region};
-use crate::system::accelerator::{LoopProbes, Wait, WaitCause};
-use hdl_lib::netlist::Wire;
+use crate::Site;
+use crate::dataflow::{Action, Dataflow, Node, NodeKind, Region};
+use hdl_lib::netlist::{Probe, Wire};
 use hdl_lib::parts::{Credits, Stream};
 
-/// More than any unit has in flight.
+/// More than any server has in flight.
 const MOST_UNANSWERED: u32 = 1 << 15;
 
-#[derive(Default)]
-pub(super) struct Watch<'h> {
-    dependences: Vec<Wire<'h>>,
-    units: Vec<(WaitCause, String, Wire<'h>)>,
+/// Bits that show what one loop does in a cycle.
+#[derive(Clone)]
+pub struct LoopProbes {
+    pub region: Region,
+    pub site: Site,
+    /// Such as "work-items" or "loop".
+    pub label: String,
+    /// The loop has work that it has not finished.
+    pub active: Probe,
+    /// An iteration starts.
+    pub starts: Probe,
+    /// What holds the loop up, such as "a load from `x`", and whether it does so now.
+    pub waits: Vec<Wait>,
 }
 
-impl<'h> Watch<'h> {
+#[derive(Clone)]
+pub struct Wait {
+    pub cause: WaitCause,
+    pub what: String,
+    pub probe: Probe,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum WaitCause {
+    Memory,
+    Dependence,
+    InnerLoop,
+}
+
+/// The reasons for which one loop may stall, as they come up while it is built.
+#[derive(Default)]
+pub(super) struct Stalls<'h> {
+    dependences: Vec<Wire<'h>>,
+    servers: Vec<(WaitCause, String, Wire<'h>)>,
+}
+
+impl<'h> Stalls<'h> {
     pub fn held_by_dependence(&mut self, when: Wire<'h>) {
         self.dependences.push(when);
     }
 
-    pub fn held_by_link(&mut self, when: Wire<'h>) {
-        self.units.push((WaitCause::Memory, "the card's link".into(), when));
+    pub fn held_by_system(&mut self, waits_for: &str, when: Wire<'h>) {
+        self.servers.push((WaitCause::Memory, waits_for.into(), when));
     }
 
-    pub fn unit(&mut self, flow: &Flow, node: &Node, requests: Stream<'h>, answers: Stream<'h>) {
+    pub fn server(&mut self, flow: &Dataflow, node: &Node, requests: Stream<'h>, answers: Stream<'h>) {
         let (cause, what) = match &node.kind {
-            NodeKind::Port(port) => {
+            NodeKind::Buffer(port) => {
                 let action = match port.action {
                     Action::Read => "the load from",
                     Action::Write => "the store to",
@@ -37,13 +67,13 @@ impl<'h> Watch<'h> {
             _ => return self.held_by_dependence(requests.valid & !*requests.ready),
         };
         let unanswered = Credits::new(MOST_UNANSWERED, requests.moves(), answers.moves()).taken.any_set();
-        self.units.push((cause, what, unanswered & !answers.valid));
+        self.servers.push((cause, what, unanswered & !answers.valid));
     }
 
     /// Each cycle in which an active loop starts nothing is put down to one cause at most.
-    pub fn probes(self, flow: &Flow, region: Region, active: Wire<'h>, starts: Wire<'h>) -> LoopProbes {
+    pub fn probes(self, flow: &Dataflow, region: Region, active: Wire<'h>, starts: Wire<'h>) -> LoopProbes {
         let hw = active.builder();
-        let mut causes = self.units;
+        let mut causes = self.servers;
         causes.sort_by_key(|&(cause, ..)| cause != WaitCause::InnerLoop);
         let after_loops = causes.partition_point(|&(cause, ..)| cause == WaitCause::InnerLoop);
         causes.insert(after_loops, (WaitCause::Dependence, "an earlier iteration".into(), hw.any(self.dependences)));

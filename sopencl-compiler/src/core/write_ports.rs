@@ -1,6 +1,11 @@
 //! Keeps slices off each other's write ports.
 //!
-//! They cannot stall, so one does not admit a token whose write would meet that of a token already in another.
+//! A slice cannot stall in its middle, so a conflict must be seen at admission. That is possible, as each write comes a
+//! fixed number of cycles later: a token admitted now that writes in cycle `c` meets one that writes in cycle `w` exactly
+//! if that one is now in stage `w - c`. A slice yields while a rival's valid bit is set in any such stage.
+//!
+//! Of two slices that would admit together, the one further down the design goes first. That is a fixed order, so one of
+//! them always moves, and it is the one that empties the queues.
 
 use crate::ir::Memory;
 use crate::plan::WritePort;

@@ -1,22 +1,22 @@
 //! Turns the statements of one predicated block into nodes.
 
-use super::address::Motion;
+use super::address::Induction;
 use super::emit::Emitter;
 use super::facts::{self, Facts};
-use super::order::{Order, Touch};
-use super::{Action, Count, LAUNCH, NodeKind, Pattern, Port};
+use super::order::{MemoryUse, Order};
+use super::{Action, BufferAccess, Count, KnownBits, LAUNCH, NodeKind};
 use crate::analysis::Effects;
 use crate::ir::{Access, Counter, Expr, Fault, Loop, Memory, Operator, Stmt, StmtKind, Value};
 use crate::{Error, Result, Site};
 use std::collections::HashMap;
 
 /// What the statements of a region run under.
-pub(super) struct Setting<'a> {
+pub(super) struct Conditions<'a> {
     /// The instance is not empty.
     pub live: Value,
     /// The iteration is not past the loop's exit. Only under speculation is it not `live`.
     pub real: Value,
-    pub motion: &'a Motion,
+    pub induction: &'a Induction,
     pub slots: &'a HashMap<Memory, Value>,
     /// Iterations pass through the region in program order.
     pub in_order: bool,
@@ -39,7 +39,7 @@ pub(super) struct Body<'a, 'k> {
     pub order: Order,
     pub inner: Vec<Inner<'k>>,
     facts: &'a Facts<'k>,
-    setting: Setting<'a>,
+    conditions: Conditions<'a>,
     unreported: Vec<(Value, Fault)>,
     /// The last report, and the loops since then that can fault: what the next report follows.
     reported: Option<Value>,
@@ -47,9 +47,22 @@ pub(super) struct Body<'a, 'k> {
 }
 
 impl<'a, 'k> Body<'a, 'k> {
-    pub fn lay_out(emit: Emitter<'a>, facts: &'a Facts<'k>, setting: Setting<'a>, block: &'k [Stmt]) -> Result<Self> {
-        let (order, inner, unreported, faulting_loops) = Default::default();
-        let mut body = Self { emit, order, inner, facts, setting, unreported, reported: None, faulting_loops };
+    pub fn lay_out(
+        emit: Emitter<'a>,
+        facts: &'a Facts<'k>,
+        conditions: Conditions<'a>,
+        block: &'k [Stmt],
+    ) -> Result<Self> {
+        let mut body = Self {
+            emit,
+            order: Order::default(),
+            inner: Vec::new(),
+            facts,
+            conditions,
+            unreported: Vec::new(),
+            reported: None,
+            faulting_loops: Vec::new(),
+        };
         let site = body.emit.site;
         block.iter().try_for_each(|stmt| body.statement(stmt))?;
         body.emit.site = site;
@@ -83,7 +96,8 @@ impl<'a, 'k> Body<'a, 'k> {
     }
 
     fn access(&mut self, access: &Access, action: Action, operands: &[Value], result: Option<Value>) {
-        let (Access { memory, index, .. }, addresses) = (*access, &self.facts.addresses);
+        let Access { memory, index, .. } = *access;
+        let addresses = &self.facts.addresses;
         let data = &self.facts.kernel.memories[memory];
         let element_bits = self.emit.flow.values.width(result.unwrap_or_else(|| operands[0]));
         let address = addresses.address(data, index, element_bits);
@@ -91,28 +105,30 @@ impl<'a, 'k> Body<'a, 'k> {
         let mut inputs = vec![index, self.enable(access, action, is_buffer)];
         let kind = if is_buffer {
             let follows_stores = result.is_some_and(|result| self.facts.follows_stores.contains(result));
-            let stride = self.setting.motion.stride(&address);
-            NodeKind::Port(Port { memory, action, element_bits, elements: 1, follows_stores, stride })
+            let stride = self.conditions.induction.stride(&address);
+            NodeKind::Buffer(BufferAccess { memory, action, element_bits, elements: 1, follows_stores, stride })
         } else {
-            inputs
-                .push(self.setting.slots.get(&memory).copied().unwrap_or_else(|| self.emit.flow.values.constant(0, 0)));
+            inputs.push(
+                self.conditions.slots.get(&memory).copied().unwrap_or_else(|| self.emit.flow.values.constant(0, 0)),
+            );
             let range = addresses.ranges.get(index);
             let mask = range.known_zeros | range.known_ones | !hdl_lib::mask(self.emit.flow.values.width(index));
-            NodeKind::Array { memory, action, pattern: Pattern { mask, bits: range.known_ones } }
+            NodeKind::Array { memory, action, pattern: KnownBits { mask, bits: range.known_ones } }
         };
         inputs.extend(operands);
         self.emit.effect(kind, inputs, vec![], result.into_iter().collect());
-        let (writes, node) = (action != Action::Read, self.emit.nodes.len() - 1);
+        let writes = action != Action::Read;
+        let node = self.emit.nodes.len() - 1;
         self.order.add(
             &mut self.emit,
             addresses,
             memory,
-            Touch { address: Some(address), writes, keeps_order: true, node },
+            MemoryUse { address: Some(address), writes, keeps_order: true, node },
         );
     }
 
     fn enable(&mut self, access: &Access, action: Action, is_buffer: bool) -> Value {
-        let Setting { live, real, .. } = self.setting;
+        let Conditions { live, real, .. } = self.conditions;
         let when = match action {
             // A read on chip harms nothing. It is masked only where its unwritten word could reach the bus.
             Action::Read if !is_buffer && live == real => return access.in_range,
@@ -135,17 +151,17 @@ impl<'a, 'k> Body<'a, 'k> {
             (emit.and(a.0, b.0), emit.select(a.0, b.1, a.1))
         };
         if let Some((ok, code)) = self.emit.reduce(checks, first_failure) {
-            let idle = self.emit.not(self.setting.real);
+            let idle = self.emit.not(self.conditions.real);
             let inputs = vec![self.emit.or(ok, idle), code];
             let after = self.faulting_loops.drain(..).chain(self.reported).collect();
-            self.reported = Some(self.emit.effect(NodeKind::Report, inputs, after, vec![]));
+            self.reported = Some(self.emit.effect(NodeKind::Fault, inputs, after, vec![]));
         }
     }
 
     fn inner_loop(&mut self, stmt: &Stmt, repeat: &'k Loop) {
         // The loop might never end on what a failed access gave, so it waits for the checks before it.
         self.report();
-        let mut live = self.emit.and(self.setting.real, repeat.guard);
+        let mut live = self.emit.and(self.conditions.real, repeat.guard);
         for counter in &repeat.counters {
             let ranges = &self.facts.addresses.ranges;
             if ranges.get(counter.start).max >= ranges.get(counter.end).min {
@@ -162,16 +178,17 @@ impl<'a, 'k> Body<'a, 'k> {
         inputs.extend(counters.iter().flat_map(Count::bounds).chain([live]));
         let after = self.reported.into_iter().collect();
         let done = self.emit.effect(NodeKind::Loop(LAUNCH), inputs, after, results.clone());
-        let (node, mut ordered) = (self.emit.nodes.len() - 1, Vec::new());
+        let node = self.emit.nodes.len() - 1;
+        let mut ordered = Vec::new();
         for (memory, traffic) in facts::traffic(&repeat.body) {
             // Instances need no drain between them if the loop can itself keep their accesses in order.
             let is_buffer = self.facts.kernel.memories[memory].is_buffer();
-            let keeps_order = self.setting.in_order
+            let keeps_order = self.conditions.in_order
                 && traffic.writes
                 && (traffic.accesses == 1 || is_buffer && facts::can_gate(repeat, memory));
             ordered.extend(keeps_order.then_some(memory));
-            let touch = Touch { address: None, writes: traffic.writes, keeps_order, node };
-            self.order.add(&mut self.emit, &self.facts.addresses, memory, touch);
+            let access = MemoryUse { address: None, writes: traffic.writes, keeps_order, node };
+            self.order.add(&mut self.emit, &self.facts.addresses, memory, access);
         }
         for (carried, result) in wanted.into_iter().zip(results) {
             match self.emit.constant(live) {
@@ -185,7 +202,8 @@ impl<'a, 'k> Body<'a, 'k> {
 
     /// Works out the limit here, so that the sequencer needs only one comparison, and has a cycle for it.
     fn count(&mut self, &Counter { index, start, end, step }: &Counter) -> Count {
-        let (emit, width) = (&mut self.emit, self.facts.kernel.values.width(index));
+        let emit = &mut self.emit;
+        let width = self.facts.kernel.values.width(index);
         if emit.constant(step) == Some(1) {
             // The sequencer then compares for equality, so a limit that wraps does no harm.
             let (two, second) = (emit.flow.values.constant(2, width), emit.apply(Operator::Add, &[start, step], width));

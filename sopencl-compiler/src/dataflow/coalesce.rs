@@ -9,14 +9,11 @@
 //! its low bits are right all the same.
 
 use super::emit::Emitter;
-use super::{Action, Node, NodeKind, Port};
+use super::{AccessInputs, Action, BufferAccess, Node, NodeKind};
 use crate::analysis::Indices;
+use crate::config::tuning::dataflow::{LARGEST_HOLE_BYTES, LARGEST_WINDOW_BYTES};
 use crate::ir::{Memory, Operator, Value};
 use std::collections::{BTreeMap, HashMap, HashSet};
-
-const LARGEST_WINDOW_BYTES: u64 = 256;
-/// A wider hole between two elements costs more than a second port.
-const LARGEST_HOLE_BYTES: u64 = 16;
 
 /// Accesses that may share a port.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
@@ -26,7 +23,7 @@ struct Family {
     element_bits: u32,
     terms: Vec<(Value, u64)>,
     index_bits: u32,
-    /// Units of equal depth do not depend on each other, so merging them makes no cycle.
+    /// Servers of equal depth do not depend on each other, so merging them makes no cycle.
     depth: u32,
 }
 
@@ -36,12 +33,16 @@ pub(super) fn coalesce(emit: &mut Emitter<'_>, indices: &Indices<'_>) {
     let awaited: HashSet<Value> = emit.nodes.iter().flat_map(|node| node.after.iter().copied()).collect();
     let mut families: BTreeMap<Family, Vec<(i64, usize)>> = BTreeMap::new();
     for (at, node) in emit.nodes.iter().enumerate() {
-        let NodeKind::Port(Port { memory, action: action @ (Action::Read | Action::Write), element_bits, .. }) =
-            node.kind
+        let NodeKind::Buffer(BufferAccess {
+            memory,
+            action: action @ (Action::Read | Action::Write),
+            element_bits,
+            ..
+        }) = node.kind
         else {
             continue;
         };
-        let form = indices.form(memory, node.inputs[0], element_bits);
+        let form = indices.form(memory, AccessInputs::of(&node.inputs).index, element_bits);
         let can_wait = !node.definitions().any(|value| awaited.contains(&value)) && action == Action::Write;
         let depth = if can_wait { u32::MAX } else { depths[at] };
         let writes = action == Action::Write;
@@ -70,12 +71,12 @@ pub(super) fn coalesce(emit: &mut Emitter<'_>, indices: &Indices<'_>) {
     emit.nodes.retain(|_| positions.next().is_some_and(|at| !merged.contains(&at)));
 }
 
-/// The most units on a path to each node.
+/// The most servers on a path to each node.
 fn depths(nodes: &[Node]) -> Vec<u32> {
     let mut after: HashMap<Value, u32> = HashMap::new();
     let depth = |node: &Node| {
         let depth = node.uses().filter_map(|value| after.get(&value)).copied().max().unwrap_or(0);
-        after.extend(node.definitions().map(|value| (value, depth + u32::from(node.is_unit()))));
+        after.extend(node.definitions().map(|value| (value, depth + u32::from(node.is_server()))));
         depth
     };
     nodes.iter().map(depth).collect()
@@ -84,10 +85,12 @@ fn depths(nodes: &[Node]) -> Vec<u32> {
 /// Adds the port that stands for `window`, whose members are in ascending order of position.
 fn merge(emit: &mut Emitter<'_>, window: &[(i64, usize)], index_bits: u32) {
     let (first, (last, top)) = (window[0].0, window[window.len() - 1]);
-    let NodeKind::Port(mut port) = emit.nodes[top].kind else { unreachable!("a window holds ports") };
+    let NodeKind::Buffer(mut port) = emit.nodes[top].kind else { unreachable!("a window holds ports") };
     port.elements = (last - first + 1) as u32;
     emit.site = emit.nodes[window[0].1].site;
-    let (clear, zero) = (emit.flow.values.bit(false), emit.flow.values.constant(0, port.element_bits));
+    log::debug!("{}: {} accesses share a window of {} elements", emit.site, window.len(), port.elements);
+    let clear = emit.flow.values.bit(false);
+    let zero = emit.flow.values.constant(0, port.element_bits);
     let mut enables = vec![clear; port.elements as usize];
     let mut words: Vec<Value> = match port.action {
         Action::Read => enables.iter().map(|_| emit.flow.values.fresh(port.element_bits)).collect(),
@@ -96,23 +99,24 @@ fn merge(emit: &mut Emitter<'_>, window: &[(i64, usize)], index_bits: u32) {
     let members: Vec<(usize, Node)> =
         window.iter().map(|&(at, node)| ((at - first) as usize, emit.nodes[node].clone())).collect();
     for (element, member) in &members {
-        port.follows_stores |= matches!(member.kind, NodeKind::Port(Port { follows_stores: true, .. }));
+        port.follows_stores |= matches!(member.kind, NodeKind::Buffer(BufferAccess { follows_stores: true, .. }));
+        let AccessInputs { enable, rest: data, .. } = AccessInputs::of(&member.inputs);
         match member.outputs.first() {
             Some(&result) => emit.define(Operator::Bits { low: 0 }, vec![words[*element]], result),
-            None if enables[*element] == clear => words[*element] = member.inputs[2],
+            None if enables[*element] == clear => words[*element] = data[0],
             // Two stores here have no order, so their indices differ, and at most one is in range.
-            None => words[*element] = emit.select(member.inputs[1], member.inputs[2], words[*element]),
+            None => words[*element] = emit.select(enable, data[0], words[*element]),
         }
-        enables[*element] = emit.or(enables[*element], member.inputs[1]);
+        enables[*element] = emit.or(enables[*element], enable);
     }
     let (stored, loaded) = if port.action == Action::Read { (vec![], words) } else { (words, vec![]) };
-    let mut index = emit.nodes[top].inputs[0];
+    let mut index = AccessInputs::of(&emit.nodes[top].inputs).index;
     if emit.flow.values.width(index) > index_bits {
         index = emit.apply(Operator::Bits { low: 0 }, &[index], index_bits);
     }
     let inputs = [vec![index], enables, stored].concat();
     let after = members.iter().flat_map(|(_, member)| member.after.iter().copied()).collect();
-    let done = emit.effect(NodeKind::Port(port), inputs, after, loaded);
+    let done = emit.effect(NodeKind::Buffer(port), inputs, after, loaded);
     for (_, member) in members {
         emit.nodes.push(Node { kind: NodeKind::Join, inputs: vec![], after: vec![done], outputs: vec![], ..member });
     }

@@ -1,6 +1,6 @@
 //! Appends nodes to a region, folding what is trivial.
 
-use super::{Flow, Node, NodeKind};
+use super::{Dataflow, Node, NodeKind};
 use crate::Site;
 use crate::ir::{Operator, Value};
 use std::collections::HashMap;
@@ -13,7 +13,7 @@ pub(super) struct Prologue {
 }
 
 pub(super) struct Emitter<'f> {
-    pub flow: &'f mut Flow,
+    pub flow: &'f mut Dataflow,
     pub nodes: Vec<Node>,
     pub site: Site,
     prologue: &'f mut Prologue,
@@ -21,7 +21,7 @@ pub(super) struct Emitter<'f> {
 }
 
 impl<'f> Emitter<'f> {
-    pub fn new(flow: &'f mut Flow, prologue: &'f mut Prologue, site: Site) -> Self {
+    pub fn new(flow: &'f mut Dataflow, prologue: &'f mut Prologue, site: Site) -> Self {
         Self { flow, nodes: Vec::new(), site, prologue, known: HashMap::new() }
     }
 

@@ -1,7 +1,7 @@
 //! What is worked out once for the whole kernel before its regions are laid out.
 
 use super::address::Addresses;
-use super::conflict::MOST_GATED_ACCESSES;
+use crate::config::tuning::dataflow::MOST_GATED_ACCESSES;
 use crate::interface::registers::BUS_FAULT;
 use crate::ir::{self, Fault, Kernel, Loop, Memory, Stmt, StmtKind, Value};
 use cranelift_entity::EntitySet;

@@ -53,15 +53,15 @@ pub fn components(nodes: &[Node]) -> Vec<Vec<usize>> {
     let producers = producers(nodes);
     let mut graph = DiGraph::<(), ()>::new();
     let ids: Vec<NodeIndex> = nodes.iter().map(|_| graph.add_node(())).collect();
-    let mut recalls = HashMap::new();
+    let mut phis = HashMap::new();
     for (at, node) in nodes.iter().enumerate() {
         for &from in node.uses().filter_map(|value| producers.get(&value)) {
             graph.add_edge(ids[from], ids[at], ());
         }
         match node.kind {
-            NodeKind::Recall(feedback) => _ = recalls.insert(feedback, at),
-            NodeKind::Pass(feedback) => {
-                graph.extend_with_edges(recalls.get(&feedback).map(|&recall| (ids[at], ids[recall])))
+            NodeKind::Phi(feedback) => _ = phis.insert(feedback, at),
+            NodeKind::BackEdge(feedback) => {
+                graph.extend_with_edges(phis.get(&feedback).map(|&phi| (ids[at], ids[phi])))
             }
             _ => {}
         }

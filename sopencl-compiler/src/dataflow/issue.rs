@@ -3,21 +3,21 @@
 //! Instances that are waiting at a loop's entry cannot depend on each other, so any loop may interleave them. That
 //! pays when a recurrence would otherwise leave slots empty and there are instances to fill them.
 
-use super::{Flow, Issue, Node, NodeKind, recurrences};
+use super::{BackEdgeInputs, Dataflow, Issue, Node, NodeKind, recurrences};
 use crate::dataflow::timing::{Instant, Timings};
 use crate::ir::Value;
 use std::collections::{HashMap, HashSet};
 
 pub(super) struct Recurrences {
-    /// The cycles around the longest one, were its units instant.
+    /// The cycles around the longest one, were its servers instant.
     pub cycles: u32,
-    /// The tokens of the units that lie in one.
-    pub units: HashSet<Value>,
+    /// The tokens of the servers that lie in one.
+    pub servers: HashSet<Value>,
 }
 
 impl Recurrences {
-    pub fn of(flow: &Flow, nodes: &[Node], timings: &Timings) -> Self {
-        let mut found = Self { cycles: 1, units: HashSet::new() };
+    pub fn of(flow: &Dataflow, nodes: &[Node], timings: &Timings) -> Self {
+        let mut found = Self { cycles: 1, servers: HashSet::new() };
         for component in recurrences(nodes) {
             let mut ready: HashMap<Value, Instant> = HashMap::new();
             for node in component.into_iter().map(|at| &nodes[at]) {
@@ -25,10 +25,12 @@ impl Recurrences {
                 let timing = timings.of(&flow.values, node);
                 let start = timings.start(inputs, &timing);
                 ready.extend(node.definitions().map(|value| (value, timing.ready(start, flow.values.width(value)))));
-                if let NodeKind::Pass(_) = node.kind {
-                    found.cycles = found.cycles.max(start.cycle + u32::from(flow.values.width(node.inputs[0]) > 0));
+                if let NodeKind::BackEdge(_) = node.kind {
+                    found.cycles = found
+                        .cycles
+                        .max(start.cycle + u32::from(flow.values.width(BackEdgeInputs::of(&node.inputs).next) > 0));
                 }
-                found.units.extend(node.done.filter(|_| node.is_unit()));
+                found.servers.extend(node.done.filter(|_| node.is_server()));
             }
         }
         found
@@ -36,7 +38,7 @@ impl Recurrences {
 
     /// Whether iterations of one instance would start less often than every `ii` cycles.
     pub fn are_longer_than(&self, ii: u32) -> bool {
-        self.cycles > ii || !self.units.is_empty()
+        self.cycles > ii || !self.servers.is_empty()
     }
 }
 
@@ -44,8 +46,8 @@ pub(super) fn choose(recurrences: &Recurrences, can_stop: bool, can_interleave: 
     match can_stop {
         _ if can_interleave && (can_stop || recurrences.are_longer_than(target_ii)) => Issue::Interleaved,
         false => Issue::Counted,
-        // Each iteration past the exit would take a whole round trip through the unit.
-        true if !recurrences.units.is_empty() => Issue::Stepwise,
+        // Each iteration past the exit would take a whole round trip through the server.
+        true if !recurrences.servers.is_empty() => Issue::Stepwise,
         true => Issue::Speculative,
     }
 }

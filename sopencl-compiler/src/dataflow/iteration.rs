@@ -1,17 +1,17 @@
 //! Lays out one iteration of a loop: its body, what it carries, and how it ends.
 //!
 //! ```text
-//! loop (sum = 0)                  previous = recall f
+//! loop (sum = 0)                  previous = phi f
 //!     next sum + x                sum = select first, 0, previous
-//!                                 pass f sum + x
+//!                                 back_edge f sum + x
 //!                                 finish last, sum + x
 //! ```
 
-use super::body::{Body, Inner, Setting};
-use super::carry::Open;
+use super::body::{Body, Conditions, Inner};
+use super::carry::OpenPhi;
 use super::emit::Emitter;
 use super::facts::Facts;
-use super::{Head, Issue, Node, NodeKind, TAG_BITS, coalesce, conflict, graph, producers};
+use super::{Header, Issue, Node, NodeKind, TAG_BITS, coalesce, conflict, graph, producers};
 use crate::ir::{Carried, Loop, Memory, Value};
 use crate::{Result, Site};
 use std::collections::HashMap;
@@ -22,7 +22,7 @@ pub(super) struct Layout<'k> {
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Style<'a> {
+pub(super) struct Ordering<'a> {
     /// The loop will not interleave its instances.
     pub in_order: bool,
     /// Addresses are compared at run time where that is possible.
@@ -36,36 +36,37 @@ pub(super) fn lay_out<'k>(
     facts: &Facts<'k>,
     slots: &HashMap<Memory, Value>,
     repeat: &'k Loop,
-    head: &Head,
-    style: Style<'_>,
+    head: &Header,
+    ordering: Ordering<'_>,
 ) -> Result<Layout<'k>> {
-    let (site, addresses) = (emit.site, &facts.addresses);
+    let site = emit.site;
+    let addresses = &facts.addresses;
     let open = |carried: &Carried| {
         let what = emit.flow.values.name(carried.current).map_or("a carried value".into(), |name| format!("`{name}`"));
-        Open::variable(&mut emit, head, carried.current, carried.init, what)
+        OpenPhi::variable(&mut emit, head, carried.current, carried.init, what)
     };
-    let variables: Vec<Open> = repeat.carried.iter().map(open).collect();
+    let variables: Vec<OpenPhi> = repeat.carried.iter().map(open).collect();
     let speculation = (head.issue == Issue::Speculative).then(|| Speculation::begin(&mut emit, head));
     let real = speculation.as_ref().map_or(head.live, |speculation| speculation.real);
 
-    let motion = addresses.motion(facts.kernel, repeat);
-    let setting = Setting { live: head.live, real, motion: &motion, slots, in_order: style.in_order };
-    let Body { mut emit, order, inner, .. } = Body::lay_out(emit, facts, setting, &repeat.body)?;
+    let induction = addresses.induction(facts.kernel, repeat);
+    let conditions = Conditions { live: head.live, real, induction: &induction, slots, in_order: ordering.in_order };
+    let Body { mut emit, order, inner, .. } = Body::lay_out(emit, facts, conditions, &repeat.body)?;
     let ends = if speculation.is_some() { head.last } else { emit.or(head.last, repeat.stop) };
 
     if repeat.is_sequential() {
-        for (memory, touches) in order.carried(addresses, &motion, style.ordered) {
-            let is_shared = style.ordered.contains(&memory);
-            let is_worth_a_gate = is_shared || style.gates && !conflict::neighbours_meet(&touches, &motion);
-            if style.in_order && conflict::fuse(&mut emit, &touches, repeat).is_some()
-                || is_worth_a_gate && conflict::gate(&mut emit, head, memory, &touches).is_some()
+        for (memory, accesses) in order.carried(addresses, &induction, ordering.ordered) {
+            let is_shared = ordering.ordered.contains(&memory);
+            let is_worth_a_gate = is_shared || ordering.gates && !conflict::neighbours_meet(&accesses, &induction);
+            if ordering.in_order && conflict::fuse(&mut emit, &accesses, repeat).is_some()
+                || is_worth_a_gate && conflict::gate(&mut emit, head, memory, &accesses).is_some()
             {
                 continue;
             }
             if is_shared {
-                conflict::turnstile(&mut emit, head, memory, &touches);
+                conflict::turnstile(&mut emit, head, memory, &accesses);
             } else {
-                conflict::serialize(&mut emit, head, memory, &touches, ends);
+                conflict::serialize(&mut emit, head, memory, &accesses, ends);
             }
         }
     }
@@ -102,24 +103,24 @@ pub(super) fn finish(inputs: Vec<Value>, site: Site) -> Node {
 /// Tracks whether an iteration is still before the loop's exit.
 struct Speculation {
     real: Value,
-    path: Open,
+    path: OpenPhi,
 }
 
 impl Speculation {
-    fn begin(emit: &mut Emitter<'_>, head: &Head) -> Self {
+    fn begin(emit: &mut Emitter<'_>, head: &Header) -> Self {
         let real = emit.flow.values.fresh(1);
         emit.flow.values.suggest_name(real, "real".into());
-        Self { real, path: Open::variable(emit, head, real, head.live, "the exit condition".into()) }
+        Self { real, path: OpenPhi::variable(emit, head, real, head.live, "the exit condition".into()) }
     }
 
     /// Reports the exit, and holds each of `results` from there to the last token.
-    fn end(self, emit: &mut Emitter<'_>, head: &Head, stop: Value, results: &mut [Value]) {
+    fn end(self, emit: &mut Emitter<'_>, head: &Header, stop: Value, results: &mut [Value]) {
         let (exits, stays) = (emit.and(self.real, stop), emit.not(stop));
         emit.effect(NodeKind::ExitCondition, vec![exits, head.tag], vec![], vec![]);
         let goes_on = emit.and(self.real, stays);
         self.path.close(emit, goes_on, head.last);
         for result in results {
-            let held = Open::new(emit, head, emit.flow.values.width(*result), "a result".into(), None);
+            let held = OpenPhi::new(emit, head, emit.flow.values.width(*result), "a result".into(), None);
             *result = emit.select(self.real, *result, held.previous);
             held.close(emit, *result, head.last);
         }

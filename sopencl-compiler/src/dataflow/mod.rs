@@ -1,7 +1,10 @@
 //! The dataflow form: each loop body is a graph through which one token passes per iteration.
 //!
-//! Program order is gone. What must happen in order is tied by *tokens*, values of width zero. External memory and
-//! inner loops are *units*: they take any time, but answer in the order asked, so FIFOs can join everything.
+//! Program order is gone. What must happen in order is tied by *tokens*, values of width zero. Memory ports, inner loops
+//! and gates are *servers*: they take any time, but answer in the order asked, so plain FIFOs can join everything.
+//!
+//! `nest.rs` lays out the loops, `iteration.rs` one iteration, and `body.rs` its statements. `address.rs` and `order.rs`
+//! find the accesses that must stay in order, and `conflict.rs` ties those of different iterations.
 
 mod address;
 mod body;
@@ -11,6 +14,7 @@ mod conflict;
 mod emit;
 mod facts;
 mod graph;
+mod inputs;
 mod issue;
 mod iteration;
 mod nest;
@@ -19,6 +23,7 @@ mod print;
 pub mod timing;
 
 pub use graph::{components, producers, ranks, recurrences};
+pub use inputs::{AccessInputs, ArrayInputs, BackEdgeInputs, EndInputs, FaultInputs};
 pub use nest::build;
 pub use print::Names;
 
@@ -43,7 +48,7 @@ entity_impl!(Feedback, "feedback");
 /// The width of the number that tells a loop's open instances apart.
 pub const TAG_BITS: u32 = 8;
 
-pub struct Flow {
+pub struct Dataflow {
     pub signature: Signature,
     pub values: Values,
     pub memories: PrimaryMap<Memory, MemoryData>,
@@ -61,7 +66,7 @@ pub struct RegionData {
     pub site: Site,
     pub parent: Option<Region>,
     /// Only the launch has none.
-    pub head: Option<Head>,
+    pub head: Option<Header>,
     /// The arrays that live as long as one iteration.
     pub arrays: Vec<Memory>,
     /// Each after the nodes that it reads.
@@ -72,7 +77,7 @@ pub struct RegionData {
 ///
 /// An instance with nothing to do makes one token with `live` clear, so that results stay in order.
 #[derive(Clone)]
-pub struct Head {
+pub struct Header {
     pub kind: LoopKind,
     pub issue: Issue,
     pub counters: Vec<Count>,
@@ -91,7 +96,7 @@ pub struct Head {
     pub slot: Option<Value>,
 }
 
-impl Head {
+impl Header {
     /// The iterations of every instance, if its counters are all known at compile time.
     pub fn constant_iterations(&self, values: &Values) -> Option<u64> {
         let mut bounds = self.counters.iter().flat_map(Count::bounds);
@@ -149,42 +154,43 @@ pub struct Node {
     pub site: Site,
 }
 
-/// Comments give `inputs → outputs`.
+/// `inputs.rs` names the inputs of those kinds that have a fixed list.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum NodeKind {
     Apply(Operator),
     /// Only passes tokens on.
     Join,
-    /// `index, enable, slot` and then nothing, the word or the operands `→` the old word, unless it is a write.
-    /// `pattern` holds the index's known bits.
+    /// An access to an array on chip, which gives the old word unless it is a write. `pattern` is that of the index.
     Array {
         memory: Memory,
         action: Action,
-        pattern: Pattern,
+        pattern: KnownBits,
     },
-    /// A unit. `index of the last element, enables.., elements or operands.. → elements..`.
-    Port(Port),
-    /// A unit. `imports.. → results..`.
+    /// A server: a memory port. It takes an index, an enable for each element, and then any words to write or operands.
+    /// It gives the elements that it reads.
+    Buffer(BufferAccess),
+    /// A server: an inner loop. It takes that loop's imports, and gives its results.
     Loop(Region),
-    /// A unit that holds an iteration back while it may touch what an earlier one has not finished with.
-    /// `index, enable` for each access; `pairs` are the `(new, old)` accesses to compare.
+    /// A server that holds an iteration back while it may touch what an earlier one has not finished with.
+    /// It takes an index and an enable for each access; `pairs` are the `(new, old)` accesses to compare.
     Gate {
         feedback: Feedback,
         pairs: Vec<(usize, usize)>,
     },
     /// Tells a gate that the oldest iteration is finished.
     Release(Feedback),
-    /// `first → what the previous iteration passed`, which is arbitrary in the first.
-    Recall(Feedback),
-    /// `value, ends`.
-    Pass(Feedback),
-    /// `ends, tag`: tells the sequencer whether the instance is over.
+    /// Gives what the previous iteration sent along the back edge. Its input is the header's `first`, in which iteration
+    /// it gives any value; a select behind it takes the initial one.
+    Phi(Feedback),
+    /// Sends a value to the phi of the next iteration.
+    BackEdge(Feedback),
+    /// Tells the sequencer whether the instance is over.
     ExitCondition,
-    /// `ok, fault code`.
-    Report,
-    /// `value`: keeps a value of the launch region for the loops.
+    /// Reports a fault unless its check holds.
+    Fault,
+    /// Keeps its input, a value of the launch region, in a register for the loops.
     Latch,
-    /// `ends, tag, results..`: the end of an iteration.
+    /// The end of an iteration.
     Finish,
 }
 
@@ -197,14 +203,14 @@ pub enum Action {
 
 /// The bits in `mask` are as in `bits`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Pattern {
+pub struct KnownBits {
     pub mask: u64,
     pub bits: u64,
 }
 
 /// An access to a window of consecutive elements of a buffer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Port {
+pub struct BufferAccess {
     pub memory: Memory,
     pub action: Action,
     pub element_bits: u32,
@@ -218,15 +224,15 @@ pub struct Port {
 impl NodeKind {
     pub fn action(&self) -> Option<Action> {
         match *self {
-            Self::Array { action, .. } | Self::Port(Port { action, .. }) => Some(action),
+            Self::Array { action, .. } | Self::Buffer(BufferAccess { action, .. }) => Some(action),
             _ => None,
         }
     }
 }
 
 impl Node {
-    pub fn is_unit(&self) -> bool {
-        matches!(self.kind, NodeKind::Port(_) | NodeKind::Loop(_) | NodeKind::Gate { .. })
+    pub fn is_server(&self) -> bool {
+        matches!(self.kind, NodeKind::Buffer(_) | NodeKind::Loop(_) | NodeKind::Gate { .. })
     }
 
     pub fn uses(&self) -> impl Iterator<Item = Value> {
@@ -244,7 +250,7 @@ impl RegionData {
     }
 }
 
-impl Head {
+impl Header {
     /// The values that each token starts with.
     pub fn definitions(&self) -> impl Iterator<Item = Value> {
         let indices = self.counters.iter().map(|count| count.index);
@@ -252,9 +258,9 @@ impl Head {
     }
 }
 
-impl Flow {
-    /// Whether a node of `region` can read `value` without its being sent.
-    pub fn is_ambient(&self, region: Region, value: Value) -> bool {
+impl Dataflow {
+    /// Whether `value` is a constant or in a register, so that a node of `region` can read it with no FIFO.
+    pub fn is_broadcast(&self, region: Region, value: Value) -> bool {
         self.values.as_constant(value).is_some()
             || self.fixed.contains(value) && (region != LAUNCH || self.settings.contains_key(&value))
     }

@@ -1,30 +1,24 @@
 //! Builds the regions of a kernel from the outside in, and then connects them from the inside out.
 
-use super::address::Motion;
-use super::body::{Body, Inner, Setting};
+use super::address::Induction;
+use super::body::{Body, Conditions, Inner};
 use super::emit::{Emitter, Prologue};
 use super::facts::{self, Facts};
 use super::issue::{self, Recurrences};
-use super::iteration::{self, Layout, Style};
-use super::{Count, Flow, Head, Issue, LAUNCH, Node, NodeKind, Region, RegionData, TAG_BITS, coalesce, graph};
+use super::iteration::{self, Layout, Ordering};
+use super::{Count, Dataflow, Header, Issue, LAUNCH, Node, NodeKind, Region, RegionData, TAG_BITS, coalesce, graph};
+use crate::config::tuning::dataflow::{
+    FEWEST_GROUP_SLOTS, GATE_CYCLES, ITEMS_IN_FLIGHT, MOST_GROUP_SLOTS, SLOT_BUDGET_BITS, item_slots,
+};
 use crate::dataflow::timing::Timings;
 use crate::ir::{Kernel, Loop, LoopKind, Memory, MemoryKind, Stmt, StmtKind, Value};
 use crate::{Config, Result};
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-/// How much memory the extra copies of one loop's arrays may take.
-const SLOT_BUDGET_BITS: u64 = 256 << 10;
-/// Work-items that keep the pipelines full behind a distant memory.
-const ITEMS_IN_FLIGHT: u32 = 128;
-/// One group loads, one computes, one drains, and one is spare.
-const GROUPS_IN_FLIGHT: u32 = 4;
-/// A recurrence through memory that is shorter than this is quicker than a trip through a gate.
-const GATE_CYCLES: u32 = 4;
-
 /// Lays out a predicated kernel in the launch form.
-pub fn build(kernel: &Kernel, config: &Config, timings: &Timings) -> Result<Flow> {
+pub fn build(kernel: &Kernel, config: &Config, timings: &Timings) -> Result<Dataflow> {
     let facts = Facts::of(kernel);
-    let flow = Flow {
+    let flow = Dataflow {
         signature: kernel.signature.clone(),
         values: kernel.values.clone(),
         memories: kernel.memories.clone(),
@@ -48,7 +42,7 @@ pub fn build(kernel: &Kernel, config: &Config, timings: &Timings) -> Result<Flow
 }
 
 struct Nest<'a, 'k> {
-    flow: Flow,
+    flow: Dataflow,
     prologue: Prologue,
     slots: HashMap<Memory, Value>,
     /// Where the node of each loop is in its region, by its token, until that region is tidied.
@@ -58,21 +52,33 @@ struct Nest<'a, 'k> {
     timings: &'a Timings,
 }
 
+/// One way to lay out a loop's body.
+struct Attempt<'k> {
+    layout: Layout<'k>,
+    recurrences: Recurrences,
+}
+
 /// What a loop's surroundings mean for it.
-struct Supply {
+struct Surroundings {
     /// Several instances can be waiting at once.
-    is_plentiful: bool,
+    has_many_instances: bool,
     /// The memories that its instances must reach in order.
     ordered: Vec<Memory>,
 }
 
 impl<'k> Nest<'_, 'k> {
     fn launch(&mut self) -> Result<()> {
-        let (kernel, always) = (self.facts.kernel, self.flow.values.bit(true));
-        let setting =
-            Setting { live: always, real: always, motion: &Motion::default(), slots: &self.slots, in_order: false };
+        let kernel = self.facts.kernel;
+        let always = self.flow.values.bit(true);
+        let conditions = Conditions {
+            live: always,
+            real: always,
+            induction: &Induction::default(),
+            slots: &self.slots,
+            in_order: false,
+        };
         let emit = Emitter::new(&mut self.flow, &mut self.prologue, kernel.signature.site);
-        let Body { mut emit, inner, .. } = Body::lay_out(emit, self.facts, setting, &kernel.body)?;
+        let Body { mut emit, inner, .. } = Body::lay_out(emit, self.facts, conditions, &kernel.body)?;
         coalesce::coalesce(&mut emit, &self.facts.addresses.indices);
         let nodes = emit.nodes;
         self.flow.fixed.extend(nodes.iter().flat_map(|node| node.outputs.iter().copied()));
@@ -81,8 +87,9 @@ impl<'k> Nest<'_, 'k> {
 
         let mut latches: HashMap<Value, Value> = HashMap::new();
         for inner in inner {
-            let (done, supply) = (inner.done, Supply { is_plentiful: false, ordered: Vec::new() });
-            for value in self.inner_loop(LAUNCH, inner, supply)? {
+            let done = inner.done;
+            let surroundings = Surroundings { has_many_instances: false, ordered: Vec::new() };
+            for value in self.inner_loop(LAUNCH, inner, surroundings)? {
                 let token = *latches.entry(value).or_insert_with(|| {
                     let mut emit = Emitter::new(&mut self.flow, &mut self.prologue, kernel.signature.site);
                     let token = emit.effect(NodeKind::Latch, vec![value], vec![], vec![]);
@@ -101,26 +108,27 @@ impl<'k> Nest<'_, 'k> {
     }
 
     /// Builds the region of `inner` and those in it, and returns the fixed values that they need latched.
-    fn inner_loop(&mut self, parent: Region, inner: Inner<'k>, supply: Supply) -> Result<BTreeSet<Value>> {
-        let (repeat, arrays) = (inner.repeat, declared(&inner.repeat.body));
+    fn inner_loop(&mut self, parent: Region, inner: Inner<'k>, surroundings: Surroundings) -> Result<BTreeSet<Value>> {
+        let repeat = inner.repeat;
+        let arrays = declared(&repeat.body);
         let mut head = self.head(&inner, &arrays);
-        let (layout, recurrences) = self.best_layout(&inner, &mut head, &supply)?;
-        let is_plentiful = |done: Value| match head.issue {
+        let Attempt { layout, recurrences } = self.best_layout(&inner, &mut head, &surroundings)?;
+        let has_many_instances = |done: Value| match head.issue {
             _ if !repeat.is_sequential() => !self.flow.is_sequential_task(),
             Issue::Interleaved => true,
             Issue::Stepwise => false,
-            Issue::Counted | Issue::Speculative => !recurrences.units.contains(&done),
+            Issue::Counted | Issue::Speculative => !recurrences.servers.contains(&done),
         };
-        let supply_of = |inner: &Inner<'_>| Supply {
-            is_plentiful: is_plentiful(inner.done),
-            ordered: [&supply.ordered[..], &inner.ordered].concat(),
+        let surroundings_of = |inner: &Inner<'_>| Surroundings {
+            has_many_instances: has_many_instances(inner.done),
+            ordered: [&surroundings.ordered[..], &inner.ordered].concat(),
         };
-        let supplies: Vec<Supply> = layout.inner.iter().map(supply_of).collect();
+        let inner_surroundings: Vec<Surroundings> = layout.inner.iter().map(surroundings_of).collect();
         let data = RegionData { site: inner.site, parent: Some(parent), head: None, arrays, nodes: layout.nodes };
         let region = self.add_region(data);
         let mut fixed = BTreeSet::new();
-        for (inner, supply) in layout.inner.into_iter().zip(supplies) {
-            fixed.append(&mut self.inner_loop(region, inner, supply)?);
+        for (inner, surroundings) in layout.inner.into_iter().zip(inner_surroundings) {
+            fixed.append(&mut self.inner_loop(region, inner, surroundings)?);
         }
         self.tidy(region);
 
@@ -129,7 +137,7 @@ impl<'k> Nest<'_, 'k> {
         let bounds = head.counters.iter().flat_map(Count::bounds);
         let read = nodes.iter().flat_map(Node::uses).chain(bounds).chain([head.live]);
         let outside: BTreeSet<Value> =
-            read.filter(|&v| !defined.contains(&v) && !self.flow.is_ambient(LAUNCH, v)).collect();
+            read.filter(|&v| !defined.contains(&v) && !self.flow.is_broadcast(LAUNCH, v)).collect();
         let (latched, imports): (Vec<Value>, _) =
             outside.into_iter().partition(|&value| self.flow.fixed.contains(value));
         fixed.extend(latched);
@@ -144,36 +152,47 @@ impl<'k> Nest<'_, 'k> {
     fn best_layout(
         &mut self,
         inner: &Inner<'k>,
-        head: &mut Head,
-        supply: &Supply,
-    ) -> Result<(Layout<'k>, Recurrences)> {
+        head: &mut Header,
+        surroundings: &Surroundings,
+    ) -> Result<Attempt<'k>> {
         let touched = facts::traffic(&inner.repeat.body);
-        let can_interleave = supply.is_plentiful && !supply.ordered.iter().any(|memory| touched.contains_key(memory));
+        let can_interleave =
+            surroundings.has_many_instances && !surroundings.ordered.iter().any(|memory| touched.contains_key(memory));
         let can_stop = self.flow.values.as_constant(inner.repeat.stop) != Some(0);
-        let mut style =
-            Style { in_order: inner.repeat.is_sequential() && !can_interleave, gates: false, ordered: &supply.ordered };
+        let mut ordering = Ordering {
+            in_order: inner.repeat.is_sequential() && !can_interleave,
+            gates: false,
+            ordered: &surroundings.ordered,
+        };
         head.issue = if can_stop { Issue::Speculative } else { Issue::Counted };
-        let mut best = self.lay_out(inner, head, style)?;
-        if style.in_order && best.1.are_longer_than(GATE_CYCLES.max(self.config.target_ii)) {
-            style.gates = true;
-            best = self.lay_out(inner, head, style)?;
+        let mut best = self.lay_out(inner, head, ordering)?;
+        if ordering.in_order && best.recurrences.are_longer_than(GATE_CYCLES.max(self.config.target_ii)) {
+            ordering.gates = true;
+            best = self.lay_out(inner, head, ordering)?;
         }
-        let issue = issue::choose(&best.1, can_stop, can_interleave, self.config.target_ii);
+        let issue = issue::choose(&best.recurrences, can_stop, can_interleave, self.config.target_ii);
         if std::mem::replace(&mut head.issue, issue) != issue {
-            best = self.lay_out(inner, head, style)?;
+            best = self.lay_out(inner, head, ordering)?;
         }
+        log::debug!(
+            "{}: issue is {issue:?}; its longest recurrence has {} cycles, and {} servers lie in one",
+            inner.site,
+            best.recurrences.cycles,
+            best.recurrences.servers.len()
+        );
         Ok(best)
     }
 
-    fn lay_out(&mut self, inner: &Inner<'k>, head: &Head, style: Style<'_>) -> Result<(Layout<'k>, Recurrences)> {
+    fn lay_out(&mut self, inner: &Inner<'k>, head: &Header, ordering: Ordering<'_>) -> Result<Attempt<'k>> {
         let emit = Emitter::new(&mut self.flow, &mut self.prologue, inner.site);
-        let layout = iteration::lay_out(emit, self.facts, &self.slots, inner.repeat, head, style)?;
+        let layout = iteration::lay_out(emit, self.facts, &self.slots, inner.repeat, head, ordering)?;
         let recurrences = Recurrences::of(&self.flow, &layout.nodes, self.timings);
-        Ok((layout, recurrences))
+        Ok(Attempt { layout, recurrences })
     }
 
-    fn head(&mut self, inner: &Inner<'k>, arrays: &[Memory]) -> Head {
-        let (repeat, slots) = (inner.repeat, self.slot_count(inner.repeat, arrays));
+    fn head(&mut self, inner: &Inner<'k>, arrays: &[Memory]) -> Header {
+        let repeat = inner.repeat;
+        let slots = self.slot_count(repeat, arrays);
         let flow = &mut self.flow;
         let is_fixed = |value: Value| flow.values.as_constant(value).is_some() || flow.fixed.contains(value);
         let bounds = inner.counters.iter().flat_map(Count::bounds);
@@ -192,7 +211,7 @@ impl<'k> Nest<'_, 'k> {
         self.slots.extend(
             slot.filter(|_| slots > 1).into_iter().flat_map(|slot| arrays.iter().map(move |&array| (array, slot))),
         );
-        Head {
+        Header {
             kind: repeat.kind,
             issue: Issue::Counted,
             counters: inner.counters.clone(),
@@ -213,9 +232,9 @@ impl<'k> Nest<'_, 'k> {
         let wanted = match repeat.kind {
             _ if self.flow.is_sequential_task() => 1,
             LoopKind::Sequential(_) => 1,
-            LoopKind::Items => ITEMS_IN_FLIGHT / self.config.lanes.isqrt(),
+            LoopKind::Items => item_slots(self.config.lanes),
             LoopKind::Groups => {
-                (ITEMS_IN_FLIGHT * self.config.lanes / group).clamp(GROUPS_IN_FLIGHT, 4 * GROUPS_IN_FLIGHT)
+                (ITEMS_IN_FLIGHT * self.config.lanes / group).clamp(FEWEST_GROUP_SLOTS, MOST_GROUP_SLOTS)
             }
         };
         let bits = |&array: &Memory| match self.flow.memories[array].kind {

@@ -6,19 +6,21 @@
 //! load m[b]               load m[b] after t1
 //! ```
 //!
+//! The invariant: of any two accesses of an iteration that may overlap, one of them a write, a chain of tokens leads from
+//! the earlier to the later. Accesses are added in program order, and each waits for the earlier ones that it conflicts
+//! with. One is forgotten only behind a write or a join that conflicts with all that it does, so the chain stays whole.
+//!
 //! Buffers do not alias and work-items do not race, so nothing else needs an order.
 
-use super::address::{Address, Addresses, Motion};
+use super::address::{Address, Addresses, Induction};
 use super::emit::Emitter;
+use crate::config::tuning::dataflow::MOST_TRACKED_ACCESSES;
 use crate::ir::{Memory, Value};
 use std::collections::BTreeMap;
 
-/// Past this many accesses to a memory, the earlier ones count as one, which keeps the search linear.
-const MOST_TRACKED: usize = 192;
-
 /// One node's use of one memory.
 #[derive(Clone)]
-pub(super) struct Touch {
+pub(super) struct MemoryUse {
     /// Unknown for an inner loop.
     pub address: Option<Address>,
     pub writes: bool,
@@ -35,26 +37,26 @@ pub(super) struct Order {
 
 #[derive(Default)]
 struct History {
-    all: Vec<Touch>,
+    all: Vec<MemoryUse>,
     /// What a new access is compared with, in program order.
     recent: Vec<Earlier>,
 }
 
 struct Earlier {
-    touch: Touch,
+    access: MemoryUse,
     token: Value,
     /// The node of the latest write that waits for this access, itself or through others.
     later_write: Option<usize>,
 }
 
 impl Order {
-    /// Records `touch`, and makes its node wait for the earlier ones that it conflicts with. Each token may become a
+    /// Records `access`, and makes its node wait for the earlier ones that it conflicts with. Each token may become a
     /// FIFO, so it leaves out those that a write among them has waited for already.
-    pub fn add(&mut self, emit: &mut Emitter<'_>, addresses: &Addresses<'_>, memory: Memory, touch: Touch) {
+    pub fn add(&mut self, emit: &mut Emitter<'_>, addresses: &Addresses<'_>, memory: Memory, access: MemoryUse) {
         let history = self.memories.entry(memory).or_default();
-        let conflicts = |earlier: &Touch| {
-            (touch.writes || earlier.writes)
-                && Option::zip(touch.address.as_ref(), earlier.address.as_ref())
+        let conflicts = |earlier: &MemoryUse| {
+            (access.writes || earlier.writes)
+                && Option::zip(access.address.as_ref(), earlier.address.as_ref())
                     .is_none_or(|(a, b)| addresses.overlap_in_one_iteration(a, b))
         };
         // `followed` descends.
@@ -62,48 +64,58 @@ impl Order {
         for earlier in history.recent.iter_mut().rev() {
             let is_implied =
                 earlier.later_write.is_some_and(|write| followed.binary_search_by(|node| write.cmp(node)).is_ok());
-            if is_implied || conflicts(&earlier.touch) {
-                followed.push(earlier.touch.node);
+            if is_implied || conflicts(&earlier.access) {
+                followed.push(earlier.access.node);
                 tokens.extend((!is_implied).then_some(earlier.token));
-                earlier.later_write = touch.writes.then_some(touch.node).or(earlier.later_write);
+                earlier.later_write = access.writes.then_some(access.node).or(earlier.later_write);
             }
         }
-        let node = &mut emit.nodes[touch.node];
+        let node = &mut emit.nodes[access.node];
         node.after.extend(tokens.into_iter().rev());
         let done = node.done.expect("an access has a token");
-        if touch.writes {
+        if access.writes {
             // Whatever conflicts with these conflicts with this write too, which follows them.
-            let index = |touch: &Touch| touch.address.as_ref().map(|address| (address.index, address.size));
-            history.recent.retain(|earlier| touch.address.is_some() && index(&earlier.touch) != index(&touch));
+            let index = |access: &MemoryUse| access.address.as_ref().map(|address| (address.index, address.size));
+            history.recent.retain(|earlier| access.address.is_some() && index(&earlier.access) != index(&access));
         }
-        history.recent.push(Earlier { touch: touch.clone(), token: done, later_write: None });
-        if history.recent.len() > MOST_TRACKED {
-            let writes = history.recent.iter().any(|earlier| earlier.touch.writes);
+        history.recent.push(Earlier { access: access.clone(), token: done, later_write: None });
+        if history.recent.len() > MOST_TRACKED_ACCESSES {
+            let writes = history.recent.iter().any(|earlier| earlier.access.writes);
             let token = emit.join(history.recent.drain(..).map(|earlier| earlier.token).collect());
-            history.recent.push(Earlier { touch: Touch { address: None, writes, ..touch }, token, later_write: None });
+            history.recent.push(Earlier {
+                access: MemoryUse { address: None, writes, ..access },
+                token,
+                later_write: None,
+            });
         }
-        history.all.push(touch);
+        history.all.push(access);
     }
 
     /// For each memory, the accesses that may conflict with one of another iteration. For those in `across`, that
     /// may be an iteration of another instance, about whose addresses nothing is known.
-    pub fn carried(self, addresses: &Addresses<'_>, motion: &Motion, across: &[Memory]) -> Vec<(Memory, Vec<Touch>)> {
-        let conflict = |memory: Memory, a: &Touch, b: &Touch| {
+    pub fn carried(
+        self,
+        addresses: &Addresses<'_>,
+        induction: &Induction,
+        across: &[Memory],
+    ) -> Vec<(Memory, Vec<MemoryUse>)> {
+        let conflict = |memory: Memory, a: &MemoryUse, b: &MemoryUse| {
             (a.writes || b.writes)
                 && !(a.node == b.node && a.keeps_order)
-                && Option::zip(a.address.as_ref(), b.address.as_ref())
-                    .is_none_or(|(a, b)| across.contains(&memory) || addresses.overlap_across_iterations(a, b, motion))
+                && Option::zip(a.address.as_ref(), b.address.as_ref()).is_none_or(|(a, b)| {
+                    across.contains(&memory) || addresses.overlap_across_iterations(a, b, induction)
+                })
         };
-        let involved = |memory: Memory, all: Vec<Touch>| -> Vec<Touch> {
-            let writes: Vec<&Touch> = all.iter().filter(|touch| touch.writes).collect();
-            let meets_any = |touch: &&Touch| match touch.writes {
-                _ if writes.len() > MOST_TRACKED => true,
-                true => all.iter().any(|other| conflict(memory, touch, other)),
-                false => writes.iter().any(|other| conflict(memory, touch, other)),
+        let involved = |memory: Memory, all: Vec<MemoryUse>| -> Vec<MemoryUse> {
+            let writes: Vec<&MemoryUse> = all.iter().filter(|access| access.writes).collect();
+            let meets_any = |access: &&MemoryUse| match access.writes {
+                _ if writes.len() > MOST_TRACKED_ACCESSES => true,
+                true => all.iter().any(|other| conflict(memory, access, other)),
+                false => writes.iter().any(|other| conflict(memory, access, other)),
             };
             all.iter().filter(meets_any).cloned().collect()
         };
-        let touches = self.memories.into_iter().map(|(memory, history)| (memory, involved(memory, history.all)));
-        touches.filter(|(_, touches)| !touches.is_empty()).collect()
+        let accesses = self.memories.into_iter().map(|(memory, history)| (memory, involved(memory, history.all)));
+        accesses.filter(|(_, accesses)| !accesses.is_empty()).collect()
     }
 }

@@ -1,18 +1,18 @@
 //! The text form of nodes.
 
-use super::{Action, Flow, Node, NodeKind, Region};
+use super::{Action, Dataflow, Node, NodeKind, Region};
 use crate::ir::{Value, mnemonic};
 use std::cell::RefCell;
 use std::collections::HashMap;
 
 /// Numbers values as they first appear, so that the text does not depend on how many were made on the way.
 pub struct Names<'f> {
-    flow: &'f Flow,
+    flow: &'f Dataflow,
     numbers: RefCell<HashMap<Value, usize>>,
 }
 
 impl<'f> Names<'f> {
-    pub fn new(flow: &'f Flow) -> Self {
+    pub fn new(flow: &'f Dataflow) -> Self {
         Self { flow, numbers: RefCell::default() }
     }
 
@@ -67,12 +67,12 @@ impl<'f> Names<'f> {
         match kind {
             NodeKind::Apply(operator) => mnemonic(operator),
             NodeKind::Array { memory, action, .. } => access(action, *memory),
-            NodeKind::Port(port) => format!("port {}[{}]", access(&port.action, port.memory), port.elements),
+            NodeKind::Buffer(port) => format!("port {}[{}]", access(&port.action, port.memory), port.elements),
             NodeKind::Loop(region) => format!("loop {region}"),
             NodeKind::Gate { .. } => "gate".into(),
             NodeKind::Release(_) => "release".into(),
-            NodeKind::Recall(_) => "recall".into(),
-            NodeKind::Pass(_) => "pass".into(),
+            NodeKind::Phi(_) => "phi".into(),
+            NodeKind::BackEdge(_) => "back_edge".into(),
             other => mnemonic(other),
         }
     }

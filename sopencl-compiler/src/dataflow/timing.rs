@@ -1,5 +1,6 @@
 //! How long each node takes, and when operations can be chained within one clock cycle.
 
+use crate::config::tuning::sharing::DSP_LUTS;
 use crate::dataflow::{Action, Node, NodeKind};
 use crate::ir::{Operator, Value, Values};
 use hdl_lib::arith::{self, Operand, Unit, UnitSpec, Word};
@@ -7,9 +8,6 @@ use hdl_lib::target::{Area, Delays, Target};
 use std::cell::RefCell;
 use std::collections::HashMap;
 use std::rc::Rc;
-
-/// What a DSP block is worth, in LUTs.
-const DSP_LUTS: u32 = 100;
 
 /// A point in a schedule.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -101,7 +99,7 @@ impl Timings {
             }
             NodeKind::ExitCondition | NodeKind::Finish => Timing { before_ps: 2 * glue, ..Timing::default() },
             // These load a register, whose value the token promises.
-            NodeKind::Report | NodeKind::Latch => Timing { before_ps: glue, done: 1, ..Timing::default() },
+            NodeKind::Fault | NodeKind::Latch => Timing { before_ps: glue, done: 1, ..Timing::default() },
             _ => Timing::default(),
         }
     }

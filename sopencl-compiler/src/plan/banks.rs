@@ -4,13 +4,10 @@
 //! Reads need no such care, as each gets a copy of the words that it can reach. Where the writes to one bank would
 //! still set the kernel's pace, the banks get a second port, which doubles their RAM.
 
-use crate::dataflow::{Action, Flow, Node, NodeKind, Pattern, Region};
+use crate::config::tuning::memory::{LONG_LOOP, MOST_DOUBLED_BITS};
+use crate::dataflow::{Action, ArrayInputs, Dataflow, KnownBits, Node, NodeKind, Region};
 use crate::ir::{Memory, MemoryKind, Value};
 use std::collections::{BTreeMap, BTreeSet};
-
-/// The largest array, with all its slots, that may have a second port.
-const MOST_DOUBLED_BITS: u64 = 256 << 10;
-const LONG_LOOP: u64 = 1024;
 
 pub struct Banks {
     pub width: u32,
@@ -34,7 +31,7 @@ pub struct WritePort {
 
 impl Banks {
     /// The bank that a write goes to.
-    pub fn of(&self, pattern: Pattern) -> u64 {
+    pub fn of(&self, pattern: KnownBits) -> u64 {
         pattern.bits & self.mask
     }
 
@@ -48,7 +45,7 @@ impl Banks {
         !self.second_writes.is_empty()
     }
 
-    pub fn port(&self, write: &Node, pattern: Pattern) -> WritePort {
+    pub fn port(&self, write: &Node, pattern: KnownBits) -> WritePort {
         WritePort {
             bank: self.of(pattern),
             is_second: write.done.is_some_and(|done| self.second_writes.contains(&done)),
@@ -73,24 +70,26 @@ struct Write {
     region: Region,
     /// The [`weight`] of an innermost region. Any other sets no pace, and has zero.
     weight: f64,
-    pattern: Pattern,
+    pattern: KnownBits,
     is_update: bool,
     done: Option<Value>,
 }
 
 /// A guess at how many iterations `region` has in a launch.
-fn weight(flow: &Flow, region: Region) -> f64 {
+fn weight(flow: &Dataflow, region: Region) -> f64 {
     let heads = flow.nest(region).filter_map(|region| flow.regions[region].head.as_ref());
     heads.map(|head| head.most_iterations.unwrap_or(LONG_LOOP).clamp(1, LONG_LOOP) as f64).product()
 }
 
-pub(super) fn choose(flow: &Flow, target_ii: u32) -> BTreeMap<Memory, Banks> {
+pub(super) fn choose(flow: &Dataflow, target_ii: u32) -> BTreeMap<Memory, Banks> {
     let mut accesses: BTreeMap<Memory, (u32, Vec<Write>)> = BTreeMap::new();
     for (region, data) in &flow.regions {
         let weight = if data.is_innermost() { weight(flow, region) } else { 0.0 };
         for node in &data.nodes {
             if let NodeKind::Array { memory, action, pattern } = node.kind {
-                let (_, writes) = accesses.entry(memory).or_insert((flow.values.width(node.inputs[2]), Vec::new()));
+                let (_, writes) = accesses
+                    .entry(memory)
+                    .or_insert((flow.values.width(ArrayInputs::of(&node.inputs).slot), Vec::new()));
                 let write = Write { region, weight, pattern, is_update: action != Action::Write, done: node.done };
                 writes.extend((action != Action::Read).then_some(write));
             }
@@ -112,6 +111,9 @@ pub(super) fn choose(flow: &Flow, target_ii: u32) -> BTreeMap<Memory, Banks> {
         if (u64::from(width) * length) << slot_bits <= MOST_DOUBLED_BITS {
             banks.second_writes = banks.choose_second_writes(&writes, pace);
         }
+        let data = &flow.memories[memory];
+        let ports = 1 + u32::from(banks.has_second_ports());
+        log::debug!("{}: `{}` has {} banks with {ports} write ports", data.site, data.name, banks.written.len());
         (memory, banks)
     };
     accesses.into_iter().map(banks).collect()

@@ -4,6 +4,7 @@
 //! edge has latency zero only if it keeps to those times. Then any schedule that keeps to the edges meets the clock.
 
 use super::datapath::{Context, Registers, Task};
+use crate::config::tuning::sharing::LATE_LEVELS;
 use crate::dataflow::timing::Instant;
 use crate::dataflow::{Node, recurrences};
 use crate::ir::Value;
@@ -12,18 +13,14 @@ use crate::slice::Part;
 use std::collections::{HashMap, HashSet};
 
 const ENTRY: usize = 0;
-/// The levels of logic before an input that is late.
-const LATE_LEVELS: u32 = 4;
 
 impl Context<'_> {
     /// The inputs that do not come straight from a register: aligned loads, and the sequencer's `last`.
     fn late_inputs(&self, part: usize) -> HashSet<Value> {
-        let answers = self
-            .sliced
-            .inputs(part)
-            .filter(|(_, channel)| matches!(self.sliced.parts[channel.from], Part::Unit { .. }));
+        let answers =
+            self.sliced.inputs(part).filter(|(_, queue)| matches!(self.sliced.parts[queue.from], Part::Server { .. }));
         let last = self.flow.regions[self.region].head.as_ref().map(|head| head.last).filter(|_| part == 0);
-        answers.flat_map(|(_, channel)| channel.values.iter().copied()).chain(last).collect()
+        answers.flat_map(|(_, queue)| queue.values.iter().copied()).chain(last).collect()
     }
 
     /// The dependences within one iteration.

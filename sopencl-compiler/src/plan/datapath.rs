@@ -4,9 +4,9 @@ use super::turns::{self, Origin};
 use super::{Banks, Loans, SharedUnit, WritePort};
 use crate::Config;
 use crate::dataflow::timing::{Instant, Timing, Timings};
-use crate::dataflow::{Action, Feedback, Flow, Issue, LAUNCH, Node, NodeKind, Region};
+use crate::dataflow::{Action, Dataflow, Feedback, Issue, LAUNCH, Node, NodeKind, Region};
 use crate::ir::{Memory, Value};
-use crate::schedule::{self, Edge, Lean, Operation, Problem, Usage};
+use crate::schedule::{self, Bias, Edge, Operation, Problem, Usage};
 use crate::slice::Sliced;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
@@ -14,7 +14,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 pub struct Datapath {
     pub ii: u32,
     pub steps: Vec<Step>,
-    /// The cycle in which each outgoing channel is written.
+    /// The cycle in which each outgoing queue is written.
     pub sends: BTreeMap<usize, u32>,
     pub resources: Vec<Resource>,
     pub units: Vec<SharedUnit>,
@@ -32,8 +32,15 @@ pub struct Datapath {
 pub struct Step {
     pub node: usize,
     pub cycle: u32,
-    /// The shared unit that it runs on, and which step of that.
-    pub seat: Option<(usize, usize)>,
+    /// Unless it has a functional unit of its own.
+    pub binding: Option<Binding>,
+}
+
+/// The shared unit that an operation runs on, and which step of that.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Binding {
+    pub unit: usize,
+    pub step: usize,
 }
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -54,17 +61,17 @@ impl Datapath {
 }
 
 pub(super) struct Context<'a> {
-    pub flow: &'a Flow,
+    pub flow: &'a Dataflow,
     pub region: Region,
     pub sliced: &'a Sliced,
     pub banks: &'a BTreeMap<Memory, Banks>,
-    /// The nodes that run on units outside their slice.
+    /// The nodes that run on functional units outside their slice.
     pub loans: &'a Loans,
     pub config: &'a Config,
     pub timings: &'a Timings,
 }
 
-/// One operation of the problem: the entry, a node, or the write to a channel.
+/// One operation of the problem: the entry, a node, or the write to a queue.
 #[derive(Default)]
 pub(super) struct Task {
     pub uses: Vec<Value>,
@@ -77,7 +84,7 @@ pub(super) struct Task {
     operation: Operation,
 }
 
-/// The feedback paths that are registers of a slice, with the positions of their recall and their pass.
+/// The feedback paths that are registers of a slice, with the positions of their phi and their back edge.
 pub(super) type Registers = BTreeMap<Feedback, (usize, usize)>;
 
 impl Context<'_> {
@@ -90,7 +97,7 @@ impl Context<'_> {
         let registers = self.registers(&nodes);
         let task = |(node, &origin): (&Node, &Origin)| match origin {
             Origin::Node(at) => {
-                let own = self.task(node, self.sliced.leans[at], &registers);
+                let own = self.task(node, self.sliced.biases[at], &registers);
                 Task { timing: self.loans.get(&at).map_or(own.timing, |loan| self.timings.of_loan(&loan.spec)), ..own }
             }
             Origin::Turn { unit, .. } => self.turn(node, &units[unit]),
@@ -99,14 +106,14 @@ impl Context<'_> {
         tasks.extend(nodes.iter().zip(&origins).map(task));
         let timing = self.timings.of_push();
         let send = |values: &[Value]| Task { uses: values.to_vec(), timing, has_effect: true, ..Task::default() };
-        tasks.extend(self.sliced.outputs(part).map(|(_, channel)| send(&channel.values)));
+        tasks.extend(self.sliced.outputs(part).map(|(_, queue)| send(&queue.values)));
         let resources = self.resources(&nodes, &origins, &mut tasks[1..]);
 
         let mut edges = self.edges(part, &tasks, &nodes, &registers);
-        for (&feedback, &(recall, pass)) in &registers {
-            let latency = u32::from(self.flow.values.width(nodes[recall].outputs[0]) > 0);
-            debug_assert!(nodes[pass].kind == NodeKind::Pass(feedback));
-            edges.push(Edge { from: 1 + pass, to: 1 + recall, latency, distance: 1 });
+        for (&feedback, &(phi, back_edge)) in &registers {
+            let latency = u32::from(self.flow.values.width(nodes[phi].outputs[0]) > 0);
+            debug_assert!(nodes[back_edge].kind == NodeKind::BackEdge(feedback));
+            edges.push(Edge { from: 1 + back_edge, to: 1 + phi, latency, distance: 1 });
         }
         let operations = tasks.iter().map(|task| task.operation).collect();
         let problem = Problem { operations, edges, resources: resources.len(), least_ii: self.target_ii() };
@@ -114,15 +121,14 @@ impl Context<'_> {
 
         let (steps, turns) = steps(&origins, &schedule.cycles[1..], &units);
         let tightest = schedule.tightest.as_ref().and_then(|recurrence| {
-            let is_inside =
-                |(_, (recall, _)): &(&Feedback, &(usize, usize))| recurrence.operations.contains(&(1 + recall));
+            let is_inside = |(_, (phi, _)): &(&Feedback, &(usize, usize))| recurrence.operations.contains(&(1 + phi));
             registers.iter().find(is_inside).map(|(&feedback, _)| (feedback, recurrence.ii))
         });
-        let channels = self.sliced.outputs(part).map(|(channel, _)| channel);
+        let queues = self.sliced.outputs(part).map(|(queue, _)| queue);
         Datapath {
             ii: schedule.ii,
             steps,
-            sends: channels.zip(schedule.cycles[1 + nodes.len()..].iter().copied()).collect(),
+            sends: queues.zip(schedule.cycles[1 + nodes.len()..].iter().copied()).collect(),
             resources,
             units,
             turns,
@@ -135,13 +141,14 @@ impl Context<'_> {
 
     /// The paths that begin and end in this slice and lead to the very next token.
     fn registers(&self, nodes: &[Node]) -> Registers {
-        let (mut recalls, mut registers) = (HashMap::new(), BTreeMap::new());
+        let mut phis = HashMap::new();
+        let mut registers = BTreeMap::new();
         if self.flow.regions[self.region].head.as_ref().is_some_and(|head| head.issue != Issue::Interleaved) {
             for (at, node) in nodes.iter().enumerate() {
                 match node.kind {
-                    NodeKind::Recall(feedback) => _ = recalls.insert(feedback, at),
-                    NodeKind::Pass(feedback) => {
-                        registers.extend(recalls.get(&feedback).map(|&recall| (feedback, (recall, at))))
+                    NodeKind::Phi(feedback) => _ = phis.insert(feedback, at),
+                    NodeKind::BackEdge(feedback) => {
+                        registers.extend(phis.get(&feedback).map(|&phi| (feedback, (phi, at))))
                     }
                     _ => {}
                 }
@@ -150,38 +157,37 @@ impl Context<'_> {
         registers
     }
 
-    fn task(&self, node: &Node, lean: Lean, registers: &Registers) -> Task {
+    fn task(&self, node: &Node, bias: Bias, registers: &Registers) -> Task {
         let (mut uses, mut defines): (Vec<Value>, Vec<Value>) = (node.uses().collect(), node.definitions().collect());
         let has_effect = match node.kind {
             // What comes from a FIFO is an input of the slice.
-            NodeKind::Recall(feedback) if !registers.contains_key(&feedback) => {
+            NodeKind::Phi(feedback) if !registers.contains_key(&feedback) => {
                 defines.clear();
                 false
             }
             // A register is loaded whether or not the instance ends.
-            NodeKind::Pass(feedback) if registers.contains_key(&feedback) => {
+            NodeKind::BackEdge(feedback) if registers.contains_key(&feedback) => {
                 uses.remove(1);
                 true
             }
-            NodeKind::Apply(_)
-            | NodeKind::Join
-            | NodeKind::Recall(_)
-            | NodeKind::Array { action: Action::Read, .. } => false,
+            NodeKind::Apply(_) | NodeKind::Join | NodeKind::Phi(_) | NodeKind::Array { action: Action::Read, .. } => {
+                false
+            }
             _ => true,
         };
-        uses.retain(|&value| !self.flow.is_ambient(self.region, value));
+        uses.retain(|&value| !self.flow.is_broadcast(self.region, value));
         let timing = match node.kind {
-            NodeKind::Pass(feedback) if !registers.contains_key(&feedback) => self.timings.of_push(),
+            NodeKind::BackEdge(feedback) if !registers.contains_key(&feedback) => self.timings.of_push(),
             _ => self.timings.of(&self.flow.values, node),
         };
-        Task { uses, defines, timing, has_effect, operation: Operation { usage: None, lean }, results: Vec::new() }
+        Task { uses, defines, timing, has_effect, operation: Operation { usage: None, bias }, results: Vec::new() }
     }
 
     /// A turn cannot start in cycle zero, as its multiplexers are set a cycle ahead.
     fn turn(&self, node: &Node, unit: &SharedUnit) -> Task {
         let timing = self.timings.multiplexer(unit.turns.len());
         let results = unit.steps.iter().map(|step| step.ready).collect();
-        Task { timing, has_effect: true, results, ..self.task(node, Lean::Early, &BTreeMap::new()) }
+        Task { timing, has_effect: true, results, ..self.task(node, Bias::Early, &BTreeMap::new()) }
     }
 
     /// Gives each task the resource that it needs, and returns the resources.
@@ -211,11 +217,11 @@ fn steps(origins: &[Origin], cycles: &[u32], units: &[SharedUnit]) -> (Vec<Step>
     let mut steps = Vec::new();
     for (&origin, &cycle) in origins.iter().zip(cycles) {
         match origin {
-            Origin::Node(node) => steps.push(Step { node, cycle, seat: None }),
+            Origin::Node(node) => steps.push(Step { node, cycle, binding: None }),
             Origin::Turn { unit, turn } => {
                 turns[unit][turn] = cycle;
                 for (at, (&node, step)) in units[unit].turns[turn].iter().zip(&units[unit].steps).enumerate() {
-                    steps.push(Step { node, cycle: cycle + step.cycle, seat: Some((unit, at)) });
+                    steps.push(Step { node, cycle: cycle + step.cycle, binding: Some(Binding { unit, step: at }) });
                 }
             }
         }

@@ -11,30 +11,28 @@ mod sizing;
 mod turns;
 
 pub use banks::{Banks, WritePort};
-pub use datapath::{Datapath, Resource, Step};
-pub use sharing::{Cast, Loan, Loans, Port, SharedUnit, Source};
+pub use datapath::{Binding, Datapath, Resource, Step};
+pub use sharing::{Cast, Loan, Loans, SharedUnit, Source, UnitInput};
 pub use sizing::Sizes;
 
 use crate::Config;
 use crate::dataflow::timing::Timings;
-use crate::dataflow::{Flow, Region};
+use crate::dataflow::{Dataflow, Region};
 use crate::ir::Memory;
 use crate::slice::{self, Sliced};
-use crate::system::card::Layout;
 use cranelift_entity::PrimaryMap;
 use datapath::Context;
 use hdl_lib::memory::Service;
 use std::collections::BTreeMap;
 
 pub struct Plan {
-    pub flow: Flow,
+    pub flow: Dataflow,
     pub regions: PrimaryMap<Region, RegionPlan>,
     pub sizes: PrimaryMap<Region, Sizes>,
     /// For each array that is accessed.
     pub banks: BTreeMap<Memory, Banks>,
     /// For each buffer that is accessed.
     pub services: BTreeMap<Memory, Service>,
-    pub card: Option<Layout>,
 }
 
 pub struct RegionPlan {
@@ -44,10 +42,11 @@ pub struct RegionPlan {
 }
 
 impl Plan {
-    pub fn new(flow: Flow, config: &Config, timings: &Timings) -> Self {
+    pub fn new(flow: Dataflow, config: &Config, timings: &Timings) -> Self {
         let banks = banks::choose(&flow, config.target_ii);
         let region_plan = |region: Region| {
-            let (sliced, loans) = (slice::slice(&flow, region), &Loans::new());
+            let sliced = slice::slice(&flow, region);
+            let loans = &Loans::new();
             let context = Context { flow: &flow, region, sliced: &sliced, banks: &banks, loans, config, timings };
             RegionPlan { datapaths: sharing::datapaths(&context), sliced }
         };
@@ -61,10 +60,10 @@ impl Plan {
             datapaths.insert(part, context.schedule(part, &members, datapaths[&part].units.clone()));
         }
         let services = services::choose(&flow, config);
-        Self { sizes: sizing::choose(&flow, &regions, &services), flow, regions, banks, services, card: None }
+        Self { sizes: sizing::choose(&flow, &regions, &services), flow, regions, banks, services }
     }
 
-    /// Every unit that operations take turns on, with its region.
+    /// Every functional unit that operations take turns on, with its region.
     pub fn shared_units(&self) -> impl Iterator<Item = (Region, &SharedUnit)> {
         self.regions.iter().flat_map(|(region, plan)| {
             plan.datapaths.values().flat_map(|datapath| &datapath.units).map(move |unit| (region, unit))

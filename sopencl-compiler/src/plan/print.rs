@@ -1,12 +1,12 @@
 //! The text forms of a plan: its slices, their shared units, and their schedules.
 
-use super::{Plan, Source};
+use super::{Binding, Plan, Source};
 use crate::dataflow::Names;
 use crate::ir::mnemonic;
 use crate::slice::Part;
 
 impl Plan {
-    /// Each region's slices and units, with what they receive.
+    /// Each region's slices and servers, with what they receive.
     pub fn slices(&self) -> String {
         self.print(false)
     }
@@ -16,12 +16,13 @@ impl Plan {
         self.print(true)
     }
 
-    /// The ports and steps of each shared unit, and what each turn gives and takes.
+    /// The inputs and steps of each shared unit, and what each turn gives and takes.
     pub fn units(&self) -> String {
-        let (names, mut lines) = (Names::new(&self.flow), Vec::new());
+        let names = Names::new(&self.flow);
+        let mut lines = Vec::new();
         let source = |source: &Source| match source {
             Source::Constant(word) => word.bits.to_string(),
-            Source::Port(port) => format!("p{port}"),
+            Source::Input(input) => format!("in{input}"),
             Source::Step(step) => format!("s{step}"),
         };
         for (region, unit) in self.shared_units() {
@@ -31,7 +32,7 @@ impl Plan {
                 lines.push(format!("  @{} s{number} = {operator} {}", step.cycle, Vec::from_iter(sources).join(", ")));
             }
             for (turn, nodes) in unit.turns.iter().enumerate() {
-                let operands = names.list(unit.ports.iter().map(|port| port.choices[turn].0));
+                let operands = names.list(unit.inputs.iter().map(|input| input.choices[turn].0));
                 let results = names.list(nodes.iter().map(|&node| self.flow.regions[region].nodes[node].outputs[0]));
                 lines.push(format!("  turn: {operands} -> {results}"));
             }
@@ -40,28 +41,32 @@ impl Plan {
     }
 
     fn print(&self, with_times: bool) -> String {
-        let (names, mut lines) = (Names::new(&self.flow), Vec::new());
+        let names = Names::new(&self.flow);
+        let mut lines = Vec::new();
         for (region, plan) in &self.regions {
             let nodes = &self.flow.regions[region].nodes;
             lines.push(names.region(region));
             for (number, part) in plan.sliced.parts.iter().enumerate() {
                 lines.push(match part {
-                    Part::Unit { node } => format!("  {number}: unit {}", names.node(&nodes[*node])),
+                    Part::Server { node } => format!("  {number}: server {}", names.node(&nodes[*node])),
                     Part::Slice { role, .. } if with_times => {
                         format!("  {number}: {} slice, II {}", mnemonic(role), plan.datapaths[&number].ii)
                     }
                     Part::Slice { role, .. } => format!("  {number}: {} slice", mnemonic(role)),
                 });
-                for (_, channel) in plan.sliced.inputs(number).filter(|_| !with_times) {
-                    lines.push(format!("    from {}: {}", channel.from, names.list(channel.values.iter().copied())));
+                for (_, queue) in plan.sliced.inputs(number).filter(|_| !with_times) {
+                    lines.push(format!("    from {}: {}", queue.from, names.list(queue.values.iter().copied())));
                 }
                 let mut steps: Vec<_> =
                     plan.datapaths.get(&number).iter().flat_map(|datapath| &datapath.steps).collect();
                 steps.sort_by_key(|step| with_times.then_some(step.cycle));
                 for step in steps {
                     let time = if with_times { format!("@{} ", step.cycle) } else { String::new() };
-                    let seat = step.seat.filter(|_| with_times).map(|(unit, step)| format!(" on u{unit}.s{step}"));
-                    lines.push(format!("    {time}{}{}", names.node(&nodes[step.node]), seat.unwrap_or_default()));
+                    let binding = step
+                        .binding
+                        .filter(|_| with_times)
+                        .map(|Binding { unit, step }| format!(" on u{unit}.s{step}"));
+                    lines.push(format!("    {time}{}{}", names.node(&nodes[step.node]), binding.unwrap_or_default()));
                 }
             }
         }

@@ -1,39 +1,32 @@
 //! Sizes FIFOs and sequencers from the latencies that they must cover.
 //!
-//! No size affects what is computed, nor can one cause a deadlock: too small a size only costs cycles.
+//! By Little's law, a queue that takes a token every `ii` cycles and holds each for `t` cycles needs room for `t / ii`.
+//! So this follows one token through a region, finds when each part takes it, and sizes each queue by the wait between
+//! its two ends. Inner loops are sized first, as their latency is part of the outer loop's.
+//!
+//! No size affects what is computed, nor can one cause a deadlock. The parts of a region form an acyclic graph, and every
+//! token passes each part once and in order. So the oldest token is at the head of each queue that it is in, and can
+//! always move on. Too small a size only costs cycles.
 
 use super::RegionPlan;
-use crate::dataflow::{Action, Feedback, Flow, Head, Issue, LAUNCH, NodeKind, Region};
+use crate::config::tuning::queues::{
+    DEEPEST_FIFO, FEWEST_ITERATIONS, GENEROUS, LARGEST_GATE, Latencies, MOST_CONTEXTS, MOST_GROUPS_IN_FLIGHT,
+    MOST_REQUESTS, OVERTAKING_ROOM, TYPICAL,
+};
+use crate::dataflow::{Action, Dataflow, Feedback, Header, Issue, LAUNCH, NodeKind, Region, TAG_BITS};
 use crate::ir::{LoopKind, Memory};
-use crate::slice::{Channel, Part};
+use crate::slice::{Part, Queue};
 use cranelift_entity::{EntityRef, PrimaryMap};
 use hdl_lib::memory::Service;
 use hdl_lib::parts::Fifo;
 use std::collections::{BTreeMap, HashMap};
 
-const DEEPEST_FIFO: u32 = 512;
-const MOST_REQUESTS: u32 = 256;
-const MOST_CONTEXTS: u32 = 128;
-const LARGEST_WINDOW: u32 = 256;
-const LARGEST_GATE: u32 = 64;
-const MOST_GROUPS: u32 = 16;
-
-/// Cycles from a request to its answer, with the port's own.
-#[derive(Clone, Copy)]
-struct Latencies {
-    load: u32,
-    store: u32,
-    ordering_point: u32,
-}
-
-/// What recurrences are sized for: a memory 32 cycles away.
-const TYPICAL: Latencies = Latencies { load: 48, store: 32, ordering_point: 14 };
-/// What FIFOs are sized for: a memory about 200 cycles away, once they are rounded up.
-const GENEROUS: Latencies = Latencies { load: 136, store: 72, ordering_point: 136 };
+/// Each open instance needs a tag of its own.
+const LARGEST_WINDOW: u32 = 1 << TAG_BITS;
 
 #[derive(Clone, Default)]
 pub struct Sizes {
-    /// For each channel: the depth of its FIFO, or the requests in flight of the unit that it comes from.
+    /// For each queue: the depth of its FIFO, or the requests in flight of the server that it comes from.
     pub depths: Vec<u32>,
     /// The fewest cycles between two iterations that slices and inner loops allow.
     pub interval: u32,
@@ -48,7 +41,7 @@ pub struct Sizes {
     pub lookahead: u32,
     /// The slowest way round from an iteration to the next, outside of registers.
     pub slowest: Option<RoundTrip>,
-    /// Its speed depends on how soon its units answer, and not only on how often.
+    /// Its speed depends on how soon its servers answer, and not only on how often.
     pub waits_for_answers: bool,
 }
 
@@ -61,7 +54,7 @@ pub struct RoundTrip {
 }
 
 pub(super) fn choose(
-    flow: &Flow,
+    flow: &Dataflow,
     plans: &PrimaryMap<Region, RegionPlan>,
     services: &BTreeMap<Memory, Service>,
 ) -> PrimaryMap<Region, Sizes> {
@@ -69,21 +62,24 @@ pub(super) fn choose(
     let mut sizes: PrimaryMap<Region, Sizes> = flow.regions.keys().map(|_| Sizes::default()).collect();
     for region in flow.regions.keys().rev() {
         let sizer = Sizer { flow, region, plan: &plans[region], services, inner: &sizes };
-        sizes[region] =
-            sizer.sizes(bounds[region.index()], flow.regions[region].parent.map_or(1, |outer| bounds[outer.index()]));
+        let instances = flow.regions[region].parent.map_or(1, |outer| bounds[outer.index()]);
+        sizes[region] = sizer.sizes(bounds[region.index()], instances);
+        let Sizes { interval, latency, contexts, window, .. } = sizes[region];
+        let site = flow.regions[region].site;
+        log::debug!("{site}: II {interval}, latency {latency}; {contexts} instances take turns, {window} may be open");
     }
     sizes
 }
 
 /// How many iterations of each region can be in flight at all.
-fn most_in_flight(flow: &Flow) -> Vec<u32> {
+fn most_in_flight(flow: &Dataflow) -> Vec<u32> {
     let mut bounds = vec![1u32];
     for data in flow.regions.values() {
         if let (Some(head), Some(parent)) = (&data.head, data.parent) {
             let iterations = head.most_iterations.unwrap_or(u64::MAX).clamp(1, DEEPEST_FIFO.into()) as u32;
             let own = match head.slot {
                 Some(slot) => 1 << flow.values.width(slot),
-                None if head.kind == LoopKind::Groups => MOST_GROUPS,
+                None if head.kind == LoopKind::Groups => MOST_GROUPS_IN_FLIGHT,
                 None => DEEPEST_FIFO,
             };
             bounds.push((bounds[parent.index()] * iterations).min(own).next_power_of_two());
@@ -93,7 +89,7 @@ fn most_in_flight(flow: &Flow) -> Vec<u32> {
 }
 
 struct Sizer<'a> {
-    flow: &'a Flow,
+    flow: &'a Dataflow,
     region: Region,
     plan: &'a RegionPlan,
     services: &'a BTreeMap<Memory, Service>,
@@ -106,12 +102,13 @@ impl Sizer<'_> {
         let typical = self.starts(TYPICAL, |inner| inner.latency + 2 * inner.contexts * interval);
         let generous = self.starts(GENEROUS, |inner| inner.generous_latency + inner.window * interval);
         let tokens = |cycles: u32| (cycles.div_ceil(interval) + 1).next_power_of_two();
-        let (times, releases) = (self.times(&typical), self.times(&generous).released);
-        let depth = |channel: &Channel| {
-            let waits = tokens(generous[channel.to] - generous[channel.from] + 1);
-            let wanted = match self.unit(channel.from) {
+        let times = self.times(&typical);
+        let releases = self.times(&generous).released;
+        let depth = |queue: &Queue| {
+            let waits = tokens(generous[queue.to] - generous[queue.from] + 1);
+            let wanted = match self.server(queue.from) {
                 Some(NodeKind::Gate { feedback, .. }) => {
-                    tokens(releases[feedback] - generous[channel.from]).min(LARGEST_GATE)
+                    tokens(releases[feedback] - generous[queue.from]).min(LARGEST_GATE)
                 }
                 Some(_) => waits.min(MOST_REQUESTS),
                 None => waits,
@@ -119,7 +116,7 @@ impl Sizer<'_> {
             wanted.min(in_flight).max(2)
         };
         let mut sizes = Sizes {
-            depths: self.plan.sliced.channels.iter().map(depth).collect(),
+            depths: self.plan.sliced.queues.iter().map(depth).collect(),
             interval,
             latency: self.end(&self.starts(TYPICAL, |inner| inner.latency)),
             generous_latency: self.end(&self.starts(GENEROUS, |inner| inner.generous_latency)),
@@ -130,8 +127,8 @@ impl Sizer<'_> {
             waits_for_answers: true,
         };
         if let Some(head) = &self.flow.regions[self.region].head {
-            if let (Some(exit), Issue::Stepwise | Issue::Interleaved) = (times.exit, head.issue) {
-                let exit = RoundTrip { feedback: None, cycles: exit + Fifo::LATENCY + 1 };
+            if let (Some(known), Issue::Stepwise | Issue::Interleaved) = (times.exit, head.issue) {
+                let exit = RoundTrip { feedback: None, cycles: known + Fifo::LATENCY + 1 };
                 sizes.slowest = sizes.slowest.filter(|slowest| slowest.cycles >= exit.cycles).or(Some(exit));
             }
             if head.issue == Issue::Interleaved {
@@ -142,25 +139,25 @@ impl Sizer<'_> {
                 || !times.released.is_empty()
                 || sizes.slowest.is_some_and(|trip| trip.cycles > sizes.contexts * interval);
             // Instances of uneven length need room to overtake a long one.
-            let turns = (sizes.contexts - 1) * if head.divergent { 3 } else { 1 };
-            let draining = tokens(sizes.latency / self.constant_iterations(head).unwrap_or(2));
+            let turns = (sizes.contexts - 1) * if head.divergent { OVERTAKING_ROOM } else { 1 };
+            let draining = tokens(sizes.latency / self.constant_iterations(head).unwrap_or(FEWEST_ITERATIONS));
             sizes.window = (turns + draining + 1).next_power_of_two().min(LARGEST_WINDOW).min(instances);
         }
         sizes
     }
 
-    fn unit(&self, part: usize) -> Option<&NodeKind> {
-        let Part::Unit { node } = self.plan.sliced.parts[part] else { return None };
+    fn server(&self, part: usize) -> Option<&NodeKind> {
+        let Part::Server { node } = self.plan.sliced.parts[part] else { return None };
         Some(&self.flow.regions[self.region].nodes[node].kind)
     }
 
-    fn constant_iterations(&self, head: &Head) -> Option<u32> {
+    fn constant_iterations(&self, head: &Header) -> Option<u32> {
         head.constant_iterations(&self.flow.values).map(|iterations| iterations.clamp(1, DEEPEST_FIFO.into()) as u32)
     }
 
     fn interval(&self) -> u32 {
         let of_loop = |part: usize| {
-            let &NodeKind::Loop(inner) = self.unit(part)? else { return None };
+            let &NodeKind::Loop(inner) = self.server(part)? else { return None };
             let iterations = self.constant_iterations(self.flow.regions[inner].head.as_ref()?).unwrap_or(1);
             Some((iterations * self.inner[inner].interval).min(DEEPEST_FIFO))
         };
@@ -172,11 +169,11 @@ impl Sizer<'_> {
     fn starts(&self, latencies: Latencies, of_loop: impl Fn(&Sizes) -> u32) -> Vec<u32> {
         let mut starts = Vec::new();
         for part in 0..self.plan.sliced.parts.len() {
-            let arrival = |(number, channel): (usize, &Channel)| -> u32 {
-                starts[channel.from]
-                    + match self.unit(channel.from) {
-                        None => self.plan.datapaths[&channel.from].sends[&number] + Fifo::LATENCY,
-                        Some(NodeKind::Port(port)) => match (self.services[&port.memory], port.action) {
+            let arrival = |(number, queue): (usize, &Queue)| -> u32 {
+                starts[queue.from]
+                    + match self.server(queue.from) {
+                        None => self.plan.datapaths[&queue.from].sends[&number] + Fifo::LATENCY,
+                        Some(NodeKind::Buffer(port)) => match (self.services[&port.memory], port.action) {
                             (Service::Ordered { .. }, _) => latencies.ordering_point,
                             (_, Action::Read) => latencies.load,
                             _ => latencies.store,
@@ -196,14 +193,15 @@ impl Sizer<'_> {
     }
 
     fn times(&self, starts: &[u32]) -> Times {
-        let (mut times, mut recalled) = (Times::default(), HashMap::new());
+        let mut times = Times::default();
+        let mut phis = HashMap::new();
         for (&part, datapath) in &self.plan.datapaths {
             for step in &datapath.steps {
                 let time = starts[part] + step.cycle;
                 match self.flow.regions[self.region].nodes[step.node].kind {
-                    NodeKind::Recall(feedback) => _ = recalled.insert(feedback, starts[part]),
-                    NodeKind::Pass(feedback) if !datapath.registers.contains(&feedback) => {
-                        let cycles = (time + Fifo::LATENCY).saturating_sub(recalled[&feedback]);
+                    NodeKind::Phi(feedback) => _ = phis.insert(feedback, starts[part]),
+                    NodeKind::BackEdge(feedback) if !datapath.registers.contains(&feedback) => {
+                        let cycles = (time + Fifo::LATENCY).saturating_sub(phis[&feedback]);
                         let path = RoundTrip { feedback: Some(feedback), cycles };
                         times.slowest = times.slowest.filter(|slowest| slowest.cycles >= cycles).or(Some(path));
                     }

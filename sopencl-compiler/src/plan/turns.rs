@@ -22,7 +22,7 @@ pub(super) fn contract(nodes: &[Node], members: &[usize], units: &[SharedUnit]) 
     let contracted = |&at: &usize| {
         let Some(&place) = places.get(&at) else { return Some((Origin::Node(at), nodes[at].clone())) };
         let (unit, turn) = place?;
-        let inputs = units[unit].ports.iter().map(|port| port.choices[turn].0).collect();
+        let inputs = units[unit].inputs.iter().map(|input| input.choices[turn].0).collect();
         let outputs = units[unit].turns[turn].iter().map(|&node| nodes[node].outputs[0]).collect();
         Some((Origin::Turn { unit, turn }, Node { kind: NodeKind::Join, inputs, outputs, ..nodes[at].clone() }))
     };

@@ -16,7 +16,9 @@ mod stages;
 mod tests;
 
 pub use bounds::Recurrence;
-pub use stages::Lean;
+pub use stages::Bias;
+
+use crate::config::tuning::sharing::TRIES_PER_STEP;
 
 /// Operations are numbered so that every edge of distance zero goes from a lower number to a higher one.
 #[derive(Clone, Debug, Default)]
@@ -31,7 +33,7 @@ pub struct Problem {
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Operation {
     pub usage: Option<Usage>,
-    pub lean: Lean,
+    pub bias: Bias,
 }
 
 /// An operation takes `resource` for one cycle, `offset` cycles after it starts.
@@ -85,6 +87,7 @@ pub fn schedule(problem: &Problem) -> Schedule {
             let cycles = cycles.iter().map(|cycle| (cycle - first) as u32).collect();
             return Schedule { ii, cycles, busiest, tightest };
         }
-        ii += 1 + (ii - least) / 8;
+        log::trace!("no schedule of {} operations at II {ii}", problem.operations.len());
+        ii += 1 + (ii - least) / TRIES_PER_STEP;
     }
 }

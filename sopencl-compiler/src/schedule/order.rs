@@ -60,8 +60,9 @@ impl Sweeper<'_> {
         set.iter().for_each(|&operation| self.waiting[operation] = true);
         set.sort_by_key(|&operation| (self.graph.depth[operation], operation));
         let beside_ordered = |direction: Direction| -> Vec<usize> {
-            let touches = |&operation: &usize| self.graph.neighbours(operation, direction).any(|far| self.ordered[far]);
-            set.iter().copied().filter(touches).collect()
+            let accesses =
+                |&operation: &usize| self.graph.neighbours(operation, direction).any(|far| self.ordered[far]);
+            set.iter().copied().filter(accesses).collect()
         };
         let (mut ready, mut next) = (beside_ordered(Direction::TopDown), beside_ordered(Direction::BottomUp));
         loop {

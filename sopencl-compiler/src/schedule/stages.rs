@@ -7,7 +7,7 @@ use super::graph::{Direction, Graph};
 
 /// Which end of its slack an operation is cheaper at.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Lean {
+pub enum Bias {
     #[default]
     Early,
     Late,
@@ -17,7 +17,7 @@ pub(super) fn shorten_lifetimes(graph: &Graph<'_>, ii: u32, cycles: &mut [i64]) 
     for operation in 0..graph.len() {
         slide(graph, ii, cycles, operation, Direction::BottomUp);
     }
-    for operation in (0..graph.len()).rev().filter(|&at| graph.problem.operations[at].lean == Lean::Late) {
+    for operation in (0..graph.len()).rev().filter(|&at| graph.problem.operations[at].bias == Bias::Late) {
         slide(graph, ii, cycles, operation, Direction::TopDown);
     }
 }

@@ -7,13 +7,13 @@ fn edge(from: usize, to: usize, latency: u32, distance: u32) -> Edge {
 }
 
 fn on(resource: Option<usize>) -> Operation {
-    Operation { usage: resource.map(|resource| Usage { resource, offset: 0 }), lean: Lean::Early }
+    Operation { usage: resource.map(|resource| Usage { resource, offset: 0 }), bias: Bias::Early }
 }
 
 fn problems(most_operations: usize) -> impl Strategy<Value = Problem> {
     let operation = (proptest::option::of((0..3usize, 0..2u32)), any::<bool>()).prop_map(|(usage, late)| Operation {
         usage: usage.map(|(resource, offset)| Usage { resource, offset }),
-        lean: if late { Lean::Late } else { Lean::Early },
+        bias: if late { Bias::Late } else { Bias::Early },
     });
     proptest::collection::vec(operation, 1..=most_operations).prop_flat_map(|operations| {
         let count = operations.len();

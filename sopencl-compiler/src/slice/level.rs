@@ -1,7 +1,11 @@
-//! Assigns each node its level: the number of units that a token passes before it.
+//! Assigns each node its level: the number of servers that a token passes before it.
+//!
+//! A node's level is at least that of each node it reads, and one more where that is a server. So values only flow
+//! forward, and the nodes of one level can form a slice that never waits in its middle. Within that bound, a node whose
+//! result is wider than its operands moves to the last level that it can, which keeps the FIFOs narrow.
 
-use crate::dataflow::{Action, Node, NodeKind, components, producers};
-use crate::schedule::Lean;
+use crate::dataflow::{AccessInputs, Action, Node, NodeKind, components, producers};
+use crate::schedule::Bias;
 use std::cmp::Ordering;
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -11,7 +15,7 @@ pub(super) enum Place {
     /// Beside the slice of this level, with the addresses for the stores of the next.
     Store(u32),
     /// Asked by the slices up to this level.
-    Unit {
+    Server {
         level: u32,
         node: usize,
     },
@@ -19,11 +23,11 @@ pub(super) enum Place {
 
 pub(super) struct Levels {
     pub places: Vec<Place>,
-    /// For each unit, the slice that takes its answer: the first that needs it.
+    /// For each server, the slice that takes its answer: the first that needs it.
     pub homes: BTreeMap<usize, Place>,
 }
 
-pub(super) fn assign(nodes: &[Node], leans: &[Lean]) -> Levels {
+pub(super) fn assign(nodes: &[Node], biases: &[Bias]) -> Levels {
     let producers = producers(nodes);
     let sources: Vec<Vec<usize>> =
         nodes.iter().map(|node| node.uses().filter_map(|value| producers.get(&value).copied()).collect()).collect();
@@ -35,30 +39,30 @@ pub(super) fn assign(nodes: &[Node], leans: &[Lean]) -> Levels {
     for at in (0..nodes.len()).rev() {
         if let Some(level) = stores[at] {
             levels[at] = level - 1;
-        } else if leans[at] == Lean::Late && !pinned[at] {
+        } else if biases[at] == Bias::Late && !pinned[at] {
             levels[at] = readers[at].iter().map(|&reader| levels[reader]).min().unwrap_or(levels[at]);
         }
     }
     let place = |at: usize| match stores[at] {
         Some(_) => Place::Store(levels[at]),
-        None if nodes[at].is_unit() => Place::Unit { level: levels[at], node: at },
+        None if nodes[at].is_server() => Place::Server { level: levels[at], node: at },
         None => Place::Slice(levels[at]),
     };
     let home =
         |at: usize| Place::Slice(readers[at].iter().map(|&reader| levels[reader]).min().unwrap_or(levels[at] + 1));
-    let units = (0..nodes.len()).filter(|&at| nodes[at].is_unit());
-    Levels { places: (0..nodes.len()).map(place).collect(), homes: units.map(|at| (at, home(at))).collect() }
+    let servers = (0..nodes.len()).filter(|&at| nodes[at].is_server());
+    Levels { places: (0..nodes.len()).map(place).collect(), homes: servers.map(|at| (at, home(at))).collect() }
 }
 
-/// The earliest levels, and which nodes must stay there: a recurrence with no unit in it is kept in one slice.
+/// The earliest levels, and which nodes must stay there: a recurrence with no server in it is kept in one slice.
 fn earliest(nodes: &[Node], sources: &[Vec<usize>]) -> (Vec<u32>, Vec<bool>) {
     let (mut levels, mut pinned) = (vec![0; nodes.len()], vec![false; nodes.len()]);
     for component in components(nodes) {
         for &at in &component {
             levels[at] =
-                sources[at].iter().map(|&from| levels[from] + u32::from(nodes[from].is_unit())).max().unwrap_or(0);
+                sources[at].iter().map(|&from| levels[from] + u32::from(nodes[from].is_server())).max().unwrap_or(0);
         }
-        if component.len() > 1 && component.iter().all(|&at| !nodes[at].is_unit()) {
+        if component.len() > 1 && component.iter().all(|&at| !nodes[at].is_server()) {
             let level = component.iter().map(|&at| levels[at]).max().unwrap_or(0);
             component.into_iter().for_each(|at| (levels[at], pinned[at]) = (level, true));
         }
@@ -73,8 +77,10 @@ fn store_addresses(nodes: &[Node], readers: &[Vec<usize>], levels: &[u32], pinne
     for (at, node) in nodes.iter().enumerate().rev() {
         let NodeKind::Apply(operator) = node.kind else { continue };
         let level_of = |&reader: &usize| match nodes[reader].kind {
-            NodeKind::Port(port) if port.action == Action::Write => {
-                (!nodes[reader].inputs[1..].contains(&node.outputs[0])).then_some(levels[reader])
+            NodeKind::Buffer(port) if port.action == Action::Write => {
+                let AccessInputs { enable, rest, .. } = AccessInputs::of(&nodes[reader].inputs);
+                let is_only_index = enable != node.outputs[0] && !rest.contains(&node.outputs[0]);
+                is_only_index.then_some(levels[reader])
             }
             _ => served[reader],
         };
@@ -88,15 +94,15 @@ fn store_addresses(nodes: &[Node], readers: &[Vec<usize>], levels: &[u32], pinne
 }
 
 impl Place {
-    pub fn unit(self) -> Option<usize> {
-        if let Self::Unit { node, .. } = self { Some(node) } else { None }
+    pub fn server(self) -> Option<usize> {
+        if let Self::Server { node, .. } = self { Some(node) } else { None }
     }
 
     fn rank(self) -> (u32, usize) {
         match self {
             Self::Slice(level) => (level, 0),
             Self::Store(level) => (level, 1),
-            Self::Unit { level, node } => (level, 2 + node),
+            Self::Server { level, node } => (level, 2 + node),
         }
     }
 }

@@ -1,4 +1,4 @@
-//! Code slicing: cuts a region where it waits for a unit, into slices that never stall, joined by FIFOs.
+//! Code slicing: cuts a region where it waits for a server, into slices that never stall, joined by FIFOs.
 //!
 //! ```text
 //! j = load columns[i]          load slice:     i ─▶ port columns ─▶ load slice: j ─▶ port x ─┐
@@ -8,12 +8,12 @@
 //!
 //! So addresses run ahead of the data, and no load waits on itself.
 
-mod lean;
+mod bias;
 mod level;
 
-use crate::dataflow::{Action, Flow, Node, NodeKind, Region};
+use crate::dataflow::{Action, Dataflow, Node, NodeKind, Region};
 use crate::ir::Value;
-use crate::schedule::Lean;
+use crate::schedule::Bias;
 use level::Place;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
@@ -21,17 +21,17 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 pub struct Sliced {
     /// Each after those that send to it. The first is the slice that the sequencer feeds.
     pub parts: Vec<Part>,
-    pub channels: Vec<Channel>,
+    pub queues: Vec<Queue>,
     /// For each node of the region.
-    pub leans: Vec<Lean>,
-    /// For each part, the numbers of the channels into it, and of those out of it.
+    pub biases: Vec<Bias>,
+    /// For each part, the numbers of the queues into it, and of those out of it.
     into: Vec<Vec<usize>>,
     out_of: Vec<Vec<usize>>,
 }
 
 pub enum Part {
     Slice { role: Role, nodes: Vec<usize> },
-    Unit { node: usize },
+    Server { node: usize },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -47,81 +47,81 @@ pub enum Role {
     Retire,
 }
 
-/// A FIFO from a slice, or the whole answer of a unit.
-pub struct Channel {
+/// A FIFO from a slice, or the whole answer of a server.
+pub struct Queue {
     pub from: usize,
     pub to: usize,
     pub values: Vec<Value>,
 }
 
 impl Sliced {
-    pub fn inputs(&self, part: usize) -> impl Iterator<Item = (usize, &Channel)> {
-        self.into[part].iter().map(|&number| (number, &self.channels[number]))
+    pub fn inputs(&self, part: usize) -> impl Iterator<Item = (usize, &Queue)> {
+        self.into[part].iter().map(|&number| (number, &self.queues[number]))
     }
 
-    pub fn outputs(&self, part: usize) -> impl Iterator<Item = (usize, &Channel)> {
-        self.out_of[part].iter().map(|&number| (number, &self.channels[number]))
+    pub fn outputs(&self, part: usize) -> impl Iterator<Item = (usize, &Queue)> {
+        self.out_of[part].iter().map(|&number| (number, &self.queues[number]))
     }
 }
 
-pub fn slice(flow: &Flow, region: Region) -> Sliced {
+pub fn slice(flow: &Dataflow, region: Region) -> Sliced {
     let nodes = &flow.regions[region].nodes;
-    let leans = lean::leans(flow, region);
-    let level::Levels { places, homes } = level::assign(nodes, &leans);
+    let biases = bias::biases(flow, region);
+    let level::Levels { places, homes } = level::assign(nodes, &biases);
 
     let mut members: BTreeMap<Place, Vec<usize>> = BTreeMap::from([(Place::Slice(0), Vec::new())]);
     homes.values().for_each(|&home| _ = members.entry(home).or_default());
     places.iter().enumerate().for_each(|(node, &place)| members.entry(place).or_default().push(node));
     let numbers: HashMap<Place, usize> = members.keys().copied().zip(0..).collect();
 
-    let mut channels = Vec::new();
+    let mut queues = Vec::new();
     let mut origins: HashMap<Value, usize> = HashMap::new();
     for (at, node) in nodes.iter().enumerate() {
         let origin = numbers[homes.get(&at).unwrap_or(&places[at])];
         origins.extend(node.definitions().map(|value| (value, origin)));
-        if node.is_unit() {
-            channels.push(Channel { from: numbers[&places[at]], to: origin, values: node.definitions().collect() });
+        if node.is_server() {
+            queues.push(Queue { from: numbers[&places[at]], to: origin, values: node.definitions().collect() });
         }
     }
     let mut sent: BTreeMap<(usize, usize), BTreeSet<Value>> = BTreeMap::new();
     for (node, place) in nodes.iter().zip(&places) {
-        for value in node.uses().filter(|&value| !flow.is_ambient(region, value)) {
+        for value in node.uses().filter(|&value| !flow.is_broadcast(region, value)) {
             let (from, to) = (origins.get(&value).copied().unwrap_or(0), numbers[place]);
             if from != to {
                 sent.entry((from, to)).or_default().insert(value);
             }
         }
     }
-    channels.extend(sent.into_iter().map(|((from, to), values)| Channel {
+    queues.extend(sent.into_iter().map(|((from, to), values)| Queue {
         from,
         to,
         values: values.into_iter().collect(),
     }));
-    let fed: BTreeSet<usize> = channels.iter().map(|channel| channel.to).collect();
+    let fed: BTreeSet<usize> = queues.iter().map(|queue| queue.to).collect();
     let unfed = (1..members.len()).filter(|part| !fed.contains(part));
-    channels.extend(unfed.map(|to| Channel { from: 0, to, values: Vec::new() }));
+    queues.extend(unfed.map(|to| Queue { from: 0, to, values: Vec::new() }));
     let mut into = vec![Vec::new(); members.len()];
     let mut out_of = into.clone();
-    for (number, channel) in channels.iter().enumerate() {
-        into[channel.to].push(number);
-        out_of[channel.from].push(number);
+    for (number, queue) in queues.iter().enumerate() {
+        into[queue.to].push(number);
+        out_of[queue.from].push(number);
     }
 
-    let unit_of: Vec<Option<&Node>> = members.keys().map(|place| place.unit().map(|node| &nodes[node])).collect();
+    let server_of: Vec<Option<&Node>> = members.keys().map(|place| place.server().map(|node| &nodes[node])).collect();
     let part = |(number, (place, members)): (usize, (Place, Vec<usize>))| match place {
-        Place::Unit { node, .. } => Part::Unit { node },
+        Place::Server { node, .. } => Part::Server { node },
         Place::Store(_) => Part::Slice { role: Role::Store, nodes: members },
         Place::Slice(_) => {
-            let fed = out_of[number].iter().filter_map(|&channel| unit_of[channels[channel].to]);
+            let fed = out_of[number].iter().filter_map(|&queue| server_of[queues[queue].to]);
             Part::Slice { role: role(members.iter().map(|&node| &nodes[node]), fed.collect()), nodes: members }
         }
     };
-    Sliced { parts: members.into_iter().enumerate().map(part).collect(), channels, leans, into, out_of }
+    Sliced { parts: members.into_iter().enumerate().map(part).collect(), queues, biases, into, out_of }
 }
 
 fn role<'n>(mut members: impl Iterator<Item = &'n Node>, fed: Vec<&Node>) -> Role {
-    let feeds = |wanted: fn(&NodeKind) -> bool| fed.iter().any(|unit| wanted(&unit.kind));
-    if feeds(|kind| matches!(kind, NodeKind::Port(port) if port.action == Action::Read)) {
+    let feeds = |wanted: fn(&NodeKind) -> bool| fed.iter().any(|server| wanted(&server.kind));
+    if feeds(|kind| matches!(kind, NodeKind::Buffer(port) if port.action == Action::Read)) {
         Role::Load
     } else if feeds(|kind| matches!(kind, NodeKind::Loop(_))) {
         Role::Control

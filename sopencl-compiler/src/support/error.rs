@@ -1,7 +1,8 @@
 //! The one error type of the product.
 
 pub use hdl_lib::netlist::Site;
-use std::fmt;
+use std::path::Path;
+use std::{fmt, io};
 
 /// The result of any call that can fail.
 pub type Result<T> = std::result::Result<T, Error>;
@@ -56,6 +57,11 @@ impl Error {
     #[doc(hidden)]
     pub fn at(kind: ErrorKind, site: Site, message: impl fmt::Display) -> Self {
         Self::new(kind, format_args!("{site}: {message}"))
+    }
+
+    #[doc(hidden)]
+    pub fn cannot_write(path: &Path, error: &io::Error) -> Self {
+        Self::new(ErrorKind::Io, format_args!("cannot write {}: {error}", path.display()))
     }
 
     /// A broken invariant of the compiler.

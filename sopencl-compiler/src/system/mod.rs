@@ -1,3 +1,131 @@
+//! Builds a *system*: the top module, which joins a core to its control registers and to memory.
+//!
+//! ```text
+//! AXI4-Lite ⇄ control registers ─ start, settings ─▶ core ─ faults ─▶ fault register
+//!                                                     ⇅ memory ports
+//!                                               streaming units ⇄ AXI4, or a card's banks and link
+//! ```
+//!
+//! The kinds of system differ only in what lies behind the streaming units. Each implements [`Kind`].
+
 pub mod accelerator;
+mod axi;
 pub mod card;
+mod control;
+mod fault;
 pub mod peak;
+
+use crate::core::{self, Blueprint, BufferPort, FaultReport, FlowControl, LoopProbes};
+use crate::interface::registers::{RegisterMap, size_fault};
+use crate::ir::{Kernel, Memory, MemoryKind};
+use crate::{Error, Result};
+use control::Registers;
+use fault::FaultRegister;
+use hdl_lib::card::CardProbes;
+use hdl_lib::memory::{Buffer, Bus, CacheProbes, MemoryPort, MemorySystem, Service};
+use hdl_lib::netlist::{Builder, Netlist, Wire};
+use hdl_lib::parts::Fifo;
+use std::collections::BTreeMap;
+
+pub(crate) struct System {
+    pub netlist: Netlist,
+    pub probes: Probes,
+    /// How it uses its card, if it is on one.
+    pub card: Option<card::Layout>,
+}
+
+/// The bits from which a simulator makes a profile. None is exported.
+#[derive(Clone)]
+pub struct Probes {
+    /// Outer loops before the loops in them.
+    pub loops: Vec<LoopProbes>,
+    /// Each cache, under the name of its buffer.
+    pub caches: Vec<(String, CacheProbes)>,
+    pub card: Option<CardProbes>,
+}
+
+/// What one kind of system does in its own way.
+trait Kind<'h>: FlowControl<'h> {
+    /// The pulse that starts the core, given the one with which the host launches.
+    fn start(&self, launch: Wire<'h>) -> Wire<'h>;
+
+    /// Builds the streaming units, and what lies behind them.
+    fn serve(self, demand: Demand<'h, '_>) -> (MemorySystem<'h>, Option<CardProbes>);
+}
+
+/// What a core needs of memory.
+struct Demand<'h, 'a> {
+    bus: Bus,
+    /// Pulses when the host launches.
+    launch: Wire<'h>,
+    /// Pulses when the core has finished.
+    finish: Wire<'h>,
+    buffers: Vec<Buffer<'h>>,
+    /// The memory that each of `buffers` stands for.
+    memories: &'a [Memory],
+}
+
+/// `kernel` is the IR that the plan was made from. `whole_groups` makes the hardware refuse a partial work-group.
+pub(crate) fn build(kernel: &Kernel, blueprint: Blueprint<'_>, whole_groups: bool) -> Result<System> {
+    let signature = &kernel.signature;
+    let card = card::Layout::new(kernel, blueprint.plan, blueprint.config)?;
+    let comment = format!("The kernel `{}`, from {}.", signature.name, signature.site);
+    let hw = Builder::new(blueprint.config.name_for(signature), &comment);
+    let probes = match &card {
+        Some(layout) => assemble(&hw, blueprint, whole_groups, card::OnCard::new(&hw, layout)),
+        None => assemble(&hw, blueprint, whole_groups, axi::SharedMemory),
+    };
+    let netlist = hw.finish().map_err(|error| Error::internal(signature.site, error))?;
+    Ok(System { netlist, probes, card })
+}
+
+fn assemble<'h>(hw: &'h Builder, blueprint: Blueprint<'_>, whole_groups: bool, mut kind: impl Kind<'h>) -> Probes {
+    let Blueprint { plan, config, .. } = blueprint;
+    let flow = &plan.flow;
+    let fault = FaultRegister::new(hw);
+    let done = hw.forward(1);
+    let map = RegisterMap::of(&flow.signature);
+    let registers = Registers::new(&flow.signature, &map, control::size_rules(flow, whole_groups), fault.code(), *done);
+    let start = kind.start(registers.start);
+    let settings = flow.settings.iter().map(|(&value, expr)| (value, registers.read(expr, flow.values.width(value))));
+    let settings = settings.collect();
+
+    // A launch with wrong sizes goes round the core, so it touches no memory.
+    let is_refused = start & registers.has_wrong_sizes;
+    let code = u64::from(size_fault(flow.faults.len()));
+    let mut reports = vec![FaultReport::registered(is_refused, hw.constant(code, hdl_lib::bits_for(code)))];
+    let launches = Fifo::unchecked("launches", 2, start & !registers.has_wrong_sizes, hw.concat([]));
+    let core = core::build(blueprint, core::Inputs { launches, settings, halt: fault.halt() }, &mut kind);
+    let finish = core.finished | is_refused.delayed_state(1);
+    reports.extend(core.faults);
+
+    let (memories, buffers): (Vec<Memory>, _) = buffers(blueprint, &registers, core.ports).unzip();
+    let masters = if config.master_per_unit { config.compute_units } else { 1 };
+    let bus = Bus { bits: config.bus_bits, masters, limits: config.limits };
+    let (memory, card) = kind.serve(Demand { bus, launch: registers.start, finish, buffers, memories: &memories });
+    done.drive(memory.done);
+    fault.connect(registers.start, memory.error, reports);
+
+    let named = |cache: CacheProbes| (flow.memories[memories[cache.buffer]].name.clone(), cache);
+    Probes { loops: core.loops, caches: memory.caches.into_iter().map(named).collect(), card }
+}
+
+/// Gathers the ports that reach one buffer through one master.
+fn buffers<'h>(
+    Blueprint { plan, config, .. }: Blueprint<'_>,
+    registers: &Registers<'h, '_>,
+    ports: Vec<BufferPort<'h>>,
+) -> impl Iterator<Item = (Memory, Buffer<'h>)> {
+    let mut gathered: BTreeMap<(Memory, u32), Vec<MemoryPort<'h>>> = BTreeMap::new();
+    for BufferPort { buffer, compute_unit, port } in ports {
+        // All compute units meet at one ordering point.
+        let has_own_master = config.master_per_unit && !matches!(plan.services[&buffer], Service::Ordered { .. });
+        gathered.entry((buffer, if has_own_master { compute_unit } else { 0 })).or_default().push(port);
+    }
+    gathered.into_iter().map(move |((memory, master), ports)| {
+        let data = &plan.flow.memories[memory];
+        let MemoryKind::Buffer(param) = data.kind else { unreachable!("only buffers have ports") };
+        let (name, service) = (data.name.clone(), plan.services[&memory]);
+        (memory, Buffer { name, base: registers.address(param), service, master, ports })
+    })
+}

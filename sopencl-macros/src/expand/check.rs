@@ -1,6 +1,6 @@
 //! The user's untouched body, which alone gives rustc's errors and lints, and the gate that silences its copies.
 //!
-//! `sopencl_runtime::gate` says how the gate works.
+//! `sopencl_runtime::native::gate` says how the gate works.
 
 use crate::syntax::{generic_arguments, is_attribute, local_declaration, mentions, no_clippy, private};
 use proc_macro2::{Span, TokenStream};

@@ -3,8 +3,9 @@
 use super::search::{Trial, is_faster};
 use super::space::Settings;
 use super::{Explorer, plot};
-use crate::export::io_error;
-use crate::{Area, Design, Kernel, Synthesis};
+use crate::design::{Design, Synthesis};
+use crate::launch::Kernel;
+use hdl_lib::target::Area;
 use sopencl_compiler::{Config, Error, ErrorKind, Result};
 use std::path::Path;
 use std::{fmt, fs, iter};
@@ -109,7 +110,7 @@ impl<K: Kernel> Exploration<K> {
             path.parent().map_or(Ok(()), fs::create_dir_all)?;
             fs::write(path, picture)
         });
-        written.map_err(|error| io_error(path, &error))
+        written.map_err(|error| Error::cannot_write(path, &error))
     }
 
     fn shortfall(&self) -> Error {

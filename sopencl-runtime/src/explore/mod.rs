@@ -7,7 +7,9 @@ mod space;
 
 pub use exploration::{Candidate, Exploration};
 
-use crate::{Area, Design, Kernel};
+use crate::design::Design;
+use crate::launch::Kernel;
+use hdl_lib::target::Area;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use search::Trial;
 use sopencl_compiler::{Config, ErrorKind, Result};

@@ -4,12 +4,13 @@
 //! depend on the number of cores.
 
 use super::space::{BUS, PACE, Point, Settings, Space};
-use crate::Area;
+use hdl_lib::target::Area;
 use indicatif::ProgressBar;
 use sopencl_compiler::{Error, Result};
 use std::collections::BTreeMap;
+use std::num::NonZero;
 use std::sync::Mutex;
-use std::{num::NonZero, panic, thread};
+use std::{panic, thread};
 
 #[derive(Clone, Debug)]
 pub enum Trial {

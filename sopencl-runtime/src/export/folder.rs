@@ -1,6 +1,6 @@
 //! Replaces a set of files, all of them or none.
 
-use sopencl_compiler::{Error, ErrorKind, Result};
+use sopencl_compiler::{Error, Result};
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
@@ -14,12 +14,12 @@ pub struct File {
 /// A file that has its text already is left alone, so that no build tool takes it for changed.
 pub fn replace(dir: &Path, files: &[File]) -> Result<()> {
     let staging = fs::create_dir_all(dir).and_then(|()| tempfile::tempdir_in(dir));
-    let staging = staging.map_err(|error| io_error(dir, &error))?;
+    let staging = staging.map_err(|error| Error::cannot_write(dir, &error))?;
     let mut changes = Vec::new();
     for (index, file) in files.iter().enumerate() {
         let path = dir.join(&file.name);
         let change = Change::prepare(&path, &file.text, &staging.path().join(index.to_string()));
-        changes.extend(change.map_err(|error| io_error(&path, &error))?);
+        changes.extend(change.map_err(|error| Error::cannot_write(&path, &error))?);
     }
     commit(&changes)
 }
@@ -28,7 +28,7 @@ fn commit(changes: &[Change]) -> Result<()> {
     for (done, change) in changes.iter().enumerate() {
         if let Err(error) = fs::rename(&change.new, &change.path) {
             changes[..done].iter().for_each(Change::undo);
-            return Err(io_error(&change.path, &error));
+            return Err(Error::cannot_write(&change.path, &error));
         }
     }
     Ok(())
@@ -58,10 +58,6 @@ impl Change {
     fn undo(&self) {
         _ = self.old.as_ref().map_or_else(|| fs::remove_file(&self.path), |old| fs::rename(old, &self.path));
     }
-}
-
-pub fn io_error(path: &Path, error: &io::Error) -> Error {
-    Error::new(ErrorKind::Io, format_args!("cannot write {}: {error}", path.display()))
 }
 
 #[cfg(test)]

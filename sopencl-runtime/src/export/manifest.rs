@@ -5,8 +5,8 @@
 use super::names::Names;
 use super::ports::Ports;
 use super::{layout, vitis};
-use crate::argument::LONGEST_BUFFER;
-use crate::faults::{self, Fault};
+use crate::arguments::LONGEST_BUFFER;
+use crate::sim::faults::{self, Fault};
 use hdl_lib::control::{GLOBAL_ENABLE, INTERRUPT_ENABLE, INTERRUPT_STATUS};
 use hdl_lib::netlist::{CLOCK, RESET_N};
 use hdl_lib::verilog;
@@ -43,11 +43,11 @@ pub fn manifest(accelerator: &Accelerator, ports: &Ports, verilog_file: &str) ->
         "kernel": signature.name,
         "source": signature.site.to_string(),
         "verilog": verilog_file,
-        "clock": { "port": CLOCK, "mhz": accelerator.clock_mhz },
+        "clock": { "port": CLOCK, "mhz": accelerator.clock_mhz() },
         "reset": { "port": RESET_N, "active_level": 0 },
         "interrupt": { "port": "interrupt", "active_level": 1 },
         "ports": ports.describe(),
-        "interfaces": ports.describe_interfaces(accelerator.limits),
+        "interfaces": ports.describe_interfaces(accelerator.limits()),
         "registers": registers.list,
         "control_bits": { "start": 0, "done": 1, "idle": 2, "ready": 3 },
         "arguments": arguments,
@@ -55,7 +55,7 @@ pub fn manifest(accelerator: &Accelerator, ports: &Ports, verilog_file: &str) ->
             "group": signature.group,
             "largest_group": signature.group.map_or(LARGEST_FREE_GROUP, |group| group.iter().product()),
             "whole_groups": accelerator.observes_group,
-            "address_bits": accelerator.limits.address_bits,
+            "address_bits": accelerator.limits().address_bits,
         },
         "faults": faults::all(accelerator).map(fault).collect::<Value>(),
         "vitis_obstacle": vitis::obstacle(accelerator, ports),

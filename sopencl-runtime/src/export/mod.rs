@@ -10,9 +10,7 @@ mod report;
 mod vectors;
 mod vitis;
 
-pub(crate) use folder::io_error;
-
-use crate::Run;
+use crate::sim::Run;
 use folder::File;
 use hdl_lib::sim::axi;
 use hdl_lib::verilog;

@@ -16,13 +16,13 @@ const KINDS: [[&str; 3]; 4] = [
 const LEAST_CONTROL_BITS: u32 = 12;
 
 #[derive(Clone)]
-struct Port {
+struct TopPort {
     name: String,
     is_output: bool,
     bits: u32,
 }
 
-impl Port {
+impl TopPort {
     /// The name of its interface, and its own within that.
     fn split(&self) -> Option<(&str, &str)> {
         self.name.rsplit_once('_').filter(|(interface, _)| kind(interface).is_some())
@@ -35,14 +35,19 @@ fn kind(interface: &str) -> Option<[&'static str; 3]> {
 
 /// Plain signals first, then interface by interface.
 #[derive(Clone)]
-pub struct Ports(Vec<Port>);
+pub struct Ports(Vec<TopPort>);
 
 impl Ports {
     pub fn of(netlist: &Netlist) -> Self {
         let port = |is_output| {
-            move |port: &netlist::Port| Port { name: port.name.clone(), is_output, bits: netlist.nodes[port.net].width }
+            move |port: &netlist::Port| TopPort {
+                name: port.name.clone(),
+                is_output,
+                bits: netlist.nodes[port.net].width,
+            }
         };
-        let mut ports = Vec::from([CLOCK, RESET_N].map(|name| Port { name: name.into(), is_output: false, bits: 1 }));
+        let mut ports =
+            Vec::from([CLOCK, RESET_N].map(|name| TopPort { name: name.into(), is_output: false, bits: 1 }));
         ports.extend(netlist.inputs.iter().map(port(false)).chain(netlist.outputs.iter().map(port(true))));
         Self(ports).sorted()
     }
@@ -61,7 +66,7 @@ impl Ports {
         for channel in ["aw", "ar"] {
             let address = ports.iter_mut().filter(|port| port.name == format!("{CONTROL}_{channel}addr"));
             address.for_each(|port| port.bits = port.bits.max(LEAST_CONTROL_BITS));
-            ports.push(Port { name: format!("{CONTROL}_{channel}prot"), is_output: false, bits: 3 });
+            ports.push(TopPort { name: format!("{CONTROL}_{channel}prot"), is_output: false, bits: 3 });
         }
         Self(ports).sorted()
     }
@@ -77,7 +82,7 @@ impl Ports {
     }
 
     pub fn describe(&self) -> Value {
-        let describe = |port: &Port| {
+        let describe = |port: &TopPort| {
             let ((interface, signal), direction) =
                 (port.split().unzip(), if port.is_output { "output" } else { "input" });
             json!({ "name": port.name, "direction": direction, "bits": port.bits, "interface": interface, "signal": signal })

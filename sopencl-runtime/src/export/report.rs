@@ -1,7 +1,7 @@
 //! The HTML report.
 
 use super::folder::File;
-use crate::Run;
+use crate::sim::Run;
 use sopencl_compiler::Result;
 use sopencl_compiler::report::html::{self, Measured};
 use sopencl_compiler::system::accelerator::Accelerator;

@@ -19,7 +19,7 @@ pub fn describe(accelerator: &Accelerator, sample: &Sample) -> Value {
     };
     let starts: Vec<usize> = params.clone().zip(&sample.before).map(place).collect();
     // The upper half of the address space shows a lost top bit.
-    let half = 1u64 << (accelerator.limits.address_bits - 1);
+    let half = 1u64 << (accelerator.limits().address_bits - 1);
     let base = if end as u64 <= half { half } else { 0 };
     let bases: Vec<u64> = starts.iter().map(|&start| base + start as u64).collect();
 

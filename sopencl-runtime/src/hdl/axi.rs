@@ -1,6 +1,6 @@
 //! Both ends of AXI4 and of AXI4-Lite, as rust-hdl interfaces.
 
-use super::port::Port;
+use super::signal::BlockSignal;
 use rust_hdl::core::prelude::*;
 
 /// Defines one end of a bus, whose signals have the two directions given.
@@ -25,7 +25,7 @@ macro_rules! end {
             }
 
             #[allow(dead_code, reason = "an accelerator has only one end of each bus")]
-            pub(super) fn ports(&mut self) -> Vec<(&'static str, &mut dyn Port)> {
+            pub(super) fn ports(&mut self) -> Vec<(&'static str, &mut dyn BlockSignal)> {
                 vec![$((stringify!($sent), &mut self.$sent),)* $((stringify!($answer), &mut self.$answer),)*]
             }
         }

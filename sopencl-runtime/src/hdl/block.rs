@@ -1,8 +1,9 @@
 //! The block that steps an accelerator's netlist in rust-hdl's simulation, and prints it in rust-hdl's Verilog.
 
-use super::port::Port;
+use super::signal::BlockSignal;
 use super::{AxiLiteSlave, AxiMaster};
-use crate::{Design, Kernel};
+use crate::design::Design;
+use crate::launch::Kernel;
 use hdl_lib::sim::{Pin, Simulator};
 use hdl_lib::verilog;
 use rust_hdl::core::prelude::*;
@@ -49,7 +50,7 @@ struct Core {
 struct Named<'a> {
     inner: String,
     outer: String,
-    port: &'a mut dyn Port,
+    port: &'a mut dyn BlockSignal,
 }
 
 impl<K: Kernel> Design<K> {
@@ -67,7 +68,7 @@ impl<K: Kernel> Design<K> {
             return refuse("a block has no signals for the banks and the link of a card: use `export`".into());
         }
         let masters = netlist.outputs.iter().filter(|port| port.name.ends_with("_arvalid")).count();
-        let (data, more) = (accelerator.bus_bits as usize, masters.saturating_sub(1));
+        let (data, more) = (accelerator.bus_bits() as usize, masters.saturating_sub(1));
         if [DATA, STROBES, MORE] != [data, data / 8, more] {
             let (name, strobes) = (&signature.name, data / 8);
             return refuse(format!("the block of this design is a `KernelBlock<{name}, {data}, {strobes}, {more}>`"));
@@ -97,7 +98,7 @@ impl<K: Kernel> Design<K> {
 
 impl<K, const DATA: usize, const STROBES: usize, const MORE: usize> KernelBlock<K, DATA, STROBES, MORE> {
     /// Calls `visit` with every signal but the clock and the reset.
-    fn for_each_port(&mut self, visit: impl Fn(&mut dyn Port, &mut Simulator, Pin)) {
+    fn for_each_port(&mut self, visit: impl Fn(&mut dyn BlockSignal, &mut Simulator, Pin)) {
         let named = named(&mut self.interrupt, &mut self.s_axi_control, &mut self.m_axi_gmem, &mut self.more_masters);
         iter::zip(named, &self._core.pins).for_each(|(signal, &pin)| visit(signal.port, &mut self._core.sim, pin));
     }
@@ -115,7 +116,7 @@ fn named<'a, const DATA: usize, const STROBES: usize>(
     more: &'a mut [AxiMaster<DATA, STROBES>],
 ) -> Vec<Named<'a>> {
     let mut named = vec![Named { inner: "interrupt".into(), outer: "interrupt".into(), port: interrupt }];
-    let mut add = |inner: &str, outer: &str, ports: Vec<(&str, &'a mut dyn Port)>| {
+    let mut add = |inner: &str, outer: &str, ports: Vec<(&str, &'a mut dyn BlockSignal)>| {
         for (name, port) in ports {
             named.push(Named { inner: format!("{inner}_{name}"), outer: format!("{outer}${name}"), port });
         }

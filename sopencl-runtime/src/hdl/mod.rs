@@ -2,7 +2,7 @@
 
 mod axi;
 mod block;
-mod port;
+mod signal;
 
 pub use axi::{AxiLiteMaster, AxiLiteSlave, AxiMaster, AxiSlave};
 pub use block::KernelBlock;

@@ -9,7 +9,7 @@
 //!   twin looks at the types of the first parameter and the result.
 
 use super::watch::Watch;
-use crate::gate::never;
+use crate::native::gate::never;
 pub use inventory::submit;
 use std::any::TypeId;
 use std::marker::PhantomData;

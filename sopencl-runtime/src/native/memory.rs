@@ -4,7 +4,7 @@ use super::shadow::{Access, Finding, Record, Shadow};
 use super::state::{State, abort};
 use super::watch::Spot;
 use super::work::Traffic;
-use crate::argument::View;
+use crate::arguments::View;
 use sopencl_compiler::interface::data::DeviceCopy;
 use sopencl_compiler::interface::types::{RecordKind, Type};
 use sopencl_compiler::{Error, ErrorKind, front};

@@ -13,7 +13,7 @@
 //! For a [`Plain`] route the second copy follows a [`Dead`] value, so rustc neither borrow-checks nor compiles it.
 
 use super::watch::{Spot, Watch};
-use crate::gate::never;
+use crate::native::gate::never;
 use std::convert::Infallible;
 use std::marker::PhantomData;
 use std::ops::Deref;

@@ -17,6 +17,8 @@ mod copies;
 mod effects;
 #[doc(hidden)]
 pub mod functions;
+#[doc(hidden)]
+pub mod gate;
 mod memory;
 #[doc(hidden)]
 pub mod methods;
@@ -34,6 +36,7 @@ mod work;
 
 pub use effects::Effect;
 pub(crate) use scheduler::run;
+pub(crate) use state::Job;
 pub use watch::{Spot, Watch};
 pub use work::Work;
 

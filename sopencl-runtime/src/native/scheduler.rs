@@ -4,11 +4,10 @@ use super::calls::Call;
 use super::memory::Region;
 use super::panics;
 use super::stack::{self, SharedStack};
-use super::state::{State, Stop, WorkItem};
+use super::state::{Job, State, Stop, WorkItem};
 use super::watch::Watch;
 use super::work::Work;
-use crate::argument::{Argument, Role, View};
-use crate::launch::Launch;
+use crate::arguments::{Argument, Role, View};
 use sopencl_compiler::{Error, ErrorKind, Result};
 use std::io;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -18,18 +17,18 @@ use std::rc::Rc;
 type Worker = stack::Worker<Stop>;
 
 /// Runs `launch` on `arguments`, and tells whether it used atomics, and its work for a bus of `bus_bits`.
-pub(crate) fn run(launch: &Launch, arguments: &mut [Argument], fuel: u64, bus_bits: u32) -> Result<(bool, Work)> {
+pub(crate) fn run(job: &Job<'_>, arguments: &mut [Argument], fuel: u64, bus_bits: u32) -> Result<(bool, Work)> {
     let views: Rc<[View]> = arguments.iter_mut().map(|argument| argument.elements.view()).collect();
     let buffers = arguments.iter().zip(views.iter()).filter(|(argument, _)| argument.role != Role::Value);
     let regions =
         buffers.map(|(argument, view)| Region::buffer(argument.name, view, argument.role == Role::Output, bus_bits));
-    let mut state = State::new(launch, regions.collect(), fuel);
+    let mut state = State::new(job, regions.collect(), fuel);
 
     let stack = SharedStack::new().map_err(no_stack)?;
 
     panics::install_hook();
     let outcome = Watch::during(&mut state, |watch| {
-        let mut scheduler = Scheduler { watch, work_item: launch.work_item, views, stack, idle: Vec::new() };
+        let mut scheduler = Scheduler { watch, work_item: job.work_item, views, stack, idle: Vec::new() };
         catch_unwind(AssertUnwindSafe(|| scheduler.run_groups()))
     });
     match outcome.unwrap_or_else(|payload| Err(panics::explain(&mut state, payload))) {

@@ -6,13 +6,20 @@ use super::shadow::Clock;
 use super::stack::Yielder;
 use super::watch::Spot;
 use super::work::Work;
-use crate::kernel::Header;
-use crate::launch::Launch;
+use crate::arguments::{Header, Layout, View};
 use sopencl_compiler::interface::signature::Geometry;
 use sopencl_compiler::{Error, ErrorKind, Result, Site};
 use std::fmt::Display;
 use std::panic::resume_unwind;
 use std::ptr;
+
+/// What is to be run.
+pub(crate) struct Job<'a> {
+    pub header: Header,
+    pub layout: &'a Layout,
+    /// The kernel's twin.
+    pub work_item: unsafe fn(super::Watch, &[View]),
+}
 
 pub(super) struct State {
     pub header: Header,
@@ -62,11 +69,11 @@ pub(super) enum Stop {
 pub(super) const NOWHERE: Spot = Spot { site: Site { file: "", line: 0 }, id: 0, name: "" };
 
 impl State {
-    pub fn new(launch: &Launch, regions: Box<[Region]>, fuel: u64) -> Self {
+    pub fn new(job: &Job<'_>, regions: Box<[Region]>, fuel: u64) -> Self {
         Self {
-            header: launch.header,
-            geometry: launch.geometry(),
-            unobservable: launch.layout.allow_observing(&launch.header).err(),
+            header: job.header,
+            geometry: job.layout.geometry,
+            unobservable: job.layout.allow_observing(&job.header).err(),
             budget: fuel,
             fuel,
             item: WorkItem::default(),

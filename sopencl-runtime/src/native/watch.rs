@@ -86,7 +86,7 @@ impl Watch {
         std::hint::black_box(reference)
     }
 
-    /// The identity, through which a [`gate`](crate::gate) reaches a value.
+    /// The identity, through which a [`gate`](crate::native::gate) reaches a value.
     #[inline(always)]
     pub fn keep<T>(self, value: T) -> T {
         value

@@ -2,8 +2,7 @@
 
 use super::Engine;
 use super::hardware::{Hardware, tool_error};
-use super::testbench::Settings;
-use crate::export::io_error;
+use super::settings::Settings;
 use hdl_lib::sim::axi::{self, Device, Memory, Region, Violation};
 use hdl_lib::sim::external::{Process, Tool};
 use hdl_lib::sim::{Pins, Simulator, Waveform};
@@ -38,7 +37,7 @@ impl<'a> Bench<'a> {
             None => None,
         };
         let sim = if waveform.is_some() { &hardware.traced_model().model } else { hardware.model() }.start();
-        let memory = axi::Settings { limits: hardware.accelerator.limits, ..settings.memory.clone() };
+        let memory = axi::Settings { limits: hardware.accelerator.limits(), ..settings.memory.clone() };
         Ok(Self { memory: Memory::new(sim.pins().pinout(), regions, &memory), sim, outside, waveform })
     }
 
@@ -50,7 +49,7 @@ impl<'a> Bench<'a> {
     /// The memory as the run left it.
     pub fn finish(self) -> Result<Vec<Region>> {
         if let Some((waveform, path)) = self.waveform {
-            waveform.finish().map_err(|error| io_error(path, &error))?;
+            waveform.finish().map_err(|error| Error::cannot_write(path, &error))?;
         }
         Ok(self.memory.into_regions())
     }
@@ -61,8 +60,8 @@ fn open_waveform(hardware: &Hardware, settings: &Settings<'_>, path: &Path) -> R
     if let Some(empty) = window.as_ref().filter(|window| window.is_empty()) {
         return Err(Error::new(ErrorKind::Config, format_args!("`waveform_window({empty:?})` holds no cycle")));
     }
-    let create = |()| Waveform::create(path, hardware.traced_model(), hardware.accelerator.clock_mhz, window);
-    path.parent().map_or(Ok(()), fs::create_dir_all).and_then(create).map_err(|error| io_error(path, &error))
+    let create = |()| Waveform::create(path, hardware.traced_model(), hardware.accelerator.clock_mhz(), window);
+    path.parent().map_or(Ok(()), fs::create_dir_all).and_then(create).map_err(|error| Error::cannot_write(path, &error))
 }
 
 impl Device for Bench<'_> {
@@ -76,7 +75,7 @@ impl Device for Bench<'_> {
         self.memory.drive(self.sim.pins_mut());
         self.sim.clock();
         if let Some((waveform, path)) = &mut self.waveform {
-            waveform.sample(&self.sim).map_err(|error| io_error(path, &error))?;
+            waveform.sample(&self.sim).map_err(|error| Error::cannot_write(path, &error))?;
         }
         if let Some(process) = &mut self.outside {
             process.cycle(self.sim.pins_mut()).map_err(tool_error)?;

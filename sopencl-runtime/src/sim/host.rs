@@ -1,11 +1,10 @@
-//! One launch, as a driver would make it: place the buffers, write the registers, start, and wait for the interrupt.
+//! One launch in shared memory, as a driver would make it: place the buffers, write the registers, start, and wait for the interrupt.
 
 use super::bench::{Bench, Failure};
 use super::hardware::Hardware;
-use super::testbench::Settings;
+use super::settings::Settings;
 use super::watchdog::Watchdog;
-use super::{Profile, Run, card, placement};
-use crate::faults;
+use super::{Profile, Run, faults, placement};
 use hdl_lib::control::{GLOBAL_ENABLE, INTERRUPT_ENABLE};
 use hdl_lib::sim::axi::{Control, Device, Region, known};
 use sopencl_compiler::Result;
@@ -27,9 +26,6 @@ pub fn launch(
     mut images: Vec<Image>,
 ) -> Result<(Run, Vec<Image>)> {
     let accelerator = &hardware.accelerator;
-    if let Some(layout) = accelerator.card() {
-        return card::launch(hardware, layout, settings, (geometry, images), None);
-    }
     let bases = placement::bases(accelerator, &images, settings.memory.stalls)?;
     let mut registers = registers(accelerator, geometry, &images);
     registers.extend(accelerator.registers.addresses(&accelerator.signature, &bases));
@@ -86,8 +82,10 @@ fn wait_for_interrupt(
     accelerator: &Accelerator,
     settings: &Settings<'_>,
 ) -> std::result::Result<u64, Failure> {
-    let (interrupt, mut watchdog) = (bench.sim.port("interrupt"), Watchdog::new(accelerator, settings));
-    let (mut cycles, mut done) = (0u64, false);
+    let interrupt = bench.sim.port("interrupt");
+    let mut watchdog = Watchdog::new(accelerator, settings);
+    let mut cycles = 0u64;
+    let mut done = false;
     while !done {
         let bytes = bench.memory.bytes_read() + bench.memory.bytes_written();
         watchdog.check(bench, cycles, watchdog.iterations(bench) + bytes)?;

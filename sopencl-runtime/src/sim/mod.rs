@@ -1,19 +1,18 @@
-//! A compiled kernel, and the host that simulates and verifies it.
+//! Runs an accelerator in a simulator, as a host in shared memory would, and holds it to the native run.
 
-mod bench;
-mod card;
-mod design;
-mod hardware;
-mod host;
-mod placement;
+pub(crate) mod bench;
+pub(crate) mod faults;
+pub(crate) mod hardware;
+pub(crate) mod host;
+pub(crate) mod placement;
 mod profile;
 mod run;
-mod testbench;
-mod verify;
-mod watchdog;
+pub(crate) mod settings;
+pub(crate) mod transfers;
+pub(crate) mod verify;
+pub(crate) mod watchdog;
 
-pub use card::{Board, Resident, Transfers};
-pub use design::Design;
 pub use profile::Profile;
 pub use run::Run;
-pub use testbench::{Engine, Testbench};
+pub use settings::Engine;
+pub use transfers::Transfers;

@@ -1,6 +1,6 @@
 //! Where buffers lie in the simulated memory.
 
-use crate::kernel::refuse_launch;
+use crate::arguments::refuse_launch;
 use rand::rngs::SmallRng;
 use rand::{Rng, SeedableRng};
 use sopencl_compiler::Result;
@@ -36,7 +36,7 @@ struct Placement {
 
 impl Placement {
     fn new(accelerator: &Accelerator, images: &[Image]) -> Result<Self> {
-        let (bits, count) = (accelerator.limits.address_bits, images.len() as u64);
+        let (bits, count) = (accelerator.limits().address_bits, images.len() as u64);
         let last_address = hdl_lib::mask(bits);
         if count + 1 < last_address / SPACING {
             return Ok(Self { bases: (0..images.len()).map(usual_base).collect(), gap: SPACING / 2 });

@@ -38,9 +38,9 @@ struct LoopProfile {
 }
 
 impl Profile {
-    pub(super) fn new(accelerator: &Accelerator, sim: &Simulator, cycles: u64) -> Self {
-        let loops = accelerator.loops.iter().map(|probes| LoopProfile::new(probes, sim)).collect();
-        let caches = accelerator.caches.iter().map(|(buffer, probes)| CacheProfile {
+    pub(crate) fn new(accelerator: &Accelerator, sim: &Simulator, cycles: u64) -> Self {
+        let loops = accelerator.probes.loops.iter().map(|probes| LoopProfile::new(probes, sim)).collect();
+        let caches = accelerator.probes.caches.iter().map(|(buffer, probes)| CacheProfile {
             buffer: buffer.clone(),
             lookups: sim.count(probes.lookups),
             misses: sim.count(probes.misses),

@@ -7,18 +7,18 @@ use sopencl_compiler::system::accelerator::Accelerator;
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Run {
-    pub(super) cycles: u64,
-    pub(super) floor: Option<u64>,
-    pub(super) bytes_read: u64,
-    pub(super) bytes_written: u64,
-    pub(super) clock_mhz: u32,
-    pub(super) profile: Profile,
-    pub(super) transfers: Option<Transfers>,
+    pub(crate) cycles: u64,
+    pub(crate) floor: Option<u64>,
+    pub(crate) bytes_read: u64,
+    pub(crate) bytes_written: u64,
+    pub(crate) clock_mhz: u32,
+    pub(crate) profile: Profile,
+    pub(crate) transfers: Option<Transfers>,
 }
 
 impl Run {
-    pub(super) fn new(accelerator: &Accelerator, cycles: u64, profile: Profile) -> Self {
-        let clock_mhz = accelerator.clock_mhz;
+    pub(crate) fn new(accelerator: &Accelerator, cycles: u64, profile: Profile) -> Self {
+        let clock_mhz = accelerator.clock_mhz();
         Self { cycles, floor: None, bytes_read: 0, bytes_written: 0, clock_mhz, profile, transfers: None }
     }
 

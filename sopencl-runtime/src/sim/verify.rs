@@ -1,10 +1,10 @@
 //! Holds the hardware to the native run, and pins a difference to a pass.
 
+use super::Run;
 use super::hardware::Hardware;
-use super::testbench::Settings;
-use super::{Run, host};
+use super::settings::Settings;
+use crate::launch::{Launch, NativeRun};
 use crate::native::DEFAULT_FUEL;
-use crate::{Launch, NativeRun};
 use sopencl_compiler::interface::signature::Image;
 use sopencl_compiler::system::accelerator::Accelerator;
 use sopencl_compiler::{Error, ErrorKind, Result, ir};
@@ -15,20 +15,14 @@ const FUEL_PER_CYCLE: u64 = 16;
 const NO_MISMATCH: [ErrorKind; 6] =
     [ErrorKind::Timeout, ErrorKind::Tool, ErrorKind::Config, ErrorKind::Io, ErrorKind::Bus, ErrorKind::Launch];
 
-/// The hardware's run, and the arguments as it left them.
-pub fn verify(hardware: &Hardware, settings: &Settings<'_>, launch: &Launch<'_>) -> Result<(Run, Vec<Image>)> {
-    let simulate = |launch: &Launch<'_>| host::launch(hardware, settings, launch.geometry(), launch.images());
-    verify_with(hardware, settings, launch, simulate)
-}
-
-/// The same, where `simulate` runs the hardware.
-pub fn verify_with(
+/// The hardware's run, and the arguments as it left them. `simulate` runs the hardware.
+pub fn verify(
     hardware: &Hardware,
     settings: &Settings<'_>,
     launch: &Launch<'_>,
     simulate: impl Fn(&Launch<'_>) -> Result<(Run, Vec<Image>)>,
 ) -> Result<(Run, Vec<Image>)> {
-    let run_native = |fuel| launch.run_native_beside(fuel, hardware.accelerator.bus_bits);
+    let run_native = |fuel| launch.run_native_beside(fuel, hardware.accelerator.bus_bits());
     let mut fuel = settings.max_cycles.map_or(DEFAULT_FUEL, |cycles| cycles.saturating_mul(FUEL_PER_CYCLE));
     let (native, simulated) = match run_native(fuel) {
         // Lanes and unrolled loops do more in a cycle than any fixed figure allows for, so the hardware decides.
@@ -66,10 +60,10 @@ fn cause(accelerator: &Accelerator, launch: &Launch<'_>, native: &NativeRun, fue
         Some((stage, _)) => format!("The IR first gives a different result after the stage `{stage}`."),
         None => "The IR gives the native result after every pass, so the difference arises in the hardware.".into(),
     };
-    let verdict = if native.used_atomics {
+    let advice = if native.used_atomics {
         "The kernel uses atomics, which run in no promised order: if its result depends on that order, use `simulate`."
     } else {
         "This is a bug in sopencl. Please report it with the kernel and its `Config`."
     };
-    format!("{place}\n{verdict}")
+    format!("{place}\n{advice}")
 }

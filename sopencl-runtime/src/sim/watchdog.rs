@@ -1,7 +1,7 @@
 //! Ends a run that is too long or stands still, and says what each loop is doing.
 
 use super::bench::Bench;
-use super::testbench::Settings;
+use super::settings::Settings;
 use hdl_lib::sim::Simulator;
 use sopencl_compiler::system::accelerator::{Accelerator, LoopProbes};
 use sopencl_compiler::{Error, ErrorKind, Result};
@@ -26,7 +26,7 @@ impl<'a> Watchdog<'a> {
 
     /// The iterations that all loops have started.
     pub fn iterations(&self, bench: &Bench<'_>) -> u64 {
-        self.accelerator.loops.iter().map(|probes| bench.sim.count(probes.starts)).sum()
+        self.accelerator.probes.loops.iter().map(|probes| bench.sim.count(probes.starts)).sum()
     }
 
     /// Fails unless the run may go on after `cycles`. `progress` grows with each iteration and with each transfer.
@@ -46,7 +46,7 @@ impl<'a> Watchdog<'a> {
         } else {
             return Ok(());
         };
-        let active = self.accelerator.loops.iter().filter(|probes| bench.sim.probe(probes.active));
+        let active = self.accelerator.probes.loops.iter().filter(|probes| bench.sim.probe(probes.active));
         let loops: String = active.map(|probes| describe(probes, &bench.sim)).collect();
         let kernel = &self.accelerator.signature;
         Err(Error::at(ErrorKind::Timeout, kernel.site, format_args!("`{}` {problem}.\n{loops}{advice}.", kernel.name)))

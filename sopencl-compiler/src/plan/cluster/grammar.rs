@@ -4,15 +4,12 @@
 //! takes every pair that does not compete with a more frequent one. The rounds are bounded, so the time is linear.
 
 use super::groups::Groups;
+use crate::config::tuning::sharing::{LARGEST_MACRO_UNIT, MOST_GRAMMAR_ROUNDS};
 use crate::dataflow::NodeKind;
 use crate::ir::{Operator, Value};
 use crate::plan::sharing::{Binder, Turn};
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
-
-const MOST_ROUNDS: usize = 32;
-/// The most nodes in a rule.
-const LARGEST_RULE: usize = 64;
 
 /// A kind of operation, or a rule.
 type Symbol = usize;
@@ -22,7 +19,7 @@ type Symbol = usize;
 struct Digram {
     symbols: [Symbol; 2],
     /// For each operand in the second.
-    links: Vec<Option<Link>>,
+    interconnect: Vec<Option<Link>>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -46,7 +43,7 @@ pub(super) fn induce(binder: &Binder<'_>, members: &[usize], free: &BTreeSet<usi
     let groups = Groups::new(binder.nodes, members);
     let mut grammar = Grammar { binder, groups, symbols, terminals: kinds.len(), rules: Vec::new() };
     let neighbours = neighbours(binder, members);
-    for _ in 0..MOST_ROUNDS {
+    for _ in 0..MOST_GRAMMAR_ROUNDS {
         if !grammar.round(&neighbours) {
             break;
         }
@@ -85,7 +82,9 @@ impl Grammar<'_> {
             digrams.entry(digram).or_default().push(pair);
         }
         let mut ranked: Vec<_> = digrams.into_iter().map(|(digram, pairs)| (digram, disjoint(pairs))).collect();
-        ranked.sort_by_key(|(digram, pairs)| (Reverse((pairs.len(), digram.links.iter().flatten().count())), pairs[0]));
+        ranked.sort_by_key(|(digram, pairs)| {
+            (Reverse((pairs.len(), digram.interconnect.iter().flatten().count())), pairs[0])
+        });
 
         let mut taken = HashSet::new();
         for (Digram { symbols, .. }, mut pairs) in ranked {
@@ -114,19 +113,22 @@ impl Grammar<'_> {
     /// What two groups are an occurrence of, and the groups in its order. `second` comes later in the graph.
     fn digram(&self, [first, second]: [usize; 2]) -> Option<(Digram, [usize; 2])> {
         let symbols = [self.symbols[first]?, self.symbols[second]?];
-        if first == second || self.groups.nodes(first).len() + self.groups.nodes(second).len() > LARGEST_RULE {
+        if first == second || self.groups.nodes(first).len() + self.groups.nodes(second).len() > LARGEST_MACRO_UNIT {
             return None;
         }
-        let links = self.links(first, second);
-        let are_siblings = !links.iter().any(|link| matches!(link, Some(Link::Result { .. })));
+        let interconnect = self.interconnect(first, second);
+        let are_siblings = !interconnect.iter().any(|link| matches!(link, Some(Link::Result { .. })));
         Some(if are_siblings && symbols[0] > symbols[1] {
-            (Digram { symbols: [symbols[1], symbols[0]], links: self.links(second, first) }, [second, first])
+            (
+                Digram { symbols: [symbols[1], symbols[0]], interconnect: self.interconnect(second, first) },
+                [second, first],
+            )
         } else {
-            (Digram { symbols, links }, [first, second])
+            (Digram { symbols, interconnect }, [first, second])
         })
     }
 
-    fn links(&self, first: usize, second: usize) -> Vec<Option<Link>> {
+    fn interconnect(&self, first: usize, second: usize) -> Vec<Option<Link>> {
         let Binder { values, nodes, .. } = *self.binder;
         let members = |group: usize| self.groups.nodes(group).iter().map(|&node| &nodes[node]);
         let link = |kind: &NodeKind, value: Value| {

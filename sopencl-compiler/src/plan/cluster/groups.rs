@@ -2,11 +2,9 @@
 //!
 //! A topological order is kept up to date as in Pearce and Kelly (2006), so a merge looks only between its two groups.
 
+use crate::config::tuning::sharing::LONGEST_CYCLE_SEARCH;
 use crate::dataflow::Node;
 use std::collections::{BTreeSet, HashMap};
-
-/// Two groups with more than this between them stay apart.
-const LONGEST_SEARCH: usize = 64;
 
 /// A group has the number of one of its nodes: that node's position in the slice.
 pub(super) struct Groups {
@@ -84,7 +82,7 @@ impl Groups {
         let (mut stack, mut found) = (vec![from], BTreeSet::new());
         while let Some(group) = stack.pop() {
             for next in edges(&self.groups[group]).iter().map(|&position| self.group_of[position]) {
-                if next == to && group != from || found.len() > LONGEST_SEARCH {
+                if next == to && group != from || found.len() > LONGEST_CYCLE_SEARCH {
                     return None;
                 }
                 if inside.contains(&rank(next)) && found.insert((rank(next), next)) {

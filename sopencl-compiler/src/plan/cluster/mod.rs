@@ -1,7 +1,7 @@
 //! Instruction clustering: gives a pattern of operations that recurs in a slice one pipelined macro unit.
 //!
 //! ```text
-//! s = add a, b;  x = xor s, d           unit: add p0, p1; xor s0, p2
+//! s = add a, b;  x = xor s, d           unit: add in0, in1; xor s0, in2
 //! t = add e, f;  y = xor t, g     =>      turn: a, b, d -> s, x
 //!                                         turn: e, f, g -> t, y
 //! ```

@@ -1,15 +1,13 @@
-//! Packs turns into units, and prices them.
+//! Binding: packs turns into functional units, and prices them.
 
 use super::{SharedUnit, Turn, shared_as};
 use crate::UnitKind;
+use crate::config::tuning::sharing::FULL_MULTIPLEXERS;
 use crate::dataflow::timing::{self, Timings};
 use crate::dataflow::{Node, NodeKind};
 use crate::ir::{Operator, Value, Values};
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
-
-/// The numbers of choices that fill one and two LUTs for each bit. Small operators may gain from no more turns.
-const FULL_MULTIPLEXERS: [usize; 2] = [7, 4];
 
 pub(in crate::plan) struct Binder<'a> {
     pub values: &'a Values,

@@ -1,4 +1,4 @@
-//! Decides which operations of a region take turns on a unit, where the interval leaves room for that.
+//! Decides which operations of a region take turns on a functional unit, where the interval leaves room for that.
 //!
 //! Each slice is first scheduled with only the sharing that the unit limits demand. More is kept only if it saves
 //! area and the slice still meets its interval.
@@ -10,25 +10,21 @@ mod unit;
 pub(super) use binder::{Binder, saving};
 pub(super) use pool::lend;
 pub use pool::{Loan, Loans};
-pub use unit::{Cast, Port, SharedUnit, Source, Turn};
+pub use unit::{Cast, SharedUnit, Source, Turn, UnitInput};
 
 use super::cluster;
 use super::datapath::{Context, Datapath};
-use crate::dataflow::{Flow, Issue, LAUNCH, NodeKind, Region, recurrences};
+use crate::config::tuning::sharing::{LEAST_UNASKED_SAVING, LONGEST_IDLE_II};
+use crate::dataflow::{Dataflow, Issue, LAUNCH, NodeKind, Region, recurrences};
 use crate::ir::Operator;
 use crate::slice::Part;
 use std::collections::{BTreeMap, BTreeSet};
-
-/// The longest interval given to a region because its tokens are rare. Each turn delays the first result.
-const LONGEST_IDLE_II: u32 = 4;
-/// Sharing that no setting asks for adds latency, so it must save this many LUTs in a slice.
-const LEAST_UNASKED_SAVING: i64 = 200;
 
 /// Schedules every slice of a region, by part.
 pub(super) fn datapaths(context: &Context<'_>) -> BTreeMap<usize, Datapath> {
     let slices = context.sliced.parts.iter().enumerate().filter_map(|(part, data)| match data {
         Part::Slice { nodes, .. } => Some((part, &nodes[..])),
-        Part::Unit { .. } => None,
+        Part::Server { .. } => None,
     });
     let sharer = Sharer { context, slices: slices.collect() };
     let plain: BTreeMap<usize, Datapath> = sharer.slices.keys().map(|&part| (part, sharer.plain(part))).collect();
@@ -61,7 +57,7 @@ impl Sharer<'_> {
         let Context { flow, region, .. } = *self.context;
         let data = &flow.regions[region];
         let makes_round_trip = |kind: &NodeKind| match kind {
-            NodeKind::Pass(feedback) => !plain.values().any(|datapath| datapath.registers.contains(feedback)),
+            NodeKind::BackEdge(feedback) => !plain.values().any(|datapath| datapath.registers.contains(feedback)),
             _ => matches!(kind, NodeKind::Gate { .. } | NodeKind::ExitCondition),
         };
         // A round trip through FIFOs turns any added latency into cycles.
@@ -89,6 +85,12 @@ impl Sharer<'_> {
                     units.extend(plain.units.iter().cloned());
                     let shared = self.context.schedule(part, members, units);
                     if shared.ii <= room.max(plain.ii) {
+                        let site = self.context.flow.regions[self.context.region].site;
+                        let (count, luts) = (shared.units.len(), saving(&shared.units));
+                        log::debug!(
+                            "{site}: slice {part} shares {count} functional units at II {}, and saves {luts} LUTs",
+                            shared.ii
+                        );
                         return shared;
                     }
                 }
@@ -104,7 +106,7 @@ fn shared_as(operator: Operator) -> Operator {
 }
 
 /// The cycles that `region` can take over a token because there is only one, or an inner loop takes as long.
-fn idle_ii(flow: &Flow, region: Region) -> u32 {
+fn idle_ii(flow: &Dataflow, region: Region) -> u32 {
     let iterations = |inner: Region| {
         let head = flow.regions[inner].head.as_ref().filter(|head| head.issue == Issue::Counted)?;
         head.constant_iterations(&flow.values)

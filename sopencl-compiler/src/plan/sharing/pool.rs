@@ -1,21 +1,17 @@
-//! Lends one large unit to several slices that do not run together, such as the loops of a sequential task.
+//! Lends one large functional unit to several slices that do not run together, such as the loops of a sequential task.
 //!
 //! The slices of a *pool* have its units one at a time. So a wrong guess that they keep apart costs only cycles.
 
 use super::shared_as;
+use crate::config::tuning::sharing::{LEAST_LOAN_SAVING, MOST_POOLED_SLICES};
 use crate::dataflow::timing::{self, Timings};
-use crate::dataflow::{Flow, LAUNCH, NodeKind, Region, recurrences};
+use crate::dataflow::{Dataflow, LAUNCH, NodeKind, Region, recurrences};
 use crate::ir::LoopKind;
 use crate::plan::RegionPlan;
 use crate::slice::{Part, Sliced};
 use cranelift_entity::PrimaryMap;
 use hdl_lib::arith::{Operand, UnitSpec};
 use std::collections::{BTreeMap, BTreeSet};
-
-/// A loan adds two cycles and long wires, so it must save this many LUTs.
-const LEAST_SAVING: i64 = 300;
-/// A pool's multiplexers grow with its slices, so it has at most this many. A slice tries as many pools, the newest.
-const MOST_SLICES: usize = 32;
 
 /// A region, and one of its parts.
 pub type SliceId = (Region, usize);
@@ -40,7 +36,7 @@ struct Borrower {
 }
 
 struct Lender<'a> {
-    flow: &'a Flow,
+    flow: &'a Dataflow,
     plans: &'a PrimaryMap<Region, RegionPlan>,
     timings: &'a Timings,
     /// For each region, the recurrence that a node lies in.
@@ -61,13 +57,15 @@ struct Pool {
     units: BTreeMap<(UnitSpec, usize), Vec<Borrower>>,
 }
 
-pub fn lend(flow: &Flow, plans: &PrimaryMap<Region, RegionPlan>, timings: &Timings) -> BTreeMap<SliceId, Loans> {
+pub fn lend(flow: &Dataflow, plans: &PrimaryMap<Region, RegionPlan>, timings: &Timings) -> BTreeMap<SliceId, Loans> {
     let recurrences = flow.regions.keys().map(|region| recurrence_of(flow, region)).collect();
     let lender = Lender { flow, plans, timings, recurrences, parts: parts_of_loops(flow, plans) };
     let mut loans: BTreeMap<SliceId, Loans> = BTreeMap::new();
     for (pool, Pool { units, .. }) in lender.pools().into_iter().enumerate() {
         for ((spec, copy), borrowers) in units {
-            if borrowers.iter().map(|borrower| borrower.saving).sum::<i64>() >= timings.cost(&spec) + LEAST_SAVING {
+            if borrowers.iter().map(|borrower| borrower.saving).sum::<i64>() >= timings.cost(&spec) + LEAST_LOAN_SAVING
+            {
+                log::debug!("pool {pool} lends one {:?} to {} slices", spec.operator, borrowers.len());
                 for Borrower { slice, node, .. } in borrowers {
                     loans.entry(slice).or_default().insert(node, Loan { pool, spec: spec.clone(), copy });
                 }
@@ -77,11 +75,11 @@ pub fn lend(flow: &Flow, plans: &PrimaryMap<Region, RegionPlan>, timings: &Timin
     loans
 }
 
-fn parts_of_loops(flow: &Flow, plans: &PrimaryMap<Region, RegionPlan>) -> BTreeMap<Region, usize> {
+fn parts_of_loops(flow: &Dataflow, plans: &PrimaryMap<Region, RegionPlan>) -> BTreeMap<Region, usize> {
     let mut parts = BTreeMap::new();
     for (region, plan) in plans {
         for (number, part) in plan.sliced.parts.iter().enumerate() {
-            if let Part::Unit { node } = *part
+            if let Part::Server { node } = *part
                 && let NodeKind::Loop(inner) = flow.regions[region].nodes[node].kind
             {
                 parts.insert(inner, number);
@@ -91,7 +89,7 @@ fn parts_of_loops(flow: &Flow, plans: &PrimaryMap<Region, RegionPlan>) -> BTreeM
     parts
 }
 
-fn recurrence_of(flow: &Flow, region: Region) -> BTreeMap<usize, Recurrence> {
+fn recurrence_of(flow: &Dataflow, region: Region) -> BTreeMap<usize, Recurrence> {
     let nodes = &flow.regions[region].nodes;
     let members = |(number, component): (usize, Vec<usize>)| {
         let passes_a_loop = component.iter().any(|&at| matches!(nodes[at].kind, NodeKind::Loop(_)));
@@ -106,31 +104,33 @@ impl Lender<'_> {
         let mut pools: Vec<Pool> = Vec::new();
         for (region, plan) in self.plans {
             for slice in plan.datapaths.keys().map(|&part| (region, part)) {
-                let wishes = self.wishes(slice);
-                if wishes.is_empty() {
+                let candidates = self.candidates(slice);
+                if candidates.is_empty() {
                     continue;
                 }
                 let suits = |pool: &Pool| {
-                    pool.slices.len() < MOST_SLICES
-                        && wishes.keys().any(|unit| pool.units.contains_key(unit))
+                    pool.slices.len() < MOST_POOLED_SLICES
+                        && candidates.keys().any(|unit| pool.units.contains_key(unit))
                         && pool.slices.iter().all(|&other| self.keep_apart(slice, other))
                 };
-                let at = (pools.len().saturating_sub(MOST_SLICES)..pools.len())
+                let at = (pools.len().saturating_sub(MOST_POOLED_SLICES)..pools.len())
                     .find(|&at| suits(&pools[at]))
                     .unwrap_or(pools.len());
                 pools.resize_with(pools.len().max(at + 1), Pool::default);
                 pools[at].slices.push(slice);
-                wishes.into_iter().for_each(|(unit, wish)| pools[at].units.entry(unit).or_default().push(wish));
+                candidates
+                    .into_iter()
+                    .for_each(|(unit, candidate)| pools[at].units.entry(unit).or_default().push(candidate));
             }
         }
         pools
     }
 
     /// The large operations of `slice` that can afford to wait, each under the unit that would serve it.
-    fn wishes(&self, slice @ (region, part): SliceId) -> BTreeMap<(UnitSpec, usize), Borrower> {
+    fn candidates(&self, slice @ (region, part): SliceId) -> BTreeMap<(UnitSpec, usize), Borrower> {
         let Self { flow, timings, .. } = *self;
         let mut by_spec: BTreeMap<UnitSpec, Vec<Borrower>> = BTreeMap::new();
-        for step in self.plans[region].datapaths[&part].steps.iter().filter(|step| step.seat.is_none()) {
+        for step in self.plans[region].datapaths[&part].steps.iter().filter(|step| step.binding.is_none()) {
             let node = &flow.regions[region].nodes[step.node];
             let NodeKind::Apply(operator) = node.kind else { continue };
             let is_urgent = self.recurrences[region].get(&step.node).is_some_and(|way| !way.passes_a_loop);
@@ -145,7 +145,7 @@ impl Lender<'_> {
                 operands: widths.map(|width| Operand::Variable { width }).collect(),
                 ..own
             };
-            if saving >= LEAST_SAVING {
+            if saving >= LEAST_LOAN_SAVING {
                 by_spec.entry(spec).or_default().push(Borrower { slice, node: step.node, saving });
             }
         }
@@ -176,7 +176,7 @@ impl Lender<'_> {
     fn recurrences_of(&self, region: Region, part: usize) -> BTreeSet<usize> {
         let nodes = match &self.plans[region].sliced.parts[part] {
             Part::Slice { nodes, .. } => &nodes[..],
-            Part::Unit { node } => std::slice::from_ref(node),
+            Part::Server { node } => std::slice::from_ref(node),
         };
         nodes.iter().filter_map(|node| Some(self.recurrences[region].get(node)?.number)).collect()
     }
@@ -185,7 +185,7 @@ impl Lender<'_> {
 fn leads_to(sliced: &Sliced, from: usize, to: usize) -> bool {
     let mut reached = BTreeSet::from([from]);
     for part in from + 1..=to {
-        if sliced.inputs(part).any(|(_, channel)| reached.contains(&channel.from)) {
+        if sliced.inputs(part).any(|(_, queue)| reached.contains(&queue.from)) {
             reached.insert(part);
         }
     }

@@ -1,24 +1,22 @@
-//! A pipelined unit that several operations, or several copies of one pattern of operations, take turns on.
+//! A pipelined functional unit that several operations, or several copies of one pattern of operations, take turns on.
 //!
 //! ```text
-//! turn 0: s = a + b; x = s ^ d        a, e ─▶ port ─┐
-//! turn 1: t = e + b; y = t ^ f           b ─▶ port ─┴▶ add ─┬───────▶ s, t
-//!                                     d, f ─▶ port ─────────┴▶ xor ─▶ x, y
+//! turn 0: s = a + b; x = s ^ d        a, e ─▶ input ─┐
+//! turn 1: t = e + b; y = t ^ f           b ─▶ input ─┴▶ add ─┬───────▶ s, t
+//!                                     d, f ─▶ input ─────────┴▶ xor ─▶ x, y
 //! ```
 //!
 //! The unit follows from its turns. An operand that one step gives in every turn is a wire, a constant that they all
-//! agree on is built in, and any other comes through a port. Each step is as wide as its widest turn; the bits above
+//! agree on is built in, and any other comes through an input. Each step is as wide as its widest turn; the bits above
 //! a narrower turn's are arbitrary.
 
 use super::Binder;
+use crate::config::tuning::sharing::LONGEST_FREE_DELAY;
 use crate::dataflow::NodeKind;
 use crate::dataflow::timing::Instant;
 use crate::ir::{Operator, Value};
 use hdl_lib::arith::{Operand, UnitSpec, Word};
 use std::collections::BTreeSet;
-
-/// A longer delay is a shift register, which takes a LUT for each bit.
-const LONGEST_FREE_DELAY: u32 = 2;
 
 /// A node of the region for each step of a unit.
 pub type Turn = Vec<usize>;
@@ -26,7 +24,7 @@ pub type Turn = Vec<usize>;
 #[derive(Clone)]
 pub struct SharedUnit {
     pub turns: Vec<Turn>,
-    pub ports: Vec<Port>,
+    pub inputs: Vec<UnitInput>,
     /// Each after those that it reads. Cycle zero is the one in which a turn starts.
     pub steps: Vec<Step>,
     /// About how many LUTs it takes, multiplexers included.
@@ -37,7 +35,7 @@ pub struct SharedUnit {
 
 /// A multiplexer and the register behind it.
 #[derive(Clone)]
-pub struct Port {
+pub struct UnitInput {
     /// One for each turn.
     pub choices: Vec<(Value, Cast)>,
     pub width: u32,
@@ -45,7 +43,7 @@ pub struct Port {
     pub cycle: u32,
 }
 
-/// What happens to a value on its way into a port.
+/// What happens to a value on its way into an input.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Cast {
     ZeroExtend,
@@ -65,16 +63,16 @@ pub struct Step {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Source {
     Constant(Word),
-    Port(usize),
+    Input(usize),
     Step(usize),
 }
 
 impl SharedUnit {
     /// The nodes of one step are all of one [`Binder::kind`].
     pub(super) fn new(binder: &Binder<'_>, turns: &[Turn]) -> Self {
-        let mut unit = Self { turns: turns.to_vec(), ports: Vec::new(), steps: Vec::new(), cost: 0, saving: 0 };
+        let mut unit = Self { turns: turns.to_vec(), inputs: Vec::new(), steps: Vec::new(), cost: 0, saving: 0 };
         (0..turns[0].len()).for_each(|step| unit.add_step(binder, step));
-        let multiplexers: i64 = unit.ports.iter().map(|port| port.cost(binder)).sum();
+        let multiplexers: i64 = unit.inputs.iter().map(|input| input.cost(binder)).sum();
         unit.cost = multiplexers + unit.steps.iter().map(|step| unit.step_cost(binder, step)).sum::<i64>();
         unit.saving = unit.nodes().map(|node| binder.own_cost(node)).sum::<i64>() - unit.cost;
         unit
@@ -92,7 +90,7 @@ impl SharedUnit {
     pub fn cycle_of(&self, source: Source) -> Option<u32> {
         match source {
             Source::Constant(_) => None,
-            Source::Port(port) => Some(self.ports[port].cycle + 1),
+            Source::Input(input) => Some(self.inputs[input].cycle + 1),
             Source::Step(step) => Some(self.steps[step].ready.cycle),
         }
     }
@@ -103,7 +101,7 @@ impl SharedUnit {
             NodeKind::Apply(operator) if nodes.iter().all(|node| node.kind == nodes[0].kind) => operator,
             _ => Operator::FloatAdd,
         };
-        let (old_ports, mut sources, mut operands) = (self.ports.len(), Vec::new(), Vec::new());
+        let (old_inputs, mut sources, mut operands) = (self.inputs.len(), Vec::new(), Vec::new());
         for position in 0..nodes[0].inputs.len() {
             let cast = |kind: &NodeKind| match kind {
                 NodeKind::Apply(Operator::MulSigned) => Cast::SignExtend,
@@ -129,7 +127,7 @@ impl SharedUnit {
         let operands_ready = sources.iter().filter_map(arrival).fold(Instant { cycle: 1, ps: 0 }, Instant::max);
         let timing = binder.timings.of_unit(&spec);
         let start = binder.timings.start(operands_ready, &timing);
-        self.ports[old_ports..].iter_mut().for_each(|port| port.cycle = start.cycle - 1);
+        self.inputs[old_inputs..].iter_mut().for_each(|input| input.cycle = start.cycle - 1);
         self.steps.push(Step { sources, cycle: start.cycle, ready: timing.ready(start, spec.width), spec });
     }
 
@@ -147,9 +145,9 @@ impl SharedUnit {
         if let Some(step) = (0..self.steps.len()).find(gives_them) {
             return Source::Step(step);
         }
-        Source::Port(self.ports.iter().position(|port| port.choices == choices).unwrap_or_else(|| {
-            self.ports.push(Port { choices, width, cycle: 0 });
-            self.ports.len() - 1
+        Source::Input(self.inputs.iter().position(|input| input.choices == choices).unwrap_or_else(|| {
+            self.inputs.push(UnitInput { choices, width, cycle: 0 });
+            self.inputs.len() - 1
         }))
     }
 
@@ -163,7 +161,7 @@ impl SharedUnit {
     }
 }
 
-impl Port {
+impl UnitInput {
     /// A LUT chooses among four bits, so each LUT of a tree takes three more. Constants together count as one choice.
     fn cost(&self, binder: &Binder<'_>) -> i64 {
         let choices: BTreeSet<Value> = self.choices.iter().map(|&(value, _)| value).collect();

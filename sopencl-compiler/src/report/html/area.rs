@@ -1,7 +1,8 @@
 //! The estimated area of each module, as a tree that unfolds.
 
 use super::{number, percent, place, prose};
-use crate::dataflow::Flow;
+use crate::dataflow::Dataflow;
+use crate::report::Report;
 use crate::system::accelerator::Accelerator;
 use cranelift_entity::{EntityRef, SecondaryMap};
 use hdl_lib::estimate::estimate_by_scope;
@@ -18,13 +19,13 @@ const OPEN_SHARE: u32 = 4;
 
 struct Tree<'a> {
     netlist: &'a Netlist,
-    flow: &'a Flow,
+    flow: &'a Dataflow,
     children: SecondaryMap<Scope, Vec<Scope>>,
     /// With the children's.
     areas: SecondaryMap<Scope, Area>,
 }
 
-pub fn section(Accelerator { netlist, report, plan, .. }: &Accelerator) -> Markup {
+pub fn section(Accelerator { netlist, plan, .. }: &Accelerator, report: &Report) -> Markup {
     let areas = estimate_by_scope(netlist, report.target);
     let mut tree = Tree { netlist, flow: &plan.flow, children: SecondaryMap::new(), areas };
     for (scope, parent) in netlist.scopes.iter().rev().filter_map(|(scope, data)| Some((scope, data.parent?))) {

@@ -1,4 +1,4 @@
-//! The inside of one element: its slices and units, and the FIFOs between them.
+//! The inside of one element: its slices and servers, and the FIFOs between them.
 
 use super::layout::{BOX_WIDTH, lay_out};
 use super::shapes::{Block, canvas, wire};
@@ -6,42 +6,41 @@ use super::{place, short_title};
 use crate::dataflow::{Action, NodeKind, Region};
 use crate::ir::mnemonic;
 use crate::plan::Plan;
-use crate::slice::{Channel, Part};
+use crate::slice::{Part, Queue};
 use maud::{Markup, html};
 use std::collections::BTreeSet;
 
 /// A larger diagram could not be read.
-const MOST_CHANNELS: usize = 200;
+const MOST_QUEUES: usize = 200;
 
 pub fn diagram(plan: &Plan, region: Region) -> Markup {
     let sliced = &plan.regions[region].sliced;
-    if sliced.channels.len() > MOST_CHANNELS {
-        let (parts, channels) = (sliced.parts.len(), sliced.channels.len());
-        return html! { p.muted { (parts) " slices and units with " (channels) " channels are too many to draw." } };
+    if sliced.queues.len() > MOST_QUEUES {
+        let (parts, queues) = (sliced.parts.len(), sliced.queues.len());
+        return html! { p.muted { (parts) " slices and servers with " (queues) " queues are too many to draw." } };
     }
-    let edges: Vec<_> = sliced.channels.iter().map(|channel| (channel.from, channel.to)).collect();
+    let edges: Vec<_> = sliced.queues.iter().map(|queue| (queue.from, queue.to)).collect();
     let layout = lay_out(sliced.parts.len(), &edges);
     let drawing = html! {
-        @for ((channel, depth), route) in sliced.channels.iter().zip(&plan.sizes[region].depths).zip(&layout.routes) {
-            (wire("", route, &describe(plan, channel, *depth)))
+        @for ((queue, depth), route) in sliced.queues.iter().zip(&plan.sizes[region].depths).zip(&layout.routes) {
+            (wire("", route, &describe(plan, queue, *depth)))
         }
         @for (part, &corner) in layout.corners.iter().enumerate() { (block(plan, region, part).draw(corner, BOX_WIDTH)) }
     };
-    canvas("Slices and units", layout.size, drawing)
+    canvas("Slices and servers", layout.size, drawing)
 }
 
-fn describe(plan: &Plan, channel: &Channel, depth: u32) -> String {
+fn describe(plan: &Plan, queue: &Queue, depth: u32) -> String {
     let values = &plan.flow.values;
-    let bits: u32 = channel.values.iter().map(|&value| values.width(value)).sum();
-    let names: BTreeSet<_> =
-        channel.values.iter().filter_map(|&value| values.name(value)).map(|name| &**name).collect();
+    let bits: u32 = queue.values.iter().map(|&value| values.width(value)).sum();
+    let names: BTreeSet<_> = queue.values.iter().filter_map(|&value| values.name(value)).map(|name| &**name).collect();
     format!("up to {depth} words of {bits} bits\n{}", Vec::from_iter(names).join(", "))
 }
 
 pub fn block(plan: &Plan, region: Region, part: usize) -> Block {
     let flow = &plan.flow;
     let node = match &plan.regions[region].sliced.parts[part] {
-        Part::Unit { node } => &flow.regions[region].nodes[*node],
+        Part::Server { node } => &flow.regions[region].nodes[*node],
         Part::Slice { role, .. } => {
             let datapath = &plan.regions[region].datapaths[&part];
             let number = plan.regions[region].datapaths.range(..=part).count();
@@ -51,7 +50,7 @@ pub fn block(plan: &Plan, region: Region, part: usize) -> Block {
     };
     let detail = place(flow, node.site);
     match node.kind {
-        NodeKind::Port(port) => {
+        NodeKind::Buffer(port) => {
             let verb = match port.action {
                 Action::Read => "load",
                 Action::Write => "store",

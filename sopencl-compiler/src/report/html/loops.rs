@@ -1,7 +1,7 @@
 //! One loop's interval, what limits it, and where its cycles went.
 
 use super::{Measured, number, percent, prose, short_title};
-use crate::dataflow::Flow;
+use crate::dataflow::Dataflow;
 use crate::report::LoopReport;
 use crate::system::accelerator::{Accelerator, LoopProbes, WaitCause};
 use maud::{Markup, html};
@@ -25,7 +25,8 @@ pub fn badges(each: &LoopReport) -> Markup {
 }
 
 pub fn note(accelerator: &Accelerator, each: &LoopReport, measured: Option<&Measured<'_>>) -> Markup {
-    let copies: Vec<&LoopProbes> = accelerator.loops.iter().filter(|probes| probes.region == each.region).collect();
+    let copies: Vec<&LoopProbes> =
+        accelerator.probes.loops.iter().filter(|probes| probes.region == each.region).collect();
     html! {
         .note {
             a href={ "#" (each.region) } { (short_title(&accelerator.plan.flow, each.region)) }
@@ -37,7 +38,7 @@ pub fn note(accelerator: &Accelerator, each: &LoopReport, measured: Option<&Meas
 }
 
 /// The sums over the loop's copies in all compute units.
-fn stalls(flow: &Flow, copies: &[&LoopProbes], measured: &Measured<'_>) -> Markup {
+fn stalls(flow: &Dataflow, copies: &[&LoopProbes], measured: &Measured<'_>) -> Markup {
     let iterations: u64 = copies.iter().map(|probes| measured.count(probes.starts)).sum();
     let active: u64 = copies.iter().map(|probes| measured.count(probes.active)).sum();
     let mut waits: Vec<(u64, WaitCause, &str)> = Vec::new();

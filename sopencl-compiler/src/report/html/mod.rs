@@ -13,7 +13,7 @@ mod shapes;
 mod source;
 
 use crate::dataflow::timing::Timings;
-use crate::dataflow::{Flow, Region};
+use crate::dataflow::{Dataflow, Region};
 use crate::ir::nesting;
 use crate::report::Report;
 use crate::support::stack;
@@ -48,12 +48,13 @@ pub fn page(accelerator: &Accelerator, measured: Option<&Measured<'_>>) -> Resul
 }
 
 fn document(accelerator: &Accelerator, measured: Option<&Measured<'_>>) -> Markup {
-    let Accelerator { name, report, .. } = accelerator;
+    let name = &accelerator.name;
+    let report = &Report::new(accelerator);
     let sections = [
-        ("source", "Source", source::section(accelerator, measured)),
-        ("blocks", "Block diagram", overview::section(accelerator, measured)),
-        ("schedules", "Schedules", elements(accelerator)),
-        ("area", "Area", area::section(accelerator)),
+        ("source", "Source", source::section(accelerator, report, measured)),
+        ("blocks", "Block diagram", overview::section(accelerator, report, measured)),
+        ("schedules", "Schedules", elements(accelerator, report)),
+        ("area", "Area", area::section(accelerator, report)),
         ("passes", "Passes", passes::section(accelerator)),
     ];
     html! {
@@ -93,8 +94,8 @@ fn figures(report: &Report, measured: Option<&Measured<'_>>) -> Markup {
     }
 }
 
-fn elements(Accelerator { plan, report, clock_mhz, .. }: &Accelerator) -> Markup {
-    let timings = Timings::new(report.target, *clock_mhz);
+fn elements(Accelerator { plan, config, .. }: &Accelerator, report: &Report) -> Markup {
+    let timings = Timings::new(config.target, config.clock_mhz);
     let mut innermost = report.loops.iter().filter(|each| plan.flow.regions[each.region].is_innermost());
     let last_open = innermost.nth(MOST_OPEN_ELEMENTS - 1).map(|each| each.region);
     html! {
@@ -118,19 +119,19 @@ fn elements(Accelerator { plan, report, clock_mhz, .. }: &Accelerator) -> Markup
 }
 
 /// Such as "L2 work-items, line 12". The number tells apart the loops of one line.
-fn title(flow: &Flow, region: Region) -> String {
+fn title(flow: &Dataflow, region: Region) -> String {
     match flow.regions[region].head {
         Some(_) => format!("{}, {}", short_title(flow, region), place(flow, flow.regions[region].site)),
         None => flow.label(region).into(),
     }
 }
 
-fn short_title(flow: &Flow, region: Region) -> String {
+fn short_title(flow: &Dataflow, region: Region) -> String {
     format!("L{} {}", region.index(), flow.label(region))
 }
 
 /// The line, with its file's name if that is not the kernel's file.
-fn place(flow: &Flow, site: Site) -> String {
+fn place(flow: &Dataflow, site: Site) -> String {
     match site.file == flow.signature.site.file {
         true => format!("line {}", site.line),
         false => format!("{}:{}", site.file.rsplit(['/', '\\']).next().unwrap_or_default(), site.line),
@@ -155,7 +156,7 @@ fn percent(part: impl Into<u64>, whole: impl Into<u64>) -> String {
 }
 
 /// Text whose code is between backticks, without the name of the kernel's own file.
-fn prose(flow: &Flow, text: &str) -> Markup {
+fn prose(flow: &Dataflow, text: &str) -> Markup {
     let text = text.replace(&format!("{}:", flow.signature.site.file), "line ");
     html! { @for (index, part) in text.split('`').enumerate() { @if index % 2 == 1 { code { (part) } } @else { (part) } } }
 }

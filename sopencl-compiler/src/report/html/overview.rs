@@ -5,7 +5,7 @@ use super::{Measured, legend, percent, title};
 use crate::dataflow::{Action, LAUNCH, NodeKind, Region};
 use crate::ir::Memory;
 use crate::plan::Plan;
-use crate::report::describe_memory;
+use crate::report::{Report, describe_memory};
 use crate::system::accelerator::Accelerator;
 use cranelift_entity::EntityRef;
 use maud::{Markup, html};
@@ -24,7 +24,7 @@ const BUS_WIDTH: i32 = 110;
 /// How many ports of each loop read and write each memory.
 type Accesses = BTreeMap<Memory, BTreeMap<Region, [u32; 2]>>;
 
-pub fn section(accelerator: &Accelerator, measured: Option<&Measured<'_>>) -> Markup {
+pub fn section(accelerator: &Accelerator, report: &Report, measured: Option<&Measured<'_>>) -> Markup {
     let (plan, accesses) = (&*accelerator.plan, accesses(&accelerator.plan));
     let memories = place_memories(&accesses);
     let bottom = memories.iter().map(|&(_, y)| y).chain(plan.flow.regions.keys().map(top)).max().unwrap_or(0);
@@ -32,7 +32,7 @@ pub fn section(accelerator: &Accelerator, measured: Option<&Measured<'_>>) -> Ma
     let bus_top = buffers().sum::<i32>() / buffers().count().max(1) as i32;
     let drawing = html! {
         (Block::new("bus", "s_axi_control", "AXI4-Lite: arguments, start and done").draw((0, 0), LOOPS_END))
-        @for region in plan.flow.regions.keys() { (element(accelerator, region)) }
+        @for region in plan.flow.regions.keys() { (element(plan, report, region)) }
         @for &(memory, y) in &memories {
             @for (&region, &counts) in &accesses[&memory] { (access(top(region), y, counts)) }
             (memory_block(accelerator, memory, measured).draw((MEMORIES_START, y), MEMORY_WIDTH))
@@ -54,8 +54,8 @@ fn bus(accelerator: &Accelerator) -> Block {
         ports.filter_map(|port| port.name.strip_suffix("_arvalid")).filter(|name| name.starts_with("m_")).collect();
     match masters[..] {
         _ if accelerator.card().is_some() => Block::new("bus", "card", "banks and DMA"),
-        [only] => Block::new("bus", only, format!("AXI4, {} bits", accelerator.bus_bits)),
-        _ => Block::new("bus", format!("{} masters", masters.len()), format!("AXI4, {} bits", accelerator.bus_bits)),
+        [only] => Block::new("bus", only, format!("AXI4, {} bits", accelerator.bus_bits())),
+        _ => Block::new("bus", format!("{} masters", masters.len()), format!("AXI4, {} bits", accelerator.bus_bits())),
     }
 }
 
@@ -64,7 +64,7 @@ fn accesses(plan: &Plan) -> Accesses {
     for (region, node) in plan.flow.regions.iter().flat_map(|(at, data)| data.nodes.iter().map(move |node| (at, node)))
     {
         let (memory, action) = match node.kind {
-            NodeKind::Port(port) => (port.memory, port.action),
+            NodeKind::Buffer(port) => (port.memory, port.action),
             NodeKind::Array { memory, action, .. } => (memory, action),
             _ => continue,
         };
@@ -95,7 +95,7 @@ fn middle(top: i32) -> i32 {
     top + BOX_HEIGHT / 2
 }
 
-fn element(Accelerator { plan, report, .. }: &Accelerator, region: Region) -> Markup {
+fn element(plan: &Plan, report: &Report, region: Region) -> Markup {
     let left = |region| plan.flow.nest(region).take(DEEPEST).count() as i32 * INDENT;
     let (parent_x, parent_y) = plan.flow.regions[region].parent.map_or((0, 0), |parent| (left(parent), top(parent)));
     let (class, kind) = match region != LAUNCH && plan.flow.regions[region].is_innermost() {
@@ -120,13 +120,13 @@ fn access(element_top: i32, memory_top: i32, [reads, writes]: [u32; 2]) -> Marku
     }
 }
 
-fn memory_block(Accelerator { plan, caches, .. }: &Accelerator, memory: Memory, run: Option<&Measured<'_>>) -> Block {
+fn memory_block(Accelerator { plan, probes, .. }: &Accelerator, memory: Memory, run: Option<&Measured<'_>>) -> Block {
     let (name, mut detail) = (&plan.flow.memories[memory].name, describe_memory(plan, memory));
     if !plan.services.contains_key(&memory) {
         return Block::new("array", name, detail);
     }
     let counts = run.into_iter().flat_map(|run| {
-        let own = caches.iter().filter(|(buffer, _)| buffer == name);
+        let own = probes.caches.iter().filter(|(buffer, _)| buffer == name);
         own.map(|(_, probes)| (run.count(probes.lookups), run.count(probes.misses)))
     });
     if let Some((lookups, misses)) = counts.reduce(|sum, more| (sum.0 + more.0, sum.1 + more.1)) {

@@ -3,7 +3,7 @@
 use super::chart::{Row, chart};
 use super::{element, place};
 use crate::dataflow::timing::Timings;
-use crate::dataflow::{Action, Flow, Node, NodeKind, Region};
+use crate::dataflow::{Action, Dataflow, Node, NodeKind, Region};
 use crate::ir::mnemonic;
 use crate::plan::{Datapath, Plan, Resource, Step};
 use maud::{Markup, html};
@@ -52,7 +52,7 @@ fn operations(plan: &Plan, timings: &Timings, region: Region, datapath: &Datapat
     let steps = datapath.steps.iter().filter_map(|step| {
         let node = &flow.regions[region].nodes[step.node];
         let (mut kind, class) = classify(flow, node)?;
-        let latency = match step.seat.map(|(unit, at)| (unit, &datapath.units[unit].steps[at])) {
+        let latency = match step.binding.map(|at| (at.unit, &datapath.units[at.unit].steps[at.step])) {
             Some((unit, shared)) => {
                 kind += &format!(" on U{unit}");
                 shared.ready.cycle - shared.cycle
@@ -63,8 +63,8 @@ fn operations(plan: &Plan, timings: &Timings, region: Region, datapath: &Datapat
         let result = name.map_or_else(String::new, |name| format!("{name} = "));
         Some(Operation { kind, result, place: place(flow, node.site), class, cycle: step.cycle, latency })
     });
-    let sends = datapath.sends.iter().map(|(&channel, &cycle)| {
-        let to = element::block(plan, region, plan.regions[region].sliced.channels[channel].to);
+    let sends = datapath.sends.iter().map(|(&queue, &cycle)| {
+        let to = element::block(plan, region, plan.regions[region].sliced.queues[queue].to);
         let (result, place) = Default::default();
         Operation { kind: format!("send to {}", to.title), result, place, class: "control", cycle, latency: 1 }
     });
@@ -74,7 +74,7 @@ fn operations(plan: &Plan, timings: &Timings, region: Region, datapath: &Datapat
 }
 
 /// A node's name and its colour, unless it is only wiring.
-fn classify(flow: &Flow, node: &Node) -> Option<(String, &'static str)> {
+fn classify(flow: &Dataflow, node: &Node) -> Option<(String, &'static str)> {
     let carried = |verb, feedback| (format!("{verb} {}", flow.feedbacks[feedback].what.replace('`', "")), "dependence");
     Some(match node.kind {
         NodeKind::Join => return None,
@@ -84,11 +84,11 @@ fn classify(flow: &Flow, node: &Node) -> Option<(String, &'static str)> {
             let verb = if matches!(action, Action::Update(_)) { "update".into() } else { mnemonic(action) };
             (format!("{verb} {}", flow.memories[memory].name), "array")
         }
-        NodeKind::Recall(feedback) => carried("take", feedback),
-        NodeKind::Pass(feedback) => carried("pass on", feedback),
+        NodeKind::Phi(feedback) => carried("take", feedback),
+        NodeKind::BackEdge(feedback) => carried("pass on", feedback),
         NodeKind::Release(feedback) => carried("release", feedback),
         NodeKind::ExitCondition => ("decide on the exit".into(), "control"),
-        NodeKind::Report => ("report a fault".into(), "control"),
+        NodeKind::Fault => ("report a fault".into(), "control"),
         NodeKind::Latch => ("keep for the launch".into(), "control"),
         ref other => (mnemonic(other), "control"),
     })

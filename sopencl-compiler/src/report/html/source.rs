@@ -3,14 +3,14 @@
 use super::{Measured, highlight, loops};
 use crate::Site;
 use crate::interface::signature::Listing;
-use crate::report::LoopReport;
+use crate::report::{LoopReport, Report};
 use crate::system::accelerator::Accelerator;
 use maud::{Markup, html};
 use std::collections::BTreeMap;
 
-pub fn section(accelerator: &Accelerator, measured: Option<&Measured<'_>>) -> Markup {
+pub fn section(accelerator: &Accelerator, report: &Report, measured: Option<&Measured<'_>>) -> Markup {
     let mut unplaced: BTreeMap<Site, Vec<&LoopReport>> = BTreeMap::new();
-    accelerator.report.loops.iter().for_each(|each| unplaced.entry(each.site).or_default().push(each));
+    report.loops.iter().for_each(|each| unplaced.entry(each.site).or_default().push(each));
     let note = |each: &LoopReport| loops::note(accelerator, each, measured);
     html! {
         p.muted {

@@ -1,17 +1,19 @@
-//! Which words each stretch of a launch can touch. It runs the kernel on intervals, with the launch's own arguments.
+//! Which words each stretch of a launch can touch.
+//!
+//! A card lets the kernel start an iteration only once its words have arrived, so the host must know them beforehand. It
+//! runs the kernel on intervals, with the launch's own arguments: a counter is the interval of the stretch, and whatever
+//! is loaded or carried is unknown.
+//!
+//! Each interval holds every value that the real run can have, so the words found include all that are touched. An
+//! interval that is too wide only makes the kernel wait for words that it does not need.
 
 use super::Layout;
-use super::span::Span;
+use super::interval::Interval;
+use crate::config::tuning::card::{GUESSED_TRIPS, MOST_STEPS, STEP_WORK};
 use crate::interface::signature::{Geometry, Image, ParamKind};
 use crate::ir::{Counter, Expr, Loop, Query, Stmt, StmtKind, Value};
 use cranelift_entity::EntityRef;
 use std::ops::Range;
-
-/// A step has at most about this many innermost iterations and new words of an array, unless that makes too many steps.
-const STEP_WORK: u64 = 32;
-const MOST_STEPS: u64 = 1 << 16;
-/// What the cost model takes for a loop whose length depends on data.
-const GUESSED_TRIPS: u64 = 8;
 
 /// One FPGA's part of a launch.
 pub struct Share {
@@ -50,12 +52,12 @@ impl Layout {
     /// Cuts a launch into at most `fpgas` parts along its slowest dimension. There is at least one.
     pub fn shares(&self, geometry: Geometry, arguments: &[Image], fpgas: u32) -> Vec<Share> {
         let values = &self.kernel.values;
-        let span = |value| match values.as_constant(value) {
-            Some(bits) => Span::exactly(bits, values.width(value)),
-            None => Span::any(values.width(value)),
+        let interval = |value| match values.as_constant(value) {
+            Some(bits) => Interval::exactly(bits, values.width(value)),
+            None => Interval::any(values.width(value)),
         };
-        let spans = values.keys().map(span).collect();
-        let mut walker = Walker { layout: self, geometry, arguments, spans, chosen: Vec::new(), words: Vec::new() };
+        let intervals = values.keys().map(interval).collect();
+        let mut walker = Walker { layout: self, geometry, arguments, intervals, chosen: Vec::new(), words: Vec::new() };
         walker.step(&[], 0);
         let whole = walker.stretches(&self.outermost).expect("the sizes of a launch are known");
         let Some(slowest) = whole.iter().rposition(|stretch| stretch.trips > 1).filter(|_| trips(&whole) > 0) else {
@@ -87,7 +89,7 @@ struct Walker<'a> {
     layout: &'a Layout,
     geometry: Geometry,
     arguments: &'a [Image],
-    spans: Vec<Span>,
+    intervals: Vec<Interval>,
     /// The counters that take only some of their values. A later entry overrides an earlier one.
     chosen: Vec<Stretch>,
     words: Vec<Range<u64>>,
@@ -138,8 +140,8 @@ impl Walker<'_> {
         counters.iter().map(stretch).collect()
     }
 
-    fn get(&self, value: Value) -> Span {
-        self.spans[value.index()]
+    fn get(&self, value: Value) -> Interval {
+        self.intervals[value.index()]
     }
 
     fn is_clear(&self, condition: Value) -> bool {
@@ -152,7 +154,7 @@ impl Walker<'_> {
         for stmt in block {
             match &stmt.kind {
                 StmtKind::Let { result, expr } => {
-                    self.spans[result.index()] = self.evaluate(expr, self.layout.kernel.values.width(*result));
+                    self.intervals[result.index()] = self.evaluate(expr, self.layout.kernel.values.width(*result));
                 }
                 StmtKind::Loop(repeat) => work = work.max(self.repeat(repeat)),
                 kind => self.access(kind),
@@ -179,8 +181,8 @@ impl Walker<'_> {
             if last < first {
                 return 0;
             }
-            self.spans[counter.index.index()] =
-                Span::between(first, last, self.layout.kernel.values.width(counter.index));
+            self.intervals[counter.index.index()] =
+                Interval::between(first, last, self.layout.kernel.values.width(counter.index));
             trips = trips.saturating_mul(count);
         }
         if self.is_clear(repeat.guard) { 0 } else { trips.saturating_mul(self.block(&repeat.body)) }
@@ -201,12 +203,12 @@ impl Walker<'_> {
         self.words[at] = if old.is_empty() { new } else { old.start.min(new.start)..old.end.max(new.end) };
     }
 
-    fn evaluate(&self, expr: &Expr, width: u32) -> Span {
+    fn evaluate(&self, expr: &Expr, width: u32) -> Interval {
         let known = match *expr {
             Expr::Apply(operator, ref operands) => {
-                let mut spans = [self.get(operands[0]); 3];
-                (1..operands.len()).for_each(|position| spans[position] = self.get(operands[position]));
-                return Span::apply(operator, &spans[..operands.len()], width);
+                let mut intervals = [self.get(operands[0]); 3];
+                (1..operands.len()).for_each(|position| intervals[position] = self.get(operands[position]));
+                return Interval::apply(operator, &intervals[..operands.len()], width);
             }
             Expr::Argument { param, byte } => {
                 let bytes = self.arguments[param.index()][byte as usize..].iter().take(8);
@@ -220,8 +222,8 @@ impl Walker<'_> {
             Expr::Query(Query::GlobalSize, dimension) => self.geometry.global[usize::from(dimension)].into(),
             Expr::Query(Query::LocalSize, dimension) => self.geometry.group[usize::from(dimension)].into(),
             Expr::Query(Query::NumGroups, dimension) => self.geometry.groups()[usize::from(dimension)].into(),
-            Expr::Query(..) => return Span::any(width),
+            Expr::Query(..) => return Interval::any(width),
         };
-        Span::exactly(known, width)
+        Interval::exactly(known, width)
     }
 }

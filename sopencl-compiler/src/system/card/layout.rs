@@ -2,7 +2,7 @@
 
 use crate::analysis::DataFlow;
 use crate::config::{Card, Transfer};
-use crate::dataflow::{Action, Head, NodeKind, Port};
+use crate::dataflow::{Action, BufferAccess, Header, NodeKind};
 use crate::interface::signature::Param;
 use crate::ir::{Counter, Kernel, Loop, Memory, MemoryKind, Stmt, StmtKind, Value, walk};
 use crate::plan::Plan;
@@ -61,8 +61,8 @@ impl Layout {
         let is_task = plan.flow.is_sequential_task() && config.compute_units == 1;
         let paced = outermost.filter(|_| is_task).and_then(task_loop).or(outermost);
 
-        let ports: Vec<Port> = (plan.flow.regions.values().flat_map(|region| &region.nodes))
-            .filter_map(|node| if let NodeKind::Port(port) = node.kind { Some(port) } else { None })
+        let ports: Vec<BufferAccess> = (plan.flow.regions.values().flat_map(|region| &region.nodes))
+            .filter_map(|node| if let NodeKind::Buffer(port) = node.kind { Some(port) } else { None })
             .collect();
         let mut channels: Vec<Channel> =
             plan.services.iter().flat_map(|(&memory, &service)| channels(kernel, memory, service, &ports)).collect();
@@ -117,17 +117,17 @@ impl Layout {
     }
 
     /// Whether `head` is the loop whose iterations descriptors count.
-    pub(crate) fn paces(&self, head: &Head) -> bool {
+    pub(crate) fn paces(&self, head: &Header) -> bool {
         is_loop(&self.paced, head)
     }
 
     /// Whether `head` is the loop that FPGAs share.
-    pub(crate) fn splits(&self, head: &Head) -> bool {
+    pub(crate) fn splits(&self, head: &Header) -> bool {
         self.fpgas > 1 && is_loop(&self.outermost, head)
     }
 }
 
-fn is_loop(counters: &[Counter], head: &Head) -> bool {
+fn is_loop(counters: &[Counter], head: &Header) -> bool {
     counters.first().zip(head.counters.first()).is_some_and(|(counter, count)| counter.index == count.index)
 }
 
@@ -145,9 +145,9 @@ fn task_loop(around: &Loop) -> Option<&Loop> {
     if inner.is_sequential() { (!inner.counters.is_empty()).then_some(inner) } else { task_loop(inner) }
 }
 
-fn channels(kernel: &Kernel, memory: Memory, service: Service, ports: &[Port]) -> Vec<Channel> {
+fn channels(kernel: &Kernel, memory: Memory, service: Service, ports: &[BufferAccess]) -> Vec<Channel> {
     let MemoryKind::Buffer(param) = kernel.memories[memory].kind else { unreachable!("only buffers have a service") };
-    let any_port = |test: fn(&Port) -> bool| ports.iter().any(|port| port.memory == memory && test(port));
+    let any_port = |test: fn(&BufferAccess) -> bool| ports.iter().any(|port| port.memory == memory && test(port));
     let (reads, writes) = (any_port(|port| port.action != Action::Write), any_port(|port| port.action != Action::Read));
     let (name, writes_late) = (&kernel.memories[memory].name, matches!(service, Service::Ordered { .. }));
     let channel = |reads, writes| Channel {

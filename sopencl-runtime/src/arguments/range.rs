@@ -1,6 +1,6 @@
 //! The range of a launch, and how it is cut into work-groups.
 
-use crate::kernel::Header;
+use crate::arguments::Header;
 use sopencl_compiler::Result;
 use sopencl_compiler::interface::signature::{Geometry, LARGEST_FREE_GROUP};
 

@@ -3,13 +3,13 @@
 use super::banks::Home;
 use super::in_bytes;
 use super::program::Order;
-use crate::faults;
+use super::tuning::BACKLOG;
 use crate::sim::bench::{Bench, Failure};
 use crate::sim::hardware::Hardware;
 use crate::sim::host::STRETCH;
-use crate::sim::testbench::Settings;
+use crate::sim::settings::Settings;
 use crate::sim::watchdog::Watchdog;
-use crate::sim::{Profile, Run};
+use crate::sim::{Profile, Run, faults};
 use hdl_lib::card::{CardProbes, Descriptor, Wiring, Written};
 use hdl_lib::sim::Pin;
 use hdl_lib::sim::axi::{Control, Device, known};
@@ -18,9 +18,6 @@ use sopencl_compiler::interface::registers::{BUS_FAULT, CONTROL, FAULT};
 use sopencl_compiler::system::card::Layout;
 use sopencl_compiler::{Error, ErrorKind, Result, Site};
 use std::ops::Range;
-
-/// Packets that the host keeps queued for each FPGA, so that the link never waits for it.
-const BACKLOG: usize = 2;
 
 /// What one FPGA is to do.
 pub struct Job<'a> {
@@ -175,7 +172,7 @@ impl<'a> Fpga<'a> {
         let channels = layout.channels.len();
         let (fetched, journals) = (vec![Vec::new(); channels], vec![Vec::new(); channels]);
         let returns = Returns { banks, sent: vec![0; channels], fetched, journals, spilled_words: Vec::new() };
-        let probes = hardware.accelerator.card_probes.as_ref().expect("a design for a card has its probes");
+        let probes = hardware.accelerator.probes.card.as_ref().expect("a design for a card has its probes");
         let interrupt = bench.sim.port("interrupt");
         Ok(Self { bench, probes, interrupt, wiring, job, next: 0, returns, asked: 0, received: 0, is_done: false })
     }

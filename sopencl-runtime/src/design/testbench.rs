@@ -1,49 +1,23 @@
-//! The settings of a simulation, and the ways to run one.
+//! The ways to set up a simulation, and to run one.
 
-use super::{Design, Run, host, placement, verify};
+use super::Design;
+use crate::arguments::NdRange;
 use crate::export::{Exported, Sample, export};
-use crate::{Kernel, Launch, NdRange};
+use crate::launch::Launch;
+use crate::sim::settings::Settings;
+use crate::sim::{Engine, Run, host, placement, verify};
+use crate::{Kernel, card};
 use sopencl_compiler::Result;
+use sopencl_compiler::interface::signature::Image;
 use std::fmt;
 use std::ops::Range;
-use std::path::{Path, PathBuf};
-
-const DEFAULT_MAX_CYCLES: u64 = 500_000_000;
-
-/// What runs the hardware. All engines sit behind the same bus models, and count the same cycles.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Engine {
-    /// The built-in simulator, which needs no tool and is by far the fastest here.
-    #[default]
-    InProcess,
-    /// Icarus Verilog, on the exported text. An X on a live bus signal is an error.
-    Icarus,
-    /// Verilator, on the exported text. It needs `make` and a C++ compiler too.
-    Verilator,
-}
+use std::path::Path;
 
 /// Runs a [`Design`] against a simulated host and memory. Chain settings from [`Design::testbench`].
 #[must_use = "a testbench does nothing until `simulate`, `verify` or `export` is called"]
 pub struct Testbench<'a, K> {
     pub(super) design: &'a Design<K>,
     pub(super) settings: Settings<'a>,
-}
-
-#[derive(Default)]
-pub struct Settings<'a> {
-    pub engine: Engine,
-    pub memory: hdl_lib::sim::axi::Settings,
-    pub max_cycles: Option<u64>,
-    pub waveform: Option<PathBuf>,
-    pub waveform_window: Option<Range<u64>>,
-    pub progress: Option<Box<dyn Fn(u64) + Send + Sync + 'a>>,
-}
-
-impl Settings<'_> {
-    pub fn cycle_limit(&self) -> u64 {
-        self.max_cycles.unwrap_or(DEFAULT_MAX_CYCLES)
-    }
 }
 
 impl<'a, K: Kernel> Testbench<'a, K> {
@@ -110,7 +84,7 @@ impl<'a, K: Kernel> Testbench<'a, K> {
     /// After an error the buffers are as they were.
     pub fn simulate(&self, range: NdRange, args: K::Args<'_>) -> Result<Run> {
         let mut launch = Launch::new::<K>(range, args, self.design.accelerator().observes_group)?;
-        let (run, images) = host::launch(&self.design.hardware, &self.settings, launch.geometry(), launch.images())?;
+        let (run, images) = self.run_hardware(&launch)?;
         launch.write_back(&images);
         Ok(run)
     }
@@ -120,7 +94,7 @@ impl<'a, K: Kernel> Testbench<'a, K> {
     /// All NaNs count as equal. A difference is a `Mismatch` error. After an error the buffers are as they were.
     pub fn verify(&self, range: NdRange, args: K::Args<'_>) -> Result<Run> {
         let mut launch = Launch::new::<K>(range, args, self.design.accelerator().observes_group)?;
-        let (run, images) = verify::verify(&self.design.hardware, &self.settings, &launch)?;
+        let (run, images) = self.run_both(&launch)?;
         launch.write_back(&images);
         Ok(run)
     }
@@ -131,12 +105,25 @@ impl<'a, K: Kernel> Testbench<'a, K> {
     /// After an error the buffers and the files are as they were.
     pub fn export(&self, dir: impl AsRef<Path>, range: NdRange, args: K::Args<'_>) -> Result<Exported> {
         let mut launch = Launch::new::<K>(range, args, self.design.accelerator().observes_group)?;
-        let (run, images) = verify::verify(&self.design.hardware, &self.settings, &launch)?;
+        let (run, images) = self.run_both(&launch)?;
         let (geometry, memory) = (launch.geometry(), self.settings.memory.clone());
         let sample = Sample { run, geometry, memory, before: launch.images(), after: images.clone() };
         let exported = export(self.design.accelerator(), Some(sample), dir.as_ref())?;
         launch.write_back(&images);
         Ok(exported)
+    }
+
+    /// The run, and the arguments as it left them. Each kind of system has a host of its own.
+    fn run_hardware(&self, launch: &Launch<'_>) -> Result<(Run, Vec<Image>)> {
+        let hardware = &self.design.hardware;
+        match hardware.accelerator.card() {
+            Some(layout) => card::launch(hardware, layout, &self.settings, (launch.geometry(), launch.images()), None),
+            None => host::launch(hardware, &self.settings, launch.geometry(), launch.images()),
+        }
+    }
+
+    fn run_both(&self, launch: &Launch<'_>) -> Result<(Run, Vec<Image>)> {
+        verify::verify(&self.design.hardware, &self.settings, launch, |launch| self.run_hardware(launch))
     }
 }
 

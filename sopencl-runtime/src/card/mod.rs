@@ -12,14 +12,15 @@ mod part;
 mod program;
 mod reorder;
 mod transfers;
+mod tuning;
 
+pub use arguments::Arguments;
 pub use board::{Board, Resident};
-pub use transfers::Transfers;
 
-use super::Run;
-use super::hardware::Hardware;
-use super::testbench::Settings;
-use crate::kernel::refuse_launch;
+use crate::arguments::refuse_launch;
+use crate::sim::Run;
+use crate::sim::hardware::Hardware;
+use crate::sim::settings::Settings;
 use board::Visit;
 use hdl_lib::card::Written;
 use host::{Job, Outcome};
@@ -31,23 +32,26 @@ use std::iter::zip;
 use std::ops::Range;
 
 /// The run, and the arguments as it left them. `visit` tells which of them are resident.
-pub(super) fn launch(
+pub(crate) fn launch(
     hardware: &Hardware,
     layout: &Layout,
     settings: &Settings<'_>,
     (geometry, mut images): (Geometry, Vec<Image>),
     visit: Option<&Visit>,
 ) -> Result<(Run, Vec<Image>)> {
-    let (accelerator, word_bytes) = (&hardware.accelerator, layout.card.facts().wiring().word_bytes());
+    let accelerator = &hardware.accelerator;
+    let word_bytes = layout.card.facts().wiring().word_bytes();
     let (kernel, name) = (accelerator.signature.site, &accelerator.signature.name);
     let refuse = |why: String| refuse_launch(name, kernel, why);
     let (parts, remark) = Part::all(layout, geometry, &images, visit).map_err(refuse)?;
     let (plan, estimates) = choice::choose(layout, &parts).map_err(refuse)?;
+    log::debug!("{kernel}: arrays cross the link as {:?}; the estimates are {estimates:?}", plan.choice.mode);
 
-    let registers = super::host::registers(accelerator, geometry, &images);
+    let registers = crate::sim::host::registers(accelerator, geometry, &images);
     let lengths: Vec<usize> = images.iter().map(Vec::len).collect();
     images.iter_mut().for_each(|image| image.resize(image.len().next_multiple_of(word_bytes), 0));
-    let (mut jobs, mut reordering) = (Vec::new(), 0.0);
+    let mut jobs = Vec::new();
+    let mut reordering = 0.0;
     for (part, spots) in zip(&parts, &plan.spots) {
         let source = |at: usize| &images[part.arrays[at].param][in_bytes(&part.arrays[at].words, word_bytes)];
         let sources: Vec<&[u8]> = (0..part.arrays.len()).map(source).collect();
@@ -78,7 +82,7 @@ pub(super) fn launch(
     zip(&mut images, lengths).for_each(|(image, length)| image.truncate(length));
     visit.inspect(|visit| visit.note(&parts[0], &plan.spots[0]));
     let measured = transfers::Measured { cycles: run.cycles, running, reordering, fpgas: &fpgas };
-    run.transfers = Some(Transfers::new(layout, &parts, &plan, estimates, remark, &measured));
+    run.transfers = Some(transfers::explain(layout, &parts, &plan, estimates, remark, &measured));
     Ok((run, images))
 }
 

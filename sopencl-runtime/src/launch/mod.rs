@@ -1,9 +1,11 @@
 //! A kernel with its range and its arguments, checked against each other.
 
-use crate::argument::{Argument, Role, View};
-use crate::kernel::{Header, Kernel};
+mod kernel;
+
+pub use kernel::Kernel;
+
+use crate::arguments::{Argument, Header, Layout, NdRange, Role, View};
 use crate::native::{self, DEFAULT_FUEL, Watch, Work};
-use crate::range::{Layout, NdRange};
 use sopencl_compiler::Result;
 use sopencl_compiler::interface::signature::{Geometry, Image};
 
@@ -82,7 +84,8 @@ impl<'a> Launch<'a> {
     /// The same, with traffic counted in words of `bus_bits`.
     pub(crate) fn run_native_beside(&self, fuel: u64, bus_bits: u32) -> Result<NativeRun> {
         let mut arguments: Vec<_> = self.arguments.iter().map(Argument::for_trial).collect();
-        let (used_atomics, work) = native::run(self, &mut arguments, fuel, bus_bits)?;
+        let job = native::Job { header: self.header, layout: &self.layout, work_item: self.work_item };
+        let (used_atomics, work) = native::run(&job, &mut arguments, fuel, bus_bits)?;
         Ok(NativeRun { images: images(&arguments), used_atomics, work })
     }
 

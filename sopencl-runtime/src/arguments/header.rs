@@ -1,39 +1,11 @@
-//! What `#[kernel]` tells the runtime about a kernel.
+//! What a range and arguments are checked against: a kernel's name, line and work-group.
 
-use crate::argument::{Argument, View};
-use crate::native::Watch;
-use sopencl_compiler::front::Function;
 use sopencl_compiler::interface::signature::LARGEST_FREE_GROUP;
 use sopencl_compiler::{Error, ErrorKind, Result, Site};
 use std::fmt::Display;
 
 /// The most work-items in a group whose size the kernel fixes.
 const LARGEST_FIXED_GROUP: usize = 16 * LARGEST_FREE_GROUP as usize;
-
-/// A type that `#[kernel]` made, as a bound for code that takes any [`Design`](crate::Design).
-///
-/// Only `#[kernel]` implements it.
-pub trait Kernel {
-    /// The tuple of the kernel's parameter types.
-    type Args<'a>;
-
-    #[doc(hidden)]
-    fn header() -> Header;
-
-    /// The body, as the compiler takes it. The native run never looks at this.
-    #[doc(hidden)]
-    fn function() -> Function;
-
-    #[doc(hidden)]
-    fn arguments<'a>(args: Self::Args<'a>) -> Vec<Argument<'a>>;
-
-    /// Runs the kernel's native twin as the work-item that `watch` follows.
-    ///
-    /// # Safety
-    /// `views` must come from the result of [`Self::arguments`], in order, and their memory must be alive.
-    #[doc(hidden)]
-    unsafe fn work_item(watch: Watch, views: &[View]);
-}
 
 #[derive(Clone, Copy)]
 #[doc(hidden)]

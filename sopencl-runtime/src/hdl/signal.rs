@@ -5,7 +5,7 @@ use hdl_lib::sim::{Pin, Simulator};
 use rust_hdl::core::prelude::{Bits, In, Logic, Out, Signal, Synth};
 
 /// One signal of a block. It may be wider than its pin.
-pub trait Port {
+pub trait BlockSignal {
     fn width(&self) -> u32;
 
     /// Gives an input's value to the simulator.
@@ -18,7 +18,7 @@ pub trait Port {
     fn claim(&mut self) {}
 }
 
-impl<T: Word> Port for Signal<In, T> {
+impl<T: Word> BlockSignal for Signal<In, T> {
     fn width(&self) -> u32 {
         T::BITS as u32
     }
@@ -29,7 +29,7 @@ impl<T: Word> Port for Signal<In, T> {
     }
 }
 
-impl<T: Word> Port for Signal<Out, T> {
+impl<T: Word> BlockSignal for Signal<Out, T> {
     fn width(&self) -> u32 {
         T::BITS as u32
     }

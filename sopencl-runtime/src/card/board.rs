@@ -8,10 +8,11 @@ use super::banks::{Home, Spot};
 use super::host::{self, Job};
 use super::part::{Part, Stay};
 use super::program;
+use crate::arguments::NdRange;
+use crate::launch::{Kernel, Launch};
 use crate::sim::hardware::Hardware;
-use crate::sim::testbench::Settings;
-use crate::sim::{Run, Testbench, verify};
-use crate::{Design, Kernel, Launch, NdRange};
+use crate::sim::settings::Settings;
+use crate::sim::{Run, verify};
 use sopencl_compiler::Result;
 use sopencl_compiler::config::Card;
 use sopencl_compiler::interface::bytes;
@@ -122,14 +123,14 @@ impl Board {
         self.0.state().link_bytes
     }
 
-    fn launch<'a, K: Kernel>(
+    pub(crate) fn launch<'a, K: Kernel>(
         &self,
-        bench: &Testbench<'_, K>,
+        hardware: &Arc<Hardware>,
+        settings: &Settings<'_>,
         range: NdRange,
         args: impl Arguments<K::Args<'a>>,
         verifies: bool,
     ) -> Result<Run> {
-        let (hardware, settings) = (&bench.design.hardware, &bench.settings);
         let refuse = |why: &str| K::header().refuse_launch(why);
         let layout = hardware.accelerator.card().filter(|layout| layout.card == self.0.card);
         let layout = layout.ok_or_else(|| refuse("it was not compiled for this board's card; see `Config::card`"))?;
@@ -146,7 +147,7 @@ impl Board {
             super::launch(hardware, layout, settings, (launch.geometry(), launch.images()), Some(&visit))
         };
         let (run, images) =
-            if verifies { verify::verify_with(hardware, settings, &launch, simulate) } else { simulate(&launch) }?;
+            if verifies { verify::verify(hardware, settings, &launch, simulate) } else { simulate(&launch) }?;
         launch.write_back(&images);
         let mut state = self.0.state();
         for (id, home, written_by) in visit.used.into_inner() {
@@ -207,7 +208,7 @@ impl<T> Drop for Resident<T> {
 }
 
 /// One launch on a board.
-pub(in crate::sim) struct Visit {
+pub(crate) struct Visit {
     /// Of all the board's buffers that have one.
     homes: BTreeMap<u64, Home>,
     /// For each argument.
@@ -235,32 +236,6 @@ impl Visit {
             Some((array.stay.as_ref()?.id, spot.home(array), array.channel.writes.then_some(channel as u8)))
         });
         self.used.replace(used.collect());
-    }
-}
-
-impl<K: Kernel> Testbench<'_, K> {
-    /// As [`simulate`](Self::simulate), on `board`, with a [`Resident`] buffer in the place of any slice.
-    ///
-    /// After an error the resident buffers are as they were, too.
-    pub fn simulate_on<'a>(&self, board: &Board, range: NdRange, args: impl Arguments<K::Args<'a>>) -> Result<Run> {
-        board.launch(self, range, args, false)
-    }
-
-    /// As [`verify`](Self::verify), on `board`, with a [`Resident`] buffer in the place of any slice.
-    pub fn verify_on<'a>(&self, board: &Board, range: NdRange, args: impl Arguments<K::Args<'a>>) -> Result<Run> {
-        board.launch(self, range, args, true)
-    }
-}
-
-impl<K: Kernel> Design<K> {
-    /// [`Testbench::simulate_on`] with the default settings.
-    pub fn simulate_on<'a>(&self, board: &Board, range: NdRange, args: impl Arguments<K::Args<'a>>) -> Result<Run> {
-        self.testbench().simulate_on(board, range, args)
-    }
-
-    /// [`Testbench::verify_on`] with the default settings.
-    pub fn verify_on<'a>(&self, board: &Board, range: NdRange, args: impl Arguments<K::Args<'a>>) -> Result<Run> {
-        self.testbench().verify_on(board, range, args)
     }
 }
 

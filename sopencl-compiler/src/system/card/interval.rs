@@ -1,4 +1,8 @@
 //! Interval arithmetic that sees through wrapping, so that `c - n` stays narrow where it passes zero.
+//!
+//! An interval stands for integers with no bound, of which a value has the low bits. Sums and products commute with
+//! taking low bits, so those are exact on the integers. Any other operator first asks for true bounds, and gets the whole
+//! type where the interval wraps. So a result always holds all that the operator can give, which the test checks.
 
 use crate::ir::Operator;
 use hdl_lib::arith::Word;
@@ -9,14 +13,14 @@ const INDEX_BITS: u32 = 32;
 
 /// The low `bits` bits of a value of `width` bits are those of some integer in `low..=high`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Span {
+pub struct Interval {
     low: i128,
     high: i128,
     bits: u32,
     width: u32,
 }
 
-impl Span {
+impl Interval {
     pub fn any(width: u32) -> Self {
         Self { low: 0, high: (1 << width) - 1, bits: width, width }
     }
@@ -122,8 +126,8 @@ impl Span {
 
     /// What `operator` can give, in `width` bits.
     pub fn apply(operator: Operator, operands: &[Self], width: u32) -> Self {
-        let word = |span: &Self| Some(Word { bits: span.value()?, width: span.width });
-        if operands.iter().all(|span| span.low == span.high)
+        let word = |interval: &Self| Some(Word { bits: interval.value()?, width: interval.width });
+        if operands.iter().all(|interval| interval.low == interval.high)
             && let Some(words) = operands.iter().map(word).collect::<Option<Vec<_>>>()
         {
             return Self::exactly(operator.evaluate(&words, width), width);
@@ -170,8 +174,8 @@ mod tests {
     use super::*;
     use hdl_lib::mask;
 
-    /// A span, and one of the values in it.
-    type Sample = (Span, u64);
+    /// An interval, and one of the values in it.
+    type Sample = (Interval, u64);
 
     struct Random(u64);
 
@@ -190,7 +194,7 @@ mod tests {
                 let centre = [0, 1 << (width - 1), self.below(1000).into()][self.below(3) as usize];
                 let (low, spread) = (centre - i128::from(self.below(4)), self.below(3) * self.below(5));
                 let value = (low + i128::from(self.below(spread + 1))) as u64 & mask(width);
-                return (Span::between(low, low + i128::from(spread), width), value);
+                return (Interval::between(low, low + i128::from(spread), width), value);
             }
             use Operator::*;
             let (other, part) = (self.width(), self.below(width.into()) as u32);
@@ -205,14 +209,15 @@ mod tests {
                 8 => (Not, vec![width]),
                 _ => (Bits { low: (self.below(2) * self.below(4)) as u8 }, vec![other]),
             };
-            let (spans, values): (Vec<_>, Vec<_>) = widths.iter().map(|&width| self.sample(width, depth - 1)).unzip();
+            let (intervals, values): (Vec<_>, Vec<_>) =
+                widths.iter().map(|&width| self.sample(width, depth - 1)).unzip();
             let words: Vec<_> = values.into_iter().zip(widths).map(|(bits, width)| Word { bits, width }).collect();
-            let (span, value) = (Span::apply(operator, &spans, width), operator.evaluate(&words, width));
-            let ((low, high), length) = (span.unsigned(), [2000, 1 << 32, 1 << 40][self.below(3) as usize]);
+            let (interval, value) = (Interval::apply(operator, &intervals, width), operator.evaluate(&words, width));
+            let ((low, high), length) = (interval.unsigned(), [2000, 1 << 32, 1 << 40][self.below(3) as usize]);
             let is_inside =
-                (low..=high).contains(&value.into()) && (value >= length || span.below(length).contains(&value));
-            assert!(is_inside, "{operator:?} of {spans:?} gives {value}, which is not in {span:?}");
-            (span, value)
+                (low..=high).contains(&value.into()) && (value >= length || interval.below(length).contains(&value));
+            assert!(is_inside, "{operator:?} of {intervals:?} gives {value}, which is not in {interval:?}");
+            (interval, value)
         }
     }
 
@@ -227,7 +232,8 @@ mod tests {
 
     #[test]
     fn an_index_that_wraps_below_zero_stays_narrow() {
-        let row_above = Span::apply(Operator::Sub, &[Span::between(90, 110, 32), Span::exactly(100, 32)], 32);
-        assert_eq!(Span::apply(Operator::Bits { low: 0 }, &[row_above], 64).below(10_000), 0..11);
+        let row_above =
+            Interval::apply(Operator::Sub, &[Interval::between(90, 110, 32), Interval::exactly(100, 32)], 32);
+        assert_eq!(Interval::apply(Operator::Bits { low: 0 }, &[row_above], 64).below(10_000), 0..11);
     }
 }

@@ -1,6 +1,6 @@
 //! The control registers of one kernel, and the values that the design reads from them.
 
-use crate::dataflow::Flow;
+use crate::dataflow::Dataflow;
 use crate::interface::registers::{self, RegisterMap};
 use crate::interface::signature::{LARGEST_FREE_GROUP, Param, ParamKind, Signature};
 use crate::ir::{Expr, Query};
@@ -16,7 +16,7 @@ const SIZES: [(Query, u32, &str); 3] = [
 ];
 
 /// The sizes that the hardware of `flow` can run. Only hardware that reads the local size limits it.
-pub(super) fn size_rules(flow: &Flow, observes_group: bool) -> Rules {
+pub(super) fn size_rules(flow: &Dataflow, observes_group: bool) -> Rules {
     let reads_local_size = flow.settings.values().any(|expr| matches!(expr, Expr::Query(Query::LocalSize, _)));
     let group = match flow.signature.group {
         Some(sizes) => Group::Fixed(sizes),
@@ -26,7 +26,7 @@ pub(super) fn size_rules(flow: &Flow, observes_group: bool) -> Rules {
     Rules { group, whole_groups: observes_group }
 }
 
-pub(super) struct Settings<'h, 'm> {
+pub(super) struct Registers<'h, 'm> {
     /// Pulses when a launch begins.
     pub start: Wire<'h>,
     /// The sizes contradict each other or the kernel. It holds from `start` to the end of the launch.
@@ -35,7 +35,7 @@ pub(super) struct Settings<'h, 'm> {
     words: HashMap<u32, Wire<'h>>,
 }
 
-impl<'h, 'm> Settings<'h, 'm> {
+impl<'h, 'm> Registers<'h, 'm> {
     pub fn new(signature: &Signature, map: &'m RegisterMap, rules: Rules, fault: Wire<'h>, done: Wire<'h>) -> Self {
         let hw = done.builder();
         let mut writable = Vec::new();

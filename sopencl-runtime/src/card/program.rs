@@ -6,11 +6,9 @@
 use super::banks::Spot;
 use super::choice::Choice;
 use super::part::Part;
+use super::tuning::FETCH_LAG;
 use hdl_lib::card::{ALL, BURST_WORDS, Descriptor, LONGEST_MOVE, Move, Placement};
 use sopencl_compiler::system::card::Layout;
-
-/// Output is asked for this many steps late, by when it has left the kernel's pipeline.
-const FETCH_LAG: usize = 16;
 
 #[derive(Clone, Copy)]
 pub enum Order {

@@ -3,18 +3,12 @@
 use super::banks::{self, Spot};
 use super::part::{Array, Part};
 use super::reorder;
+use super::tuning::{FIXED_CYCLES, MOST_CANDIDATES, SAMPLES};
 use hdl_lib::card::{BUFFER_WORDS, BURST_WORDS};
 use sopencl_compiler::config::{Facts, Transfer};
 use sopencl_compiler::system::card::Layout;
 use std::cmp::Reverse;
 use std::iter::zip;
-
-/// Only the largest arrays are tried where a mode streams one or two.
-const MOST_CANDIDATES: usize = 6;
-/// The moments of a launch at which the link and the kernel are compared.
-const SAMPLES: usize = 64;
-/// Descriptors, and the fill and drain of a typical pipeline.
-const FIXED_CYCLES: f64 = 120.0;
 
 /// What streams. Arrays are given by their channels.
 #[derive(Clone, PartialEq, Eq)]

@@ -1,0 +1,39 @@
+//! For laying out loops as dataflow graphs.
+
+/// Past this many accesses to a memory in one loop body, the earlier ones count as one. Each new access is compared
+/// with all that are tracked, so this keeps the search linear. It is above what a fully unrolled 8 × 8 block needs.
+pub const MOST_TRACKED_ACCESSES: usize = 192;
+
+/// The most accesses whose addresses a gate compares. It has a comparator for each pair of them and each iteration in
+/// flight, so its area grows with the square. Six cover an update of three places.
+pub const MOST_GATED_ACCESSES: usize = 6;
+
+/// A recurrence through memory of at most this many cycles is left alone: a trip through a gate takes as long.
+pub const GATE_CYCLES: u32 = 4;
+
+/// The widest window of neighbouring elements on one memory port. Its data moves in one cycle, so a wider one would
+/// take more multiplexers than the second port that it saves.
+pub const LARGEST_WINDOW_BYTES: u64 = 256;
+
+/// The widest hole between two elements of a window: one word of the default bus. A wider one may fetch words that
+/// nothing reads.
+pub const LARGEST_HOLE_BYTES: u64 = 16;
+
+/// How much RAM the slots of one loop's arrays may take together. More slots let more iterations overlap. This is
+/// about 16 block RAMs, a small part of any target.
+pub const SLOT_BUDGET_BITS: u64 = 256 << 10;
+
+/// Work-items that must be under way to keep one lane busy behind a memory about a hundred cycles away.
+pub const ITEMS_IN_FLIGHT: u32 = 128;
+
+/// The fewest work-groups that get a slot: one loads, one computes, one drains, and one is spare.
+pub const FEWEST_GROUP_SLOTS: u32 = 4;
+
+/// The most work-groups that get a slot. Small groups need more to reach [`ITEMS_IN_FLIGHT`], but each costs RAM.
+pub const MOST_GROUP_SLOTS: u32 = 16;
+
+/// The slots for private arrays. Every lane has RAM of its own, so a fixed number would make it grow with the lanes,
+/// and dividing by them would leave too few iterations to cover the latency. The square root lies between.
+pub fn item_slots(lanes: u32) -> u32 {
+    ITEMS_IN_FLIGHT / lanes.isqrt()
+}

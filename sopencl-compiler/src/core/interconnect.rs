@@ -1,0 +1,87 @@
+//! What joins the parts of one element: queues forward, and feedback, exit conditions and results back.
+
+use super::probes::Stalls;
+use crate::dataflow::{EndInputs, Feedback, Issue, Region, TAG_BITS};
+use crate::plan::{Plan, Sizes};
+use hdl_lib::netlist::{Builder, Forward, Wire};
+use hdl_lib::parts::{self, ExitCondition, Fifo, Outlet, Stream};
+use std::collections::HashMap;
+
+pub(super) struct Interconnect<'h> {
+    hw: &'h Builder,
+    pub sizes: Sizes,
+    /// Instances may end out of order, so their results pass a reorder buffer.
+    pub reorders: bool,
+    pub queues: HashMap<usize, Stream<'h>>,
+    feedbacks: HashMap<Feedback, Outlet<'h>>,
+    releases: HashMap<Feedback, Forward<'h>>,
+    exit_valid: Forward<'h>,
+    exit_ends: Forward<'h>,
+    exit_tag: Forward<'h>,
+    /// Pulses at the end of each iteration.
+    pub retires: Forward<'h>,
+    results: Outlet<'h>,
+    pub stalls: Stalls<'h>,
+}
+
+impl<'h> Interconnect<'h> {
+    /// Also gives the results of the region's instances.
+    pub fn new(hw: &'h Builder, plan: &Plan, region: Region) -> (Self, Stream<'h>) {
+        let data = &plan.flow.regions[region];
+        let outputs = EndInputs::of(&data.nodes.last().expect("a region ends").inputs).results;
+        let (results, stream) = Stream::pending(hw, outputs.iter().map(|&value| plan.flow.values.width(value)).sum());
+        let interconnect = Self {
+            hw,
+            sizes: plan.sizes[region].clone(),
+            reorders: data.head.as_ref().is_some_and(|head| head.issue == Issue::Interleaved && head.divergent),
+            queues: HashMap::new(),
+            feedbacks: HashMap::new(),
+            releases: HashMap::new(),
+            exit_valid: hw.forward(1),
+            exit_ends: hw.forward(1),
+            exit_tag: hw.forward(TAG_BITS),
+            retires: hw.forward(1),
+            results,
+            stalls: Stalls::default(),
+        };
+        (interconnect, stream)
+    }
+
+    /// The values that the back edge of `feedback` will bring.
+    pub fn phi(&mut self, feedback: Feedback, width: u32) -> Stream<'h> {
+        let (outlet, stream) = Stream::pending(self.hw, width);
+        self.feedbacks.insert(feedback, outlet);
+        stream
+    }
+
+    /// Each open instance has at most one word in the FIFO, so it needs no credits.
+    pub fn back_edge(&mut self, feedback: Feedback, push: Wire<'h>, data: Wire<'h>) {
+        self.feedbacks[&feedback].connect(Fifo::prompt("feedback", self.sizes.contexts.max(2), push, data));
+    }
+
+    pub fn release(&mut self, feedback: Feedback) -> Forward<'h> {
+        *self.releases.entry(feedback).or_insert_with(|| self.hw.forward(1))
+    }
+
+    /// For the sequencer, which is built before the slice that decides it.
+    pub fn exit_condition(&self) -> ExitCondition<'h> {
+        ExitCondition { valid: *self.exit_valid, ends: *self.exit_ends, tag: *self.exit_tag }
+    }
+
+    pub fn decide_exit(&self, exit: ExitCondition<'h>) {
+        self.exit_valid.drive(exit.valid);
+        self.exit_ends.drive(exit.ends);
+        self.exit_tag.drive(exit.tag);
+    }
+
+    /// Ends an iteration when `valid` is set. An instance took its place among the results when it began.
+    pub fn finish(&self, valid: Wire<'h>, EndInputs { ends, tag, results }: EndInputs<'_, Wire<'h>>) {
+        let depth = self.sizes.window.max(2);
+        let data = self.hw.concat(results.iter().copied());
+        self.retires.drive(valid);
+        self.results.connect(match self.reorders {
+            true => parts::reorder(depth, valid & ends, tag, data),
+            false => Fifo::prompt("results", depth, valid & ends, data),
+        });
+    }
+}

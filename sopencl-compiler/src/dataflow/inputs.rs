@@ -1,0 +1,82 @@
+//! Names for the inputs of each kind of node.
+//!
+//! A node keeps its inputs in one list, as most code treats them all alike. These types are the one place that knows
+//! their order. `T` is a value in the dataflow graph, and a wire in a core.
+
+/// Of [`Array`](super::NodeKind::Array).
+pub struct ArrayInputs<'a, T> {
+    pub index: T,
+    pub enable: T,
+    /// Which copy of the array this iteration has.
+    pub slot: T,
+    /// Nothing for a read, the word for a write, and the operands for an update.
+    pub data: &'a [T],
+}
+
+impl<'a, T: Copy> ArrayInputs<'a, T> {
+    pub fn of(inputs: &'a [T]) -> Self {
+        let &[index, enable, slot, ref data @ ..] = inputs else { unreachable!("an array's access has three inputs") };
+        Self { index, enable, slot, data }
+    }
+}
+
+/// Of [`Buffer`](super::NodeKind::Buffer) or [`Array`](super::NodeKind::Array): what every access starts with.
+pub struct AccessInputs<'a, T> {
+    /// For a window of several elements, that of the last.
+    pub index: T,
+    /// For a window, that of the first element. Those of the others start `rest`.
+    pub enable: T,
+    /// For one element of a buffer: nothing for a read, the word for a write, and the operands for an update.
+    pub rest: &'a [T],
+}
+
+impl<'a, T: Copy> AccessInputs<'a, T> {
+    pub fn of(inputs: &'a [T]) -> Self {
+        let &[index, enable, ref rest @ ..] = inputs else { unreachable!("an access has an index and an enable") };
+        Self { index, enable, rest }
+    }
+}
+
+/// Of [`BackEdge`](super::NodeKind::BackEdge).
+pub struct BackEdgeInputs<T> {
+    /// What the next iteration's phi gives.
+    pub next: T,
+    /// This is the instance's last iteration, so no phi will take the value.
+    pub ends: T,
+}
+
+impl<T: Copy> BackEdgeInputs<T> {
+    pub fn of(inputs: &[T]) -> Self {
+        let &[next, ends] = inputs else { unreachable!("a back edge has two inputs") };
+        Self { next, ends }
+    }
+}
+
+/// Of [`ExitCondition`](super::NodeKind::ExitCondition), which has no results, or [`Finish`](super::NodeKind::Finish).
+pub struct EndInputs<'a, T> {
+    /// This is the instance's last iteration.
+    pub ends: T,
+    /// Which of the open instances it belongs to.
+    pub tag: T,
+    pub results: &'a [T],
+}
+
+impl<'a, T: Copy> EndInputs<'a, T> {
+    pub fn of(inputs: &'a [T]) -> Self {
+        let &[ends, tag, ref results @ ..] = inputs else { unreachable!("an end has a condition and a tag") };
+        Self { ends, tag, results }
+    }
+}
+
+/// Of [`Fault`](super::NodeKind::Fault).
+pub struct FaultInputs<T> {
+    pub ok: T,
+    pub code: T,
+}
+
+impl<T: Copy> FaultInputs<T> {
+    pub fn of(inputs: &[T]) -> Self {
+        let &[ok, code] = inputs else { unreachable!("a fault has two inputs") };
+        Self { ok, code }
+    }
+}

@@ -1,0 +1,219 @@
+//! The report as text. The HTML page takes its figures and its advice from here too.
+
+use crate::dataflow::{Feedback, Issue, NodeKind, Region};
+use crate::ir::{Memory, MemoryKind, mnemonic};
+use crate::plan::{Datapath, Plan, Resource, SharedUnit};
+use crate::system::accelerator::Accelerator;
+use crate::system::card::Layout;
+use crate::{Config, Site};
+use hdl_lib::arith::Operator;
+use hdl_lib::estimate::estimate_area;
+use hdl_lib::memory::Service;
+use hdl_lib::target::{Area, Target};
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
+
+/// A design's loops, units, memories and estimated area. Print it with `Display`.
+#[derive(Clone, Debug)]
+pub struct Report {
+    name: String,
+    pub(crate) settings: String,
+    pub(crate) loops: Vec<LoopReport>,
+    pub(crate) units: Vec<String>,
+    pub(crate) macro_units: Vec<String>,
+    memories: Vec<String>,
+    pub(crate) area: Area,
+    pub(crate) target: Target,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct LoopReport {
+    pub region: Region,
+    nesting: usize,
+    label: &'static str,
+    pub site: Site,
+    pub ii: u32,
+    pub depth: u32,
+    pub notes: Vec<String>,
+}
+
+impl Report {
+    #[doc(hidden)]
+    pub fn new(accelerator: &Accelerator) -> Self {
+        let Accelerator { plan, config, netlist, .. } = accelerator;
+        let Config { bus_bits, clock_mhz, lanes, .. } = config;
+        let plural = if *lanes == 1 { "" } else { "s" };
+        Self {
+            name: plan.flow.signature.name.clone(),
+            settings: format!("{lanes} lane{plural}, {bus_bits}-bit bus, {clock_mhz} MHz"),
+            loops: plan.flow.regions.keys().filter_map(|region| LoopReport::new(plan, config, region)).collect(),
+            units: units(plan),
+            macro_units: macro_units(plan),
+            memories: memories(plan, accelerator.card()),
+            area: estimate_area(netlist, config.target),
+            target: config.target,
+        }
+    }
+
+    /// Each loop's initiation interval, outer loops first.
+    #[doc(hidden)]
+    pub fn intervals(&self) -> Vec<u32> {
+        self.loops.iter().map(|report| report.ii).collect()
+    }
+}
+
+impl LoopReport {
+    fn new(plan: &Plan, config: &Config, region: Region) -> Option<Self> {
+        let (data, sizes) = (&plan.flow.regions[region], &plan.sizes[region]);
+        let head = data.head.as_ref()?;
+        let slowest = plan.regions[region]
+            .datapaths
+            .values()
+            .max_by_key(|datapath| (datapath.ii, datapath.tightest.is_some(), datapath.units.is_empty()))?;
+        let (mut ii, mut limit) = (slowest.ii, slice_limit(plan, config, slowest));
+        if let Some(trip) = sizes.slowest.filter(|trip| trip.cycles.div_ceil(sizes.contexts) > sizes.interval) {
+            ii = trip.cycles.div_ceil(sizes.contexts);
+            limit = Some(recurrence(plan, trip.feedback, trip.cycles, head.issue));
+        }
+        let mut notes: Vec<String> = limit.into_iter().map(|limit| format!("limited by {limit}")).collect();
+        match head.issue {
+            Issue::Interleaved if sizes.contexts > 1 => {
+                notes.push(format!("interleaves up to {} instances", sizes.contexts))
+            }
+            Issue::Speculative => notes.push(format!("runs up to {} iterations ahead of its exit", sizes.lookahead)),
+            _ => {}
+        }
+        for node in &data.nodes {
+            if let NodeKind::Gate { feedback, .. } = node.kind {
+                notes.push(format!("{} wait only where their addresses match", plan.flow.feedbacks[feedback].what));
+            }
+        }
+        let nesting = plan.flow.nest(region).count() - 1;
+        let label = plan.flow.label(region);
+        Some(Self { region, nesting, label, site: data.site, ii, depth: sizes.latency, notes })
+    }
+}
+
+/// Why a slice does not start every cycle, and what to change.
+fn slice_limit(plan: &Plan, config: &Config, datapath: &Datapath) -> Option<String> {
+    let (res_mii, rec_mii) = (datapath.busiest.map_or(1, |(_, ii)| ii), datapath.tightest.map_or(1, |(_, ii)| ii));
+    match (datapath.tightest, datapath.busiest.map(|(resource, _)| &datapath.resources[resource])) {
+        _ if datapath.ii == 1 => None,
+        _ if datapath.ii == config.target_ii => Some(format!("target_ii({})", config.target_ii)),
+        (Some((feedback, _)), _) if rec_mii >= res_mii => {
+            Some(recurrence(plan, Some(feedback), rec_mii, Issue::Counted))
+        }
+        (_, Some(Resource::WritePort { memory, .. })) => {
+            let array = &plan.flow.memories[*memory];
+            Some(format!(
+                "{res_mii} writes to one port of `{}` ({}): make their indices differ in a constant subscript, or split the array",
+                array.name, array.site
+            ))
+        }
+        _ if config.unit_limits.is_empty() => Some("the rest of the loop, so its operations take turns".into()),
+        _ => Some(format!("{res_mii} turns on one unit: raise unit_limit")),
+    }
+}
+
+fn recurrence(plan: &Plan, feedback: Option<Feedback>, cycles: u32, issue: Issue) -> String {
+    let data = feedback.map(|feedback| &plan.flow.feedbacks[feedback]);
+    let what = data.map_or("its exit condition".into(), |data| format!("{} ({})", data.what, data.site));
+    let advice = match data.and_then(|data| data.memory) {
+        _ if issue == Issue::Interleaved => {
+            "more work-items in flight would hide it, as smaller private and local arrays allow"
+        }
+        Some(_) => "keep the value in a variable, or make each iteration's index plainly differ from the others'",
+        None => "shorten the chain, or spread independent work over work-items so that they interleave",
+    };
+    format!("a recurrence of {cycles} cycles through {what}: {advice}")
+}
+
+/// The large functional units, by kind.
+fn units(plan: &Plan) -> Vec<String> {
+    let mut counts: BTreeMap<(Operator, u32), u32> = BTreeMap::new();
+    let mut lent = BTreeSet::new();
+    for (region, region_plan) in &plan.regions {
+        for datapath in region_plan.datapaths.values() {
+            let mut bindings = BTreeSet::new();
+            for step in datapath.steps.iter().filter(|step| step.binding.is_none_or(|binding| bindings.insert(binding)))
+            {
+                let node = &plan.flow.regions[region].nodes[step.node];
+                if let NodeKind::Apply(operator) = node.kind
+                    && ((Operator::Mul..=Operator::RemSigned).contains(&operator) || operator.is_float())
+                    && datapath.loans.get(&step.node).is_none_or(|loan| lent.insert(loan))
+                {
+                    let width =
+                        node.inputs.iter().chain(&node.outputs).map(|&value| plan.flow.values.width(value)).max();
+                    *counts.entry((operator, width.unwrap_or(0))).or_default() += 1;
+                }
+            }
+        }
+    }
+    counts
+        .into_iter()
+        .map(|((operator, width), count)| format!("{count} × {}, {width} bits", mnemonic(operator)))
+        .collect()
+}
+
+/// Each macro unit's operators, wiring aside.
+fn macro_units(plan: &Plan) -> Vec<String> {
+    let describe = |(region, unit): (Region, &SharedUnit)| {
+        let mut counts: BTreeMap<Operator, u32> = BTreeMap::new();
+        for operator in unit.steps.iter().map(|step| step.spec.operator) {
+            if !operator.is_wiring() {
+                *counts.entry(operator).or_default() += 1;
+            }
+        }
+        let operators: Vec<_> =
+            counts.iter().map(|(operator, count)| format!("{count} × {}", mnemonic(operator))).collect();
+        let site = plan.flow.regions[region].nodes[unit.turns[0][0]].site;
+        format!("{} at {site}: {} turns", operators.join(", "), unit.turns.len())
+    };
+    plan.shared_units().filter(|(_, unit)| unit.is_macro()).map(describe).collect()
+}
+
+fn memories(plan: &Plan, card: Option<&Layout>) -> Vec<String> {
+    let line = |&memory: &Memory| format!("`{}`: {}", plan.flow.memories[memory].name, describe_memory(plan, memory));
+    plan.services.keys().chain(plan.banks.keys()).map(line).chain(card.into_iter().flat_map(Layout::notes)).collect()
+}
+
+/// What serves a buffer, or the shape of an array. The kernel must access it.
+pub(crate) fn describe_memory(plan: &Plan, memory: Memory) -> String {
+    match plan.services.get(&memory) {
+        Some(Service::Streamed) => return "streamed".into(),
+        Some(Service::Cached { bytes, .. }) => return format!("read through a cache of {} KiB", bytes >> 10),
+        Some(Service::Ordered { bytes }) => return format!("behind a write-back cache of {} KiB", bytes >> 10),
+        None => {}
+    }
+    let banks = &plan.banks[&memory];
+    let shape = match &plan.flow.memories[memory].kind {
+        MemoryKind::Array { length, sharing, .. } => format!(
+            "{} RAM of {length} words, banks: {}, slots: {}{}",
+            mnemonic(sharing),
+            banks.written.len(),
+            1 << banks.slot_bits,
+            if banks.has_second_ports() { ", two write ports" } else { "" }
+        ),
+        _ => format!("ROM of {} words", 1u64 << banks.index_bits),
+    };
+    format!("{}-bit {shape}", banks.width)
+}
+
+impl fmt::Display for Report {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(f, "{}: {}\nloops", self.name, self.settings)?;
+        for LoopReport { nesting, label, site, ii, depth, notes, .. } in &self.loops {
+            let indent = "  ".repeat(*nesting);
+            writeln!(f, "{indent}{label} at {site}: II {ii}, depth {depth}")?;
+            notes.iter().try_for_each(|note| writeln!(f, "{indent}  - {note}"))?;
+        }
+        for (heading, lines) in
+            [("units", &self.units), ("macro units", &self.macro_units), ("memories", &self.memories)]
+        {
+            if !lines.is_empty() {
+                writeln!(f, "{heading}\n  {}", lines.join("\n  "))?;
+            }
+        }
+        write!(f, "estimated area on the {}\n  {}", self.target, self.area)
+    }
+}

@@ -1,0 +1,13 @@
+//! What the host passes to a kernel: a range of work-items, and a value or a buffer for each parameter.
+
+#[doc(hidden)]
+mod argument;
+mod header;
+mod range;
+
+pub use argument::{Argument, View};
+pub(crate) use argument::{LONGEST_BUFFER, Role};
+pub use header::Header;
+pub(crate) use header::refuse_launch;
+pub(crate) use range::Layout;
+pub use range::NdRange;
