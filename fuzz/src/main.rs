@@ -1,4 +1,4 @@
-//! The command line of the fuzzer; see docs/fuzzing.md.
+//! The command line of the fuzzer; see docs/internals/fuzzing.md.
 
 use indicatif::ProgressBar;
 use sopencl_fuzz::{Code, Failure, Runner, generate, shrink};

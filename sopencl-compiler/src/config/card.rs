@@ -162,7 +162,8 @@ impl Card {
         ];
         for (name, value, range, power_of_two) in settings {
             if !range.contains(&value) || power_of_two && !value.is_power_of_two() {
-                let (what, card) = (if power_of_two { "a power of two" } else { "a number" }, &card.name);
+                let what = if power_of_two { "a power of two" } else { "a number" };
+                let card = &card.name;
                 let (least, most) = range.into_inner();
                 let message =
                     format!("{name}({value}) of the card `{card}` is out of range: give {what} from {least} to {most}");

@@ -7,8 +7,8 @@ pub(crate) mod tuning;
 pub use card::{Card, Facts, Host, Transfer};
 
 use crate::interface::signature::Signature;
-use crate::ir::Operator;
 use crate::{Error, ErrorKind, Result};
+use hdl_lib::arith::Operator;
 use hdl_lib::memory::Limits;
 use hdl_lib::target::Target;
 use std::collections::BTreeMap;

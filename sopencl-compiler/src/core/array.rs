@@ -60,7 +60,9 @@ impl<'h, 'p> Array<'h, 'p> {
     }
 
     pub fn read(&mut self, place: Place<'h>) -> Wire<'h> {
-        let (hw, address, banks) = (self.hw, self.address(place), self.banks);
+        let hw = self.hw;
+        let address = self.address(place);
+        let banks = self.banks;
         if let MemoryKind::Table { words, .. } = &self.data.kind {
             // The ROM ends where the index's known zeros begin.
             let largest = (!place.pattern.mask | place.pattern.bits) & hdl_lib::mask(banks.index_bits);
@@ -75,7 +77,8 @@ impl<'h, 'p> Array<'h, 'p> {
         let reachable = banks.written.iter().filter(|&&bank| (bank ^ place.pattern.bits) & known & banks.mask == 0);
         let from_bank = |&bank: &u64| {
             let pattern = KnownBits { mask: known | banks.mask, bits: place.pattern.bits & known | bank };
-            let (inside, depth) = (within_copy(banks, address, pattern), banks.depth(pattern.mask));
+            let inside = within_copy(banks, address, pattern);
+            let depth = banks.depth(pattern.mask);
             let ram = || match banks.has_second_ports() {
                 true => Words::TwoPorts(TwoWriteRam::new(hw, banks.width, depth)),
                 false => Words::OnePort(hw.ram("words", banks.width, depth)),
@@ -124,8 +127,8 @@ impl<'h, 'p> Array<'h, 'p> {
             for (pattern, copy) in self.copies {
                 let write = |is_second: bool| {
                     let port = self.ports.get(&WritePort { bank: banks.of(pattern), is_second })?;
-                    let (address, chooser) =
-                        (port.request.resize(banks.index_bits + banks.slot_bits), pattern.mask & !banks.mask);
+                    let address = port.request.resize(banks.index_bits + banks.slot_bits);
+                    let chooser = pattern.mask & !banks.mask;
                     let is_here = gather(address, chooser).equals(gather(address.like(pattern.bits), chooser));
                     Some([
                         *port.enable & is_here,

@@ -42,8 +42,9 @@ impl<'h> Pools<'h> {
         let hw = wants.builder();
         let Some(request) = requests.first() else { return hw.bit(true) };
         let members = self.members.entry(request.loan.pool).or_default();
-        let (holds, receives, is_wanted) =
-            (hw.state("grant", 1, members.is_empty().into()), hw.forward(1), hw.forward(1));
+        let holds = hw.state("grant", 1, members.is_empty().into());
+        let receives = hw.forward(1);
+        let is_wanted = hw.forward(1);
         let is_busy = hw.any(valid.iter().copied()).delayed_state(1);
         let gives = *holds & *is_wanted & !wants & !is_busy;
         let is_waiting = (wants & !*holds).delayed_state(1);

@@ -83,7 +83,8 @@ impl<'h> Stalls<'h> {
             waits.push(Wait { cause, what, probe: hw.probe(unexplained & holds) });
             unexplained = unexplained & !holds;
         }
-        let (site, label) = (flow.regions[region].site, flow.label(region).into());
+        let site = flow.regions[region].site;
+        let label = flow.label(region).into();
         LoopProbes { region, site, label, active: hw.probe(active), starts: hw.probe(starts), waits }
     }
 }

@@ -48,7 +48,8 @@ pub(super) fn build<'h>(unit: &SharedUnit, offers: &[Vec<Offer<'h>>], timings: &
 /// lets one LUT choose among four.
 fn choose<'h>(input: &UnitInput, offers: &[Offer<'h>]) -> Wire<'h> {
     let hw = offers[0].operand.builder();
-    let (mut distinct, mut indices) = (Vec::<(Wire<'h>, Cast)>::new(), Vec::new());
+    let mut distinct = Vec::<(Wire<'h>, Cast)>::new();
+    let mut indices = Vec::new();
     for (offer, &(_, cast)) in offers.iter().zip(&input.choices) {
         let known = distinct.iter().position(|&(wire, other)| wire.is_same(offer.operand) && other == cast);
         indices.push(known.unwrap_or(distinct.len()));

@@ -206,13 +206,15 @@ impl<'a, 'k> Body<'a, 'k> {
         let width = self.facts.kernel.values.width(index);
         if emit.constant(step) == Some(1) {
             // The sequencer then compares for equality, so a limit that wraps does no harm.
-            let (two, second) = (emit.flow.values.constant(2, width), emit.apply(Operator::Add, &[start, step], width));
+            let two = emit.flow.values.constant(2, width);
+            let second = emit.apply(Operator::Add, &[start, step], width);
             let (limit, is_single) =
                 (emit.apply(Operator::Sub, &[end, two], width), emit.apply(Operator::Equal, &[second, end], 1));
             return Count { index, start, limit, step, is_single };
         }
         let step_back = |emit: &mut Emitter<'_>, from: Value| {
-            let (fits, zero) = (emit.apply(Operator::Less, &[step, from], 1), emit.flow.values.constant(0, width));
+            let fits = emit.apply(Operator::Less, &[step, from], 1);
+            let zero = emit.flow.values.constant(0, width);
             let back = emit.apply(Operator::Sub, &[from, step], width);
             emit.select(fits, back, zero)
         };

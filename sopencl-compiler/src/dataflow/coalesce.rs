@@ -84,7 +84,8 @@ fn depths(nodes: &[Node]) -> Vec<u32> {
 
 /// Adds the port that stands for `window`, whose members are in ascending order of position.
 fn merge(emit: &mut Emitter<'_>, window: &[(i64, usize)], index_bits: u32) {
-    let (first, (last, top)) = (window[0].0, window[window.len() - 1]);
+    let first = window[0].0;
+    let (last, top) = window[window.len() - 1];
     let NodeKind::Buffer(mut port) = emit.nodes[top].kind else { unreachable!("a window holds ports") };
     port.elements = (last - first + 1) as u32;
     emit.site = emit.nodes[window[0].1].site;

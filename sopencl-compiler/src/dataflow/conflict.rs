@@ -56,7 +56,8 @@ pub(super) fn fuse(emit: &mut Emitter<'_>, accesses: &[MemoryUse], repeat: &Loop
     {
         return None;
     }
-    let (mut kind, inputs) = (store.kind.clone(), [place, &[operand]].concat());
+    let mut kind = store.kind.clone();
+    let inputs = [place, &[operand]].concat();
     if let NodeKind::Array { action, .. } | NodeKind::Buffer(BufferAccess { action, .. }) = &mut kind {
         *action = Action::Update(op);
     }

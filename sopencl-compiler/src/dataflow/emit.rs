@@ -61,7 +61,8 @@ impl<'f> Emitter<'f> {
             (&mut self.nodes, &mut self.known)
         };
         *known.entry((operator, inputs.to_vec())).or_insert_with(|| {
-            let (kind, result) = (NodeKind::Apply(operator), self.flow.values.fresh(width));
+            let kind = NodeKind::Apply(operator);
+            let result = self.flow.values.fresh(width);
             nodes.push(Node {
                 kind,
                 inputs: inputs.to_vec(),

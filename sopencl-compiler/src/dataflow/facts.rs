@@ -26,7 +26,8 @@ pub(super) struct Traffic {
 
 impl<'k> Facts<'k> {
     pub fn of(kernel: &'k Kernel) -> Self {
-        let (mut used, mut faults) = (EntitySet::new(), Vec::new());
+        let mut used = EntitySet::new();
+        let mut faults = Vec::new();
         ir::walk(&kernel.body, &mut |stmt| {
             stmt.kind.for_each_operand(|&value| _ = used.insert(value));
             if let StmtKind::Check { fault, .. } = stmt.kind {
@@ -76,7 +77,8 @@ pub(super) fn can_gate(repeat: &Loop, memory: Memory) -> bool {
 
 /// What the loop `stmt` reads from outside itself.
 pub(super) fn free_values(stmt: &Stmt) -> Vec<Value> {
-    let (mut read, mut defined) = (Vec::new(), HashSet::new());
+    let mut read = Vec::new();
+    let mut defined = HashSet::new();
     ir::walk(std::slice::from_ref(stmt), &mut |inner| {
         inner.kind.for_each_operand(|&value| read.push(value));
         inner.kind.for_each_result(|&value| _ = defined.insert(value));
@@ -87,7 +89,8 @@ pub(super) fn free_values(stmt: &Stmt) -> Vec<Value> {
 }
 
 fn loads_after_stores(kernel: &Kernel) -> EntitySet<Value> {
-    let (mut stored, mut loads) = (EntitySet::new(), EntitySet::new());
+    let mut stored = EntitySet::new();
+    let mut loads = EntitySet::new();
     ir::walk(&kernel.body, &mut |stmt| match &stmt.kind {
         StmtKind::Loop(repeat) if repeat.is_sequential() => {
             stored.extend(

@@ -115,7 +115,8 @@ impl Speculation {
 
     /// Reports the exit, and holds each of `results` from there to the last token.
     fn end(self, emit: &mut Emitter<'_>, head: &Header, stop: Value, results: &mut [Value]) {
-        let (exits, stays) = (emit.and(self.real, stop), emit.not(stop));
+        let exits = emit.and(self.real, stop);
+        let stays = emit.not(stop);
         emit.effect(NodeKind::ExitCondition, vec![exits, head.tag], vec![], vec![]);
         let goes_on = emit.and(self.real, stays);
         self.path.close(emit, goes_on, head.last);

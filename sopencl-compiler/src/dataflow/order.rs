@@ -60,7 +60,8 @@ impl Order {
                     .is_none_or(|(a, b)| addresses.overlap_in_one_iteration(a, b))
         };
         // `followed` descends.
-        let (mut followed, mut tokens) = (Vec::new(), Vec::new());
+        let mut followed = Vec::new();
+        let mut tokens = Vec::new();
         for earlier in history.recent.iter_mut().rev() {
             let is_implied =
                 earlier.later_write.is_some_and(|write| followed.binary_search_by(|node| write.cmp(node)).is_ok());

@@ -17,7 +17,8 @@ impl<'f> Names<'f> {
     }
 
     pub fn value(&self, value: Value) -> String {
-        let (values, mut numbers) = (&self.flow.values, self.numbers.borrow_mut());
+        let values = &self.flow.values;
+        let mut numbers = self.numbers.borrow_mut();
         if let Some(bits) = values.as_constant(value) {
             return bits.to_string();
         }

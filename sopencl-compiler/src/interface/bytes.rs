@@ -28,11 +28,13 @@ pub fn to_bytes<T: DeviceCopy>(values: &[T]) -> Vec<u8> {
         return unsafe { slice::from_raw_parts(values.as_ptr().cast(), size_of_val(values)) }.to_vec();
     }
     let ty = T::device_type();
-    let (size, scalars) = (ty.size(), ty.scalars());
+    let size = ty.size();
+    let scalars = ty.scalars();
     let mut bytes = vec![0; size * values.len()];
     for (index, words) in words_of(values).chunks(scalars.len().max(1)).enumerate() {
         for (word, &(scalar, offset)) in words.iter().zip(&scalars) {
-            let (at, length) = (index * size + offset, scalar.bytes());
+            let at = index * size + offset;
+            let length = scalar.bytes();
             bytes[at..at + length].copy_from_slice(&word.to_le_bytes()[..length]);
         }
     }
@@ -49,7 +51,8 @@ pub fn from_bytes<T: DeviceCopy>(bytes: &[u8], values: &mut [T]) {
     let scalars = ty.scalars();
     for (value, bytes) in values.iter_mut().zip(bytes.chunks_exact(ty.size().max(1))) {
         *value = T::take_words(&mut scalars.iter().map(|&(scalar, at)| {
-            let (mut word, length) = ([0; 8], scalar.bytes());
+            let mut word = [0; 8];
+            let length = scalar.bytes();
             word[..length].copy_from_slice(&bytes[at..at + length]);
             u64::from_le_bytes(word)
         }));

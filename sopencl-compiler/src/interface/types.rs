@@ -188,7 +188,8 @@ impl Type {
     ) -> Self {
         let mut record = Record { kind, declaration, fields: Vec::new(), size: 0, align: least_align, leaves: 0 };
         for (name, ty) in fields {
-            let (offset, first_leaf) = (record.size.next_multiple_of(ty.align()), record.leaves);
+            let offset = record.size.next_multiple_of(ty.align());
+            let first_leaf = record.leaves;
             record.size = offset + ty.size();
             record.align = record.align.max(ty.align());
             record.leaves += ty.leaves();

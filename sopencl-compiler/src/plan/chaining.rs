@@ -25,7 +25,8 @@ impl Context<'_> {
 
     /// The dependences within one iteration.
     pub fn edges(&self, part: usize, tasks: &[Task], nodes: &[Node], registers: &Registers) -> Vec<Edge> {
-        let (recurrence_of, late) = (recurrence_of(nodes, registers), self.late_inputs(part));
+        let recurrence_of = recurrence_of(nodes, registers);
+        let late = self.late_inputs(part);
         let mut ready: HashMap<Value, (usize, Instant)> = HashMap::new();
         let mut starts = vec![Instant::default(); tasks.len()];
         let mut edges = Vec::new();

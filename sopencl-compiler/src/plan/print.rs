@@ -28,7 +28,8 @@ impl Plan {
         for (region, unit) in self.shared_units() {
             lines.push(format!("unit of {region}"));
             for (number, step) in unit.steps.iter().enumerate() {
-                let (operator, sources) = (mnemonic(step.spec.operator), step.sources.iter().map(source));
+                let operator = mnemonic(step.spec.operator);
+                let sources = step.sources.iter().map(source);
                 lines.push(format!("  @{} s{number} = {operator} {}", step.cycle, Vec::from_iter(sources).join(", ")));
             }
             for (turn, nodes) in unit.turns.iter().enumerate() {

@@ -44,7 +44,8 @@ pub(super) fn recurrences(graph: &Graph<'_>) -> Vec<Recurrence> {
 }
 
 fn least_ii(count: usize, edges: &[Edge]) -> u32 {
-    let (mut low, mut high) = (1, edges.iter().map(|edge| edge.latency).sum::<u32>());
+    let mut low = 1;
+    let mut high = edges.iter().map(|edge| edge.latency).sum::<u32>();
     while low < high {
         let middle = low.midpoint(high);
         if fits(count, edges, middle) { high = middle } else { low = middle + 1 }

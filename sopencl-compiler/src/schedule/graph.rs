@@ -28,7 +28,8 @@ impl Direction {
 impl<'p> Graph<'p> {
     pub fn new(problem: &'p Problem) -> Self {
         let count = problem.operations.len();
-        let (mut into, mut out_of) = (vec![Vec::new(); count], vec![Vec::new(); count]);
+        let mut into = vec![Vec::new(); count];
+        let mut out_of = vec![Vec::new(); count];
         for &edge in &problem.edges {
             into[edge.to].push(edge);
             out_of[edge.from].push(edge);

@@ -36,7 +36,8 @@ pub(super) fn swing(graph: &Graph<'_>, recurrences: &[Recurrence]) -> Order {
 
 /// Marks all that `starts` lead to, and returns what was not marked before.
 fn reach(graph: &Graph<'_>, starts: &[usize], direction: Direction, marked: &mut [bool]) -> Vec<usize> {
-    let (mut stack, mut new) = (starts.to_vec(), Vec::new());
+    let mut stack = starts.to_vec();
+    let mut new = Vec::new();
     while let Some(operation) = stack.pop() {
         if !std::mem::replace(&mut marked[operation], true) {
             new.push(operation);

@@ -35,7 +35,8 @@ fn problems(most_operations: usize) -> impl Strategy<Value = Problem> {
 
 /// RecMII by walking every simple cycle.
 fn worst_cycle(problem: &Problem, path: &mut Vec<Edge>) -> u32 {
-    let (first, last) = (path[0], path[path.len() - 1]);
+    let first = path[0];
+    let last = path[path.len() - 1];
     if last.to == first.from {
         return path.iter().map(|e| e.latency).sum::<u32>().div_ceil(path.iter().map(|e| e.distance).sum());
     }

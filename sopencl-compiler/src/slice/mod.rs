@@ -86,7 +86,8 @@ pub fn slice(flow: &Dataflow, region: Region) -> Sliced {
     let mut sent: BTreeMap<(usize, usize), BTreeSet<Value>> = BTreeMap::new();
     for (node, place) in nodes.iter().zip(&places) {
         for value in node.uses().filter(|&value| !flow.is_broadcast(region, value)) {
-            let (from, to) = (origins.get(&value).copied().unwrap_or(0), numbers[place]);
+            let from = origins.get(&value).copied().unwrap_or(0);
+            let to = numbers[place];
             if from != to {
                 sent.entry((from, to)).or_default().insert(value);
             }

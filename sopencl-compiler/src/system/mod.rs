@@ -125,7 +125,8 @@ fn buffers<'h>(
     gathered.into_iter().map(move |((memory, master), ports)| {
         let data = &plan.flow.memories[memory];
         let MemoryKind::Buffer(param) = data.kind else { unreachable!("only buffers have ports") };
-        let (name, service) = (data.name.clone(), plan.services[&memory]);
+        let name = data.name.clone();
+        let service = plan.services[&memory];
         (memory, Buffer { name, base: registers.address(param), service, master, ports })
     })
 }

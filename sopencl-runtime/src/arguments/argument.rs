@@ -41,7 +41,8 @@ impl<'a> Argument<'a> {
 
     /// Why the hardware cannot take this argument.
     pub(crate) fn objection(&self) -> Option<String> {
-        let (name, length) = (self.name, self.elements.length());
+        let name = self.name;
+        let length = self.elements.length();
         if self.role == Role::Value {
             let wide = self.elements.first_beyond_32_bits()?;
             return Some(format!("`{name}` is {wide}, but a `usize` or `isize` must fit 32 bits; use `u64` or `i64`"));

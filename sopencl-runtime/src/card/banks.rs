@@ -93,8 +93,8 @@ pub fn place(card: &Facts, part: &Part<'_>, choice: &Choice) -> Result<Vec<Spot>
     let mut looser = [Thrift::Whole, Thrift::Windows, Thrift::Tight].into_iter();
     let spots = looser.find_map(|thrift| attempt(part, choice, thrift).ok());
     spots.map_or_else(|| attempt(part, choice, Thrift::Packed), Ok).map_err(|request| {
-        let (array, bytes) =
-            (&part.arrays[request.arrays[0]], u64::from(request.size()) * u64::from(card.word_bits / 8));
+        let array = &part.arrays[request.arrays[0]];
+        let bytes = u64::from(request.size()) * u64::from(card.word_bits / 8);
         let obstacle =
             [(array.channel.reads, array.inward_obstacle()), (array.channel.writes, array.outward_obstacle())];
         let advice = match obstacle.into_iter().find_map(|(applies, obstacle)| obstacle.filter(|_| applies)) {
@@ -105,14 +105,16 @@ pub fn place(card: &Facts, part: &Part<'_>, choice: &Choice) -> Result<Vec<Spot>
             Some(why) => format!("All of it has to fit, as {why}; split the launch"),
             None => "Split the launch".into(),
         };
-        let (name, banks) = (&array.channel.name, part.banks.len());
+        let name = &array.channel.name;
+        let banks = part.banks.len();
         let room = format!("the {banks} banks of {} bytes that an FPGA has on `{}`", card.bank_bytes, card.name);
         format!("`{name}` needs {bytes} bytes in one bank, and none is left with so many of {room}. {advice}")
     })
 }
 
 fn attempt(part: &Part<'_>, choice: &Choice, thrift: Thrift) -> Result<Vec<Spot>, Request> {
-    let (mut space, mut spots) = (part.space.clone(), vec![Spot::ON_CHIP; part.arrays.len()]);
+    let mut space = part.space.clone();
+    let mut spots = vec![Spot::ON_CHIP; part.arrays.len()];
     let mut loads = vec![0; part.banks.end];
     let mut requests = requests(part, choice, thrift);
     requests.sort_by_key(|request| (part.arrays[request.arrays[0]].home().is_none(), Reverse(request.size())));

@@ -60,7 +60,8 @@ pub fn choose(layout: &Layout, parts: &[Part<'_>]) -> Result<(Plan, Estimates), 
         let spots = parts.iter().map(|part| banks::place(card, part, &choice)).collect::<Result<Vec<_>, _>>()?;
         Ok(Plan { seconds: seconds(layout, parts, &choice, &spots), choice, spots })
     };
-    let (mut best, mut estimates) = (Err(String::new()), Estimates::new());
+    let mut best = Err(String::new());
+    let mut estimates = Estimates::new();
     for mode in modes {
         let open = choices(layout, parts, mode).into_iter();
         // Under `Auto`, a mode that has nothing to stream is one that was tried already.

@@ -59,7 +59,8 @@ pub fn run(
     registers: &[(u32, u32)],
     jobs: Vec<Job<'_>>,
 ) -> Result<Outcome> {
-    let (accelerator, card) = (&hardware.accelerator, layout.card.facts());
+    let accelerator = &hardware.accelerator;
+    let card = layout.card.facts();
     let unwatched = Settings { engine: settings.engine, ..Settings::default() };
     let fpga = |(index, job)| Fpga::new(hardware, layout, if index == 0 { settings } else { &unwatched }, job);
     let mut fpgas = jobs.into_iter().enumerate().map(fpga).collect::<Result<Vec<_>>>()?;
@@ -125,7 +126,8 @@ impl Host<'_, '_> {
     }
 
     fn cycle(&mut self) -> std::result::Result<(), Failure> {
-        let (link, mut is_running) = (&mut self.link, false);
+        let link = &mut self.link;
+        let mut is_running = false;
         link.advance();
         while let Some(packet) = link.receive() {
             self.fpgas[packet.fpga].take(&packet);
@@ -164,13 +166,15 @@ struct Fpga<'a> {
 
 impl<'a> Fpga<'a> {
     fn new(hardware: &'a Hardware, layout: &Layout, settings: &'a Settings<'_>, job: Job<'a>) -> Result<Self> {
-        let (bench, wiring) = (Bench::new(hardware, settings, Vec::new())?, layout.card.facts().wiring());
+        let bench = Bench::new(hardware, settings, Vec::new())?;
+        let wiring = layout.card.facts().wiring();
         let mut banks = Banks::new(bench.sim.pins().pinout(), wiring, job.banks.clone());
         for (home, bytes) in &job.resting {
             banks.contents(home.bank).bytes_mut(in_bytes(&home.words, wiring.word_bytes())).copy_from_slice(bytes);
         }
         let channels = layout.channels.len();
-        let (fetched, journals) = (vec![Vec::new(); channels], vec![Vec::new(); channels]);
+        let fetched = vec![Vec::new(); channels];
+        let journals = vec![Vec::new(); channels];
         let returns = Returns { banks, sent: vec![0; channels], fetched, journals, spilled_words: Vec::new() };
         let probes = hardware.accelerator.probes.card.as_ref().expect("a design for a card has its probes");
         let interrupt = bench.sim.port("interrupt");
@@ -189,7 +193,8 @@ impl<'a> Fpga<'a> {
     }
 
     fn send(&mut self, link: &mut Link, index: usize, descriptor: Descriptor) {
-        let (word_bytes, head) = (self.wiring.word_bytes(), descriptor.encode());
+        let word_bytes = self.wiring.word_bytes();
+        let head = descriptor.encode();
         let mut next = |channel: u8, words: u32| {
             let sent = &mut self.returns.sent[usize::from(channel)];
             let bytes = *sent..*sent + words as usize * word_bytes;

@@ -60,7 +60,8 @@ pub(crate) fn launch(
         let (interleaved, seconds) =
             paired.map(|pair| reorder::interleave(layout.card.facts(), pair)).unwrap_or_default();
         let resting = zip(&part.arrays, &sources).filter_map(|(array, &bytes)| Some((array.home()?.clone(), bytes)));
-        let (program, resting) = (program::write(layout, part, &plan.choice, spots), resting.collect());
+        let program = program::write(layout, part, &plan.choice, spots);
+        let resting = resting.collect();
         jobs.push(Job { banks: part.banks.clone(), resting, program, sources, interleaved });
         reordering += seconds;
     }
@@ -68,12 +69,14 @@ pub(crate) fn launch(
 
     for ((part, spots), fpga) in zip(&parts, &plan.spots).zip(&mut fpgas) {
         for (at, array) in part.arrays.iter().enumerate().filter(|(_, array)| array.channel.writes) {
-            let (image, start) = (&mut images[array.param], array.words.start as usize);
+            let image = &mut images[array.param];
+            let start = array.words.start as usize;
             if array.stay.is_some() {
                 let bytes = in_bytes(&spots[at].home(array).words, word_bytes);
                 image.copy_from_slice(fpga.banks.contents(spots[at].bank).bytes_mut(bytes));
             }
-            let (image, fetched) = (&mut image[..lengths[array.param]], &fpga.fetched[at]);
+            let image = &mut image[..lengths[array.param]];
+            let fetched = &fpga.fetched[at];
             if !fpga.journals[at].iter().all(|written| merge(image, written, fetched, start, word_bytes)) {
                 return Err(host::stray(kernel));
             }

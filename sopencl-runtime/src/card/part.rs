@@ -64,11 +64,13 @@ impl<'a> Part<'a> {
             visit.is_some_and(Visit::has_residents).then_some("the bank of a resident buffer has one owner")
         };
         let shares = layout.shares(geometry, images, if hindrance.is_some() { 1 } else { layout.fpgas });
-        let (count, each) = (shares.len(), wiring.banks as usize / shares.len());
+        let count = shares.len();
+        let each = wiring.banks as usize / shares.len();
         let part = |(fpga, share): (usize, Share)| {
             let mut arrays: Vec<Array<'a>> = Vec::new();
             for (at, channel) in layout.channels.iter().enumerate() {
-                let (stay, whole) = (stay(channel), 0..length(channel) as u64);
+                let stay = stay(channel);
+                let whole = 0..length(channel) as u64;
                 // A resident buffer is sent and kept whole, however little of it this launch touches.
                 let needed = |step: &Step| if stay.is_some() { whole.clone() } else { step.words[at].clone() };
                 let mut array = Array::new(channel, share.steps.iter().map(needed));
@@ -83,7 +85,8 @@ impl<'a> Part<'a> {
                 *sum += step.work as f64;
                 Some(*sum)
             });
-            let (work, ends) = (work.collect(), share.steps.iter().map(|step| step.end).collect());
+            let work = work.collect();
+            let ends = share.steps.iter().map(|step| step.end).collect();
             let space = Space::new(wiring, visit.into_iter().flat_map(Visit::homes));
             Self { counters: share.counters, ends, work, arrays, banks: fpga * each..(fpga + 1) * each, space }
         };

@@ -110,10 +110,12 @@ impl Writer<'_> {
 
     /// Moves what `step` needs, and what earlier steps have finished with.
     fn stream(&mut self, step: usize) {
-        let (part, choice) = (self.part, self.choice);
+        let part = self.part;
+        let choice = self.choice;
         if let Some(pair) = choice.pair() {
             let needed = pair.map(|at| part.arrays[at].heads[step] - part.arrays[at].words.start);
-            let (common, start) = (part.paired_words(pair), part.arrays[pair[0]].words.start);
+            let common = part.paired_words(pair);
+            let start = part.arrays[pair[0]].words.start;
             while self.sent[pair[0]] - start < common.min(needed[0].max(needed[1])) {
                 let words = BURST_WORDS.min(common - (self.sent[pair[0]] - start));
                 let [first, second] = pair.map(|at| self.send(at, words));
@@ -151,7 +153,8 @@ impl Writer<'_> {
     fn send(&mut self, at: usize, words: u32) -> Move {
         self.sent[at] += words;
         let displaces = |kept: u32| self.part.done_with(&self.part.arrays[at], self.sent[at].saturating_sub(kept));
-        let (after, keep) = (self.spots[at].window.map_or(0, displaces), displaces(hdl_lib::card::BUFFER_WORDS));
+        let after = self.spots[at].window.map_or(0, displaces);
+        let keep = displaces(hdl_lib::card::BUFFER_WORDS);
         Move { words, after, keep, permits: self.permits(at) }
     }
 

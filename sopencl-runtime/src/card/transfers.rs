@@ -40,8 +40,8 @@ pub(super) fn explain(
     for (index, (part, returns)) in parts.iter().zip(measured.fpgas).enumerate() {
         let fpga = if parts.len() > 1 { format!("FPGA {index}, ") } else { String::new() };
         explanation.extend(part.arrays.iter().enumerate().map(|(at, array)| {
-            let (place, journey) =
-                (place(array, plan.spots[index][at], word_bytes), journey(layout, at, array, choice));
+            let place = place(array, plan.spots[index][at], word_bytes);
+            let journey = journey(layout, at, array, choice);
             let spilled = returns.spilled_words[at] * word_bytes;
             let spilled = if spilled > 0 { format!("; {spilled} bytes spilled") } else { String::new() };
             format!("{fpga}`{}`: {place}; {journey}{spilled}", array.channel.name)

@@ -106,7 +106,8 @@ impl<'a, K: Kernel> Testbench<'a, K> {
     pub fn export(&self, dir: impl AsRef<Path>, range: NdRange, args: K::Args<'_>) -> Result<Exported> {
         let mut launch = Launch::new::<K>(range, args, self.design.accelerator().observes_group)?;
         let (run, images) = self.run_both(&launch)?;
-        let (geometry, memory) = (launch.geometry(), self.settings.memory.clone());
+        let geometry = launch.geometry();
+        let memory = self.settings.memory.clone();
         let sample = Sample { run, geometry, memory, before: launch.images(), after: images.clone() };
         let exported = export(self.design.accelerator(), Some(sample), dir.as_ref())?;
         launch.write_back(&images);

@@ -93,7 +93,8 @@ impl<K: Kernel> Exploration<K> {
             }
             left.retain(|other| other.settings != candidate.settings);
             candidate = best(&front(&left, self.need), self.need).cloned().ok_or_else(|| {
-                let (settings, area) = (candidate.settings, synthesis.area());
+                let settings = candidate.settings;
+                let area = synthesis.area();
                 Error::new(ErrorKind::Config, format!("no design fits once synthesized: {settings} takes {area}"))
             })?;
         }
@@ -161,14 +162,17 @@ impl<K> fmt::Display for Exploration<K> {
         writeln!(f, "lanes   II  bus  cache      cycles    LUTs  flip-flops  DSPs  RAMs   size")?;
         let best = best(&self.front, self.need).map(|best| best.settings);
         for candidate @ Candidate { settings, area, cycles, .. } in &self.front {
-            let (Settings { lanes, target_ii, bus_bits, cache_bytes }, size) = (settings, candidate.size());
+            let Settings { lanes, target_ii, bus_bits, cache_bytes } = settings;
+            let size = candidate.size();
             let Area { luts, flip_flops, dsps, block_rams } = area;
             write!(f, "{lanes:5} {target_ii:4} {bus_bits:4} {:5}K {cycles:11} ", cache_bytes >> 10)?;
             let mark = if best == Some(*settings) { "  best" } else { "" };
             writeln!(f, "{luts:7} {flip_flops:11} {dsps:5} {block_rams:5} {size:5.1}%{mark}")?;
         }
         let too_large = self.trials.iter().filter(|(_, trial)| matches!(trial, Trial::TooLarge(_))).count();
-        let (all, ran, refused) = (self.trials.len(), self.candidates.len(), self.refusals().count());
+        let all = self.trials.len();
+        let ran = self.candidates.len();
+        let refused = self.refusals().count();
         let pruned = all - ran - too_large - refused;
         write!(f, "{all} designs: {ran} ran, {too_large} over the budget, {pruned} pruned, {refused} failed")?;
         self.refusals().take(1).try_for_each(|(settings, error)| write!(f, ", such as {settings}: {error}"))

@@ -95,7 +95,8 @@ impl<K: Kernel> Explorer<K> {
             Err(error) if error.kind() == ErrorKind::Unsupported => return Ok(Trial::Refused(error)),
             design => design?,
         };
-        let (area, fingerprint) = (design.estimate(self.base.chosen_target()), fingerprint(&design));
+        let area = design.estimate(self.base.chosen_target());
+        let fingerprint = fingerprint(&design);
         if !area.fits(budget) {
             return Ok(Trial::TooLarge(area));
         }
@@ -111,7 +112,8 @@ impl<K: Kernel> Explorer<K> {
 
 /// Equal for the same hardware, as when a kernel has no cache whose size could matter.
 fn fingerprint<K: Kernel>(design: &Design<K>) -> u64 {
-    let (netlist, mut hasher) = (&design.accelerator().netlist, DefaultHasher::new());
+    let netlist = &design.accelerator().netlist;
+    let mut hasher = DefaultHasher::new();
     netlist.nodes.values().for_each(|node| (&node.op, node.width).hash(&mut hasher));
     netlist.rams.values().for_each(|ram| ram.depth.hash(&mut hasher));
     hasher.finish()

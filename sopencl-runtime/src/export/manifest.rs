@@ -32,7 +32,8 @@ const SIZE_REGISTERS: [(&str, u32, &str); 3] = [
 ];
 
 pub fn manifest(accelerator: &Accelerator, ports: &Ports, verilog_file: &str) -> Value {
-    let (signature, name) = (&accelerator.signature, verilog::top_name(&accelerator.netlist));
+    let signature = &accelerator.signature;
+    let name = verilog::top_name(&accelerator.netlist);
     let mut registers = Registers::fixed(&name);
     let argument = |(param, data)| argument(data, accelerator.registers.arguments[param], &mut registers);
     let arguments: Value = signature.params.iter().map(argument).collect();
@@ -82,7 +83,8 @@ impl Registers {
 
     /// Gives the name that the register got. A value of no bytes gets a name, but no register.
     fn add(&mut self, wanted: &str, offset: u32, bytes: usize, description: &str) -> String {
-        let (name, bytes) = (self.names.fresh(wanted), bytes.next_multiple_of(4));
+        let name = self.names.fresh(wanted);
+        let bytes = bytes.next_multiple_of(4);
         let access = if offset == FAULT { "read-only" } else { "read-write" };
         let register =
             json!({ "name": name, "offset": offset, "bytes": bytes, "access": access, "description": description });

@@ -83,8 +83,8 @@ impl Ports {
 
     pub fn describe(&self) -> Value {
         let describe = |port: &TopPort| {
-            let ((interface, signal), direction) =
-                (port.split().unzip(), if port.is_output { "output" } else { "input" });
+            let (interface, signal) = port.split().unzip();
+            let direction = if port.is_output { "output" } else { "input" };
             json!({ "name": port.name, "direction": direction, "bits": port.bits, "interface": interface, "signal": signal })
         };
         self.0.iter().map(describe).collect()

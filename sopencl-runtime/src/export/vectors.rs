@@ -11,7 +11,8 @@ const ROW_BYTES: usize = 64;
 const PAGE_BYTES: usize = 4096;
 
 pub fn describe(accelerator: &Accelerator, sample: &Sample) -> Value {
-    let (params, mut end) = (accelerator.signature.params.values(), 0);
+    let params = accelerator.signature.params.values();
+    let mut end = 0;
     let place = |(param, image): (&ParamData, &Vec<u8>)| {
         let start = end;
         end += if param.kind.is_buffer() { image.len().next_multiple_of(PAGE_BYTES) } else { 0 };

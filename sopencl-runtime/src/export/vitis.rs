@@ -11,7 +11,8 @@ const MOST_REGISTER_BYTES: u32 = 4096 - 8;
 
 /// Why Vitis or XRT cannot take the design, if they cannot.
 pub fn obstacle(accelerator: &Accelerator, ports: &Ports) -> Option<String> {
-    let (address_bits, bytes) = (accelerator.limits().address_bits, accelerator.registers.end);
+    let address_bits = accelerator.limits().address_bits;
+    let bytes = accelerator.registers.end;
     if !ports.reach_host_memory() {
         Some("the design has no master onto the host's memory".into())
     } else if ![32, 64].contains(&address_bits) {

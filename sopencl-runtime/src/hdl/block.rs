@@ -68,9 +68,11 @@ impl<K: Kernel> Design<K> {
             return refuse("a block has no signals for the banks and the link of a card: use `export`".into());
         }
         let masters = netlist.outputs.iter().filter(|port| port.name.ends_with("_arvalid")).count();
-        let (data, more) = (accelerator.bus_bits() as usize, masters.saturating_sub(1));
+        let data = accelerator.bus_bits() as usize;
+        let more = masters.saturating_sub(1);
         if [DATA, STROBES, MORE] != [data, data / 8, more] {
-            let (name, strobes) = (&signature.name, data / 8);
+            let name = &signature.name;
+            let strobes = data / 8;
             return refuse(format!("the block of this design is a `KernelBlock<{name}, {data}, {strobes}, {more}>`"));
         }
 
@@ -136,7 +138,8 @@ impl<K, const DATA: usize, const STROBES: usize, const MORE: usize> Logic for Ke
             return;
         }
         self.for_each_port(|port, sim, pin| port.send(sim, pin));
-        let (core, is_reset) = (&mut self._core, !self.ap_rst_n.val());
+        let core = &mut self._core;
+        let is_reset = !self.ap_rst_n.val();
         if std::mem::replace(&mut core.was_reset, is_reset) || is_reset {
             core.sim.reset()
         } else {

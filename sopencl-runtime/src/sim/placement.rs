@@ -36,7 +36,8 @@ struct Placement {
 
 impl Placement {
     fn new(accelerator: &Accelerator, images: &[Image]) -> Result<Self> {
-        let (bits, count) = (accelerator.limits().address_bits, images.len() as u64);
+        let bits = accelerator.limits().address_bits;
+        let count = images.len() as u64;
         let last_address = hdl_lib::mask(bits);
         if count + 1 < last_address / SPACING {
             return Ok(Self { bases: (0..images.len()).map(usual_base).collect(), gap: SPACING / 2 });
@@ -51,7 +52,8 @@ impl Placement {
             );
             return Err(refuse_launch(&accelerator.signature.name, accelerator.signature.site, why));
         };
-        let (gap, mut end) = (spare / (count + 1) * PAGE_BYTES, 0);
+        let gap = spare / (count + 1) * PAGE_BYTES;
+        let mut end = 0;
         let base = |&pages: &u64| {
             let base = end + gap;
             end = base + pages * PAGE_BYTES;

@@ -53,7 +53,9 @@ pub(super) fn induce(binder: &Binder<'_>, members: &[usize], free: &BTreeSet<usi
 
 /// Pairs of positions in `members`: each value's producer with each reader, and each reader with the next.
 fn neighbours(binder: &Binder<'_>, members: &[usize]) -> Vec<[usize; 2]> {
-    let (mut producers, mut last_readers, mut pairs) = (HashMap::new(), HashMap::new(), Vec::new());
+    let mut producers = HashMap::new();
+    let mut last_readers = HashMap::new();
+    let mut pairs = Vec::new();
     for (at, node) in members.iter().map(|&node| &binder.nodes[node]).enumerate() {
         for value in node.inputs.iter().filter(|&&value| binder.values.as_constant(value).is_none()) {
             let earlier = producers.get(value).copied().into_iter().chain(last_readers.insert(value, at));
@@ -100,7 +102,8 @@ impl Grammar<'_> {
     }
 
     fn add_rule(&mut self, pairs: Vec<[usize; 2]>) {
-        let (symbol, mut matches) = (self.terminals + self.rules.len(), Vec::new());
+        let symbol = self.terminals + self.rules.len();
+        let mut matches = Vec::new();
         for pair in pairs {
             if self.groups.merge(pair) {
                 self.symbols[pair[0]] = Some(symbol);

@@ -27,7 +27,8 @@ struct Group {
 impl Groups {
     /// A group for each of `members`.
     pub fn new(nodes: &[Node], members: &[usize]) -> Self {
-        let (mut groups, mut producers) = (Vec::<Group>::new(), HashMap::new());
+        let mut groups = Vec::<Group>::new();
+        let mut producers = HashMap::new();
         for (at, &node) in members.iter().enumerate() {
             let sources: Vec<usize> = nodes[node].uses().filter_map(|value| producers.get(&value).copied()).collect();
             sources.iter().for_each(|&source| groups[source].readers.push(at));
@@ -79,7 +80,8 @@ impl Groups {
     fn search(&self, from: usize, to: usize, edges: fn(&Group) -> &Vec<usize>) -> Option<Vec<usize>> {
         let rank = |group: usize| self.groups[group].rank;
         let inside = rank(from).min(rank(to)) + 1..rank(from).max(rank(to));
-        let (mut stack, mut found) = (vec![from], BTreeSet::new());
+        let mut stack = vec![from];
+        let mut found = BTreeSet::new();
         while let Some(group) = stack.pop() {
             for next in edges(&self.groups[group]).iter().map(|&position| self.group_of[position]) {
                 if next == to && group != from || found.len() > LONGEST_CYCLE_SEARCH {

@@ -32,7 +32,8 @@ pub(super) fn cluster(
 
     let mut rules = grammar::induce(binder, members, free);
     rules.sort_by_cached_key(|matches| Reverse(binder.pack(matches, gain).iter().map(gain).sum::<i64>()));
-    let (mut units, mut rest) = (Vec::new(), free.clone());
+    let mut units = Vec::new();
+    let mut rest = free.clone();
     for mut matches in rules {
         matches.retain(|nodes| nodes.iter().all(|node| rest.contains(node)));
         for unit in binder.pack(&matches, gain) {

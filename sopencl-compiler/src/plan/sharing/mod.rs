@@ -48,7 +48,8 @@ impl Sharer<'_> {
     }
 
     fn plain(&self, part: usize) -> Datapath {
-        let (members, binder) = (self.slices[&part], self.binder(self.context.target_ii()));
+        let members = self.slices[&part];
+        let binder = self.binder(self.context.target_ii());
         self.context.schedule(part, members, binder.within_limits(members, &self.context.config.unit_limits))
     }
 
@@ -69,7 +70,8 @@ impl Sharer<'_> {
 
     /// `plain`, or a smaller datapath whose interval is within `room`.
     fn share(&self, part: usize, plain: Datapath, room: u32, recurrent: &BTreeSet<usize>) -> Datapath {
-        let (members, binder) = (self.slices[&part], self.binder(room));
+        let members = self.slices[&part];
+        let binder = self.binder(room);
         let is_asked_for = self.context.target_ii() > 1;
         let bound: BTreeSet<usize> = plain.units.iter().flat_map(SharedUnit::nodes).collect();
         let all: BTreeSet<usize> =

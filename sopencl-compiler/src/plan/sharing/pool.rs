@@ -137,8 +137,8 @@ impl Lender<'_> {
             if crate::UnitKind::of(operator).is_none() || is_urgent {
                 continue;
             }
-            let (own, widths) =
-                (timing::spec(&flow.values, operator, node), node.inputs.iter().map(|&input| flow.values.width(input)));
+            let own = timing::spec(&flow.values, operator, node);
+            let widths = node.inputs.iter().map(|&input| flow.values.width(input));
             let saving = timings.cost(&own) - i64::from(widths.clone().sum::<u32>()) / 2;
             let spec = UnitSpec {
                 operator: shared_as(operator),

@@ -101,7 +101,9 @@ impl SharedUnit {
             NodeKind::Apply(operator) if nodes.iter().all(|node| node.kind == nodes[0].kind) => operator,
             _ => Operator::FloatAdd,
         };
-        let (old_inputs, mut sources, mut operands) = (self.inputs.len(), Vec::new(), Vec::new());
+        let old_inputs = self.inputs.len();
+        let mut sources = Vec::new();
+        let mut operands = Vec::new();
         for position in 0..nodes[0].inputs.len() {
             let cast = |kind: &NodeKind| match kind {
                 NodeKind::Apply(Operator::MulSigned) => Cast::SignExtend,

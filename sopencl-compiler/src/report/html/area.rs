@@ -50,7 +50,9 @@ pub fn section(Accelerator { netlist, plan, .. }: &Accelerator, report: &Report)
 impl Tree<'_> {
     /// One row for `scopes`, which have one name and one line, and the rows under it.
     fn part(&self, scopes: &[Scope], depth: u32) -> Markup {
-        let (data, area, whole) = (&self.netlist.scopes[scopes[0]], self.area(scopes), self.areas[Scope::new(0)]);
+        let data = &self.netlist.scopes[scopes[0]];
+        let area = self.area(scopes);
+        let whole = self.areas[Scope::new(0)];
         let row = html! {
             span.name style={ "padding-left:" (depth.min(12)) "em" } title=(data.comment) {
                 @if scopes.len() > 1 { (scopes.len()) " × " }

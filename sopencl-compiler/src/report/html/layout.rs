@@ -54,7 +54,8 @@ pub fn lay_out(boxes: usize, edges: &[(usize, usize)]) -> Layout {
 
 /// Each box as far left as its sources allow.
 fn columns(boxes: usize, edges: &[(usize, usize)]) -> Vec<usize> {
-    let (mut columns, mut edges) = (vec![0; boxes], edges.to_vec());
+    let mut columns = vec![0; boxes];
+    let mut edges = edges.to_vec();
     edges.sort_unstable();
     edges.into_iter().for_each(|(from, to)| columns[to] = columns[to].max(columns[from] + 1));
     columns
@@ -68,7 +69,8 @@ fn stack(items: &mut [Item], column: usize) {
     let members = items.iter().enumerate().filter(|(_, item)| item.column == column);
     let mut members: Vec<(i32, usize)> = members.map(|(at, item)| (wish(item), at)).collect();
     members.sort_unstable();
-    let (mut free, mut drift) = (i32::MIN / 2, 0);
+    let mut free = i32::MIN / 2;
+    let mut drift = 0;
     for &(wish, at) in &members {
         let half = items[at].height / 2;
         items[at].middle = wish.max(free + half);
@@ -84,7 +86,8 @@ mod tests {
     #[test]
     fn an_edge_goes_round_the_box_that_it_skips() {
         let Layout { corners, routes, size } = lay_out(3, &[(0, 1), (1, 2), (0, 2)]);
-        let ((x, y), (lane_x, lane_y)) = (corners[1], routes[2][1]);
+        let (x, y) = corners[1];
+        let (lane_x, lane_y) = routes[2][1];
         assert!(corners[0].0 < x && x < corners[2].0 && lane_x == x);
         assert!(!(y..=y + BOX_HEIGHT).contains(&lane_y) && (0..=size.1).contains(&lane_y));
     }

@@ -121,7 +121,8 @@ fn access(element_top: i32, memory_top: i32, [reads, writes]: [u32; 2]) -> Marku
 }
 
 fn memory_block(Accelerator { plan, probes, .. }: &Accelerator, memory: Memory, run: Option<&Measured<'_>>) -> Block {
-    let (name, mut detail) = (&plan.flow.memories[memory].name, describe_memory(plan, memory));
+    let name = &plan.flow.memories[memory].name;
+    let mut detail = describe_memory(plan, memory);
     if !plan.services.contains_key(&memory) {
         return Block::new("array", name, detail);
     }

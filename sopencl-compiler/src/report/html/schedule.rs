@@ -106,7 +106,8 @@ fn rows(operations: &[Operation]) -> Vec<Row> {
 
 /// `key` gives a cycle, a name and a place. Operations that agree in all three share a row.
 fn grouped(operations: &[Operation], key: impl Fn(&Operation) -> (u32, String, &str)) -> Vec<Row> {
-    let (mut rows, mut known) = (Vec::<Row>::new(), HashMap::new());
+    let mut rows = Vec::<Row>::new();
+    let mut known = HashMap::new();
     for operation in operations {
         let row = *known.entry(key(operation)).or_insert_with_key(|(_, name, place)| {
             rows.push(Row {
@@ -128,7 +129,8 @@ fn grouped(operations: &[Operation], key: impl Fn(&Operation) -> (u32, String, &
 }
 
 fn reservations(plan: &Plan, region: Region, datapath: &Datapath) -> Vec<Row> {
-    let (flow, nodes) = (&plan.flow, &plan.flow.regions[region].nodes);
+    let flow = &plan.flow;
+    let nodes = &plan.flow.regions[region].nodes;
     let row = |resource: &Resource| {
         let (name, class, cycles) = match *resource {
             Resource::Unit(unit) => {

@@ -49,7 +49,8 @@ pub fn canvas(label: &str, (width, height): Point, content: Markup) -> Markup {
 pub fn wire(class: &str, points: &[Point], tip: &str) -> Markup {
     let (&[(x, y), ..], &[.., (before, _), (end_x, end_y)]) = (points, points) else { return Markup::default() };
     let curve = |&[(from_x, from_y), (x, y)]: &[Point; 2]| format!("C{0} {from_y} {0} {y} {x} {y}", (from_x + x) / 2);
-    let (curves, back) = (String::from_iter(points.array_windows().map(curve)), ARROW * (before - end_x).signum());
+    let curves = String::from_iter(points.array_windows().map(curve));
+    let back = ARROW * (before - end_x).signum();
     html! {
         g class={ "wire " (class) } {
             title { (tip) }

@@ -80,7 +80,8 @@ fn trips(stretches: &[Stretch]) -> u64 {
 /// Cuts an odometer into boxes of at most `size` consecutive readings.
 fn boxes(whole: &[Stretch], size: u64) -> Vec<Vec<Stretch>> {
     let Some((&slowest, faster)) = whole.split_last() else { return vec![Vec::new()] };
-    let (inner, rows) = (boxes(faster, size), (size / trips(faster)).max(1));
+    let inner = boxes(faster, size);
+    let rows = (size / trips(faster)).max(1);
     let parts = (0..slowest.trips).step_by(rows as usize).map(|skipped| slowest.part(skipped, rows));
     parts.flat_map(|part| inner.iter().map(move |inner| [&inner[..], &[part]].concat())).collect()
 }
@@ -108,7 +109,8 @@ impl Walker<'_> {
         let steps = match paced.filter(|paced| can_stream && (2..u32::MAX.into()).contains(&trips(paced))) {
             None => vec![whole],
             Some(paced) => {
-                let (total, mut end) = (trips(&paced), 0);
+                let total = trips(&paced);
+                let mut end = 0;
                 let moving = self.layout.channels.iter().zip(&whole.words).filter(|(each, _)| each.obstacle.is_none());
                 let effort = moving.map(|(_, words)| words.end - words.start).fold(whole.work.max(total), u64::max);
                 let size = (STEP_WORK * total / effort).max(total.div_ceil(MOST_STEPS));
@@ -134,7 +136,8 @@ impl Walker<'_> {
     fn stretches(&self, counters: &[Counter]) -> Option<Vec<Stretch>> {
         let stretch = |counter: &Counter| {
             let [first, end, step] = [counter.start, counter.end, counter.step].map(|bound| self.get(bound).value());
-            let (first, step) = (first?, step?);
+            let first = first?;
+            let step = step?;
             Some(Stretch { index: counter.index, first, step, trips: end?.saturating_sub(first).div_ceil(step.max(1)) })
         };
         counters.iter().map(stretch).collect()
@@ -198,8 +201,8 @@ impl Walker<'_> {
             return;
         }
         let word_bytes = u64::from(self.layout.card.facts().word_bits / 8);
-        let (new, old) =
-            (elements.start * bytes / word_bytes..(elements.end * bytes).div_ceil(word_bytes), &self.words[at]);
+        let new = elements.start * bytes / word_bytes..(elements.end * bytes).div_ceil(word_bytes);
+        let old = &self.words[at];
         self.words[at] = if old.is_empty() { new } else { old.start.min(new.start)..old.end.max(new.end) };
     }
 

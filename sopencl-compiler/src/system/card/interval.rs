@@ -132,7 +132,8 @@ impl Interval {
         {
             return Self::exactly(operator.evaluate(&words, width), width);
         }
-        let (a, b) = (operands[0], operands[operands.len() - 1]);
+        let a = operands[0];
+        let b = operands[operands.len() - 1];
         let ((a_low, a_high), (b_low, b_high)) = (a.unsigned(), b.unsigned());
         let (between, ones) = (|low, high| Self::between(low, high, width), (1 << width) - 1);
         let less = |(a_low, a_high), (b_low, b_high)| between((a_high < b_low).into(), (a_low < b_high).into());
@@ -192,12 +193,14 @@ mod tests {
         fn sample(&mut self, width: u32, depth: u32) -> Sample {
             if depth == 0 {
                 let centre = [0, 1 << (width - 1), self.below(1000).into()][self.below(3) as usize];
-                let (low, spread) = (centre - i128::from(self.below(4)), self.below(3) * self.below(5));
+                let low = centre - i128::from(self.below(4));
+                let spread = self.below(3) * self.below(5);
                 let value = (low + i128::from(self.below(spread + 1))) as u64 & mask(width);
                 return (Interval::between(low, low + i128::from(spread), width), value);
             }
             use Operator::*;
-            let (other, part) = (self.width(), self.below(width.into()) as u32);
+            let other = self.width();
+            let part = self.below(width.into()) as u32;
             let (operator, widths) = match self.below(10) {
                 0 | 1 => ([Add, Sub, And, Or, Xor, Div, Rem][self.below(7) as usize], vec![width; 2]),
                 2 => ([Mul, MulSigned][self.below(2) as usize], vec![other, self.width()]),
@@ -212,8 +215,10 @@ mod tests {
             let (intervals, values): (Vec<_>, Vec<_>) =
                 widths.iter().map(|&width| self.sample(width, depth - 1)).unzip();
             let words: Vec<_> = values.into_iter().zip(widths).map(|(bits, width)| Word { bits, width }).collect();
-            let (interval, value) = (Interval::apply(operator, &intervals, width), operator.evaluate(&words, width));
-            let ((low, high), length) = (interval.unsigned(), [2000, 1 << 32, 1 << 40][self.below(3) as usize]);
+            let interval = Interval::apply(operator, &intervals, width);
+            let value = operator.evaluate(&words, width);
+            let (low, high) = interval.unsigned();
+            let length = [2000, 1 << 32, 1 << 40][self.below(3) as usize];
             let is_inside =
                 (low..=high).contains(&value.into()) && (value >= length || interval.below(length).contains(&value));
             assert!(is_inside, "{operator:?} of {intervals:?} gives {value}, which is not in {interval:?}");

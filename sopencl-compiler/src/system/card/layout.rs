@@ -149,7 +149,8 @@ fn channels(kernel: &Kernel, memory: Memory, service: Service, ports: &[BufferAc
     let MemoryKind::Buffer(param) = kernel.memories[memory].kind else { unreachable!("only buffers have a service") };
     let any_port = |test: fn(&BufferAccess) -> bool| ports.iter().any(|port| port.memory == memory && test(port));
     let (reads, writes) = (any_port(|port| port.action != Action::Write), any_port(|port| port.action != Action::Read));
-    let (name, writes_late) = (&kernel.memories[memory].name, matches!(service, Service::Ordered { .. }));
+    let name = &kernel.memories[memory].name;
+    let writes_late = matches!(service, Service::Ordered { .. });
     let channel = |reads, writes| Channel {
         name: name.clone(),
         param,
@@ -180,7 +181,8 @@ fn obstacle(kernel: &Kernel, paced: Option<&Loop>, channel: &Channel) -> Option<
     let Some(paced) = paced.filter(|paced| indices(&paced.body).len() == all.len()) else {
         return Some("it is accessed outside the main loop");
     };
-    let (mut arithmetic, mut loaded) = (DataFlow::default(), Vec::new());
+    let mut arithmetic = DataFlow::default();
+    let mut loaded = Vec::new();
     walk(&paced.body, &mut |stmt| match stmt.kind {
         StmtKind::Load { result, .. } | StmtKind::Atomic { result, .. } => loaded.push(result),
         _ => arithmetic.add(&stmt.kind),
