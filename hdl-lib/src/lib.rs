@@ -12,7 +12,6 @@ pub mod parts;
 pub mod sim;
 pub mod synthesis;
 pub mod target;
-mod tool;
 pub mod verilog;
 
 /// The low `width` bits set, or all 64 where `width` is larger.

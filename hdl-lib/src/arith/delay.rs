@@ -10,7 +10,7 @@ pub fn logic_budget_ps(target: Target, clock_mhz: u32) -> u32 {
 }
 
 /// The delay of a combinational node.
-pub(super) fn delay_ps(target: Target, netlist: &Netlist, net: Net) -> u32 {
+pub fn delay_ps(target: Target, netlist: &Netlist, net: Net) -> u32 {
     let delays = &target.description().delays;
     let is_constant = |net: Net| matches!(netlist.nodes[net].op, Op::Constant(_));
     let width = |net: Net| netlist.nodes[net].width;

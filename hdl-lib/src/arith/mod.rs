@@ -14,11 +14,9 @@ mod multiply;
 mod operator;
 mod pipeline;
 mod stages;
-#[cfg(test)]
-mod tests;
 mod unit;
 
-pub use delay::logic_budget_ps;
+pub use delay::{delay_ps, logic_budget_ps};
 pub use evaluate::Word;
 pub use float::negate as negate_float;
 pub use operator::{Atomic, Operator, Rounding};

@@ -1,10 +1,10 @@
 //! Runs the exported Verilog in Icarus or Verilator, one cycle at a time over a pair of pipes.
 
-pub use crate::tool::ToolError;
+pub use crate::verilog::tool::ToolError;
 
 use super::{Pin, Pins};
 use crate::netlist::Netlist;
-use crate::tool::last_lines;
+use crate::verilog::tool::last_lines;
 use crate::verilog::{self, HARNESS};
 use std::fmt::{self, Write as _};
 use std::fs::{self, File};

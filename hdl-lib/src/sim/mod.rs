@@ -21,10 +21,6 @@ mod interpreter;
 mod jit;
 mod pins;
 mod power_on;
-#[cfg(test)]
-pub(crate) mod random_design;
-#[cfg(test)]
-mod tests;
 mod waveform;
 
 pub use pins::{Pin, Pinout, Pins};
@@ -68,6 +64,11 @@ impl Model {
     /// The reference model: plain and slow.
     pub fn interpreted(netlist: &Netlist) -> Self {
         Self { pinout: Arc::new(Pinout::of(netlist)), form: Form::Interpreted(Arc::new(netlist.clone())) }
+    }
+
+    /// Whether it runs as machine code.
+    pub fn is_compiled(&self) -> bool {
+        matches!(self.form, Form::Compiled(_))
     }
 
     /// A simulator just after reset, with all inputs low. State that neither reset nor power-on sets is junk.

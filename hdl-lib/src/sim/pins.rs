@@ -87,6 +87,11 @@ impl Pins {
         &self.pinout
     }
 
+    /// All ports and probes at once, as the pinout lays them out.
+    pub fn words(&self) -> &[u64] {
+        &self.words
+    }
+
     /// The low 64 bits.
     #[inline(always)]
     pub fn get(&self, pin: Pin) -> u64 {

@@ -6,7 +6,7 @@ pub use path::PathStep;
 
 use crate::netlist::Netlist;
 use crate::target::{Area, Target};
-use crate::tool::{ToolError, last_lines};
+use crate::verilog::tool::{ToolError, last_lines};
 use crate::verilog::{self, REGISTERED, Signals};
 use serde_json::Value;
 use std::process::{Command, Stdio};

@@ -76,7 +76,7 @@ impl ModuleBlock {
     }
 }
 
-/// A single module is only ever printed: [`crate::sim`] runs the whole netlist, also inside a user's design.
+/// A single module is only ever printed: the simulator runs the whole netlist, also inside a user's design.
 impl Logic for ModuleBlock {
     fn update(&mut self) {}
 

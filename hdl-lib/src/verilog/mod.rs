@@ -2,7 +2,8 @@
 //!
 //! `hierarchy` cuts the flat netlist into modules and merges the equal ones, `body` prints the logic of each, and
 //! `block` hands it to rust-hdl's module generator. `embed`, `harness` and `registered` wrap the result for a user's
-//! design, an outside simulator and a timing analysis. `signals` leads from its names back to the source.
+//! design, an outside simulator and a timing analysis. `signals` leads from its names back to the source. `tool` has
+//! the error of any outside program that is given the Verilog.
 
 mod block;
 mod body;
@@ -13,8 +14,7 @@ mod hierarchy;
 mod names;
 mod registered;
 mod signals;
-#[cfg(test)]
-mod tests;
+pub(crate) mod tool;
 
 pub use body::range;
 pub use embed::wrapper;

@@ -83,3 +83,16 @@ impl Namer {
         name
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn any_text_becomes_a_name_or_a_harmless_comment() {
+        let mut namer = Namer::default();
+        let fresh = ["x", "x", "x_1", "r#type", "größe", "2 * y[i]", ""].map(|text| namer.fresh(&identifier(text)));
+        assert_eq!(fresh, ["x", "x_1", "x_1_1", "type_1", "gru00f6u00dfe", "n2_y_i_", "n"]);
+        assert_eq!(comment("synthesis off\né\\"), "// \"synthesis off\"\n// \"\\u{e9}\\\"\n");
+    }
+}

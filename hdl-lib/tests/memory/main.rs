@@ -1,6 +1,5 @@
-//! The memory system and the control registers, against the AXI models.
+//! The memory system, against the AXI models.
 
-mod control;
 mod program;
 mod rig;
 mod stress;

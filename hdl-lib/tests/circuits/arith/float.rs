@@ -2,8 +2,8 @@
 
 use super::operands::{Floats, Source};
 use super::{CLOCKS_MHZ, Case, check, variables, with_constant};
-use crate::arith::Operator::{self, *};
-use crate::arith::{Rounding, Word};
+use hdl_lib::arith::Operator::{self, *};
+use hdl_lib::arith::{Rounding, Word};
 use std::sync::LazyLock;
 
 static MILLION_PAIRS: LazyLock<Vec<Case>> = LazyLock::new(|| Floats(32).pairs(1_000_000));

@@ -1,16 +1,16 @@
 //! Both engines against values worked out by hand, and the compiled one against the interpreter.
 
-use super::random_design::{random_design, repeated_design, stir};
-use super::{Form, Model, Simulator};
-use crate::netlist::{Builder, Netlist};
+use crate::random_design::{random_design, repeated_design, stir};
 use bitvec::{field::BitField, vec::BitVec};
+use hdl_lib::netlist::{Builder, Netlist};
+use hdl_lib::sim::{Model, Simulator};
 use proptest::prelude::*;
 use rand::rngs::SmallRng;
 use rand::{Rng, SeedableRng};
 
 fn engines(netlist: &Netlist) -> [Simulator; 2] {
     let compiled = Model::new(netlist);
-    assert!(matches!(compiled.form, Form::Compiled(_)) || !cfg!(any(target_arch = "x86_64", target_arch = "aarch64")));
+    assert!(compiled.is_compiled() || !cfg!(any(target_arch = "x86_64", target_arch = "aarch64")));
     [Model::interpreted(netlist).start(), compiled.start()]
 }
 
@@ -104,7 +104,7 @@ fn assert_engines_agree(netlist: &Netlist, seed: u64) {
         }
         sims.iter_mut().for_each(if random.random_bool(0.01) { Simulator::reset } else { Simulator::clock });
         let [reference, compiled] = &sims;
-        assert_eq!(reference.pins.words, compiled.pins.words, "in cycle {cycle} of seed {seed}");
+        assert_eq!(reference.pins().words(), compiled.pins().words(), "in cycle {cycle} of seed {seed}");
         assert!(netlist.probes.keys().all(|probe| reference.count(probe) == compiled.count(probe)));
     }
 }

@@ -1,11 +1,11 @@
 //! The text of a small design, and random designs under the outside tools.
 
-use super::{generate, names, top_name};
-use crate::netlist::{Builder, Netlist};
-use crate::parts::{Fifo, Stream};
-use crate::sim::external::{Executable, Tool};
-use crate::sim::random_design::{random_design, stir};
-use crate::sim::{Model, Simulator};
+use crate::random_design::{random_design, stir};
+use hdl_lib::netlist::{Builder, Netlist};
+use hdl_lib::parts::{Fifo, Stream};
+use hdl_lib::sim::external::{Executable, Tool};
+use hdl_lib::sim::{Model, Simulator};
+use hdl_lib::verilog::{generate, top_name};
 use rand::SeedableRng;
 use rand::rngs::SmallRng;
 use std::process::Command;
@@ -54,14 +54,6 @@ fn equal_modules_are_printed_once_and_probes_never() {
     assert_eq!(text.matches("endmodule").count(), 3);
     assert!(!text.contains("only_probed"));
     insta::assert_snapshot!(text);
-}
-
-#[test]
-fn any_text_becomes_a_name_or_a_harmless_comment() {
-    let mut namer = names::Namer::default();
-    let fresh = ["x", "x", "x_1", "r#type", "größe", "2 * y[i]", ""].map(|text| namer.fresh(&names::identifier(text)));
-    assert_eq!(fresh, ["x", "x_1", "x_1_1", "type_1", "gru00f6u00dfe", "n2_y_i_", "n"]);
-    assert_eq!(names::comment("synthesis off\né\\"), "// \"synthesis off\"\n// \"\\u{e9}\\\"\n");
 }
 
 /// Runs a tool on the design's text, and wants it to say nothing.

@@ -2,9 +2,9 @@
 
 use super::operands::Source;
 use super::{CLOCKS_MHZ, Case, check, variables, with_constant};
-use crate::arith::Operator::*;
-use crate::arith::{Operand, UnitSpec};
-use crate::bits_for;
+use hdl_lib::arith::Operator::*;
+use hdl_lib::arith::{Operand, UnitSpec};
+use hdl_lib::bits_for;
 
 const WIDTHS: [u32; 9] = [1, 2, 3, 8, 13, 32, 33, 63, 64];
 
@@ -84,7 +84,7 @@ fn division_of_every_six_bit_number_by_every_constant() {
 fn division_by_wide_constants_beside_their_multiples() {
     let mut source = Source(7);
     for width in [32, 64] {
-        for divisor in [3, 7, 10, 641, 1_000_000_007, crate::mask(width - 1), crate::mask(width) - 4] {
+        for divisor in [3, 7, 10, 641, 1_000_000_007, hdl_lib::mask(width - 1), hdl_lib::mask(width) - 4] {
             let beside_multiple = |_| {
                 let multiple = source.integer(width) / divisor * divisor;
                 [multiple.wrapping_sub(source.bits() & 1); 3]

@@ -5,9 +5,9 @@ mod integer;
 mod operands;
 mod timing;
 
-use super::{Operand, Operator, Unit, UnitSpec, Word};
-use crate::sim::Simulator;
-use crate::target::Target;
+use hdl_lib::arith::{Operand, Operator, Unit, UnitSpec, Word};
+use hdl_lib::sim::Simulator;
+use hdl_lib::target::Target;
 
 /// The operands of one operation; those that the operator lacks are ignored.
 type Case = [u64; 3];
@@ -22,7 +22,7 @@ fn variables(operator: Operator, widths: &[u32], width: u32) -> UnitSpec {
 fn with_constant(spec: &UnitSpec, index: usize, bits: u64) -> UnitSpec {
     let mut spec = spec.clone();
     let Operand::Variable { width } = spec.operands[index] else { panic!("already a constant") };
-    spec.operands[index] = Operand::Constant(Word { bits: bits & crate::mask(width), width });
+    spec.operands[index] = Operand::Constant(Word { bits: bits & hdl_lib::mask(width), width });
     spec
 }
 
@@ -36,7 +36,7 @@ fn check(spec: &UnitSpec, clock_mhz: u32, cases: &[Case]) {
         words.push(match *operand {
             Operand::Constant(word) => word,
             Operand::Variable { width } => {
-                inputs.push((index, sim.port(["a", "b", "c"][index]), crate::mask(width)));
+                inputs.push((index, sim.port(["a", "b", "c"][index]), hdl_lib::mask(width)));
                 Word { bits: 0, width }
             }
         });

@@ -1,8 +1,8 @@
 //! Random netlists and inputs, for holding one engine to another.
 
-use super::Simulator;
-use crate::netlist::{Builder, Netlist, Scope, Wire};
 use bitvec::vec::BitVec;
+use hdl_lib::netlist::{Builder, Netlist, Scope, Wire};
+use hdl_lib::sim::Simulator;
 use rand::rngs::SmallRng;
 use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};

@@ -1,7 +1,7 @@
 //! Operands that reach the corners of a circuit far more often than uniform ones do.
 
 use super::Case;
-use crate::mask;
+use hdl_lib::mask;
 
 /// SplitMix64, which is quick even in a debug build.
 pub struct Source(pub u64);

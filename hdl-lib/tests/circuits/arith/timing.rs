@@ -2,14 +2,13 @@
 
 use super::operands::Source;
 use super::{CLOCKS_MHZ, integer, variables, with_constant};
-use crate::arith::Operator::*;
-use crate::arith::delay::delay_ps;
-use crate::arith::{Timing, Unit, logic_budget_ps};
-use crate::estimate::estimate_area;
-use crate::netlist::{Builder, Net, Netlist};
-use crate::target::Area;
-use crate::target::Target::{Ecp5, Xilinx7};
 use cranelift_entity::PrimaryMap;
+use hdl_lib::arith::Operator::*;
+use hdl_lib::arith::{Timing, Unit, delay_ps, logic_budget_ps};
+use hdl_lib::estimate::estimate_area;
+use hdl_lib::netlist::{Builder, Net, Netlist};
+use hdl_lib::target::Area;
+use hdl_lib::target::Target::{Ecp5, Xilinx7};
 
 /// For each net, the longest path to it from an input or a register.
 fn arrivals(netlist: &Netlist) -> PrimaryMap<Net, u32> {
