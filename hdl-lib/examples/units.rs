@@ -1,9 +1,9 @@
-//! Lists the larger arithmetic units at a clock, and writes each one's Verilog to `target/units`.
+//! Lists the larger functional units at a clock, and writes each one's Verilog to `target/units`.
 //!
 //! `cargo run -p hdl-lib --example units -- [--synthesize] [MHZ] [NAME...]`
 //!
-//! Units are cut for the ECP5, at 100 MHz by default. Areas are for the Xilinx 7 series: estimates, or with
-//! `--synthesize` what Yosys makes. Names such as `FloatAdd32` pick units.
+//! They are cut for the ECP5, at 100 MHz by default. Areas are for the Xilinx 7 series: estimates, or with
+//! `--synthesize` what Yosys makes. Names such as `FloatAdd32` pick among them.
 
 use hdl_lib::arith::{Operand, Operator, Unit, UnitSpec};
 use hdl_lib::synthesis::synthesize;

@@ -1,4 +1,4 @@
-//! The operators on the host's CPU: the reference for units, constant folding and the IR interpreter.
+//! The operators on the host's CPU: the reference for functional units, constant folding and the IR interpreter.
 
 use super::{Atomic, Operator, Rounding};
 use crate::{mask, signed};

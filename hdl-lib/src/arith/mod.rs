@@ -1,4 +1,4 @@
-//! Arithmetic: what each operator means, and the pipelined unit that computes it.
+//! Arithmetic: what each operator means, and the pipelined functional unit that computes it.
 //!
 //! Each operator is written once, as a combinational circuit. A delay model then cuts that circuit into as many
 //! stages as the clock needs.

@@ -8,7 +8,9 @@ use cranelift_entity::{PrimaryMap, SecondaryMap};
 /// Stages are evened out to within this time.
 const BALANCE_PS: u32 = 200;
 
-/// How a unit fits between its neighbours. Neither delay passes the cycle's budget unless a single node does.
+/// How a functional unit fits between its neighbours.
+///
+/// Neither delay passes the cycle's budget unless a single node does.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Timing {
     /// The registers between the operands and the result.

@@ -1,4 +1,4 @@
-//! The pipelined unit for one operator on given operands.
+//! The pipelined functional unit for one operator on given operands.
 
 use super::multiply::Multiplier;
 use super::stages::Stages;
@@ -11,7 +11,7 @@ use crate::target::Target;
 /// A circuit of more nodes than this gets a module of its own.
 const INLINE_NODES: usize = 24;
 
-/// What is known of an operand when the unit is built.
+/// What is known of an operand when the functional unit is built.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Operand {
     Variable { width: u32 },
@@ -38,7 +38,7 @@ impl UnitSpec {
         let result = build(&hw, &operands);
         assert_eq!(result.width(), self.width, "{self:?} has a result of another width");
         hw.output("result", result);
-        hw.finish().expect("a unit has no feedback")
+        hw.finish().expect("a functional unit has no feedback")
     }
 
     /// Such as `float_add_32`.
@@ -54,7 +54,8 @@ impl UnitSpec {
     }
 }
 
-/// Takes operands in every cycle and gives their result [`Timing::latency`] cycles later. It has no stall or reset.
+/// A functional unit. It takes operands in every cycle and gives their result [`Timing::latency`] cycles later. It has
+/// no stall or reset.
 #[derive(Clone, Debug)]
 pub struct Unit {
     spec: UnitSpec,
@@ -64,7 +65,7 @@ pub struct Unit {
 }
 
 impl Unit {
-    /// The shallowest unit that meets the clock.
+    /// The shallowest functional unit that meets the clock.
     pub fn new(spec: &UnitSpec, target: Target, clock_mhz: u32) -> Self {
         let budget = logic_budget_ps(target, clock_mhz);
         let multiplier = Multiplier::within(target, budget);
@@ -76,18 +77,19 @@ impl Unit {
         self.stages.timing
     }
 
-    /// Builds the unit to count its parts. Units are always compared in six-input LUTs, whose count is the steadier.
+    /// Builds it to count its parts. Functional units are always compared in six-input LUTs, whose count is the
+    /// steadier.
     pub fn area(&self) -> Area {
         let target = Target::Xilinx7;
         estimate_area(&Self { target, ..self.clone() }.netlist(), target)
     }
 
-    /// The unit as a design of its own: variable operands are inputs `a`, `b` and `c`, and the output is `result`.
+    /// As a design of its own: variable operands are inputs `a`, `b` and `c`, and the output is `result`.
     pub fn netlist(&self) -> Netlist {
         self.spec.netlist(|hw, operands| self.build(hw, operands))
     }
 
-    /// Adds the unit to `hw` and gives its result. `operands` holds every operand of the spec, constants too.
+    /// Adds it to `hw` and gives its result. `operands` holds every operand of the spec, constants too.
     pub fn build<'h>(&self, hw: &'h Builder, operands: &[Wire<'h>]) -> Wire<'h> {
         assert_eq!(operands.len(), self.spec.operands.len(), "operands for {:?}", self.spec);
         let variables = operands.iter().zip(&self.spec.operands);

@@ -1,10 +1,10 @@
-//! The bank controllers. Each gives its one port to the channels that are placed in it, in turn, a word a cycle.
+//! The bank controllers. Each gives its one client to the channels that are placed in it, in turn, a word a cycle.
 //!
 //! The pins `bankN_` are those of a synchronous SRAM: `en`, `addr`, `we` with a bit for each byte and none for a read,
 //! `wdata` and `rdata`. Every output is a register.
 
 use super::Wiring;
-use crate::memory::plumbing::{Arbiter, latch, unpack};
+use crate::memory::plumbing::{Arbiter, capture, unpack};
 use crate::netlist::{Builder, Forward, Wire};
 use crate::parts::Stream;
 
@@ -26,9 +26,9 @@ impl<'h> Access<'h> {
     }
 }
 
-/// A channel's way to its bank. Reads are answered in order.
+/// A channel, as its bank's controller sees it. Reads are answered in order.
 #[derive(Clone, Copy)]
-pub struct Port<'h> {
+pub struct BankClient<'h> {
     bank: Wire<'h>,
     accesses: Stream<'h>,
     access: Access<'h>,
@@ -36,7 +36,7 @@ pub struct Port<'h> {
     pub word: Forward<'h>,
 }
 
-impl<'h> Port<'h> {
+impl<'h> BankClient<'h> {
     /// `accesses` carries what `like` packs.
     pub fn new(bank: Wire<'h>, accesses: Stream<'h>, like: Access<'h>) -> Self {
         let (hw, [address, data, strobes, is_read]) = (bank.builder(), unpack(accesses.data, like.fields()));
@@ -45,30 +45,40 @@ impl<'h> Port<'h> {
     }
 }
 
-pub fn build<'h>(hw: &'h Builder, wiring: Wiring, ports: &[Port<'h>]) {
-    let banks = (0..wiring.banks).map(|bank| hw.module("bank_controller", "", || controller(hw, wiring, bank, ports)));
+pub fn build<'h>(hw: &'h Builder, wiring: Wiring, clients: &[BankClient<'h>]) {
+    let banks =
+        (0..wiring.banks).map(|bank| hw.module("bank_controller", "", || controller(hw, wiring, bank, clients)));
     let (offers, words): (Vec<_>, Vec<_>) = banks.unzip();
-    for (index, port) in ports.iter().enumerate() {
+    for (index, client) in clients.iter().enumerate() {
         let is_taken = hw.any(offers.iter().map(|offers| offers[index].moves()));
-        port.accesses.ready.drive(is_taken);
+        client.accesses.ready.drive(is_taken);
         // The pins have a register in each direction.
-        port.answers.drive((is_taken & port.access.is_read).delayed_state(wiring.bank_latency + 2));
-        port.word.drive(port.bank.resize(crate::bits_for(u64::from(wiring.banks) - 1)).pick(&words));
+        client.answers.drive((is_taken & client.access.is_read).delayed_state(wiring.bank_latency + 2));
+        client.word.drive(client.bank.resize(crate::bits_for(u64::from(wiring.banks) - 1)).pick(&words));
     }
 }
 
-/// Gives what each port offers to this bank, and the word that was read.
-fn controller<'h>(hw: &'h Builder, wiring: Wiring, bank: u32, ports: &[Port<'h>]) -> (Vec<Stream<'h>>, Wire<'h>) {
-    let offer = |port: &Port<'h>| Stream::new(port.accesses.valid & port.bank.is(bank.into()), port.accesses.data);
-    let offers: Vec<_> = ports.iter().map(offer).collect();
-    let turn = (!ports.is_empty()).then(|| Arbiter::new(&offers, hw.bit(true)));
-    let pins = [("addr", wiring.address_bits()), ("wdata", wiring.word_bits), ("we", wiring.word_bits / 8)];
-    for (field, (pin, width)) in pins.into_iter().enumerate() {
+/// Gives what each client offers to this bank, and the word that was read.
+fn controller<'h>(
+    hw: &'h Builder,
+    wiring: Wiring,
+    bank: u32,
+    clients: &[BankClient<'h>],
+) -> (Vec<Stream<'h>>, Wire<'h>) {
+    let offer = |client: &BankClient<'h>| {
+        Stream::new(client.accesses.valid & client.bank.is(bank.into()), client.accesses.data)
+    };
+    let offers: Vec<_> = clients.iter().map(offer).collect();
+    let turn = (!clients.is_empty()).then(|| Arbiter::new(&offers, hw.bit(true)));
+    let output = |pin: &str, width: u32, field: fn(Access<'h>) -> Wire<'h>| {
         let chosen = |turn: &Arbiter<'h>| {
-            latch(pin, turn.grants, turn.select(ports.iter().map(|port| port.access.fields()[field])))
+            capture(pin, turn.grants, turn.select(clients.iter().map(|client| field(client.access))))
         };
         hw.output(&format!("bank{bank}_{pin}"), turn.as_ref().map_or_else(|| hw.constant(0, width), chosen));
-    }
+    };
+    output("addr", wiring.address_bits(), |access| access.address);
+    output("wdata", wiring.word_bits, |access| access.data);
+    output("we", wiring.word_bits / 8, |access| access.strobes);
     hw.output(&format!("bank{bank}_en"), turn.map_or_else(|| hw.bit(false), |turn| turn.grants.delayed_state(1)));
     (offers, hw.input(&format!("bank{bank}_rdata"), wiring.word_bits).delayed(1))
 }

@@ -8,18 +8,25 @@ use super::commands::Commands;
 use crate::memory::plumbing::{bits, chunks};
 use crate::netlist::Wire;
 
+/// A read port. It gives what was there before this cycle's write, in the next cycle, and holds it.
+#[derive(Clone, Copy)]
+pub struct Read<'h> {
+    pub enable: Wire<'h>,
+    /// The word's number in its array.
+    pub word: Wire<'h>,
+}
+
 /// Whether the buffer of an input holds `word`, which has been sent.
 pub fn holds<'h>(link: &Commands<'h>, word: Wire<'h>) -> Wire<'h> {
     (link.sent + !word).above(BUFFER_WORDS.ilog2()).is(0)
 }
 
-/// Writes the equal parts of `data` that `enables` has a bit set for. Each read is an enable and a word's number; it
-/// gives what was there before this cycle's write, in the next cycle, and holds it.
+/// Writes the equal parts of `data` that `enables` has a bit set for. Gives the data of each of `reads`.
 pub fn build<'h, const READS: usize>(
     enables: Wire<'h>,
     word: Wire<'h>,
     data: Wire<'h>,
-    reads: [(Wire<'h>, Wire<'h>); READS],
+    reads: [Read<'h>; READS],
 ) -> [Wire<'h>; READS] {
     let (hw, slot) = (data.builder(), |word: Wire<'h>| word.resize(BUFFER_WORDS.ilog2()));
     hw.module("stream_buffer", "The newest words of an array that streams.", || {
@@ -29,6 +36,6 @@ pub fn build<'h, const READS: usize>(
             words
         };
         let lanes: Vec<_> = bits(enables).into_iter().zip(chunks(data, enables.width())).map(lane).collect();
-        reads.map(|(enable, word)| hw.concat(lanes.iter().map(|words| words.clocked_read(enable, slot(word)))))
+        reads.map(|Read { enable, word }| hw.concat(lanes.iter().map(|words| words.clocked_read(enable, slot(word)))))
     })
 }

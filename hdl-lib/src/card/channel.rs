@@ -3,7 +3,7 @@
 //! All accesses to the bank leave through one queue, a word a cycle, so they take effect in order. The kernel's writes
 //! go first, then its reads, then the link's words.
 
-use super::banks::{Access, Port};
+use super::banks::{Access, BankClient};
 use super::commands::Commands;
 use super::descriptor::Placed;
 use super::engine::Inlet;
@@ -34,14 +34,14 @@ pub struct Clients<'h> {
 }
 
 pub struct Channel<'h> {
-    pub port: Port<'h>,
+    pub bank: BankClient<'h>,
     pub packets: Vec<Packets<'h>>,
     /// How many iterations it lets start.
     pub permitted: Wire<'h>,
     pub is_busy: Wire<'h>,
     pub spills: Wire<'h>,
     /// Pulses for an access of the kernel outside the channel's words. Such a write changes nothing.
-    pub strays: Wire<'h>,
+    pub is_out_of_range: Wire<'h>,
 }
 
 /// The accesses of a channel in this cycle. The arrays have an entry for each kind.
@@ -65,6 +65,14 @@ struct Traffic<'h> {
     has_answer_room: Forward<'h>,
 }
 
+/// The words that leave the stream buffer, each a cycle after its access.
+struct Buffered<'h> {
+    /// For a read or a fetch that needs no bank.
+    hit: Wire<'h>,
+    /// For the bank, pushed out by a send.
+    spilled: Wire<'h>,
+}
+
 impl<'h> Channel<'h> {
     pub fn new(
         wiring: Wiring,
@@ -77,9 +85,9 @@ impl<'h> Channel<'h> {
         hw.module(&format!("{}_channel", spec.name), &format!("Moves `{}`.", spec.name), || {
             let traffic = Traffic::new(wiring, spec, inlet, progress, clients);
             let Traffic { link, read, write, .. } = &traffic;
-            let [buffered, spilled] = traffic.stream_buffer(spec);
-            let (port, is_queued) = traffic.queue_for_bank(spilled);
-            let packer = traffic.answer(&clients.readers, port, buffered);
+            let Buffered { hit, spilled } = traffic.stream_buffer(spec);
+            let (bank, is_queued) = traffic.queue_for_bank(spilled);
+            let packer = traffic.answer(&clients.readers, bank, hit);
             let records = *write.moves & traffic.placed.journaled;
             let (runs, has_room) = journal::build(wiring, records, write.word, traffic.strobes, progress.running);
             traffic.has_journal_room.drive(has_room);
@@ -87,12 +95,13 @@ impl<'h> Channel<'h> {
             // For a channel that only reads, both go unused and vanish.
             let packets = if spec.writes { vec![packer, runs] } else { Vec::new() };
             Self {
-                port,
+                bank,
                 permitted: link.permitted,
                 is_busy: link.is_busy | is_queued | hw.any(packets.iter().map(|packets| packets.is_busy)),
                 packets,
                 spills: traffic.spills(),
-                strays: (*read.moves & read.strays | *write.moves & write.strays).delayed_state(1),
+                is_out_of_range: (*read.moves & read.is_out_of_range | *write.moves & write.is_out_of_range)
+                    .delayed_state(1),
             }
         })
     }
@@ -150,24 +159,27 @@ impl<'h> Traffic<'h> {
         self.to_bank[SEND] & self.buffers_input
     }
 
-    /// The word of a read or a fetch on chip, and the word that is spilled, each a cycle later.
-    fn stream_buffer(&self, spec: &ChannelSpec) -> [Wire<'h>; 2] {
+    fn stream_buffer(&self, spec: &ChannelSpec) -> Buffered<'h> {
         let (link, nothing) = (&self.link, self.data.like(0));
         match (spec.has_buffer, spec.writes) {
-            (false, _) => [nothing; 2],
+            (false, _) => Buffered { hit: nothing, spilled: nothing },
             (true, false) => {
-                let reads = [(self.on_chip[READ], self.read.word), (self.spills(), link.sent)];
-                buffer::build(*link.moves, link.sent, link.word, reads)
+                let hit = buffer::Read { enable: self.on_chip[READ], word: self.read.word };
+                let spill = buffer::Read { enable: self.spills(), word: link.sent };
+                let [hit, spilled] = buffer::build(*link.moves, link.sent, link.word, [hit, spill]);
+                Buffered { hit, spilled }
             }
             (true, true) => {
                 let enables = self.on_chip[WRITE].mux(self.strobes, self.strobes.like(0));
-                [buffer::build(enables, self.write.word, self.data, [(self.on_chip[FETCH], link.fetched)])[0], nothing]
+                let fetch = buffer::Read { enable: self.on_chip[FETCH], word: link.fetched };
+                let [hit] = buffer::build(enables, self.write.word, self.data, [fetch]);
+                Buffered { hit, spilled: nothing }
             }
         }
     }
 
     /// Also gives whether an access is in the queue.
-    fn queue_for_bank(&self, spilled: Wire<'h>) -> (Port<'h>, Wire<'h>) {
+    fn queue_for_bank(&self, spilled: Wire<'h>) -> (BankClient<'h>, Wire<'h>) {
         let Self { ref link, placed, stage, to_bank, strobes, .. } = *self;
         let displaced = self.buffers_input.mux(link.sent - u64::from(BUFFER_WORDS), link.sent);
         let word = spilled.builder().one_hot(to_bank.into_iter().zip([
@@ -187,11 +199,11 @@ impl<'h> Traffic<'h> {
         };
         let (accesses, has_room) = skid(stage.valid & *stage.ready, access.packed());
         stage.ready.drive(has_room);
-        (Port::new(placed.bank, accesses, access), stage.valid | accesses.valid)
+        (BankClient::new(placed.bank, accesses, access), stage.valid | accesses.valid)
     }
 
     /// Hands each word from the bank or the stream buffer to whoever asked, in order. Gives the packets of those fetched.
-    fn answer(&self, readers: &[Reader<'h>], port: Port<'h>, buffered: Wire<'h>) -> Packets<'h> {
+    fn answer(&self, readers: &[Reader<'h>], bank: BankClient<'h>, buffered: Wire<'h>) -> Packets<'h> {
         let Self { ref link, wiring, to_bank, on_chip, .. } = *self;
         // The link counts as the client after the last reader.
         let (to_link, depth) = (readers.len() as u64, (wiring.bank_latency + READ_CYCLES).next_power_of_two());
@@ -199,7 +211,7 @@ impl<'h> Traffic<'h> {
         let (hits, asks) = (on_chip[READ] | on_chip[FETCH], *self.read.moves | fetches);
         let tag = [hits, fetches.mux(reader.like(to_link), reader), link.closes_packet].map(|field| field.delayed(1));
         let (order, [is_hit, client, is_last]) = queue("order", depth, asks.delayed_state(1), tag);
-        let from_bank = Fifo::unchecked("from_bank", depth, *port.answers, *port.word);
+        let from_bank = Fifo::unchecked("from_bank", depth, *bank.answers, *bank.word);
         let from_chip = Fifo::unchecked("from_buffer", depth, hits.delayed_state(1), buffered);
         // A word from the stream buffer is there as soon as its tag.
         order.ready.drive(is_hit | from_bank.valid);
@@ -229,5 +241,5 @@ fn take_word<'h>(wiring: Wiring, writers: &[Writer<'h>], write: &Request<'h>) ->
         writer.answered.drive((takes & write.ends_burst).delayed_state(1));
     }
     let (words, strobes): (Vec<_>, Vec<_>) = writers.iter().map(|writer| (writer.words.data, writer.strobes)).unzip();
-    (write.client.pick(&words), write.strays.mux(strobes[0].like(0), write.client.pick(&strobes)))
+    (write.client.pick(&words), write.is_out_of_range.mux(strobes[0].like(0), write.client.pick(&strobes)))
 }

@@ -1,10 +1,10 @@
 //! Runs one channel's sends and fetches in order, a word a cycle, with two idle cycles between two of them.
 
-use super::descriptor::{COUNT_BITS, Opcode};
+use super::descriptor::{COUNT_BITS, Fields, Opcode};
 use super::engine::Inlet;
 use super::pacer::Progress;
 use super::{BURST_WORDS, Wiring};
-use crate::memory::plumbing::{chunks, latch, queue};
+use crate::memory::plumbing::{capture, chunks, queue};
 use crate::netlist::{Forward, Wire};
 use crate::parts::{Credits, Fifo};
 
@@ -32,7 +32,7 @@ impl<'h> Commands<'h> {
     pub fn new(wiring: Wiring, inlet: &Inlet<'h>, progress: Progress<'h>) -> Self {
         let (hw, descriptor) = (inlet.places.builder(), inlet.descriptor);
         hw.module("commands", "Sends and fetches, each once the kernel has come far enough.", || {
-            let [after, keep, permits] = descriptor.rest;
+            let Fields { a: after, b: keep, c: permits, .. } = descriptor;
             let fields = [descriptor.is(Opcode::Fetch), descriptor.count, after, keep, permits];
             let (next, [is_fetch, count, after, keep, permits]) =
                 queue("commands", QUEUED_COMMANDS, inlet.pushes_command, fields);
@@ -43,7 +43,7 @@ impl<'h> Commands<'h> {
             let loads = next.moves();
             let [is_fetch, after, keep, permits] =
                 [("is_fetch", is_fetch), ("after", after), ("keep", keep), ("permits", permits)]
-                    .map(|(name, field)| latch(name, loads, field));
+                    .map(|(name, field)| capture(name, loads, field));
             left.set_when(loads | *moves, loads.mux(count, *left - 1));
             is_active.set(loads | *is_active & !ends);
             is_due.set(*is_active & !ends & progress.is_past(after));
@@ -57,9 +57,10 @@ impl<'h> Commands<'h> {
             beats.ready.drive(*moves & !is_fetch & (left.is(1) | lane.is(u64::from(wiring.link_words - 1))));
             inlet.has_beat_room.drive(Credits::new(wiring.queued_beats(), inlet.pushes_beat, beats.moves()).available);
 
+            let first_word = descriptor.b;
             let pointer = |name, steps: Wire<'h>| {
                 let pointer = hw.state(name, 32, 0);
-                pointer.set_when(inlet.places | steps, inlet.places.mux(descriptor.rest[1], *pointer + 1))
+                pointer.set_when(inlet.places | steps, inlet.places.mux(first_word, *pointer + 1))
             };
             let permitted = hw.state("permitted", 32, 0);
             Self {

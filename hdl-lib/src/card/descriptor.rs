@@ -2,6 +2,7 @@
 //!
 //! A descriptor has 128 bits. From bit 0 up: the opcode in 4, the channel in 8, `count` in 20, and three fields of 32.
 
+use crate::memory::plumbing::fields;
 use crate::netlist::Wire;
 use std::ops::Range;
 
@@ -105,13 +106,17 @@ pub(super) struct Fields<'h> {
     opcode: Wire<'h>,
     pub channel: Wire<'h>,
     pub count: Wire<'h>,
-    pub rest: [Wire<'h>; 3],
+    /// `offset`, `first` and `end` of a [`Placement`]; `after`, `keep` and `permits` of a [`Move`]; or a share's start
+    /// and end.
+    pub a: Wire<'h>,
+    pub b: Wire<'h>,
+    pub c: Wire<'h>,
 }
 
 impl<'h> Fields<'h> {
     pub fn of(descriptor: Wire<'h>) -> Self {
-        let fields = descriptor.split([OPCODE_BITS, CHANNEL_BITS, COUNT_BITS, 32, 32, 32]);
-        Self { opcode: fields[0], channel: fields[1], count: fields[2], rest: [fields[3], fields[4], fields[5]] }
+        let [opcode, channel, count, a, b, c] = fields(descriptor, [OPCODE_BITS, CHANNEL_BITS, COUNT_BITS, 32, 32, 32]);
+        Self { opcode, channel, count, a, b, c }
     }
 
     pub fn is(&self, opcode: Opcode) -> Wire<'h> {
@@ -122,15 +127,16 @@ impl<'h> Fields<'h> {
     pub fn placed(&self, places: Wire<'h>) -> Placed<'h> {
         let hw = places.builder();
         let keep = |name, wire: Wire<'h>| hw.state(name, wire.width(), 0).set_when(places, wire);
-        let ([offset, first, end], flags) = (self.rest, self.count.split([8, 6, 1, 1]));
+        let Self { a: offset, b: first, c: end, .. } = *self;
+        let [bank, window_bits, buffered, journaled] = fields(self.count, [8, 6, 1, 1]);
         Placed {
-            bank: keep("bank", flags[0]),
-            mask: keep("window_mask", !(!offset.like(0) << flags[1])),
+            bank: keep("bank", bank),
+            mask: keep("window_mask", !(!offset.like(0) << window_bits)),
             offset: keep("offset", offset),
             first: keep("first", first),
             end: keep("end", end),
-            buffered: keep("buffered", flags[2]),
-            journaled: keep("journaled", flags[3]),
+            buffered: keep("buffered", buffered),
+            journaled: keep("journaled", journaled),
         }
     }
 }

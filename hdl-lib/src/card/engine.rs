@@ -4,15 +4,16 @@
 //! channel at hand is full.
 
 use super::descriptor::{COUNT_BITS, DESCRIPTOR_BITS, Fields, Opcode};
+use super::pacer::Share;
 use super::{DIMENSIONS, Wiring};
-use crate::memory::plumbing::{chunks, latch, skid};
+use crate::memory::plumbing::{capture, chunks, skid};
 use crate::netlist::{Builder, Forward, Wire};
 use crate::parts::Stream;
 
 pub struct Engine<'h> {
     pub inlets: Vec<Inlet<'h>>,
-    /// The start and the end of each counter.
-    pub shares: Vec<[Wire<'h>; 2]>,
+    /// One for each counter.
+    pub shares: Vec<Share<'h>>,
     pub starts: Wire<'h>,
     pub ends: Wire<'h>,
     /// Neither the kernel nor a channel has work.
@@ -37,14 +38,15 @@ impl<'h> Engine<'h> {
             let (beats_left, is_idle) = (hw.state("beats_left", COUNT_BITS + 1, 0), hw.forward(1));
             let (is_data, offered) = (beats_left.any_set(), beat.valid & *is_launched);
             let (descriptor, is_whole) = assemble(beat, offered & !is_data);
-            let rooms = [(); 2].map(|()| (0..channels).map(|_| hw.forward(1)).collect::<Vec<_>>());
-            let has_room = |kind: usize, channel: Wire<'h>| {
-                hw.all((0..).zip(&rooms[kind]).map(|(index, room)| **room | !channel.is(index)))
+            let [command_rooms, beat_rooms] =
+                [(); 2].map(|()| (0..channels).map(|_| hw.forward(1)).collect::<Vec<_>>());
+            let has_room = |rooms: &[Forward<'h>], channel: Wire<'h>| {
+                hw.all((0..).zip(rooms).map(|(index, room)| **room | !channel.is(index)))
             };
 
             let is_any = |opcodes: &[Opcode]| hw.any(opcodes.iter().map(|&opcode| descriptor.is(opcode)));
             let is_command = is_any(&[Opcode::Send, Opcode::Fetch, Opcode::SendFirst, Opcode::SendSecond]);
-            let may_pass = is_command.mux(has_room(0, descriptor.channel), *is_idle);
+            let may_pass = is_command.mux(has_room(&command_rooms, descriptor.channel), *is_idle);
             let accepts = offered & !is_data & is_whole & may_pass;
             let takes = |opcode| accepts & descriptor.is(opcode);
             let (starts, ends) = (takes(Opcode::Start), takes(Opcode::End));
@@ -54,7 +56,8 @@ impl<'h> Engine<'h> {
             let target = keep("target", accepts, descriptor.channel);
             let partner = keep("partner", takes(Opcode::SendFirst), descriptor.channel);
             let is_paired = keep("paired", accepts, descriptor.is(Opcode::SendSecond));
-            let moves = offered & is_data & has_room(1, target) & (has_room(1, partner) | !is_paired);
+            let moves =
+                offered & is_data & has_room(&beat_rooms, target) & (has_room(&beat_rooms, partner) | !is_paired);
             let beats = (descriptor.count.resize(COUNT_BITS + 1) + u64::from(wiring.link_words - 1))
                 >> wiring.link_words.ilog2();
             let announced = descriptor.is(Opcode::SendSecond).mux(beats << 1, beats);
@@ -73,15 +76,15 @@ impl<'h> Engine<'h> {
                     descriptor,
                     places: takes(Opcode::Place) & is_named,
                     pushes_command: accepts & is_command & is_named,
-                    has_command_room: rooms[0][index],
+                    has_command_room: command_rooms[index],
                     beat: is_partner.mux(firsts, is_paired.mux(seconds, beat.data)),
                     pushes_beat: delivers & (target.is(index as u64) | is_partner),
-                    has_beat_room: rooms[1][index],
+                    has_beat_room: beat_rooms[index],
                 }
             };
             let share = |counter| {
                 let sets = takes(Opcode::Share) & descriptor.channel.is(counter);
-                [keep("share_start", sets, descriptor.rest[0]), keep("share_end", sets, descriptor.rest[1])]
+                Share { start: keep("share_start", sets, descriptor.a), end: keep("share_end", sets, descriptor.b) }
             };
             let (inlets, shares) = ((0..channels).map(inlet).collect(), (0..DIMENSIONS as u64).map(share).collect());
             Self { inlets, shares, starts, ends, is_idle }
@@ -113,7 +116,7 @@ fn assemble<'h>(beat: Stream<'h>, is_offered: Wire<'h>) -> (Fields<'h>, Wire<'h>
 fn deinterleave<'h>(wiring: Wiring, beat: Wire<'h>, moves: Wire<'h>) -> [Wire<'h>; 2] {
     let hw = beat.builder();
     hw.module("deinterleaver", "Splits two beats of interleaved words into a beat for each array.", || {
-        let words = chunks(hw.concat([latch("earlier", moves, beat), beat]), 2 * wiring.link_words);
+        let words = chunks(hw.concat([capture("earlier", moves, beat), beat]), 2 * wiring.link_words);
         [0, 1].map(|first| hw.concat(words.iter().copied().skip(first).step_by(2)))
     })
 }

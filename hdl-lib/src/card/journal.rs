@@ -6,7 +6,7 @@
 use super::Wiring;
 use super::descriptor::RUN_BITS;
 use super::uplink::Packets;
-use crate::memory::plumbing::latch;
+use crate::memory::plumbing::capture;
 use crate::netlist::Wire;
 use crate::parts::{Credits, Fifo};
 
@@ -24,14 +24,14 @@ pub fn build<'h>(
     hw.module("journal", "Merges the kernel's writes into runs for the host.", || {
         let (records, word, strobes) = (records.delayed_state(1), word.delayed(1), strobes.delayed(1));
         let (is_open, length, has_room) = (hw.state("open", 1, 0), hw.register("length", RUN_BITS), hw.forward(1));
-        let (next, run_strobes) = (latch("next", records, word + 1), latch("strobes", records, strobes));
+        let (next, run_strobes) = (capture("next", records, word + 1), capture("strobes", records, strobes));
         let continues = *is_open & word.equals(next) & strobes.equals(run_strobes) & !length.top_bit();
         let opens = records & !continues;
         let closes = *is_open & (opens | !running & *has_room);
         is_open.set(records | *is_open & !closes);
         length.set_when(records, continues.mux(*length + 1, length.like(1)));
 
-        let run = hw.concat([latch("first", opens, word), *length, run_strobes]);
+        let run = hw.concat([capture("first", opens, word), *length, run_strobes]);
         let runs = Fifo::unchecked("runs", QUEUED_RUNS, closes, run);
         let queued = Credits::new(QUEUED_RUNS, closes, runs.moves());
         // Half of the queue is spare, for the writes that are on their way.

@@ -106,34 +106,34 @@ pub fn build<'h>(
     buffers: Vec<Buffer<'h>>,
 ) -> (MemorySystem<'h>, CardProbes) {
     let (bus, mut masters) = (Bus { masters: buffers.len() as u32, ..bus }, Vec::new());
-    let units = memory::build_on(hw, bus, pacer.start(), finish, buffers, |clients| {
+    let system = memory::build_on(hw, bus, pacer.start(), finish, buffers, |clients| {
         masters = clients;
         hw.bit(false)
     });
     hw.module("card", "The DMA engine, a channel for each array, and the bank controllers.", || {
         let engine = Engine::new(hw, wiring, specs.len(), launch);
-        let progress = pacer.progress(engine.starts, units.done);
+        let progress = pacer.progress(engine.starts, system.done);
         let channel = |(spec, inlet): (&ChannelSpec, _)| {
             let master = &mut masters[spec.master as usize];
             // An ordering point has a reader even if it only stores.
             let readers = take(&mut master.readers);
             let writers = if spec.writes { take(&mut master.writers) } else { Vec::new() };
             let clients = Clients {
-                readers: readers.into_iter().map(|client| client.link).collect(),
-                writers: writers.into_iter().map(|client| client.link).collect(),
+                readers: readers.into_iter().map(|client| client.interface).collect(),
+                writers: writers.into_iter().map(|client| client.interface).collect(),
             };
             Channel::new(wiring, spec, inlet, progress, &clients)
         };
         let channels: Vec<_> = specs.iter().zip(&engine.inlets).map(channel).collect();
-        banks::build(hw, wiring, &channels.iter().map(|channel| channel.port).collect::<Vec<_>>());
+        banks::build(hw, wiring, &channels.iter().map(|channel| channel.bank).collect::<Vec<_>>());
         let is_sending = uplink::build(hw, wiring, &channels.iter().map(|each| &each.packets[..]).collect::<Vec<_>>());
 
         let is_busy = hw.any(channels.iter().map(|channel| channel.is_busy));
         engine.is_idle.drive(!(is_busy | is_sending | progress.running));
         pacer.connect(engine.starts, channels.iter().map(|channel| channel.permitted).collect(), &engine.shares);
         let spills = channels.iter().map(|channel| hw.probe(channel.spills)).collect();
-        let error = hw.any(channels.iter().map(|channel| channel.strays));
+        let error = hw.any(channels.iter().map(|channel| channel.is_out_of_range));
         let probes = CardProbes { running: hw.probe(progress.running), spills };
-        (MemorySystem { done: engine.ends, error, ..units }, probes)
+        (MemorySystem { done: engine.ends, error, ..system }, probes)
     })
 }

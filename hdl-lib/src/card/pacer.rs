@@ -16,6 +16,13 @@ pub struct Pacer<'h> {
     retires: Vec<Wire<'h>>,
 }
 
+/// The part of one counter's range that this FPGA runs.
+#[derive(Clone, Copy)]
+pub struct Share<'h> {
+    pub start: Wire<'h>,
+    pub end: Wire<'h>,
+}
+
 /// How far the kernel has come.
 #[derive(Clone, Copy)]
 pub(super) struct Progress<'h> {
@@ -54,7 +61,7 @@ impl<'h> Pacer<'h> {
         admitted
     }
 
-    /// Adds a compute unit, by the pulse at the end of each of its iterations. Units take iterations in turn.
+    /// Adds a compute unit, by the pulse at the end of each of its iterations. Compute units take iterations in turn.
     pub fn add_unit(&mut self, retires: Wire<'h>) {
         self.retires.push(retires);
     }
@@ -66,24 +73,24 @@ impl<'h> Pacer<'h> {
     }
 
     fn retires_in_order(&self, starts: Wire<'h>) -> Wire<'h> {
-        let (hw, units) = (starts.builder(), self.retires.len() as u64);
-        if units < 2 {
+        let (hw, compute_units) = (starts.builder(), self.retires.len() as u64);
+        if compute_units < 2 {
             return hw.any(self.retires.iter().copied());
         }
-        let turn = hw.state("turn", crate::bits_for(units - 1), 0);
-        let counts = |(unit, &retires): (u64, &Wire<'h>)| {
+        let turn = hw.state("turn", crate::bits_for(compute_units - 1), 0);
+        let counts = |(index, &retires): (u64, &Wire<'h>)| {
             let lead = hw.state("lead", LEAD_BITS, 0);
-            let counts = turn.is(unit) & lead.any_set();
+            let counts = turn.is(index) & lead.any_set();
             lead.set(*lead + retires.resize(LEAD_BITS) - counts.resize(LEAD_BITS));
             counts
         };
         let counts = hw.any((0..).zip(&self.retires).map(counts));
-        turn.set_when(starts | counts, (starts | turn.is(units - 1)).mux(turn.like(0), *turn + 1));
+        turn.set_when(starts | counts, (starts | turn.is(compute_units - 1)).mux(turn.like(0), *turn + 1));
         counts
     }
 
     /// Each of `permitted` only grows during a launch, so their least may come late.
-    pub(super) fn connect(self, starts: Wire<'h>, mut permitted: Vec<Wire<'h>>, shares: &[[Wire<'h>; 2]]) {
+    pub(super) fn connect(self, starts: Wire<'h>, mut permitted: Vec<Wire<'h>>, shares: &[Share<'h>]) {
         let mut levels = 0;
         while permitted.len() > 1 {
             let least = |pair: &[Wire<'h>]| pair.get(1).map_or(pair[0], |&odd| odd.less(pair[0]).mux(odd, pair[0]));
@@ -92,7 +99,10 @@ impl<'h> Pacer<'h> {
         }
         self.permitted.drive(permitted.pop().unwrap_or_else(|| !self.permitted.like(0)));
         self.start.drive(starts.delayed_state(levels + 1));
-        self.shares.iter().flatten().zip(shares.iter().flatten()).for_each(|(end, &wire)| end.drive(wire));
+        for ([start, end], share) in self.shares.iter().zip(shares) {
+            start.drive(share.start);
+            end.drive(share.end);
+        }
     }
 }
 

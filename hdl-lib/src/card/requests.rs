@@ -2,7 +2,7 @@
 
 use super::descriptor::Placed;
 use crate::memory::lines::{BURST_BITS, Bursts};
-use crate::memory::plumbing::{Arbiter, latch, skid, unpack};
+use crate::memory::plumbing::{Arbiter, capture, skid, unpack};
 use crate::netlist::{Builder, Forward, Wire};
 
 /// The word that the kernel reads or writes next.
@@ -12,7 +12,7 @@ pub struct Request<'h> {
     pub client: Wire<'h>,
     pub ends_burst: Wire<'h>,
     /// It is outside the words that the channel was given.
-    pub strays: Wire<'h>,
+    pub is_out_of_range: Wire<'h>,
     pub moves: Forward<'h>,
 }
 
@@ -21,7 +21,7 @@ impl<'h> Request<'h> {
         let moves = hw.forward(1);
         if clients.is_empty() {
             let (never, word, client) = (hw.bit(false), hw.constant(0, 32), hw.concat([]));
-            return Self { valid: never, word, client, ends_burst: never, strays: never, moves };
+            return Self { valid: never, word, client, ends_burst: never, is_out_of_range: never, moves };
         }
         hw.module(name, "", || {
             let (valid, word, more) =
@@ -35,14 +35,14 @@ impl<'h> Request<'h> {
             more.set_when(steps, is_free.mux(turn.select(clients.iter().map(|bursts| bursts.more)), *more - 1));
             valid.set_when(is_free, turn.grants);
 
-            let is_far = latch("far", is_free, (first >> 32).any_set());
-            let strays = is_far | word.less(placed.first) | !word.less(placed.end);
-            let fields = [*word, latch("client", is_free, turn.index), more.is(0), strays];
+            let is_far = capture("far", is_free, (first >> 32).any_set());
+            let is_out_of_range = is_far | word.less(placed.first) | !word.less(placed.end);
+            let fields = [*word, capture("client", is_free, turn.index), more.is(0), is_out_of_range];
             let (offered, room) = skid(*valid & *has_room, hw.concat(fields));
             has_room.drive(room);
             offered.ready.drive(*moves);
-            let [word, client, ends_burst, strays] = unpack(offered.data, fields);
-            Self { valid: offered.valid, word, client, ends_burst, strays, moves }
+            let [word, client, ends_burst, is_out_of_range] = unpack(offered.data, fields);
+            Self { valid: offered.valid, word, client, ends_burst, is_out_of_range, moves }
         })
     }
 }

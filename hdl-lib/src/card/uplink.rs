@@ -5,7 +5,7 @@
 
 use super::descriptor::CHANNEL_BITS;
 use super::{BURST_WORDS, Wiring};
-use crate::memory::plumbing::{Arbiter, latch, queue, skid, widen};
+use crate::memory::plumbing::{Arbiter, capture, fields, queue, skid, widen};
 use crate::netlist::{Builder, Wire};
 use crate::parts::{Credits, Stream};
 
@@ -35,10 +35,10 @@ impl<'h> Packer<'h> {
             let keep = |index: u32| hw.state("word", word.width(), 0).set_when(arrives & lane.is(index.into()), word);
             let filled = hw.concat((0..lanes).map(|index| !lane.less(lane.like(index.into())) | hw.bit(index == 0)));
             let pushes = (arrives & (is_last | lane.is(u64::from(lanes - 1)))).delayed_state(1);
-            let fields = [hw.concat((0..lanes).map(keep)), filled.delayed(1), is_last.delayed(1)];
+            let fields @ [.., closes] = [hw.concat((0..lanes).map(keep)), filled.delayed(1), is_last.delayed(1)];
             let (head, [beat, words, is_last]) = queue("beats", wiring.queued_beats(), pushes, fields);
 
-            let whole = Credits::new(2 * BURST_WORDS, pushes & fields[2], head.moves() & is_last).taken.any_set();
+            let whole = Credits::new(2 * BURST_WORDS, pushes & closes, head.moves() & is_last).taken.any_set();
             let beats = Stream::new(head.valid & whole, beat);
             head.ready.drive(*beats.ready & whole);
             let reserved = Credits::new(wiring.queued_beats(), reserves, beats.moves());
@@ -64,11 +64,11 @@ pub fn build<'h>(hw: &'h Builder, wiring: Wiring, channels: &[&[Packets<'h>]]) -
             false => merge(hw, &sources),
         };
         out.ready.drive(hw.input("m_axis_link_tready", 1));
-        let mut fields = out.data.split(widths);
-        fields[1] = widen(fields[1], wiring.beat_bits() / 8);
-        for (signal, wire) in
-            ["data", "keep", "last", "id", "user"].into_iter().zip(fields).chain([("valid", out.valid)])
-        {
+        let [data, words, last, id, user] = fields(out.data, widths);
+        let keep = widen(words, wiring.beat_bits() / 8);
+        let signals =
+            [("data", data), ("keep", keep), ("last", last), ("id", id), ("user", user), ("valid", out.valid)];
+        for (signal, wire) in signals {
             hw.output(&format!("m_axis_link_t{signal}"), wire);
         }
         out.valid
@@ -86,7 +86,7 @@ fn merge<'h>(hw: &'h Builder, sources: &[(Stream<'h>, Wire<'h>)]) -> Stream<'h> 
     };
     let offers: Vec<_> = (0..).zip(sources).map(offer).collect();
     let turn = Arbiter::new(&offers, *has_room);
-    holder.drive(latch("holder", turn.grants, turn.index));
+    holder.drive(capture("holder", turn.grants, turn.index));
     is_held.set_when(turn.grants, !turn.select(sources.iter().map(|&(_, is_last)| is_last)));
     let (out, room) = skid(turn.grants, turn.select(offers.iter().map(|offer| offer.data)));
     has_room.drive(room);

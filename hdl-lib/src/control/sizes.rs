@@ -43,11 +43,11 @@ pub struct Sizes<'h> {
 }
 
 pub struct Check<'h> {
-    /// Set from a change until the verdict is known: at most 28 cycles for groups of up to 256, and 113 for any.
+    /// Set from a change until the result is known: at most 28 cycles for groups of up to 256, and 113 for any.
     pub is_busy: Wire<'h>,
     /// While busy: 0 to 2 for a global size, 3 to 5 for a local size, and 6 to 8 for a number of groups.
     pub asks_for: Wire<'h>,
-    /// The verdict, while not busy. It is set after reset, when the sizes are zero.
+    /// The result, while not busy. It is set after reset, when the sizes are zero.
     pub is_wrong: Wire<'h>,
 }
 

@@ -1,17 +1,17 @@
 //! Prices operators by the bit, in hundredths of a LUT.
 
-use super::wiring::Wiring;
+use super::connectivity::Connectivity;
 use crate::bits_for;
 use crate::netlist::{Binary, Net, Op};
 use crate::target::Costs;
 
 /// The cost of the node `net`, which computes `op`.
-pub fn hundredths_of_luts(costs: &Costs, wiring: &Wiring, net: Net, op: &Op) -> u32 {
-    let result = &wiring.bits[net];
+pub fn hundredths_of_luts(costs: &Costs, connectivity: &Connectivity, net: Net, op: &Op) -> u32 {
+    let result = &connectivity.bits[net];
     // `prices` are those of a bit with no, one and two variable operands.
     let bitwise = |a: Net, b: Net, prices: [u32; 3]| {
-        let columns = result.iter().zip(wiring.bits[a].iter().zip(&wiring.bits[b]));
-        let read = columns.filter(|&(&bit, _)| wiring.is_read(bit));
+        let columns = result.iter().zip(connectivity.bits[a].iter().zip(&connectivity.bits[b]));
+        let read = columns.filter(|&(&bit, _)| connectivity.is_read(bit));
         read.map(|(_, (a, b))| prices[usize::from(a.is_some()) + usize::from(b.is_some())]).sum()
     };
     let (op, a, b) = match *op {
@@ -23,20 +23,21 @@ pub fn hundredths_of_luts(costs: &Costs, wiring: &Wiring, net: Net, op: &Op) -> 
         Binary::And | Binary::Or | Binary::Xor => bitwise(a, b, [0, 0, costs.gate]),
         Binary::Add | Binary::Sub => {
             // A column that nothing reads still makes a carry.
-            let length = result.iter().rposition(|&bit| wiring.is_read(bit)).map_or(0, |top| top + 1);
-            let columns = wiring.bits[a].iter().zip(&wiring.bits[b]).take(length);
+            let length = result.iter().rposition(|&bit| connectivity.is_read(bit)).map_or(0, |top| top + 1);
+            let columns = connectivity.bits[a].iter().zip(&connectivity.bits[b]).take(length);
             columns.map(|(a, b)| if a.is_some() && b.is_some() { costs.adder } else { costs.counter }).sum()
         }
-        Binary::Less => wiring.variable_bits(a).max(wiring.variable_bits(b)) * costs.less,
-        Binary::Equal => (wiring.variable_bits(a) + wiring.variable_bits(b)) * costs.equal_input,
+        Binary::Less => connectivity.variable_bits(a).max(connectivity.variable_bits(b)) * costs.less,
+        Binary::Equal => (connectivity.variable_bits(a) + connectivity.variable_bits(b)) * costs.equal_input,
         Binary::Mul => 0,
         Binary::ShiftLeft | Binary::ShiftRight | Binary::ShiftRightSigned => {
-            let (width, read) = (result.len() as u32, result.iter().filter(|&&bit| wiring.is_read(bit)).count() as u32);
-            if wiring.variable_bits(a) == 0 {
+            let (width, read) =
+                (result.len() as u32, result.iter().filter(|&&bit| connectivity.is_read(bit)).count() as u32);
+            if connectivity.variable_bits(a) == 0 {
                 return read * costs.gate;
             }
             // Each stage keeps only the bits that the shorter shifts after it can reach.
-            let stages = 0..wiring.variable_bits(b).min(bits_for(u64::from(width) - 1));
+            let stages = 0..connectivity.variable_bits(b).min(bits_for(u64::from(width) - 1));
             stages.map(|stage| width.min(read + (1 << stage) - 1)).sum::<u32>() * 2 * costs.mux_input
         }
     }

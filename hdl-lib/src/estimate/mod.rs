@@ -2,14 +2,14 @@
 //!
 //! Registers, RAMs and multipliers are counted as Yosys maps them. Logic is priced by the bit.
 
+mod connectivity;
 mod logic;
 mod registers;
-mod wiring;
 
 use crate::netlist::{Binary, Netlist, Op, RamData, Scope};
 use crate::target::{Area, Costs, Target};
+use connectivity::Connectivity;
 use cranelift_entity::SecondaryMap;
-use wiring::Wiring;
 
 pub fn estimate_area(netlist: &Netlist, target: Target) -> Area {
     let (logic, rest) = by_scope(netlist, target);
@@ -25,8 +25,8 @@ pub fn estimate_by_scope(netlist: &Netlist, target: Target) -> SecondaryMap<Scop
 
 /// The logic in hundredths of LUTs, and all else.
 fn by_scope(netlist: &Netlist, target: Target) -> (SecondaryMap<Scope, u64>, SecondaryMap<Scope, Area>) {
-    let (costs, wiring) = (&target.description().costs, Wiring::of(netlist));
-    let (mut logic, mut rest) = (SecondaryMap::new(), registers::areas(costs, netlist, &wiring));
+    let (costs, connectivity) = (&target.description().costs, Connectivity::of(netlist));
+    let (mut logic, mut rest) = (SecondaryMap::new(), registers::areas(costs, netlist, &connectivity));
     for (net, node) in &netlist.nodes {
         let width = |net| netlist.nodes[net].width;
         let hard_block = match node.op {
@@ -35,7 +35,7 @@ fn by_scope(netlist: &Netlist, target: Target) -> (SecondaryMap<Scope, u64>, Sec
             Op::ClockedRead { ram, .. } => clocked_ram(costs, &netlist.rams[ram]),
             _ => Area::default(),
         };
-        logic[node.scope] += u64::from(logic::hundredths_of_luts(costs, &wiring, net, &node.op));
+        logic[node.scope] += u64::from(logic::hundredths_of_luts(costs, &connectivity, net, &node.op));
         rest[node.scope] = rest[node.scope] + hard_block;
     }
     (logic, rest)

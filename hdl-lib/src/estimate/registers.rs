@@ -1,6 +1,6 @@
 //! Counts the register bits that stay flip-flops, and those that become shift registers or vanish into DSP blocks.
 
-use super::wiring::{Bit, Wiring};
+use super::connectivity::{Bit, Connectivity};
 use crate::netlist::{Binary, Net, Netlist, Op, Scope};
 use crate::target::{Area, Costs};
 use cranelift_entity::{EntitySet, SecondaryMap};
@@ -17,14 +17,15 @@ struct Stage {
     scope: Scope,
 }
 
-pub fn areas(costs: &Costs, netlist: &Netlist, wiring: &Wiring) -> SecondaryMap<Scope, Area> {
-    let (products, factors) = if costs.dsp_has_registers { dsp_pins(netlist, wiring) } else { Default::default() };
+pub fn areas(costs: &Costs, netlist: &Netlist, connectivity: &Connectivity) -> SecondaryMap<Scope, Area> {
+    let (products, factors) =
+        if costs.dsp_has_registers { dsp_pins(netlist, connectivity) } else { Default::default() };
     let (mut stages, mut areas) = (SecondaryMap::<Bit, Option<Stage>>::new(), SecondaryMap::new());
     let mut add = |scope: Scope, area: Area| areas[scope] = area + areas[scope];
     for (net, node) in &netlist.nodes {
         let Op::Register { next, enable, reset } = node.op else { continue };
-        for (&bit, &input) in iter::zip(wiring.bits[net].iter().flatten(), &wiring.bits[next]) {
-            match (wiring.readers[bit], input, reset) {
+        for (&bit, &input) in iter::zip(connectivity.bits[net].iter().flatten(), &connectivity.bits[next]) {
+            match (connectivity.readers[bit], input, reset) {
                 (0, ..) | (_, None, None) => {}
                 (_, _, Some(_)) => add(node.scope, Area::flip_flops(1)),
                 (readers, Some(input), _) if products.contains(input) || readers == 1 && factors.contains(bit) => {}
@@ -36,27 +37,27 @@ pub fn areas(costs: &Costs, netlist: &Netlist, wiring: &Wiring) -> SecondaryMap<
         Some(longest) if length >= SHORTEST_SHIFT_REGISTER => Area::luts(length.div_ceil(longest)),
         _ => Area::flip_flops(length),
     };
-    run_lengths(&stages, wiring).into_iter().for_each(|(scope, length)| add(scope, run(length)));
+    run_lengths(&stages, connectivity).into_iter().for_each(|(scope, length)| add(scope, run(length)));
     areas
 }
 
 /// The bits that come out of multipliers, and those that go in.
-fn dsp_pins(netlist: &Netlist, wiring: &Wiring) -> (EntitySet<Bit>, EntitySet<Bit>) {
+fn dsp_pins(netlist: &Netlist, connectivity: &Connectivity) -> (EntitySet<Bit>, EntitySet<Bit>) {
     let (mut products, mut factors) = (EntitySet::new(), EntitySet::new());
     for (net, node) in &netlist.nodes {
         if let Op::Binary(Binary::Mul, a, b) = node.op {
-            products.extend(wiring.bits[net].iter().flatten().copied());
-            factors.extend(wiring.bits[a].iter().chain(&wiring.bits[b]).flatten().copied());
+            products.extend(connectivity.bits[net].iter().flatten().copied());
+            factors.extend(connectivity.bits[a].iter().chain(&connectivity.bits[b]).flatten().copied());
         }
     }
     (products, factors)
 }
 
 /// A run moves as one, and nothing taps it before its end, in whose scope it counts.
-fn run_lengths(stages: &SecondaryMap<Bit, Option<Stage>>, wiring: &Wiring) -> Vec<(Scope, u32)> {
+fn run_lengths(stages: &SecondaryMap<Bit, Option<Stage>>, connectivity: &Connectivity) -> Vec<(Scope, u32)> {
     let previous = |&bit: &Bit| {
         let Stage { input, enable, .. } = stages[bit]?;
-        (stages[input]?.enable == enable && wiring.readers[input] == 1).then_some(input)
+        (stages[input]?.enable == enable && connectivity.readers[input] == 1).then_some(input)
     };
     let bits = || stages.keys().filter(|&bit| stages[bit].is_some());
     let mut inside = EntitySet::new();

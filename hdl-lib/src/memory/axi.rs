@@ -20,7 +20,7 @@ const CACHE: u64 = 0b0011;
 
 /// One AXI4 master, and the clients that share it.
 pub struct Master<'h> {
-    ports: Ports<'h>,
+    signals: Signals<'h>,
     pub readers: Vec<Client<'h, Reader<'h>>>,
     pub writers: Vec<Client<'h, Writer<'h>>>,
 }
@@ -28,24 +28,25 @@ pub struct Master<'h> {
 impl<'h> Master<'h> {
     pub fn new(hw: &'h Builder, index: u32, bus: Bus) -> Self {
         let name = if index == 0 { "gmem".into() } else { format!("gmem{index}") };
-        let ports = Ports { hw, name, bus_bytes: bus.bits / 8, limits: bus.limits.used() };
-        Self { ports, readers: vec![], writers: vec![] }
+        let signals = Signals { hw, name, bus_bytes: bus.bits / 8, limits: bus.limits.used() };
+        Self { signals, readers: vec![], writers: vec![] }
     }
 
     /// Gives a pulse for each error response.
     pub fn build(self) -> Wire<'h> {
-        read(&self.ports, self.readers) | write(&self.ports, self.writers)
+        read(&self.signals, self.readers) | write(&self.signals, self.writers)
     }
 }
 
-struct Ports<'h> {
+/// Makes the top-level signals of one master.
+struct Signals<'h> {
     hw: &'h Builder,
     name: String,
     bus_bytes: u32,
     limits: Limits,
 }
 
-impl<'h> Ports<'h> {
+impl<'h> Signals<'h> {
     fn input(&self, signal: &str, width: u32) -> Wire<'h> {
         self.hw.input(&format!("m_axi_{}_{signal}", self.name), width)
     }
@@ -56,36 +57,36 @@ impl<'h> Ports<'h> {
 }
 
 /// Makes the AR and R channels. Gives a pulse for each beat with an error response.
-fn read<'h>(ports: &Ports<'h>, mut clients: Vec<Client<'h, Reader<'h>>>) -> Wire<'h> {
-    let &Ports { hw, ref name, bus_bytes, limits } = ports;
+fn read<'h>(signals: &Signals<'h>, mut clients: Vec<Client<'h, Reader<'h>>>) -> Wire<'h> {
+    let &Signals { hw, ref name, bus_bytes, limits } = signals;
     hw.module(&format!("{name}_read"), "Takes read bursts in turn, and hands each answer to its client.", || {
         if clients.is_empty() {
             clients.push(idle(hw, |bursts| Reader { bursts, arrivals: Arrivals::pending(hw, bus_bytes) }));
         }
-        let (valid, error) = answers(ports, "r");
-        let (data, is_last) = (ports.input("rdata", 8 * bus_bytes).delayed(1), ports.input("rlast", 1).delayed(1));
-        let bursts: Vec<_> = clients.iter().map(|client| (client.base, client.link.bursts)).collect();
-        let turns = addresses(ports, "ar", limits.reads_in_flight, &bursts, hw.bit(true), valid & is_last);
+        let (valid, error) = answers(signals, "r");
+        let (data, is_last) = (signals.input("rdata", 8 * bus_bytes).delayed(1), signals.input("rlast", 1).delayed(1));
+        let bursts: Vec<_> = clients.iter().map(|client| (client.base, client.interface.bursts)).collect();
+        let turns = addresses(signals, "ar", limits.reads_in_flight, &bursts, hw.bit(true), valid & is_last);
         for (index, client) in (0..).zip(&clients) {
-            client.link.arrivals.drive(valid & turns.oldest.is(index), data);
+            client.interface.arrivals.drive(valid & turns.oldest.is(index), data);
         }
         error
     })
 }
 
 /// Makes the AW, W and B channels. Gives a pulse for each error response.
-fn write<'h>(ports: &Ports<'h>, mut clients: Vec<Client<'h, Writer<'h>>>) -> Wire<'h> {
-    let &Ports { hw, ref name, bus_bytes, .. } = ports;
+fn write<'h>(signals: &Signals<'h>, mut clients: Vec<Client<'h, Writer<'h>>>) -> Wire<'h> {
+    let &Signals { hw, ref name, bus_bytes, .. } = signals;
     hw.module(&format!("{name}_write"), "Takes write bursts in turn, sends their data, and reports responses.", || {
         if clients.is_empty() {
             let (words, strobes) = (never(hw, 8 * bus_bytes), hw.constant(0, bus_bytes));
             clients.push(idle(hw, |bursts| Writer { bursts, words, strobes, answered: hw.forward(1) }));
         }
-        let ((valid, error), room) = (answers(ports, "b"), hw.forward(1));
-        let bursts: Vec<_> = clients.iter().map(|client| (client.base, client.link.bursts)).collect();
-        let turns = addresses(ports, "aw", WRITES_IN_FLIGHT, &bursts, *room, valid);
-        let writers: Vec<_> = clients.iter().map(|client| client.link).collect();
-        room.drive(send_data(ports, &turns, &writers));
+        let ((valid, error), room) = (answers(signals, "b"), hw.forward(1));
+        let bursts: Vec<_> = clients.iter().map(|client| (client.base, client.interface.bursts)).collect();
+        let turns = addresses(signals, "aw", WRITES_IN_FLIGHT, &bursts, *room, valid);
+        let writers: Vec<_> = clients.iter().map(|client| client.interface).collect();
+        room.drive(send_data(signals, &turns, &writers));
         for (index, writer) in (0..).zip(&writers) {
             writer.answered.drive(valid & turns.oldest.is(index));
         }
@@ -98,17 +99,17 @@ fn never(hw: &Builder, width: u32) -> Stream<'_> {
 }
 
 /// A client that asks for nothing, so that the ports are there all the same.
-fn idle<'h, Link>(hw: &'h Builder, link: impl FnOnce(Bursts<'h>) -> Link) -> Client<'h, Link> {
+fn idle<'h, Interface>(hw: &'h Builder, interface: impl FnOnce(Bursts<'h>) -> Interface) -> Client<'h, Interface> {
     let bursts = Bursts { first: never(hw, PAGE_BITS), more: hw.constant(0, BURST_BITS) };
-    Client { base: hw.constant(0, 64), link: link(bursts) }
+    Client { base: hw.constant(0, 64), interface: interface(bursts) }
 }
 
 /// The R or the B channel, one cycle late: whether it has an answer, and whether that is an error.
-fn answers<'h>(ports: &Ports<'h>, channel: &str) -> (Wire<'h>, Wire<'h>) {
-    ports.output(&format!("{channel}ready"), ports.hw.bit(true));
-    ports.input(&format!("{channel}id"), 1);
-    let valid = ports.input(&format!("{channel}valid"), 1);
-    let error = valid & ports.input(&format!("{channel}resp"), 2).top_bit();
+fn answers<'h>(signals: &Signals<'h>, channel: &str) -> (Wire<'h>, Wire<'h>) {
+    signals.output(&format!("{channel}ready"), signals.hw.bit(true));
+    signals.input(&format!("{channel}id"), 1);
+    let valid = signals.input(&format!("{channel}valid"), 1);
+    let error = valid & signals.input(&format!("{channel}resp"), 2).top_bit();
     (valid.delayed_state(1), error.delayed_state(1))
 }
 
@@ -123,14 +124,14 @@ struct Turns<'h> {
 
 /// The AR or the AW channel, for bursts with their buffers' addresses. `answered` pulses at the end of each.
 fn addresses<'h>(
-    ports: &Ports<'h>,
+    signals: &Signals<'h>,
     channel: &str,
     in_flight: u32,
     clients: &[(Wire<'h>, Bursts<'h>)],
     room: Wire<'h>,
     answered: Wire<'h>,
 ) -> Turns<'h> {
-    let &Ports { hw, bus_bytes, limits, .. } = ports;
+    let &Signals { hw, bus_bytes, limits, .. } = signals;
     let (open, streams) = (hw.forward(1), clients.iter().map(|(_, bursts)| bursts.first).collect::<Vec<_>>());
     let arbiter = Arbiter::new(&streams, *open);
     let order = Fifo::unchecked("order", in_flight.max(2), arbiter.grants, arbiter.index);
@@ -146,8 +147,8 @@ fn addresses<'h>(
     let address = hw.concat([offset.resize(PAGE_BITS), page + offset.above(PAGE_BITS)]);
 
     let offered = Stage::after("offered", chosen.stream(address));
-    offered.ready.drive(ports.input(&format!("{channel}ready"), 1));
-    let signals = [
+    offered.ready.drive(signals.input(&format!("{channel}ready"), 1));
+    let fields = [
         ("valid", offered.valid),
         ("addr", offered.hold("address", address)),
         ("len", offered.hold("more", chosen.hold("more", more)).resize(8)),
@@ -159,13 +160,13 @@ fn addresses<'h>(
         ("prot", hw.constant(0, 3)),
         ("qos", hw.constant(0, 4)),
     ];
-    signals.into_iter().for_each(|(signal, wire)| ports.output(&format!("{channel}{signal}"), wire));
+    fields.into_iter().for_each(|(signal, wire)| signals.output(&format!("{channel}{signal}"), wire));
     Turns { arbiter, more, oldest: order.data }
 }
 
 /// The W channel, which does not wait for AWREADY. Gives whether another burst may have its turn.
-fn send_data<'h>(ports: &Ports<'h>, turns: &Turns<'h>, writers: &[Writer<'h>]) -> Wire<'h> {
-    let (hw, grants) = (ports.hw, turns.arbiter.grants);
+fn send_data<'h>(signals: &Signals<'h>, turns: &Turns<'h>, writers: &[Writer<'h>]) -> Wire<'h> {
+    let (hw, grants) = (signals.hw, turns.arbiter.grants);
     let (burst, [client, more]) = queue("unsent", UNSENT_WRITES, grants, [turns.arbiter.index, turns.more]);
     let beat = Stage::new("beat", burst.valid);
     let (sends, sent) = (burst.valid & beat.advances, hw.state("sent", BURST_BITS, 0));
@@ -177,12 +178,12 @@ fn send_data<'h>(ports: &Ports<'h>, turns: &Turns<'h>, writers: &[Writer<'h>]) -
     }
 
     let (words, strobes): (Vec<_>, Vec<_>) = writers.iter().map(|writer| (writer.words.data, writer.strobes)).unzip();
-    beat.ready.drive(ports.input("wready", 1));
-    ports.output("wvalid", beat.valid);
+    beat.ready.drive(signals.input("wready", 1));
+    signals.output("wvalid", beat.valid);
     // A byte with no strobe is zero. It would otherwise be stale or X, and an X stops some bus models.
     let (word, strobes) = (client.pick(&words), client.pick(&strobes));
-    ports.output("wdata", beat.hold("data", overlay(strobes, word, word.like(0))));
-    ports.output("wstrb", beat.hold("strobes", strobes));
-    ports.output("wlast", beat.hold("last", is_last));
+    signals.output("wdata", beat.hold("data", overlay(strobes, word, word.like(0))));
+    signals.output("wstrb", beat.hold("strobes", strobes));
+    signals.output("wlast", beat.hold("last", is_last));
     Credits::new(UNSENT_WRITES, grants, burst.moves()).available
 }

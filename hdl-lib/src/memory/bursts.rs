@@ -1,11 +1,11 @@
 //! The request generators, which merge consecutive lines into bursts.
 //!
 //! A burst is *open* while lines may join it. It closes when a line does not continue it, when its source falls
-//! quiet, or when its patience ends. A read is offered one cycle later, a write three.
+//! quiet, or when its timeout ends. A read is offered one cycle later, a write three.
 //! Lines pass at one a cycle, scattered or not.
 
-use super::lines::{BURST_BITS, Bursts, Fetches, Pace, Reader, Stores, Writer};
-use super::plumbing::{has_waited, latch, queue, skid, unpack, widen};
+use super::lines::{BURST_BITS, Bursts, Coalescing, Fetches, Reader, Stores, Writer};
+use super::plumbing::{capture, has_waited, queue, skid, unpack, widen};
 use crate::netlist::Wire;
 use crate::parts::{Credits, Fifo, Stream};
 
@@ -18,65 +18,69 @@ pub fn reader(fetches: Fetches<'_>, burst_bits: u32) -> Reader<'_> {
     let hw = fetches.lines.valid.builder();
     hw.module("read_bursts", "Merges reads of consecutive lines.", || {
         let room = hw.forward(1);
-        let merger = Merger::new(fetches.lines, fetches.pace, burst_bits, *room);
-        let (head, has_room) = skid(merger.closes, hw.concat(merger.burst));
+        let coalescer = Coalescer::new(fetches.lines, fetches.coalescing, burst_bits, *room);
+        let (head, has_room) = skid(coalescer.closes, hw.concat([coalescer.first, coalescer.more]));
         room.drive(has_room);
-        let [first, more] = unpack(head.data, merger.burst);
+        let [first, more] = unpack(head.data, [coalescer.first, coalescer.more]);
         Reader { bursts: Bursts { first: head.with_data(first), more }, arrivals: fetches.arrivals }
     })
 }
 
-/// Bursts have at most `1 << burst_bits` lines. There is a receipt for the last line of each.
+/// Bursts have at most `1 << burst_bits` lines. There is an acknowledgement for the last line of each.
 pub fn writer(stores: Stores<'_>, burst_bits: u32) -> Writer<'_> {
     let hw = stores.data.builder();
     hw.module("write_bursts", "Merges writes of consecutive lines, and holds their data.", || {
         let (room, answered) = (hw.forward(1), hw.forward(1));
-        let merger = Merger::new(stores.lines, stores.pace, burst_bits, *room);
+        let coalescer = Coalescer::new(stores.lines, stores.coalescing, burst_bits, *room);
         let takes = stores.lines.moves();
         let (words, [data, strobes]) = queue("words", QUEUED_LINES, takes, [stores.data, stores.strobes]);
         // `closes` comes too late in its cycle to write a RAM.
-        let (closed, mark) = (merger.closes.delayed_state(1), latch("mark", takes, stores.mark).delayed(1));
+        let (closed, mark) = (coalescer.closes.delayed_state(1), capture("mark", takes, stores.mark).delayed(1));
         let marks = Fifo::unchecked("marks", UNANSWERED_WRITES, closed, mark);
         marks.ready.drive(*answered);
 
-        let unanswered = Credits::new(UNANSWERED_WRITES, merger.closes, *answered);
+        let unanswered = Credits::new(UNANSWERED_WRITES, coalescer.closes, *answered);
         room.drive(unanswered.available & Credits::new(QUEUED_LINES, takes, words.moves().delayed_state(1)).available);
-        stores.receipts.drive(*answered, marks.data, !merger.is_open & unanswered.taken.is(0));
+        stores.acks.drive(*answered, marks.data, !coalescer.is_open & unanswered.taken.is(0));
         // Each queued burst has a line in `words`, so this queue cannot overflow.
-        let (head, [first, more]) = queue("bursts", QUEUED_LINES, closed, merger.burst.map(|field| field.delayed(1)));
+        let (head, [first, more]) =
+            queue("bursts", QUEUED_LINES, closed, [coalescer.first, coalescer.more].map(|field| field.delayed(1)));
         let bursts = Bursts { first: head.with_data(first), more };
         Writer { bursts, words: words.with_data(data), strobes: widen(strobes, data.width() / 8), answered }
     })
 }
 
-struct Merger<'h> {
+struct Coalescer<'h> {
     is_open: Wire<'h>,
     closes: Wire<'h>,
-    /// The open burst: its first line, and how many follow.
-    burst: [Wire<'h>; 2],
+    /// The open burst's first line.
+    first: Wire<'h>,
+    /// How many lines follow that.
+    more: Wire<'h>,
 }
 
-impl<'h> Merger<'h> {
+impl<'h> Coalescer<'h> {
     /// Stands still while there is no `room`.
-    fn new(lines: Stream<'h>, pace: Pace<'h>, burst_bits: u32, room: Wire<'h>) -> Self {
+    fn new(lines: Stream<'h>, coalescing: Coalescing<'h>, burst_bits: u32, room: Wire<'h>) -> Self {
         let hw = room.builder();
         lines.ready.drive(room);
         let (takes, is_open, expired) = (lines.moves(), hw.state("open", 1, 0), hw.forward(1));
         let (place, block) = (lines.data.resize(burst_bits), lines.data.above(burst_bits));
         // This has a bit to spare, so that no line continues a burst past the end of its block.
-        let next_place = latch("next_place", takes, place.resize(burst_bits + 1) + 1);
-        let open_block = latch("block", takes, block);
+        let next_place = capture("next_place", takes, place.resize(burst_bits + 1) + 1);
+        let open_block = capture("block", takes, block);
         let continues = block.equals(open_block) & next_place.equals(place.resize(burst_bits + 1));
 
-        let closes = *is_open & room & (*expired | lines.valid.mux(!continues, pace.quiet));
+        let closes = *is_open & room & (*expired | lines.valid.mux(!continues, coalescing.quiet));
         let opens = takes & (closes | !*is_open);
-        expired.drive(has_waited(pace.patience, opens, room));
-        let first_place = latch("first_place", opens, place);
+        expired.drive(has_waited(coalescing.timeout, opens, room));
+        let first_place = capture("first_place", opens, place);
         let more = next_place.resize(burst_bits) + !first_place;
         Self {
             is_open: is_open.set(takes | (*is_open & !closes)),
             closes,
-            burst: [hw.concat([first_place, open_block]), more.resize(BURST_BITS)],
+            first: hw.concat([first_place, open_block]),
+            more: more.resize(BURST_BITS),
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use super::bursts;
 use super::lines::{Arrivals, BURST_BITS, Bursts, Fetches, Reader, Stores, Writer};
-use super::plumbing::{chunks, count, latch};
+use super::plumbing::{capture, chunks, count};
 use crate::parts::Stream;
 
 /// Bursts have at most `1 << burst_bits` words of the bus.
@@ -12,7 +12,7 @@ pub fn reader(fetches: Fetches<'_>, burst_bits: u32) -> Reader<'_> {
     hw.module("read_halves", "Joins two words of the bus into a line.", || {
         let halves = Arrivals::pending(hw, wide.arrivals.data.width() / 16);
         let is_upper = count("upper", 1, *halves.valid);
-        let line = hw.concat([latch("lower", *halves.valid, *halves.data), *halves.data]);
+        let line = hw.concat([capture("lower", *halves.valid, *halves.data), *halves.data]);
         wide.arrivals.drive(*halves.valid & is_upper, line);
         let bursts = if burst_bits == 0 { split(wide.bursts) } else { doubled(wide.bursts) };
         Reader { bursts, arrivals: halves }

@@ -16,15 +16,15 @@ pub const BURST_BITS: u32 = 4;
 
 /// When to stop waiting for lines that might join a burst.
 #[derive(Clone, Copy)]
-pub struct Pace<'h> {
+pub struct Coalescing<'h> {
     /// Nothing more is on its way.
     pub quiet: Wire<'h>,
     /// Cycles for which a line may be held back in any case: a power of two.
-    pub patience: u32,
+    pub timeout: u32,
 }
 
 /// Cycles for which `port` can hold a request back, and still have most of its requests under way.
-pub fn patience(port: &MemoryPort<'_>) -> u32 {
+pub fn timeout(port: &MemoryPort<'_>) -> u32 {
     if port.is_urgent { 1 } else { (port.in_flight / 4).clamp(2, 16) }
 }
 
@@ -51,7 +51,7 @@ impl<'h> Arrivals<'h> {
 pub struct Fetches<'h> {
     /// Line numbers.
     pub lines: Stream<'h>,
-    pub pace: Pace<'h>,
+    pub coalescing: Coalescing<'h>,
     pub arrivals: Arrivals<'h>,
 }
 
@@ -65,21 +65,21 @@ pub struct Stores<'h> {
     pub strobes: Wire<'h>,
     /// Any value by which the writer wants to learn how far its writes have come.
     pub mark: Wire<'h>,
-    pub pace: Pace<'h>,
-    pub receipts: Receipts<'h>,
+    pub coalescing: Coalescing<'h>,
+    pub acks: Acks<'h>,
 }
 
 /// How far [`Stores`] have come.
 #[derive(Clone, Copy)]
-pub struct Receipts<'h> {
+pub struct Acks<'h> {
     /// Pulses when all lines up to the one with `mark` have taken effect.
     pub valid: Forward<'h>,
     pub mark: Forward<'h>,
-    /// Every line that was taken before this cycle has had its receipt.
+    /// Every line that was taken before this cycle has had its acknowledgement.
     pub drained: Forward<'h>,
 }
 
-impl<'h> Receipts<'h> {
+impl<'h> Acks<'h> {
     pub fn pending(hw: &'h Builder, mark_bits: u32) -> Self {
         Self { valid: hw.forward(1), mark: hw.forward(mark_bits), drained: hw.forward(1) }
     }
@@ -118,7 +118,7 @@ pub struct Writer<'h> {
 }
 
 /// A [`Reader`] or a [`Writer`], and the 64-bit address of its buffer.
-pub struct Client<'h, Link> {
+pub struct Client<'h, Interface> {
     pub base: Wire<'h>,
-    pub link: Link,
+    pub interface: Interface,
 }

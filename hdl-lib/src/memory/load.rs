@@ -8,8 +8,8 @@
 //! A request takes one *step*, of one cycle, for each line that the ring does not hold yet, and one step if it holds
 //! them all. A fetch is offered two cycles after its request; the response is offered three cycles after the arrival.
 
-use super::lines::{Arrivals, Fetches, Pace, patience};
-use super::plumbing::{Stage, at_most_one, bits, is_quiet, latch, staged_queue};
+use super::lines::{Arrivals, Coalescing, Fetches, timeout};
+use super::plumbing::{Stage, at_most_one, bits, capture, is_quiet, staged_queue};
 use super::spec::MemoryPort;
 use super::window::{Shape, Window};
 use crate::netlist::Wire;
@@ -28,8 +28,14 @@ pub struct Load<'h> {
 #[derive(Clone, Copy)]
 pub struct Stale<'h> {
     pub all: Wire<'h>,
-    /// A pulse, and the number of one line.
-    pub line: Option<(Wire<'h>, Wire<'h>)>,
+    pub line: Option<Invalidation<'h>>,
+}
+
+/// Tells a port that one line has been written.
+#[derive(Clone, Copy)]
+pub struct Invalidation<'h> {
+    pub pulse: Wire<'h>,
+    pub line: Wire<'h>,
 }
 
 impl<'h> Stale<'h> {
@@ -40,7 +46,7 @@ impl<'h> Stale<'h> {
     /// One bit for each slot of `window`.
     fn slots(self, window: Window<'h>) -> Wire<'h> {
         let all = self.all.spread(window.shape.slots);
-        self.line.map_or(all, |(pulse, line)| all | pulse.mux(window.slot_of(line), all.like(0)))
+        self.line.map_or(all, |Invalidation { pulse, line }| all | pulse.mux(window.slot_of(line), all.like(0)))
     }
 }
 
@@ -60,8 +66,8 @@ pub fn build<'h>(port: &MemoryPort<'h>, base: Wire<'h>, line_bytes: u32, stale: 
         let (responses, retired) = gather(&walk, *steps, arrivals, depth);
         retires.drive(retired);
         port.responses.connect(responses);
-        let pace = Pace { quiet: is_quiet(active), patience: patience(port) };
-        Load { fetches: Fetches { lines, pace, arrivals }, window: walk.window }
+        let coalescing = Coalescing { quiet: is_quiet(active), timeout: timeout(port) };
+        Load { fetches: Fetches { lines, coalescing, arrivals }, window: walk.window }
     })
 }
 
@@ -108,7 +114,7 @@ fn gather<'h>(walk: &Walk<'h>, steps: Wire<'h>, arrivals: Arrivals<'h>, depth: u
     let goes = can_go & response.advances;
     step.ready.drive(goes);
     lines.ready.drive(goes & slot.any_set());
-    let ring = hw.concat(bits(slot).into_iter().map(|fills| latch("slot", goes & fills, lines.data)));
+    let ring = hw.concat(bits(slot).into_iter().map(|fills| capture("slot", goes & fills, lines.data)));
     let data = window.shape.extract(ring, response.hold("offset", offset), response.hold("enables", enables));
     (response.stream(data), goes)
 }

@@ -24,8 +24,8 @@ pub use spec::{Buffer, Bus, Limits, MemoryPort, PortKind, Service};
 
 use crate::netlist::{Builder, Probe, Wire};
 use axi::Master;
-use cache::{Activity, ordered, shared, turns};
-use lines::{Client, patience};
+use cache::{Activity, multiplexed, ordered, read};
+use lines::{Client, timeout};
 use load::Stale;
 
 pub struct MemorySystem<'h> {
@@ -75,18 +75,18 @@ pub(crate) fn build_on<'h>(
         let launch = Launch { start, finishing: *finishing };
         let masters = (0..bus.masters).map(|index| Master::new(hw, index, bus)).collect();
         let burst_bits = bus.limits.used().burst_beats.ilog2();
-        let mut units = Units { bus_bytes: bus.bits / 8, burst_bits, launch, masters, busy: vec![] };
+        let mut streaming = StreamingUnits { bus_bytes: bus.bits / 8, burst_bits, launch, masters, busy: vec![] };
         let mut caches = Vec::new();
         for (index, buffer) in buffers.iter().enumerate().filter(|(_, buffer)| !buffer.ports.is_empty()) {
-            caches.extend(units.add(buffer).map(|Activity { looks_up, misses }| CacheProbes {
+            caches.extend(streaming.add(buffer).map(|Activity { looks_up, misses }| CacheProbes {
                 buffer: index,
                 lookups: hw.probe(looks_up),
                 misses: hw.probe(misses),
             }));
         }
-        let ends = *finishing & !hw.any(units.busy);
+        let ends = *finishing & !hw.any(streaming.busy);
         finishing.set(finish | (*finishing & !ends));
-        let error = back_end(units.masters);
+        let error = back_end(streaming.masters);
         MemorySystem { done: ends.named("done"), error, caches }
     })
 }
@@ -98,8 +98,8 @@ struct Launch<'h> {
     finishing: Wire<'h>,
 }
 
-/// The units of the buffers so far.
-struct Units<'h> {
+/// The streaming units of the buffers so far.
+struct StreamingUnits<'h> {
     bus_bytes: u32,
     /// A burst has at most `1 << burst_bits` beats.
     burst_bits: u32,
@@ -109,7 +109,7 @@ struct Units<'h> {
     busy: Vec<Wire<'h>>,
 }
 
-impl<'h> Units<'h> {
+impl<'h> StreamingUnits<'h> {
     /// Gives the activity of the buffer's cache, if it has one.
     fn add(&mut self, buffer: &Buffer<'h>) -> Option<Activity<'h>> {
         let (hw, name) = (buffer.base.builder(), &buffer.name);
@@ -133,9 +133,9 @@ impl<'h> Units<'h> {
     fn stores(&mut self, &Buffer { base, master, ref ports, .. }: &Buffer<'h>) -> Wire<'h> {
         let mut stale = self.launch.start;
         for port in ports.iter().filter(|port| port.kind == PortKind::Store) {
-            let link = bursts::writer(store::build(port, base, self.bus_bytes, patience(port)), self.burst_bits);
-            stale = stale | *link.answered;
-            self.masters[master as usize].writers.push(Client { base, link });
+            let interface = bursts::writer(store::build(port, base, self.bus_bytes, timeout(port)), self.burst_bits);
+            stale = stale | *interface.answered;
+            self.masters[master as usize].writers.push(Client { base, interface });
         }
         stale
     }
@@ -149,9 +149,9 @@ impl<'h> Units<'h> {
                 PortKind::Store => continue,
                 PortKind::Atomic(_) => panic!("the atomic `{}` has no ordering point", port.name),
             };
-            let link =
+            let interface =
                 bursts::reader(load::build(port, base, self.bus_bytes, Stale::all(forget)).fetches, self.burst_bits);
-            self.masters[master as usize].readers.push(Client { base, link });
+            self.masters[master as usize].readers.push(Client { base, interface });
         }
     }
 
@@ -165,12 +165,14 @@ impl<'h> Units<'h> {
         let ports = &ports.iter().filter(|port| port.kind != PortKind::Store).cloned().collect::<Vec<_>>();
         let is_cacheable = |port: &MemoryPort<'_>| port.kind == PortKind::Load { follows_stores: false };
         assert!(ports.iter().all(is_cacheable), "a read cache would hide a store");
-        let (fetches, activity) = if ports.len() <= copies && shared::suits(ports, self.bus_bytes) {
-            shared::build(ports, base, self.bus_bytes, bytes, self.launch.start)
+        let (fetches, activity) = if ports.len() <= copies && read::suits(ports, self.bus_bytes) {
+            read::build(ports, base, self.bus_bytes, bytes, self.launch.start)
         } else {
-            turns::build(ports, base, self.bus_bytes, bytes, copies, self.launch.start)
+            multiplexed::build(ports, base, self.bus_bytes, bytes, copies, self.launch.start)
         };
-        self.masters[master as usize].readers.push(Client { base, link: bursts::reader(fetches, self.burst_bits) });
+        self.masters[master as usize]
+            .readers
+            .push(Client { base, interface: bursts::reader(fetches, self.burst_bits) });
         activity
     }
 
@@ -183,8 +185,8 @@ impl<'h> Units<'h> {
         } else {
             (halves::reader(point.fetches, self.burst_bits), halves::writer(point.write_backs, self.burst_bits))
         };
-        self.masters[master as usize].readers.push(Client { base, link: reader });
-        self.masters[master as usize].writers.push(Client { base, link: writer });
+        self.masters[master as usize].readers.push(Client { base, interface: reader });
+        self.masters[master as usize].writers.push(Client { base, interface: writer });
         self.busy.push(point.busy);
         point.activity
     }

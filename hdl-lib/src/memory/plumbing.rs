@@ -28,7 +28,7 @@ impl<'h> Stage<'h> {
     }
 
     pub fn hold(self, name: &str, wire: Wire<'h>) -> Wire<'h> {
-        latch(name, self.advances, wire)
+        capture(name, self.advances, wire)
     }
 
     pub fn stream(self, data: Wire<'h>) -> Stream<'h> {
@@ -37,7 +37,7 @@ impl<'h> Stage<'h> {
 }
 
 /// `wire` as it was when `enable` was last set.
-pub fn latch<'h>(name: &str, enable: Wire<'h>, wire: Wire<'h>) -> Wire<'h> {
+pub fn capture<'h>(name: &str, enable: Wire<'h>, wire: Wire<'h>) -> Wire<'h> {
     wire.builder().register(name, wire.width()).set_when(enable, wire)
 }
 
@@ -45,7 +45,7 @@ pub fn latch<'h>(name: &str, enable: Wire<'h>, wire: Wire<'h>) -> Wire<'h> {
 /// which comes from a register. Gives its output, and that room.
 pub fn skid<'h>(push: Wire<'h>, data: Wire<'h>) -> (Stream<'h>, Wire<'h>) {
     let spare_valid = push.builder().state("spare_valid", 1, 0);
-    let (offered, spare) = (*spare_valid | push, latch("spare", !*spare_valid, data));
+    let (offered, spare) = (*spare_valid | push, capture("spare", !*spare_valid, data));
     let stage = Stage::new("valid", offered);
     spare_valid.set(offered & !stage.advances);
     (stage.stream(stage.hold("data", spare_valid.mux(spare, data))), !*spare_valid)
@@ -76,7 +76,12 @@ pub fn staged_queue<'h, const N: usize>(
 
 /// Cuts `packed` into fields as wide as those of `like`.
 pub fn unpack<'h, const N: usize>(packed: Wire<'h>, like: [Wire<'h>; N]) -> [Wire<'h>; N] {
-    let fields = packed.split(like.map(Wire::width));
+    fields(packed, like.map(Wire::width))
+}
+
+/// Cuts `packed` into fields of `widths`, from bit 0 up.
+pub fn fields<const N: usize>(packed: Wire<'_>, widths: [u32; N]) -> [Wire<'_>; N] {
+    let fields = packed.split(widths);
     std::array::from_fn(|index| fields[index])
 }
 

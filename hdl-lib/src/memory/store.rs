@@ -1,11 +1,11 @@
 //! A port that writes: packs the elements of its requests into lines with strobes.
 //!
 //! The last line of a request stays *open* for the next request to add to, so sequential windows write each line
-//! once, aligned or not. It leaves when another opens, when the port falls quiet, or when its patience ends. A request
-//! takes a cycle for each line that it opens, and one if it opens none. Its response follows the receipt of its lines.
+//! once, aligned or not. It leaves when another opens, when the port falls quiet, or when its timeout ends. A request
+//! takes a cycle for each line that it opens, and one if it opens none. Its response follows the acknowledgement of its lines.
 
-use super::lines::{Pace, Receipts, Stores};
-use super::plumbing::{Stage, at_most_one, bits, chunks, count, encode, has_waited, is_quiet, latch, overlay};
+use super::lines::{Acks, Coalescing, Stores};
+use super::plumbing::{Stage, at_most_one, bits, capture, chunks, count, encode, has_waited, is_quiet, overlay};
 use super::spec::MemoryPort;
 use super::window::{Shape, Window};
 use crate::netlist::Wire;
@@ -14,8 +14,8 @@ use crate::parts::{Credits, Stream};
 /// Requests that a port takes at the least before it needs a response to leave. They cost only a bit of a counter.
 const LEAST_IN_FLIGHT: u32 = 64;
 
-/// A line stays open for at most `patience` cycles, a power of two.
-pub fn build<'h>(port: &MemoryPort<'h>, base: Wire<'h>, line_bytes: u32, patience: u32) -> Stores<'h> {
+/// A line stays open for at most `timeout` cycles, a power of two.
+pub fn build<'h>(port: &MemoryPort<'h>, base: Wire<'h>, line_bytes: u32, timeout: u32) -> Stores<'h> {
     let (hw, shape) = (base.builder(), Shape::of(port, line_bytes));
     hw.module(&port.name, "A store port: aligns each request, and packs lines.", || {
         let capacity = port.in_flight.max(LEAST_IN_FLIGHT);
@@ -31,18 +31,18 @@ pub fn build<'h>(port: &MemoryPort<'h>, base: Wire<'h>, line_bytes: u32, patienc
         steps.drive(active & (*ready | !leaves));
         let opens = *steps & wants_another;
         slot.set_when(opens | (leaves & *ready), opens.mux(step.opens, slot.like(0)));
-        expired.drive(has_waited(patience, opens, *ready | !leaves));
+        expired.drive(has_waited(timeout, opens, *ready | !leaves));
         joinable.drive(expired.mux(slot.like(0), *slot));
         let (data, strobes) = pack(&step, *slot, active & step.joins, opens);
-        let lines = Stream { valid: leaves, data: latch("open_line", opens, step.window.line(step.opens)), ready };
+        let lines = Stream { valid: leaves, data: capture("open_line", opens, step.window.line(step.opens)), ready };
 
         // The mark of a line is the number of requests that are complete once it is written.
         let mark = count("packed", capacity.ilog2() + 1, finishes);
-        let receipts = Receipts::pending(hw, mark.width());
-        let responses = respond(receipts, mark, is_open);
+        let acks = Acks::pending(hw, mark.width());
+        let responses = respond(acks, mark, is_open);
         responds.drive(responses.moves());
         port.responses.connect(responses);
-        Stores { lines, data, strobes, mark, pace: Pace { quiet, patience }, receipts }
+        Stores { lines, data, strobes, mark, coalescing: Coalescing { quiet, timeout }, acks }
     })
 }
 
@@ -84,19 +84,19 @@ fn pack<'h>(step: &Step<'h>, slot: Wire<'h>, joins: Wire<'h>, opens: Wire<'h>) -
 
     let strobes = hw.register("open_strobes", joined.width());
     let (written, new_data) = (opens.mux(opened, joined), opens.mux(opened_data, joined_data));
-    let units = bits(written).into_iter().zip(chunks(new_data, written.width()));
-    let data = hw.concat(units.map(|(written, unit)| latch("open_data", written, unit)));
+    let granules = bits(written).into_iter().zip(chunks(new_data, written.width()));
+    let data = hw.concat(granules.map(|(written, granule)| capture("open_data", written, granule)));
     strobes.set(opens.mux(opened, *strobes | joined));
     // Only a window of several lines can add to a line in the cycle in which that leaves.
     if shape.slots == 1 { (data, *strobes) } else { (overlay(joined, joined_data, data), *strobes | joined) }
 }
 
 /// One response for each of the `packed` requests, once no line of it or of an earlier one is unwritten.
-fn respond<'h>(receipts: Receipts<'h>, packed: Wire<'h>, is_open: Wire<'h>) -> Stream<'h> {
+fn respond<'h>(acks: Acks<'h>, packed: Wire<'h>, is_open: Wire<'h>) -> Stream<'h> {
     let hw = packed.builder();
-    let all_written = *receipts.drained & !is_open;
+    let all_written = *acks.drained & !is_open;
     let complete = hw.state("complete", packed.width(), 0);
-    complete.set_when(*receipts.valid | all_written, receipts.valid.mux(*receipts.mark, packed));
+    complete.set_when(*acks.valid | all_written, acks.valid.mux(*acks.mark, packed));
     let ready = hw.forward(1);
     let valid = hw.forward(1);
     valid.drive(!count("responded", packed.width(), *valid & *ready).equals(*complete));

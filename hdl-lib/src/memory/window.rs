@@ -4,23 +4,23 @@
 //! `n / slots`. The ring is large enough that the lines of one window have different slots, in two rows at most.
 //!
 //! ```text
-//! 4 slots of 4 units, a window of 6 from unit 29:     slot 0   slot 1   slot 2   slot 3
+//! 4 slots of 4 granules, a window of 6 from granule 29:     slot 0   slot 1   slot 2   slot 3
 //!                                            row 1:   . . . .  . . . .  . . . .  . a b c
 //!                                            row 2:   d e f .  . . . .  . . . .  . . . .
 //! ```
 
 use super::lines::PAGE_BITS;
-use super::plumbing::{Stage, chunks, encode, latch, lowest_preferring, overlay, widen};
+use super::plumbing::{Stage, capture, chunks, encode, lowest_preferring, overlay, widen};
 use super::spec::MemoryPort;
 use crate::netlist::Wire;
 
 /// The sizes that fix a port's alignment logic.
 #[derive(Clone, Copy)]
 pub struct Shape {
-    /// A unit is an element, or as much of one as fits a line.
-    pub unit_bytes: u32,
+    /// A granule is an element, or as much of one as fits a line.
+    pub granule_bytes: u32,
     /// In a window.
-    pub units: u32,
+    pub granules: u32,
     pub line_bytes: u32,
     /// A power of two.
     pub slots: u32,
@@ -29,27 +29,27 @@ pub struct Shape {
 impl Shape {
     /// With the smallest ring that serves `port`.
     pub fn of(port: &MemoryPort<'_>, line_bytes: u32) -> Self {
-        let unit_bytes = port.element_bytes.min(line_bytes);
-        let units = port.elements * (port.element_bytes / unit_bytes);
-        let lines = (units - 1).div_ceil(line_bytes / unit_bytes) + 1;
-        Self { unit_bytes, units, line_bytes, slots: lines.next_power_of_two() }
+        let granule_bytes = port.element_bytes.min(line_bytes);
+        let granules = port.elements * (port.element_bytes / granule_bytes);
+        let lines = (granules - 1).div_ceil(line_bytes / granule_bytes) + 1;
+        Self { granule_bytes, granules, line_bytes, slots: lines.next_power_of_two() }
     }
 
-    fn units_per_line(self) -> u32 {
-        self.line_bytes / self.unit_bytes
+    fn granules_per_line(self) -> u32 {
+        self.line_bytes / self.granule_bytes
     }
 
-    fn ring_units(self) -> u32 {
-        self.slots * self.units_per_line()
+    fn ring_granules(self) -> u32 {
+        self.slots * self.granules_per_line()
     }
 
-    /// Input alignment: the window at `offset` in `ring`, with zero for each unit that is not enabled.
+    /// Input alignment: the window at `offset` in `ring`, with zero for each granule that is not enabled.
     pub fn extract<'h>(self, ring: Wire<'h>, offset: Wire<'h>, enables: Wire<'h>) -> Wire<'h> {
-        let unit_bits = 8 * self.unit_bytes;
-        let mut kept = ring.builder().concat([ring, ring.slice(0, (self.units - 1) * unit_bits)]);
+        let granule_bits = 8 * self.granule_bytes;
+        let mut kept = ring.builder().concat([ring, ring.slice(0, (self.granules - 1) * granule_bits)]);
         for digit in (0..offset.width()).rev() {
-            let width = (self.units + (1 << digit) - 1) * unit_bits;
-            kept = offset.bit(digit).mux(kept.slice(unit_bits << digit, width), kept.slice(0, width));
+            let width = (self.granules + (1 << digit) - 1) * granule_bits;
+            kept = offset.bit(digit).mux(kept.slice(granule_bits << digit, width), kept.slice(0, width));
         }
         overlay(enables, kept, kept.like(0))
     }
@@ -59,11 +59,11 @@ impl Shape {
 #[derive(Clone, Copy)]
 pub struct Window<'h> {
     pub shape: Shape,
-    /// The place of its first unit in the ring.
+    /// The place of its first granule in the ring.
     pub offset: Wire<'h>,
-    /// The row of its first unit, and the row after that.
+    /// The row of its first granule, and the row after that.
     pub rows: [Wire<'h>; 2],
-    /// One bit for each unit.
+    /// One bit for each granule.
     pub enables: Wire<'h>,
     /// What follows the enables in the request.
     pub payload: Wire<'h>,
@@ -74,14 +74,15 @@ impl<'h> Window<'h> {
     pub fn place(port: &MemoryPort<'h>, base: Wire<'h>, shape: Shape) -> (Stage<'h>, Self) {
         let (hw, request) = (base.builder(), port.requests.data);
         let (index, enables) = (request.slice(0, port.index_bits), request.slice(port.index_bits, port.elements));
-        let parts = shape.units / port.elements;
+        let parts = shape.granules / port.elements;
         let scaled = hw.concat([hw.constant(0, parts.ilog2()), index]);
-        let skew = base.slice(0, PAGE_BITS).above(shape.unit_bytes.ilog2());
-        let ring_bits = shape.ring_units().ilog2();
+        let skew = base.slice(0, PAGE_BITS).above(shape.granule_bytes.ilog2());
+        let ring_bits = shape.ring_granules().ilog2();
         let width = scaled.width().max(skew.width()).max(ring_bits) + 1;
-        // The index is that of the last element. A first unit before the page wraps, and the next row is then 0.
-        let origin = skew.resize(width) - u64::from(shape.units - parts);
-        let [first, beyond] = [0, shape.ring_units()].map(|ahead| scaled.resize(width) + (origin + u64::from(ahead)));
+        // The index is that of the last element. A first granule before the page wraps, and the next row is then 0.
+        let origin = skew.resize(width) - u64::from(shape.granules - parts);
+        let [first, beyond] =
+            [0, shape.ring_granules()].map(|ahead| scaled.resize(width) + (origin + u64::from(ahead)));
 
         let stage = Stage::after("placed", port.requests);
         // An unknown offset would spread into the masks that steer the handshakes.
@@ -89,8 +90,8 @@ impl<'h> Window<'h> {
         let window = Self {
             shape,
             offset: stage.hold("offset", offset),
-            rows: [first, beyond].map(|unit| stage.hold("row", unit.above(ring_bits))),
-            enables: stage.hold("enables", widen(enables, shape.units)),
+            rows: [first, beyond].map(|granule| stage.hold("row", granule.above(ring_bits))),
+            enables: stage.hold("enables", widen(enables, shape.granules)),
             payload: stage.hold("payload", request.above(port.index_bits + port.elements)),
         };
         (stage, window)
@@ -103,7 +104,7 @@ impl<'h> Window<'h> {
         Self {
             shape: self.shape,
             offset: offset.set_when(moves_on, self.offset),
-            rows: self.rows.map(|row| latch("row", moves_on, row)),
+            rows: self.rows.map(|row| capture("row", moves_on, row)),
             enables: stage.hold("enables", self.enables),
             payload: stage.hold("payload", self.payload),
         }
@@ -111,12 +112,12 @@ impl<'h> Window<'h> {
 
     /// The enables at their places in the ring.
     pub fn strobes(self) -> Wire<'h> {
-        let ring = self.shape.ring_units();
-        let shifted = self.enables.resize(ring + self.shape.units - 1) << self.offset;
+        let ring = self.shape.ring_granules();
+        let shifted = self.enables.resize(ring + self.shape.granules - 1) << self.offset;
         shifted.resize(ring) | shifted.above(ring).resize(ring)
     }
 
-    /// One bit for each slot: it holds an enabled unit.
+    /// One bit for each slot: it holds an enabled granule.
     pub fn needs(self) -> Wire<'h> {
         match self.shape.slots {
             1 => self.enables.any_set(),
@@ -127,7 +128,7 @@ impl<'h> Window<'h> {
     /// One bit for each slot: its line is in the second row.
     pub fn wraps(self) -> Wire<'h> {
         let all = !self.offset.builder().constant(0, self.shape.slots);
-        !(all << self.offset.above(self.shape.units_per_line().ilog2()))
+        !(all << self.offset.above(self.shape.granules_per_line().ilog2()))
     }
 
     /// One bit for each slot: it stands for the same line as in `other`.
@@ -158,16 +159,16 @@ impl<'h> Window<'h> {
         (in_first & !wraps) | (in_second & wraps)
     }
 
-    /// Output alignment: for each slot, the payload's units at their places in its line. Other units are arbitrary.
+    /// Output alignment: for each slot, the payload's granules at their places in its line. Other granules are arbitrary.
     pub fn aligned_payload(self) -> Vec<Wire<'h>> {
         // The payload repeats around the ring, so it turns only within the next power of two of its own length.
-        let (hw, unit_bits, period) =
-            (self.offset.builder(), 8 * self.shape.unit_bytes, self.shape.units.next_power_of_two());
+        let (hw, granule_bits, period) =
+            (self.offset.builder(), 8 * self.shape.granule_bytes, self.shape.granules.next_power_of_two());
         let turn = |turned: Wire<'h>, digit: u32| {
-            let stays = turned.width() - (unit_bits << digit);
+            let stays = turned.width() - (granule_bits << digit);
             self.offset.bit(digit).mux(hw.concat([turned.above(stays), turned.resize(stays)]), turned)
         };
-        let turned = (0..period.ilog2()).fold(self.payload.resize(period * unit_bits), turn);
+        let turned = (0..period.ilog2()).fold(self.payload.resize(period * granule_bits), turn);
         let line_bits = 8 * self.shape.line_bytes;
         let repeated = hw.concat((0..line_bits.div_ceil(turned.width())).map(|_| turned));
         let lines = chunks(repeated, repeated.width() / line_bits);

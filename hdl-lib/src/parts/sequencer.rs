@@ -24,11 +24,13 @@ pub struct Counter<'h> {
     pub is_single: Wire<'h>,
 }
 
-/// What the loop's body found out about one iteration. Verdicts come in the order of their tokens.
+/// What the loop's body found out about one iteration. Exit conditions come in the order of their tokens.
 #[derive(Clone, Copy)]
 pub struct ExitCondition<'h> {
     pub valid: Wire<'h>,
+    /// The loop exits in this iteration.
     pub ends: Wire<'h>,
+    /// That of the iteration's token.
     pub tag: Wire<'h>,
 }
 
@@ -36,8 +38,8 @@ pub struct ExitCondition<'h> {
 pub enum Policy {
     /// One instance after another. An exit condition that ends the current one makes its next token the last.
     InOrder,
-    /// Up to `contexts` instances, a power of two, take turns. An instance waits for the exit condition on each token, or
-    /// where there are no exit conditions for `spacing` cycles.
+    /// Up to `contexts` instances, a power of two, take turns. An instance waits after each token: for its exit
+    /// condition, or for `spacing` cycles if the loop has none.
     Ring { contexts: u32, spacing: u32 },
 }
 
@@ -72,12 +74,15 @@ struct Context<'h> {
 
 /// What the registers do in this cycle.
 struct Update<'h> {
-    /// They may take another instance, do so if `fills`, and it is a new one if `is_new`.
+    /// They may take another instance.
     is_free: Wire<'h>,
+    /// There is one for them to take.
     fills: Wire<'h>,
+    /// The next token is the first of an instance from the input.
     is_new: Wire<'h>,
-    /// Where the instance goes on that is not new.
-    old: Context<'h>,
+    /// Otherwise the next token comes from here: the current instance one iteration on, or in a ring the instance
+    /// that has been parked the longest.
+    resumed: Context<'h>,
 }
 
 impl<'h> Sequencer<'h, '_> {
@@ -111,15 +116,15 @@ impl<'h> Sequencer<'h, '_> {
                 _ => hw.bit(false),
             });
 
-            let Update { is_free, fills, is_new, old } = update;
+            let Update { is_free, fills, is_new, resumed } = update;
             let (steps, next_tag) = (!*busy | *token.stream.ready, hw.state("next_tag", self.tag_bits, 0));
             next_tag.set_when(instances.moves(), *next_tag + 1);
             busy.set_when(is_free, fills);
             first.set_when(steps, is_new);
             let is_new_data = if matches!(self.policy, Policy::InOrder) { hw.bit(true) } else { is_new };
-            data.set_when(is_free, is_new_data.mux(instances.data, old.data));
-            tag.set_when(is_free, is_new_data.mux(*next_tag, old.tag));
-            for ((reading, start), next) in readings.into_iter().zip(starts).zip(old.readings) {
+            data.set_when(is_free, is_new_data.mux(instances.data, resumed.data));
+            tag.set_when(is_free, is_new_data.mux(*next_tag, resumed.tag));
+            for ((reading, start), next) in readings.into_iter().zip(starts).zip(resumed.readings) {
                 reading.set_when(steps, is_new.mux(start, next));
             }
             token
@@ -140,8 +145,9 @@ impl<'h> Sequencer<'h, '_> {
         let mut queues = vec![Fifo::prompt("ring", depth, parks, hw.concat(fields.iter().copied()))];
         let ends = match self.exit {
             Some(exit) => {
-                queues.push(Fifo::prompt("exits", depth, exit.valid, exit.ends));
-                queues[1].data
+                let exits = Fifo::prompt("exits", depth, exit.valid, exit.ends);
+                queues.push(exits);
+                exits.data
             }
             None => {
                 let wait = spacing.saturating_sub(Self::RING_LATENCY);
@@ -159,10 +165,10 @@ impl<'h> Sequencer<'h, '_> {
         let is_new = instances.valid & has_room;
         instances.ready.drive(is_free & has_room);
         parked.ready.drive(ends | is_free & !is_new);
-        let mut fields = parked.data.split(fields.iter().map(|field| field.width()));
-        let readings = fields.split_off(2);
-        let old = Context { data: fields[0], tag: fields[1], readings };
-        Update { is_free, fills: is_new | parked.valid & !ends, is_new, old }
+        let fields = parked.data.split(fields.iter().map(|field| field.width()));
+        let [data, tag, ref readings @ ..] = fields[..] else { unreachable!("a context has data and a tag") };
+        let resumed = Context { data, tag, readings: readings.to_vec() };
+        Update { is_free, fills: is_new | parked.valid & !ends, is_new, resumed }
     }
 }
 
@@ -170,7 +176,7 @@ fn in_order<'h>(token: &Token<'h>, instances: Stream<'h>, after: Context<'h>) ->
     let is_new = !token.stream.valid | token.last;
     let is_free = !token.stream.valid | token.last & *token.stream.ready;
     instances.ready.drive(is_free);
-    Update { is_free, fills: instances.valid, is_new, old: after }
+    Update { is_free, fills: instances.valid, is_new, resumed: after }
 }
 
 /// The odometer's next reading, and whether this one is its last.

@@ -8,10 +8,11 @@ use crate::netlist::{Builder, Forward, Memory, Wire};
 
 pub struct TwoWriteRam<'h> {
     hw: &'h Builder,
-    ports: [Port<'h>; 2],
+    replicas: [Replica<'h>; 2],
 }
 
-struct Port<'h> {
+/// The copy of the words that one write port keeps.
+struct Replica<'h> {
     words: Memory<'h>,
     marks: Memory<'h>,
     /// The write of the cycle before, whose mark is set only in this one.
@@ -21,21 +22,21 @@ struct Port<'h> {
 
 impl<'h> TwoWriteRam<'h> {
     pub fn new(hw: &'h Builder, width: u32, depth: u32) -> Self {
-        let port = || Port {
+        let replica = || Replica {
             words: hw.ram("words", width, depth),
             // Synthesis makes a copy of the marks for each reader, and all must start out alike.
             marks: hw.cleared_ram("marks", 1, depth),
             is_pending: hw.forward(1),
             pending_address: hw.forward(depth.next_power_of_two().ilog2()),
         };
-        Self { hw, ports: [port(), port()] }
+        Self { hw, replicas: [replica(), replica()] }
     }
 
     pub fn read(&self, address: Wire<'h>) -> Wire<'h> {
         let always = self.hw.bit(true);
-        let [words, marks] = [|port: &Port<'h>| port.words, |port: &Port<'h>| port.marks]
-            .map(|memory| self.ports.each_ref().map(|port| memory(port).clocked_read(always, address)));
-        let is_fresh = self.ports.each_ref().map(|port| port.is_marking(address).delayed(1));
+        let [words, marks] = [|replica: &Replica<'h>| replica.words, |replica: &Replica<'h>| replica.marks]
+            .map(|memory| self.replicas.each_ref().map(|replica| memory(replica).clocked_read(always, address)));
+        let is_fresh = self.replicas.each_ref().map(|replica| replica.is_marking(address).delayed(1));
         (is_fresh[1] | !is_fresh[0] & (marks[0] ^ marks[1])).mux(words[1], words[0])
     }
 
@@ -43,7 +44,7 @@ impl<'h> TwoWriteRam<'h> {
     pub fn write(&self, writes: [[Wire<'h>; 3]; 2]) {
         let new_marks = [(); 2].map(|()| self.hw.forward(1));
         for (number, [enable, address, word]) in writes.into_iter().enumerate() {
-            let (own, other) = (&self.ports[number], &self.ports[1 - number]);
+            let (own, other) = (&self.replicas[number], &self.replicas[1 - number]);
             own.words.write(enable, address, word);
             own.is_pending.drive(enable.delayed_state(1));
             own.pending_address.drive(address.delayed(1));
@@ -55,7 +56,7 @@ impl<'h> TwoWriteRam<'h> {
     }
 }
 
-impl<'h> Port<'h> {
+impl<'h> Replica<'h> {
     fn is_marking(&self, address: Wire<'h>) -> Wire<'h> {
         *self.is_pending & self.pending_address.equals(address)
     }

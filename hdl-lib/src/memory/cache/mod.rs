@@ -5,12 +5,12 @@
 //! the same accesses in the same order, only at different times. So any number of misses can be in flight, an access
 //! to a line that is on its way is a plain hit, and a miss costs a beat of the bus but no cycle of the cache.
 
+pub mod multiplexed;
 pub mod ordered;
+pub mod read;
 mod sets;
-pub mod shared;
-pub mod turns;
 
-use super::lines::patience;
+use super::lines::timeout;
 use super::spec::MemoryPort;
 use crate::netlist::Wire;
 
@@ -21,8 +21,8 @@ pub struct Activity<'h> {
 }
 
 /// Cycles for which a miss of any of `ports` may be held back.
-fn least_patience(ports: &[MemoryPort<'_>]) -> u32 {
-    ports.iter().map(patience).min().unwrap_or(1)
+fn shortest_timeout(ports: &[MemoryPort<'_>]) -> u32 {
+    ports.iter().map(timeout).min().unwrap_or(1)
 }
 
 /// Places in the queue between front and back, for ports that want `in_flight` requests under way.

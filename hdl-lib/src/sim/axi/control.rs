@@ -7,7 +7,7 @@ use crate::sim::{Pin, Pinout, Pins};
 
 const PREFIX: &str = "s_axi_control_";
 /// Cycles in which a slave must finish one access.
-const PATIENCE: u32 = 10_000;
+const TIMEOUT: u32 = 10_000;
 
 /// Makes one access at a time. Under stalls, a write's address and data come in either order.
 pub struct Control {
@@ -81,7 +81,7 @@ fn access<D: Device>(
     stalls: &mut Stalls,
 ) -> Result<(), D::Error> {
     senders.iter_mut().for_each(|sender| sender.owes = true);
-    for _ in 0..PATIENCE {
+    for _ in 0..TIMEOUT {
         let pins = device.pins_mut();
         senders.iter_mut().for_each(|sender| sender.drive(pins));
         pins.set(answer.ready, stalls.open().into());
@@ -97,7 +97,7 @@ fn access<D: Device>(
             return Ok(());
         }
     }
-    Err(Violation::Protocol(format!("the control port gave no response in {PATIENCE} cycles")).into())
+    Err(Violation::Protocol(format!("the control port gave no response in {TIMEOUT} cycles")).into())
 }
 
 fn check_okay(pins: &Pins, response: Pin, offset: u32) -> Result<(), Violation> {

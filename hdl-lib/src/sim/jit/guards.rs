@@ -8,8 +8,22 @@ use std::collections::HashMap;
 /// A branch around fewer operations than this costs more than it saves.
 const FEWEST_OPERATIONS: usize = 8;
 
-/// A limb, and whether it enables by being set or by being clear.
-pub type Enable = (Limb, bool);
+/// The condition under which a register takes a new value.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Enable {
+    pub test: Limb,
+    /// Whether `test` enables by being set, or by being clear.
+    pub when_set: bool,
+}
+
+/// A register's update of the form `register = if enable { value } else { register }`.
+struct EnabledUpdate {
+    register: Register,
+    /// The multiplexer, which nothing else reads.
+    select: Limb,
+    enable: Enable,
+    value: Limb,
+}
 
 pub enum Piece {
     Always(Limb),
@@ -33,13 +47,13 @@ pub fn pieces(plan: &Plan, block: &Block) -> Vec<Piece> {
     for operand in block.limbs.iter().flat_map(|&limb| expr(limb).operands()) {
         uses.entry(*operand).and_modify(|uses| *uses += 1);
     }
-    // A latch's register, its multiplexer, its enable and its new value.
     let enabled = |limb: Limb| {
         let Expr::Latch(register, [select]) = *expr(limb) else { return None };
         let (&Expr::Select([test, if_set, if_clear]), Some(1)) = (expr(select), uses.get(&select)) else { return None };
+        let update = |when_set, value| EnabledUpdate { register, select, enable: Enable { test, when_set }, value };
         match plan.slot(register).state {
-            state if state == if_clear => Some((register, select, (test, true), if_set)),
-            state if state == if_set => Some((register, select, (test, false), if_clear)),
+            state if state == if_clear => Some(update(true, if_set)),
+            state if state == if_set => Some(update(false, if_clear)),
             _ => None,
         }
     };
@@ -48,7 +62,7 @@ pub fn pieces(plan: &Plan, block: &Block) -> Vec<Piece> {
     let (mut owners, mut sizes) = (Map::<Limb, Option<Enable>>::default(), Map::<Enable, usize>::default());
     for &limb in block.limbs.iter().rev() {
         let is_needed = plan.homes[limb].is_some() || matches!(expr(limb), Expr::Store(..));
-        let owner = enabled(limb).map(|latch| latch.2).or_else(|| *owners.get(&limb).filter(|_| !is_needed)?);
+        let owner = enabled(limb).map(|update| update.enable).or_else(|| *owners.get(&limb).filter(|_| !is_needed)?);
         owners.insert(limb, owner);
         let Some(enable) = owner else {
             expr(limb).operands().iter().for_each(|&operand| _ = owners.insert(operand, None));
@@ -57,7 +71,7 @@ pub fn pieces(plan: &Plan, block: &Block) -> Vec<Piece> {
         *sizes.entry(enable).or_default() += 1;
         for &operand in expr(limb).operands() {
             let known = owners.entry(operand).or_insert(owner);
-            *known = known.filter(|&known| known == enable && operand != enable.0);
+            *known = known.filter(|&known| known == enable && operand != enable.test);
         }
     }
 
@@ -69,7 +83,7 @@ pub fn pieces(plan: &Plan, block: &Block) -> Vec<Piece> {
         };
         let (seen, guard) = open.entry(enable).or_insert((0, Guard { enable, limbs: vec![], registers: vec![] }));
         match enabled(limb) {
-            Some((register, select, _, value)) => {
+            Some(EnabledUpdate { register, select, value, .. }) => {
                 guard.limbs.retain(|&limb| limb != select);
                 guard.registers.push((register, value));
             }

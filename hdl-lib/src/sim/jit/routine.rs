@@ -1,6 +1,6 @@
 //! A block as steps that name no place, and the numbers that fill those in. Copies of a module get equal steps.
 
-use super::guards::{self, Guard, Piece};
+use super::guards::{self, Enable, Guard, Piece};
 use super::limbs::{Expr, Limb, Register};
 use super::schedule::{Block, Plan};
 use super::{AWAKE, WOKEN_BY_EDGE};
@@ -102,7 +102,7 @@ impl<'a> Writer<'a> {
         (writer.steps, writer.numbers)
     }
 
-    fn guarded(&mut self, Guard { enable: (test, when_set), limbs, registers }: &Guard) {
+    fn guarded(&mut self, Guard { enable: Enable { test, when_set }, limbs, registers }: &Guard) {
         let (test, outer_changes) = (self.value(*test), std::mem::take(&mut self.changes));
         self.push(Step::If(test, *when_set));
         limbs.iter().for_each(|&limb| self.operation(limb));

@@ -1,4 +1,4 @@
-//! The float units against the CPU.
+//! The functional units for floats, against the CPU.
 
 use super::operands::{Floats, Source};
 use super::{CLOCKS_MHZ, Case, check, variables, with_constant};

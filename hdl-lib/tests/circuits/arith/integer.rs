@@ -1,4 +1,4 @@
-//! The integer units against the CPU, at odd widths and with constant operands.
+//! The functional units for integers, against the CPU, at odd widths and with constant operands.
 
 use super::operands::Source;
 use super::{CLOCKS_MHZ, Case, check, variables, with_constant};

@@ -1,4 +1,4 @@
-//! Holds the units to the CPU, on the simulator, and to their stated timing.
+//! Holds the functional units to the CPU, on the simulator, and to their stated timing.
 
 mod float;
 mod integer;
@@ -26,7 +26,7 @@ fn with_constant(spec: &UnitSpec, index: usize, bits: u64) -> UnitSpec {
     spec
 }
 
-/// Feeds the unit one case a cycle, and compares each result when it is due.
+/// Feeds the functional unit one case a cycle, and compares each result when it is due.
 fn check(spec: &UnitSpec, clock_mhz: u32, cases: &[Case]) {
     let unit = Unit::new(spec, Target::Ecp5, clock_mhz);
     let latency = unit.timing().latency as usize;

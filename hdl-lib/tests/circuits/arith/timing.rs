@@ -1,4 +1,4 @@
-//! What units promise about their delays and their area.
+//! What functional units promise about their delays and their area.
 
 use super::operands::Source;
 use super::{CLOCKS_MHZ, integer, variables, with_constant};

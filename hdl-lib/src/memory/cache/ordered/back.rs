@@ -1,16 +1,16 @@
 //! The data of the ordering point: carries out the plans in order, one a cycle, as their lines arrive.
 
-use super::Accessor;
 use super::front::{Plan, STAMP_BITS};
 use super::table::Table;
-use crate::memory::lines::{Arrivals, Pace, Receipts, Stores};
+use super::{Accessor, AtomicUpdate};
+use crate::memory::lines::{Acks, Arrivals, Coalescing, Stores};
 use crate::memory::plumbing::{Arbiter, bits, chunks, count, is_quiet, overlay, queue, staged_queue, unpack};
 use crate::netlist::Wire;
 use crate::parts::{Credits, Fifo};
 
 /// Enough for an eviction in every cycle.
 const QUEUED_EVICTIONS: u32 = 8;
-const WRITE_BACK_PATIENCE: u32 = 16;
+const WRITE_BACK_TIMEOUT: u32 = 16;
 
 pub struct Back<'h> {
     /// Pulses as an access is over.
@@ -56,7 +56,8 @@ pub(super) fn build<'h>(
         }
 
         let evicts = reserves.delayed_state(Table::LATENCY);
-        let (write_backs, written_back) = write_back(evicts, [old_line, old_data, old_dirty], table.valid);
+        let eviction = Eviction { line: old_line, data: old_data, dirty: old_dirty };
+        let (write_backs, written_back) = write_back(evicts, eviction, table.valid);
         room.drive(Credits::new(QUEUED_EVICTIONS, reserves, write_backs.lines.moves()).available);
         Back { retires: table.valid, write_backs, written_back }
     })
@@ -64,7 +65,7 @@ pub(super) fn build<'h>(
 
 /// What `accessor` writes to the strobed parts of `line`.
 fn update<'h>(accessor: &Accessor<'h>, line: Wire<'h>, strobes: Wire<'h>, payload: Wire<'h>) -> Wire<'h> {
-    let Some((atomic, element_bits)) = accessor.atomic else { return payload.resize(line.width()) };
+    let Some(AtomicUpdate { atomic, element_bits }) = accessor.atomic else { return payload.resize(line.width()) };
     let (hw, elements) = (line.builder(), line.width() / element_bits);
     let chosen = bits(strobes).into_iter().step_by((strobes.width() / elements) as usize);
     let old = hw.one_hot(chosen.zip(chunks(line, elements)));
@@ -73,12 +74,19 @@ fn update<'h>(accessor: &Accessor<'h>, line: Wire<'h>, strobes: Wire<'h>, payloa
     hw.concat((0..elements).map(|_| new))
 }
 
-/// Queues evictions, each a line's number, data and dirty mask. Gives them, and how many have been answered.
-fn write_back<'h>(evicts: Wire<'h>, eviction: [Wire<'h>; 3], working: Wire<'h>) -> (Stores<'h>, Wire<'h>) {
+struct Eviction<'h> {
+    line: Wire<'h>,
+    data: Wire<'h>,
+    dirty: Wire<'h>,
+}
+
+/// Queues evictions. Gives them as stores, and how many have been answered.
+fn write_back<'h>(evicts: Wire<'h>, eviction: Eviction<'h>, working: Wire<'h>) -> (Stores<'h>, Wire<'h>) {
     let hw = evicts.builder();
-    let (head, [line, data, strobes]) = queue("evictions", QUEUED_EVICTIONS, evicts, eviction);
-    let (mark, receipts) = (count("sent", STAMP_BITS, head.moves()) + 1, Receipts::pending(hw, STAMP_BITS));
-    let pace = Pace { quiet: is_quiet(working | head.valid), patience: WRITE_BACK_PATIENCE };
-    let written_back = hw.state("written_back", STAMP_BITS, 0).set_when(*receipts.valid, *receipts.mark);
-    (Stores { lines: head.with_data(line), data, strobes, mark, pace, receipts }, written_back)
+    let (head, [line, data, strobes]) =
+        queue("evictions", QUEUED_EVICTIONS, evicts, [eviction.line, eviction.data, eviction.dirty]);
+    let (mark, acks) = (count("sent", STAMP_BITS, head.moves()) + 1, Acks::pending(hw, STAMP_BITS));
+    let coalescing = Coalescing { quiet: is_quiet(working | head.valid), timeout: WRITE_BACK_TIMEOUT };
+    let written_back = hw.state("written_back", STAMP_BITS, 0).set_when(*acks.valid, *acks.mark);
+    (Stores { lines: head.with_data(line), data, strobes, mark, coalescing, acks }, written_back)
 }

@@ -81,16 +81,25 @@ pub fn build<'h>(access: Access<'h>, sets: Sets, depth: u32, clear: Wire<'h>, wr
 
         let plan = Plan { valid: table.valid, set: table.address, keeps, evicts, old_line, fetches };
         let dirty = Fifo::unchecked("dirty", sets.count(), table.valid & writes & !listed, line);
-        let fetches = hold_back(depth, plan.valid & plan.fetches, [line, stamp, evicted], written_back);
+        let fetches = hold_back(depth, plan.valid & plan.fetches, Fetch { line, stamp, evicted }, written_back);
         let quiet = is_quiet(table.valid | fetches.valid);
         Front { plan, is_access, fetches, quiet, dirty, evicted }
     })
 }
 
-/// Queues fetches, each a line, its stamp and the evictions before it, until that stamp is written back.
-fn hold_back<'h>(depth: u32, push: Wire<'h>, fetch: [Wire<'h>; 3], written_back: Wire<'h>) -> Stream<'h> {
-    let (head, [line, stamp, evicted]) = staged_queue("fetches", depth, push, fetch);
-    // No later eviction can pass this fetch, so `written_back` is at most `evicted`.
+struct Fetch<'h> {
+    line: Wire<'h>,
+    /// The number of the eviction that it must wait for.
+    stamp: Wire<'h>,
+    /// How many evictions were planned before it.
+    evicted: Wire<'h>,
+}
+
+/// Queues fetches, and lets each go once the eviction with its stamp has been written back.
+fn hold_back<'h>(depth: u32, push: Wire<'h>, fetch: Fetch<'h>, written_back: Wire<'h>) -> Stream<'h> {
+    let (head, [line, stamp, evicted]) = staged_queue("fetches", depth, push, [fetch.line, fetch.stamp, fetch.evicted]);
+    // No later eviction can pass this fetch, so `written_back` is at most `evicted`. Comparing distances
+    // back from `evicted` then tells whether `stamp <= written_back`, although the numbers wrap.
     let is_safe = !(evicted - stamp).less(evicted - written_back);
     let safe = Stage::new("fetching", head.valid & is_safe);
     head.ready.drive(safe.advances & is_safe);

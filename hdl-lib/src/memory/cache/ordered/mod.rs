@@ -1,7 +1,7 @@
 //! The ordering point of a buffer that is written: a write-back cache with dirty masks, where atomics run.
 //!
 //! The ports take turns, one line a cycle, and the order of the turns is the order of the accesses. So a store has its
-//! receipt with its turn, and atomics that collide never stall. A store fetches nothing; a load of a line that is only
+//! acknowledgement with its turn, and atomics that collide never stall. A store fetches nothing; a load of a line that is only
 //! partly there lays the dirty bytes over what arrives. At the end of a launch the sets that were ever dirty take a turn
 //! each, to be written back.
 
@@ -10,10 +10,10 @@ mod front;
 mod table;
 
 use super::sets::Sets;
-use super::{Activity, least_patience, queue_depth};
+use super::{Activity, queue_depth, shortest_timeout};
 use crate::arith::Atomic;
-use crate::memory::lines::{Arrivals, Fetches, Pace, Stores, patience};
-use crate::memory::load::Stale;
+use crate::memory::lines::{Arrivals, Coalescing, Fetches, Stores, timeout};
+use crate::memory::load::{Invalidation, Stale};
 use crate::memory::plumbing::{Arbiter, widen};
 use crate::memory::spec::{MemoryPort, PortKind};
 use crate::memory::{Launch, load, store};
@@ -21,7 +21,7 @@ use crate::netlist::Wire;
 use crate::parts::{Credits, Stream};
 
 /// Cycles for which a store port may keep a line open: it saves turns, but delays responses.
-const STORE_PATIENCE: u32 = 4;
+const STORE_TIMEOUT: u32 = 4;
 
 pub struct OrderingPoint<'h> {
     pub fetches: Fetches<'h>,
@@ -40,7 +40,13 @@ struct Accessor<'h> {
     strobes: Option<Wire<'h>>,
     /// The data of a store, or the operands of an atomic.
     payload: Wire<'h>,
-    atomic: Option<(Atomic, u32)>,
+    atomic: Option<AtomicUpdate>,
+}
+
+#[derive(Clone, Copy)]
+struct AtomicUpdate {
+    atomic: Atomic,
+    element_bits: u32,
 }
 
 /// A cache of `bytes`. Each atomic of `ports` fits a line.
@@ -55,7 +61,8 @@ pub fn build<'h>(
     let depth = queue_depth(ports.iter().map(|port| port.in_flight).sum());
     let (writes, room, retires) = (hw.forward(1), hw.forward(1), hw.forward(1));
     let written = hw.forward(u64::BITS);
-    let stale = Stale { all: launch.start, line: Some((writes.delayed_state(1), *written)) };
+    let stale =
+        Stale { all: launch.start, line: Some(Invalidation { pulse: writes.delayed_state(1), line: *written }) };
     let mut accessors: Vec<_> = ports.iter().map(|port| Accessor::of(port, base, line_bytes, stale)).collect();
     let line_bits = accessors.iter().map(|accessor| accessor.lines.data.width()).fold(sets.bits, u32::max);
     let (dirty_outlet, dirty) = Stream::pending(hw, line_bits);
@@ -86,7 +93,7 @@ pub fn build<'h>(
     OrderingPoint {
         fetches: Fetches {
             lines: front.fetches,
-            pace: Pace { quiet: front.quiet, patience: least_patience(ports) },
+            coalescing: Coalescing { quiet: front.quiet, timeout: shortest_timeout(ports) },
             arrivals,
         },
         write_backs: back.write_backs,
@@ -110,12 +117,12 @@ impl<'h> Accessor<'h> {
             PortKind::Load { follows_stores } => reading(if follows_stores { stale } else { Stale::all(stale.all) }).0,
             PortKind::Atomic(atomic) => {
                 let (reader, window) = reading(Stale::all(hw.bit(true)));
-                let atomic = Some((atomic, 8 * port.element_bytes));
+                let atomic = Some(AtomicUpdate { atomic, element_bits: 8 * port.element_bytes });
                 Self { strobes: Some(window.strobes()), payload: window.payload, atomic, ..reader }
             }
             PortKind::Store => {
-                let stores = store::build(port, base, line_bytes, patience(port).min(STORE_PATIENCE));
-                stores.receipts.drive(stores.lines.moves(), stores.mark, hw.bit(true));
+                let stores = store::build(port, base, line_bytes, timeout(port).min(STORE_TIMEOUT));
+                stores.acks.drive(stores.lines.moves(), stores.mark, hw.bit(true));
                 Self { strobes: Some(stores.strobes), payload: stores.data, ..Self::passive(stores.lines) }
             }
         }

@@ -8,13 +8,13 @@ use cranelift_entity::{PrimaryMap, entity_impl};
 pub struct Bit(u32);
 entity_impl!(Bit);
 
-pub struct Wiring {
+pub struct Connectivity {
     /// What drives each bit of a net; `None` is a constant.
     pub bits: PrimaryMap<Net, Vec<Option<Bit>>>,
     pub readers: PrimaryMap<Bit, u32>,
 }
 
-impl Wiring {
+impl Connectivity {
     pub fn of(netlist: &Netlist) -> Self {
         let (mut bits, mut readers) = (PrimaryMap::<Net, Vec<_>>::new(), PrimaryMap::new());
         let mut reads: Vec<Net> = netlist.outputs.iter().map(|port| port.net).collect();

@@ -1,10 +1,10 @@
 //! A read cache with fewer copies of its data than it has ports.
 //!
 //! Each port is a plain load port, which keeps its last lines and fetches only new ones. A few such ports take turns
-//! on each port of a [`shared`] cache, at one line a cycle among them.
+//! on each port of a [`read`] cache, at one line a cycle among them.
 
-use super::{Activity, least_patience, queue_depth, shared};
-use crate::memory::lines::{Arrivals, Fetches, Pace};
+use super::{Activity, queue_depth, read, shortest_timeout};
+use crate::memory::lines::{Arrivals, Coalescing, Fetches};
 use crate::memory::load::{self, Stale};
 use crate::memory::plumbing::{Arbiter, skid};
 use crate::memory::spec::{MemoryPort, PortKind};
@@ -14,7 +14,7 @@ use crate::parts::{Credits, Fifo, Stream};
 /// Ports often want lines in the same cycle. Each has this many wait for its turn, rather than stall.
 const QUEUED_FETCHES: u32 = 16;
 
-/// As [`shared::build`], on at most `copies` ports of its own.
+/// As [`read::build`], on at most `copies` ports of its own.
 pub fn build<'h>(
     ports: &[MemoryPort<'h>],
     base: Wire<'h>,
@@ -32,8 +32,8 @@ pub fn build<'h>(
     };
     let groups: Vec<_> = (0..copies.min(ports.len())).map(group).collect();
     // Line numbers count from the page already.
-    let (fetches, activity) = shared::build(&groups, base.like(0), line_bytes, bytes, clear);
-    (Fetches { pace: Pace { patience: least_patience(ports), ..fetches.pace }, ..fetches }, activity)
+    let (fetches, activity) = read::build(&groups, base.like(0), line_bytes, bytes, clear);
+    (Fetches { coalescing: Coalescing { timeout: shortest_timeout(ports), ..fetches.coalescing }, ..fetches }, activity)
 }
 
 /// A port whose elements are the lines that `members` fetch.

@@ -6,7 +6,7 @@
 
 use super::Entry;
 use crate::memory::cache::sets::{Flags, Sets};
-use crate::memory::plumbing::{bits, chunks, encode, latch, lowest};
+use crate::memory::plumbing::{bits, capture, chunks, encode, lowest};
 use crate::netlist::{Forward, Memory, Register, Wire};
 
 /// Comparing each port with every other takes the square of their number. Past this many, each waits for the choice.
@@ -43,7 +43,7 @@ impl<'h> Lookup<'h> {
 
     /// This lookup, one stage on.
     fn held(&self, advances: Wire<'h>) -> Self {
-        let hold = |name, wire| latch(name, advances, wire);
+        let hold = |name, wire| capture(name, advances, wire);
         let place = |place: &Place<'h>| Place { set: hold("set", place.set), row: hold("row", place.row) };
         Self {
             valid: advances.builder().state("looking", 1, 0).set_when(advances, self.valid),
@@ -55,12 +55,12 @@ impl<'h> Lookup<'h> {
     }
 
     /// What it means for this lookup that the banks in `replaced` take the lines at `places`.
-    fn news(&self, sets: Sets, replaced: Wire<'h>, places: &[Place<'h>]) -> News<'h> {
+    fn snoop(&self, sets: Sets, replaced: Wire<'h>, places: &[Place<'h>]) -> Snooped<'h> {
         let same = |part: &dyn Fn(&Place<'h>) -> Wire<'h>| {
             replaced.builder().concat(self.places.iter().zip(places).map(|(own, new)| part(own).equals(part(new))))
         };
         let touched = replaced & same(&|place| place.set);
-        News { touched, present: touched & same(&|place| sets.tag(place.row)) }
+        Snooped { touched, present: touched & same(&|place| sets.tag(place.row)) }
     }
 }
 
@@ -90,36 +90,55 @@ impl<'h> Front<'h> {
         hw.module("tags", "Looks up the lines of all ports at once, and replaces one tag a cycle.", || {
             let row_bits = entries.iter().map(|entry| entry.window.rows[0].width()).fold(sets.bits, u32::max);
             let tags = Tags::new(sets, banks, row_bits, clear);
-            let lane = |entry: &Entry<'h>| Lane::new(&Lookup::of(entry, sets, row_bits), entry.advances, &tags, steps);
-            let lanes: Vec<_> = entries.iter().map(lane).collect();
+            let pipeline =
+                |entry: &Entry<'h>| Pipeline::new(&Lookup::of(entry, sets, row_bits), entry.advances, &tags, steps);
+            let pipelines: Vec<_> = entries.iter().map(pipeline).collect();
 
             // A fixed priority draws apart ports that miss together. Taking turns would keep them in step.
-            let chosen = lowest(hw.concat(lanes.iter().map(|lane| lane.missing)));
-            let fetches = chunks(chosen, lanes.len() as u32);
-            let candidates = || bits(chosen).into_iter().zip(lanes.iter().flat_map(|lane| &lane.lookup.places));
+            let chosen = lowest(hw.concat(pipelines.iter().map(|pipeline| pipeline.missing)));
+            let fetches = chunks(chosen, pipelines.len() as u32);
+            let candidates =
+                || bits(chosen).into_iter().zip(pipelines.iter().flat_map(|pipeline| &pipeline.lookup.places));
             let set = hw.one_hot(candidates().map(|(chosen, place)| (chosen, place.set)));
             let row = hw.one_hot(candidates().map(|(chosen, place)| (chosen, place.row)));
             let filled_bank = fetches.iter().fold(hw.constant(0, banks), |all, &bank| all | bank);
             tags.replace(steps.mux(filled_bank, filled_bank.like(0)), Place { set, row });
 
-            let outcome = |(lane, &fetches): (&Lane<'h>, _)| lane.outcome(fetches, steps);
-            let ports: Vec<_> = lanes.iter().zip(&fetches).map(outcome).collect();
+            let outcome = |(pipeline, &fetches): (&Pipeline<'h>, _)| pipeline.outcome(fetches, steps);
+            let ports: Vec<_> = pipelines.iter().zip(&fetches).map(outcome).collect();
             let candidates: Vec<_> = match ports.len() {
-                ..=MOST_COMPARED_PORTS => ports.iter().map(|port| (port.fetches, port.lookup.places.clone())).collect(),
-                _ => vec![(filled_bank, vec![Place { set, row }; banks as usize])],
+                ..=MOST_COMPARED_PORTS => ports
+                    .iter()
+                    .map(|port| Candidate { banks: port.fetches, places: port.lookup.places.clone() })
+                    .collect(),
+                _ => vec![Candidate { banks: filled_bank, places: vec![Place { set, row }; banks as usize] }],
             };
-            lanes.iter().for_each(|lane| lane.watch(&candidates, sets, steps));
+            pipelines.iter().for_each(|pipeline| pipeline.watch(&candidates, sets, steps));
             let missed_line = hw.concat([encode(filled_bank), row]);
-            let valid = hw.any(lanes.iter().map(|lane| lane.lookup.valid));
+            let valid = hw.any(pipelines.iter().map(|pipeline| pipeline.lookup.valid));
             Self { valid, filled_bank, filled_set: set, missed_line, ports }
         })
     }
 }
 
+/// A miss that this cycle's step may have chosen.
+struct Candidate<'h> {
+    /// The bank that it fills, as one bit; none unless it was chosen.
+    banks: Wire<'h>,
+    /// One for each bank.
+    places: Vec<Place<'h>>,
+}
+
+/// The tags of one bank, and which of them are valid.
+struct TagBank<'h> {
+    tags: Memory<'h>,
+    flags: Flags<'h>,
+}
+
 /// The tag arrays, and the replacement that reaches them in this cycle.
 struct Tags<'h> {
     sets: Sets,
-    banks: Vec<(Memory<'h>, Flags<'h>)>,
+    banks: Vec<TagBank<'h>>,
     /// One bit for each bank; none if nothing is replaced.
     replaced: Forward<'h>,
     set: Forward<'h>,
@@ -134,7 +153,7 @@ impl<'h> Tags<'h> {
         let bank = |replaces: Wire<'h>| {
             let tags = hw.ram("tags", tag.width(), sets.count());
             tags.write(replaces, *set, tag);
-            (tags, Flags::new(sets, clear, replaces, *set))
+            TagBank { tags, flags: Flags::new(sets, clear, replaces, *set) }
         };
         Self { sets, banks: bits(*replaced).into_iter().map(bank).collect(), replaced, set, row }
     }
@@ -145,14 +164,14 @@ impl<'h> Tags<'h> {
         self.row.drive(place.row.delayed(1));
     }
 
-    fn news_for(&self, lookup: &Lookup<'h>) -> News<'h> {
-        lookup.news(self.sets, *self.replaced, &vec![Place { set: *self.set, row: *self.row }; self.banks.len()])
+    fn snooped_by(&self, lookup: &Lookup<'h>) -> Snooped<'h> {
+        lookup.snoop(self.sets, *self.replaced, &vec![Place { set: *self.set, row: *self.row }; self.banks.len()])
     }
 
     /// One bit for each bank: it held the line of `compared` when that left the stage of `hashed`.
     fn held(&self, hashed: &Lookup<'h>, compared: &Lookup<'h>, advances: Wire<'h>) -> Wire<'h> {
-        let holds = |(bank, (tags, flags)): (usize, &(Memory<'h>, Flags<'h>))| {
-            let tag = latch("tag", advances, tags.clocked_read(advances, hashed.places[bank].set));
+        let holds = |(bank, TagBank { tags, flags }): (usize, &TagBank<'h>)| {
+            let tag = capture("tag", advances, tags.clocked_read(advances, hashed.places[bank].set));
             let Place { set, row } = compared.places[bank];
             flags.read(set) & tag.equals(self.sets.tag(row))
         };
@@ -160,16 +179,16 @@ impl<'h> Tags<'h> {
     }
 }
 
-/// What some replacements have done to a lookup. Each mask has a bit for each bank.
+/// What a lookup has learnt by snooping on some replacements. Each mask has a bit for each bank.
 #[derive(Clone, Copy)]
-struct News<'h> {
+struct Snooped<'h> {
     /// The lookup's set has a new line.
     touched: Wire<'h>,
     /// That line is the lookup's.
     present: Wire<'h>,
 }
 
-impl<'h> News<'h> {
+impl<'h> Snooped<'h> {
     /// Brings `present` up to date.
     fn over(self, present: Wire<'h>) -> Wire<'h> {
         (present & !self.touched) | self.present
@@ -184,7 +203,7 @@ impl<'h> News<'h> {
         Self { touched: self.touched | earlier.touched, present: self.over(earlier.present) }
     }
 
-    /// All news of the lookup in a stage, up to and including `self`. A lookup enters with the news `so_far`.
+    /// All that the lookup in a stage has snooped, up to and including `self`. A lookup enters the stage with `so_far`.
     fn gathered(self, so_far: Self, advances: Wire<'h>) -> Self {
         let register = |name| advances.builder().register(name, self.touched.width());
         let (touched, present) = (register("replaced"), register("replaced_by_own"));
@@ -196,7 +215,7 @@ impl<'h> News<'h> {
 }
 
 /// One port's way through the stages. Each mask has a bit for each bank.
-struct Lane<'h> {
+struct Pipeline<'h> {
     advances: Forward<'h>,
     /// The last stage but one, and which of its lines are present but for this cycle's step.
     compared: Lookup<'h>,
@@ -208,14 +227,14 @@ struct Lane<'h> {
     missing: Wire<'h>,
 }
 
-impl<'h> Lane<'h> {
+impl<'h> Pipeline<'h> {
     fn new(incoming: &Lookup<'h>, advances: Forward<'h>, tags: &Tags<'h>, steps: Wire<'h>) -> Self {
         let hashed = incoming.held(*advances);
         let read = hashed.held(*advances);
         let compared = read.held(*advances);
-        let gather = |so_far, stage| tags.news_for(stage).gathered(so_far, *advances);
-        let news = [&read, &compared].into_iter().fold(tags.news_for(&hashed), gather);
-        let found = news.over(tags.held(&hashed, &compared, *advances));
+        let gather = |so_far, stage| tags.snooped_by(stage).gathered(so_far, *advances);
+        let snooped = [&read, &compared].into_iter().fold(tags.snooped_by(&hashed), gather);
+        let found = snooped.over(tags.held(&hashed, &compared, *advances));
 
         // A line stays wanted until a step reads it: as a hit, or as the last miss of its request.
         let (hw, banks) = (steps.builder(), found.width());
@@ -232,12 +251,11 @@ impl<'h> Lane<'h> {
         Outcome { lookup: self.lookup.clone(), hits: self.hits, fetches, completes }
     }
 
-    /// Applies this cycle's step to the lookup that will be in the last stage. Each candidate is the banks that it
-    /// fills, if it is the one, and its places.
-    fn watch(&self, candidates: &[(Wire<'h>, Vec<Place<'h>>)], sets: Sets, steps: Wire<'h>) {
+    /// Applies this cycle's step to the lookup that will be in the last stage.
+    fn watch(&self, candidates: &[Candidate<'h>], sets: Sets, steps: Wire<'h>) {
         let stepped = |lookup: &Lookup<'h>, present: Wire<'h>| {
-            let news = candidates.iter().map(|(banks, places)| lookup.news(sets, *banks, places));
-            steps.mux(news.reduce(News::or).map_or(present, |news| news.over(present)), present)
+            let snooped = candidates.iter().map(|Candidate { banks, places }| lookup.snoop(sets, *banks, places));
+            steps.mux(snooped.reduce(Snooped::or).map_or(present, |snooped| snooped.over(present)), present)
         };
         self.present.set(self.advances.mux(stepped(&self.compared, self.found), stepped(&self.lookup, *self.present)));
     }

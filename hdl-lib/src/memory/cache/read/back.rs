@@ -11,8 +11,20 @@ use crate::memory::plumbing::{bits, chunks, staged_queue, unpack};
 use crate::netlist::Wire;
 use crate::parts::Fifo;
 
-/// Queues the step at `front` on a pulse of `steps`. Gives a pulse for each step that is over, and for each port a
-/// pulse with each response.
+pub struct Back<'h> {
+    /// Pulses for each step that is over.
+    pub retires: Wire<'h>,
+    /// One for each port.
+    pub responses: Vec<Response<'h>>,
+}
+
+pub struct Response<'h> {
+    /// A pulse, which cannot be refused.
+    pub valid: Wire<'h>,
+    pub data: Wire<'h>,
+}
+
+/// Queues the step at `front` on a pulse of `steps`.
 pub(super) fn build<'h>(
     front: &Front<'h>,
     entries: &[Entry<'h>],
@@ -20,7 +32,7 @@ pub(super) fn build<'h>(
     depth: u32,
     steps: Wire<'h>,
     arrivals: Arrivals<'h>,
-) -> (Wire<'h>, Vec<(Wire<'h>, Wire<'h>)>) {
+) -> Back<'h> {
     let hw = steps.builder();
     hw.module("data", "Holds the lines, in one bank for each line of a window.", || {
         let packed: Vec<_> = front.ports.iter().map(|port| hw.concat(fields(port))).collect();
@@ -46,10 +58,10 @@ pub(super) fn build<'h>(
             };
             let ring = hw.concat((0..).zip(chunks(sets, hits.width())).map(line));
             let data = entry.window.shape.extract(ring, offset.delayed(2), enables.delayed(2));
-            ((goes & completes).delayed_state(2), data)
+            Response { valid: (goes & completes).delayed_state(2), data }
         };
         let ports = ports.split(packed.iter().map(|port| port.width()));
-        (goes, front.ports.iter().zip(entries).zip(ports).map(answer).collect())
+        Back { retires: goes, responses: front.ports.iter().zip(entries).zip(ports).map(answer).collect() }
     })
 }
 

@@ -9,13 +9,14 @@ mod back;
 mod front;
 
 use super::sets::Sets;
-use super::{Activity, least_patience, queue_depth};
-use crate::memory::lines::{Arrivals, Fetches, Pace};
+use super::{Activity, queue_depth, shortest_timeout};
+use crate::memory::lines::{Arrivals, Coalescing, Fetches};
 use crate::memory::plumbing::is_quiet;
 use crate::memory::spec::MemoryPort;
 use crate::memory::window::{Shape, Window};
 use crate::netlist::{Forward, Wire};
 use crate::parts::{Credits, Fifo, Stream};
+use back::Response;
 use front::Front;
 
 /// Past this the banks would be too many and too shallow to be worth their tags.
@@ -57,15 +58,15 @@ pub fn build<'h>(
     let lines = Fifo::buffer("misses", QUEUED_MISSES, missed);
     steps.drive(active & *missed.ready);
     let arrivals = Arrivals::pending(hw, line_bytes);
-    let (retired, answers) = back::build(&front, &entries, sets, depth, *steps, arrivals);
-    retires.drive(retired);
-    for ((entry, port), (valid, data)) in entries.iter().zip(ports).zip(answers) {
+    let back = back::build(&front, &entries, sets, depth, *steps, arrivals);
+    retires.drive(back.retires);
+    for ((entry, port), Response { valid, data }) in entries.iter().zip(ports).zip(back.responses) {
         let responses = Fifo::unchecked(&format!("{}_responses", port.name), entry.responses, valid, data);
         entry.responds.drive(responses.moves());
         port.responses.connect(responses);
     }
-    let pace = Pace { quiet: is_quiet(active | lines.valid), patience: least_patience(ports) };
-    (Fetches { lines, pace, arrivals }, Activity { looks_up: *steps, misses: missed.moves() })
+    let coalescing = Coalescing { quiet: is_quiet(active | lines.valid), timeout: shortest_timeout(ports) };
+    (Fetches { lines, coalescing, arrivals }, Activity { looks_up: *steps, misses: missed.moves() })
 }
 
 /// Where a port's requests enter. One is admitted only with room for its response, so no port holds up another.
