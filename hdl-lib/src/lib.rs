@@ -12,6 +12,7 @@ pub mod parts;
 pub mod sim;
 pub mod synthesis;
 pub mod target;
+mod tuning;
 pub mod verilog;
 
 /// The low `width` bits set, or all 64 where `width` is larger.

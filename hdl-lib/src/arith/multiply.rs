@@ -4,14 +4,12 @@ use super::bits::pad_below;
 use super::delay::multiply_ps;
 use crate::netlist::Wire;
 use crate::target::Target;
+use crate::tuning::arith::SPARSE_DIGITS;
 use crate::{bits_for, mask, signed};
 
 /// The unsigned operands that one Xilinx DSP block takes.
 const DSP_LONG: u32 = 24;
 const DSP_SHORT: u32 = 17;
-
-/// A constant with more nonzero signed digits than this goes to DSP blocks.
-const SPARSE_DIGITS: usize = 3;
 
 /// Builds products from tiles of `long` by [`DSP_SHORT`] bits.
 #[derive(Clone, Copy)]

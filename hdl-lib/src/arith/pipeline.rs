@@ -3,6 +3,7 @@
 use super::stages::Stages;
 use crate::netlist::{Binary, Builder, Net, Netlist, Node, Op, Wire};
 use crate::target::Target;
+use crate::tuning::arith::WIDEST_LUT_COMPARISON;
 use cranelift_entity::SecondaryMap;
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -116,7 +117,11 @@ impl<'h> Pipeline<'_, 'h> {
 
 /// Whether `a` is less than `b`, from a carry chain unless a LUT or two can tell.
 fn borrow<'h>(a: Wire<'h>, b: Wire<'h>) -> Wire<'h> {
-    if a.width() <= 4 { a.less(b) } else { (a.resize(a.width() + 1) - b.resize(a.width() + 1)).top_bit() }
+    if a.width() <= WIDEST_LUT_COMPARISON {
+        a.less(b)
+    } else {
+        (a.resize(a.width() + 1) - b.resize(a.width() + 1)).top_bit()
+    }
 }
 
 fn binary<'h>(op: Binary, a: Wire<'h>, b: Wire<'h>, width: u32) -> Wire<'h> {

@@ -3,10 +3,8 @@
 use super::delay::delay_ps;
 use crate::netlist::{Net, Netlist, Op};
 use crate::target::Target;
+use crate::tuning::arith::BALANCE_PS;
 use cranelift_entity::{PrimaryMap, SecondaryMap};
-
-/// Stages are evened out to within this time.
-const BALANCE_PS: u32 = 200;
 
 /// How a functional unit fits between its neighbours.
 ///

@@ -7,9 +7,7 @@ use crate::estimate::estimate_area;
 use crate::netlist::{Builder, Netlist, Wire};
 use crate::target::Area;
 use crate::target::Target;
-
-/// A circuit of more nodes than this gets a module of its own.
-const INLINE_NODES: usize = 24;
+use crate::tuning::arith::INLINE_NODES;
 
 /// What is known of an operand when the functional unit is built.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]

@@ -16,10 +16,8 @@ use crate::memory::lines::{Reader, Writer};
 use crate::memory::plumbing::{Stage, lowest, queue, skid};
 use crate::netlist::{Forward, Wire};
 use crate::parts::{Credits, Fifo};
+use crate::tuning::card::READ_CYCLES;
 use std::array::from_fn;
-
-/// The cycles from a read to its answer, beside the bank's latency.
-const READ_CYCLES: u32 = 10;
 
 /// The kinds of access, by priority.
 const WRITE: usize = 0;

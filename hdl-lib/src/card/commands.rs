@@ -7,8 +7,7 @@ use super::{BURST_WORDS, Wiring};
 use crate::memory::plumbing::{capture, chunks, queue};
 use crate::netlist::{Forward, Wire};
 use crate::parts::{Credits, Fifo};
-
-const QUEUED_COMMANDS: u32 = 16;
+use crate::tuning::card::QUEUED_COMMANDS;
 
 pub struct Commands<'h> {
     /// `word` is on offer, as word `sent` of the array.

@@ -10,6 +10,8 @@ use crate::memory::plumbing::capture;
 use crate::netlist::Wire;
 use crate::parts::{Credits, Fifo};
 
+/// Writes stop when half of these are taken. The other half must hold the runs of the writes that are on their way
+/// until the stop takes effect, a few cycles later.
 const QUEUED_RUNS: u32 = 16;
 
 /// Gives the runs, and whether `records` may be set. The last run leaves once the kernel is no longer `running`.

@@ -29,9 +29,10 @@ use channel::{Channel, Clients};
 use engine::Engine;
 use std::mem::take;
 
-/// The words of a burst on the link. A channel queues two bursts in each direction.
+/// The words of a burst on the link. A channel queues two bursts in each direction. The host's side of the protocol
+/// counts on this.
 pub const BURST_WORDS: u32 = 128;
-/// The words that a stream buffer holds.
+/// The words that a stream buffer holds. The host's descriptors say when it must spill, so they count on this too.
 pub const BUFFER_WORDS: u32 = 16 * BURST_WORDS;
 /// The counters that a range can have.
 const DIMENSIONS: usize = 3;

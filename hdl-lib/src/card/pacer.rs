@@ -5,7 +5,7 @@ use super::DIMENSIONS;
 use crate::netlist::{Builder, Forward, Wire};
 use crate::parts::Stream;
 
-/// More iterations than one compute unit can end ahead of the others.
+/// The width of the count of iterations that one compute unit has ended ahead of the others. It must never wrap.
 const LEAD_BITS: u32 = 16;
 
 /// The kernel's side of a card. It is made before the kernel, and given to [`build`](super::build) after it.

@@ -6,7 +6,7 @@ use crate::target::{Area, Costs};
 use cranelift_entity::{EntitySet, SecondaryMap};
 use std::iter;
 
-/// A shorter run of registers stays in flip-flops.
+/// Yosys leaves a shorter run of registers in flip-flops.
 const SHORTEST_SHIFT_REGISTER: u32 = 3;
 
 /// One bit of a register with no reset.

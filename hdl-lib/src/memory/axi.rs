@@ -9,11 +9,9 @@ use super::plumbing::{Arbiter, Stage, overlay, queue};
 use super::spec::{Bus, Limits};
 use crate::netlist::{Builder, Wire};
 use crate::parts::{Credits, Fifo, Stream};
+use crate::tuning::memory::{UNSENT_WRITES, WRITES_IN_FLIGHT};
 
-/// The most write bursts that a master has unanswered.
-pub const WRITES_IN_FLIGHT: u32 = 128;
-/// Bursts whose address may run ahead of their data.
-const UNSENT_WRITES: u32 = 4;
+/// AXI4's type of burst with rising addresses.
 const INCR: u64 = 0b01;
 /// Normal memory, non-cacheable, bufferable.
 const CACHE: u64 = 0b0011;

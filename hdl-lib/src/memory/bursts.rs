@@ -8,10 +8,11 @@ use super::lines::{BURST_BITS, Bursts, Coalescing, Fetches, Reader, Stores, Writ
 use super::plumbing::{capture, has_waited, queue, skid, unpack, widen};
 use crate::netlist::Wire;
 use crate::parts::{Credits, Fifo, Stream};
+use crate::tuning::memory::UNANSWERED_WRITES;
 
-/// One whole burst can gather while another leaves.
+/// One whole burst can gather while another leaves. This must be more than one burst: an open burst closes only while
+/// there is room, so one that filled the queue would never leave.
 const QUEUED_LINES: u32 = 2 << BURST_BITS;
-const UNANSWERED_WRITES: u32 = 64;
 
 /// Bursts have at most `1 << burst_bits` lines.
 pub fn reader(fetches: Fetches<'_>, burst_bits: u32) -> Reader<'_> {

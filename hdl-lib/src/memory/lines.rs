@@ -8,10 +8,12 @@
 use super::spec::MemoryPort;
 use crate::netlist::{Builder, Forward, Wire};
 use crate::parts::Stream;
+use crate::tuning::memory::{LONGEST_TIMEOUT, SHORTEST_TIMEOUT, TIMEOUT_DIVISOR, URGENT_TIMEOUT};
 
-/// Bits of a byte address within a page.
+/// Bits of a byte address within a page, whose end AXI4 lets no burst cross.
 pub const PAGE_BITS: u32 = 12;
-/// A burst has at most `1 << BURST_BITS` lines, and does not cross a multiple of that.
+/// A burst has at most `1 << BURST_BITS` lines, and does not cross a multiple of that. Even on the widest bus such a
+/// block lies within one page.
 pub const BURST_BITS: u32 = 4;
 
 /// When to stop waiting for lines that might join a burst.
@@ -25,7 +27,11 @@ pub struct Coalescing<'h> {
 
 /// Cycles for which `port` can hold a request back, and still have most of its requests under way.
 pub fn timeout(port: &MemoryPort<'_>) -> u32 {
-    if port.is_urgent { 1 } else { (port.in_flight / 4).clamp(2, 16) }
+    if port.is_urgent {
+        URGENT_TIMEOUT
+    } else {
+        (port.in_flight / TIMEOUT_DIVISOR).clamp(SHORTEST_TIMEOUT, LONGEST_TIMEOUT)
+    }
 }
 
 /// The lines that come back to a reader.

@@ -14,9 +14,7 @@ use super::spec::MemoryPort;
 use super::window::{Shape, Window};
 use crate::netlist::Wire;
 use crate::parts::{Credits, Fifo, Stream};
-
-/// A step's way through the queues takes fewer cycles than this.
-const LEAST_STEPS: u32 = 8;
+use crate::tuning::memory::LEAST_STEPS;
 
 pub struct Load<'h> {
     pub fetches: Fetches<'h>,

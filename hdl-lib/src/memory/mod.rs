@@ -19,7 +19,7 @@ mod spec;
 mod store;
 mod window;
 
-pub use axi::WRITES_IN_FLIGHT;
+pub use crate::tuning::memory::WRITES_IN_FLIGHT;
 pub use spec::{Buffer, Bus, Limits, MemoryPort, PortKind, Service};
 
 use crate::netlist::{Builder, Probe, Wire};

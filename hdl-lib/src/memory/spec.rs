@@ -4,6 +4,7 @@ use super::lines::BURST_BITS;
 use crate::arith::Atomic;
 use crate::netlist::Wire;
 use crate::parts::{Outlet, Stream};
+use crate::tuning::memory::READS_IN_FLIGHT;
 
 /// The AXI4 masters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -28,7 +29,7 @@ pub struct Limits {
 
 impl Limits {
     /// The most that a master ever uses.
-    pub const WIDEST: Self = Self { address_bits: 64, burst_beats: 1 << BURST_BITS, reads_in_flight: 128 };
+    pub const WIDEST: Self = Self { address_bits: 64, burst_beats: 1 << BURST_BITS, reads_in_flight: READS_IN_FLIGHT };
 
     /// What a master uses of these limits: it counts in powers of two.
     #[must_use]

@@ -10,15 +10,13 @@ use super::spec::MemoryPort;
 use super::window::{Shape, Window};
 use crate::netlist::Wire;
 use crate::parts::{Credits, Stream};
-
-/// Requests that a port takes at the least before it needs a response to leave. They cost only a bit of a counter.
-const LEAST_IN_FLIGHT: u32 = 64;
+use crate::tuning::memory::LEAST_STORES_IN_FLIGHT;
 
 /// A line stays open for at most `timeout` cycles, a power of two.
 pub fn build<'h>(port: &MemoryPort<'h>, base: Wire<'h>, line_bytes: u32, timeout: u32) -> Stores<'h> {
     let (hw, shape) = (base.builder(), Shape::of(port, line_bytes));
     hw.module(&port.name, "A store port: aligns each request, and packs lines.", || {
-        let capacity = port.in_flight.max(LEAST_IN_FLIGHT);
+        let capacity = port.in_flight.max(LEAST_STORES_IN_FLIGHT);
         let (steps, responds, joinable) = (hw.forward(1), hw.forward(1), hw.forward(shape.slots));
         let step = Step::new(Window::place(port, base, shape), *joinable, *steps);
         let finishes = *steps & step.is_last;

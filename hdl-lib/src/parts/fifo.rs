@@ -2,9 +2,7 @@
 
 use super::Stream;
 use crate::netlist::Wire;
-
-/// Synthesis puts deeper queues in block RAM.
-const DEEPEST_LUT_RAM: u32 = 32;
+use crate::tuning::parts::DEEPEST_LUT_RAM;
 
 /// Counts places that are taken out of a power of two.
 #[derive(Clone, Copy)]

@@ -4,9 +4,7 @@
 
 use super::{Fifo, Stream};
 use crate::netlist::Wire;
-
-/// Only this many bits of an address are compared. A false match costs time and nothing else.
-const KEY_BITS: u32 = 12;
+use crate::tuning::parts::KEY_BITS;
 
 /// An address that an iteration uses.
 #[derive(Clone, Copy)]

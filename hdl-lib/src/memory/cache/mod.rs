@@ -13,6 +13,7 @@ mod sets;
 use super::lines::timeout;
 use super::spec::MemoryPort;
 use crate::netlist::Wire;
+use crate::tuning::cache::{DEEPEST_QUEUE, SHALLOWEST_QUEUE};
 
 /// What a cache does in each cycle, for a profile.
 pub struct Activity<'h> {
@@ -27,5 +28,5 @@ fn shortest_timeout(ports: &[MemoryPort<'_>]) -> u32 {
 
 /// Places in the queue between front and back, for ports that want `in_flight` requests under way.
 fn queue_depth(in_flight: u32) -> u32 {
-    in_flight.next_power_of_two().clamp(32, 512)
+    in_flight.next_power_of_two().clamp(SHALLOWEST_QUEUE, DEEPEST_QUEUE)
 }

@@ -10,9 +10,7 @@ use crate::memory::plumbing::{Arbiter, skid};
 use crate::memory::spec::{MemoryPort, PortKind};
 use crate::netlist::Wire;
 use crate::parts::{Credits, Fifo, Stream};
-
-/// Ports often want lines in the same cycle. Each has this many wait for its turn, rather than stall.
-const QUEUED_FETCHES: u32 = 16;
+use crate::tuning::cache::QUEUED_FETCHES;
 
 /// As [`read::build`], on at most `copies` ports of its own.
 pub fn build<'h>(

@@ -1,9 +1,7 @@
 //! What both caches know of their sets: which one a line belongs to, and whether it has been used in this launch.
 
 use crate::netlist::{Memory, Wire};
-
-/// Tiles up to this wide do not collide with themselves, whatever power of two their rows lie apart.
-const TILE_BYTES: u32 = 128;
+use crate::tuning::cache::{SKEW_DIVISOR, TILE_BYTES};
 
 /// A direct-mapped array of rows.
 #[derive(Clone, Copy)]
@@ -26,7 +24,7 @@ impl Sets {
     /// That spreads a power-of-two stride over all sets, and unlike an XOR it keeps a sliding range free of conflicts.
     pub fn of(self, row: Wire<'_>) -> Wire<'_> {
         let digit = |place: u32| (row >> (place * self.bits)).resize(self.bits);
-        let tile_bits = (TILE_BYTES / self.row_bytes).min(self.count() / 8).max(2).ilog2();
+        let tile_bits = (TILE_BYTES / self.row_bytes).min(self.count() / SKEW_DIVISOR).max(2).ilog2();
         let far = (2..row.width().div_ceil(self.bits)).fold(digit(0).like(0), |far, place| far ^ digit(place));
         (digit(0) + far) + (digit(1) + (digit(1) << tile_bits))
     }

@@ -6,7 +6,7 @@ use super::{Device, OKAY, Violation};
 use crate::sim::{Pin, Pinout, Pins};
 
 const PREFIX: &str = "s_axi_control_";
-/// Cycles in which a slave must finish one access.
+/// Cycles in which a slave must finish one access. It is far more than any takes, so only a hang reaches it.
 const TIMEOUT: u32 = 10_000;
 
 /// Makes one access at a time. Under stalls, a write's address and data come in either order.

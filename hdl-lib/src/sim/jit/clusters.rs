@@ -1,6 +1,7 @@
 //! Gathers modules into clusters, which wake and sleep as one.
 
 use crate::netlist::{Netlist, Scope};
+use crate::tuning::sim::FEWEST_CLUSTER_NODES;
 use cranelift_entity::SecondaryMap;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -12,8 +13,6 @@ pub struct Cluster {
 
 /// The cluster that copies ports and counts probes. It never sleeps.
 pub const PORTS: Cluster = Cluster { number: 0, bit: 0 };
-/// With fewer nodes than this, watching a cluster costs more than running it.
-const FEWEST_NODES: usize = 48;
 
 /// A module joins its parent's cluster unless it is large enough, with the children that joined it, to stand alone.
 pub fn assign(netlist: &Netlist) -> SecondaryMap<Scope, Cluster> {
@@ -21,14 +20,14 @@ pub fn assign(netlist: &Netlist) -> SecondaryMap<Scope, Cluster> {
     netlist.nodes.values().for_each(|node| sizes[node.scope] += 1);
     let mut count = 0;
     for (scope, data) in netlist.scopes.iter().rev() {
-        match data.parent.filter(|_| sizes[scope] < FEWEST_NODES) {
+        match data.parent.filter(|_| sizes[scope] < FEWEST_CLUSTER_NODES) {
             Some(parent) => sizes[parent] += sizes[scope],
             None => count += 1,
         }
     }
     let (mut clusters, mut number) = (SecondaryMap::new(), 0);
     for (scope, data) in netlist.scopes.iter() {
-        clusters[scope] = match data.parent.filter(|_| sizes[scope] < FEWEST_NODES) {
+        clusters[scope] = match data.parent.filter(|_| sizes[scope] < FEWEST_CLUSTER_NODES) {
             Some(parent) => clusters[parent],
             None => {
                 number += 1;

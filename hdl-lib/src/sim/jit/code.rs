@@ -1,9 +1,9 @@
 //! Compiles routines to functions on all cores, and owns the machine code.
 
 use super::routine::{OWN_CLUSTER, Routine};
-use super::schedule::BLOCK_OPERATIONS;
 use super::table::Table;
 use super::{AWAKE, emit};
+use crate::tuning::sim::BLOCK_OPERATIONS;
 use cranelift_codegen::Context;
 use cranelift_codegen::control::ControlPlane;
 use cranelift_codegen::ir::types::I64;

@@ -2,11 +2,9 @@
 
 use super::limbs::{Expr, Limb, Register};
 use super::schedule::{Block, Plan};
+use crate::tuning::sim::FEWEST_GUARDED_OPERATIONS;
 use rustc_hash::FxBuildHasher;
 use std::collections::HashMap;
-
-/// A branch around fewer operations than this costs more than it saves.
-const FEWEST_OPERATIONS: usize = 8;
 
 /// The condition under which a register takes a new value.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -77,7 +75,7 @@ pub fn pieces(plan: &Plan, block: &Block) -> Vec<Piece> {
 
     let (mut pieces, mut open) = (Vec::new(), Map::<Enable, (usize, Guard)>::default());
     for &limb in &block.limbs {
-        let Some(enable) = owners[&limb].filter(|enable| sizes[enable] >= FEWEST_OPERATIONS) else {
+        let Some(enable) = owners[&limb].filter(|enable| sizes[enable] >= FEWEST_GUARDED_OPERATIONS) else {
             pieces.push(Piece::Always(limb));
             continue;
         };

@@ -24,6 +24,7 @@ mod wide;
 
 use super::{Core, Pinout};
 use crate::netlist::{Netlist, Probe};
+use crate::tuning::sim::SWEEP_PERIOD;
 use code::Code;
 use cranelift_entity::PrimaryMap;
 use std::ops::Range;
@@ -36,8 +37,6 @@ const AWAKE: usize = 0;
 const WOKEN_BY_EDGE: usize = 1;
 /// The words that those two take, at the start of memory.
 const MASK_WORDS: usize = 2;
-/// Edges between two looks for clusters that can sleep.
-const SWEEP_PERIOD: u32 = 16;
 
 /// A compiled netlist.
 pub struct Program {

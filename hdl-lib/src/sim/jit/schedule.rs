@@ -4,11 +4,9 @@ use super::Layout;
 use super::clusters::{Cluster, PORTS};
 use super::limbs::{Expr, Graph, Limb, Register};
 use super::lower::Lowered;
+use crate::tuning::sim::BLOCK_OPERATIONS;
 use cranelift_entity::{EntitySet, SecondaryMap};
 use std::cmp::Reverse;
-
-/// The most operations in one block. Cranelift's time grows faster than the size of a function.
-pub const BLOCK_OPERATIONS: usize = 384;
 
 pub struct Plan {
     pub graph: Graph,

@@ -1,14 +1,12 @@
 //! VCD and FST behind one interface. Times are in picoseconds.
 
+use crate::tuning::sim::FST_BLOCK_BYTES;
 use fst_writer::{FstBodyWriter, FstFileType, FstInfo, FstScopeType, FstSignalId, FstSignalType};
 use fst_writer::{FstVarDirection, FstVarType, FstWriteError};
 use std::fs::File;
 use std::io::{self, BufWriter, Write};
 use std::path::Path;
 use vcd::{IdCode, TimescaleUnit, Value, Writer};
-
-/// FST's writer keeps changes in memory until it is told to write a block.
-const FST_BLOCK_BYTES: usize = 1 << 20;
 
 pub enum Declaration {
     Enter(String),

@@ -7,10 +7,7 @@ use crate::memory::lines::{Acks, Arrivals, Coalescing, Stores};
 use crate::memory::plumbing::{Arbiter, bits, chunks, count, is_quiet, overlay, queue, staged_queue, unpack};
 use crate::netlist::Wire;
 use crate::parts::{Credits, Fifo};
-
-/// Enough for an eviction in every cycle.
-const QUEUED_EVICTIONS: u32 = 8;
-const WRITE_BACK_TIMEOUT: u32 = 16;
+use crate::tuning::cache::{QUEUED_EVICTIONS, WRITE_BACK_TIMEOUT};
 
 pub struct Back<'h> {
     /// Pulses as an access is over.

@@ -10,10 +10,11 @@ use crate::memory::cache::sets::{Flags, Sets};
 use crate::memory::plumbing::{Stage, count, is_quiet, staged_queue, unpack};
 use crate::netlist::Wire;
 use crate::parts::{Fifo, Stream};
+use crate::tuning::cache::VICTIM_BITS;
 
-/// Far more evictions than can be under way have different numbers.
+/// The width of an eviction's number. All that are planned but unanswered must have different numbers. The queues on
+/// their way hold fewer than 2,000 of them: see `DEEPEST_QUEUE`, and `UNANSWERED_WRITES` bursts.
 pub const STAMP_BITS: u32 = 13;
-const VICTIM_BITS: u32 = 6;
 
 /// A turn. One that neither reads nor writes is a flush.
 pub struct Access<'h> {

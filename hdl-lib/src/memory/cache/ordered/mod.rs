@@ -19,9 +19,7 @@ use crate::memory::spec::{MemoryPort, PortKind};
 use crate::memory::{Launch, load, store};
 use crate::netlist::Wire;
 use crate::parts::{Credits, Stream};
-
-/// Cycles for which a store port may keep a line open: it saves turns, but delays responses.
-const STORE_TIMEOUT: u32 = 4;
+use crate::tuning::cache::STORE_TIMEOUT;
 
 pub struct OrderingPoint<'h> {
     pub fetches: Fetches<'h>,

@@ -8,9 +8,7 @@ use super::Entry;
 use crate::memory::cache::sets::{Flags, Sets};
 use crate::memory::plumbing::{bits, capture, chunks, encode, lowest};
 use crate::netlist::{Forward, Memory, Register, Wire};
-
-/// Comparing each port with every other takes the square of their number. Past this many, each waits for the choice.
-const MOST_COMPARED_PORTS: usize = 32;
+use crate::tuning::cache::MOST_COMPARED_PORTS;
 
 /// Where a line goes in its bank, and what tells it from the others that go there.
 #[derive(Clone, Copy)]

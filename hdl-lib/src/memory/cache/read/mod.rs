@@ -16,15 +16,9 @@ use crate::memory::spec::MemoryPort;
 use crate::memory::window::{Shape, Window};
 use crate::netlist::{Forward, Wire};
 use crate::parts::{Credits, Fifo, Stream};
+use crate::tuning::cache::{LEAST_RESPONSES, MOST_BANKS, QUEUED_MISSES, STEPS_PER_REQUEST};
 use back::Response;
 use front::Front;
-
-/// Past this the banks would be too many and too shallow to be worth their tags.
-const MOST_BANKS: u32 = 16;
-/// Misses come in clumps. This many can wait for the bus while the lookups go on.
-const QUEUED_MISSES: u32 = 32;
-/// A hit's way through the cache takes fewer cycles than this.
-const LEAST_RESPONSES: u32 = 16;
 
 fn banks(ports: &[MemoryPort<'_>], line_bytes: u32) -> u32 {
     ports.iter().map(|port| Shape::of(port, line_bytes).slots).max().unwrap_or(1)
@@ -46,7 +40,7 @@ pub fn build<'h>(
     let (hw, slots) = (base.builder(), banks(ports, line_bytes));
     let sets = Sets::new(bytes, slots * line_bytes);
     let in_flight = ports.iter().map(|port| port.in_flight).max().unwrap_or(1);
-    let depth = queue_depth(2 * in_flight);
+    let depth = queue_depth(STEPS_PER_REQUEST * in_flight);
 
     let place = |port| Entry::new(port, base, Shape { slots, ..Shape::of(port, line_bytes) }, ports.len() > 1);
     let entries: Vec<_> = ports.iter().map(place).collect();

@@ -1,0 +1,17 @@
+//! The functional units.
+
+/// A product with a constant of up to this many nonzero signed digits is built from shifts and adders, and any other
+/// from DSP blocks. Each digit after the first costs an adder, so this spends at most two to save the scarcer blocks.
+pub const SPARSE_DIGITS: usize = 3;
+
+/// The search for evenly long stages stops within this time. Each halving costs the compiler one more pass over the
+/// circuit, and this is already less than the delay of any gate.
+pub const BALANCE_PS: u32 = 200;
+
+/// Operands up to this wide are compared in LUTs, even on a target that otherwise subtracts them. A LUT or two can tell
+/// which is less, sooner than a signal gets into a carry chain and out of it.
+pub const WIDEST_LUT_COMPARISON: u32 = 4;
+
+/// A circuit of more nodes than this gets a module of its own, which the Verilog prints once for all copies. A smaller
+/// one reads better as a few lines in its parent than as a module with ports.
+pub const INLINE_NODES: usize = 24;

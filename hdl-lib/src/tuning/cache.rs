@@ -1,0 +1,57 @@
+//! The read cache and the ordering point. All queue depths and timeouts are powers of two.
+
+/// The least depth of the queue between a cache's front and its back. That queue bounds the accesses in flight, so even
+/// with no miss it must outlast the cache's own pipeline. A queue this shallow still lies in LUTs.
+pub const SHALLOWEST_QUEUE: u32 = 32;
+
+/// The greatest depth of that queue, and so the longest latency that a cache hides. It is the depth of a block RAM at
+/// its widest: more would double the blocks. The ordering point's stamps must count far beyond it.
+pub const DEEPEST_QUEUE: u32 = 512;
+
+/// Sets the skew of the index: tiles up to this wide do not collide with themselves when their rows lie a cache size
+/// apart. A larger skew suits wider tiles, but shortens the sliding range that stays free of conflicts.
+pub const TILE_BYTES: u32 = 128;
+
+/// The skew is at most about the cache's size divided by this, so that a small cache keeps most of its sliding range.
+pub const SKEW_DIVISOR: u32 = 8;
+
+/// Places in a read cache's queue for each request that a port has in flight. A request takes a step for each line that
+/// it misses, and ports that have drifted apart do not share their steps, so one place would be too few.
+pub const STEPS_PER_REQUEST: u32 = 2;
+
+/// The most banks of a read cache, and so the most lines of a window that it serves in one cycle. Each bank has its own
+/// tags and comparators for every port; past this they would be too many and too shallow to be worth it.
+pub const MOST_BANKS: u32 = 16;
+
+/// Misses come in clumps. This many can wait for the bus while the lookups go on: two whole bursts, and the most that a
+/// queue holds in LUTs.
+pub const QUEUED_MISSES: u32 = 32;
+
+/// The least depth of each port's queue of responses. A request reserves its place there on entry, and a hit takes up
+/// to fifteen cycles, so a shallower queue would slow down even a port that always hits.
+pub const LEAST_RESPONSES: u32 = 16;
+
+/// Up to this many ports, each compares its lookup with every other's while the miss to serve is still being chosen.
+/// That keeps the path short, but takes the square of their number in comparators. More ports wait for the choice,
+/// which saves the area and may lower the clock.
+pub const MOST_COMPARED_PORTS: usize = 32;
+
+/// Ports that share a copy of the data often want lines in the same cycle. Each has this many wait for its turn, rather
+/// than stall. The queue holds only line numbers, and is no deeper than the smallest RAM in LUTs.
+pub const QUEUED_FETCHES: u32 = 16;
+
+/// Cycles for which a store port of an ordering point may keep a line open. That saves turns, but delays responses. The
+/// cache merges stores anyway, so a short line costs no bandwidth on the bus, and this can be short.
+pub const STORE_TIMEOUT: u32 = 4;
+
+/// The bits of its last victim's tag that each set remembers. A fetch of another line with the same bits waits for a
+/// write-back needlessly: with six, one tag in 64 does. Each bit widens the RAM of tags.
+pub const VICTIM_BITS: u32 = 6;
+
+/// Evictions that can wait for the write bursts. Each holds a whole line, so this is the least that covers the cycles
+/// from reserving a place to getting it back, and so allows an eviction in every cycle.
+pub const QUEUED_EVICTIONS: u32 = 8;
+
+/// Cycles for which a write-back waits for its neighbours: enough for the longest burst at a line a cycle. Only a fetch
+/// of an evicted line, and the end of the launch, wait for it.
+pub const WRITE_BACK_TIMEOUT: u32 = 16;

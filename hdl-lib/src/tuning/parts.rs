@@ -1,0 +1,9 @@
+//! The general parts.
+
+/// Synthesis is taken to put deeper queues in block RAM, which answers late in the cycle. Those get another register
+/// where their data is needed early: a cycle and a word of flip-flops, for the sake of the clock.
+pub const DEEPEST_LUT_RAM: u32 = 32;
+
+/// The bits to which a gate hashes an address. Each costs a flip-flop and part of a comparator for every unfinished
+/// iteration. A false match costs only time, and two random addresses give one once in 4,096.
+pub const KEY_BITS: u32 = 12;
