@@ -70,7 +70,8 @@ impl<'h> Truncated<'h> {
         let distance = saturate(distance, bits_for(self.bits.width().into()));
         let Self { mut bits, mut sticky } = self;
         for level in (0..distance.width()).rev() {
-            let (shift, step) = (distance.bit(level), (1 << level).min(bits.width()));
+            let shift = distance.bit(level);
+            let step = (1 << level).min(bits.width());
             let reachable = bits.width().min(width + (1 << level) - 1);
             sticky = sticky | (shift & bits.slice(0, step).any_set());
             bits = shift.mux(bits.above(step).resize(reachable), bits.resize(reachable));
@@ -108,7 +109,8 @@ pub(super) fn leading_zeros(value: Wire<'_>) -> Wire<'_> {
 }
 
 pub(super) fn count_ones(value: Wire<'_>) -> Wire<'_> {
-    let (half, width) = (value.width() / 2, bits_for(value.width().into()));
+    let half = value.width() / 2;
+    let width = bits_for(value.width().into());
     if half == 0 {
         return value;
     }

@@ -32,7 +32,8 @@ pub(super) fn signed<'h>(dividend: Wire<'h>, divisor: Wire<'h>, multiplier: Mult
     let divisor = negate_if(negative_divisor, divisor);
     if let Some(power) = divisor.as_constant().filter(|constant| constant.is_power_of_two()) {
         // A shift rounds down, so a negative dividend first moves up by all but one of the divisor.
-        let (width, shift) = (dividend.width(), power.ilog2());
+        let width = dividend.width();
+        let shift = power.ilog2();
         let quotient = (dividend + negative.spread(shift).resize(width)).above(shift);
         let low = dividend.slice(0, shift);
         return Division {
@@ -46,7 +47,8 @@ pub(super) fn signed<'h>(dividend: Wire<'h>, divisor: Wire<'h>, multiplier: Mult
 
 /// The quotient by a constant that is no power of two, after Granlund and Montgomery.
 fn by_reciprocal<'h>(dividend: Wire<'h>, divisor: u64, multiplier: Multiplier) -> Wire<'h> {
-    let (width, divisor) = (dividend.width(), u128::from(divisor));
+    let width = dividend.width();
+    let divisor = u128::from(divisor);
     // `2^(width + shift) / divisor` rounded up, if that is close enough to be right for every dividend.
     let reciprocal = |shift: u32| {
         let below = u128::MAX >> (128 - width - shift);
@@ -62,8 +64,10 @@ fn by_reciprocal<'h>(dividend: Wire<'h>, divisor: u64, multiplier: Multiplier) -
 ///
 /// A row that leaves the remainder negative does not restore it: the next row adds the divisor instead.
 pub(super) fn long_division<'h>(upper: Wire<'h>, lower: Wire<'h>, divisor: Wire<'h>) -> Division<'h> {
-    let (hw, width) = (divisor.builder(), divisor.width());
-    let (mut remainder, mut negative) = (upper.resize(width), hw.bit(false));
+    let hw = divisor.builder();
+    let width = divisor.width();
+    let mut remainder = upper.resize(width);
+    let mut negative = hw.bit(false);
     let mut inverted_quotient = hw.constant(0, 0);
     let extended = divisor.resize(width + 1);
     for index in (0..lower.width()).rev() {
@@ -78,7 +82,9 @@ pub(super) fn long_division<'h>(upper: Wire<'h>, lower: Wire<'h>, divisor: Wire<
 pub(super) fn square_root(radicand: Wire<'_>, width: u32) -> Wire<'_> {
     let hw = radicand.builder();
     let radicand = pad_below(radicand, 2 * width - radicand.width());
-    let (mut remainder, mut negative, mut root) = (hw.constant(0, 1), hw.bit(false), hw.constant(0, 0));
+    let mut remainder = hw.constant(0, 1);
+    let mut negative = hw.bit(false);
+    let mut root = hw.constant(0, 0);
     for index in (0..width).rev() {
         let trial = hw.concat([hw.bit(true), negative, root, hw.bit(false)]);
         let row = add_or_subtract(hw.concat([radicand.slice(2 * index, 2), remainder]), trial, negative);

@@ -80,7 +80,8 @@ fn constant_last<'h>(a: Wire<'h>, b: Wire<'h>) -> (Wire<'h>, Wire<'h>) {
 
 /// The product as a sum and difference of shifted copies of `value`, if it takes few.
 fn sparse(value: Wire<'_>, constant: u64, width: u32) -> Option<Wire<'_>> {
-    let (mut added, mut subtracted) = (Vec::new(), Vec::new());
+    let mut added = Vec::new();
+    let mut subtracted = Vec::new();
     let mut rest = u128::from(constant);
     while rest != 0 && rest.trailing_zeros() < width {
         let low = rest.trailing_zeros();

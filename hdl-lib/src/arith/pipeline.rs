@@ -16,7 +16,8 @@ pub(super) fn build<'h>(
     stages: &Stages,
     inputs: &[Wire<'h>],
 ) -> Wire<'h> {
-    let (needs, (held, constants)) = (needs(circuit, stages), Default::default());
+    let needs = needs(circuit, stages);
+    let (held, constants) = Default::default();
     let mut pipeline = Pipeline { hw, target, circuit, stages, needs, held, constants };
     for (port, &wire) in circuit.inputs.iter().zip(inputs) {
         assert_eq!(wire.width(), circuit.nodes[port.net].width, "an operand of another width");
@@ -101,7 +102,8 @@ impl<'h> Pipeline<'_, 'h> {
 
     /// Copies a node, unless it is one that [`Self::read`] makes on demand.
     fn compute(&mut self, node: &Node, stage: u32) -> Option<Wire<'h>> {
-        let (hw, subtracts) = (self.hw, self.target.description().compares_by_subtraction);
+        let hw = self.hw;
+        let subtracts = self.target.description().compares_by_subtraction;
         let mut read = |net: Net| self.read(net, stage);
         Some(match node.op {
             Op::Input | Op::Constant(_) | Op::Slice { .. } => return None,

@@ -95,7 +95,8 @@ impl Graph {
         for (net, step) in &self.steps {
             step.operands.iter().for_each(|&operand| last_use[operand] = last_use[operand].max(times[net].stage));
         }
-        let (mut widens, mut cost) = (SecondaryMap::new(), SecondaryMap::<Net, u32>::new());
+        let mut widens = SecondaryMap::new();
+        let mut cost = SecondaryMap::<Net, u32>::new();
         for (net, step) in &self.steps {
             // An operand that a later stage needs is held anyway.
             let extra = step.operands.iter().filter(|&&operand| last_use[operand] <= times[net].stage);
@@ -110,7 +111,8 @@ impl Graph {
     fn postpone_widening(&self, times: &PrimaryMap<Net, Time>, limit_ps: u32) -> SecondaryMap<Net, u32> {
         let end = |stage: u32| Time { stage, ps: limit_ps };
         let mut deadlines: SecondaryMap<Net, Time> = SecondaryMap::with_default(end(times[self.result].stage));
-        let (widens, mut stages) = (self.widening(times), SecondaryMap::new());
+        let widens = self.widening(times);
+        let mut stages = SecondaryMap::new();
         for (net, step) in self.steps.iter().rev() {
             let postponed = widens[net] && step.delay_ps <= deadlines[net].ps;
             stages[net] = if postponed { deadlines[net].stage } else { times[net].stage };

@@ -39,7 +39,8 @@ pub struct BankClient<'h> {
 impl<'h> BankClient<'h> {
     /// `accesses` carries what `like` packs.
     pub fn new(bank: Wire<'h>, accesses: Stream<'h>, like: Access<'h>) -> Self {
-        let (hw, [address, data, strobes, is_read]) = (bank.builder(), unpack(accesses.data, like.fields()));
+        let hw = bank.builder();
+        let [address, data, strobes, is_read] = unpack(accesses.data, like.fields());
         let access = Access { address, data, strobes, is_read };
         Self { bank, accesses, access, answers: hw.forward(1), word: hw.forward(data.width()) }
     }

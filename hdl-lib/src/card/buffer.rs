@@ -28,7 +28,8 @@ pub fn build<'h, const READS: usize>(
     data: Wire<'h>,
     reads: [Read<'h>; READS],
 ) -> [Wire<'h>; READS] {
-    let (hw, slot) = (data.builder(), |word: Wire<'h>| word.resize(BUFFER_WORDS.ilog2()));
+    let hw = data.builder();
+    let slot = |word: Wire<'h>| word.resize(BUFFER_WORDS.ilog2());
     hw.module("stream_buffer", "The newest words of an array that streams.", || {
         let lane = |(enable, part): (Wire<'h>, Wire<'h>)| {
             let words = hw.ram("words", part.width(), BUFFER_WORDS);

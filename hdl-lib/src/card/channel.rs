@@ -114,7 +114,8 @@ impl<'h> Traffic<'h> {
         Clients { readers, writers }: &Clients<'h>,
     ) -> Self {
         let hw = inlet.places.builder();
-        let (placed, link) = (inlet.descriptor.placed(inlet.places), Commands::new(wiring, inlet, progress));
+        let placed = inlet.descriptor.placed(inlet.places);
+        let link = Commands::new(wiring, inlet, progress);
         let read = Request::next(hw, "reads", &Vec::from_iter(readers.iter().map(|each| each.bursts)), &placed);
         let write = Request::next(hw, "writes", &Vec::from_iter(writers.iter().map(|each| each.bursts)), &placed);
         let [has_journal_room, has_packer_room, has_answer_room] = [(); 3].map(|()| hw.forward(1));
@@ -126,7 +127,8 @@ impl<'h> Traffic<'h> {
         let is_hit = buffers_input & buffer::holds(&link, read.word);
         let spares_bank = [buffers_output, is_hit, buffers_input & !link.must_spill, buffers_output];
         let needs_bank: [_; 4] = from_fn(|kind| wanted[kind] & !spares_bank[kind]);
-        let (stage, first) = (Stage::new("accessing", hw.any(needs_bank)), lowest(hw.concat(needs_bank)));
+        let stage = Stage::new("accessing", hw.any(needs_bank));
+        let first = lowest(hw.concat(needs_bank));
         let to_bank: [_; 4] = from_fn(|kind| first.bit(kind as u32) & stage.advances);
         let on_chip: [_; 4] = from_fn(|kind| wanted[kind] & spares_bank[kind]);
 
@@ -158,7 +160,8 @@ impl<'h> Traffic<'h> {
     }
 
     fn stream_buffer(&self, spec: &ChannelSpec) -> Buffered<'h> {
-        let (link, nothing) = (&self.link, self.data.like(0));
+        let link = &self.link;
+        let nothing = self.data.like(0);
         match (spec.has_buffer, spec.writes) {
             (false, _) => Buffered { hit: nothing, spilled: nothing },
             (true, false) => {
@@ -204,9 +207,12 @@ impl<'h> Traffic<'h> {
     fn answer(&self, readers: &[Reader<'h>], bank: BankClient<'h>, buffered: Wire<'h>) -> Packets<'h> {
         let Self { ref link, wiring, to_bank, on_chip, .. } = *self;
         // The link counts as the client after the last reader.
-        let (to_link, depth) = (readers.len() as u64, (wiring.bank_latency + READ_CYCLES).next_power_of_two());
-        let (reader, fetches) = (self.read.client.resize(bits_for(to_link)), to_bank[FETCH] | on_chip[FETCH]);
-        let (hits, asks) = (on_chip[READ] | on_chip[FETCH], *self.read.moves | fetches);
+        let to_link = readers.len() as u64;
+        let depth = (wiring.bank_latency + READ_CYCLES).next_power_of_two();
+        let reader = self.read.client.resize(bits_for(to_link));
+        let fetches = to_bank[FETCH] | on_chip[FETCH];
+        let hits = on_chip[READ] | on_chip[FETCH];
+        let asks = *self.read.moves | fetches;
         let tag = [hits, fetches.mux(reader.like(to_link), reader), link.closes_packet].map(|field| field.delayed(1));
         let (order, [is_hit, client, is_last]) = queue("order", depth, asks.delayed_state(1), tag);
         let from_bank = Fifo::unchecked("from_bank", depth, *bank.answers, *bank.word);

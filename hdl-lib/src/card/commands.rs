@@ -29,15 +29,19 @@ pub struct Commands<'h> {
 
 impl<'h> Commands<'h> {
     pub fn new(wiring: Wiring, inlet: &Inlet<'h>, progress: Progress<'h>) -> Self {
-        let (hw, descriptor) = (inlet.places.builder(), inlet.descriptor);
+        let hw = inlet.places.builder();
+        let descriptor = inlet.descriptor;
         hw.module("commands", "Sends and fetches, each once the kernel has come far enough.", || {
             let Fields { a: after, b: keep, c: permits, .. } = descriptor;
             let fields = [descriptor.is(Opcode::Fetch), descriptor.count, after, keep, permits];
             let (next, [is_fetch, count, after, keep, permits]) =
                 queue("commands", QUEUED_COMMANDS, inlet.pushes_command, fields);
-            let (is_active, is_due, moves) = (hw.state("active", 1, 0), hw.state("due", 1, 0), hw.forward(1));
+            let is_active = hw.state("active", 1, 0);
+            let is_due = hw.state("due", 1, 0);
+            let moves = hw.forward(1);
             let left = hw.register("words_left", COUNT_BITS);
-            let (ends, goes_on) = (*is_due & left.is(0), *is_due & left.any_set());
+            let ends = *is_due & left.is(0);
+            let goes_on = *is_due & left.any_set();
             next.ready.drive(!*is_active | ends);
             let loads = next.moves();
             let [is_fetch, after, keep, permits] =

@@ -164,7 +164,8 @@ pub struct Written {
 impl Written {
     pub fn decode(word: &[u8]) -> Self {
         let number = |bytes: &[u8]| bytes.iter().rfold(0, |high, &byte| high << 8 | u64::from(byte));
-        let (first, count) = (number(&word[..4]) as usize, number(&word[4..7]) as usize);
+        let first = number(&word[..4]) as usize;
+        let count = number(&word[4..7]) as usize;
         Self { words: first..first + count, strobes: number(&word[7..7 + word.len() / 8]) }
     }
 }

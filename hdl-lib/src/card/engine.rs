@@ -34,9 +34,12 @@ pub struct Inlet<'h> {
 impl<'h> Engine<'h> {
     pub fn new(hw: &'h Builder, wiring: Wiring, channels: usize, launch: Wire<'h>) -> Self {
         hw.module("dma_engine", "Follows the descriptors that come over the link.", || {
-            let (beat, is_launched) = (receive(hw, wiring), hw.state("launched", 1, 0));
-            let (beats_left, is_idle) = (hw.state("beats_left", COUNT_BITS + 1, 0), hw.forward(1));
-            let (is_data, offered) = (beats_left.any_set(), beat.valid & *is_launched);
+            let beat = receive(hw, wiring);
+            let is_launched = hw.state("launched", 1, 0);
+            let beats_left = hw.state("beats_left", COUNT_BITS + 1, 0);
+            let is_idle = hw.forward(1);
+            let is_data = beats_left.any_set();
+            let offered = beat.valid & *is_launched;
             let (descriptor, is_whole) = assemble(beat, offered & !is_data);
             let [command_rooms, beat_rooms] =
                 [(); 2].map(|()| (0..channels).map(|_| hw.forward(1)).collect::<Vec<_>>());
@@ -49,7 +52,8 @@ impl<'h> Engine<'h> {
             let may_pass = is_command.mux(has_room(&command_rooms, descriptor.channel), *is_idle);
             let accepts = offered & !is_data & is_whole & may_pass;
             let takes = |opcode| accepts & descriptor.is(opcode);
-            let (starts, ends) = (takes(Opcode::Start), takes(Opcode::End));
+            let starts = takes(Opcode::Start);
+            let ends = takes(Opcode::End);
             is_launched.set(launch | *is_launched & !ends);
 
             let keep = |name, enable, wire: Wire<'h>| hw.state(name, wire.width(), 0).set_when(enable, wire);
@@ -70,8 +74,8 @@ impl<'h> Engine<'h> {
             let [firsts, seconds] = deinterleave(wiring, beat.data, moves);
             let delivers = moves & (beats_left.bit(0) | !is_paired);
             let inlet = |index: usize| {
-                let (is_named, is_partner) =
-                    (descriptor.channel.is(index as u64), is_paired & partner.is(index as u64));
+                let is_named = descriptor.channel.is(index as u64);
+                let is_partner = is_paired & partner.is(index as u64);
                 Inlet {
                     descriptor,
                     places: takes(Opcode::Place) & is_named,
@@ -86,7 +90,8 @@ impl<'h> Engine<'h> {
                 let sets = takes(Opcode::Share) & descriptor.channel.is(counter);
                 Share { start: keep("share_start", sets, descriptor.a), end: keep("share_end", sets, descriptor.b) }
             };
-            let (inlets, shares) = ((0..channels).map(inlet).collect(), (0..DIMENSIONS as u64).map(share).collect());
+            let inlets = (0..channels).map(inlet).collect();
+            let shares = (0..DIMENSIONS as u64).map(share).collect();
             Self { inlets, shares, starts, ends, is_idle }
         })
     }
@@ -94,7 +99,8 @@ impl<'h> Engine<'h> {
 
 fn receive(hw: &Builder, wiring: Wiring) -> Stream<'_> {
     let room = hw.forward(1);
-    let (valid, data) = (hw.input("s_axis_link_tvalid", 1), hw.input("s_axis_link_tdata", wiring.beat_bits()));
+    let valid = hw.input("s_axis_link_tvalid", 1);
+    let data = hw.input("s_axis_link_tdata", wiring.beat_bits());
     let (beat, has_room) = skid(valid & *room, data);
     room.drive(has_room);
     hw.output("s_axis_link_tready", has_room);

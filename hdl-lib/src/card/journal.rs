@@ -24,9 +24,14 @@ pub fn build<'h>(
 ) -> (Packets<'h>, Wire<'h>) {
     let hw = records.builder();
     hw.module("journal", "Merges the kernel's writes into runs for the host.", || {
-        let (records, word, strobes) = (records.delayed_state(1), word.delayed(1), strobes.delayed(1));
-        let (is_open, length, has_room) = (hw.state("open", 1, 0), hw.register("length", RUN_BITS), hw.forward(1));
-        let (next, run_strobes) = (capture("next", records, word + 1), capture("strobes", records, strobes));
+        let records = records.delayed_state(1);
+        let word = word.delayed(1);
+        let strobes = strobes.delayed(1);
+        let is_open = hw.state("open", 1, 0);
+        let length = hw.register("length", RUN_BITS);
+        let has_room = hw.forward(1);
+        let next = capture("next", records, word + 1);
+        let run_strobes = capture("strobes", records, strobes);
         let continues = *is_open & word.equals(next) & strobes.equals(run_strobes) & !length.top_bit();
         let opens = records & !continues;
         let closes = *is_open & (opens | !running & *has_room);

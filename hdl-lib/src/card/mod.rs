@@ -106,7 +106,8 @@ pub fn build<'h>(
     [launch, finish]: [Wire<'h>; 2],
     buffers: Vec<Buffer<'h>>,
 ) -> (MemorySystem<'h>, CardProbes) {
-    let (bus, mut masters) = (Bus { masters: buffers.len() as u32, ..bus }, Vec::new());
+    let bus = Bus { masters: buffers.len() as u32, ..bus };
+    let mut masters = Vec::new();
     let system = memory::build_on(hw, bus, pacer.start(), finish, buffers, |clients| {
         masters = clients;
         hw.bit(false)

@@ -73,7 +73,8 @@ impl<'h> Pacer<'h> {
     }
 
     fn retires_in_order(&self, starts: Wire<'h>) -> Wire<'h> {
-        let (hw, compute_units) = (starts.builder(), self.retires.len() as u64);
+        let hw = starts.builder();
+        let compute_units = self.retires.len() as u64;
         if compute_units < 2 {
             return hw.any(self.retires.iter().copied());
         }

@@ -20,12 +20,15 @@ impl<'h> Request<'h> {
     pub fn next(hw: &'h Builder, name: &str, clients: &[Bursts<'h>], placed: &Placed<'h>) -> Self {
         let moves = hw.forward(1);
         if clients.is_empty() {
-            let (never, word, client) = (hw.bit(false), hw.constant(0, 32), hw.concat([]));
+            let never = hw.bit(false);
+            let word = hw.constant(0, 32);
+            let client = hw.concat([]);
             return Self { valid: never, word, client, ends_burst: never, is_out_of_range: never, moves };
         }
         hw.module(name, "", || {
-            let (valid, word, more) =
-                (hw.state("valid", 1, 0), hw.register("word", 32), hw.register("more", BURST_BITS));
+            let valid = hw.state("valid", 1, 0);
+            let word = hw.register("word", 32);
+            let more = hw.register("more", BURST_BITS);
             let has_room = hw.forward(1);
             let is_free = !*valid | *has_room & more.is(0);
             let turn = Arbiter::new(&clients.iter().map(|bursts| bursts.first).collect::<Vec<_>>(), is_free);

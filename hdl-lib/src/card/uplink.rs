@@ -28,7 +28,8 @@ pub struct Packer<'h> {
 
 impl<'h> Packer<'h> {
     pub fn new(wiring: Wiring, reserves: Wire<'h>, arrives: Wire<'h>, word: Wire<'h>, is_last: Wire<'h>) -> Self {
-        let (hw, lanes) = (word.builder(), wiring.link_words);
+        let hw = word.builder();
+        let lanes = wiring.link_words;
         hw.module("packer", "Gathers fetched words into whole packets.", || {
             let lane = hw.state("lane", lanes.ilog2(), 0);
             lane.set_when(arrives, is_last.mux(lane.like(0), *lane + 1));
@@ -77,7 +78,8 @@ pub fn build<'h>(hw: &'h Builder, wiring: Wiring, channels: &[&[Packets<'h>]]) -
 
 /// Each source comes with whether its beat ends a packet.
 fn merge<'h>(hw: &'h Builder, sources: &[(Stream<'h>, Wire<'h>)]) -> Stream<'h> {
-    let (is_held, has_room) = (hw.state("in_packet", 1, 0), hw.forward(1));
+    let is_held = hw.state("in_packet", 1, 0);
+    let has_room = hw.forward(1);
     let holder = hw.forward(sources.len().next_power_of_two().ilog2());
     let offer = |(index, (beats, _)): (u64, &(Stream<'h>, _))| {
         let offer = Stream::new(beats.valid & (!*is_held | holder.is(index)), beats.data);

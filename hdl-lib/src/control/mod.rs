@@ -69,7 +69,8 @@ pub fn build<'h>(hw: &'h Builder, spec: &ControlSpec<'h>, done: Wire<'h>) -> Con
 
 /// The start pulse and the register at [`CONTROL`].
 fn launch<'h>(hw: &'h Builder, write: &Write<'h>, is_read: Wire<'h>, done: Wire<'h>) -> (Wire<'h>, Wire<'h>) {
-    let (running, finished) = (hw.state("running", 1, 0), hw.state("finished", 1, 0));
+    let running = hw.state("running", 1, 0);
+    let finished = hw.state("finished", 1, 0);
     let begins = write.reaches(CONTROL, 0) & write.data.bit(0) & !*running;
     let running = running.set(begins | (*running & !done));
     let finished = finished.set(done | (*finished & !is_read));
@@ -105,7 +106,8 @@ struct Write<'h> {
 
 impl<'h> Write<'h> {
     fn accept(hw: &'h Builder, address_bits: u32, holds_start: Wire<'h>) -> Self {
-        let (taking, answering) = (hw.state("taking_write", 1, 0), hw.state("answering_write", 1, 0));
+        let taking = hw.state("taking_write", 1, 0);
+        let answering = hw.state("answering_write", 1, 0);
         let offered = input(hw, "awvalid", 1) & input(hw, "wvalid", 1);
         let word = input(hw, "awaddr", address_bits).above(2);
         let waits = holds_start & word.is(u64::from(CONTROL / 4));
@@ -144,7 +146,8 @@ struct Read<'h> {
 
 impl<'h> Read<'h> {
     fn accept(hw: &'h Builder, address_bits: u32, inspection: &Inspection<'h>) -> Self {
-        let (busy, answering) = (hw.state("reading", 1, 0), hw.state("answering_read", 1, 0));
+        let busy = hw.state("reading", 1, 0);
+        let answering = hw.state("answering_read", 1, 0);
         let ready = !*busy & !inspection.is_active;
         let taken = input(hw, "arvalid", 1) & ready;
         let answered = *answering & input(hw, "rready", 1);

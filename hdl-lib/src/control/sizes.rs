@@ -61,7 +61,8 @@ pub fn check<'h>(hw: &'h Builder, rules: Rules, Sizes { changed, answer, local }
         let takes_global = after(takes_local, "takes_global");
 
         let (local_bits, is_misfit) = limit_local_sizes(rules.group, local);
-        let (stepping, multiplier) = (hw.state("stepping", 1, 0), hw.register("multiplier", local_bits));
+        let stepping = hw.state("stepping", 1, 0);
+        let multiplier = hw.register("multiplier", local_bits);
         multiplier.set_when(takes_local | *stepping, takes_local.mux(answer.resize(local_bits), *multiplier >> 1));
         let ends = *stepping & multiplier.is(0);
         stepping.set(!changed & (takes_global | (*stepping & !ends)));
@@ -77,7 +78,8 @@ pub fn check<'h>(hw: &'h Builder, rules: Rules, Sizes { changed, answer, local }
         if let Group::AtMost(most) = rules.group {
             suits = suits & group_fits(most, steps, changed);
         }
-        let (is_wrong, working) = (hw.state("sizes_are_wrong", 1, 1), hw.state("working", 1, 0));
+        let is_wrong = hw.state("sizes_are_wrong", 1, 1);
+        let working = hw.state("working", 1, 0);
         Check {
             is_busy: changed | working.set(changed | (*working & !(judges & !*asks_local))),
             asks_for: asks_local.mux(index(3), asks_global.mux(index(0), index(6))),
@@ -117,14 +119,16 @@ struct Steps<'h> {
 fn excess_suits<'h>(size: Wire<'h>, Steps { begins, bit }: Steps<'h>, whole_groups: bool) -> Wire<'h> {
     /// Twice a size, with a sign.
     const BITS: u32 = 34;
-    let (hw, size) = (bit.builder(), size.resize(BITS));
+    let hw = bit.builder();
+    let size = size.resize(BITS);
     // The first sum is `1 + !(2 * global)`, and half of that is `-global`.
     let addend = begins.mux(!(size << 1), bit.mux(size, size.like(0))).delayed(1).named("addend");
     let rest = hw.register("rest", BITS);
     let sum = *rest + addend;
     let rest = rest.set(begins.mux(sum.like(1), sum.above(1).resize_signed(BITS)));
 
-    let (local_bit, excess_bit) = (bit.delayed(1), sum.bit(0));
+    let local_bit = bit.delayed(1);
+    let excess_bit = sum.bit(0);
     let is_less = hw.register("excess_is_less", 1);
     let is_less = is_less.set(!begins & (local_bit ^ excess_bit).mux(local_bit, *is_less));
     let has_excess = hw.register("has_excess", 1);
@@ -134,8 +138,10 @@ fn excess_suits<'h>(size: Wire<'h>, Steps { begins, bit }: Steps<'h>, whole_grou
 
 /// Whether the product of the local sizes so far is at most `most`.
 fn group_fits<'h>(most: u32, Steps { begins, bit }: Steps<'h>, changed: Wire<'h>) -> Wire<'h> {
-    let (hw, bits) = (bit.builder(), 2 * bits_for(most.into()));
-    let (items, weight) = (hw.register("items", bits), hw.register("weight", bits));
+    let hw = bit.builder();
+    let bits = 2 * bits_for(most.into());
+    let items = hw.register("items", bits);
+    let weight = hw.register("weight", bits);
     let weight = weight.set(begins.mux(*items, *weight << 1));
     let next = changed.mux(items.like(1), begins.mux(items.like(0), *items + weight));
     !items.like(most.into()).less(items.set_when(changed | begins | bit, next))

@@ -16,7 +16,8 @@ pub struct Connectivity {
 
 impl Connectivity {
     pub fn of(netlist: &Netlist) -> Self {
-        let (mut bits, mut readers) = (PrimaryMap::<Net, Vec<_>>::new(), PrimaryMap::new());
+        let mut bits = PrimaryMap::<Net, Vec<_>>::new();
+        let mut readers = PrimaryMap::new();
         let mut reads: Vec<Net> = netlist.outputs.iter().map(|port| port.net).collect();
         for node in netlist.nodes.values() {
             let drivers = match &node.op {

@@ -31,8 +31,8 @@ pub fn hundredths_of_luts(costs: &Costs, connectivity: &Connectivity, net: Net, 
         Binary::Equal => (connectivity.variable_bits(a) + connectivity.variable_bits(b)) * costs.equal_input,
         Binary::Mul => 0,
         Binary::ShiftLeft | Binary::ShiftRight | Binary::ShiftRightSigned => {
-            let (width, read) =
-                (result.len() as u32, result.iter().filter(|&&bit| connectivity.is_read(bit)).count() as u32);
+            let width = result.len() as u32;
+            let read = result.iter().filter(|&&bit| connectivity.is_read(bit)).count() as u32;
             if connectivity.variable_bits(a) == 0 {
                 return read * costs.gate;
             }

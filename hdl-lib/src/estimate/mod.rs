@@ -25,8 +25,10 @@ pub fn estimate_by_scope(netlist: &Netlist, target: Target) -> SecondaryMap<Scop
 
 /// The logic in hundredths of LUTs, and all else.
 fn by_scope(netlist: &Netlist, target: Target) -> (SecondaryMap<Scope, u64>, SecondaryMap<Scope, Area>) {
-    let (costs, connectivity) = (&target.description().costs, Connectivity::of(netlist));
-    let (mut logic, mut rest) = (SecondaryMap::new(), registers::areas(costs, netlist, &connectivity));
+    let costs = &target.description().costs;
+    let connectivity = Connectivity::of(netlist);
+    let mut logic = SecondaryMap::new();
+    let mut rest = registers::areas(costs, netlist, &connectivity);
     for (net, node) in &netlist.nodes {
         let width = |net| netlist.nodes[net].width;
         let hard_block = match node.op {

@@ -20,7 +20,8 @@ struct Stage {
 pub fn areas(costs: &Costs, netlist: &Netlist, connectivity: &Connectivity) -> SecondaryMap<Scope, Area> {
     let (products, factors) =
         if costs.dsp_has_registers { dsp_pins(netlist, connectivity) } else { Default::default() };
-    let (mut stages, mut areas) = (SecondaryMap::<Bit, Option<Stage>>::new(), SecondaryMap::new());
+    let mut stages = SecondaryMap::<Bit, Option<Stage>>::new();
+    let mut areas = SecondaryMap::new();
     let mut add = |scope: Scope, area: Area| areas[scope] = area + areas[scope];
     for (net, node) in &netlist.nodes {
         let Op::Register { next, enable, reset } = node.op else { continue };
@@ -43,7 +44,8 @@ pub fn areas(costs: &Costs, netlist: &Netlist, connectivity: &Connectivity) -> S
 
 /// The bits that come out of multipliers, and those that go in.
 fn dsp_pins(netlist: &Netlist, connectivity: &Connectivity) -> (EntitySet<Bit>, EntitySet<Bit>) {
-    let (mut products, mut factors) = (EntitySet::new(), EntitySet::new());
+    let mut products = EntitySet::new();
+    let mut factors = EntitySet::new();
     for (net, node) in &netlist.nodes {
         if let Op::Binary(Binary::Mul, a, b) = node.op {
             products.extend(connectivity.bits[net].iter().flatten().copied());

@@ -62,7 +62,8 @@ fn read<'h>(signals: &Signals<'h>, mut clients: Vec<Client<'h, Reader<'h>>>) -> 
             clients.push(idle(hw, |bursts| Reader { bursts, arrivals: Arrivals::pending(hw, bus_bytes) }));
         }
         let (valid, error) = answers(signals, "r");
-        let (data, is_last) = (signals.input("rdata", 8 * bus_bytes).delayed(1), signals.input("rlast", 1).delayed(1));
+        let data = signals.input("rdata", 8 * bus_bytes).delayed(1);
+        let is_last = signals.input("rlast", 1).delayed(1);
         let bursts: Vec<_> = clients.iter().map(|client| (client.base, client.interface.bursts)).collect();
         let turns = addresses(signals, "ar", limits.reads_in_flight, &bursts, hw.bit(true), valid & is_last);
         for (index, client) in (0..).zip(&clients) {
@@ -77,10 +78,12 @@ fn write<'h>(signals: &Signals<'h>, mut clients: Vec<Client<'h, Writer<'h>>>) ->
     let &Signals { hw, ref name, bus_bytes, .. } = signals;
     hw.module(&format!("{name}_write"), "Takes write bursts in turn, sends their data, and reports responses.", || {
         if clients.is_empty() {
-            let (words, strobes) = (never(hw, 8 * bus_bytes), hw.constant(0, bus_bytes));
+            let words = never(hw, 8 * bus_bytes);
+            let strobes = hw.constant(0, bus_bytes);
             clients.push(idle(hw, |bursts| Writer { bursts, words, strobes, answered: hw.forward(1) }));
         }
-        let ((valid, error), room) = (answers(signals, "b"), hw.forward(1));
+        let (valid, error) = answers(signals, "b");
+        let room = hw.forward(1);
         let bursts: Vec<_> = clients.iter().map(|client| (client.base, client.interface.bursts)).collect();
         let turns = addresses(signals, "aw", WRITES_IN_FLIGHT, &bursts, *room, valid);
         let writers: Vec<_> = clients.iter().map(|client| client.interface).collect();
@@ -130,7 +133,8 @@ fn addresses<'h>(
     answered: Wire<'h>,
 ) -> Turns<'h> {
     let &Signals { hw, bus_bytes, limits, .. } = signals;
-    let (open, streams) = (hw.forward(1), clients.iter().map(|(_, bursts)| bursts.first).collect::<Vec<_>>());
+    let open = hw.forward(1);
+    let streams = clients.iter().map(|(_, bursts)| bursts.first).collect::<Vec<_>>();
     let arbiter = Arbiter::new(&streams, *open);
     let order = Fifo::unchecked("order", in_flight.max(2), arbiter.grants, arbiter.index);
     order.ready.drive(answered);
@@ -164,10 +168,12 @@ fn addresses<'h>(
 
 /// The W channel, which does not wait for AWREADY. Gives whether another burst may have its turn.
 fn send_data<'h>(signals: &Signals<'h>, turns: &Turns<'h>, writers: &[Writer<'h>]) -> Wire<'h> {
-    let (hw, grants) = (signals.hw, turns.arbiter.grants);
+    let hw = signals.hw;
+    let grants = turns.arbiter.grants;
     let (burst, [client, more]) = queue("unsent", UNSENT_WRITES, grants, [turns.arbiter.index, turns.more]);
     let beat = Stage::new("beat", burst.valid);
-    let (sends, sent) = (burst.valid & beat.advances, hw.state("sent", BURST_BITS, 0));
+    let sends = burst.valid & beat.advances;
+    let sent = hw.state("sent", BURST_BITS, 0);
     let is_last = sent.equals(more);
     sent.set_when(sends, is_last.mux(sent.like(0), *sent + 1));
     burst.ready.drive(beat.advances & is_last);

@@ -31,12 +31,14 @@ pub fn reader(fetches: Fetches<'_>, burst_bits: u32) -> Reader<'_> {
 pub fn writer(stores: Stores<'_>, burst_bits: u32) -> Writer<'_> {
     let hw = stores.data.builder();
     hw.module("write_bursts", "Merges writes of consecutive lines, and holds their data.", || {
-        let (room, answered) = (hw.forward(1), hw.forward(1));
+        let room = hw.forward(1);
+        let answered = hw.forward(1);
         let coalescer = Coalescer::new(stores.lines, stores.coalescing, burst_bits, *room);
         let takes = stores.lines.moves();
         let (words, [data, strobes]) = queue("words", QUEUED_LINES, takes, [stores.data, stores.strobes]);
         // `closes` comes too late in its cycle to write a RAM.
-        let (closed, mark) = (coalescer.closes.delayed_state(1), capture("mark", takes, stores.mark).delayed(1));
+        let closed = coalescer.closes.delayed_state(1);
+        let mark = capture("mark", takes, stores.mark).delayed(1);
         let marks = Fifo::unchecked("marks", UNANSWERED_WRITES, closed, mark);
         marks.ready.drive(*answered);
 
@@ -65,8 +67,11 @@ impl<'h> Coalescer<'h> {
     fn new(lines: Stream<'h>, coalescing: Coalescing<'h>, burst_bits: u32, room: Wire<'h>) -> Self {
         let hw = room.builder();
         lines.ready.drive(room);
-        let (takes, is_open, expired) = (lines.moves(), hw.state("open", 1, 0), hw.forward(1));
-        let (place, block) = (lines.data.resize(burst_bits), lines.data.above(burst_bits));
+        let takes = lines.moves();
+        let is_open = hw.state("open", 1, 0);
+        let expired = hw.forward(1);
+        let place = lines.data.resize(burst_bits);
+        let block = lines.data.above(burst_bits);
         // This has a bit to spare, so that no line continues a burst past the end of its block.
         let next_place = capture("next_place", takes, place.resize(burst_bits + 1) + 1);
         let open_block = capture("block", takes, block);

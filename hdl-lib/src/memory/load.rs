@@ -49,11 +49,13 @@ impl<'h> Stale<'h> {
 }
 
 pub fn build<'h>(port: &MemoryPort<'h>, base: Wire<'h>, line_bytes: u32, stale: Stale<'h>) -> Load<'h> {
-    let (hw, shape) = (base.builder(), Shape::of(port, line_bytes));
+    let hw = base.builder();
+    let shape = Shape::of(port, line_bytes);
     hw.module(&port.name, "A load port: finds the lines of each request, and aligns them.", || {
         let depth = (port.in_flight * shape.slots).max(LEAST_STEPS);
         let (placed, incoming) = Window::place(port, base, shape);
-        let (steps, retires) = (hw.forward(1), hw.forward(1));
+        let steps = hw.forward(1);
+        let retires = hw.forward(1);
         let room = Credits::new(depth, *steps, retires.delayed_state(1)).available;
         let walk = Walk::new(placed, incoming, stale, *steps);
 
@@ -81,19 +83,22 @@ struct Walk<'h> {
 
 impl<'h> Walk<'h> {
     fn new(placed: Stage<'h>, incoming: Window<'h>, stale: Stale<'h>, steps: Wire<'h>) -> Self {
-        let (hw, slots) = (steps.builder(), incoming.shape.slots);
+        let hw = steps.builder();
+        let slots = incoming.shape.slots;
         let stage = Stage::new("walking", placed.valid);
         placed.ready.drive(stage.advances);
         let window = incoming.held(stage, placed.valid);
 
-        let (held, missing) = (hw.state("held", slots, 0), hw.register("missing", slots));
+        let held = hw.state("held", slots, 0);
+        let missing = hw.register("missing", slots);
         let needs = incoming.needs();
         let fresh = *held & !stale.slots(window);
         let kept = fresh & incoming.shares_with(window);
         let moves_on = stage.advances & placed.valid & needs.any_set();
         held.set(moves_on.mux(kept | needs, fresh));
 
-        let (slot, is_last) = (window.first_of(*missing), at_most_one(*missing));
+        let slot = window.first_of(*missing);
+        let is_last = at_most_one(*missing);
         missing.set_when(stage.advances | steps, (stage.advances | is_last).mux(needs & !kept, *missing & !slot));
         stage.ready.drive(steps & is_last);
         Self { valid: stage.valid, window, slot, is_last }
@@ -102,7 +107,8 @@ impl<'h> Walk<'h> {
 
 /// Replays the steps as their lines arrive. Gives the responses, and a pulse for each step that is over.
 fn gather<'h>(walk: &Walk<'h>, steps: Wire<'h>, arrivals: Arrivals<'h>, depth: u32) -> (Stream<'h>, Wire<'h>) {
-    let (hw, window) = (steps.builder(), walk.window);
+    let hw = steps.builder();
+    let window = walk.window;
     let (step, [slot, is_last, offset, enables]) =
         staged_queue("steps", depth, steps, [walk.slot, walk.is_last, window.offset, window.enables]);
     let lines = Fifo::unchecked("lines", depth, *arrivals.valid, *arrivals.data);

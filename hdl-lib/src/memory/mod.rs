@@ -112,7 +112,8 @@ struct StreamingUnits<'h> {
 impl<'h> StreamingUnits<'h> {
     /// Gives the activity of the buffer's cache, if it has one.
     fn add(&mut self, buffer: &Buffer<'h>) -> Option<Activity<'h>> {
-        let (hw, name) = (buffer.base.builder(), &buffer.name);
+        let hw = buffer.base.builder();
+        let name = &buffer.name;
         match buffer.service {
             Service::Ordered { bytes } => {
                 Some(hw.module(name, &format!("The ordering point of `{name}`."), || self.ordered(buffer, bytes)))

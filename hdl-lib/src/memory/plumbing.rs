@@ -15,7 +15,8 @@ pub struct Stage<'h> {
 impl<'h> Stage<'h> {
     pub fn new(name: &str, offered: Wire<'h>) -> Self {
         let hw = offered.builder();
-        let (valid, ready) = (hw.state(name, 1, 0), hw.forward(1));
+        let valid = hw.state(name, 1, 0);
+        let ready = hw.forward(1);
         let advances = !*valid | *ready;
         Self { valid: valid.set_when(advances, offered), ready, advances }
     }
@@ -45,7 +46,8 @@ pub fn capture<'h>(name: &str, enable: Wire<'h>, wire: Wire<'h>) -> Wire<'h> {
 /// which comes from a register. Gives its output, and that room.
 pub fn skid<'h>(push: Wire<'h>, data: Wire<'h>) -> (Stream<'h>, Wire<'h>) {
     let spare_valid = push.builder().state("spare_valid", 1, 0);
-    let (offered, spare) = (*spare_valid | push, capture("spare", !*spare_valid, data));
+    let offered = *spare_valid | push;
+    let spare = capture("spare", !*spare_valid, data);
     let stage = Stage::new("valid", offered);
     spare_valid.set(offered & !stage.advances);
     (stage.stream(stage.hold("data", spare_valid.mux(spare, data))), !*spare_valid)
@@ -134,7 +136,8 @@ pub fn lowest_preferring<'h>(mask: Wire<'h>, preferred: Wire<'h>) -> Wire<'h> {
 
 /// The place of the one bit that is set.
 pub fn encode(one_hot: Wire<'_>) -> Wire<'_> {
-    let (hw, bits) = (one_hot.builder(), bits(one_hot));
+    let hw = one_hot.builder();
+    let bits = bits(one_hot);
     let digit = |digit: u32| hw.any((0..bits.len()).filter(|place| place >> digit & 1 == 1).map(|place| bits[place]));
     hw.concat((0..one_hot.width().next_power_of_two().ilog2()).map(digit))
 }
@@ -152,7 +155,8 @@ impl<'h> Arbiter<'h> {
         let hw = room.builder();
         let wanted = hw.concat(streams.iter().map(|stream| stream.valid));
         let waited = hw.state("waited", wanted.width(), 0);
-        let (choice, grants) = (lowest_preferring(wanted, *waited), room & wanted.any_set());
+        let choice = lowest_preferring(wanted, *waited);
+        let grants = room & wanted.any_set();
         waited.set_when(grants, above_lowest(choice));
         streams.iter().zip(bits(choice)).for_each(|(stream, chosen)| stream.ready.drive(room & chosen));
         Self { choice, grants, index: encode(choice) }

@@ -14,18 +14,24 @@ use crate::tuning::memory::LEAST_STORES_IN_FLIGHT;
 
 /// A line stays open for at most `timeout` cycles, a power of two.
 pub fn build<'h>(port: &MemoryPort<'h>, base: Wire<'h>, line_bytes: u32, timeout: u32) -> Stores<'h> {
-    let (hw, shape) = (base.builder(), Shape::of(port, line_bytes));
+    let hw = base.builder();
+    let shape = Shape::of(port, line_bytes);
     hw.module(&port.name, "A store port: aligns each request, and packs lines.", || {
         let capacity = port.in_flight.max(LEAST_STORES_IN_FLIGHT);
-        let (steps, responds, joinable) = (hw.forward(1), hw.forward(1), hw.forward(shape.slots));
+        let steps = hw.forward(1);
+        let responds = hw.forward(1);
+        let joinable = hw.forward(shape.slots);
         let step = Step::new(Window::place(port, base, shape), *joinable, *steps);
         let finishes = *steps & step.is_last;
         let active = step.valid & Credits::new(capacity, finishes, responds.delayed_state(1)).available;
 
-        let (slot, expired) = (hw.state("open_slot", shape.slots, 0), hw.forward(1));
-        let (is_open, quiet) = (slot.any_set(), is_quiet(active));
+        let slot = hw.state("open_slot", shape.slots, 0);
+        let expired = hw.forward(1);
+        let is_open = slot.any_set();
+        let quiet = is_quiet(active);
         let wants_another = active & step.opens.any_set();
-        let (leaves, ready) = (is_open & (wants_another | quiet | *expired), hw.forward(1));
+        let leaves = is_open & (wants_another | quiet | *expired);
+        let ready = hw.forward(1);
         steps.drive(active & (*ready | !leaves));
         let opens = *steps & wants_another;
         slot.set_when(opens | (leaves & *ready), opens.mux(step.opens, slot.like(0)));
@@ -65,7 +71,8 @@ impl<'h> Step<'h> {
         let pending = steps.builder().register("pending", incoming.shape.slots);
         let joins = *pending & stage.hold("shared", incoming.shares_with(window)) & joinable;
         let rest = *pending & !joins;
-        let (opens, is_last) = (window.first_of(rest), at_most_one(rest));
+        let opens = window.first_of(rest);
+        let is_last = at_most_one(rest);
         pending.set_when(stage.advances | steps, (stage.advances | is_last).mux(incoming.needs(), rest & !opens));
         stage.ready.drive(steps & is_last);
         Self { valid: stage.valid, window, joins: joins.any_set(), opens, is_last }
@@ -74,10 +81,13 @@ impl<'h> Step<'h> {
 
 /// Keeps the data and strobes of the line that is open in `slot`, and gives them as they leave.
 fn pack<'h>(step: &Step<'h>, slot: Wire<'h>, joins: Wire<'h>, opens: Wire<'h>) -> (Wire<'h>, Wire<'h>) {
-    let (hw, shape) = (slot.builder(), step.window.shape);
-    let (all_data, all_strobes) = (step.window.aligned_payload(), chunks(step.window.strobes(), shape.slots));
+    let hw = slot.builder();
+    let shape = step.window.shape;
+    let all_data = step.window.aligned_payload();
+    let all_strobes = chunks(step.window.strobes(), shape.slots);
     let part = |slot: Wire<'h>| [&all_data, &all_strobes].map(|parts| encode(slot).pick(parts));
-    let ([joined_data, joined], [opened_data, opened]) = (part(slot), part(step.opens));
+    let [joined_data, joined] = part(slot);
+    let [opened_data, opened] = part(step.opens);
     let joined = joins.mux(joined, joined.like(0));
 
     let strobes = hw.register("open_strobes", joined.width());

@@ -72,8 +72,10 @@ pub struct Window<'h> {
 impl<'h> Window<'h> {
     /// Takes the requests of `port`, whose buffer is at `base`, and gives their windows one cycle later.
     pub fn place(port: &MemoryPort<'h>, base: Wire<'h>, shape: Shape) -> (Stage<'h>, Self) {
-        let (hw, request) = (base.builder(), port.requests.data);
-        let (index, enables) = (request.slice(0, port.index_bits), request.slice(port.index_bits, port.elements));
+        let hw = base.builder();
+        let request = port.requests.data;
+        let index = request.slice(0, port.index_bits);
+        let enables = request.slice(port.index_bits, port.elements);
         let parts = shape.granules / port.elements;
         let scaled = hw.concat([hw.constant(0, parts.ilog2()), index]);
         let skew = base.slice(0, PAGE_BITS).above(shape.granule_bytes.ilog2());
@@ -153,8 +155,10 @@ impl<'h> Window<'h> {
 
     /// The bit of the slot that stands for `line`, if any does.
     pub fn slot_of(self, line: Wire<'h>) -> Wire<'h> {
-        let (wraps, slot_bits) = (self.wraps(), self.shape.slots.ilog2());
-        let (slot, row) = (wraps.like(1) << line.resize(slot_bits), line >> slot_bits);
+        let wraps = self.wraps();
+        let slot_bits = self.shape.slots.ilog2();
+        let slot = wraps.like(1) << line.resize(slot_bits);
+        let row = line >> slot_bits;
         let [in_first, in_second] = self.rows.map(|own| own.equals(row.resize(own.width())).mux(slot, slot.like(0)));
         (in_first & !wraps) | (in_second & wraps)
     }
@@ -162,8 +166,9 @@ impl<'h> Window<'h> {
     /// Output alignment: for each slot, the payload's granules at their places in its line. Other granules are arbitrary.
     pub fn aligned_payload(self) -> Vec<Wire<'h>> {
         // The payload repeats around the ring, so it turns only within the next power of two of its own length.
-        let (hw, granule_bits, period) =
-            (self.offset.builder(), 8 * self.shape.granule_bytes, self.shape.granules.next_power_of_two());
+        let hw = self.offset.builder();
+        let granule_bits = 8 * self.shape.granule_bytes;
+        let period = self.shape.granules.next_power_of_two();
         let turn = |turned: Wire<'h>, digit: u32| {
             let stays = turned.width() - (granule_bits << digit);
             self.offset.bit(digit).mux(hw.concat([turned.above(stays), turned.resize(stays)]), turned)

@@ -45,8 +45,10 @@ impl Fifo {
         assert!(depth >= 2 && depth.is_power_of_two(), "a queue of {depth}");
         let hw = push.builder();
         hw.module(name, "", || {
-            let (tail, head) = (hw.state("tail", depth.ilog2(), 0), hw.state("head", depth.ilog2(), 0));
-            let (valid, ready) = (hw.state("valid", 1, 0), hw.forward(1));
+            let tail = hw.state("tail", depth.ilog2(), 0);
+            let head = hw.state("head", depth.ilog2(), 0);
+            let valid = hw.state("valid", 1, 0);
+            let ready = hw.forward(1);
             // The output register holds a word whenever the RAM has held one, so equal pointers mean empty.
             let stored = !head.equals(*tail);
             let advance = !*valid | *ready;

@@ -28,7 +28,8 @@ pub fn gate<'h>(
         let key_bits = claims.iter().map(|claim| claim.address.width()).max().unwrap_or(0).min(KEY_BITS);
         let claims: Vec<Claim<'h>> =
             claims.iter().map(|&claim| Claim { address: key(claim.address, key_bits), ..claim }).collect();
-        let (passes, open) = (iterations.moves(), hw.state("open", depth, 0));
+        let passes = iterations.moves();
+        let open = hw.state("open", depth, 0);
         let mut older = claims.clone();
         let mut matches = Vec::new();
         for age in 0..depth {

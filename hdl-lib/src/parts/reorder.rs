@@ -13,8 +13,10 @@ pub fn reorder<'h>(depth: u32, push: Wire<'h>, tag: Wire<'h>, data: Wire<'h>) ->
     hw.module("reorder", "", || {
         let tag = tag.resize(depth.ilog2());
         // An entry's bit flips when it is filled, and the head's lap bit flips with each round.
-        let (laps, head) = (hw.state("laps", depth, 0), hw.state("head", depth.ilog2() + 1, 0));
-        let (valid, ready) = (hw.state("valid", 1, 0), hw.forward(1));
+        let laps = hw.state("laps", depth, 0);
+        let head = hw.state("head", depth.ilog2() + 1, 0);
+        let valid = hw.state("valid", 1, 0);
+        let ready = hw.forward(1);
         let place = head.resize(depth.ilog2());
         let is_filled = (*laps >> place).bit(0) ^ head.top_bit();
         let advance = !*valid | *ready;

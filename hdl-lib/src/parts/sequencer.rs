@@ -93,8 +93,11 @@ impl<'h> Sequencer<'h, '_> {
         hw.module("sequencer", "", || {
             let starts: Vec<Wire<'h>> =
                 (self.bounds)(instances.data).counters.iter().map(Counter::first_reading).collect();
-            let (busy, first, stopped) = (hw.state("busy", 1, 0), hw.register("first", 1), hw.forward(1));
-            let (data, tag) = (hw.register("instance", instances.data.width()), hw.register("tag", self.tag_bits));
+            let busy = hw.state("busy", 1, 0);
+            let first = hw.register("first", 1);
+            let stopped = hw.forward(1);
+            let data = hw.register("instance", instances.data.width());
+            let tag = hw.register("tag", self.tag_bits);
             let readings: Vec<_> = starts.iter().map(|start| hw.register("counter", start.width())).collect();
             let current: Vec<Wire<'h>> = readings.iter().map(|reading| **reading).collect();
 
@@ -117,7 +120,8 @@ impl<'h> Sequencer<'h, '_> {
             });
 
             let Update { is_free, fills, is_new, resumed } = update;
-            let (steps, next_tag) = (!*busy | *token.stream.ready, hw.state("next_tag", self.tag_bits, 0));
+            let steps = !*busy | *token.stream.ready;
+            let next_tag = hw.state("next_tag", self.tag_bits, 0);
             next_tag.set_when(instances.moves(), *next_tag + 1);
             busy.set_when(is_free, fills);
             first.set_when(steps, is_new);
@@ -139,7 +143,9 @@ impl<'h> Sequencer<'h, '_> {
         contexts: u32,
         spacing: u32,
     ) -> Update<'h> {
-        let (hw, issues, depth) = (token.last.builder(), token.stream.moves(), contexts.max(2));
+        let hw = token.last.builder();
+        let issues = token.stream.moves();
+        let depth = contexts.max(2);
         let fields: Vec<Wire<'h>> = [after.data, after.tag].into_iter().chain(after.readings).collect();
         let parks = if self.exit.is_some() { issues } else { issues & !token.last };
         let mut queues = vec![Fifo::prompt("ring", depth, parks, hw.concat(fields.iter().copied()))];
@@ -158,7 +164,8 @@ impl<'h> Sequencer<'h, '_> {
             }
         };
         let parked = Stream::join(hw, &queues);
-        let (is_over, is_free) = (parked.valid & ends, !token.stream.valid | *token.stream.ready);
+        let is_over = parked.valid & ends;
+        let is_free = !token.stream.valid | *token.stream.ready;
         let leaves = if self.exit.is_some() { is_over } else { issues & token.last };
         let has_room = Credits::new(contexts, instances.moves(), leaves).available | is_over;
         // A new instance comes first, as it widens the gap between two tokens of each of the others.

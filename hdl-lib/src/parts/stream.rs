@@ -28,7 +28,8 @@ impl<'h> Stream<'h> {
 
     /// A stream whose producer is connected later.
     pub fn pending(hw: &'h Builder, width: u32) -> (Outlet<'h>, Self) {
-        let (valid, data) = (hw.forward(1), hw.forward(width));
+        let valid = hw.forward(1);
+        let data = hw.forward(width);
         let stream = Self::new(valid.named("valid"), *data);
         (Outlet { valid, data, ready: *stream.ready }, stream)
     }
@@ -46,7 +47,8 @@ impl<'h> Stream<'h> {
     /// The same words one cycle later, from a register.
     pub fn registered(self) -> Self {
         let hw = self.valid.builder();
-        let (valid, ready) = (hw.state("staged", 1, 0), hw.forward(1));
+        let valid = hw.state("staged", 1, 0);
+        let ready = hw.forward(1);
         let advances = !*valid | *ready;
         self.ready.drive(advances);
         let data = hw.register("staged_data", self.data.width()).set_when(advances, self.data);

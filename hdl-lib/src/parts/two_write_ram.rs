@@ -44,7 +44,8 @@ impl<'h> TwoWriteRam<'h> {
     pub fn write(&self, writes: [[Wire<'h>; 3]; 2]) {
         let new_marks = [(); 2].map(|()| self.hw.forward(1));
         for (number, [enable, address, word]) in writes.into_iter().enumerate() {
-            let (own, other) = (&self.replicas[number], &self.replicas[1 - number]);
+            let own = &self.replicas[number];
+            let other = &self.replicas[1 - number];
             own.words.write(enable, address, word);
             own.is_pending.drive(enable.delayed_state(1));
             own.pending_address.drive(address.delayed(1));

@@ -77,7 +77,8 @@ impl Executable {
 
     /// The design just after reset.
     pub fn start(&self) -> Result<Process, ToolError> {
-        let (tool, folder) = (self.tool, self.folder.path());
+        let tool = self.tool;
+        let folder = self.folder.path();
         let mut command = match tool {
             Tool::Icarus => Command::new("vvp"),
             Tool::Verilator => Command::new(folder.join("obj_dir/harness")),
@@ -89,7 +90,8 @@ impl Executable {
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(log);
         let mut child = command.spawn().map_err(|error| tool.not_started(&command, &error))?;
         let (input, output) = child.stdin.take().zip(child.stdout.take()).expect("both are piped");
-        let (output, folder) = (BufReader::new(output), self.folder.clone());
+        let output = BufReader::new(output);
+        let folder = self.folder.clone();
         let mut process = Process { tool, child, input, output, line: String::new(), folder };
         process.receive()?;
         Ok(process)

@@ -25,7 +25,8 @@ struct State {
 
 impl Interpreter {
     pub fn new(netlist: Arc<Netlist>, pinout: Arc<Pinout>) -> Self {
-        let (mut places, mut values) = (Vec::new(), Vec::new());
+        let mut places = Vec::new();
+        let mut values = Vec::new();
         for (net, node) in netlist.nodes.iter() {
             places.push((values.len(), node.width));
             match node.op {
@@ -41,7 +42,8 @@ impl Interpreter {
 
 impl Core for Interpreter {
     fn settle(&mut self, pins: &mut [u64]) {
-        let (netlist, state) = (&*self.netlist, &mut self.state);
+        let netlist = &*self.netlist;
+        let state = &mut self.state;
         for (port, (_, pin)) in netlist.inputs.iter().zip(&self.pinout.inputs) {
             state.put(port.net, &pins[pin.words()]);
         }
@@ -57,7 +59,8 @@ impl Core for Interpreter {
     }
 
     fn edge(&mut self, in_reset: bool) {
-        let (netlist, state) = (&*self.netlist, &mut self.state);
+        let netlist = &*self.netlist;
+        let state = &mut self.state;
         for (probe, &net) in netlist.probes.iter() {
             self.counts[probe] = if in_reset { 0 } else { self.counts[probe] + state.low(net) };
         }
@@ -79,7 +82,8 @@ impl Core for Interpreter {
         for (ram, data) in netlist.rams.iter() {
             let happens = |enable, address| state.low(enable) != 0 && state.low(address) < u64::from(data.depth);
             if let Some(write) = data.write.filter(|write| happens(write.enable, write.address)) {
-                let (word, source) = (state.word(netlist, ram, write.address), state.range(write.data));
+                let word = state.word(netlist, ram, write.address);
+                let source = state.range(write.data);
                 state.rams[ram][word].copy_from_slice(&state.values[source]);
             }
         }
@@ -129,11 +133,13 @@ impl State {
         match node.op {
             Op::Input | Op::Constant(_) | Op::Register { .. } | Op::ClockedRead { .. } | Op::Forward(_) => {}
             Op::Read { ram, address } => {
-                let (target, word) = (self.range(net), self.word(netlist, ram, address));
+                let target = self.range(net);
+                let word = self.word(netlist, ram, address);
                 self.values[target].copy_from_slice(&self.rams[ram][word]);
             }
             Op::Mux([select, if_set, if_clear]) => {
-                let (source, target) = (if self.low(select) != 0 { if_set } else { if_clear }, self.range(net));
+                let source = if self.low(select) != 0 { if_set } else { if_clear };
+                let target = self.range(net);
                 self.values.copy_within(self.range(source), target.start);
             }
             _ => match self.narrow(node) {

@@ -130,7 +130,8 @@ impl Pins {
 
     /// Sets a port to little-endian `bytes`, which are as wide as it is.
     pub(super) fn set_bytes(&mut self, pin: Pin, bytes: &[u8]) {
-        let (mut word, mut rest) = (pin.word, bytes);
+        let mut word = pin.word;
+        let mut rest = bytes;
         while let [a, b, c, d, e, f, g, h, ref tail @ ..] = *rest {
             self.words[word] = u64::from_le_bytes([a, b, c, d, e, f, g, h]);
             (word, rest) = (word + 1, tail);
@@ -141,7 +142,8 @@ impl Pins {
     }
 
     pub(super) fn append_bytes(&self, pin: Pin, bytes: &mut Vec<u8>) {
-        let (mut word, mut left) = (pin.word, pin.width as usize / 8);
+        let mut word = pin.word;
+        let mut left = pin.width as usize / 8;
         while left >= 8 {
             bytes.extend_from_slice(&self.words[word].to_le_bytes());
             (word, left) = (word + 1, left - 8);

@@ -33,7 +33,8 @@ pub fn memory(netlist: &Netlist, ram: Ram) -> Vec<u64> {
 
 /// SplitMix64, written out since `rand` takes several times as long to fill a RAM in a debug build.
 fn junk(seed: u64, width: u32, words: usize) -> Vec<u64> {
-    let (mut state, per_word) = (seed << 32, limbs(width));
+    let mut state = seed << 32;
+    let per_word = limbs(width);
     let top_mask = mask((width + 63) % 64 + 1);
     let limb = |index: usize| {
         state = state.wrapping_add(0x9e37_79b9_7f4a_7c15);

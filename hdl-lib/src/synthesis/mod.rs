@@ -33,7 +33,8 @@ pub fn place_and_route(netlist: &Netlist, target: Target, clock_mhz: u32) -> Res
     let Some((nextpnr, device)) = target.description().tools.nextpnr else {
         return Err(ToolError(format!("sopencl cannot place and route for {target}: use `synthesize`, or `export`")));
     };
-    let (folder, programs) = (Folder::new()?, [nextpnr, &format!("yowasp-{nextpnr}")]);
+    let folder = Folder::new()?;
+    let programs = [nextpnr, &format!("yowasp-{nextpnr}")];
     let install = format!("`pip install yowasp-{nextpnr}`");
     // A missing tool should show now, and not after minutes of synthesis.
     folder.run(&programs, &["--version"], &install)?;

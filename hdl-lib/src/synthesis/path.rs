@@ -54,7 +54,8 @@ pub(super) fn timing(report: &Value, signals: &Signals) -> Option<Timing> {
     let is_clocked = |path: &&Value| [&path["from"], &path["to"]].iter().all(|&edge| edge != "<async>");
     let path = report["critical_paths"].as_array()?.iter().find(is_clocked)?;
 
-    let (mut steps, mut now) = (Vec::<PathStep>::new(), 0.0);
+    let mut steps = Vec::<PathStep>::new();
+    let mut now = 0.0;
     for segment in path["path"].as_array()? {
         now += segment["delay"].as_f64()?;
         let is_end = segment["type"] == "clk-to-q" || segment["type"] == "setup";
@@ -74,7 +75,8 @@ mod tests {
 
     #[test]
     fn a_path_leads_back_to_source_lines() {
-        let (hw, at) = (Builder::new("top", ""), |line| Site { file: "kernel.rs", line });
+        let hw = Builder::new("top", "");
+        let at = |line| Site { file: "kernel.rs", line };
         let input = hw.input("a", 8);
         let sum = hw.module("slice", "", || {
             let held = hw.for_site(at(3), || input.delayed(1).named("held"));

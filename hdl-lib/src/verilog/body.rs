@@ -42,7 +42,8 @@ pub fn print(
     let (inputs, outputs) = printer.ports(module.is_top.then_some(netlist));
     printer.namer.fresh(&identifier(&name));
 
-    let (needed, instances) = (printer.needed_globals(), printer.instance_names());
+    let needed = printer.needed_globals();
+    let instances = printer.instance_names();
     let mut sections = Vec::from_iter(module.is_top.then(active_high_reset));
     sections.extend([printer.declarations(&instances), printer.wires()]);
     sections.extend(instances.iter().enumerate().map(|(index, name)| printer.instance(index, name)));
@@ -58,7 +59,8 @@ pub fn print(
     let mut signals: Vec<_> =
         printer.declared.iter().map(|&net| (printer.expressions.terms[net].text.clone(), net)).collect();
     signals.extend(iter::zip(&outputs, &shape.outputs).map(|(port, &net)| (port.name.clone(), net)));
-    let (comment, body) = (comment(module.comment), sections.join("\n"));
+    let comment = comment(module.comment);
+    let body = sections.join("\n");
     ModuleBlock { name, comment, globals, inputs, outputs, body, signals, instances }
 }
 
@@ -107,7 +109,8 @@ impl Printer<'_> {
 
     /// Registers, memories and the outputs of instances, any of which a wire may read.
     fn declarations(&mut self, instances: &[String]) -> String {
-        let (shape, mut text) = (self.shape, String::new());
+        let shape = self.shape;
+        let mut text = String::new();
         for (net, signal) in shape.signals.iter().filter(|(_, signal)| signal.op.as_ref().is_some_and(Op::is_clocked)) {
             text += &format!("reg {}{};\n", range(signal.width), self.name(net, &self.delay_name(net)));
         }
@@ -122,7 +125,8 @@ impl Printer<'_> {
         self.labels.signals.iter().for_each(|label| *uses.entry(label).or_default() += 1);
         for (instance, name) in iter::zip(&shape.instances, instances) {
             for &net in &instance.outputs {
-                let (part, label) = (name.trim_start_matches("u_"), self.labels.signals[net.index()]);
+                let part = name.trim_start_matches("u_");
+                let label = self.labels.signals[net.index()];
                 let name = match uses[label] {
                     2.. if !label.is_empty() => self.declare(net, &identifier(&format!("{part}_{label}"))),
                     _ => self.name(net, &format!("{part}_out")),
@@ -145,7 +149,8 @@ impl Printer<'_> {
 
     /// A short expression with no name and one reader is written where it is read. So are slices and constants.
     fn wires(&mut self) -> String {
-        let (shape, mut text) = (self.shape, String::new());
+        let shape = self.shape;
+        let mut text = String::new();
         let (readers, indexed) = readers(shape);
         for (net, signal) in shape.signals.iter() {
             let Some(op) = signal.op.as_ref().filter(|op| !op.is_clocked()) else { continue };
@@ -154,7 +159,8 @@ impl Printer<'_> {
             if matches!(op, Op::Constant(_)) || short && !indexed[net] && self.label(net).is_none() {
                 self.expressions.terms[net] = term;
             } else {
-                let (name, cited) = (self.name(net, "n"), citation(self.labels.signal_sites[net.index()]));
+                let name = self.name(net, "n");
+                let cited = citation(self.labels.signal_sites[net.index()]);
                 text += &format!("wire {}{name} = {};{cited}\n", range(signal.width), term.text);
             }
         }
@@ -177,7 +183,9 @@ impl Printer<'_> {
 
     /// One block for the registers that have a reset, and one for the others.
     fn registers(&mut self) -> String {
-        let (mut resets, mut state, mut data) = (Vec::new(), Vec::new(), Vec::new());
+        let mut resets = Vec::new();
+        let mut state = Vec::new();
+        let mut data = Vec::new();
         for (net, signal) in self.shape.signals.iter() {
             let (value, enable, reset) = match signal.op {
                 Some(Op::Register { next, enable, reset }) => (self.expressions.whole(next), enable, reset),
@@ -206,7 +214,8 @@ impl Printer<'_> {
             };
             let contents = if data.contents.is_empty() && data.write.is_none() { &[0] } else { data.contents };
             if contents.len() > 1 && contents.iter().all(|&bits| bits == 0) {
-                let (at, zero) = (self.namer.fresh("at"), literal(0, data.width));
+                let at = self.namer.fresh("at");
+                let zero = literal(0, data.width);
                 let clear = |first: usize| {
                     let words = (contents.len() - first).min(LONGEST_LOOP);
                     format!("for ({at} = 0; {at} < {words}; {at} = {at} + 1) {name}[{first} + {at}] = {zero};")
@@ -218,7 +227,8 @@ impl Printer<'_> {
             }
             if let Some([enable, address, value]) = data.write {
                 let condition = self.expressions.write_condition(ram, enable, address);
-                let (word, value) = (self.expressions.word(ram, address), self.expressions.whole(value));
+                let word = self.expressions.word(ram, address);
+                let value = self.expressions.whole(value);
                 text += &format!("always @(posedge {CLOCK}) if ({condition}) {word} <= {value};\n");
             }
         }
@@ -254,7 +264,8 @@ impl Printer<'_> {
 
 /// How often each signal is read, and whether some reader picks bits of it.
 fn readers(shape: &Shape<'_>) -> (SecondaryMap<Net, u32>, SecondaryMap<Net, bool>) {
-    let (mut readers, mut indexed) = (SecondaryMap::new(), SecondaryMap::new());
+    let mut readers = SecondaryMap::new();
+    let mut indexed = SecondaryMap::new();
     let ops = || shape.signals.values().filter_map(|signal| signal.op.as_ref());
     let writes = || shape.rams.values().filter_map(|ram| ram.write);
     let ports = shape.instances.iter().flat_map(|instance| &instance.inputs).chain(&shape.outputs).copied();

@@ -17,10 +17,12 @@ pub fn wrapper(netlist: &Netlist, signal: impl Fn(&str) -> (String, u32)) -> Wra
     renamed.rename(&name);
     let top = top_name(&renamed);
 
-    let (mut pins, mut padding) = (format!("    .{CLOCK}({CLOCK}),\n    .{RESET_N}({RESET_N})"), String::new());
+    let mut pins = format!("    .{CLOCK}({CLOCK}),\n    .{RESET_N}({RESET_N})");
+    let mut padding = String::new();
     let ports = netlist.inputs.iter().map(|port| (port, false)).chain(netlist.outputs.iter().map(|port| (port, true)));
     for (Port { name, net }, is_output) in ports {
-        let ((signal, wide), width) = (signal(name), netlist.nodes[*net].width);
+        let (signal, wide) = signal(name);
+        let width = netlist.nodes[*net].width;
         let bits = if width < wide { format!("[{}:0]", width - 1) } else { String::new() };
         pins += &format!(",\n    .{}({signal}{bits})", identifier(name));
         if is_output && width < wide {

@@ -112,7 +112,8 @@ impl<'a> Expressions<'a> {
 
     /// Whether a write happens: it is enabled and inside the memory.
     pub fn write_condition(&mut self, ram: Ram, enable: Net, address: Net) -> String {
-        let (depth, width) = (u64::from(self.shape.rams[ram].depth), self.shape.signals[address].width);
+        let depth = u64::from(self.shape.rams[ram].depth);
+        let width = self.shape.signals[address].width;
         if mask(width) < depth {
             return self.whole(enable);
         }
@@ -140,7 +141,8 @@ impl<'a> Expressions<'a> {
 
     fn bits(&mut self, net: Net, range: Range<u32>) -> String {
         self.read[net].push(range.clone());
-        let (name, width) = (&self.terms[net].text, range.end - range.start);
+        let name = &self.terms[net].text;
+        let width = range.end - range.start;
         match self.constant(net) {
             Some(bits) => literal(bits.unbounded_shr(range.start) & mask(width), width),
             None if width == self.shape.signals[net].width => name.clone(),
@@ -155,10 +157,12 @@ impl<'a> Expressions<'a> {
 
     /// The parts of a named signal that nothing has read.
     pub fn unread(&mut self, net: Net) -> Vec<String> {
-        let (mut read, width) = (std::mem::take(&mut self.read[net]), self.shape.signals[net].width);
+        let mut read = std::mem::take(&mut self.read[net]);
+        let width = self.shape.signals[net].width;
         read.push(width..width);
         read.sort_by_key(|range| range.start);
-        let (mut covered, mut gaps) = (0, Vec::new());
+        let mut covered = 0;
+        let mut gaps = Vec::new();
         for range in read {
             gaps.extend((covered < range.start).then(|| self.bits(net, covered..range.start)));
             covered = covered.max(range.end);
@@ -170,7 +174,8 @@ impl<'a> Expressions<'a> {
 /// `items` with commas between, on as many lines as they need.
 pub fn list(items: impl IntoIterator<Item = String>) -> String {
     const LINE: usize = 90;
-    let (mut text, mut line_start) = (String::new(), 0);
+    let mut text = String::new();
+    let mut line_start = 0;
     for item in items {
         if !text.is_empty() && text.len() - line_start + item.len() > LINE {
             text += ",\n    ";

@@ -27,7 +27,8 @@ pub fn harness(netlist: &Netlist) -> String {
         format!("\"{}\"{}", vec!["%h"; ports.len()].join(" "), declare(ports, &|index, _| format!(", {wire}{index}")))
     };
     let (shown, scanned) = (arguments(&netlist.outputs, "out"), arguments(&netlist.inputs, "next"));
-    let (top, count) = (escaped(&top_name(netlist)), netlist.inputs.len());
+    let top = escaped(&top_name(netlist));
+    let count = netlist.inputs.len();
     format!(
         "\
 `ifdef VERILATOR

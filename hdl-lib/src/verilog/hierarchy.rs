@@ -69,7 +69,8 @@ impl<'a> Module<'a> {
     /// Takes in an earlier scope of the same shape.
     fn merge(&mut self, other: &Module<'a>) {
         self.name = other.name;
-        let (ours, theirs) = (&mut self.labels, &other.labels);
+        let ours = &mut self.labels;
+        let theirs = &other.labels;
         let pairs = iter::zip(&mut ours.signals, &theirs.signals)
             .chain(iter::zip(&mut ours.rams, &theirs.rams))
             .chain(iter::zip(&mut ours.instances, &theirs.instances))
@@ -136,7 +137,8 @@ struct Content {
 
 fn contents(netlist: &Netlist) -> SecondaryMap<Scope, Content> {
     // For each live net, the innermost scope that holds it and all of its readers.
-    let (top, mut reach) = (Scope::new(0), SecondaryMap::<Net, Option<Scope>>::new());
+    let top = Scope::new(0);
+    let mut reach = SecondaryMap::<Net, Option<Scope>>::new();
     let mut uses: Vec<(Net, Scope)> = netlist.outputs.iter().map(|port| (port.net, top)).collect();
     while let Some((net, user)) = uses.pop() {
         let node = &netlist.nodes[net];
@@ -283,7 +285,8 @@ impl<'a> Cutter<'a> {
 
 /// The operators and registers among `nodes`, in that order, but each after its combinational operands in `scope`.
 fn operands_first(netlist: &Netlist, scope: Scope, nodes: &[Net]) -> Vec<Net> {
-    let (mut order, mut seen) = (Vec::new(), EntitySet::new());
+    let mut order = Vec::new();
+    let mut seen = EntitySet::new();
     let mut stack: Vec<(Net, bool)> = nodes.iter().rev().map(|&net| (net, false)).collect();
     while let Some((net, operands_done)) = stack.pop() {
         let node = &netlist.nodes[net];

@@ -42,7 +42,8 @@ pub fn generate(netlist: &Netlist) -> String {
 }
 
 fn blocks(netlist: &Netlist, modules: &PrimaryMap<ModuleId, Module<'_>>) -> PrimaryMap<ModuleId, ModuleBlock> {
-    let (top, mut namer) = (top_name(netlist), Namer::default());
+    let top = top_name(netlist);
+    let mut namer = Namer::default();
     let mut blocks: PrimaryMap<_, ModuleBlock> = PrimaryMap::new();
     for module in modules.values() {
         let name = match module.is_top {
@@ -56,7 +57,8 @@ fn blocks(netlist: &Netlist, modules: &PrimaryMap<ModuleId, Module<'_>>) -> Prim
 
 /// Whether the top module has the name of one of its ports, or of its inner reset. Verilator refuses such a module.
 pub fn hides_a_port(netlist: &Netlist) -> bool {
-    let (top, mut ports) = (top_name(netlist), netlist.inputs.iter().chain(&netlist.outputs));
+    let top = top_name(netlist);
+    let mut ports = netlist.inputs.iter().chain(&netlist.outputs);
     [CLOCK, RESET_N, body::RESET, body::WAS_RESET].contains(&&*top) || ports.any(|port| identifier(&port.name) == top)
 }
 

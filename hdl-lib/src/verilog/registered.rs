@@ -24,6 +24,8 @@ pub fn registered(netlist: &Netlist) -> String {
         body += &format!("wire {range}{name}_inner; always @(posedge {CLOCK}) {name} <= {name}_inner;\n");
         pins.push(format!(".{name}({name}_inner)"));
     }
-    let (top, ports, pins) = (names::escaped(&top_name(netlist)), ports.join(", "), pins.join(", "));
+    let top = names::escaped(&top_name(netlist));
+    let ports = ports.join(", ");
+    let pins = pins.join(", ");
     format!("module {REGISTERED}({ports});\n{body}{top} {REGISTERED_CORE}({pins});\nendmodule\n")
 }

@@ -13,7 +13,8 @@ impl Signals {
     pub fn of(netlist: &Netlist) -> Self {
         let (modules, uses) = hierarchy::modules(netlist);
         let blocks = blocks(netlist, &modules);
-        let (mut sites, mut open) = (HashMap::new(), vec![(String::new(), Scope::new(0))]);
+        let mut sites = HashMap::new();
+        let mut open = vec![(String::new(), Scope::new(0))];
         while let Some((path, scope)) = open.pop() {
             let Some(used) = &uses[scope] else { continue };
             let block = &blocks[used.module];

@@ -10,11 +10,12 @@ use crate::netlist::Wire;
 
 pub fn add<'h>(a: Wire<'h>, b: Wire<'h>) -> Wire<'h> {
     let (a, b) = (Float::unpack(a), Float::unpack(b));
-    let (format, precision) = (a.format, a.format.precision());
+    let format = a.format;
+    let precision = a.format.precision();
     let swap = a.magnitude.less(b.magnitude).named("swap");
     // Both differences are ready by the time that `swap` is.
-    let (exponent, distance) =
-        (swap.mux(b.exponent, a.exponent), swap.mux(b.exponent - a.exponent, a.exponent - b.exponent));
+    let exponent = swap.mux(b.exponent, a.exponent);
+    let distance = swap.mux(b.exponent - a.exponent, a.exponent - b.exponent);
     let (larger, smaller) = (swap.mux(b.significand, a.significand), swap.mux(a.significand, b.significand));
 
     // Two guard bits and a sticky one suffice: where more are lost, the sum has at most two leading zeros.
@@ -59,7 +60,8 @@ pub fn multiply<'h>(a: Wire<'h>, b: Wire<'h>, multiplier: Multiplier) -> Wire<'h
 pub fn multiply_add<'h>(a: Wire<'h>, b: Wire<'h>, c: Wire<'h>, multiplier: Multiplier) -> Wire<'h> {
     let c = Float::unpack(c);
     let (product, product_sign, of_product) = product(Float::unpack(a), Float::unpack(b), multiplier);
-    let (format, precision) = (c.format, c.format.precision());
+    let format = c.format;
+    let precision = c.format.precision();
     let window = 3 * precision + 4;
 
     let top_exponent = product.headroom + u64::from(precision + 3);
@@ -85,7 +87,8 @@ pub fn multiply_add<'h>(a: Wire<'h>, b: Wire<'h>, c: Wire<'h>, multiplier: Multi
 }
 
 pub fn divide<'h>(a: Wire<'h>, b: Wire<'h>, multiplier: Multiplier) -> Wire<'h> {
-    let (hw, format) = (a.builder(), Format::of_width(a.width()));
+    let hw = a.builder();
+    let format = Format::of_width(a.width());
     if let Some(reciprocal) = b.as_constant().and_then(|bits| exact_reciprocal(format, bits)) {
         return multiply(a, b.like(reciprocal), multiplier);
     }
@@ -109,7 +112,8 @@ fn exact_reciprocal(format: Format, bits: u64) -> Option<u64> {
 }
 
 pub fn square_root(a: Wire<'_>) -> Wire<'_> {
-    let (hw, a) = (a.builder(), Float::unpack(a));
+    let hw = a.builder();
+    let a = Float::unpack(a);
     let format = a.format;
     let (exponent, significand) = a.normalized();
     let doubled_headroom = exponent + (format.bias() - 2);

@@ -8,7 +8,9 @@ use crate::mask;
 use crate::netlist::Wire;
 
 pub fn convert(a: Wire<'_>, width: u32) -> Wire<'_> {
-    let (hw, a, format) = (a.builder(), Float::unpack(a), Format::of_width(width));
+    let hw = a.builder();
+    let a = Float::unpack(a);
+    let format = Format::of_width(width);
     let rebias = format.bias().wrapping_sub(a.format.bias() + 1);
     let unrounded = if width > a.word.width() {
         let (exponent, significand) = a.normalized();
@@ -22,7 +24,8 @@ pub fn convert(a: Wire<'_>, width: u32) -> Wire<'_> {
 }
 
 pub fn from_integer(a: Wire<'_>, signed: bool, width: u32) -> Wire<'_> {
-    let (hw, format) = (a.builder(), Format::of_width(width));
+    let hw = a.builder();
+    let format = Format::of_width(width);
     let sign = a.top_bit() & u64::from(signed);
     let magnitude = Truncated::exact(negate_if(sign, a));
     let (significand, zeros) = magnitude.normalize(a.width() - 1, None, format.precision() + 1);
@@ -33,7 +36,8 @@ pub fn from_integer(a: Wire<'_>, signed: bool, width: u32) -> Wire<'_> {
 }
 
 pub fn to_integer(a: Wire<'_>, signed: bool, width: u32) -> Wire<'_> {
-    let (hw, a) = (a.builder(), Float::unpack(a));
+    let hw = a.builder();
+    let a = Float::unpack(a);
     let field = a.magnitude.above(a.format.fraction);
     let top_exponent = a.format.bias() + u64::from(width) - 1;
     // A subnormal shifts out whole, so its hidden bit does not matter.
@@ -50,7 +54,8 @@ pub fn to_integer(a: Wire<'_>, signed: bool, width: u32) -> Wire<'_> {
 
 /// Adds to the bits below the binary point so that they carry where the result rounds up, then clears them.
 pub fn to_whole(a: Wire<'_>, rounding: Rounding) -> Wire<'_> {
-    let (hw, a) = (a.builder(), Float::unpack(a));
+    let hw = a.builder();
+    let a = Float::unpack(a);
     let (format, magnitude) = (a.format, a.magnitude);
     let field = magnitude.above(format.fraction);
     let distance = shift_distance(field - format.bias(), format.fraction);

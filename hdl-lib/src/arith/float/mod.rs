@@ -67,9 +67,13 @@ struct Float<'h> {
 
 impl<'h> Float<'h> {
     fn unpack(word: Wire<'h>) -> Self {
-        let (hw, format) = (word.builder(), Format::of_width(word.width()));
-        let (fraction, field) = (word.slice(0, format.fraction), word.slice(format.fraction, format.exponent));
-        let (is_tiny, is_special, is_plain) = (field.is(0), field.is(format.special_exponent()), fraction.is(0));
+        let hw = word.builder();
+        let format = Format::of_width(word.width());
+        let fraction = word.slice(0, format.fraction);
+        let field = word.slice(format.fraction, format.exponent);
+        let is_tiny = field.is(0);
+        let is_special = field.is(format.special_exponent());
+        let is_plain = fraction.is(0);
         Self {
             format,
             word,
@@ -91,7 +95,8 @@ impl<'h> Float<'h> {
     /// The wide exponent and the significand of a float that is not zero, scaled so that the top bit is set.
     fn normalized(self) -> (Wire<'h>, Wire<'h>) {
         let Format { fraction, .. } = self.format;
-        let (hw, exponent) = (self.word.builder(), self.wide_exponent());
+        let hw = self.word.builder();
+        let exponent = self.wide_exponent();
         let (shifted, zeros) = Truncated::exact(self.significand).normalize(fraction, None, fraction + 1);
         (exponent - zeros.resize(exponent.width()), hw.concat([shifted.bits.slice(0, fraction), hw.bit(true)]))
     }

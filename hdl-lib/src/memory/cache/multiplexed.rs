@@ -37,7 +37,8 @@ pub fn build<'h>(
 /// A port whose elements are the lines that `members` fetch.
 fn line_port<'h>(members: &[Fetches<'h>], in_flight: u32) -> MemoryPort<'h> {
     let Arrivals { data, .. } = members[0].arrivals;
-    let (hw, line_bits) = (data.builder(), data.width());
+    let hw = data.builder();
+    let line_bits = data.width();
     let streams: Vec<_> = members.iter().map(|member| Fifo::buffer("fetches", QUEUED_FETCHES, member.lines)).collect();
     let room = hw.forward(1);
     let turn = Arbiter::new(&streams, *room);
@@ -49,7 +50,9 @@ fn line_port<'h>(members: &[Fetches<'h>], in_flight: u32) -> MemoryPort<'h> {
     let order = Fifo::unchecked("order", in_flight, turn.grants, turn.index);
     order.ready.drive(answers.valid);
     room.drive(has_room & Credits::new(in_flight, turn.grants, answers.valid).available);
-    let (arrived, who, data) = (answers.valid.delayed_state(1), order.data.delayed(1), answers.data.delayed(1));
+    let arrived = answers.valid.delayed_state(1);
+    let who = order.data.delayed(1);
+    let data = answers.data.delayed(1);
     for (index, member) in (0..).zip(members) {
         member.arrivals.drive(arrived & who.is(index), data);
     }

@@ -46,11 +46,15 @@ pub struct Flags<'h> {
 impl<'h> Flags<'h> {
     /// A pulse on `raise` sets the flag of `set`.
     pub fn new(sets: Sets, clear: Wire<'h>, raise: Wire<'h>, set: Wire<'h>) -> Self {
-        let (hw, column_bits) = (clear.builder(), sets.bits.div_ceil(2));
-        let (columns, rows) = (1 << column_bits, sets.count() >> column_bits);
-        let (words, live) = (hw.ram("used", columns, rows), hw.state("used_words", rows, 0));
+        let hw = clear.builder();
+        let column_bits = sets.bits.div_ceil(2);
+        let columns = 1 << column_bits;
+        let rows = sets.count() >> column_bits;
+        let words = hw.ram("used", columns, rows);
+        let live = hw.state("used_words", rows, 0);
         let flags = Self { words, live: *live, column_bits };
-        let (row, column) = (set.above(column_bits), set.resize(column_bits));
+        let row = set.above(column_bits);
+        let column = set.resize(column_bits);
         let word = flags.is_live(row).mux(words.read(row), hw.constant(0, columns));
         words.write(raise, row, word | (word.like(1) << column));
         live.set_when(clear | raise, clear.mux(live.like(0), *live | (live.like(1) << row)));

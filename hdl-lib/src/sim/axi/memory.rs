@@ -182,7 +182,9 @@ impl Addresses {
             return Ok(None);
         }
         let [address, length, size, kind, id, lock] = self.fields;
-        let (address, beats, word_bytes) = (pins.get(address), pins.get(length) + 1, self.word_bytes as u64);
+        let address = pins.get(address);
+        let beats = pins.get(length) + 1;
+        let word_bytes = self.word_bytes as u64;
         let flaw = match () {
             () if 1 << pins.get(size) != word_bytes => "is not of the full width",
             () if pins.get(kind) != INCR => "is not INCR",

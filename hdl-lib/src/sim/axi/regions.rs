@@ -36,7 +36,8 @@ impl Regions {
         let addresses = address..address.saturating_add(bytes.len() as u64);
         let mut touched = vec![false; beats];
         for region in self.0.iter().filter(|region| region.base < addresses.end && address < region.end()) {
-            let (source, first) = (&region.bytes[region.overlap(&addresses)], region.base.saturating_sub(address));
+            let source = &region.bytes[region.overlap(&addresses)];
+            let first = region.base.saturating_sub(address);
             let target = first as usize..first as usize + source.len();
             if !target.is_empty() {
                 touched[target.start / word_bytes..target.end.div_ceil(word_bytes)].fill(true);

@@ -77,7 +77,8 @@ impl Banks {
             if !bank.is_owned {
                 return Err(Violation::Protocol(format!("an FPGA used bank {index}, which it does not own")));
             }
-            let (start, strobes) = (known(pins, address)? as usize * word_bytes, known(pins, strobes)?);
+            let start = known(pins, address)? as usize * word_bytes;
+            let strobes = known(pins, strobes)?;
             if strobes == 0 {
                 let mut word = [JUNK; 64];
                 if let Some(held) = bank.contents.0.get(start..start + word_bytes) {

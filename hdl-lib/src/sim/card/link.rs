@@ -76,7 +76,8 @@ impl Link {
             beat: Vec::new(),
         };
         let beat_bytes = pinout.port("s_axis_link_tdata").width as usize / 8;
-        let (ends, arriving) = ((0..fpgas as u64).map(end).collect(), VecDeque::new());
+        let ends = (0..fpgas as u64).map(end).collect();
+        let arriving = VecDeque::new();
         Self { ends, settings, beat_bytes, now: 0, turns: [0; 2], arriving, beats: 0 }
     }
 
@@ -130,7 +131,8 @@ impl Link {
 
     fn carry_down(&mut self) {
         let Some(fpga) = self.next_from(self.turns[0], |end| !end.packets.is_empty()) else { return };
-        let (end, latency) = (&mut self.ends[fpga], self.settings.latency);
+        let end = &mut self.ends[fpga];
+        let latency = self.settings.latency;
         self.turns[0] = fpga;
         if end.crossed.len() < QUEUED_BEATS + latency as usize {
             end.crossed.push_back(self.now + u64::from(latency));
@@ -168,7 +170,8 @@ impl Link {
             end.packet.len() + pins.words[keep.words()].iter().map(|bits| bits.count_ones() as usize).sum::<usize>();
         pins.append_bytes(data, &mut end.packet);
         end.packet.truncate(length);
-        let (id, user) = (pins.get(id) as usize, pins.is_set(user));
+        let id = pins.get(id) as usize;
+        let user = pins.is_set(user);
         end.sent.push_back(pins.is_set(last).then(|| Packet {
             fpga,
             id,

@@ -25,7 +25,8 @@ pub fn assign(netlist: &Netlist) -> SecondaryMap<Scope, Cluster> {
             None => count += 1,
         }
     }
-    let (mut clusters, mut number) = (SecondaryMap::new(), 0);
+    let mut clusters = SecondaryMap::new();
+    let mut number = 0;
     for (scope, data) in netlist.scopes.iter() {
         clusters[scope] = match data.parent.filter(|_| sizes[scope] < FEWEST_CLUSTER_NODES) {
             Some(parent) => clusters[parent],

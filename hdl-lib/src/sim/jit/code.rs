@@ -63,8 +63,10 @@ impl Code {
     /// The arrays must have the lengths that the routines were made for, `memory` must hold their tables, and the
     /// registers of the RAMs' write ports must hold their first values or ones that this code gave them.
     pub unsafe fn run(&self, pins: &mut [u64], current: &[u64], next: &mut [u64], memory: &mut [u64]) {
-        let (pins, current, next, memory) =
-            (pins.as_mut_ptr(), current.as_ptr(), next.as_mut_ptr(), memory.as_mut_ptr());
+        let pins = pins.as_mut_ptr();
+        let current = current.as_ptr();
+        let next = next.as_mut_ptr();
+        let memory = memory.as_mut_ptr();
         // SAFETY: the masks are the first words of every memory.
         let awake = unsafe { memory.add(AWAKE) };
         // A slice pattern, unlike an iterator, is no call in a debug build.
@@ -106,7 +108,8 @@ fn signature(isa: &dyn TargetIsa) -> Signature {
 
 /// The machine code of each run of routines.
 fn compile_all(runs: &[&[(Routine, Table)]], isa: &dyn TargetIsa) -> Option<Vec<Vec<u8>>> {
-    let (taken, compiled) = (AtomicUsize::new(0), Mutex::new(vec![None; runs.len()]));
+    let taken = AtomicUsize::new(0);
+    let compiled = Mutex::new(vec![None; runs.len()]);
     let work = || {
         let mut context = Context::new();
         for index in iter::repeat_with(|| taken.fetch_add(1, Ordering::Relaxed)).take_while(|&index| index < runs.len())

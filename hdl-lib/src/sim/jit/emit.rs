@@ -29,7 +29,9 @@ pub fn emit(routines: &[(Routine, Table)], function: &mut Function) {
     at.insert_block(entry);
     let arrays = [(); 4].map(|()| at.func.dfg.append_block_param(entry, I64));
     for (Routine { steps, copies }, table) in routines {
-        let (row, entries, results) = (arrays[Array::Memory as usize], vec![None; table.width], Vec::new());
+        let row = arrays[Array::Memory as usize];
+        let entries = vec![None; table.width];
+        let results = Vec::new();
         let mut emitter = Emitter { at: &mut at, arrays, numbers: &copies[0], table, row, entries, results };
         if table.width == 0 { emitter.one_copy(steps) } else { emitter.all_copies(steps, copies.len()) }
     }
@@ -38,7 +40,8 @@ pub fn emit(routines: &[(Routine, Table)], function: &mut Function) {
 
 impl Emitter<'_, '_> {
     fn all_copies(&mut self, steps: &[Step], copies: usize) {
-        let (memory, &Table { start, width, .. }) = (self.arrays[Array::Memory as usize], self.table);
+        let memory = self.arrays[Array::Memory as usize];
+        let &Table { start, width, .. } = self.table;
         let [head, after] = [(); 2].map(|()| self.at.func.dfg.make_block());
         let first = self.at.ins().iadd_imm_u(memory, 8 * start as i64);
         self.at.ins().jump(head, &[first.into()]);
@@ -54,7 +57,8 @@ impl Emitter<'_, '_> {
 
     fn one_copy(&mut self, steps: &[Step]) {
         let [body, after] = [(); 2].map(|()| self.at.func.dfg.make_block());
-        let (own, awake) = (self.number(OWN_CLUSTER), self.load(self.mask_place(AWAKE)));
+        let own = self.number(OWN_CLUSTER);
+        let awake = self.load(self.mask_place(AWAKE));
         let is_awake = self.at.ins().band(awake, own);
         self.at.ins().brif(is_awake, body, &[], after, &[]);
         self.at.insert_block(body);
@@ -65,12 +69,13 @@ impl Emitter<'_, '_> {
 
     fn steps(&mut self, steps: &[Step]) {
         // The blocks still to come of the open branch, and the entries that all of them can use.
-        let (mut pending, mut entries) = (Vec::new(), Vec::new());
+        let mut pending = Vec::new();
+        let mut entries = Vec::new();
         for &step in steps {
             let result = match step {
                 Step::If(test, when_set) => {
-                    let (test, [then, otherwise, end]) =
-                        (self.value(test), [(); 3].map(|()| self.at.func.dfg.make_block()));
+                    let test = self.value(test);
+                    let [then, otherwise, end] = [(); 3].map(|()| self.at.func.dfg.make_block());
                     let (if_set, if_clear) = if when_set { (then, otherwise) } else { (otherwise, then) };
                     self.at.ins().brif(test, if_set, &[], if_clear, &[]);
                     self.at.insert_block(then);
@@ -114,17 +119,20 @@ impl Emitter<'_, '_> {
                 self.load(place)
             }
             Step::Store(base, [offset, value]) => {
-                let (place, value) = (self.ram_place(base, offset), self.value(value));
+                let place = self.ram_place(base, offset);
+                let value = self.value(value);
                 self.store(place, value)
             }
             Step::Put(array, offset, value) => {
-                let (place, value) = (self.place(array, offset), self.value(value));
+                let place = self.place(array, offset);
+                let value = self.value(value);
                 self.store(place, value)
             }
             Step::If(..) | Step::Else | Step::End => unreachable!("`steps` makes the branches"),
             Step::Wake(word, readers, change) => {
-                let (change, readers, before) =
-                    (self.value(change), self.number(readers), self.load(self.mask_place(word)));
+                let change = self.value(change);
+                let readers = self.number(readers);
+                let before = self.load(self.mask_place(word));
                 let woken = self.at.ins().bor(before, readers);
                 let mask = self.at.ins().select(change, woken, before);
                 self.store(self.mask_place(word), mask)
@@ -178,12 +186,14 @@ impl Emitter<'_, '_> {
 
     /// An address, and an offset from it in bytes.
     fn place(&mut self, array: Array, offset: Number) -> (Value, u64) {
-        let (start, first) = (self.arrays[array as usize], self.numbers[offset]);
+        let start = self.arrays[array as usize];
+        let first = self.numbers[offset];
         (self.table.columns[offset].map_or(start, |column| self.plus_entry(start, column)), first)
     }
 
     fn ram_place(&mut self, base: Number, offset: Operand) -> (Value, u64) {
-        let ((start, bytes), offset) = (self.place(Array::Memory, base), self.value(offset));
+        let (start, bytes) = self.place(Array::Memory, base);
+        let offset = self.value(offset);
         (self.at.ins().iadd(start, offset), bytes)
     }
 

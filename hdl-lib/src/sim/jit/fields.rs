@@ -17,7 +17,8 @@ pub fn slice(fields: &[Field], low: u32, width: u32) -> Vec<Field> {
     let part = |field: &Field| {
         let start = end;
         end += field.width;
-        let (from, to) = (start.max(low), end.min(low + width));
+        let from = start.max(low);
+        let to = end.min(low + width);
         (from < to).then(|| Field { limb: field.limb, low: field.low + from - start, width: to - from })
     };
     fields.iter().filter_map(part).collect()
@@ -36,9 +37,11 @@ pub fn concat<'a>(parts: impl Iterator<Item = &'a Field>) -> Vec<Field> {
 
 /// One limb from fields of at most 64 bits in all.
 pub fn gather(graph: &mut Graph, fields: &[Field]) -> Limb {
-    let (mut gathered, mut position) = (None, 0);
+    let mut gathered = None;
+    let mut position = 0;
     for copies in fields.chunk_by(Field::eq) {
-        let (field, count) = (copies[0], copies.len() as u32);
+        let field = copies[0];
+        let count = copies.len() as u32;
         let placed = if count == 1 {
             place(graph, field, position)
         } else {

@@ -28,7 +28,8 @@ impl Graph {
     }
 
     pub fn select(&mut self, select: Limb, if_set: Limb, if_clear: Limb) -> Limb {
-        let (is_bit, arms) = (self.possible(select) == 1, self.possible(if_set) | self.possible(if_clear));
+        let is_bit = self.possible(select) == 1;
+        let arms = self.possible(if_set) | self.possible(if_clear);
         match (self.as_constant(select), self.as_constant(if_set), self.as_constant(if_clear)) {
             (Some(0), ..) => return if_clear,
             (Some(_), ..) => return if_set,
@@ -98,7 +99,9 @@ impl Graph {
     }
 
     fn result_bits(&self, op: Binary, a: Limb, b: Limb) -> u64 {
-        let (constant, a, b) = (self.as_constant(b), self.possible(a), self.possible(b));
+        let constant = self.as_constant(b);
+        let a = self.possible(a);
+        let b = self.possible(b);
         match (op, constant) {
             (ShiftLeft | ShiftRight | ShiftRightSigned, Some(distance)) => op.evaluate(a, distance, 64),
             (ShiftRight, _) => mask(bits_for(a)),

@@ -57,7 +57,8 @@ pub fn pieces(plan: &Plan, block: &Block) -> Vec<Piece> {
     };
 
     // The one enable under which all users of a limb lie, if there is one.
-    let (mut owners, mut sizes) = (Map::<Limb, Option<Enable>>::default(), Map::<Enable, usize>::default());
+    let mut owners = Map::<Limb, Option<Enable>>::default();
+    let mut sizes = Map::<Enable, usize>::default();
     for &limb in block.limbs.iter().rev() {
         let is_needed = plan.homes[limb].is_some() || matches!(expr(limb), Expr::Store(..));
         let owner = enabled(limb).map(|update| update.enable).or_else(|| *owners.get(&limb).filter(|_| !is_needed)?);
@@ -73,7 +74,8 @@ pub fn pieces(plan: &Plan, block: &Block) -> Vec<Piece> {
         }
     }
 
-    let (mut pieces, mut open) = (Vec::new(), Map::<Enable, (usize, Guard)>::default());
+    let mut pieces = Vec::new();
+    let mut open = Map::<Enable, (usize, Guard)>::default();
     for &limb in &block.limbs {
         let Some(enable) = owners[&limb].filter(|enable| sizes[enable] >= FEWEST_GUARDED_OPERATIONS) else {
             pieces.push(Piece::Always(limb));

@@ -46,7 +46,8 @@ struct Lowering<'a> {
 }
 
 pub fn lower(netlist: &Netlist, pinout: &Pinout) -> Lowered {
-    let (clusters, out) = (clusters::assign(netlist), Lowered { memory: vec![0; MASK_WORDS], ..Lowered::default() });
+    let clusters = clusters::assign(netlist);
+    let out = Lowered { memory: vec![0; MASK_WORDS], ..Lowered::default() };
     let mut lowering = Lowering { netlist, clusters, nets: SecondaryMap::new(), rams: PrimaryMap::new(), out };
     netlist.inputs.iter().zip(&pinout.inputs).for_each(|(port, &(_, pin))| lowering.input(port.net, pin));
     netlist.rams.keys().for_each(|ram| lowering.place_ram(ram));
@@ -74,7 +75,8 @@ impl Lowering<'_> {
 
     fn probe(&mut self, net: Net, pin: Pin) {
         self.output(net, pin);
-        let (bit, count) = (self.limbs(net)[0], self.register(0, 64, true));
+        let bit = self.limbs(net)[0];
+        let count = self.register(0, 64, true);
         let next = self.out.graph.alu(Binary::Add, count, bit);
         let register = self.latch(count, next);
         self.out.roots.push(count);
@@ -127,12 +129,14 @@ impl Lowering<'_> {
     }
 
     fn mux(&mut self, select: Net, if_set: Vec<Limb>, if_clear: Net) -> Vec<Limb> {
-        let (select, if_clear) = (self.limbs(select)[0], self.limbs(if_clear));
+        let select = self.limbs(select)[0];
+        let if_clear = self.limbs(if_clear);
         if_set.into_iter().zip(if_clear).map(|(set, clear)| self.out.graph.select(select, set, clear)).collect()
     }
 
     fn place_ram(&mut self, ram: Ram) {
-        let (data, base) = (&self.netlist.rams[ram], self.out.memory.len());
+        let data = &self.netlist.rams[ram];
+        let base = self.out.memory.len();
         self.enter(data.scope, 0);
         self.out.memory.extend(power_on::memory(self.netlist, ram));
         self.out.memory.extend(zero_extended(0, data.width));
@@ -147,7 +151,8 @@ impl Lowering<'_> {
     fn read(&mut self, ram: Ram, address: Net) -> Vec<Limb> {
         let data = &self.netlist.rams[ram];
         let offset = self.offset(ram, address, u64::from(data.depth) * self.word_bytes(ram));
-        let (RamPlace { base, port }, graph) = (&self.rams[ram], &mut self.out.graph);
+        let RamPlace { base, port } = &self.rams[ram];
+        let graph = &mut self.out.graph;
         let load = |(index, width): (usize, u32)| {
             let store = |&value: &Limb| graph.effect(Expr::Store(base + index, [port[0], value]));
             let after = port.get(index + 1).map_or(offset, store);
@@ -159,7 +164,8 @@ impl Lowering<'_> {
     fn write_port(&mut self, ram: Ram) {
         let Some(write) = self.netlist.rams[ram].write else { return };
         self.enter(self.netlist.rams[ram].scope, self.netlist.nodes[write.enable].serial);
-        let (offset, enable) = (self.offset(ram, write.address, self.bin(ram)), self.limbs(write.enable)[0]);
+        let offset = self.offset(ram, write.address, self.bin(ram));
+        let enable = self.limbs(write.enable)[0];
         let bin = self.out.graph.constant(self.bin(ram));
         let next = std::iter::once(self.out.graph.select(enable, offset, bin)).chain(self.limbs(write.data));
         for (state, next) in self.rams[ram].port.clone().into_iter().zip(next) {
@@ -169,10 +175,12 @@ impl Lowering<'_> {
 
     /// The byte offset of the word at `address`, or `outside` if there is none.
     fn offset(&mut self, ram: Ram, address: Net, outside: u64) -> Limb {
-        let (address, word_bytes) = (self.limbs(address)[0], self.word_bytes(ram));
+        let address = self.limbs(address)[0];
+        let word_bytes = self.word_bytes(ram);
         let graph = &mut self.out.graph;
         let inside = graph.with(Binary::Less, address, self.netlist.rams[ram].depth.into());
-        let (offset, outside) = (graph.with(Binary::Mul, address, word_bytes), graph.constant(outside));
+        let offset = graph.with(Binary::Mul, address, word_bytes);
+        let outside = graph.constant(outside);
         graph.select(inside, offset, outside)
     }
 
@@ -206,7 +214,8 @@ impl Lowering<'_> {
 
     /// The whole limbs of `net`, with zeros past its width.
     fn limbs(&mut self, net: Net) -> Vec<Limb> {
-        let (graph, fields) = (&mut self.out.graph, &self.nets[net]);
+        let graph = &mut self.out.graph;
+        let fields = &self.nets[net];
         let limb = |(index, width): (usize, u32)| gather(graph, &slice(fields, 64 * index as u32, width));
         limb_widths(self.netlist.nodes[net].width).enumerate().map(limb).collect()
     }

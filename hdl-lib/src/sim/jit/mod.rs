@@ -84,7 +84,8 @@ pub struct Machine {
 impl Machine {
     pub fn new(program: Arc<Program>) -> Self {
         let Layout { memory, bank, .. } = &program.layout;
-        let (mut memory, banks) = (Box::<[u64]>::from(&memory[..]), [bank[..].into(), bank[..].into()]);
+        let mut memory = Box::<[u64]>::from(&memory[..]);
+        let banks = [bank[..].into(), bank[..].into()];
         memory[AWAKE] = u64::MAX;
         Self { program, memory, banks, current: 0, until_sweep: SWEEP_PERIOD }
     }
@@ -92,7 +93,8 @@ impl Machine {
     /// The clusters in which the coming edge changes a register.
     fn restless(&self) -> u64 {
         let slots = &self.program.layout.cluster_slots[..];
-        let (mut left, mut restless) = (self.memory[AWAKE] & crate::mask(slots.len() as u32), 0);
+        let mut left = self.memory[AWAKE] & crate::mask(slots.len() as u32);
+        let mut restless = 0;
         while left != 0 {
             let cluster = left.trailing_zeros();
             let Range { start, end } = slots[cluster as usize];

@@ -58,7 +58,8 @@ pub struct Routine {
 
 /// In the order in which they run. Blocks of one rank do not depend on each other, so equal ones can run together.
 pub fn routines(plan: &Plan) -> Vec<Routine> {
-    let (mut routines, mut results) = (Vec::<Routine>::new(), SecondaryMap::new());
+    let mut routines = Vec::<Routine>::new();
+    let mut results = SecondaryMap::new();
     for blocks in plan.blocks.chunk_by(|a, b| a.rank == b.rank) {
         let mut known: HashMap<Vec<Step>, usize, FxBuildHasher> = HashMap::default();
         for block in blocks {
@@ -103,7 +104,8 @@ impl<'a> Writer<'a> {
     }
 
     fn guarded(&mut self, Guard { enable: Enable { test, when_set }, limbs, registers }: &Guard) {
-        let (test, outer_changes) = (self.value(*test), std::mem::take(&mut self.changes));
+        let test = self.value(*test);
+        let outer_changes = std::mem::take(&mut self.changes);
         self.push(Step::If(test, *when_set));
         limbs.iter().for_each(|&limb| self.operation(limb));
         registers.iter().for_each(|&(register, next)| self.latch(register, next));
@@ -115,7 +117,8 @@ impl<'a> Writer<'a> {
     }
 
     fn latch(&mut self, register: Register, next: Limb) {
-        let (slot, value) = (self.plan.slot(register), self.value(next));
+        let slot = self.plan.slot(register);
+        let value = self.value(next);
         if next != slot.state {
             self.watch(slot.state, value, WOKEN_BY_EDGE);
         }

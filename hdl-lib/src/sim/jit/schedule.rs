@@ -60,8 +60,11 @@ pub fn schedule(lowered: Lowered) -> (Plan, Layout) {
 
 /// The operations that the roots depend on, each after its operands, and the registers that they read.
 fn live(lowered: &Lowered) -> (Vec<Limb>, Vec<(Register, Limb)>) {
-    let (mut operations, mut states, mut seen) = (Vec::new(), Vec::new(), EntitySet::new());
-    let (mut roots, mut stack) = (lowered.roots.clone(), Vec::new());
+    let mut operations = Vec::new();
+    let mut states = Vec::new();
+    let mut seen = EntitySet::new();
+    let mut roots = lowered.roots.clone();
+    let mut stack = Vec::new();
     while let Some((limb, operands_done)) = stack.pop().or_else(|| Some((roots.pop()?, false))) {
         match &lowered.graph.limbs[limb].expr {
             _ if operands_done => operations.push(limb),
@@ -91,7 +94,8 @@ fn blocks(graph: &Graph, mut operations: Vec<Limb>) -> Vec<Block> {
     }
     let run_of = |limb: Limb| (Reverse(crossings_left[limb]), Reverse(graph.limbs[limb].cluster));
     operations.sort_by_cached_key(|&limb| (run_of(limb), graph.limbs[limb].serial, limb));
-    let (mut blocks, mut unplaced) = (Vec::new(), EntitySet::new());
+    let mut blocks = Vec::new();
+    let mut unplaced = EntitySet::new();
     for run in operations.chunk_by(|&a, &b| run_of(a) == run_of(b)) {
         let (level, Reverse(cluster)) = run_of(run[0]);
         let block = |(part, limbs): (usize, &[Limb])| Block { rank: (level, part), cluster, limbs: limbs.to_vec() };

@@ -15,7 +15,8 @@ impl Graph {
             }
             Binary::Less => vec![self.less(a, b)],
             Binary::ShiftLeft => {
-                let (zero, reversed) = (self.constant(0), a.iter().rev().copied().collect());
+                let zero = self.constant(0);
+                let reversed = a.iter().rev().copied().collect();
                 self.shift(Binary::ShiftLeft, reversed, b[0], zero).into_iter().rev().collect()
             }
             Binary::ShiftRight => {
@@ -23,7 +24,9 @@ impl Graph {
                 self.shift(Binary::ShiftRight, a.to_vec(), b[0], zero)
             }
             Binary::ShiftRightSigned => {
-                let (mut limbs, top, spare) = (a.to_vec(), a.len() - 1, u64::from(width.next_multiple_of(64) - width));
+                let mut limbs = a.to_vec();
+                let top = a.len() - 1;
+                let spare = u64::from(width.next_multiple_of(64) - width);
                 let aligned = self.with(Binary::ShiftLeft, a[top], spare);
                 limbs[top] = self.with(Binary::ShiftRightSigned, aligned, spare);
                 let sign = self.with(Binary::ShiftRightSigned, aligned, 63);
@@ -55,7 +58,8 @@ impl Graph {
     fn less(&mut self, a: &[Limb], b: &[Limb]) -> Limb {
         let lowest = self.alu(Binary::Less, a[0], b[0]);
         a.iter().zip(b).skip(1).fold(lowest, |below, (&a, &b)| {
-            let (equal, less) = (self.alu(Binary::Equal, a, b), self.alu(Binary::Less, a, b));
+            let equal = self.alu(Binary::Equal, a, b);
+            let less = self.alu(Binary::Less, a, b);
             self.select(equal, below, less)
         })
     }
@@ -74,7 +78,8 @@ impl Graph {
         let funnel = |i: usize| {
             // In two steps, since a shift by 64 would be a shift by none.
             let neighbour = self.with(back, at(&limbs, i + 1), 1);
-            let (own, entering) = (self.alu(op, limbs[i], distance), self.alu(back, neighbour, complement));
+            let own = self.alu(op, limbs[i], distance);
+            let entering = self.alu(back, neighbour, complement);
             let shifted = self.alu(Binary::Or, own, entering);
             self.select(too_far, fill, shifted)
         };

@@ -29,7 +29,8 @@ pub struct Vcd {
 
 impl Vcd {
     pub fn create(path: &Path, declarations: &[Declaration]) -> io::Result<Self> {
-        let (mut out, mut ids) = (BufWriter::new(File::create(path)?), Vec::new());
+        let mut out = BufWriter::new(File::create(path)?);
+        let mut ids = Vec::new();
         let mut writer = Writer::new(&mut out);
         writer.timescale(1, TimescaleUnit::PS)?;
         for declaration in declarations {
@@ -50,7 +51,8 @@ impl Format for Vcd {
     }
 
     fn change(&mut self, signal: usize, digits: &[u8]) -> io::Result<()> {
-        let (mut writer, value) = (Writer::new(&mut self.out), |digit: &u8| Value::from(*digit == b'1'));
+        let mut writer = Writer::new(&mut self.out);
+        let value = |digit: &u8| Value::from(*digit == b'1');
         match digits {
             [digit] => writer.change_scalar(self.ids[signal], value(digit)),
             _ => writer.change_vector(self.ids[signal], &Vec::from_iter(digits.iter().map(value))),
@@ -69,9 +71,11 @@ pub struct Fst {
 
 impl Fst {
     pub fn create(path: &Path, declarations: &[Declaration]) -> io::Result<Self> {
-        let (version, date) = ("sopencl".into(), String::new());
+        let version = "sopencl".into();
+        let date = String::new();
         let info = FstInfo { start_time: 0, timescale_exponent: -12, version, date, file_type: FstFileType::Verilog };
-        let (mut header, mut ids) = (fst_writer::open_fst(path, &info).map_err(fst_error)?, Vec::new());
+        let mut header = fst_writer::open_fst(path, &info).map_err(fst_error)?;
+        let mut ids = Vec::new();
         for declaration in declarations {
             let declared = match declaration {
                 Declaration::Enter(name) => header.scope(name, "", FstScopeType::Module),

@@ -35,11 +35,13 @@ impl TracedModel {
         let traced = |net: &Net| netlist.nodes[*net].name.is_some() && netlist.nodes[*net].op != Op::Input;
         let mut nets: Vec<Net> = netlist.nodes.keys().filter(traced).collect();
         nets.sort_by_key(|&net| netlist.nodes[net].serial);
-        let (ports, mut netlist) = (netlist.outputs.len(), netlist.clone());
+        let ports = netlist.outputs.len();
+        let mut netlist = netlist.clone();
         netlist.outputs.extend(nets.iter().map(|&net| Port { name: String::new(), net }));
         let model = Model::new(&netlist);
 
-        let (pinout, mut contents) = (model.pinout.clone(), SecondaryMap::<Scope, Contents<'_>>::new());
+        let pinout = model.pinout.clone();
+        let mut contents = SecondaryMap::<Scope, Contents<'_>>::new();
         let (outputs, inner) = pinout.outputs.split_at(ports);
         contents[Scope::new(0)].signals.extend(pinout.inputs.iter().chain(outputs).map(|(name, pin)| (&**name, *pin)));
         for (node, &(_, pin)) in nets.iter().map(|&net| &netlist.nodes[net]).zip(inner) {
@@ -54,7 +56,8 @@ impl TracedModel {
     }
 
     fn declare(&mut self, netlist: &Netlist, all: &SecondaryMap<Scope, Contents<'_>>, scope: Scope, outer: &mut Namer) {
-        let (mut namer, data) = (Namer::default(), &netlist.scopes[scope]);
+        let mut namer = Namer::default();
+        let data = &netlist.scopes[scope];
         self.declarations.push(Declaration::Enter(outer.fresh(&identifier(&data.name))));
         let own = if data.parent.is_none() { &[(CLOCK, 1), ("cycle", 64)][..] } else { &[] };
         let nets = all[scope].signals.iter().map(|&(name, pin)| (name, pin.width));

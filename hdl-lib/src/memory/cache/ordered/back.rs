@@ -63,7 +63,8 @@ pub(super) fn build<'h>(
 /// What `accessor` writes to the strobed parts of `line`.
 fn update<'h>(accessor: &Accessor<'h>, line: Wire<'h>, strobes: Wire<'h>, payload: Wire<'h>) -> Wire<'h> {
     let Some(AtomicUpdate { atomic, element_bits }) = accessor.atomic else { return payload.resize(line.width()) };
-    let (hw, elements) = (line.builder(), line.width() / element_bits);
+    let hw = line.builder();
+    let elements = line.width() / element_bits;
     let chosen = bits(strobes).into_iter().step_by((strobes.width() / elements) as usize);
     let old = hw.one_hot(chosen.zip(chunks(line, elements)));
     let operands = atomic.operand_count();
@@ -82,7 +83,8 @@ fn write_back<'h>(evicts: Wire<'h>, eviction: Eviction<'h>, working: Wire<'h>) -
     let hw = evicts.builder();
     let (head, [line, data, strobes]) =
         queue("evictions", QUEUED_EVICTIONS, evicts, [eviction.line, eviction.data, eviction.dirty]);
-    let (mark, acks) = (count("sent", STAMP_BITS, head.moves()) + 1, Acks::pending(hw, STAMP_BITS));
+    let mark = count("sent", STAMP_BITS, head.moves()) + 1;
+    let acks = Acks::pending(hw, STAMP_BITS);
     let coalescing = Coalescing { quiet: is_quiet(working | head.valid), timeout: WRITE_BACK_TIMEOUT };
     let written_back = hw.state("written_back", STAMP_BITS, 0).set_when(*acks.valid, *acks.mark);
     (Stores { lines: head.with_data(line), data, strobes, mark, coalescing, acks }, written_back)

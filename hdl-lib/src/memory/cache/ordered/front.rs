@@ -67,9 +67,12 @@ pub fn build<'h>(access: Access<'h>, sets: Sets, depth: u32, clear: Wire<'h>, wr
         let [old_line, victim, later, earlier, known, dirty, listed] = unpack(table.old, layout);
 
         let flags = Flags::new(sets, clear, table.valid, table.address);
-        let (used, is_access) = (flags.read(table.address), reads | writes);
+        let used = flags.read(table.address);
+        let is_access = reads | writes;
         let keeps = used & is_access & old_line.equals(line);
-        let (evicts, listed, fetches) = (used & dirty & !keeps, used & listed, reads & !(keeps & (!known).is(0)));
+        let evicts = used & dirty & !keeps;
+        let listed = used & listed;
+        let fetches = reads & !(keeps & (!known).is(0));
         let known = reads.spread(known.width()) | keeps.mux(known | strobes, strobes);
         let evicted = count("evicted", STAMP_BITS, table.valid & evicts);
         let [later, earlier] = [later, earlier].map(|stamp| used.mux(stamp, written_back));

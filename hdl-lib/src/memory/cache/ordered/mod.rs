@@ -55,9 +55,12 @@ pub fn build<'h>(
     bytes: u32,
     launch: Launch<'h>,
 ) -> OrderingPoint<'h> {
-    let (hw, sets) = (base.builder(), Sets::new(bytes, line_bytes));
+    let hw = base.builder();
+    let sets = Sets::new(bytes, line_bytes);
     let depth = queue_depth(ports.iter().map(|port| port.in_flight).sum());
-    let (writes, room, retires) = (hw.forward(1), hw.forward(1), hw.forward(1));
+    let writes = hw.forward(1);
+    let room = hw.forward(1);
+    let retires = hw.forward(1);
     let written = hw.forward(u64::BITS);
     let stale =
         Stale { all: launch.start, line: Some(Invalidation { pulse: writes.delayed_state(1), line: *written }) };

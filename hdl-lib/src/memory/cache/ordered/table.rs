@@ -17,9 +17,12 @@ impl<'h> Table<'h> {
 
     pub fn new(name: &str, width: u32, valid: Wire<'h>, address: Wire<'h>) -> Self {
         let hw = valid.builder();
-        let (words, new) = (hw.ram(name, width, 1 << address.width()), hw.forward(width));
-        let (reading, read_address) = (valid.delayed_state(1), address.delayed(1));
-        let (writing, write_address) = (reading.delayed_state(1), read_address.delayed(1));
+        let words = hw.ram(name, width, 1 << address.width());
+        let new = hw.forward(width);
+        let reading = valid.delayed_state(1);
+        let read_address = address.delayed(1);
+        let writing = reading.delayed_state(1);
+        let write_address = read_address.delayed(1);
         words.write(writing, write_address, *new);
 
         // The read misses the writes of the two accesses before it.

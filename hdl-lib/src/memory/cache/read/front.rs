@@ -84,7 +84,8 @@ pub struct Outcome<'h> {
 
 impl<'h> Front<'h> {
     pub(super) fn new(entries: &[Entry<'h>], sets: Sets, clear: Wire<'h>, steps: Wire<'h>) -> Self {
-        let (hw, banks) = (steps.builder(), entries[0].window.shape.slots);
+        let hw = steps.builder();
+        let banks = entries[0].window.shape.slots;
         hw.module("tags", "Looks up the lines of all ports at once, and replaces one tag a cycle.", || {
             let row_bits = entries.iter().map(|entry| entry.window.rows[0].width()).fold(sets.bits, u32::max);
             let tags = Tags::new(sets, banks, row_bits, clear);
@@ -146,7 +147,9 @@ struct Tags<'h> {
 impl<'h> Tags<'h> {
     fn new(sets: Sets, banks: u32, row_bits: u32, clear: Wire<'h>) -> Self {
         let hw = clear.builder();
-        let (replaced, set, row) = (hw.forward(banks), hw.forward(sets.bits), hw.forward(row_bits));
+        let replaced = hw.forward(banks);
+        let set = hw.forward(sets.bits);
+        let row = hw.forward(row_bits);
         let tag = sets.tag(*row);
         let bank = |replaces: Wire<'h>| {
             let tags = hw.ram("tags", tag.width(), sets.count());
@@ -204,7 +207,8 @@ impl<'h> Snooped<'h> {
     /// All that the lookup in a stage has snooped, up to and including `self`. A lookup enters the stage with `so_far`.
     fn gathered(self, so_far: Self, advances: Wire<'h>) -> Self {
         let register = |name| advances.builder().register(name, self.touched.width());
-        let (touched, present) = (register("replaced"), register("replaced_by_own"));
+        let touched = register("replaced");
+        let present = register("replaced_by_own");
         let all = self.after(Self { touched: *touched, present: *present });
         touched.set(advances.mux(so_far.touched, all.touched));
         present.set(advances.mux(so_far.present, all.present));
@@ -235,9 +239,12 @@ impl<'h> Pipeline<'h> {
         let found = snooped.over(tags.held(&hashed, &compared, *advances));
 
         // A line stays wanted until a step reads it: as a hit, or as the last miss of its request.
-        let (hw, banks) = (steps.builder(), found.width());
-        let (wanted, present) = (hw.state("wanted", banks, 0), hw.register("present", banks));
-        let (hits, missing) = (*wanted & *present, *wanted & !*present);
+        let hw = steps.builder();
+        let banks = found.width();
+        let wanted = hw.state("wanted", banks, 0);
+        let present = hw.register("present", banks);
+        let hits = *wanted & *present;
+        let missing = *wanted & !*present;
         wanted.set_when(*advances | steps, advances.mux(compared.valid.mux(compared.needs, wanted.like(0)), missing));
         Self { advances, lookup: compared.held(*advances), compared, found, present, hits, missing }
     }

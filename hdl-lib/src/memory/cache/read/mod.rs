@@ -37,14 +37,16 @@ pub fn build<'h>(
     bytes: u32,
     clear: Wire<'h>,
 ) -> (Fetches<'h>, Activity<'h>) {
-    let (hw, slots) = (base.builder(), banks(ports, line_bytes));
+    let hw = base.builder();
+    let slots = banks(ports, line_bytes);
     let sets = Sets::new(bytes, slots * line_bytes);
     let in_flight = ports.iter().map(|port| port.in_flight).max().unwrap_or(1);
     let depth = queue_depth(STEPS_PER_REQUEST * in_flight);
 
     let place = |port| Entry::new(port, base, Shape { slots, ..Shape::of(port, line_bytes) }, ports.len() > 1);
     let entries: Vec<_> = ports.iter().map(place).collect();
-    let (steps, retires) = (hw.forward(1), hw.forward(1));
+    let steps = hw.forward(1);
+    let retires = hw.forward(1);
     let front = Front::new(&entries, sets, clear, *steps);
 
     let active = front.valid & Credits::new(depth, *steps, retires.delayed_state(1)).available;
@@ -79,7 +81,9 @@ impl<'h> Entry<'h> {
     fn new(port: &MemoryPort<'h>, base: Wire<'h>, shape: Shape, may_lag: bool) -> Self {
         let hw = base.builder();
         hw.module(&port.name, "A load port: finds the lines of each request.", || {
-            let (responses, responds, advances) = (port.in_flight.max(LEAST_RESPONSES), hw.forward(1), hw.forward(1));
+            let responses = port.in_flight.max(LEAST_RESPONSES);
+            let responds = hw.forward(1);
+            let advances = hw.forward(1);
             let requests = if may_lag { Fifo::buffer("requests", responses, port.requests) } else { port.requests };
             let (placed, window) = Window::place(&MemoryPort { name: String::new(), requests, ..*port }, base, shape);
             let room = Credits::new(responses, placed.valid & *placed.ready, responds.delayed_state(1)).available;

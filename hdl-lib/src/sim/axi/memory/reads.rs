@@ -66,7 +66,8 @@ impl Reads {
 
     fn offer(&mut self, pins: &mut Pins) {
         let [_, _, data, response, last] = self.pins;
-        let (answer, word_bytes) = (&self.answers[0], self.addresses.word_bytes);
+        let answer = &self.answers[0];
+        let word_bytes = self.addresses.word_bytes;
         let fails = touches(&self.failing, answer.address + self.sent as u64, word_bytes);
         pins.set_bytes(data, &answer.data[self.sent..self.sent + word_bytes]);
         pins.set(response, if fails { SLVERR } else { OKAY });

@@ -163,11 +163,14 @@ impl Pending {
     fn commit(&self, regions: &mut Regions, word_bytes: usize) -> Result<(), Violation> {
         let mut write =
             |run: &Range<usize>| regions.write(self.address + run.start as u64, &self.load.data[run.clone()]);
-        let (mut run, mut beat_start, mut beats) = (0..0, 0, &self.load.strobes[..]);
+        let mut run = 0..0;
+        let mut beat_start = 0;
+        let mut beats = &self.load.strobes[..];
         while let [mut left, ref later @ ..] = *beats {
             while left != 0 {
                 let low = left.trailing_zeros();
-                let (first, bytes) = (beat_start + low as usize, (!(left >> low)).trailing_zeros());
+                let first = beat_start + low as usize;
+                let bytes = (!(left >> low)).trailing_zeros();
                 if first != run.end {
                     write(&run)?;
                     run.start = first;
