@@ -1,6 +1,27 @@
 //! Hardware for sopencl: netlists, the parts that accelerators are made of, Verilog and simulation.
 //!
-//! This crate is internal to `sopencl` and makes no promise of a stable interface.
+//! This crate is internal to `sopencl` and makes no promise of a stable interface. It knows nothing of kernels.
+//!
+//! Each folder imports only folders above it in this table, and so does its test code. A test that simulates what a
+//! folder builds therefore goes in `tests/`.
+//!
+//! | layer | folder | holds |
+//! | --- | --- | --- |
+//! | tools | `tuning` | The numbers that trade speed against area, each with its reason. |
+//! | | [`netlist`] | The circuit as data, and the builder that makes it. |
+//! | | [`target`] | The devices: their sizes, delays and costs. |
+//! | | [`verilog`] | A netlist as text. |
+//! | | [`estimate`] | A netlist's area, without synthesis. |
+//! | | [`synthesis`] | Its area and clock, from Yosys and nextpnr. |
+//! | hardware | [`arith`] | The operators, and the functional units that compute them. |
+//! | | [`parts`] | Streams, queues, the loop sequencer and other general parts. |
+//! | | [`memory`] | The streaming units: ports, caches, bursts and AXI4 masters. |
+//! | | [`control`] | The registers through which the host starts a kernel. |
+//! | | [`card`] | A DMA link and memory banks, in the place of the AXI4 masters. |
+//! | simulation | [`sim`] | Runs a netlist, and models what lies outside its pins. |
+//!
+//! A part is a function that adds its nodes to a [`netlist::Builder`]. A one-bit signal that is named by a verb, such
+//! as `moves` or `retires`, is a *pulse*: it is set for one cycle each time that this happens.
 
 pub mod arith;
 pub mod card;

@@ -1,4 +1,20 @@
 //! Assigns each node of a combinational circuit to a pipeline stage.
+//!
+//! The aims are, in this order: the fewest stages that meet the clock, stages of even length, and few flip-flops.
+//!
+//! 1. Each node runs as soon as its operands are ready, and moves to the next stage if it would end too late in this
+//!    one. No node could be in an earlier stage, so this gives the least latency.
+//! 2. That fills the first stages and leaves the last one short. A binary search finds the shortest cycle that gives
+//!    the same latency, which spreads the slack over all stages.
+//! 3. A node whose result is wider than what it is made from, such as a decoder, moves to its first user's stage if
+//!    there is time for it there. The registers in between then hold its narrow operands.
+//!
+//! **Invariant.** No node is in an earlier stage than any of its operands, and no path within a stage is longer than
+//! the budget, unless a single node is. The third step keeps both: it works back from the result, and gives each node
+//! the *deadline* by which its users need it.
+//!
+//! A poor cut can cost the clock, but never change a value. `pipeline.rs` delays each operand by the difference of the
+//! two stages, so every path from an input to the result has the same number of registers.
 
 use super::delay::delay_ps;
 use crate::netlist::{Net, Netlist, Op};

@@ -1,7 +1,14 @@
-//! The bank controllers. Each gives its one client to the channels that are placed in it, in turn, a word a cycle.
+//! The bank controllers. Each gives its bank's one port to the channels that are placed in it, in turn, a word a cycle.
 //!
-//! The pins `bankN_` are those of a synchronous SRAM: `en`, `addr`, `we` with a bit for each byte and none for a read,
-//! `wdata` and `rdata`. Every output is a register.
+//! The host chooses each channel's bank anew for a launch, so every channel is wired to every controller.
+//!
+//! **Ports.** A [`BankClient`] for each channel: a stream of accesses, and a pulse with the word of each read, two
+//! cycles more than the bank's latency after it was taken. The pins `bankN_` are those of a synchronous SRAM: `en`,
+//! `addr`, `we` with a bit for each byte and none for a read, `wdata` and `rdata`. Every output is a register.
+//!
+//! **Invariant.** A channel changes its bank only while it is idle, and all reads take the same time. So its accesses
+//! take effect in order, and a delayed pulse is enough to tell whose word a bank is showing. The arbiter is round-robin
+//! and a bank never stalls, so no channel starves.
 
 use super::Wiring;
 use crate::memory::plumbing::{Arbiter, capture, unpack};

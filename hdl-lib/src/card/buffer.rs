@@ -1,7 +1,16 @@
 //! The stream buffer: a ring of the newest words of one array, which spares its bank's one port.
 //!
-//! For an input it answers the kernel's reads of the words that it holds. A word goes to the bank only if the kernel
-//! may still read it when a newer one takes its place. An output passes through it and never reaches a bank.
+//! Without it each word of an array that streams would take two cycles of its bank: one to go in, and one to come out.
+//!
+//! **Ports.** One write and some reads in every cycle, none of which waits. A read answers in the next cycle.
+//!
+//! **Invariant.** Word `n` lies at `n % BUFFER_WORDS`. An input is sent in order, so the ring holds just the last
+//! `BUFFER_WORDS` that were sent, and a subtraction tells whether a read hits: there are no tags.
+//!
+//! **Why no word is lost.** If the kernel may still read a word when a newer one takes its place, it is *spilled* to
+//! the bank. The spill enters the channel's queue in that same cycle, ahead of any read that misses it. An output
+//! passes through the ring and never reaches a bank; the host must permit no iteration that would overwrite a word
+//! before it has been fetched.
 
 use super::BUFFER_WORDS;
 use super::commands::Commands;

@@ -1,7 +1,24 @@
 //! One array's way between the link, its bank and the kernel.
 //!
-//! All accesses to the bank leave through one queue, a word a cycle, so they take effect in order. The kernel's writes
-//! go first, then its reads, then the link's words.
+//! Four kinds of access compete for the array. By priority, they are:
+//!
+//! ```text
+//! the kernel's writes ─┐  ┌─▶ queue ─▶ bank ─┐
+//! the kernel's reads ──┼──┤                  ├─▶ in order ─▶ the kernel's readers, or the packer
+//! the link's sends ────┤  └─▶ stream buffer ─┘
+//! the link's fetches ──┘
+//! ```
+//!
+//! **Ports.** Commands and beats from the engine's [`Inlet`], the [`Reader`]s and [`Writer`]s of the streaming units, a
+//! [`BankClient`], and [`Packets`] for the host. One access a cycle goes to the bank. Those that the stream buffer
+//! serves alone go on beside it.
+//!
+//! **Invariant.** All accesses to the bank leave through one queue, so they take effect in order. That is why a write
+//! can be answered as soon as its last word has entered the queue: a read that follows it is behind it.
+//!
+//! **Why it is right.** The stream buffer answers sooner than the bank. So each read leaves a tag in a queue, which
+//! says where its word will come from and who asked for it, and words are handed out in the order of the tags. A read
+//! or a fetch starts only with room for its word all the way, so the bank never has to hold an answer back.
 
 use super::banks::{Access, BankClient};
 use super::commands::Commands;
@@ -203,7 +220,8 @@ impl<'h> Traffic<'h> {
         (BankClient::new(placed.bank, accesses, access), stage.valid | accesses.valid)
     }
 
-    /// Hands each word from the bank or the stream buffer to whoever asked, in order. Gives the packets of those fetched.
+    /// Hands each word from the bank or the stream buffer to whoever asked, in order. Gives the packets of those
+    /// fetched.
     fn answer(&self, readers: &[Reader<'h>], bank: BankClient<'h>, buffered: Wire<'h>) -> Packets<'h> {
         let Self { ref link, wiring, to_bank, on_chip, .. } = *self;
         // The link counts as the client after the last reader.

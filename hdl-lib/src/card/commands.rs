@@ -1,4 +1,16 @@
 //! Runs one channel's sends and fetches in order, a word a cycle, with two idle cycles between two of them.
+//!
+//! A command may have to wait for the kernel. Each channel queues its own, with the beats of its sends, so that the
+//! engine can go on to other channels meanwhile.
+//!
+//! **Ports.** The engine pushes commands and beats, each while there is room for it. `sends` or `fetches` offers the
+//! next word, and the channel takes it with `moves`.
+//!
+//! **Invariant.** A command moves no word until `after` iterations have ended, and its `permits` shows only once its
+//! last word has moved. So a send overwrites nothing that is still needed, and no iteration starts ahead of its data.
+//!
+//! `must_spill` comes from a register, and so is a cycle late. The count of ended iterations only grows, so that can
+//! only spill a word which need not have been.
 
 use super::descriptor::{COUNT_BITS, Fields, Opcode};
 use super::engine::Inlet;

@@ -1,7 +1,18 @@
 //! The DMA engine: reads descriptors from the AXI4-Stream slave `s_axis_link_`, and deals them and their words out.
 //!
-//! It takes a beat a cycle, and a descriptor costs no more than its own beats. It waits only while the queue of the
-//! channel at hand is full.
+//! ```text
+//! the link:   Place  Start  Send  beat beat beat  Fetch  Send  beat …  End
+//! ```
+//!
+//! **Ports.** The link on one side, from a pulse on `launch` until the `End` descriptor; an [`Inlet`] for each channel
+//! on the other. It takes a beat a cycle, and a descriptor costs no more than its own beats.
+//!
+//! **Invariant.** `beats_left` counts the data that the last send announced. While it is zero, the next beat belongs to
+//! a descriptor. So the link needs no framing.
+//!
+//! **Why it is right.** A send, a fetch or a beat waits only while the queue of the channel at hand is full. Every
+//! other descriptor waits until the kernel and all channels are idle. So no placement changes under a transfer, and
+//! `End` comes after the last word has left.
 
 use super::descriptor::{COUNT_BITS, DESCRIPTOR_BITS, Fields, Opcode};
 use super::pacer::Share;

@@ -2,6 +2,15 @@
 //!
 //! Consecutive words with equal strobes make one *run*. So an array that is written in order costs one beat of the
 //! link, and a scattered one a beat for each write.
+//!
+//! **Ports.** A pulse on `records` with each written word's number and strobes, in any cycle in which there is room.
+//! Runs leave as [`Packets`] of one beat.
+//!
+//! **Invariant.** Every recorded write is in the open run, or in one that has been queued. A run closes when a write
+//! does not continue it, when it is as long as its field allows, or when the kernel ends.
+//!
+//! **Why none is lost.** Room is withdrawn when the queue is half full, which leaves places for the writes that are on
+//! their way. The journal is busy until its last run has left, so the launch cannot end before that.
 
 use super::Wiring;
 use super::descriptor::RUN_BITS;

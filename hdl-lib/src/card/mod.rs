@@ -1,13 +1,24 @@
 //! The back end of the memory system for a card with banks of its own behind a DMA link.
 //!
+//! Such an FPGA cannot reach the host's memory. The host must send each array and fetch the results, and to save time
+//! it does so while the kernel runs.
+//!
 //! ```text
 //! s_axis_link ─▶ engine, de-interleaver ─▶ channel: commands, stream buffer, journal ⇄ bank controllers ⇄ bank pins
 //! m_axis_link ◀─ uplink ◀──────────────────┘   ⇅
 //!                                 the kernel's streaming units
 //! ```
 //!
-//! The host leads with a list of [`Descriptor`]s. Each *channel* moves one array, and allows the kernel as many
-//! iterations as its words suffice for. So no access of the kernel ever waits for the link.
+//! **Ports.** An AXI4-Stream in each direction, and the pins of each bank. The host leads with a list of
+//! [`Descriptor`]s. Each *channel* moves one array, and takes the place of an AXI4 master for its streaming units.
+//!
+//! **Invariant.** An iteration of the kernel's main loop starts only when every channel *permits* it, which a channel
+//! does once it has the words or the room for it. In return, a transfer waits until the iterations that it depends on
+//! have ended. The [`Pacer`] keeps both counts.
+//!
+//! **Why it cannot deadlock.** No read of the kernel ever waits for a word to cross the link, so an iteration that has
+//! started ends as long as the host takes what is sent to it. The hardware trusts the host for the rest: no descriptor
+//! may wait for an iteration that only a later descriptor permits.
 
 mod banks;
 mod buffer;

@@ -1,5 +1,18 @@
 //! Ties one loop of the kernel to the transfers: holds its iterations back until they are permitted, and counts those
 //! that have ended.
+//!
+//! **Ports.** The loop's iterations pass through [`Pacer::admit`] with no delay. Each compute unit gives a pulse as one
+//! of its iterations ends. Each channel gives the number that it permits, and reads the [`Progress`].
+//!
+//! **Invariant.** No more iterations have started than any channel permits. A count of `n` ended iterations means that
+//! the *first* `n` have ended.
+//!
+//! **Why it holds.** The least of the permits takes a few cycles to find. They only grow while the kernel runs, so a
+//! late value errs on the safe side, and the kernel's start is delayed as long, so that it sees none of an earlier
+//! launch.
+//!
+//! Compute units take iterations in turn, but one may run ahead of another. So each has a counter of its *lead*, and
+//! the ends are counted in the same turns: the count waits at a compute unit that has not ended its next iteration.
 
 use super::DIMENSIONS;
 use crate::netlist::{Builder, Forward, Wire};
@@ -90,7 +103,7 @@ impl<'h> Pacer<'h> {
         counts
     }
 
-    /// Each of `permitted` only grows during a launch, so their least may come late.
+    /// Each of `permitted` only grows during a launch, so it is safe to find their least in a pipeline.
     pub(super) fn connect(self, starts: Wire<'h>, mut permitted: Vec<Wire<'h>>, shares: &[Share<'h>]) {
         let mut levels = 0;
         while permitted.len() > 1 {

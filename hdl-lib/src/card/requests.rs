@@ -1,4 +1,14 @@
 //! Takes the bursts of a buffer's streaming units in turn, and offers their words one by one.
+//!
+//! The streaming units make bursts, as they would for AXI4, but a bank takes single words.
+//!
+//! **Ports.** A stream of [`Bursts`] from each client, and one [`Request`] that the channel takes with `moves`. A
+//! burst's first word is offered two cycles after its turn. Words follow at one a cycle, from one burst to the next
+//! too.
+//!
+//! **Invariant.** A burst is offered whole and in order before the next has its turn, so each client gets its answers
+//! in the order in which it asked. A word outside the channel's range is flagged but still offered, so that its client
+//! has an answer and the kernel can drain.
 
 use super::descriptor::Placed;
 use crate::memory::lines::{BURST_BITS, Bursts};

@@ -1,7 +1,13 @@
 //! The AXI4-Stream master `m_axis_link_`, on which the channels take turns packet by packet.
 //!
-//! TID is the channel. TUSER is set for a run of the journal, and clear for a burst of fetched words. A packet is
-//! offered only once it is whole, so it crosses at a beat a cycle although its bank gives only a word a cycle.
+//! **Ports.** Streams of [`Packets`] from the channels, and the link, whose outputs come from registers. TID is the
+//! channel. TUSER is set for a run of the journal, and clear for a burst of fetched words.
+//!
+//! **Invariant.** A source keeps the link from a packet's first beat to its last, so packets never interleave. A packet
+//! is offered only once it is whole, so it crosses at a beat a cycle although its bank gives only a word a cycle.
+//!
+//! **Why it is right.** A fetch reserves a place in the [`Packer`] for each beat before it reads the beat's first word,
+//! so no word arrives without room. That queue holds two of the longest packets, so a packet can always become whole.
 
 use super::descriptor::CHANNEL_BITS;
 use super::{BURST_WORDS, Wiring};

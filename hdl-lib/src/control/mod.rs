@@ -1,13 +1,22 @@
 //! The control registers of a Vitis RTL kernel, on the AXI4-Lite port `s_axi_control_`.
 //!
+//! The host writes a launch's arguments here, starts it, and learns of its end by polling or by an interrupt.
+//!
 //! | offset | bits |
 //! | --- | --- |
 //! | 0x00 | 0 start (write 1; clears when the launch ends), 1 done and 3 ready (clear on read), 2 idle |
 //! | 0x04 | 0 global interrupt enable |
 //! | 0x08 | 0 done and 1 ready raise an interrupt |
 //! | 0x0C | the same bits, set while the interrupt is pending; writing 1 toggles |
+//! | from 0x10 | the registers of the [`ControlSpec`] |
 //!
-//! One write and one read are served at a time. Other offsets read as zero and ignore writes.
+//! **Ports.** One write and one read are served at a time. A write is taken in the cycle after its address and its data
+//! are both offered, and answered in the next. A read is answered two cycles after its address is taken. Other offsets
+//! read as zero and ignore writes. The design sees a pulse on `start`, and answers with one on `done`.
+//!
+//! **Invariant.** Each launch has one start pulse, since the start bit is ignored while one runs. No end is missed:
+//! where `done` comes in the cycle of a read or a toggle that would clear its bit, setting wins. The arguments are not
+//! copied at the start, so the host must leave them alone until the end.
 
 pub mod sizes;
 

@@ -1,5 +1,8 @@
 //! Checks that the nine sizes of a launch agree with each other and with the kernel.
 //!
+//! The host writes the number of groups too, which spares the design a divider. This check refuses a launch whose
+//! sizes disagree, and takes no multiplier for that.
+//!
 //! In each dimension `groups` must be `global / local`, rounded up. That holds exactly when the *excess*,
 //! `groups * local - global`, is at least zero and less than `local`. One adder works the excess out for all dimensions
 //! in turn, by shift and add. It takes the sizes one at a time, so it can use the multiplexer of the host's reads.
@@ -12,6 +15,12 @@
 //! | 3 | | takes `global` |
 //! | one for each bit of `local` | | takes `groups` if the bit is set |
 //! | one more | | makes the last sum |
+//!
+//! **Ports.** A pulse on `changed` begins a check. While it is busy it asks for one size in each cycle, and must have
+//! the answer two cycles later. Nothing can stall it.
+//!
+//! **Invariant.** While it is not busy, `is_wrong` is the result for the sizes as they are now: each change begins the
+//! check again, and the control registers hold a start back until it is over.
 
 use crate::bits_for;
 use crate::netlist::{Builder, Wire};

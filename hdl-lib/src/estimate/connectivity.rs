@@ -1,4 +1,10 @@
 //! Follows each bit of a netlist through slices and concatenations, which cost nothing and hide what is constant.
+//!
+//! An 8-bit value that is extended to 32 bits and added to another looks like a 32-bit adder. Seen bit by bit, 24 of
+//! its columns have a constant operand.
+//!
+//! Slices and concatenations come after their operands in a netlist, so one pass resolves them all. They do not count
+//! as readers: a bit is read only by an operator, a register, a RAM or an output.
 
 use crate::netlist::{Net, Netlist, Op};
 use cranelift_entity::{PrimaryMap, entity_impl};

@@ -1,4 +1,7 @@
 //! Prices operators by the bit, in hundredths of a LUT.
+//!
+//! A bit of a gate or a multiplexer costs nothing if it is unread, and less for each operand that is constant. An
+//! inverter merges into a neighbouring LUT, and a multiplier is counted in DSP blocks, so both are free here.
 
 use super::connectivity::Connectivity;
 use crate::bits_for;

@@ -1,6 +1,17 @@
 //! Estimates what a netlist takes on a target, without synthesis.
 //!
-//! Registers, RAMs and multipliers are counted as Yosys maps them. Logic is priced by the bit.
+//! The compiler weighs many designs, and Yosys takes minutes for one. Adding up the widths of the nodes would be quick
+//! but far too high, since synthesis drops each bit that is constant or unread. So the estimate works bit by bit:
+//!
+//! 1. `connectivity` finds what drives each bit, and how many read it.
+//! 2. `registers` counts the flip-flops that remain. RAMs and multipliers are counted here. All three follow the rules
+//!    by which Yosys maps them.
+//! 3. `logic` prices each operator by its variable bits. Several operators share a LUT, so a bit costs a fraction of
+//!    one: a mean, which the target's [`Costs`] have from whole accelerators.
+//!
+//! It is no bound in either direction. It does not find duplicate logic, nor constants that pass through an operator,
+//! and the mean suits a large design better than a small part. Nothing but the choice among designs, and what is
+//! reported of them, rests on it.
 
 mod connectivity;
 mod logic;

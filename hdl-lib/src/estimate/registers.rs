@@ -1,4 +1,12 @@
 //! Counts the register bits that stay flip-flops, and those that become shift registers or vanish into DSP blocks.
+//!
+//! Most registers of a pipeline only delay a value, and a target may have cheaper cells for that. Each bit is:
+//!
+//! - free, if nothing reads it, or if it has no reset and takes a constant;
+//! - a flip-flop, if it has a reset, which the cheaper cells lack;
+//! - free, if it lies next to a multiplier on a target whose DSP blocks have registers;
+//! - otherwise a stage of a *run*: a chain of bits with one enable that is read only at its end. A long enough run goes
+//!   into LUTs, if the target can use them as shift registers.
 
 use super::connectivity::{Bit, Connectivity};
 use crate::netlist::{Binary, Net, Netlist, Op, Scope};

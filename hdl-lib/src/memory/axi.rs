@@ -1,8 +1,18 @@
 //! The arbiter and the adapter from the line protocol to an AXI4 master.
 //!
-//! Clients take turns, one burst a cycle in each direction. An address is offered two cycles after its turn, and an
-//! answer reaches its client one cycle after it crosses the port. All bursts have id 0, so answers come in order; every
-//! output is a register or a constant.
+//! **Ports.** Any number of [`Reader`]s and [`Writer`]s, the *clients*, on one side, and the signals `m_axi_gmem*` on
+//! the other. Clients take turns, one burst a cycle in each direction. An address is offered two cycles after its turn,
+//! and an answer reaches its client one cycle after it crosses the bus. Every output is a register or a constant.
+//!
+//! **Invariant.** All bursts have id 0, so each direction is answered in order. A queue holds the client of each
+//! unanswered burst, and its head is the client that the next answer is for. Credits keep that queue from overflowing.
+//!
+//! **Why it cannot deadlock.** A reader has room for what it asks for, so RREADY and BREADY are always high. A writer
+//! has all the data of a burst before its turn, so no burst stalls halfway. The data does not wait for AWREADY, since a
+//! slave may want to see it first.
+//!
+//! AXI4 does not order reads against writes, and nor does this adapter. A client that reads what was written must wait
+//! for the write's response first.
 
 use super::lines::{Arrivals, BURST_BITS, Bursts, Client, PAGE_BITS, Reader, Writer};
 use super::plumbing::{Arbiter, Stage, overlay, queue};

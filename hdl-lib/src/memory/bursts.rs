@@ -1,8 +1,23 @@
-//! The request generators, which merge consecutive lines into bursts.
+//! The request generators, which coalesce consecutive lines into bursts.
 //!
-//! A burst is *open* while lines may join it. It closes when a line does not continue it, when its source falls
-//! quiet, or when its timeout ends. A read is offered one cycle later, a write three.
-//! Lines pass at one a cycle, scattered or not.
+//! Memory serves one long burst faster than many short ones, but lines are asked for one at a time, and none says
+//! whether its neighbour will follow. So a burst stays *open* for a while. It closes when a line does not continue it,
+//! when its source falls quiet, or at a timeout. Bursts end at multiples of their greatest length, here 16:
+//!
+//! ```text
+//! lines    13 14 15 16 17 40 41
+//! bursts   13..=15, 16..=17, 40..=41
+//! ```
+//!
+//! **Ports.** [`Fetches`] become a [`Reader`], and [`Stores`] a [`Writer`]. Lines pass at one a cycle, scattered or
+//! not. A read is offered one cycle after its burst closes, and a write three. Lines that arrive pass straight through.
+//!
+//! **Invariant.** Every line that was taken is in exactly one burst, and bursts leave in the order of their lines. A
+//! write's data is queued as its line is taken, so it is all there when the burst is offered. A write response
+//! acknowledges the mark of the burst's last line.
+//!
+//! **Why it cannot deadlock.** The source may be waiting for the answer to a line of the open burst before it sends
+//! another. The timeout closes that burst whatever the source does.
 
 use super::lines::{BURST_BITS, Bursts, Coalescing, Fetches, Reader, Stores, Writer};
 use super::plumbing::{capture, has_waited, queue, skid, unpack, widen};

@@ -1,4 +1,13 @@
 //! Carries lines over a bus of half their width, for atomics that are wider than the bus.
+//!
+//! An atomic works on one line, so 64-bit atomics on a 32-bit bus need lines of two words. Line `n` is then words `2n`
+//! and `2n + 1` of the bus.
+//!
+//! **Ports.** Those of [`bursts`], which this wraps without adding a cycle. Each burst becomes twice as long, or two
+//! bursts where the bus allows only single beats.
+//!
+//! **Invariant.** Words travel in order and in pairs, the lower first, so one bit that counts them tells which half is
+//! at hand. A line arrives, or is acknowledged, only with its upper half.
 
 use super::bursts;
 use super::lines::{Arrivals, BURST_BITS, Bursts, Fetches, Reader, Stores, Writer};

@@ -1,9 +1,17 @@
 //! The line protocol, which the parts of the memory system speak among themselves.
 //!
-//! A line is one word of the bus. Lines are numbered from the start of the 4 KiB page in which their buffer begins:
-//! no part but the adapter needs a full address, and yet each can tell where pages end. Ports and caches deal in
-//! single lines ([`Fetches`], [`Stores`]); adapters deal in bursts ([`Reader`], [`Writer`]). Every answer comes in
-//! order and cannot be refused, so whoever asks has room for it.
+//! A *line* is one word of the bus. Lines are numbered from the start of the 4 KiB page in which their buffer begins:
+//! no part but the AXI4 adapter needs a full address, and yet each can tell where pages end.
+//!
+//! ```text
+//!                single lines                  bursts
+//!                ── Fetches ──▶               ── Reader ──▶
+//! port or cache                   bursts.rs                   axi.rs, or a card's channel
+//!                ── Stores ───▶               ── Writer ──▶
+//! ```
+//!
+//! Requests are streams, and may have to wait. Answers ([`Arrivals`], [`Acks`]) are pulses: they come in order and
+//! cannot be refused, so whoever asks must have room for them.
 
 use super::spec::MemoryPort;
 use crate::netlist::{Builder, Forward, Wire};
@@ -21,7 +29,7 @@ pub const BURST_BITS: u32 = 4;
 pub struct Coalescing<'h> {
     /// Nothing more is on its way.
     pub quiet: Wire<'h>,
-    /// Cycles for which a line may be held back in any case: a power of two.
+    /// The most cycles for which a line is held back, even if more may come: a power of two.
     pub timeout: u32,
 }
 
@@ -75,7 +83,7 @@ pub struct Stores<'h> {
     pub acks: Acks<'h>,
 }
 
-/// How far [`Stores`] have come.
+/// The acknowledgements of [`Stores`].
 #[derive(Clone, Copy)]
 pub struct Acks<'h> {
     /// Pulses when all lines up to the one with `mark` have taken effect.

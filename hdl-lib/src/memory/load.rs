@@ -1,12 +1,24 @@
 //! A port that reads: turns requests into fetches of lines, and the lines that arrive into responses.
 //!
+//! It keeps the lines of its last request in a ring (see [`super::window`]), so a sequential or sliding window reads
+//! each line once. It has two halves, so that it need not wait for memory. The *walk* decides which lines a request
+//! lacks and fetches them. Much later, the *gather* repeats those decisions on the data.
+//!
 //! ```text
 //! requests → place → walk ─ fetches →           arrivals → lines ┐
 //!                     └──────────── steps ───────────────────────┴→ ring → align → responses
 //! ```
 //!
-//! A request takes one *step*, of one cycle, for each line that the ring does not hold yet, and one step if it holds
-//! them all. A fetch is offered two cycles after its request; the response is offered three cycles after the arrival.
+//! **Ports.** A [`MemoryPort`] on one side, and [`Fetches`] on the other. A request takes one *step*, of one cycle, for
+//! each line that the ring does not hold yet, and one step if it holds them all. A fetch is offered two cycles after
+//! its request; the response is offered three cycles after the arrival.
+//!
+//! **Invariant.** The walk's `held` says what the ring will hold once all steps so far have been gathered. Steps and
+//! lines both stay in order, so the next line to arrive is always that of the next step that fetches.
+//!
+//! **Why it is right.** A step takes a credit for a place in both queues, so a line that arrives has room even if no
+//! response is being taken. When a store may have changed a line, [`Stale`] clears its bit in `held`. That happens
+//! before a request that follows the store's response can reach the walk, so such a request fetches the line anew.
 
 use super::lines::{Arrivals, Coalescing, Fetches, timeout};
 use super::plumbing::{Stage, at_most_one, bits, capture, is_quiet, staged_queue};

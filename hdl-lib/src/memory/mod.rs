@@ -1,12 +1,33 @@
-//! The streaming units: everything between the requests of a datapath and the AXI4 masters.
+//! The streaming units, as the SOpenCL paper calls the memory system: everything between the requests of a datapath and
+//! the AXI4 masters.
+//!
+//! A datapath asks for a few elements at a time, and external memory is fast only for long bursts with many in flight.
+//! Each access in a datapath is a [`MemoryPort`], and the ports of one [`Buffer`] reach the bus through its
+//! [`Service`]:
 //!
 //! ```text
 //! Streamed   load port ──────────────────── read bursts ─┐
 //!            store port ─────────────────── write bursts ┤
-//! Cached     load ports → shared cache ──── read bursts ─┼─ arbiter → AXI4
+//! Cached     load ports → read cache ────── read bursts ─┼─ arbiter → AXI4
 //! Ordered    all ports → ordering point ─┬─ read bursts ─┤
 //!                                        └─ write bursts ┘
 //! ```
+//!
+//! All parts deal in *lines*, which are words of the bus; `lines.rs` has their protocol.
+//!
+//! **Invariant.** A part asks for a line only with room for the answer, and offers a write only with its data in hand.
+//! So the bus never waits for a port, and a port whose responses are not taken holds up no other. That is why ports
+//! that depend on each other through the datapath can share a master without deadlock.
+//!
+//! # Adding a service
+//!
+//! 1. Add a variant to [`Service`] in `spec.rs`.
+//! 2. Build it in a file or a folder of its own here. It takes the buffer's ports, keeps the promises of
+//!    [`MemoryPort`], and gives the `Fetches` and `Stores` of `lines.rs`. `load.rs` and `store.rs` turn one port into
+//!    those, and `cache/multiplexed.rs` is a short example. Its sizes go in the crate's `tuning` folder.
+//! 3. Add an arm to `StreamingUnits::add` below, which passes those through `bursts.rs` to a master. The service must
+//!    forget what it holds at `start`, and add to `busy` if it has work left after its last response.
+//! 4. Add it to the random systems of `tests/memory/stress.rs`, and have the compiler choose it.
 
 mod axi;
 mod bursts;

@@ -1,4 +1,5 @@
-//! Small circuits that the parts of the memory system share.
+//! Small circuits that the parts of the memory system and of a card share: pipeline stages, queues of records,
+//! operations on masks, and a round-robin arbiter.
 
 use crate::netlist::{Forward, Wire};
 use crate::parts::{Fifo, Stream};
@@ -37,13 +38,14 @@ impl<'h> Stage<'h> {
     }
 }
 
-/// `wire` as it was when `enable` was last set.
+/// A register with an enable: `wire` as it was when `enable` was last set.
 pub fn capture<'h>(name: &str, enable: Wire<'h>, wire: Wire<'h>) -> Wire<'h> {
     wire.builder().register(name, wire.width()).set_when(enable, wire)
 }
 
-/// A [`Stage`] with a spare register, so that its input need not see its `ready`. It may be pushed while it has room,
-/// which comes from a register. Gives its output, and that room.
+/// A skid buffer: a [`Stage`] with a spare register, so that its input need not see its `ready`. It may be pushed while
+/// it has room, which comes from a register. The spare catches the word that is pushed as the output stalls. Gives its
+/// output, and that room.
 pub fn skid<'h>(push: Wire<'h>, data: Wire<'h>) -> (Stream<'h>, Wire<'h>) {
     let spare_valid = push.builder().state("spare_valid", 1, 0);
     let offered = *spare_valid | push;
@@ -142,11 +144,15 @@ pub fn encode(one_hot: Wire<'_>) -> Wire<'_> {
     hw.concat((0..one_hot.width().next_power_of_two().ilog2()).map(digit))
 }
 
-/// Serves streams in turn. One of them moves in each cycle in which any is valid and there is room.
+/// A round-robin arbiter. One stream moves in each cycle in which any is valid and there is room, with no delay.
+///
+/// The streams above the last one chosen come first, so a valid stream waits for each other stream at most once.
 pub struct Arbiter<'h> {
     /// One bit for each stream: it moves if there is room.
     choice: Wire<'h>,
+    /// A stream moves.
     pub grants: Wire<'h>,
+    /// The number of the chosen stream.
     pub index: Wire<'h>,
 }
 

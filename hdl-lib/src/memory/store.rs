@@ -1,8 +1,20 @@
 //! A port that writes: packs the elements of its requests into lines with strobes.
 //!
-//! The last line of a request stays *open* for the next request to add to, so sequential windows write each line
-//! once, aligned or not. It leaves when another opens, when the port falls quiet, or when its timeout ends. A request
-//! takes a cycle for each line that it opens, and one if it opens none. Its response follows the acknowledgement of its lines.
+//! Writing each element by itself would spend a beat of the bus on a few bytes. So the last line of a request stays
+//! *open* for the next request to add to, and sequential windows write each line once, aligned or not. The open line
+//! leaves when another opens, when the port falls quiet, or at a timeout.
+//!
+//! **Ports.** A [`MemoryPort`] on one side, and [`Stores`] on the other. A request takes a cycle for each line that it
+//! opens, and one if it opens none. Its response, which is empty, follows the acknowledgement of its lines.
+//!
+//! **Invariant.** Each enabled element of a request that has been packed is in the open line or in a line that has
+//! left. Lines leave in order, and within one a later element replaces an earlier, so the last store to an address
+//! wins.
+//!
+//! **Why it is right.** A line leaves with a *mark*: the number of requests that were wholly packed before it left.
+//! When it is acknowledged so are all earlier lines, and so that many requests may have their responses. A request
+//! whose last line carries too low a mark, or that has no line, is answered by a later mark, or once no line is open or
+//! unacknowledged. The timeout sees to it that no response waits for a request that may never come.
 
 use super::lines::{Acks, Coalescing, Stores};
 use super::plumbing::{Stage, at_most_one, bits, capture, chunks, count, encode, has_waited, is_quiet, overlay};

@@ -1,13 +1,22 @@
 //! Where a request's window of elements falls among lines: the address and alignment logic of every port.
 //!
-//! A window is laid on a *ring* of a few line-sized *slots*, where line `n` has slot `n % slots` and lies in *row*
-//! `n / slots`. The ring is large enough that the lines of one window have different slots, in two rows at most.
+//! A request is for a *window* of consecutive elements, which may start anywhere in a line and reach over several. It
+//! is measured in *granules*: a granule is an element, or as much of one as fits a line.
+//!
+//! The window is laid on a *ring* of a few line-sized *slots*, where line `n` has slot `n % slots` and lies in *row* `n
+//! / slots`. A line thus keeps its slot as the window slides, and aligning the data is one rotation of the ring.
 //!
 //! ```text
-//! 4 slots of 4 granules, a window of 6 from granule 29:     slot 0   slot 1   slot 2   slot 3
-//!                                            row 1:   . . . .  . . . .  . . . .  . a b c
-//!                                            row 2:   d e f .  . . . .  . . . .  . . . .
+//! 4 slots of 4 granules, a window of 6 from granule 29:   slot 0   slot 1   slot 2   slot 3
+//!                                                row 1:   . . . .  . . . .  . . . .  . a b c
+//!                                                row 2:   d e f .  . . . .  . . . .  . . . .
 //! ```
+//!
+//! **Ports.** [`Window::place`] takes a port's requests, one a cycle, and gives each one's window a cycle later. All
+//! else but [`Window::held`] is combinational.
+//!
+//! **Invariant.** The ring has a slot for each line that a window can touch at its worst alignment. So the lines of one
+//! window have different slots: those from its first slot up are in its first row, and those below are in the next.
 
 use super::lines::PAGE_BITS;
 use super::plumbing::{Stage, capture, chunks, encode, lowest_preferring, overlay, widen};
@@ -81,7 +90,8 @@ impl<'h> Window<'h> {
         let skew = base.slice(0, PAGE_BITS).above(shape.granule_bytes.ilog2());
         let ring_bits = shape.ring_granules().ilog2();
         let width = scaled.width().max(skew.width()).max(ring_bits) + 1;
-        // The index is that of the last element. A first granule before the page wraps, and the next row is then 0.
+        // The index is that of the last element, so the first may be disabled and lie before the page. Its number then
+        // wraps round to the highest row, and the row after that is row 0, as it should be.
         let origin = skew.resize(width) - u64::from(shape.granules - parts);
         let [first, beyond] =
             [0, shape.ring_granules()].map(|ahead| scaled.resize(width) + (origin + u64::from(ahead)));
@@ -99,7 +109,8 @@ impl<'h> Window<'h> {
         (stage, window)
     }
 
-    /// The window that `stage` took last. One with nothing enabled leaves the place of the one before it.
+    /// The window that `stage` took last. One with nothing enabled has an arbitrary index, so it keeps the
+    /// offset and the rows of the window before it.
     pub fn held(self, stage: Stage<'h>, offered: Wire<'h>) -> Self {
         let moves_on = stage.advances & offered & self.enables.any_set();
         let offset = self.offset.builder().state("offset", self.offset.width(), 0);
@@ -163,9 +174,11 @@ impl<'h> Window<'h> {
         (in_first & !wraps) | (in_second & wraps)
     }
 
-    /// Output alignment: for each slot, the payload's granules at their places in its line. Other granules are arbitrary.
+    /// Output alignment: for each slot, the payload's granules at their places in its line. Other granules are
+    /// arbitrary.
     pub fn aligned_payload(self) -> Vec<Wire<'h>> {
-        // The payload repeats around the ring, so it turns only within the next power of two of its own length.
+        // The payload repeats around the ring, so it need only be rotated within its own length, rounded up to a
+        // power of two.
         let hw = self.offset.builder();
         let granule_bits = 8 * self.shape.granule_bytes;
         let period = self.shape.granules.next_power_of_two();

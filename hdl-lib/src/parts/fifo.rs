@@ -1,10 +1,29 @@
 //! Queues, and the credits that let a pipeline write to them without ever stalling.
+//!
+//! A `ready` that must stop a whole pipeline in the same cycle makes a long path. So a producer reserves a place in the
+//! queue before it starts a word, and the pipeline between the two has no stall at all.
+//!
+//! ```text
+//! take a credit ─▶ pipeline of any length ─▶ push ─▶ Fifo ─▶ Stream
+//!       ▲                                                      │
+//!       └───────────── give it back as a word leaves ──────────┘
+//! ```
+//!
+//! **Ports.** A push is a pulse with its data, and cannot be refused. The output is a [`Stream`] that comes from a
+//! register. A word shows there two cycles after its push, and one can leave in every cycle.
+//!
+//! **Invariant.** The words in the pipeline and in the queue are never more than the credits that are taken. So a queue
+//! with a place for each credit cannot overflow.
+//!
+//! The queue is a ring in a RAM, whose read register is the output. While that register is empty the RAM holds at most
+//! the one word that was pushed in the cycle before. So the RAM alone is never full, and equal pointers always mean
+//! that it is empty.
 
 use super::Stream;
 use crate::netlist::Wire;
 use crate::tuning::parts::DEEPEST_LUT_RAM;
 
-/// Counts places that are taken out of a power of two.
+/// Counts how many of a fixed number of places, a power of two, are taken.
 #[derive(Clone, Copy)]
 pub struct Credits<'h> {
     /// A place is free. It comes straight from a register, and shows a returned place in the next cycle.
@@ -65,7 +84,8 @@ impl Fifo {
         })
     }
 
-    /// Like [`Self::unchecked`], but its data comes early in the cycle. A deep one takes one cycle more.
+    /// Like [`Self::unchecked`], but its data is ready early in the clock cycle, so that logic can follow it. For that
+    /// a deep one has another register, and takes one cycle more.
     pub fn prompt<'h>(name: &str, depth: u32, push: Wire<'h>, data: Wire<'h>) -> Stream<'h> {
         promptly(Self::unchecked(name, depth, push, data), depth)
     }

@@ -1,6 +1,19 @@
-//! Holds an iteration back while an unfinished one uses the same address.
+//! An interlock: holds an iteration back while an unfinished one uses the same address.
 //!
-//! Without a match an iteration passes in every cycle, and shows at the output two cycles later.
+//! In `count[key[i]] += 1`, an iteration depends on an earlier one only if their keys are equal, which the compiler
+//! cannot know. The gate compares the addresses as the loop runs, so only iterations that do collide wait.
+//!
+//! **Ports.** It takes a stream of iterations, each with the addresses that it *claims*, and gives a stream without
+//! data that has a word for each one that has passed. Without a match an iteration passes in every cycle, and shows at
+//! the output two cycles later. A pulse on `release` finishes the oldest.
+//!
+//! **Invariant.** The claims of the iterations that have passed lie in a shift register, the youngest first. Iterations
+//! finish in order, so the unfinished ones are always its first few entries, and `open` has a bit set for each of
+//! those.
+//!
+//! **Why it is right.** Addresses are compared by a hash. Equal addresses have equal hashes, so no collision is missed,
+//! and a false match only waits. An iteration waits only for ones that have passed already and need nothing more from
+//! the gate, so the wait ends.
 
 use super::{Fifo, Stream};
 use crate::netlist::Wire;
@@ -14,8 +27,8 @@ pub struct Claim<'h> {
 }
 
 /// `claims` belong to the iteration on offer in `iterations`, and each of `pairs` names one of them and one of an
-/// earlier iteration that it may not meet. `release` pulses when the oldest iteration that has passed is finished; at
-/// most `depth` can be unfinished, a power of two from 2 up.
+/// earlier iteration that it must not collide with. `release` pulses when the oldest iteration that has passed is
+/// finished; at most `depth` can be unfinished, a power of two from 2 up.
 pub fn gate<'h>(
     depth: u32,
     iterations: Stream<'h>,

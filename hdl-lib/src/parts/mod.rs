@@ -1,4 +1,7 @@
 //! The general parts of the accelerator template.
+//!
+//! They talk through the valid/ready handshake of a [`Stream`]. A pipeline that cannot stall instead takes [`Credits`]
+//! before it starts a word, so that the [`Fifo`] at its end is sure to have room.
 
 mod fifo;
 mod gate;

@@ -1,6 +1,14 @@
-//! Puts results that finish in any order back in the order of their tags.
+//! A reorder buffer: puts results that finish in any order back in the order of their tags.
 //!
-//! A result shows at the output two cycles after its push at the soonest, and one can leave in every cycle.
+//! **Ports.** A push is a pulse with a tag and data, and cannot be refused. The output is a stream. A result shows
+//! there two cycles after its push at the soonest, or three in a deep buffer, and one can leave in every cycle.
+//!
+//! **Invariant.** A result lies in a RAM at its tag. Each entry has a *lap bit* that flips when it is filled, and the
+//! head has one that flips each time it wraps. The entry at the head is filled exactly when the two differ, so nothing
+//! needs to be cleared as a result leaves.
+//!
+//! That holds because the caller has no more tags in use than there are entries: none is filled a second time before
+//! the head has passed it.
 
 use super::Stream;
 use super::fifo::promptly;

@@ -1,7 +1,30 @@
 //! The sequencer of a loop: turns each instance into one token per iteration.
 //!
-//! An instance that enters in one cycle gives its first token in the next, and a token can leave in every cycle,
-//! from one instance to the next too.
+//! An *instance* is one run of the loop, with the values that it starts from. A *token* starts one iteration in the
+//! loop's body. Three instances A, B and C, of three iterations each, give these tokens:
+//!
+//! ```text
+//! in order     A0 A1 A2 B0 B1 B2 C0 C1 C2
+//! in a ring    A0 B0 C0 A1 B1 C1 A2 B2 C2
+//! ```
+//!
+//! The ring is for a loop whose iterations wait for each other: other instances fill the cycles in between.
+//!
+//! **Ports.** Instances come in on a stream, and tokens leave on one. An instance that enters in one cycle gives its
+//! first token in the next, and a token can leave in every cycle, from one instance to the next too. The body reports
+//! each [`ExitCondition`] with a pulse, which cannot be refused.
+//!
+//! **Invariant.** An instance that has entered is in exactly one place: in the registers that offer its token, or
+//! *parked* in the ring's queue with the counters of its next iteration. So its tokens leave in order, and none is
+//! repeated.
+//!
+//! **Why it is right.** In order, the sequencer runs ahead of the exit conditions, so the body must discard the
+//! iterations after an exit. An exit condition carries its instance's tag, so that a late one does not stop the next
+//! instance.
+//!
+//! In a ring, instances are parked in the order of their tokens, which is that of the exit conditions, so the heads of
+//! the two queues belong together. An instance enters only with a credit, so parking never has to wait, and the ring
+//! cannot block itself.
 
 use super::{Credits, Fifo, Stream};
 use crate::netlist::{Builder, Wire};
@@ -10,7 +33,8 @@ use crate::netlist::{Builder, Wire};
 pub struct Bounds<'h> {
     /// If clear, the instance has one token, which is its last.
     pub live: Wire<'h>,
-    /// An odometer; the first runs fastest. Without any, only an exit condition ends the instance.
+    /// Nested counters, like the wheels of an odometer: the first runs fastest. Without any, only an exit condition
+    /// ends the instance.
     pub counters: Vec<Counter<'h>>,
 }
 
@@ -64,7 +88,7 @@ pub struct Token<'h> {
     pub tag: Wire<'h>,
 }
 
-/// An instance as it is loaded into the sequencer's registers.
+/// The state of an instance between two iterations, as it is loaded into the sequencer's registers.
 struct Context<'h> {
     data: Wire<'h>,
     tag: Wire<'h>,

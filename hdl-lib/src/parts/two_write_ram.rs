@@ -1,8 +1,16 @@
 //! A RAM that takes two writes a cycle, made of RAMs that take one.
 //!
-//! Each port has its own copy of the words, and a mark beside each word. A write through port 0 makes the two marks of
-//! its word equal, and one through port 1 makes them differ, so a read knows which copy is the newer. A read answers in
-//! the next cycle, and sees the writes of all earlier cycles. Of two writes to one word in one cycle, either may win.
+//! Each write port has its own copy of the words. The problem is to know which copy of a word is the newer, in a table
+//! that has only one write port too. So each copy has a one-bit *mark* beside each word.
+//!
+//! **Ports.** Two writes, and any number of reads; none ever waits. A read answers in the next cycle, and sees the
+//! writes of all earlier cycles. After two writes to one word in one cycle, each read may give either value.
+//!
+//! **Invariant.** The XOR of a word's two marks is the number of the port that wrote it last. Port 0 keeps that true by
+//! copying the other's mark, and port 1 by inverting it, so each writes only its own.
+//!
+//! Reading the other's mark takes a cycle, so a mark is written one cycle after its word. For that cycle the write is
+//! *pending*, and both the reads and the other port compare addresses with it and bypass the stale mark.
 
 use crate::netlist::{Builder, Forward, Memory, Wire};
 

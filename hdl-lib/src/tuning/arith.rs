@@ -1,7 +1,8 @@
 //! The functional units.
 
 /// A product with a constant of up to this many nonzero signed digits is built from shifts and adders, and any other
-/// from DSP blocks. Each digit after the first costs an adder, so this spends at most two to save the scarcer blocks.
+/// from DSP blocks. Each digit after the first costs an adder, so this spends only about two to save the scarcer
+/// blocks.
 pub const SPARSE_DIGITS: usize = 3;
 
 /// The search for evenly long stages stops within this time. Each halving costs the compiler one more pass over the

@@ -9,7 +9,8 @@ use crate::netlist::{CLOCK, Netlist, Port, RESET_N};
 pub const HARNESS: &str = "sopencl__harness";
 
 /// At each rising edge the harness prints the outputs on one line, then reads the next cycle's inputs from standard
-/// input: in hex, in the netlist's order, with spaces between. Its first line is the end of reset. It ends with its input.
+/// input: in hex, in the netlist's order, with spaces between. Its first line is the end of reset. It ends with its
+/// input.
 ///
 /// Verilator takes the clock from outside.
 pub fn harness(netlist: &Netlist) -> String {

@@ -1,7 +1,20 @@
 //! A read cache with fewer copies of its data than it has ports.
 //!
-//! Each port is a plain load port, which keeps its last lines and fetches only new ones. A few such ports take turns
-//! on each port of a [`read`] cache, at one line a cycle among them.
+//! Each port of a [`read`] cache costs a copy of the data, which is wasted on a port that needs a new line only every
+//! few cycles. Here each port is a plain load port, which keeps its last lines and fetches only new ones. A few such
+//! ports take turns on each port of the cache. This also serves windows that are too wide for the cache's banks.
+//!
+//! ```text
+//! load port ─┬─ arbiter ─▶ port 0 ┐
+//! load port ─┘                    ├ read cache ─▶ fetches
+//! load port ─── arbiter ─▶ port 1 ┘
+//! ```
+//!
+//! **Ports.** Those of a read cache. The load ports on one copy get one line a cycle among them.
+//!
+//! **Invariant.** A port of the cache answers in order, so a queue of the arbiter's choices tells whose line is next. A
+//! load port has room for each line that it fetches, so answers are always taken, and one that stalls does not block
+//! the others on its copy.
 
 use super::{Activity, queue_depth, read, shortest_timeout};
 use crate::memory::lines::{Arrivals, Coalescing, Fetches};

@@ -1,9 +1,27 @@
 //! What both caches know of their sets: which one a line belongs to, and whether it has been used in this launch.
+//!
+//! The caches are direct-mapped. With the low bits of the address as the index, a walk down a column of a matrix whose
+//! rows are a power of two long would use only a few sets. So the index is *skewed*: each time the address passes
+//! another multiple of the cache's size, a small odd number is added to it. With 64 sets and a skew of 9:
+//!
+//! ```text
+//! row         0   1   2  …  64  65  …  128  …  192
+//! low bits    0   1   2      0   1       0       0
+//! set         0   1   2      9  10      18      27
+//! ```
+//!
+//! The skew is odd, so a stride of the cache's size visits every set before it repeats one. And since it is added,
+//! where a usual hash would XOR, consecutive rows keep consecutive sets: a sliding range that is shorter than the cache
+//! by the skew does not collide with itself. The exception is at multiples of the square of the number of sets, where
+//! the address's higher bits are mixed in.
+//!
+//! **Invariant.** Rows with one tag have the same number added to their low bits, so they have different sets. A set
+//! and a tag therefore name one row.
 
 use crate::netlist::{Memory, Wire};
 use crate::tuning::cache::{SKEW_DIVISOR, TILE_BYTES};
 
-/// A direct-mapped array of rows.
+/// A direct-mapped array of rows. A row has one line in each bank of its cache.
 #[derive(Clone, Copy)]
 pub struct Sets {
     /// There are `1 << bits` sets.
@@ -20,8 +38,8 @@ impl Sets {
         1 << self.bits
     }
 
-    /// The set of `row`. Each cache-sized stretch of memory is turned by a small odd distance against the one before.
-    /// That spreads a power-of-two stride over all sets, and unlike an XOR it keeps a sliding range free of conflicts.
+    /// The set of `row`. Take the row's number as digits of `bits` bits each. The set is the lowest digit, plus the
+    /// next times the skew of `1 + 2^tile_bits`, plus the XOR of all others.
     pub fn of(self, row: Wire<'_>) -> Wire<'_> {
         let digit = |place: u32| (row >> (place * self.bits)).resize(self.bits);
         let tile_bits = (TILE_BYTES / self.row_bytes).min(self.count() / SKEW_DIVISOR).max(2).ilog2();
@@ -35,8 +53,11 @@ impl Sets {
     }
 }
 
-/// A flag for each set. The flags lie in words of a small RAM, with a register bit for each word that says whether it
-/// counts, so all clear in one cycle. A read answers in the same cycle.
+/// A valid flag for each set, all of which clear in one cycle. A read answers in the same cycle.
+///
+/// A RAM cannot be cleared at once, and a register for each set would be large. So the flags lie in the words of a
+/// small RAM, and only each word has a register bit, `live`. A word that is not live reads as zero, and the first flag
+/// that is raised in it overwrites the rest.
 pub struct Flags<'h> {
     words: Memory<'h>,
     live: Wire<'h>,

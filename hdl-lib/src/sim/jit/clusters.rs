@@ -1,4 +1,22 @@
 //! Gathers modules into clusters, which wake and sleep as one.
+//!
+//! In most cycles most of an accelerator stands still, and the simulator saves time by skipping it. To watch each node
+//! for changes would cost more than to run it. Modules are a better size, and the nodes of one tend to be busy
+//! together.
+//!
+//! **Invariant.** For a cluster that is asleep, running it would change nothing: both banks hold the same values for
+//! its registers, and every value that it passes on is what it would compute again.
+//!
+//! **Why it holds.** A cluster is a function of its registers, its RAMs and the values that it reads from others.
+//!
+//! - It is put to sleep only if its last run changed none of its registers. A RAM's write port is among those, and to
+//!   repeat a write changes nothing.
+//! - Whatever makes a value that another cluster reads compares it with the old one, and wakes the readers if it
+//!   differs. For logic that happens in the same settle, where readers run later; for a register, at the edge.
+//! - The inputs are copied by a cluster that never sleeps, and reset wakes all.
+//!
+//! To run a cluster needlessly is harmless. So any grouping gives the same values, and clusters may share a bit of the
+//! 64-bit mask where there are too many.
 
 use crate::netlist::{Netlist, Scope};
 use crate::tuning::sim::FEWEST_CLUSTER_NODES;

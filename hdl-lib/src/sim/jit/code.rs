@@ -72,7 +72,8 @@ impl Code {
         // A slice pattern, unlike an iterator, is no call in a debug build.
         let mut left = &*self.functions;
         while let [(clusters, entry), rest @ ..] = left {
-            // SAFETY: the code uses offsets inside the arrays, fixed or from its tables, and RAM offsets that it has bounded.
+            // SAFETY: the code uses offsets inside the arrays, fixed or from its tables, and RAM offsets that it has
+            // bounded.
             unsafe {
                 if *awake & *clusters != 0 {
                     entry(pins, current, next, memory);

@@ -1,4 +1,21 @@
 //! Finds the operations of a block that matter only while a register's enable is set, so that a branch can skip them.
+//!
+//! Hardware computes a register's next value in every cycle, and drops it unless the register is enabled. Software can
+//! ask first:
+//!
+//! ```text
+//! t = a * b + c                      if enable { r = a * b + c }
+//! r = select(enable, t, r)     →     else      { r = r }
+//! ```
+//!
+//! A pass from the block's end to its start gives each operation an *owner*: the one enable under which all of its
+//! users lie, if there is one. A second pass gathers each enable's operations into a [`Guard`].
+//!
+//! **Invariant.** Whatever reads a guarded operation is in the same guard. So a value that another block reads has no
+//! owner, nor has a write to a RAM, nor the enable itself; and no one can see that an operation was skipped.
+//!
+//! A guard runs in the place of its last operation. Its operands are all ready by then, and nothing outside it waits
+//! for its results, so the order stays valid.
 
 use super::limbs::{Expr, Limb, Register};
 use super::schedule::{Block, Plan};

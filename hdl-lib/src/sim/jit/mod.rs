@@ -1,6 +1,6 @@
 //! The fast engine: the netlist as machine code, of which only the parts that are awake run.
 //!
-//! - Nets become operations on 64-bit limbs (`lower`, `fields`, `wide`, `fold`, `limbs`).
+//! - Nets become operations on 64-bit words, the *limbs* (`lower`, `fields`, `wide`, `fold`, `limbs`).
 //! - Registers live in two banks. A settle reads one and writes the other, so a clock edge only swaps them.
 //! - Modules are gathered into clusters (`clusters`), each with a bit in a mask of those that are awake.
 //!   A value that changes wakes the other clusters that read it. A cluster whose two banks are equal, and whose

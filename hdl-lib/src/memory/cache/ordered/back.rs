@@ -1,4 +1,14 @@
 //! The data of the ordering point: carries out the plans in order, one a cycle, as their lines arrive.
+//!
+//! **Ports.** Turns, plans and lines are pushed into three queues, and cannot be refused. A plan goes once its line has
+//! arrived, if it fetches one, and there is room for its eviction, if it makes one. Two cycles later it retires, and
+//! its port gets the line as it was before the access. Evictions leave as [`Stores`].
+//!
+//! **Invariant.** Each set holds a line and a mask of its dirty parts, as all earlier accesses left them.
+//!
+//! An access is one update of that word. It evicts the old line if the plan says so, fills the parts that are not dirty
+//! from the line that arrived, writes its own data or its atomic's result, and marks that dirty. The [`Table`] forwards
+//! each update to the next, so accesses to one set can follow each other in consecutive cycles.
 
 use super::front::{Plan, STAMP_BITS};
 use super::table::Table;

@@ -1,9 +1,20 @@
-//! The tags of the ordering point: plans each access four cycles after its turn, and never stalls.
+//! The tags of the ordering point: decides what each access evicts and fetches.
 //!
-//! A line must not be fetched while its write-back is unanswered. Evictions are numbered, and each set has the numbers
-//! of its last two as *stamps*, and some bits of the tag of its last *victim*. A fetch waits for the later stamp if its
-//! line may be that victim, and else for the earlier. Numbers wrap, which at worst makes a fetch wait for some other
-//! earlier eviction.
+//! **Ports.** It takes an [`Access`] in any cycle, gives its [`Plan`] four cycles later, and never stalls. Fetches
+//! leave on a stream, in the order of their plans.
+//!
+//! **Invariant.** No line is fetched while its write-back is unanswered. AXI4 would let the read overtake the write.
+//!
+//! **Why it holds.** Searching all write-backs in flight would be costly. But they are answered in order, so it is
+//! enough to number the evictions and to know which number a fetch must wait for. A line is evicted only from its own
+//! set. Each set keeps the numbers of its last two evictions, the *stamps*, and some bits of the tag of its last
+//! *victim*:
+//!
+//! - If those bits match, the line may be that victim, and the fetch waits for the later stamp.
+//! - Otherwise the line left at the earlier stamp or before it, if ever, and the fetch waits for that. It has usually
+//!   been answered long ago, so a plain miss does not wait for the line that was evicted just before.
+//!
+//! Numbers wrap, which at worst makes a fetch wait for some other earlier eviction.
 
 use super::table::Table;
 use crate::memory::cache::sets::{Flags, Sets};
@@ -63,7 +74,8 @@ pub fn build<'h>(access: Access<'h>, sets: Sets, depth: u32, clear: Wire<'h>, wr
         let table = Table::new("tags", width, valid.delayed_state(2), sets.of(line.delayed(1)).delayed(1));
         let [line, reads, writes, strobes] =
             [line, reads, writes, strobes].map(|wire| wire.delayed(2 + Table::LATENCY));
-        // `known` has the parts of the line that were fetched or stored; `listed` says that the set is in `dirty`.
+        // `known` has the parts of the line that were fetched or stored; `dirty` says that any was stored; and `listed`
+        // that the set is queued for the flush.
         let [old_line, victim, later, earlier, known, dirty, listed] = unpack(table.old, layout);
 
         let flags = Flags::new(sets, clear, table.valid, table.address);

@@ -1,9 +1,32 @@
 //! The ordering point of a buffer that is written: a write-back cache with dirty masks, where atomics run.
 //!
-//! The ports take turns, one line a cycle, and the order of the turns is the order of the accesses. So a store has its
-//! acknowledgement with its turn, and atomics that collide never stall. A store fetches nothing; a load of a line that is only
-//! partly there lays the dirty bytes over what arrives. At the end of a launch the sets that were ever dirty take a turn
-//! each, to be written back.
+//! A loop that loads what it has just stored would wait for a write and a read of external memory in each iteration,
+//! and AXI4 has no atomics. So all accesses to such a buffer meet here, on the chip.
+//!
+//! ```text
+//! load ports ───┐               ┌─▶ front: tags ─▶ fetches
+//! store ports ──┼─▶ arbiter ────┤      │ plans        │ arrivals
+//! atomic ports ─┤               │      ▼              ▼
+//! flush ────────┘               └─▶ back: data, atomics ─▶ write-backs, and lines for the ports
+//! ```
+//!
+//! **Ports.** [`MemoryPort`]s of any kind, which take turns at one line a cycle among them; [`Fetches`] and [`Stores`]
+//! towards memory. The start of a launch empties the cache in one cycle. At its end each set that was ever dirty takes
+//! a turn, to be written back, and `busy` stays set until all of those are answered.
+//!
+//! **Invariant.** The order of the turns is the order of the accesses. A byte's newest value is in the cache if it is
+//! dirty there; otherwise it is in memory, or in a write-back on its way there.
+//!
+//! **Why it is right.**
+//!
+//! - A store can be acknowledged at its turn, since whatever follows has a later turn. A load port that holds the line
+//!   is told to forget it.
+//! - An atomic reads and writes its line in one turn, so atomics that collide never stall.
+//! - No write is lost. A store fetches nothing and marks its bytes dirty. A load of a line that is only partly there
+//!   lays the dirty bytes over what arrives, and an eviction writes only the dirty ones.
+//! - No fetch returns stale data: [`front`] holds it back until the line's last write-back has been answered.
+//! - Nothing deadlocks. A turn takes a credit for every queue up to the back, and a port has room for the lines that it
+//!   asks for. A fetch waits only for evictions of earlier turns, and those wait for no later fetch.
 
 mod back;
 mod front;
@@ -29,7 +52,7 @@ pub struct OrderingPoint<'h> {
     pub activity: Activity<'h>,
 }
 
-/// One that takes turns.
+/// A port, or the flush, as the arbiter sees it.
 struct Accessor<'h> {
     lines: Stream<'h>,
     /// Where the line goes, if it is read.
@@ -107,7 +130,8 @@ pub fn build<'h>(
 }
 
 impl<'h> Accessor<'h> {
-    /// Builds `port`. Single lines go `stale` for it only if it reads what was stored.
+    /// Builds `port`. Only a load that follows stores heeds the single lines of `stale`. An atomic keeps no line at
+    /// all.
     fn of(port: &MemoryPort<'h>, base: Wire<'h>, line_bytes: u32, stale: Stale<'h>) -> Self {
         let hw = base.builder();
         let reading = |stale| {
@@ -136,7 +160,7 @@ impl<'h> Accessor<'h> {
         Self::passive(lines)
     }
 
-    /// One that neither reads nor writes: it empties the set of each line.
+    /// An accessor that neither reads nor writes: it evicts what is dirty in the set of each line.
     fn passive(lines: Stream<'h>) -> Self {
         Self { lines, arrivals: None, strobes: None, payload: lines.data.resize(0), atomic: None }
     }

@@ -1,4 +1,15 @@
 //! A block RAM in which one word is read, changed and written in every cycle, at any address.
+//!
+//! **Ports.** An access begins with a pulse and an address, and never stalls. Two cycles later `old` shows the word,
+//! and the caller drives `new` in that same cycle.
+//!
+//! ```text
+//! cycle 0: read the RAM     cycle 1: register the word     cycle 2: old → new, write the RAM
+//! ```
+//!
+//! **Invariant.** `old` is the word as all earlier accesses left it. The RAM's answer lacks only the writes of accesses
+//! that began in the two cycles before. Their addresses are compared, and on a match their `new` is forwarded in its
+//! place, the later one first.
 
 use crate::netlist::{Forward, Wire};
 

@@ -1,7 +1,13 @@
-//! The data of the shared cache: replays the steps as their lines arrive.
+//! The data of the read cache: replays the steps as their lines arrive.
 //!
-//! A step reads its hits before it writes its line, so a line may replace one that the same step uses. Each read port
-//! keeps its answer, and a window is aligned once it has all its lines.
+//! **Ports.** Steps and lines are pushed into two queues, and cannot be refused. One step goes in each cycle, unless it
+//! has a miss whose line is not there yet. A response is a pulse, two cycles after the step that completes its request.
+//!
+//! **Invariant.** Before each step, the banks hold the lines that the tags named before the same step at the front.
+//!
+//! **Why it is right.** A step reads its hits before it writes its line, so a line may replace one that the same step
+//! uses. A request with several misses takes several steps. Each read port keeps its answer meanwhile, so a line that
+//! has been read may be evicted. The last missing line bypasses the banks, and the window is then aligned.
 
 use super::Entry;
 use super::front::{Front, Outcome};

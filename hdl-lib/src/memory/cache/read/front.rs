@@ -1,8 +1,24 @@
-//! The tags of the shared cache: four stages that hash, read the tags, compare them, and settle the misses.
+//! The tags of the read cache: a pipeline of four stages for each port.
 //!
-//! A tag may be replaced after a later request has read it, so each stage watches the replacements go by. A replacement
-//! reaches the arrays and the early stages a cycle after it is chosen. The last stage cannot wait that long, nor has it
-//! time to compare after choosing, so it compares with every candidate at once, unless they are too many.
+//! ```text
+//! hashed ──────────▶ read ───────────▶ compared ─────────▶ last
+//! has its sets       has read tags     compares them       hits, or bids to be the step's miss
+//! ```
+//!
+//! **Ports.** A port's stages move on together, when the last is empty or its request completes. [`Front`] shows the
+//! next step, which is made in each cycle in which `steps` is set.
+//!
+//! **Invariant.** In the last stage, `present` tells which lines of the request the cache holds after all earlier
+//! steps.
+//!
+//! **Why it holds.** A tag may be replaced after a later request has read it, so each stage *snoops*: it compares every
+//! replacement with its own sets, and remembers the latest that matched. A replacement reaches the arrays and the early
+//! stages a cycle after it is chosen. The last stage cannot wait that long, nor has it time to compare after choosing.
+//! So it compares with every candidate at once and then picks the chosen one's result, unless they are too many.
+//!
+//! **Why every request ends.** Ports cannot evict each other's lines for ever. A line that a step fetches is read by
+//! its port in that step or the next, before a replacement can take effect, and is not wanted again. The lowest port
+//! that misses is served first, so others may wait, but only while that one makes progress.
 
 use super::Entry;
 use crate::memory::cache::sets::{Flags, Sets};
@@ -93,7 +109,8 @@ impl<'h> Front<'h> {
                 |entry: &Entry<'h>| Pipeline::new(&Lookup::of(entry, sets, row_bits), entry.advances, &tags, steps);
             let pipelines: Vec<_> = entries.iter().map(pipeline).collect();
 
-            // A fixed priority draws apart ports that miss together. Taking turns would keep them in step.
+            // With a fixed priority, one of two ports that miss together gets ahead, and they then miss at different
+            // times. Round-robin would keep them colliding.
             let chosen = lowest(hw.concat(pipelines.iter().map(|pipeline| pipeline.missing)));
             let fetches = chunks(chosen, pipelines.len() as u32);
             let candidates =
@@ -219,7 +236,7 @@ impl<'h> Snooped<'h> {
 /// One port's way through the stages. Each mask has a bit for each bank.
 struct Pipeline<'h> {
     advances: Forward<'h>,
-    /// The last stage but one, and which of its lines are present but for this cycle's step.
+    /// The last stage but one, and which of its lines are present before this cycle's step.
     compared: Lookup<'h>,
     found: Wire<'h>,
     /// The last stage.

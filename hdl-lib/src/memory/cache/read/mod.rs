@@ -1,9 +1,18 @@
 //! The read cache that the load ports of one buffer share.
 //!
-//! It has a bank for each slot of the widest port's ring, and each port has its own read port on every bank. In each
-//! cycle it makes a *step*, which serves the hits of all ports and one miss. A port that misses too waits, and its
-//! requests queue up; so ports that miss at the same times drift apart until the misses of one overlap the hits of the
-//! others. A hit is answered in thirteen cycles, or in fifteen where there are several ports.
+//! It has a bank for each slot of the widest port's ring, so that all lines of a window are looked up at once. Each
+//! port has its own read port on every bank, which synthesis makes a copy of the data. In each cycle the cache makes a
+//! *step*, which serves the hits of all ports and one miss. Another port that misses waits, and its requests queue up;
+//! so ports that miss at the same times drift apart until the misses of one overlap the hits of the others.
+//!
+//! **Ports.** Load [`MemoryPort`]s, each at a request a cycle, and [`Fetches`] for the misses. A hit is answered in
+//! thirteen cycles, or in fifteen where there are several ports. A pulse on `clear` empties the cache in one cycle.
+//!
+//! **Invariant.** That of [both caches](super): the back repeats the front's steps in order. Nothing that these ports
+//! read is written during a launch, so no line goes stale.
+//!
+//! **Why it cannot deadlock.** A request enters only with room for its response, and a step is made only with room for
+//! its line. So the back waits for nothing but memory, whichever responses the datapath takes.
 
 mod back;
 mod front;
