@@ -189,7 +189,7 @@ impl Addresses {
             () if 1 << pins.get(size) != word_bytes => "is not of the full width",
             () if pins.get(kind) != INCR => "is not INCR",
             () if pins.is_set(id) || pins.is_set(lock) => "has an id or a lock",
-            () if address % word_bytes != 0 => "is not aligned to the bus",
+            () if !address.is_multiple_of(word_bytes) => "is not aligned to the bus",
             () if address % PAGE_BYTES + beats * word_bytes > PAGE_BYTES => "crosses a 4 KiB line",
             () if beats > u64::from(self.limits.burst_beats) => "is longer than the port allows",
             () if address > crate::mask(self.limits.address_bits) => "is beyond the port's addresses",
