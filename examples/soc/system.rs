@@ -81,7 +81,7 @@ impl System {
     }
 }
 
-/// The offsets are those of `docs/hardware-interface.md`.
+/// The offsets are those of `docs/reference/hardware-interface.md`.
 pub fn register_writes(a: f32, n: u32) -> Vec<(u32, u32)> {
     let sizes = (0x18..).step_by(4).zip([n, 1, 1, 1, 1, 1, n, 1, 1]);
     let arguments = [(0x40, f32::to_bits(a)), (0x48, 0), (0x50, n), (0x58, 4 * n), (0x60, n)];

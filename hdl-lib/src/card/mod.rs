@@ -32,7 +32,7 @@ mod requests;
 mod uplink;
 
 pub use descriptor::{ALL, Descriptor, LONGEST_MOVE, MOST_CHANNELS, Move, Placement, Written};
-pub use pacer::Pacer;
+pub use pacer::{Pacer, Share};
 
 use crate::memory::{self, Buffer, Bus, MemorySystem};
 use crate::netlist::{Builder, Probe, Wire};
@@ -104,17 +104,27 @@ pub struct CardProbes {
     pub spills: Vec<Probe>,
 }
 
+/// What begins and ends the work of a card.
+#[derive(Clone, Copy)]
+pub struct Pulses<'h> {
+    /// The host has set the start bit. The kernel itself starts later, at [`Pacer::start`].
+    pub launch: Wire<'h>,
+    /// The kernel has had its last response, as in [`memory::build`].
+    pub finish: Wire<'h>,
+}
+
 /// Builds the memory system for `buffers`, each of which has base zero and a master of its own. The channels,
 /// the banks and the link take the place of those masters.
 ///
-/// From a pulse on `launch` it follows descriptors, and it is done after the last. `finish` is as in
-/// [`memory::build`]. Its error is an access outside the words that a channel was given.
+/// From a pulse on `launch` it follows descriptors, and it is done after the last. Its error is an access outside the
+/// words that a channel was given.
 pub fn build<'h>(
     hw: &'h Builder,
-    (wiring, bus): (Wiring, Bus),
+    wiring: Wiring,
+    bus: Bus,
     specs: &[ChannelSpec],
     pacer: Pacer<'h>,
-    [launch, finish]: [Wire<'h>; 2],
+    Pulses { launch, finish }: Pulses<'h>,
     buffers: Vec<Buffer<'h>>,
 ) -> (MemorySystem<'h>, CardProbes) {
     let bus = Bus { masters: buffers.len() as u32, ..bus };

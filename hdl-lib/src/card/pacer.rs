@@ -61,9 +61,10 @@ impl<'h> Pacer<'h> {
         *self.start
     }
 
-    /// The start and the end of a counter of the outermost loop.
-    pub fn share(&self, counter: usize) -> [Wire<'h>; 2] {
-        self.shares[counter].map(|end| *end)
+    /// This FPGA's share of a counter of the outermost loop.
+    pub fn share(&self, counter: usize) -> Share<'h> {
+        let [start, end] = self.shares[counter];
+        Share { start: *start, end: *end }
     }
 
     /// Passes on the iterations that every channel permits.
@@ -75,7 +76,7 @@ impl<'h> Pacer<'h> {
     }
 
     /// Adds a compute unit, by the pulse at the end of each of its iterations. Compute units take iterations in turn.
-    pub fn add_unit(&mut self, retires: Wire<'h>) {
+    pub fn add_compute_unit(&mut self, retires: Wire<'h>) {
         self.retires.push(retires);
     }
 

@@ -15,4 +15,4 @@ pub use gate::{Claim, gate};
 pub use reorder::reorder;
 pub use sequencer::{Bounds, Counter, ExitCondition, Policy, Sequencer, Token};
 pub use stream::{Outlet, Stream};
-pub use two_write_ram::TwoWriteRam;
+pub use two_write_ram::{RamWrite, TwoWriteRam};

@@ -19,6 +19,14 @@ pub struct TwoWriteRam<'h> {
     replicas: [Replica<'h>; 2],
 }
 
+/// What one write port does in this cycle.
+#[derive(Clone, Copy)]
+pub struct RamWrite<'h> {
+    pub enable: Wire<'h>,
+    pub address: Wire<'h>,
+    pub word: Wire<'h>,
+}
+
 /// The copy of the words that one write port keeps.
 struct Replica<'h> {
     words: Memory<'h>,
@@ -48,10 +56,10 @@ impl<'h> TwoWriteRam<'h> {
         (is_fresh[1] | !is_fresh[0] & (marks[0] ^ marks[1])).mux(words[1], words[0])
     }
 
-    /// Connects both ports, each given as its enable, address and word.
-    pub fn write(&self, writes: [[Wire<'h>; 3]; 2]) {
+    /// Connects both write ports.
+    pub fn write(&self, writes: [RamWrite<'h>; 2]) {
         let new_marks = [(); 2].map(|()| self.hw.forward(1));
-        for (number, [enable, address, word]) in writes.into_iter().enumerate() {
+        for (number, RamWrite { enable, address, word }) in writes.into_iter().enumerate() {
             let own = &self.replicas[number];
             let other = &self.replicas[1 - number];
             own.words.write(enable, address, word);

@@ -11,7 +11,7 @@ use crate::dataflow::KnownBits;
 use crate::ir::{Atomic, MemoryData, MemoryKind};
 use crate::plan::{Banks, WritePort};
 use hdl_lib::netlist::{self, Builder, Forward, Scope, Wire};
-use hdl_lib::parts::TwoWriteRam;
+use hdl_lib::parts::{RamWrite, TwoWriteRam};
 use std::collections::BTreeMap;
 
 pub(super) struct Array<'h, 'p> {
@@ -130,14 +130,16 @@ impl<'h, 'p> Array<'h, 'p> {
                     let address = port.request.resize(banks.index_bits + banks.slot_bits);
                     let chooser = pattern.mask & !banks.mask;
                     let is_here = gather(address, chooser).equals(gather(address.like(pattern.bits), chooser));
-                    Some([
-                        *port.enable & is_here,
-                        within_copy(banks, address, pattern),
-                        port.request.above(address.width()),
-                    ])
+                    Some(RamWrite {
+                        enable: *port.enable & is_here,
+                        address: within_copy(banks, address, pattern),
+                        word: port.request.above(address.width()),
+                    })
                 };
                 match (copy, write(false), write(true)) {
-                    (Words::OnePort(ram), Some([enable, address, word]), _) => ram.write(enable, address, word),
+                    (Words::OnePort(ram), Some(RamWrite { enable, address, word }), _) => {
+                        ram.write(enable, address, word)
+                    }
                     (Words::TwoPorts(ram), Some(first), Some(second)) => ram.write([first, second]),
                     _ => {}
                 }

@@ -5,7 +5,7 @@ use super::{Channel, Layout};
 use crate::core::{Admitted, FlowControl};
 use crate::dataflow::Header;
 use crate::system::{Demand, Kind};
-use hdl_lib::card::{self, CardProbes, ChannelSpec, Pacer};
+use hdl_lib::card::{self, CardProbes, ChannelSpec, Pacer, Pulses};
 use hdl_lib::memory::{Buffer, MemorySystem};
 use hdl_lib::netlist::{Builder, Wire};
 use hdl_lib::parts::{Counter, Stream};
@@ -27,7 +27,8 @@ impl<'h> FlowControl<'h> for OnCard<'h, '_> {
             return counter;
         }
         let step = counter.step;
-        let [start, end] = self.pacer.share(position).map(|end| end.resize(step.width()));
+        let share = self.pacer.share(position);
+        let [start, end] = [share.start, share.end].map(|end| end.resize(step.width()));
         Counter { start, limit: (end - (step << 1)).delayed(1), step, is_single: (start + step).equals(end).delayed(1) }
     }
 
@@ -38,7 +39,7 @@ impl<'h> FlowControl<'h> for OnCard<'h, '_> {
 
     fn retire(&mut self, header: &Header, retires: Wire<'h>) {
         if self.layout.paces(header) {
-            self.pacer.add_unit(retires);
+            self.pacer.add_compute_unit(retires);
         }
     }
 }
@@ -65,7 +66,7 @@ impl<'h> Kind<'h> for OnCard<'h, '_> {
         let buffers = (0..).zip(buffers).map(on_own_master).collect();
         let wiring = self.layout.card.facts().wiring();
         let (memory, probes) =
-            card::build(launch.builder(), (wiring, bus), &specs, self.pacer, [launch, finish], buffers);
+            card::build(launch.builder(), wiring, bus, &specs, self.pacer, Pulses { launch, finish }, buffers);
         (memory, Some(probes))
     }
 }
