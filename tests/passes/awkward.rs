@@ -13,7 +13,7 @@ fn words(count: u32) -> Vec<u32> {
 
 /// All reach the barrier once, but not in the same iteration.
 #[kernel(group = [6])]
-fn meet_out_of_step(v: &mut [u32]) {
+pub fn meet_out_of_step(v: &mut [u32]) {
     let (me, mut seen) = (local_id(0), v[global_id(0)]);
     for turn in 0..3 {
         if turn == me % 3 {
@@ -28,7 +28,7 @@ fn meet_out_of_step(v: &mut [u32]) {
 }
 
 #[kernel(group = [4])]
-fn some_leave_early(v: &mut [u32]) {
+pub fn some_leave_early(v: &mut [u32]) {
     if v[local_id(0)] == 0 {
         return;
     }
@@ -51,7 +51,7 @@ fn barriers_under_divergent_control() -> Result<()> {
 
 /// The group goes on while a flag in local memory says so, and each work-item swaps two values of its own.
 #[kernel]
-fn settle(v: &mut [u32]) {
+pub fn settle(v: &mut [u32]) {
     #[local]
     let mut again: [bool; 1];
     let at = global_id(1) * global_size(0) + global_id(0);
@@ -83,7 +83,7 @@ fn values_and_arrays_across_barriers_in_a_free_group() -> Result<()> {
 }
 
 #[kernel(group = [16])]
-fn scan(v: &mut [u32]) {
+pub fn scan(v: &mut [u32]) {
     #[local]
     let mut shared: [u32; 16];
     let (me, mut sum, mut distance) = (local_id(0), v[global_id(0)], 1);
@@ -109,7 +109,7 @@ fn a_while_loop_around_barriers_keeps_its_value_in_one_context() -> Result<()> {
 }
 
 #[kernel]
-fn uneven_loops(v: &mut [u32]) {
+pub fn uneven_loops(v: &mut [u32]) {
     let i = global_id(0);
     let mut sum = 0u32;
     #[unroll(3)]
@@ -128,7 +128,7 @@ fn uneven_loops(v: &mut [u32]) {
 }
 
 #[kernel(group = [1])]
-fn near_the_top(first: u8, out: &mut [u32; 2]) {
+pub fn near_the_top(first: u8, out: &mut [u32; 2]) {
     #[unroll(4)]
     for byte in (first..255).step_by(100) {
         out[0] += u32::from(byte);
@@ -152,7 +152,7 @@ fn loops_that_end_unevenly() -> Result<()> {
 }
 
 #[kernel(group = [1])]
-fn fibonacci(v: &mut [u32], count: &mut [u32], at: usize) {
+pub fn fibonacci(v: &mut [u32], count: &mut [u32], at: usize) {
     for i in 2..v.len() {
         v[i] = v[i - 1].wrapping_add(v[i - 2]) ^ v[i];
         if v[i] == 77 {
@@ -176,7 +176,7 @@ fn words_that_are_read_early_stay_inside_their_buffers() -> Result<()> {
 }
 
 #[kernel]
-fn either_buffer(short: &[u32], long: &[u32], out: &mut [u32]) {
+pub fn either_buffer(short: &[u32], long: &[u32], out: &mut [u32]) {
     let chosen = if out.len() > 100 { short } else { long };
     out[global_id(0)] = chosen[5000];
 }
@@ -188,7 +188,7 @@ fn a_load_through_a_choice_of_buffers_stays_inside_each() -> Result<()> {
 }
 
 #[kernel(group = [1])]
-fn leapfrog(pairs: &mut [[u32; 2]]) {
+pub fn leapfrog(pairs: &mut [[u32; 2]]) {
     for i in (0..pairs.len() - 1).rev() {
         let [a, b] = pairs[i + 1];
         pairs[i] = [b ^ pairs[i][0], a.wrapping_add(b)];
@@ -196,7 +196,7 @@ fn leapfrog(pairs: &mut [[u32; 2]]) {
 }
 
 #[test]
-fn each_field_of_a_falling_recurrence_has_its_own_tunnel() -> Result<()> {
+fn each_field_of_a_falling_recurrence_is_forwarded() -> Result<()> {
     let mut pairs: Vec<[u32; 2]> = words(500).into_iter().map(|word| [word, 3]).collect();
     let run = leapfrog::compile(&Config::default())?.verify(NdRange::single(), (&mut pairs,))?;
     assert!(run.cycles() < 4 * 500, "{} cycles", run.cycles());
@@ -204,7 +204,7 @@ fn each_field_of_a_falling_recurrence_has_its_own_tunnel() -> Result<()> {
 }
 
 #[kernel]
-fn tally(x: &[u32], unsigned: &mut [u32; 7], signed: &mut [i32; 2], tickets: &mut [u32]) {
+pub fn tally(x: &[u32], unsigned: &mut [u32; 7], signed: &mut [i32; 2], tickets: &mut [u32]) {
     let word = x[global_id(0)];
     if word % 3 != 0 {
         tickets[global_id(0)] = atomic_sub(&mut unsigned[0], 1);
@@ -234,7 +234,7 @@ fn lanes_share_an_atomic_operation_on_one_word() -> Result<()> {
 }
 
 #[kernel]
-fn by_constants(x: &[u32], out: &mut [[u32; 8]]) {
+pub fn by_constants(x: &[u32], out: &mut [[u32; 8]]) {
     let word = x[global_id(0)];
     let (signed, float) = (word as i32, f32::from_bits(word & !(1 << 30)));
     out[global_id(0)] = [
@@ -259,7 +259,7 @@ fn arithmetic_with_constants_is_exact() -> Result<()> {
 
 /// The loads after the first run ahead, and at the end of the text they lie outside it.
 #[kernel]
-fn word_lengths(text: &[u8], lengths: &mut [u8]) {
+pub fn word_lengths(text: &[u8], lengths: &mut [u8]) {
     let mut length = 0;
     for offset in 0..6 {
         if text[global_id(0) + offset] == b' ' {
@@ -283,7 +283,7 @@ fn loads_that_run_ahead_with_their_neighbours() -> Result<()> {
 }
 
 #[kernel(group = [16, 16])]
-fn blur_with_halo(image: &[u32], out: &mut [u32], n: i32) {
+pub fn blur_with_halo(image: &[u32], out: &mut [u32], n: i32) {
     #[local]
     let mut tile: [[u32; 18]; 18];
     let (column, row, x, y) = (local_id(0) + 1, local_id(1) + 1, global_id(0) as i32, global_id(1) as i32);
@@ -316,7 +316,7 @@ fn a_halo_costs_only_its_own_work_items() -> Result<()> {
 }
 
 #[kernel]
-fn divide_by_wider(a: &[u8], b: &[u64], out: &mut [[u64; 2]]) {
+pub fn divide_by_wider(a: &[u8], b: &[u64], out: &mut [[u64; 2]]) {
     let (a, b) = (u64::from(a[global_id(0)]), b[global_id(1)]);
     out[global_id(1) * 4 + global_id(0)] = [a / b, a % b];
 }

@@ -5,7 +5,7 @@ use sopencl::{Result, prelude::*};
 macro_rules! guarded {
     ($name:ident: |$x:ident, $y:ident, $step:ident, $far:ident| $($guard:expr),*) => {
         #[kernel(group = [8, 2])]
-        fn $name(v: &mut [u32], $step: i8, $far: u64) {
+        pub fn $name(v: &mut [u32], $step: i8, $far: u64) {
             let ($x, $y) = (local_id(0), local_id(1));
             $(
                 if $guard {
@@ -43,7 +43,7 @@ fn guards_of_every_form() -> Result<()> {
 }
 
 #[kernel(group = [256])]
-fn tree_sum(x: &[u32], sums: &mut [u32]) {
+pub fn tree_sum(x: &[u32], sums: &mut [u32]) {
     #[local]
     let mut partial: [u32; 256];
     let (me, mut half) = (local_id(0), 128);

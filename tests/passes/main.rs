@@ -1,9 +1,11 @@
-//! What each pass makes of real kernels, and that the hardware of awkward ones still gives rustc's results.
+//! Real kernels through the passes: how far they may grow, that their IR reads back, and that the hardware of awkward
+//! ones still gives rustc's results. Each pass alone is tested in `sopencl-compiler/tests/filetests`.
 
 mod awkward;
 mod clipping;
 mod limits;
 mod snapshots;
+mod text;
 
 use sopencl::__private::{Kernel, source};
 use sopencl::{Result, prelude::*};

@@ -2,14 +2,19 @@
 //!
 //! A value is a word of 1 to 64 bits with no other type. It is a constant, or is defined once and is visible from
 //! there to the end of its block, nested blocks included.
+//!
+//! A kernel prints as text, and [`parse`] reads that back. Its documentation shows the form.
 
 mod interpret;
+mod parse;
 mod print;
+mod syntax;
 mod values;
 mod verify;
 mod visit;
 
 pub use interpret::interpret;
+pub use parse::parse;
 pub use print::mnemonic;
 pub use values::{Value, Values};
 pub use verify::verify;
@@ -191,7 +196,7 @@ pub struct If {
     pub merges: Vec<Merge>,
 }
 
-/// A value that an [`If`] defines from the ends of its two blocks.
+/// A value that an [`If`] defines from the ends of its two blocks: a phi where they join.
 #[derive(Clone, Copy, Debug)]
 pub struct Merge {
     pub result: Value,
@@ -206,7 +211,7 @@ pub struct Loop {
     pub kind: LoopKind,
     /// A constant one until predication.
     pub guard: Value,
-    /// An odometer: the first runs fastest. A sequential loop has at most one.
+    /// They count as nested loops would, with the first one innermost. A sequential loop has at most one.
     pub counters: Vec<Counter>,
     pub carried: Vec<Carried>,
     pub body: Block,
@@ -242,7 +247,15 @@ pub struct Counter {
     pub step: Value,
 }
 
-/// A value that passes from one iteration to the next.
+/// The start, end and step of a [`Counter`].
+#[derive(Clone, Copy, Debug)]
+pub struct Bounds {
+    pub start: Value,
+    pub end: Value,
+    pub step: Value,
+}
+
+/// A value that passes from one iteration to the next: a phi at the head of the loop.
 #[derive(Clone, Copy, Debug)]
 pub struct Carried {
     /// Defined in the body: `init` in the first iteration, then the previous one's `next`.

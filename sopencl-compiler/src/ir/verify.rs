@@ -10,12 +10,24 @@ use super::{
     Access, Expr, Form, If, Kernel, Loop, LoopKind, Memory, MemoryKind, Operator, Query, Sharing, Stmt, StmtKind, Value,
 };
 use crate::interface::signature::ParamKind;
-use crate::{Error, Result, Site};
+use crate::{Error, Site};
 use cranelift_entity::EntitySet;
 use hdl_lib::bits_for;
 
 /// Fails with an internal error at the first statement that breaks an invariant.
-pub fn verify(kernel: &Kernel) -> Result<()> {
+pub fn verify(kernel: &Kernel) -> crate::Result<()> {
+    find_violation(kernel).map_or(Ok(()), |violation| Err(Error::internal(violation.site, violation.message)))
+}
+
+/// A broken invariant. It is the compiler's fault after a pass, but the author's in a kernel that was parsed.
+pub(super) struct Violation {
+    pub site: Site,
+    pub message: String,
+}
+
+type Result<T> = std::result::Result<T, Violation>;
+
+pub(super) fn find_violation(kernel: &Kernel) -> Option<Violation> {
     let mut verifier = Verifier {
         kernel,
         site: kernel.signature.site,
@@ -24,7 +36,7 @@ pub fn verify(kernel: &Kernel) -> Result<()> {
         declared: EntitySet::new(),
         depth: 0,
     };
-    verifier.block(&kernel.body, &[], &[])
+    verifier.block(&kernel.body, &[], &[]).err()
 }
 
 struct Verifier<'k> {
@@ -39,7 +51,7 @@ struct Verifier<'k> {
 macro_rules! ensure {
     ($verifier:ident, $condition:expr, $($message:tt)+) => {
         if !$condition {
-            return Err(Error::internal($verifier.site, format_args!($($message)+)));
+            return Err(Violation { site: $verifier.site, message: format!($($message)+) });
         }
     };
 }
@@ -136,7 +148,8 @@ impl Verifier<'_> {
                 widths.get(..operands.len()).is_some_and(|widths| suits(operator, widths, width))
             }
             Expr::Argument { param, byte } => {
-                matches!(kind_of(param), Some(ParamKind::Value { bytes }) if byte + width.div_ceil(8) <= bytes)
+                let end = u64::from(byte) + u64::from(width.div_ceil(8));
+                matches!(kind_of(param), Some(ParamKind::Value { bytes }) if end <= u64::from(bytes))
             }
             Expr::Length(param) => width == 32 && matches!(kind_of(param), Some(ParamKind::Buffer { .. })),
             Expr::Query(query, dimension) => {
@@ -204,7 +217,8 @@ impl Verifier<'_> {
         ensure!(self, is_well_formed, "a malformed {:?} loop", repeat.kind);
         self.read_sized(repeat.guard, 1)?;
         ensure!(self, self.width(repeat.stop) == 1, "{} is no condition", repeat.stop);
-        let (mut parameters, mut outputs) = (Vec::new(), vec![repeat.stop]);
+        let mut parameters = Vec::new();
+        let mut outputs = vec![repeat.stop];
         for counter in &repeat.counters {
             for bound in [counter.start, counter.end, counter.step] {
                 self.read_sized(bound, self.width(counter.index))?;
