@@ -1,17 +1,27 @@
 //! Values as sums of other values, which is how indices are compared.
+//!
+//! To merge or reorder accesses, a pass must know that `x[4 * (i + 1)]` lies three words after `x[4 * i + 1]`. So each
+//! value gets an *affine form*: a constant plus multiples of other values, its *terms*. Here the forms are `4i + 4` and
+//! `4i + 1`. Forms with the same terms differ by a constant.
+//!
+//! The invariant is that a value, read as unsigned, equals its form modulo 2^[`Affine::bits`], on every path. A term
+//! stands for what that value is at the moment, so forms from two iterations of a loop cannot simply be subtracted.
+//!
+//! The danger is wrapping: in 8 bits, `i + 1` is not one more than `i` if `i` is 255. An operation at least as wide as
+//! the modulus can only lose multiples of the modulus, which changes nothing. A narrower one is looked into only if the
+//! ranges of its operands show how much it loses. Any other value is its own only term, which is always true. Operands
+//! are defined before their users, and carried values are not looked into, so one walk finds every form.
 
 use super::Ranges;
+use crate::config::tuning::analysis::MOST_AFFINE_TERMS;
 use crate::ir::{Expr, Kernel, Operator, StmtKind, Value, Values, walk};
 use cranelift_entity::SecondaryMap;
 use hdl_lib::{mask, signed};
 
-/// A longer sum counts as opaque, which keeps the analysis linear.
-const MOST_TERMS: usize = 12;
-
 /// `constant` plus each value times its coefficient, in wrapping arithmetic. Values count as unsigned.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Affine {
-    /// Sorted by value. No coefficient is zero.
+    /// Each value with its coefficient, sorted by value. No coefficient is zero.
     pub terms: Vec<(Value, u64)>,
     pub constant: u64,
     /// It holds modulo two to this power.
@@ -29,14 +39,14 @@ impl Affine {
     }
 
     pub fn coefficient(&self, value: Value) -> i64 {
-        self.terms.iter().find(|term| term.0 == value).map_or(0, |term| term.1 as i64)
+        self.terms.iter().find(|&&(term, _)| term == value).map_or(0, |&(_, coefficient)| coefficient as i64)
     }
 
     /// `self + other * factor`.
     pub(super) fn plus(mut self, other: Self, factor: u64) -> Self {
         for (value, coefficient) in other.terms {
             let added = coefficient.wrapping_mul(factor);
-            match self.terms.binary_search_by_key(&value, |term| term.0) {
+            match self.terms.binary_search_by_key(&value, |&(term, _)| term) {
                 Ok(position) => self.terms[position].1 = self.terms[position].1.wrapping_add(added),
                 Err(position) => self.terms.insert(position, (value, added)),
             }
@@ -75,7 +85,7 @@ impl<'k> Affines<'k> {
         walk(&kernel.body, &mut |stmt| {
             if let StmtKind::Let { result, expr: Expr::Apply(operator, operands) } = &stmt.kind {
                 let sum = affines.apply(*operator, operands, kernel.values.width(*result), ranges);
-                affines.sums[*result] = sum.filter(|sum| sum.terms.len() <= MOST_TERMS);
+                affines.sums[*result] = sum.filter(|sum| sum.terms.len() <= MOST_AFFINE_TERMS);
             }
         });
         affines

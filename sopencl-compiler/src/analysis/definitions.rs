@@ -1,10 +1,23 @@
 //! The operator behind each value, and what conditions imply by their form alone.
+//!
+//! After predication, passes keep asking how two guards relate. A load under `a & b` may take its word from a store
+//! under `a`, because the first guard implies the second. Deciding that in general is as hard as satisfiability, so
+//! [`Definitions::implies`] only takes `not`, `and` and `or` apart, and knows nothing of what a comparison means.
+//!
+//! The invariant is that "yes" is always true, and "no" only means "not shown". A value is defined once, so its
+//! definition holds wherever it is visible, and each step of the search is a law of logic:
+//!
+//! - A condition implies itself.
+//! - `p` implies `a & b` if it implies both, and `a | b` if it implies either.
+//! - `a & b` implies `q` if either does, and `a | b` implies `q` if both do.
+//! - A clear `and` is an `or` of clear parts, and a clear `or` is an `and` of them.
+//!
+//! The search ends at a fixed depth. [`Definitions::assuming`] ends because each step goes from a value to one of its
+//! operands, which was defined earlier.
 
+use crate::config::tuning::analysis::IMPLICATION_DEPTH;
 use crate::ir::{Expr, Kernel, Operator, StmtKind, Value, walk};
 use cranelift_entity::SecondaryMap;
-
-/// How many operators deep [`Definitions::implies`] looks.
-const IMPLICATION_DEPTH: u32 = 4;
 
 #[derive(Default)]
 pub struct Definitions(SecondaryMap<Value, Option<Definition>>);
@@ -15,9 +28,20 @@ struct Definition {
     operands: Vec<Value>,
 }
 
-/// A condition, and whether it is taken as set or as clear.
-type Literal = (Value, bool);
+/// The statement that a one-bit value is set, or that it is clear.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Literal {
+    condition: Value,
+    is_set: bool,
+}
 
+impl Literal {
+    pub fn new(condition: Value, is_set: bool) -> Self {
+        Self { condition, is_set }
+    }
+}
+
+/// A literal as a conjunction or a disjunction of two others, or as neither.
 enum Junction {
     All([Literal; 2]),
     Any([Literal; 2]),
@@ -57,7 +81,7 @@ impl Definitions {
 
     /// A value that equals `value` wherever `fact` holds, found by leaving out the choices that it decides.
     pub fn assuming(&self, fact: Literal, mut value: Value) -> Value {
-        let is = |condition, is_set| self.implies(fact, (condition, is_set));
+        let is = |condition, is_set| self.implies(fact, Literal::new(condition, is_set));
         loop {
             value = match self.get(value) {
                 Some((Operator::Select, &[condition, a, _])) if is(condition, true) => a,
@@ -91,20 +115,20 @@ impl Definitions {
         }
     }
 
-    fn without_not(&self, (value, is_set): Literal) -> Literal {
-        match self.get(value) {
-            Some((Operator::Not, &[inner])) => (inner, !is_set),
-            _ => (value, is_set),
+    fn without_not(&self, literal: Literal) -> Literal {
+        match self.get(literal.condition) {
+            Some((Operator::Not, &[inner])) => Literal::new(inner, !literal.is_set),
+            _ => literal,
         }
     }
 
-    fn junction(&self, (value, is_set): Literal) -> Junction {
-        match (self.get(value), is_set) {
+    fn junction(&self, Literal { condition, is_set }: Literal) -> Junction {
+        match (self.get(condition), is_set) {
             (Some((Operator::And, &[a, b])), true) | (Some((Operator::Or, &[a, b])), false) => {
-                Junction::All([a, b].map(|part| self.without_not((part, is_set))))
+                Junction::All([a, b].map(|part| self.without_not(Literal::new(part, is_set))))
             }
             (Some((Operator::And | Operator::Or, &[a, b])), _) => {
-                Junction::Any([a, b].map(|part| self.without_not((part, is_set))))
+                Junction::Any([a, b].map(|part| self.without_not(Literal::new(part, is_set))))
             }
             _ => Junction::Atom,
         }

@@ -1,4 +1,12 @@
-//! What a stretch of code touches.
+//! What a piece of code reads, writes and defines.
+//!
+//! Before a pass moves a load past some code, it must know that the code leaves that memory alone. The invariant is
+//! that whatever the code may do, on any path, is listed: every statement at every depth counts, whatever its guard.
+//!
+//! A set of memories is all the alias analysis that this takes. Each access names its memory, and no two memories
+//! overlap where one is written: arrays are apart by construction, and Rust's borrow rules keep a `&mut` buffer apart
+//! from every other. What other work-items write is not listed. That may become visible at a barrier, so callers also
+//! look at [`Effects::has_barrier`].
 
 use crate::ir::{Loop, Memory, Stmt, StmtKind, Value, walk};
 use cranelift_entity::EntitySet;

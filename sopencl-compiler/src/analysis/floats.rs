@@ -1,20 +1,24 @@
 //! Bounds on floats, such as that `x.fract() * TAU` is between −6.3 and 6.3.
 //!
-//! A bound says that a value is in an interval *or is NaN*, since nearly any operation may give a NaN. Like a range,
-//! it holds on every path. Rounding never reverses the order of two results, so an operator that is monotonic in each
-//! operand has its extremes at the ends of their intervals, and is simply evaluated there.
+//! A [`Range`] of bits learns nothing from float arithmetic. Yet if an angle is known to be small, its exponent has few
+//! bits, and a sine needs little of its table. So floats get intervals of their own, which feed back into the ranges.
 //!
-//! Where `min` or `max` with a constant has removed the NaN, a bound becomes a [`Range`] of bits. That is how the
-//! exponent of a small angle comes to have few bits, and a sine needs little of its table.
+//! The invariant is that a value is in its interval *or is NaN*, since nearly any operation may give a NaN. Like a
+//! range, this holds on every path. Rounding never reverses the order of two results, so an operator that is monotonic
+//! in each operand has its extremes at the ends of their intervals, and is simply evaluated there.
+//!
+//! `min` or `max` with a constant removes the NaN. If the interval is then above zero, it is also a range of bits,
+//! because positive floats are in the same order as their bits.
+//!
+//! There is no search for a fixed point. Every interval starts as "anything", which is true, and each step derives a
+//! true interval from true ones. So the analysis may stop at any time, and does after two sweeps.
 
 use super::{Definitions, Range, Ranges};
+use crate::config::tuning::analysis::FLOAT_SEARCH_DEPTH;
 use crate::ir::{Expr, Kernel, Operator, Stmt, StmtKind, Value};
 use cranelift_entity::SecondaryMap;
 use hdl_lib::arith::Word;
 use hdl_lib::{mask, signed};
-
-/// How many operators deep a condition, or an integer's sign, is followed.
-const DEPTH: u32 = 3;
 
 /// Zeros of both signs count as one number. It is empty for a constant NaN.
 #[derive(Clone, Copy)]
@@ -58,7 +62,8 @@ fn encode(number: f64, width: u32) -> u64 {
 
 /// The ranges of the results of `min` and `max` that are surely positive numbers.
 pub(super) fn positive_ranges(kernel: &Kernel, ranges: &Ranges) -> Vec<(Value, Range)> {
-    let (definitions, intervals) = (Definitions::of(kernel), SecondaryMap::with_default(Interval::ANY));
+    let definitions = Definitions::of(kernel);
+    let intervals = SecondaryMap::with_default(Interval::ANY);
     let mut floats = Floats { kernel, ranges, definitions, intervals, positive: Vec::new() };
     // Carried values may be anything at first. The second sweep uses what the first found of their next values.
     floats.block(&kernel.body);
@@ -82,7 +87,8 @@ impl Floats<'_> {
     }
 
     fn get(&self, value: Value) -> Interval {
-        let (range, width) = (self.ranges.get(value), self.width(value));
+        let range = self.ranges.get(value);
+        let width = self.width(value);
         match range.as_constant() {
             Some(bits) => Interval::around([decode(bits, width)]),
             // Positive floats are in the order of their bits.
@@ -157,12 +163,15 @@ impl Floats<'_> {
             }
             (IntToFloat { signed }, &[a]) => {
                 let Range { min, max, .. } = self.ranges.get(a);
-                let ends = if signed { self.signed_ends(a, DEPTH) } else { [min.into(), max.into()] };
+                let ends = if signed { self.signed_ends(a, FLOAT_SEARCH_DEPTH) } else { [min.into(), max.into()] };
                 Interval::around(ends.map(|end| if width == 32 { (end as f32).into() } else { end as f64 }))
             }
-            (Select, &[condition, a, b]) => {
-                self.given(condition, true, a, DEPTH).union(self.given(condition, false, b, DEPTH))
-            }
+            (Select, &[condition, a, b]) => self.given(condition, true, a, FLOAT_SEARCH_DEPTH).union(self.given(
+                condition,
+                false,
+                b,
+                FLOAT_SEARCH_DEPTH,
+            )),
             // `abs`, which is wiring by now.
             (Bits { low: 0 }, &[cut]) if self.width(cut) == width - 1 => {
                 let [whole] = self.definitions.operands(cut, operator).filter(|&[whole]| self.width(whole) == width)?;
@@ -208,11 +217,13 @@ impl Floats<'_> {
 
     /// The least and the greatest of an integer with a sign, of which a range knows little once it may be negative.
     fn signed_ends(&self, value: Value, depth: u32) -> [i128; 2] {
-        let (range, width) = (self.ranges.get(value), self.width(value));
+        let range = self.ranges.get(value);
+        let width = self.width(value);
         if range.min >> (width - 1) == range.max >> (width - 1) {
             return [range.min, range.max].map(|bits| signed(bits, width).into());
         }
-        let (most, ends) = (i128::from(mask(width - 1)), |operand| self.signed_ends(operand, depth - 1));
+        let most = i128::from(mask(width - 1));
+        let ends = |operand| self.signed_ends(operand, depth - 1);
         let [low, high] = match self.definitions.get(value).filter(|_| depth > 0) {
             Some((Operator::SignExtend, &[a])) => ends(a),
             Some((Operator::Add, &[a, b])) => [0, 1].map(|end| ends(a)[end] + ends(b)[end]),

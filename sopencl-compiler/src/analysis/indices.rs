@@ -1,12 +1,16 @@
 //! Tells when two accesses are surely a constant distance apart, so that one may stand in for the other.
 //!
 //! Index arithmetic wraps, so [`Affines::low_words`] knows an index only modulo 2³². That shows that two indices
-//! differ, but not that they are equal: `x[i]` and `x[i + (1 << 32)]` have the same low word.
+//! differ, but not that they are equal: `x[i]` and `x[i + (1 << 32)]` have the same low word. Both can even be in
+//! range, since an index counts words and a buffer's element may have many.
 //!
-//! The forms here hold modulo a power of two that exceeds the memory's length in words, by at least the 65,536 that
-//! a launch leaves free. So where one access is in range, and another's form is a little further on, the low
-//! [`Affine::bits`] bits of the second index are exactly that much further on. Its higher bits mean nothing unless it
-//! is in range too.
+//! The invariant is that a form from [`Indices::form`] holds modulo a power of two that exceeds the memory's length in
+//! words by at least 65,536. A launch refuses buffers of more than 2³² − 65,536 elements, and the modulus is 2³² times
+//! the words in an element, rounded up to a power of two.
+//!
+//! So two accesses that are in range and have equal forms are to the same word. And where one access is in range, and
+//! another's form is a little further on, the low [`Affine::bits`] bits of the second index are exactly that much
+//! further on, without wrapping. Its higher bits mean nothing unless it is in range too.
 
 use super::{Affine, Affines, Ranges};
 use crate::interface::signature::ParamKind;

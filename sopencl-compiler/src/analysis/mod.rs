@@ -1,11 +1,26 @@
-//! Facts about a kernel. Each analysis takes about linear time and changes nothing.
+//! Facts about a kernel, for the passes and for the stage that builds its dataflow graph.
+//!
+//! | question | ask |
+//! | --- | --- |
+//! | Which words can this value be? | [`Ranges`] |
+//! | How far apart are these two values, or these two accesses? | [`Affines`], [`Indices`] |
+//! | Which operator gave this value? Does this condition imply that one? | [`Definitions`] |
+//! | Which values may change if this one does? | [`Dependences`] |
+//! | Is this value the same for a whole group? | [`Uniformity`] |
+//! | Which memories does this code touch? | [`Effects`] |
+//! | Roughly how large is this code? | [`cost()`], [`size`] |
+//!
+//! An analysis changes nothing, and its answers speak only of the kernel that it was made from: a pass numbers all
+//! values afresh, so the next pass analyses again. Apart from the costs, which are guesses, every answer errs on the
+//! safe side. A range may be too wide and an implication may be missed, but what is claimed is true.
 
 mod affine;
 mod cost;
 mod definitions;
+mod dependences;
 mod effects;
 mod floats;
-mod flow;
+mod graph;
 mod indices;
 mod range;
 mod ranges;
@@ -13,9 +28,10 @@ mod uniformity;
 
 pub use affine::{Affine, Affines};
 pub use cost::{cost, size};
-pub use definitions::Definitions;
+pub use definitions::{Definitions, Literal};
+pub use dependences::{Dependences, from_arrays};
 pub use effects::{Effects, defined_in, for_each_use};
-pub use flow::{DataFlow, Graph, from_arrays};
+pub use graph::Digraph;
 pub use indices::Indices;
 pub use range::Range;
 pub use ranges::Ranges;

@@ -1,4 +1,13 @@
 //! A set of words, as an interval and known bits, and what each operator makes of such sets.
+//!
+//! Neither half is enough alone. An interval knows that `i % 10` is below 10, but not that `4 * i` ends in two zeros;
+//! known bits are the other way round. Each also tightens the other: a multiple of 4 in `1..=10` is in `4..=8`.
+//!
+//! The invariant is that if each operand is in its range, the result is in the range that [`Range::apply`] gives. It
+//! may hold more words than can occur, and an operator without a rule gives every word. The rules for intervals take
+//! the result at the operands' ends, in 128 bits where it could overflow, and give the interval up unless both ends
+//! wrap equally often. The rules for bits keep a bit only if all that can affect it is known. The test below checks
+//! the rules against the operators themselves.
 
 use crate::ir::Operator;
 use hdl_lib::{bits_for, mask};
@@ -130,7 +139,8 @@ impl Range {
                 Self::new(a.min.max(b.min), u64::MAX, a.known_zeros & b.known_zeros, a.known_ones | b.known_ones)
             }
             Operator::Xor => {
-                let (known, bits) = (a.known() & b.known(), a.known_ones ^ b.known_ones);
+                let known = a.known() & b.known();
+                let bits = a.known_ones ^ b.known_ones;
                 Self::new(0, u64::MAX, !bits & known, bits & known)
             }
             Operator::Add => a.add(b, 0, width),

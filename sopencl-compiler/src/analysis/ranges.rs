@@ -1,24 +1,33 @@
-//! The range of every value.
+//! The range of every value. With it `prove` drops checks, and `narrow` drops bits.
 //!
-//! A range holds on every path, taken or not: it owes nothing to guards, branches or checks. So what follows from it
-//! stays true when code is predicated or speculated.
+//! The invariant is that a range holds on every path, taken or not: it owes nothing to guards, branches or checks.
+//! Inside `if i < 8`, the range of `i` is what it is outside. So what follows from a range stays true when code is
+//! predicated or speculated. A select does learn from its own condition, as in `select i < 8, i, 8`, because that
+//! condition goes wherever the select does.
+//!
+//! A *sweep* goes through the kernel in order, and finds each range from those of the operands. Only a carried value
+//! depends on something later, its `next`. It starts with the range of its `init`, and grows by that of its `next`
+//! after each sweep. Once a sweep makes none grow, each holds its `init` and its `next`, and so by induction over the
+//! iterations every word that it takes.
+//!
+//! A count such as `n = n + 1` would grow for 2³² sweeps. So a bound that keeps moving is *widened*: sent straight to
+//! its extreme. After [`MOST_RANGE_SWEEPS`] every carried value gets the full range, which cannot grow, so the next
+//! sweep is the last.
 
 use super::{Range, floats};
+use crate::config::tuning::analysis::{FIRST_WIDENING_SWEEP, MOST_RANGE_SWEEPS};
 use crate::interface::signature::LARGEST_FREE_GROUP;
 use crate::ir::Operator::{self, Add, FloatMax, FloatMin, Less, LessSigned, Sub};
 use crate::ir::{Counter, Expr, Kernel, Loop, MemoryKind, Query, Stmt, StmtKind, Value, walk};
 use cranelift_entity::{EntityRef, SecondaryMap};
 use hdl_lib::mask;
 
-/// Carried values grow exactly for this many sweeps, then by leaps, and past the second number they may be anything.
-const EXACT_SWEEPS: u32 = 2;
-const LEAPING_SWEEPS: u32 = 6;
-
 pub struct Ranges(Vec<Range>);
 
 impl Ranges {
     pub fn of(kernel: &Kernel) -> Self {
-        let (ranges, mut limits_a_float) = (Self::knowing(kernel, &[]), false);
+        let ranges = Self::knowing(kernel, &[]);
+        let mut limits_a_float = false;
         walk(&kernel.body, &mut |stmt| {
             limits_a_float |= matches!(stmt.kind, StmtKind::Let { expr: Expr::Apply(FloatMin | FloatMax, _), .. });
         });
@@ -50,9 +59,16 @@ struct Sweep<'k> {
     kernel: &'k Kernel,
     ranges: Ranges,
     /// The definitions of sums, differences and comparisons by order.
-    binary: SecondaryMap<Value, Option<(Operator, [Value; 2])>>,
+    binary: SecondaryMap<Value, Option<Binary>>,
+    /// How many sweeps came before this one.
     number: u32,
     has_grown: bool,
+}
+
+#[derive(Clone, Copy)]
+struct Binary {
+    operator: Operator,
+    operands: [Value; 2],
 }
 
 impl Sweep<'_> {
@@ -89,7 +105,7 @@ impl Sweep<'_> {
 
     fn define(&mut self, result: Value, expr: &Expr) {
         if let Expr::Apply(operator @ (Less | LessSigned | Add | Sub), operands) = expr {
-            self.binary[result] = Some((*operator, [operands[0], operands[1]]));
+            self.binary[result] = Some(Binary { operator: *operator, operands: [operands[0], operands[1]] });
         }
         self.set(result, self.expr(expr, self.kernel.values.width(result)));
     }
@@ -97,20 +113,29 @@ impl Sweep<'_> {
     /// The range of `value` where `condition` is as `holds` says. This bounds `min`, `max`, `clamp` and counts.
     fn given(&self, condition: Value, holds: bool, value: Value) -> Range {
         let own = self.get(value);
-        let Some((operator @ (Less | LessSigned), [a, b])) = self.binary[condition] else { return own };
+        let Some(Binary { operator: operator @ (Less | LessSigned), operands: [a, b] }) = self.binary[condition] else {
+            return own;
+        };
         // Here `low + gap <= high`.
         let (low, high, gap) = if holds { (a, b, 1) } else { (b, a, 0) };
-        let (width, lows, highs) = (self.kernel.values.width(a), self.get(low), self.get(high));
+        let width = self.kernel.values.width(a);
+        let lows = self.get(low);
+        let highs = self.get(high);
         let largest = mask(width - u32::from(operator == LessSigned));
         let (min, max) = match value {
             _ if lows.max > largest => return own,
             _ if value == low => (0, highs.max.saturating_sub(gap)),
             _ if value == high => (lows.min.saturating_add(gap), largest),
             _ => match self.binary[value] {
-                Some((Sub, operands)) if operands == [high, low] => (gap, highs.max.saturating_sub(lows.min)),
-                Some((Add, [base, offset])) if self.kernel.values.as_constant(offset).is_some() => {
+                Some(Binary { operator: Sub, operands }) if operands == [high, low] => {
+                    (gap, highs.max.saturating_sub(lows.min))
+                }
+                Some(Binary { operator: Add, operands: [base, offset] })
+                    if self.kernel.values.as_constant(offset).is_some() =>
+                {
                     let width = self.kernel.values.width(value);
-                    let (base, offset) = (self.given(condition, holds, base), self.get(offset));
+                    let base = self.given(condition, holds, base);
+                    let offset = self.get(offset);
                     let sum = Range::apply(Add, [base, offset, offset], width, width);
                     (sum.min, sum.max)
                 }
@@ -147,6 +172,7 @@ impl Sweep<'_> {
 
     fn counter(&self, counter: &Counter) -> Range {
         let (start, end) = (self.get(counter.start), self.get(counter.end));
+        // The low bits in which the step has zeros stay as they are in the start.
         let steady = mask(self.get(counter.step).known_zeros.trailing_ones());
         Range::new(start.min, end.max.saturating_sub(1), start.known_zeros & steady, start.known_ones & steady)
     }
@@ -156,10 +182,11 @@ impl Sweep<'_> {
             self.set(counter.index, self.counter(counter));
         }
         for carried in &repeat.carried {
-            let (init, current) = (self.get(carried.init), self.get(carried.current));
+            let init = self.get(carried.init);
+            let current = self.get(carried.current);
             let range = match self.number {
                 0 => init,
-                1..=LEAPING_SWEEPS => current.union(init),
+                1..MOST_RANGE_SWEEPS => current.union(init),
                 _ => Range::any(self.kernel.values.width(carried.current)),
             };
             self.set(carried.current, range);
@@ -170,8 +197,8 @@ impl Sweep<'_> {
             let mut new = old.union(self.get(carried.next));
             if new != old {
                 self.has_grown = true;
-                if self.number + 1 >= EXACT_SWEEPS {
-                    new = leap(old, new, self.kernel.values.width(carried.current));
+                if self.number + 1 >= FIRST_WIDENING_SWEEP {
+                    new = widen(old, new, self.kernel.values.width(carried.current));
                 }
             }
             self.set(carried.current, new);
@@ -181,7 +208,7 @@ impl Sweep<'_> {
 }
 
 /// Sends each bound that moved to its extreme, and keeps only the known bits at the low end.
-fn leap(old: Range, new: Range, width: u32) -> Range {
+fn widen(old: Range, new: Range, width: u32) -> Range {
     let low = mask((new.known_zeros | new.known_ones).trailing_ones());
     let min = if new.min < old.min { 0 } else { old.min };
     let max = if new.max > old.max { mask(width) } else { old.max };

@@ -234,7 +234,8 @@ impl<'k> Machine<'k> {
                 }
             },
             Expr::Query(query, dimension) => {
-                let (d, geometry) = (usize::from(dimension), self.geometry);
+                let d = usize::from(dimension);
+                let geometry = self.geometry;
                 u64::from(match query {
                     Query::GlobalId => id[d],
                     Query::LocalId => id[d] % geometry.group[d],

@@ -1,5 +1,6 @@
 //! Values: their widths, their names, and which are constants.
 
+use super::Bounds;
 use cranelift_entity::{PrimaryMap, entity_impl};
 use hdl_lib::arith::{Operator, Word};
 use std::collections::HashMap;
@@ -64,8 +65,8 @@ impl Values {
         Some(self.constant(operator.evaluate(&words, width), width))
     }
 
-    /// How often a counter with this start, end and step runs, if that is a constant.
-    pub fn trips(&self, [start, end, step]: [Value; 3]) -> Option<u64> {
+    /// How often a counter with these bounds runs, if that is a constant.
+    pub fn trips(&self, Bounds { start, end, step }: Bounds) -> Option<u64> {
         let length = self.as_constant(end)?.saturating_sub(self.as_constant(start)?);
         Some(length.div_ceil(self.as_constant(step)?.max(1)))
     }

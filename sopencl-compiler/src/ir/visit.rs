@@ -1,6 +1,6 @@
 //! Ways to walk statements and the values that they read and define.
 
-use super::{Access, Block, Carried, Expr, If, Kernel, Loop, LoopKind, Query, Stmt, StmtKind, Value};
+use super::{Access, Block, Bounds, Carried, Counter, Expr, If, Kernel, Loop, LoopKind, Query, Stmt, StmtKind, Value};
 use cranelift_entity::EntitySet;
 
 /// Visits every statement in order, each before those nested in it.
@@ -178,6 +178,18 @@ impl Loop {
 
     pub fn results(&self) -> impl Iterator<Item = Value> {
         self.carried.iter().map(|carried| carried.result)
+    }
+}
+
+impl Counter {
+    pub fn bounds(&self) -> Bounds {
+        Bounds { start: self.start, end: self.end, step: self.step }
+    }
+}
+
+impl Bounds {
+    pub fn map(self, mut change: impl FnMut(Value) -> Value) -> Self {
+        Self { start: change(self.start), end: change(self.end), step: change(self.step) }
     }
 }
 

@@ -6,11 +6,14 @@
 //!   store t[i], x if c                  store t[i], x if c
 //! ```
 //!
-//! The guards stay, so the new bounds need only enclose the work-items that have an effect.
+//! A comparison bounds the loop only if the guard of every store, atomic operation, check and inner loop implies it. A
+//! work-item that fails it then does nothing that can be seen. The guards stay, so the new bounds need only enclose the
+//! work-items that have an effect. They are worked out in whole numbers, and only where ranges show that the compared
+//! value does not wrap.
 
-use super::rewrite::{Bounds, Pass, Rewriter, rewrite};
-use crate::analysis::{Affines, Definitions, Ranges, defined_in};
-use crate::ir::{Counter, Kernel, Loop, LoopKind, Operator, Stmt, StmtKind, Value};
+use super::rewrite::{Pass, Rewriter, rewrite};
+use crate::analysis::{Affines, Definitions, Literal, Ranges, defined_in};
+use crate::ir::{Bounds, Counter, Kernel, Loop, LoopKind, Operator, Stmt, StmtKind, Value};
 use cranelift_entity::EntitySet;
 
 /// No bound is built from anything larger, so that its sums cannot wrap.
@@ -61,7 +64,7 @@ struct Moving {
     most: i128,
 }
 
-/// The counter at this position is at least `sum`, or else below it.
+/// A bound on the counter at this position: it is at least `sum` if `is_start`, and otherwise below `sum`.
 struct Limit {
     counter: usize,
     is_start: bool,
@@ -84,9 +87,19 @@ impl<'k> Pass<'k> for Clip<'k> {
 impl<'k> Clip<'k> {
     fn clip(&mut self, r: &mut Rewriter<'k>, old: &'k Loop) {
         let mut bounds: Vec<Bounds> = old.counters.iter().map(|counter| r.bounds(counter)).collect();
-        for Limit { counter, is_start, sum } in self.limits(old) {
-            let [start, end, _] = &mut bounds[counter];
-            let (limit, wide_end) = (sum.at_least_zero(r), r.new.resize(*end, u64::BITS));
+        let limits = self.limits(old);
+        if limits.is_empty() {
+            log::debug!("{}: runs all work-items: no test of the local id guards every effect", r.new.site);
+        }
+        for Limit { counter, is_start, sum } in limits {
+            log::debug!(
+                "{}: clips the {} of counter {counter} of the work-items",
+                r.new.site,
+                if is_start { "start" } else { "end" }
+            );
+            let Bounds { start, end, .. } = &mut bounds[counter];
+            let limit = sum.at_least_zero(r);
+            let wide_end = r.new.resize(*end, u64::BITS);
             let limit = r.new.min(limit, wide_end);
             let limit = r.new.resize(limit, r.new.width(*end));
             if is_start {
@@ -108,12 +121,12 @@ impl<'k> Clip<'k> {
     fn limits(&self, items: &Loop) -> Vec<Limit> {
         let inside = defined_in(items);
         let condition = |stmt: &Stmt| match &stmt.kind {
-            StmtKind::Store { access, .. } | StmtKind::Atomic { access, .. } => Some((access.guard, true)),
-            StmtKind::Loop(repeat) => Some((repeat.guard, true)),
-            StmtKind::Check { ok, .. } => Some((*ok, false)),
+            StmtKind::Store { access, .. } | StmtKind::Atomic { access, .. } => Some(Literal::new(access.guard, true)),
+            StmtKind::Loop(repeat) => Some(Literal::new(repeat.guard, true)),
+            StmtKind::Check { ok, .. } => Some(Literal::new(*ok, false)),
             _ => None,
         };
-        let effects: Vec<(Value, bool)> = items.body.iter().filter_map(condition).collect();
+        let effects: Vec<Literal> = items.body.iter().filter_map(condition).collect();
         let mut limits = Vec::new();
         for stmt in &items.body {
             let StmtKind::Let { result, .. } = stmt.kind else { continue };
@@ -125,7 +138,7 @@ impl<'k> Clip<'k> {
             let (side, fixed) = if inside.contains(b) { (b, a) } else { (a, b) };
             let Some(moving) = self.moving(items, &inside, side).filter(|_| !inside.contains(fixed)) else { continue };
             for holds in [true, false] {
-                if effects.iter().all(|&effect| self.definitions.implies(effect, (result, holds))) {
+                if effects.iter().all(|&effect| self.definitions.implies(effect, Literal::new(result, holds))) {
                     limits.extend(self.compare(&moving, operator, side == a, holds, fixed));
                 }
             }
@@ -133,6 +146,7 @@ impl<'k> Clip<'k> {
         limits
     }
 
+    /// `side` as a counter plus an offset that is fixed for the loop, if it is one and cannot wrap.
     fn moving(&self, items: &Loop, inside: &EntitySet<Value>, side: Value) -> Option<Moving> {
         let width = self.kernel.values.width(side);
         let form = if width == 32 { self.low_words.get(side) } else { self.affines.get(side) };
@@ -147,7 +161,9 @@ impl<'k> Clip<'k> {
             return None;
         }
         let constant = form.constant as i64;
-        let (mut least, mut most, mut magnitude) = (constant.into(), constant.into(), i128::from(constant).abs());
+        let mut least = constant.into();
+        let mut most = constant.into();
+        let mut magnitude = i128::from(constant).abs();
         for &(value, factor) in terms.iter().chain(&own) {
             let range = self.ranges.get(value);
             let [low, high] = [range.min, range.max].map(|extreme| i128::from(extreme) * i128::from(factor));
@@ -160,7 +176,8 @@ impl<'k> Clip<'k> {
 
     /// What follows where `operator` of `moving` and `fixed`, in that order if `is_first`, gives `holds`.
     fn compare(&self, moving: &Moving, operator: Operator, is_first: bool, holds: bool, fixed: Value) -> Vec<Limit> {
-        let (values, is_signed) = (&self.kernel.values, operator == Operator::LessSigned);
+        let values = &self.kernel.values;
+        let is_signed = operator == Operator::LessSigned;
         let is_positive = self.ranges.get(fixed).is_non_negative(values.width(fixed));
         let bound = match values.as_constant(fixed) {
             Some(bits) if is_signed => hdl_lib::signed(bits, values.width(fixed)).into(),
@@ -191,7 +208,8 @@ impl<'k> Clip<'k> {
 }
 
 impl Moving {
-    /// What it means for the counter that this is at least `bound`, or else below it.
+    /// The bound on the counter that follows if this side is at least `bound`, or below it where `is_at_least` is
+    /// clear.
     fn limit(&self, is_at_least: bool, bound: Sum) -> Limit {
         let (mut sum, minus) = if self.rises { (bound, &self.offset) } else { (self.offset.clone(), &bound) };
         sum.terms.extend(minus.terms.iter().map(|&(value, factor)| (value, -factor)));
@@ -201,6 +219,7 @@ impl Moving {
 }
 
 impl Sum {
+    /// Builds the sum in 64 bits, or zero where it is negative.
     fn at_least_zero(&self, r: &mut Rewriter) -> Value {
         let largest = r.new.constant(2 * LARGEST_MAGNITUDE as u64, u64::BITS);
         let [plus, minus] = [1, -1].map(|sign: i64| {
@@ -213,7 +232,8 @@ impl Sum {
                 r.new.add(sum, term)
             })
         });
-        let (is_positive, difference) = (r.new.less(minus, plus), r.new.sub(plus, minus));
+        let is_positive = r.new.less(minus, plus);
+        let difference = r.new.sub(plus, minus);
         let zero = r.new.constant(0, u64::BITS);
         r.new.select(is_positive, difference, zero)
     }

@@ -7,9 +7,13 @@
 //!   next select c, i + 2, i
 //!   stop if !c
 //! ```
+//!
+//! The new loop leaves out the last iteration of the old one, in which the test fails. That is legal if this iteration
+//! only stops the loop: it has no effect and changes no carried value. A counter never wraps, so ranges must also show
+//! that the last step cannot carry the value past the largest word.
 
-use super::rewrite::{Bounds, Pass, Rewriter, rewrite};
-use crate::analysis::{Definitions, Ranges, defined_in};
+use super::rewrite::{Pass, Rewriter, rewrite};
+use crate::analysis::{Definitions, Literal, Ranges, defined_in};
 use crate::ir::*;
 use cranelift_entity::SecondaryMap;
 use hdl_lib::mask;
@@ -17,7 +21,8 @@ use hdl_lib::mask;
 /// Gives nothing if every loop has a counter.
 pub fn run(kernel: &Kernel) -> Option<Kernel> {
     kernel.has_loop(|repeat| repeat.counters.is_empty()).then(|| {
-        let (ranges, definitions) = (Ranges::of(kernel), Definitions::of(kernel));
+        let ranges = Ranges::of(kernel);
+        let definitions = Definitions::of(kernel);
         rewrite(kernel, &mut Count { ranges, definitions, known: SecondaryMap::new() })
     })
 }
@@ -48,7 +53,14 @@ impl<'k> Pass<'k> for Count {
             }
             StmtKind::Loop(old) if old.counters.is_empty() => {
                 let counting = tests(old).find_map(|test| Some((test, self.bounds(r, old, test)?)));
-                let Some((test, bounds)) = counting else { return self.copy(r, stmt) };
+                let Some((test, bounds)) = counting else {
+                    log::debug!(
+                        "{}: gives the loop no counter: no test of a rising value can safely replace its exit",
+                        stmt.site
+                    );
+                    return self.copy(r, stmt);
+                };
+                log::debug!("{}: gives the loop a counter", stmt.site);
                 let new = r.new.open_loop(old.kind, r.get(old.guard), &[bounds], &r.get_all(old.inits()));
                 r.define_all(old.currents(), new.currents());
                 r.define(test.carried.current, new.counters[0].index);
@@ -77,11 +89,12 @@ impl Count {
     /// The counter that `test` amounts to, if the value rises by a constant and cannot wrap.
     fn bounds(&self, r: &mut Rewriter, old: &Loop, test: Test) -> Option<Bounds> {
         let Carried { current, init, next, .. } = test.carried;
-        let going_on = self.definitions.assuming((old.stop, false), next);
+        let going_on = self.definitions.assuming(Literal::new(old.stop, false), next);
         let [_, step] = self.definitions.operands(going_on, Operator::Add).filter(|terms| terms[0] == current)?;
         let largest = mask(r.old.values.width(current) - u32::from(test.is_signed));
         let last = self.ranges.get(test.limit).max.min(largest).saturating_sub((!test.is_inclusive).into());
-        let (steps, starts) = (self.ranges.get(step), self.ranges.get(init));
+        let steps = self.ranges.get(step);
+        let starts = self.ranges.get(init);
         let rises = r.old.values.as_constant(step).is_some() && steps.min > 0 && steps.max <= largest - last;
         (rises && starts.max <= largest && ends_idle(r, old, test)).then(|| {
             let mut end = r.new.plus(r.get(test.limit), test.is_inclusive.into());
@@ -90,12 +103,14 @@ impl Count {
                 let is_negative = r.new.apply(Operator::LessSigned, &[end, zero], 1);
                 end = r.new.select(is_negative, zero, end);
             }
-            [r.get(init), end, r.get(step)]
+            Bounds { start: r.get(init), end, step: r.get(step) }
         })
     }
 }
 
-/// Whether an iteration that fails `test` stops the loop and does nothing else. Found by building one, to be dropped.
+/// Whether an iteration that fails `test` stops the loop and does nothing else.
+///
+/// This builds such an iteration, sees what folding leaves of it, and throws it away.
 fn ends_idle(r: &mut Rewriter, old: &Loop, test: Test) -> bool {
     r.open_loop(old, r.new.no, &[]);
     let is_idle = old.body.iter().all(|stmt| {

@@ -7,16 +7,17 @@
 //! store out[i], a
 //! ```
 //!
-//! Effects are checks, barriers, writes to buffers, and loops without a counter, which may never end.
+//! Effects are checks, barriers, writes to buffers, and loops without a counter, which may never end. A statement
+//! stays if an effect needs it, directly or through others. A load needs every store to its array.
 
-use crate::analysis::Graph;
+use crate::analysis::Digraph;
 use crate::ir::*;
 use cranelift_entity::{EntityRef, EntitySet, PrimaryMap, SecondaryMap, entity_impl};
 use std::mem::take;
 
 pub fn remove(mut kernel: Kernel) -> Kernel {
     let nodes = Nodes { values: kernel.values.keys().len(), memories: kernel.memories.len(), stmts: 0 };
-    let mut needs = Needs { kernel: &kernel, nodes, graph: Graph::default(), effects: Vec::new() };
+    let mut needs = Needs { kernel: &kernel, nodes, graph: Digraph::default(), effects: Vec::new() };
     needs.block(&kernel.body, None);
     let live = needs.graph.reach(needs.effects);
     Sweep { nodes, live }.block(&mut kernel.body);
@@ -56,7 +57,7 @@ impl Nodes {
 struct Needs<'k> {
     kernel: &'k Kernel,
     nodes: Nodes,
-    graph: Graph<Node>,
+    graph: Digraph<Node>,
     effects: Vec<Node>,
 }
 
@@ -134,11 +135,13 @@ impl Sweep {
 
 /// Keeps only the values, memories and faults that the body names, in the order of their first mention.
 fn renumber(kernel: &mut Kernel) {
-    let (old_values, mut values) = (take(&mut kernel.values), SecondaryMap::<Value, Option<Value>>::new());
+    let old_values = take(&mut kernel.values);
+    let mut values = SecondaryMap::<Value, Option<Value>>::new();
     let mut rename = |value: &mut Value| {
         *value = *values[*value].get_or_insert_with(|| kernel.values.copy_from(&old_values, *value));
     };
-    let (mut memories, mut faults) = (Survivors::of(&mut kernel.memories), Survivors::of(&mut kernel.faults));
+    let mut memories = Survivors::of(&mut kernel.memories);
+    let mut faults = Survivors::of(&mut kernel.faults);
     walk_mut(&mut kernel.body, &mut |stmt| {
         stmt.kind.for_each_result_mut(&mut rename);
         stmt.kind.for_each_parameter_mut(&mut rename);

@@ -7,7 +7,9 @@
 //!   stop if found                        stop if found
 //! ```
 //!
-//! Each carried value becomes two: one for the next iteration, if there is one, and one for after the loop.
+//! Each carried value becomes two: one for the next iteration, if there is one, and one for after the loop. The first
+//! is read only if the loop did not stop, so it may be simplified as if `stop` were clear. In a loop without a counter,
+//! the second is read only if it did stop, and may be simplified as if `stop` were set.
 
 use super::rewrite::{Pass, Rewriter, rewrite};
 use crate::ir::{Kernel, Loop, Stmt, StmtKind, Value};
@@ -28,10 +30,11 @@ impl<'k> Pass<'k> for Exits {
         let StmtKind::Loop(old) = &stmt.kind else { return self.copy(r, stmt) };
         let new = r.open_loop(old, r.get(old.guard), &r.get_all(old.inits()));
         self.block(r, &old.body);
-        let (stop, nexts) = (r.get(old.stop), r.get_all(old.nexts()));
+        let stop = r.get(old.stop);
+        let nexts = r.get_all(old.nexts());
         let assuming = |stops| nexts.iter().map(|&next| r.new.assuming(stop, stops, next)).collect::<Vec<Value>>();
-        let (going_on, at_end) =
-            (assuming(false), if old.counters.is_empty() { assuming(true) } else { nexts.clone() });
+        let going_on = assuming(false);
+        let at_end = if old.counters.is_empty() { assuming(true) } else { nexts.clone() };
         let results = r.new.close_loop(new, &[&going_on[..], &at_end].concat(), stop);
         for (position, result) in old.results().enumerate() {
             let needs_both = going_on[position] != at_end[position];

@@ -4,6 +4,9 @@
 //! a:32 = add i, 1                 w:64 = resize i
 //! b:64 = sign_extend a      =>    b:64 = add w, 1          where i is in 0..100
 //! ```
+//!
+//! Extending a sum is the same as summing the extended parts only if the narrow sum wraps never, or always. Likewise a
+//! signed operation equals the unsigned one only if no operand is negative. Without such ranges, both stay as they are.
 
 use super::rewrite::{Pass, Rewriter, rewrite};
 use crate::analysis::{Definitions, Ranges};
@@ -23,7 +26,8 @@ impl<'k> Pass<'k> for Extend {
         let StmtKind::Let { result, expr: Expr::Apply(operator, operands) } = &stmt.kind else {
             return self.copy(r, stmt);
         };
-        let (operator, width) = (self.unsigned(r.old, *operator, operands), r.old.values.width(*result));
+        let operator = self.unsigned(r.old, *operator, operands);
+        let width = r.old.values.width(*result);
         let is_extension = operator == Operator::Bits { low: 0 } && r.old.values.width(operands[0]) < width;
         let value = is_extension.then(|| self.extended_sum(r, operands[0], width)).flatten();
         let value = value.unwrap_or_else(|| r.new.apply(operator, &r.get_all(operands.iter().copied()), width));

@@ -8,6 +8,9 @@
 //!
 //! The load may now happen where the program would not have reached it. Its guard becomes its range check, so it stays
 //! inside its memory even when `bounds_checks` is off.
+//!
+//! A loop with a barrier may also see what other work-items store, so there a load moves only if its memory is private
+//! or is written nowhere in the kernel.
 
 use super::rewrite::{Pass, Rewriter, rewrite};
 use crate::analysis::{Effects, from_arrays};
@@ -24,8 +27,15 @@ pub fn run(kernel: &Kernel) -> Kernel {
 struct Hoist {
     written_by_others: BTreeSet<Memory>,
     from_arrays: EntitySet<Value>,
-    /// The open loops, from the outermost: the level that each stands at, and the memories that may change in it.
-    loops: Vec<(usize, BTreeSet<Memory>)>,
+    /// From the outermost in.
+    loops: Vec<OpenLoop>,
+}
+
+struct OpenLoop {
+    /// The level of the block that it stands in.
+    level: usize,
+    /// The memories that may change while it runs.
+    changed: BTreeSet<Memory>,
 }
 
 impl<'k> Pass<'k> for Hoist {
@@ -36,7 +46,7 @@ impl<'k> Pass<'k> for Hoist {
                 if has_barrier {
                     writes.extend(&self.written_by_others);
                 }
-                self.loops.push((r.new.level(), writes));
+                self.loops.push(OpenLoop { level: r.new.level(), changed: writes });
                 self.copy(r, stmt);
                 self.loops.pop();
             }
@@ -44,9 +54,9 @@ impl<'k> Pass<'k> for Hoist {
                 let access = r.access(old);
                 let earliest = r.new.level_of(access.index).max(r.new.level_of(access.in_range));
                 let inside_out = self.loops.iter().rev();
-                let left =
-                    inside_out.take_while(|(level, changed)| *level >= earliest && !changed.contains(&old.memory));
-                let Some(&(level, _)) = left.last() else { return self.copy(r, stmt) };
+                let left = inside_out.take_while(|open| open.level >= earliest && !open.changed.contains(&old.memory));
+                let Some(&OpenLoop { level, .. }) = left.last() else { return self.copy(r, stmt) };
+                log::debug!("{}: hoists the load from `{}` out of a loop", stmt.site, r.old.memories[old.memory].name);
                 let access = Access { guard: access.in_range, ..access };
                 let value = r.new.load_at(level, access, r.old.values.width(*result));
                 r.define(*result, value);

@@ -1,34 +1,47 @@
 //! From the code of one work-item to the predicated code of a whole launch.
+//!
+//! To add a pass:
+//!
+//! 1. Write a module here with a `run` from one kernel to the next. Most implement `rewrite::Pass`, which copies and
+//!    simplifies whatever they leave alone; `unchecked.rs` is a short example. Open with the IR before and after, and
+//!    say why the change is legal.
+//! 2. Call it from [`run`]. Branches are gone after `predicate`, and `sink` must stay last.
+//! 3. Put its thresholds in `config/tuning/passes.rs`, and give each choice a `log::debug!` with the source site.
+//! 4. Add cases in `tests/filetests/`, in a folder with its name, and its name to the runner there.
+//!
+//! At the `debug` level, the log has each pass with the kernel's size, and each choice. `trace` adds the IR.
 
-mod clip;
-mod count;
-mod dead;
-mod exits;
-mod extend;
-mod fission;
-mod forward;
-mod hoist;
-mod lanes;
-mod narrow;
-mod peel;
-mod predicate;
-mod promote;
-mod prove;
-mod resume;
+pub mod clip;
+pub mod count;
+pub mod dead;
+pub mod exits;
+pub mod extend;
+pub mod fission;
+pub mod forward_across;
+pub mod forward_within;
+pub mod hoist;
+pub mod isolate;
+pub mod lanes;
+pub mod narrow;
+pub mod predicate;
+pub mod promote;
+pub mod prove;
+pub mod resume;
 mod rewrite;
-mod serialize;
-mod sink;
-mod speculate;
-mod strength;
-mod tunnel;
-mod unchecked;
-mod unroll;
+pub mod serialize;
+pub mod sink;
+pub mod speculate;
+pub mod strength;
+pub mod unchecked;
+pub mod unroll;
 
+use crate::analysis::size;
 use crate::ir::{Kernel, verify};
 use crate::{Config, Error, Result};
 use serialize::Nest;
 
-/// The most statements that unrolling, or `lanes`, may give.
+/// The most statements that unrolling, or `lanes`, may give. A slip such as `#[unroll]` on a million iterations then
+/// gets an error, where it would otherwise use up the time and the memory of the later stages.
 const LARGEST_KERNEL: u64 = 100_000;
 
 /// Lowers a kernel in the work-item form. `record` sees the kernel after each pass that had work to do.
@@ -54,7 +67,7 @@ pub fn run(kernel: Kernel, config: &Config, record: &mut dyn FnMut(&'static str,
 
     stages.run("serialize", |kernel| serialize::run(kernel, nest))?;
     stages.run("hoist", hoist::run)?;
-    stages.try_run("peel", |kernel| Ok(peel::run(kernel)))?;
+    stages.try_run("isolate", |kernel| Ok(isolate::run(kernel)))?;
     stages.try_run("resume", |kernel| Ok(resume::run(kernel)))?;
     stages.try_run("fission", fission::run)?;
     stages.run("predicate", predicate::run)?;
@@ -62,15 +75,15 @@ pub fn run(kernel: Kernel, config: &Config, record: &mut dyn FnMut(&'static str,
     stages.try_run("count", |kernel| Ok(count::run(kernel)))?;
     stages.try_run("exits", |kernel| Ok(exits::run(kernel)))?;
     stages.run("extend", extend::run)?;
-    stages.run("forward", forward::run)?;
-    if stages.try_run("tunnel", |kernel| Ok(tunnel::run(kernel)))? {
-        stages.run("forward", forward::run)?;
+    stages.run("forward_within", forward_within::run)?;
+    if stages.try_run("forward_across", |kernel| Ok(forward_across::run(kernel)))? {
+        stages.run("forward_within", forward_within::run)?;
     }
     stages.try_run("clip", |kernel| Ok(clip::run(kernel, config.lanes)))?;
     stages.try_run("speculate", |kernel| Ok(speculate::run(kernel)))?;
     if stages.try_run("lanes", |kernel| lanes::run(kernel, config.lanes))? {
         stages.run("extend", extend::run)?;
-        stages.run("forward", forward::run)?;
+        stages.run("forward_within", forward_within::run)?;
     }
 
     stages.run("prove", prove::run)?;
@@ -95,7 +108,17 @@ impl Stages<'_> {
 
     /// Runs a pass that may fail or find nothing to do, and tells whether it did something.
     fn try_run(&mut self, name: &'static str, pass: impl FnOnce(&Kernel) -> Result<Option<Kernel>>) -> Result<bool> {
-        let Some(kernel) = pass(&self.kernel)? else { return Ok(false) };
+        let Some(kernel) = pass(&self.kernel)? else {
+            log::debug!("{}: `{name}` has nothing to do", self.kernel.signature.site);
+            return Ok(false);
+        };
+        log::debug!(
+            "{}: `{name}` takes {} statements to {}",
+            kernel.signature.site,
+            size(&self.kernel.body),
+            size(&kernel.body)
+        );
+        log::trace!("after `{name}`:\n{kernel}");
         (self.record)(name, &kernel);
         verify(&kernel).map_err(|error| Error::new(error.kind(), format_args!("{error}, after the pass `{name}`")))?;
         self.kernel = kernel;

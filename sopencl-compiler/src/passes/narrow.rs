@@ -6,16 +6,20 @@
 //!   b:8 = resize a
 //! ```
 //!
-//! A narrowed value is the low bits of the old one. An index keeps its exact value.
+//! A narrowed value is the low bits of the old one. That is enough because the low bits of a sum, a product or a
+//! bitwise operation depend only on the low bits of its operands. Comparisons, divisions, indices and stored words
+//! demand all bits, and so lose only those that their range shows to be zero. Demands spread backwards until none
+//! grows, which ends because none exceeds 64.
 
-use super::rewrite::{Bounds, Pass, Rewriter, rewrite};
+use super::rewrite::{Pass, Rewriter, rewrite};
 use crate::analysis::{Definitions, Ranges};
-use crate::ir::{Expr, Kernel, Loop, Operator, Stmt, StmtKind, Value, walk};
+use crate::ir::{Bounds, Counter, Expr, Kernel, Loop, Operator, Stmt, StmtKind, Value, walk};
 use cranelift_entity::SecondaryMap;
 use hdl_lib::{bits_for, signed};
 
 pub fn run(kernel: &Kernel) -> Kernel {
-    let (ranges, definitions) = (Ranges::of(kernel), Definitions::of(kernel));
+    let ranges = Ranges::of(kernel);
+    let definitions = Definitions::of(kernel);
     let widths = widths(kernel, &ranges, &definitions);
     rewrite(kernel, &mut Narrow { ranges, definitions, widths })
 }
@@ -113,8 +117,8 @@ impl Narrow {
     /// A value whose low `width` bits, if need be extended with zeros, are those of the old result.
     fn apply(&self, r: &mut Rewriter, operator: Operator, operands: &[Value], width: u32, old_width: u32) -> Value {
         use Operator::*;
-        let (exact, own) =
-            (self.exact_width(operands), |position: usize| self.exact_width(&operands[position..=position]));
+        let exact = self.exact_width(operands);
+        let own = |position: usize| self.exact_width(&operands[position..=position]);
         let old = |position: usize| r.old.values.width(operands[position]);
         let (operand_widths, result_width) = match operator {
             Add | Or if let Some(joined) = self.join(r, operands[0], operands[1], width) => return joined,
@@ -176,8 +180,11 @@ impl Narrow {
     }
 
     fn repeat<'k>(&mut self, r: &mut Rewriter<'k>, old: &'k Loop) {
-        let narrow_bounds = |bounds: Bounds| bounds.map(|bound| at(r, bound, self.exact_width(&bounds)));
-        let bounds: Vec<Bounds> = old.counters.iter().map(|c| [c.start, c.end, c.step]).map(narrow_bounds).collect();
+        let narrow_bounds = |counter: &Counter| {
+            let width = self.exact_width(&[counter.start, counter.end, counter.step]);
+            counter.bounds().map(|bound| at(r, bound, width))
+        };
+        let bounds: Vec<Bounds> = old.counters.iter().map(narrow_bounds).collect();
         let widths: Vec<u32> = old.currents().map(|current| self.widths[current].max(1)).collect();
         let inits: Vec<Value> = old.inits().zip(&widths).map(|(init, &width)| at(r, init, width)).collect();
         let new = r.new.open_loop(old.kind, r.get(old.guard), &bounds, &inits);

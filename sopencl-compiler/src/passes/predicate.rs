@@ -8,7 +8,10 @@
 //!   give 0
 //! ```
 //!
-//! A loop takes the guard for all that is in it. Each array moves to the parallel loop that owns its instances.
+//! Computations have no effects, so those of both arms simply run. Accesses and checks take the branch's condition as a
+//! guard, and so act just where they did. A loop takes the guard for all that is in it.
+//!
+//! Each array moves to the parallel loop that owns its instances.
 
 use super::rewrite::{Pass, Rewriter, rewrite};
 use crate::ir::{If, Kernel, Stmt, StmtKind, Value};

@@ -11,17 +11,16 @@
 //!
 //! A store at a run-time index becomes a select for each word. Such a load becomes a tree of selects, or a load from a
 //! table if all words are constants.
+//!
+//! Nothing else can reach a private array, so its words are just what this code last stored. An index out of range may
+//! hit any word, but its check ends the launch.
 
 use super::rewrite::{Builder, Pass, Rewriter, rewrite};
+use crate::config::tuning::passes::{MOST_PROMOTION_SELECTS, SMALL_ARRAY_WORDS};
 use crate::ir::*;
 use cranelift_entity::SecondaryMap;
 use hdl_lib::bits_for;
 use std::collections::BTreeSet;
-
-/// An array up to this long is promoted however it is indexed.
-const SMALL_ARRAY: u32 = 4;
-/// If only loads have run-time indices, an array is promoted where that takes up to this many selects.
-const MOST_SELECTS: u64 = 128;
 
 pub fn run(kernel: &Kernel) -> Kernel {
     rewrite(kernel, &mut Promote { chosen: choose(kernel), words: SecondaryMap::new() })
@@ -61,8 +60,8 @@ fn choose(kernel: &Kernel) -> BTreeSet<Memory> {
         };
         let usage = &usages[memory];
         let is_table = !usage.has_computed_word && usage.stores == u64::from(length);
-        let is_cheap_to_read = is_table || usage.indexed_loads * u64::from(length) <= MOST_SELECTS;
-        !usage.has_atomic && (length <= SMALL_ARRAY || !usage.has_indexed_store && is_cheap_to_read)
+        let is_cheap_to_read = is_table || usage.indexed_loads * u64::from(length) <= MOST_PROMOTION_SELECTS;
+        !usage.has_atomic && (length <= SMALL_ARRAY_WORDS || !usage.has_indexed_store && is_cheap_to_read)
     };
     kernel.memories.keys().filter(is_chosen).collect()
 }
@@ -74,15 +73,25 @@ struct Promote {
 }
 
 /// One word of a chosen array.
-type Slot = (Memory, usize);
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Slot {
+    memory: Memory,
+    index: usize,
+}
 
 impl<'k> Pass<'k> for Promote {
     fn stmt(&mut self, r: &mut Rewriter<'k>, stmt: &'k Stmt) {
         match &stmt.kind {
             &StmtKind::Declare(memory) if self.chosen.contains(&memory) => {
+                log::debug!("{}: promotes `{}` to values", stmt.site, r.old.memories[memory].name);
                 if let MemoryKind::Array { width, length, .. } = r.old.memories[memory].kind {
                     self.words[memory] = vec![r.new.constant(0, width); length as usize];
                 }
+            }
+            &StmtKind::Declare(memory) if r.old.memories[memory].is_private() => {
+                let name = &r.old.memories[memory].name;
+                log::debug!("{}: leaves `{name}` in memory, for its run-time indices or atomic operations", stmt.site);
+                self.copy(r, stmt);
             }
             StmtKind::Load { result, access } if self.chosen.contains(&access.memory) => {
                 let value = self.load(r, access, r.old.values.width(*result));
@@ -107,12 +116,12 @@ impl<'k> Pass<'k> for Promote {
 
 impl Promote {
     fn read(&self, slots: &[Slot]) -> Vec<Value> {
-        slots.iter().map(|&(memory, index)| self.words[memory][index]).collect()
+        slots.iter().map(|&Slot { memory, index }| self.words[memory][index]).collect()
     }
 
     /// The values take the names of their arrays.
     fn write(&mut self, r: &mut Rewriter, slots: &[Slot], values: impl IntoIterator<Item = Value>) {
-        for (&(memory, index), value) in slots.iter().zip(values) {
+        for (&Slot { memory, index }, value) in slots.iter().zip(values) {
             r.new.kernel.values.suggest_name(value, r.old.memories[memory].name.as_str().into());
             self.words[memory][index] = value;
         }
@@ -124,9 +133,10 @@ impl Promote {
         walk(std::slice::from_ref(stmt), &mut |stmt| {
             if let StmtKind::Store { access, .. } = stmt.kind {
                 let all = 0..self.words[access.memory].len();
+                let slot = |index| Slot { memory: access.memory, index };
                 match r.old.values.as_constant(access.index) {
-                    Some(index) => slots.extend(all.clone().nth(index as usize).map(|index| (access.memory, index))),
-                    None => slots.extend(all.map(|index| (access.memory, index))),
+                    Some(index) => slots.extend(all.clone().nth(index as usize).map(slot)),
+                    None => slots.extend(all.map(slot)),
                 }
             }
         });
@@ -139,7 +149,7 @@ impl Promote {
             self.write(r, slots, before.iter().copied());
             r.new.open();
             let values = [self.arm(r, branch, is_then), self.read(slots)].concat();
-            (r.new.close(), values)
+            r.new.close_arm(values)
         });
         let mut results = r.new.branch(r.get(branch.condition), then_arm, else_arm);
         r.define_all(branch.results(), results.drain(..branch.merges.len()));
@@ -147,12 +157,13 @@ impl Promote {
     }
 
     fn load(&self, r: &mut Rewriter, old: &Access, width: u32) -> Value {
-        let (access, words) = (r.access(old), &self.words[old.memory]);
+        let access = r.access(old);
+        let words = &self.words[old.memory];
         if let Some(index) = r.new.as_constant(access.index) {
             return words.get(index as usize).copied().unwrap_or_else(|| r.new.constant(0, width));
         }
         match words.iter().map(|&word| r.new.as_constant(word)).collect::<Option<Vec<u64>>>() {
-            Some(words) if words.len() > SMALL_ARRAY as usize => {
+            Some(words) if words.len() > SMALL_ARRAY_WORDS as usize => {
                 let kind = MemoryKind::Table { width, words: words.into() };
                 let table = r.new.kernel.memories.push(MemoryData { kind, ..r.old.memories[old.memory].clone() });
                 r.new.load(Access { memory: table, ..access }, width)
@@ -162,11 +173,13 @@ impl Promote {
     }
 
     fn store(&mut self, r: &mut Rewriter, old: &Access, value: Value) {
-        let (access, value, words) = (r.access(old), r.get(value), &mut self.words[old.memory]);
+        let access = r.access(old);
+        let value = r.get(value);
+        let words = &mut self.words[old.memory];
         if let Some(index) = r.new.as_constant(access.index) {
             if let Some(&word) = words.get(index as usize) {
                 let word = r.new.select(access.guard, value, word);
-                self.write(r, &[(old.memory, index as usize)], [word]);
+                self.write(r, &[Slot { memory: old.memory, index: index as usize }], [word]);
             }
             return;
         }

@@ -7,7 +7,9 @@
 //!   a = load x[i - 1] in_range ok
 //! ```
 //!
-//! No later pass may run a loop's body at an index outside its bounds.
+//! Ranges hold on every path, and a counter is below its end throughout its loop, so a comparison that either decides
+//! is a constant whatever the guards are. In return, no later pass may run a loop's body at an index outside its
+//! bounds.
 
 use super::rewrite::{Pass, Rewriter, rewrite};
 use crate::analysis::{Affines, Ranges};
@@ -61,8 +63,8 @@ impl Prove<'_> {
     fn follows_from(&self, counter: &Counter, a: Value, b: Value) -> bool {
         // How far `value` is above `base`, if that is constant and nothing wraps.
         let above = |base: Value, value: Value| {
-            let (distance, range) =
-                (self.affines.get(base).distance_to(&self.affines.get(value))?, self.ranges.get(base));
+            let distance = self.affines.get(base).distance_to(&self.affines.get(value))?;
+            let range = self.ranges.get(base);
             range.min.checked_add_signed(distance).and(range.max.checked_add_signed(distance)).and(Some(distance))
         };
         above(counter.index, a).is_some_and(|left| above(counter.end, b).is_some_and(|right| left <= right))

@@ -12,9 +12,13 @@
 //!
 //! To resume, a work-item goes through the whole body with everything switched off until it meets its barrier. What
 //! it computed earlier waits in variables, which then become values that the loop carries.
+//!
+//! Each round of the new loop takes every work-item from one barrier to its next, which is all that a barrier promises.
+//! All work-items then read the same `reached`, so they agree on whether there is another round, as `fission` needs.
+//! One that stopped at another barrier than `reached` says ends the launch with a fault.
 
 use super::promote;
-use super::rewrite::{Pass, Rewriter, rewrite};
+use super::rewrite::{Arm, Pass, Rewriter, rewrite};
 use crate::analysis::{Effects, Uniformity, for_each_use};
 use crate::ir::*;
 use crate::{ErrorKind, Site};
@@ -36,12 +40,14 @@ struct Resume;
 impl<'k> Pass<'k> for Resume {
     fn stmt(&mut self, r: &mut Rewriter<'k>, stmt: &'k Stmt) {
         let StmtKind::Loop(items @ Loop { kind: LoopKind::Items, .. }) = &stmt.kind else { return self.copy(r, stmt) };
+        log::debug!("{}: runs the work-items in rounds, as they may disagree on the way to a barrier", stmt.site);
         let width = bits_for(count_barriers(&items.body) + 1);
         let reached = r.new.array_at(r.new.level(), "reached", width, 1, Sharing::Local);
         let new = r.open_loop(items, r.get(items.guard), &[]);
         let level = r.new.level();
         let [sought, parked] = ["sought", "parked"].map(|name| r.new.array_at(level, name, width, 1, Sharing::Private));
-        let mut machine = Machine { level, width, sought, parked, barriers: Vec::new(), homes: SecondaryMap::new() };
+        let mut machine =
+            StateMachine { level, width, sought, parked, barriers: Vec::new(), variables: SecondaryMap::new() };
         machine.rounds(r, &items.body, reached);
         r.close_loop(items, new, &[]);
     }
@@ -53,8 +59,8 @@ fn count_barriers(block: &[Stmt]) -> u64 {
     count
 }
 
-/// Barriers are numbered from one, in the order of the code.
-struct Machine {
+/// Builds the state machine of one work-item. Barriers are numbered from one, in the order of the code.
+struct StateMachine {
     /// The level of the work-item's body, outside the rounds.
     level: usize,
     width: u32,
@@ -64,10 +70,10 @@ struct Machine {
     parked: Memory,
     barriers: Vec<Site>,
     /// The variable that holds an old value.
-    homes: SecondaryMap<Value, Option<Memory>>,
+    variables: SecondaryMap<Value, Option<Memory>>,
 }
 
-impl Machine {
+impl StateMachine {
     fn rounds<'k>(&mut self, r: &mut Rewriter<'k>, body: &'k [Stmt], reached: Memory) {
         let zero = r.new.constant(0, self.width);
         r.new.store(r.new.variable(self.parked), zero);
@@ -117,14 +123,15 @@ impl Machine {
         let sought = self.read(r, self.sought);
         let position = r.new.plus(sought, !(self.barriers.len() as u64));
         let count = r.new.constant(count_barriers(block), self.width);
-        let (is_inside, is_running) = (r.new.less(position, count), r.new.equals(sought, 0));
+        let is_inside = r.new.less(position, count);
+        let is_running = r.new.equals(sought, 0);
         r.new.select(is_running, condition, is_inside)
     }
 
     /// Renames `old` to what its variable holds now, if it has one.
     fn refresh(&self, r: &mut Rewriter, old: Value) {
-        if let Some(home) = self.homes[old] {
-            let value = r.new.load(r.new.variable(home), r.old.values.width(old));
+        if let Some(variable) = self.variables[old] {
+            let value = r.new.load(r.new.variable(variable), r.old.values.width(old));
             r.define(old, value);
         }
     }
@@ -137,8 +144,9 @@ impl Machine {
     fn keep(&mut self, r: &mut Rewriter, old: Value, value: Value, guard: Value) {
         let width = r.old.values.width(old);
         let name = r.old.values.name(old).map_or("value", |name| name);
-        let home = *self.homes[old].get_or_insert_with(|| r.new.array_at(self.level, name, width, 1, Sharing::Private));
-        r.new.store(Access { guard, ..r.new.variable(home) }, value);
+        let variable =
+            *self.variables[old].get_or_insert_with(|| r.new.array_at(self.level, name, width, 1, Sharing::Private));
+        r.new.store(Access { guard, ..r.new.variable(variable) }, value);
     }
 
     /// Sets all of `targets` at once to the old `sources`, if the work-item is running.
@@ -148,6 +156,7 @@ impl Machine {
         targets.zip(values).for_each(|(target, value)| self.keep(r, target, value, is_running));
     }
 
+    /// Copies a block that may hold barriers.
     fn spine<'k>(&mut self, r: &mut Rewriter<'k>, mut block: &'k [Stmt]) {
         loop {
             let length = block.iter().take_while(|stmt| !Effects::of_stmt(stmt).has_barrier).count();
@@ -180,8 +189,8 @@ impl Machine {
                 }
             });
         }
-        let block = r.new.close();
-        r.new.branch(is_running, (block, Vec::new()), Default::default());
+        let arm = r.new.close_arm(Vec::new());
+        r.new.branch(is_running, arm, Arm::default());
     }
 
     fn barrier(&mut self, r: &mut Rewriter, site: Site) {
@@ -189,7 +198,8 @@ impl Machine {
         let number = self.barriers.len() as u64;
         let [here, running, stopped] = [number, 0, u64::MAX].map(|state| r.new.constant(state, self.width));
         let sought = self.read(r, self.sought);
-        let (arrives, resumes) = (r.new.equals(sought, 0), r.new.equals(sought, number));
+        let arrives = r.new.equals(sought, 0);
+        let resumes = r.new.equals(sought, number);
         r.new.store(Access { guard: arrives, ..r.new.variable(self.parked) }, here);
         r.new.store(Access { guard: arrives, ..r.new.variable(self.sought) }, stopped);
         r.new.store(Access { guard: resumes, ..r.new.variable(self.sought) }, running);
@@ -203,7 +213,7 @@ impl Machine {
             r.new.open();
             self.spine(r, block);
             self.assign(r, branch.results(), values);
-            (r.new.close(), Vec::new())
+            r.new.close_arm(Vec::new())
         });
         r.new.branch(condition, then_arm, else_arm);
     }
@@ -212,7 +222,7 @@ impl Machine {
         let starts = old.counters.iter().map(|counter| counter.start);
         self.assign(r, old.indices().chain(old.currents()), starts.chain(old.inits()));
         for carried in &old.carried {
-            self.homes[carried.result] = self.homes[carried.current];
+            self.variables[carried.result] = self.variables[carried.current];
         }
         for value in old.counters.iter().flat_map(|counter| [counter.start, counter.end]).chain([old.guard]) {
             self.refresh(r, value);
@@ -222,12 +232,14 @@ impl Machine {
 
         let new = r.new.open_loop(LoopKind::Sequential(Unroll::By(1)), enters, &[], &[]);
         self.spine(r, &old.body);
-        let (is_running, stops) = (self.is_running(r), self.fetch(r, old.stop));
+        let is_running = self.is_running(r);
+        let stops = self.fetch(r, old.stop);
         let mut ends = vec![stops, r.new.not(is_running)];
         self.assign(r, old.currents(), old.nexts());
         for counter in &old.counters {
             let [index, step, end] = [counter.index, counter.step, counter.end].map(|value| self.fetch(r, value));
-            let (has_more, next) = (r.new.stays_below(index, step, end), r.new.add(index, step));
+            let has_more = r.new.stays_below(index, step, end);
+            let next = r.new.add(index, step);
             ends.push(r.new.not(has_more));
             self.keep(r, counter.index, next, is_running);
         }

@@ -11,7 +11,7 @@
 //! A kernel that cannot observe its group gets a single loop over all work-items, in row-major order, unless
 //! compute units are to share its groups.
 
-use super::rewrite::{Bounds, Builder, Pass, Rewriter};
+use super::rewrite::{Builder, Pass, Rewriter};
 use crate::ir::*;
 use cranelift_entity::SecondaryMap;
 
@@ -56,7 +56,8 @@ fn size(new: &mut Builder, query: Query, dimension: usize) -> Value {
 }
 
 fn clipped_size(new: &mut Builder, group: Value, dimension: usize) -> Value {
-    let (whole, global) = (size(new, Query::LocalSize, dimension), size(new, Query::GlobalSize, dimension));
+    let whole = size(new, Query::LocalSize, dimension);
+    let global = size(new, Query::GlobalSize, dimension);
     if new.as_constant(whole) == Some(1) {
         return whole;
     }
@@ -68,9 +69,10 @@ fn clipped_size(new: &mut Builder, group: Value, dimension: usize) -> Value {
 /// Opens a loop over three dimensions, and gives it with its indices. A dimension of size one needs no counter.
 fn open_range(new: &mut Builder, kind: LoopKind, sizes: [Value; 3]) -> (Loop, [Value; 3]) {
     let (zero, one) = (new.constant(0, 32), new.constant(1, 32));
-    let mut bounds: Vec<Bounds> = sizes.iter().filter(|&&size| size != one).map(|&size| [zero, size, one]).collect();
+    let mut bounds: Vec<Bounds> =
+        sizes.iter().filter(|&&size| size != one).map(|&end| Bounds { start: zero, end, step: one }).collect();
     if bounds.is_empty() {
-        bounds.push([zero, one, one]);
+        bounds.push(Bounds { start: zero, end: one, step: one });
     }
     let repeat = new.open_loop(kind, new.yes, &bounds, &[]);
     let mut counted = repeat.counters.iter().map(|counter| counter.index);
@@ -115,7 +117,8 @@ impl Serialize {
             Query::GlobalId => {
                 let group_size = size(new, Query::LocalSize, dimension);
                 let first = new.mul(self.group[dimension], group_size);
-                let (first, item) = (new.resize(first, 64), new.resize(self.item[dimension], 64));
+                let first = new.resize(first, 64);
+                let item = new.resize(self.item[dimension], 64);
                 new.add(first, item)
             }
             Query::GlobalSize | Query::LocalSize | Query::NumGroups => size(new, query, dimension),

@@ -23,8 +23,16 @@ pub fn run(kernel: &Kernel) -> Kernel {
 
 struct Sink<'k> {
     values: &'k mut Values,
-    /// The values that are worth repeating, each with its depth and its definition.
-    wiring: SecondaryMap<Value, Option<(u32, Expr, Site)>>,
+    /// The values that are worth repeating.
+    wiring: SecondaryMap<Value, Option<Wiring>>,
+}
+
+#[derive(Clone)]
+struct Wiring {
+    /// How many loops are around its definition.
+    depth: u32,
+    expr: Expr,
+    site: Site,
 }
 
 /// The body of a loop as it is rebuilt.
@@ -44,7 +52,7 @@ impl Sink<'_> {
             if let StmtKind::Let { result, expr } = &stmt.kind
                 && self.only_pads(*result, expr)
             {
-                self.wiring[*result] = Some((depth, expr.clone(), stmt.site));
+                self.wiring[*result] = Some(Wiring { depth, expr: expr.clone(), site: stmt.site });
             }
             body.stmts.push(stmt);
         }
@@ -63,10 +71,10 @@ impl Sink<'_> {
         }
     }
 
+    /// A copy of `value` in `body`, if it is wiring from further out, and otherwise `value` itself.
     fn nearby(&mut self, body: &mut Body, value: Value) -> Value {
-        let Some((_, mut expr, site)) = self.wiring[value].clone().filter(|&(depth, ..)| depth < body.depth) else {
-            return value;
-        };
+        let outer = self.wiring[value].clone().filter(|wiring| wiring.depth < body.depth);
+        let Some(Wiring { mut expr, site, .. }) = outer else { return value };
         if let Some(&copy) = body.repeated.get(&value) {
             return copy;
         }

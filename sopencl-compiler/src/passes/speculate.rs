@@ -6,19 +6,21 @@
 //! ```
 //!
 //! Both then share a port and mostly a bus word, where the second would have waited for the first.
+//!
+//! A load has no effect, so it may happen more often than the program asks. Its new guard is implied by the old one,
+//! and includes the range check. Only buffers that the kernel never writes take part.
 
 use super::rewrite::{Pass, Rewriter, rewrite};
 use crate::analysis::{Affine, Affines, Effects, Ranges, from_arrays};
+use crate::config::tuning::passes::NEIGHBOUR_BITS;
 use crate::ir::{Access, Kernel, Memory, Stmt, StmtKind, Value};
 use cranelift_entity::{EntitySet, SecondaryMap};
 use std::collections::{BTreeSet, HashMap};
 
-/// The furthest that a neighbour lies: a word of the default bus.
-const NEAR_BITS: u64 = 128;
-
 /// Gives nothing if no load moves.
 pub fn run(kernel: &Kernel) -> Option<Kernel> {
-    let (written, from_arrays) = (Effects::of(&kernel.body).writes, from_arrays(kernel));
+    let written = Effects::of(&kernel.body).writes;
+    let from_arrays = from_arrays(kernel);
     let affines = Affines::low_words(kernel, &Ranges::of(kernel));
     let mut pass = Speculate {
         affines,
@@ -37,12 +39,18 @@ struct Speculate<'k> {
     from_arrays: EntitySet<Value>,
     /// For each old value, the most loads from buffers that it comes after.
     depths: SecondaryMap<Value, u32>,
-    /// The block's last load from each buffer, by the terms of its index and by its width.
+    /// The block's last load of each family.
     latest: HashMap<Family, Neighbour>,
     has_moved: bool,
 }
 
-type Family = (Memory, Vec<(Value, u64)>, u32);
+/// Loads whose indices differ only by a constant.
+#[derive(PartialEq, Eq, Hash)]
+struct Family {
+    memory: Memory,
+    terms: Vec<(Value, u64)>,
+    width: u32,
+}
 
 #[derive(Clone, Copy)]
 struct Neighbour {
@@ -77,21 +85,27 @@ impl<'k> Pass<'k> for Speculate<'k> {
 
 impl Speculate<'_> {
     fn earliest(&mut self, r: &mut Rewriter<'_>, old: &Access, width: u32) -> Access {
-        let (access, depth) = (r.access(old), self.depths[old.guard]);
+        let access = r.access(old);
+        let depth = self.depths[old.guard];
         if self.written.contains(&old.memory) || old.depends_on(&self.from_arrays) {
             return access;
         }
         let Affine { terms, constant: offset, .. } = self.affines.get(old.index);
-        let (family, own) =
-            ((old.memory, terms, width), Neighbour { offset, needed: access.guard, early: access.guard, depth });
+        let family = Family { memory: old.memory, terms, width };
+        let own = Neighbour { offset, needed: access.guard, early: access.guard, depth };
         let leader = self.latest.get(&family).copied().filter(|earlier| {
             let distance = (offset.wrapping_sub(earlier.offset) as i64).unsigned_abs();
-            distance <= NEAR_BITS / u64::from(width)
+            distance <= NEIGHBOUR_BITS / u64::from(width)
                 && earlier.depth < depth
                 && r.new.implies(access.guard, earlier.needed)
         });
         self.latest.insert(family, leader.map_or(own, |leader| Neighbour { offset, needed: access.guard, ..leader }));
         let Some(leader) = leader else { return access };
+        log::debug!(
+            "{}: runs this load as early as its neighbour in `{}`",
+            r.new.site,
+            r.old.memories[old.memory].name
+        );
         self.has_moved = true;
         // With the range in its guard, the load stays safe when bounds checks are off.
         Access { guard: r.new.and(leader.early, access.in_range), ..access }

@@ -8,7 +8,8 @@
 
 use super::rewrite::{Builder, Pass, Rewriter, rewrite};
 use crate::analysis::Ranges;
-use crate::ir::{Expr, Kernel, Operator, Stmt, StmtKind, Value};
+use crate::config::tuning::passes::MOST_SHIFTED_TERMS;
+use crate::ir::{Expr, Kernel, Operator, Stmt, StmtKind, Value, mnemonic};
 use hdl_lib::{bits_for, signed};
 
 pub fn run(kernel: &Kernel) -> Kernel {
@@ -25,6 +26,7 @@ impl<'k> Pass<'k> for Strength {
             && let [a, b] = operands[..]
             && let Some(value) = self.cheaper(r, *operator, a, b, r.old.values.width(*result))
         {
+            log::debug!("{}: replaces `{}` by cheaper operations", stmt.site, mnemonic(operator));
             return r.define(*result, value);
         }
         self.copy(r, stmt);
@@ -34,7 +36,9 @@ impl<'k> Pass<'k> for Strength {
 impl Strength {
     /// What replaces `operator` of the old values `a` and `b`, if anything does.
     fn cheaper(&self, r: &mut Rewriter, operator: Operator, a: Value, b: Value, width: u32) -> Option<Value> {
-        let (x, y, bits) = (r.get(a), r.get(b), self.ranges.get(a).bits());
+        let x = r.get(a);
+        let y = r.get(b);
+        let bits = self.ranges.get(a).bits();
         if let Some(constant @ 1..) = r.old.values.as_constant(b)
             && let Some(value) = reduce(&mut r.new, operator, x, bits, constant, width)
         {
@@ -50,7 +54,7 @@ impl Strength {
 /// `x` has no more than `bits` significant bits.
 fn reduce(new: &mut Builder, operator: Operator, x: Value, bits: u32, constant: u64, width: u32) -> Option<Value> {
     let quotient = match operator {
-        Operator::Mul if constant.count_ones() <= 2 => return Some(multiply(new, x, constant, width)),
+        Operator::Mul if constant.count_ones() <= MOST_SHIFTED_TERMS => return Some(multiply(new, x, constant, width)),
         Operator::Div | Operator::Rem => divide(new, x, bits, constant)?,
         Operator::DivSigned | Operator::RemSigned => divide_signed(new, x, signed(constant, width))?,
         _ => return None,
@@ -62,22 +66,25 @@ fn reduce(new: &mut Builder, operator: Operator, x: Value, bits: u32, constant: 
     let is_signed = operator == Operator::RemSigned;
     let magnitude = if is_signed { signed(constant, width).unsigned_abs() } else { constant };
     let needed = (bits_for(magnitude - 1) + u32::from(is_signed)).clamp(1, width);
-    let (x, product) = (new.resize(x, needed), multiply(new, quotient, constant, needed));
+    let x = new.resize(x, needed);
+    let product = multiply(new, quotient, constant, needed);
     let remainder = new.sub(x, product);
     Some(if is_signed { new.resize_signed(remainder, width) } else { new.resize(remainder, width) })
 }
 
 /// A divider needs only the `bits` of the dividend, as a divisor with more is simply larger.
 fn divide_short(new: &mut Builder, operator: Operator, dividend: Value, divisor: Value, bits: u32) -> Value {
-    let (dividend, short) = (new.resize(dividend, bits), new.resize(divisor, bits));
+    let dividend = new.resize(dividend, bits);
+    let short = new.resize(divisor, bits);
     let largest = new.constant(hdl_lib::mask(bits), new.width(divisor));
-    let (is_larger, usual) = (new.less(largest, divisor), new.apply(operator, &[dividend, short], bits));
+    let is_larger = new.less(largest, divisor);
+    let usual = new.apply(operator, &[dividend, short], bits);
     let trivial = if operator == Operator::Div { new.constant(0, bits) } else { dividend };
     new.select(is_larger, trivial, usual)
 }
 
 fn multiply(new: &mut Builder, x: Value, factor: u64, width: u32) -> Value {
-    if factor.count_ones() > 2 {
+    if factor.count_ones() > MOST_SHIFTED_TERMS {
         let factor = new.constant(factor, bits_for(factor));
         return new.apply(Operator::Mul, &[x, factor], width);
     }
@@ -96,15 +103,18 @@ fn multiply(new: &mut Builder, x: Value, factor: u64, width: u32) -> Value {
 /// Multiplies by the reciprocal, rounded up to `bits + 1` bits, whose top bit is added apart. The error is below
 /// `2^bits * 2^-(bits + shift)`, which is at most `1 / divisor`. Gives nothing where the product needs over 64 bits.
 fn divide(new: &mut Builder, x: Value, bits: u32, divisor: u64) -> Option<Value> {
-    let (width, shift) = (new.width(x), bits_for(divisor - 1));
+    let width = new.width(x);
+    let shift = bits_for(divisor - 1);
     if divisor.is_power_of_two() {
         return Some(new.bits(x, shift, width));
     }
     (bits <= 32).then(|| {
         let reciprocal = (1u128 << (bits + shift)) / u128::from(divisor) + 1;
-        let (x, low_bits) = (new.resize(x, bits), new.constant(reciprocal as u64, bits));
+        let x = new.resize(x, bits);
+        let low_bits = new.constant(reciprocal as u64, bits);
         let product = new.apply(Operator::Mul, &[x, low_bits], 2 * bits);
-        let (high, x) = (new.bits(product, bits, bits + 1), new.resize(x, bits + 1));
+        let high = new.bits(product, bits, bits + 1);
+        let x = new.resize(x, bits + 1);
         let sum = new.add(x, high);
         new.bits(sum, shift, width)
     })
@@ -113,7 +123,8 @@ fn divide(new: &mut Builder, x: Value, bits: u32, divisor: u64) -> Option<Value>
 /// Divides the magnitudes.
 fn divide_signed(new: &mut Builder, x: Value, divisor: i64) -> Option<Value> {
     let width = new.width(x);
-    let (is_negative, zero) = (new.bits(x, width - 1, 1), new.constant(0, width));
+    let is_negative = new.bits(x, width - 1, 1);
+    let zero = new.constant(0, width);
     let negated = new.sub(zero, x);
     let magnitude = new.select(is_negative, negated, x);
     let quotient = divide(new, magnitude, width, divisor.unsigned_abs())?;

@@ -9,22 +9,17 @@
 //! `#[unroll]` on a loop whose count is not constant leaves the loop as it is.
 
 use super::LARGEST_KERNEL;
-use super::rewrite::{Bounds, Builder, Pass, Rewriter, rewrite};
-use crate::analysis::{DataFlow, Effects, cost, size};
+use super::rewrite::{Arm, Builder, Pass, Rewriter, rewrite};
+use crate::analysis::{Dependences, Effects, cost, size};
+use crate::config::tuning::passes::{MOST_AUTOMATIC_COST, MOST_AUTOMATIC_TRIPS, MOST_COPIED_WORDS, MOST_INDEXING_COST};
 use crate::ir::*;
 use crate::{Error, ErrorKind, Result, Site};
 use std::collections::BTreeSet;
 
-/// A loop unrolls unasked if it has at most this many iterations, and this much [`cost`] once unrolled.
-const SHORT_TRIPS: u64 = 8;
-const SHORT_COST: u64 = 800;
-/// The most iterations of a nest that unrolls unasked because it only fills or copies private arrays.
-const LONGEST_COPY: u64 = 256;
-
 /// Gives nothing if no loop unrolls.
 pub fn run(kernel: &Kernel) -> Result<Option<Kernel>> {
     let room = LARGEST_KERNEL.saturating_sub(size(&kernel.body));
-    let mut pass = Unroller { unasked: unasked(kernel), room, overflow: None };
+    let mut pass = Unroller { automatic: automatic(kernel), room, overflow: None };
     let has_work = kernel.has_loop(|old| pass.plan(old, trips(kernel, old)).is_some());
     let unrolled = has_work.then(|| rewrite(kernel, &mut pass));
     pass.overflow.map_or(Ok(unrolled), |site| {
@@ -40,7 +35,7 @@ pub fn run(kernel: &Kernel) -> Result<Option<Kernel>> {
 fn trips(kernel: &Kernel, repeat: &Loop) -> Option<u64> {
     match repeat.counters[..] {
         _ if kernel.values.as_constant(repeat.stop) == Some(1) => Some(1),
-        [counter] => kernel.values.trips([counter.start, counter.end, counter.step]),
+        [counter] => kernel.values.trips(counter.bounds()),
         _ => None,
     }
 }
@@ -60,18 +55,34 @@ fn unrolled_weight(kernel: &Kernel, stmt: &Stmt, longest: u64, weight: fn(&StmtK
     Some(inner.try_fold(weight(&stmt.kind), |sum, more| Some(sum.saturating_add(more?)))?.saturating_mul(copies))
 }
 
-/// The indices of the loops that unroll unasked.
-fn unasked(kernel: &Kernel) -> BTreeSet<Value> {
-    let (mut short, mut copies) = (Vec::new(), Vec::new());
+/// The indices of the loops that unroll although no attribute asks for it.
+fn automatic(kernel: &Kernel) -> BTreeSet<Value> {
+    let mut short = Vec::new();
+    let mut copies = Vec::new();
     walk(&kernel.body, &mut |stmt| {
-        let StmtKind::Loop(repeat @ Loop { kind: LoopKind::Sequential(Unroll::Auto), .. }) = &stmt.kind else { return };
-        if unrolled_weight(kernel, stmt, SHORT_TRIPS, cost).is_some_and(|cost| cost <= SHORT_COST) {
-            short.extend(repeat.indices());
-        } else if only_copies(kernel, stmt) {
-            copies.push(repeat);
+        let StmtKind::Loop(repeat) = &stmt.kind else { return };
+        if repeat.kind == LoopKind::Sequential(Unroll::Full) && trips(kernel, repeat).is_none() {
+            log::debug!("{}: the loop has `#[unroll]`, but its count is not a constant so far", stmt.site);
+        }
+        if repeat.kind != LoopKind::Sequential(Unroll::Auto) {
+            return;
+        }
+        let site = stmt.site;
+        match unrolled_weight(kernel, stmt, MOST_AUTOMATIC_TRIPS, cost) {
+            Some(cost @ ..=MOST_AUTOMATIC_COST) => {
+                log::debug!("{site}: the loop is short, and costs only {cost} unrolled");
+                short.extend(repeat.indices());
+            }
+            _ if only_copies(kernel, stmt) => {
+                log::debug!("{site}: the loop only copies, so it unrolls if its arrays then become values");
+                copies.push(repeat);
+            }
+            Some(cost) => log::debug!("{site}: the loop would cost {cost} unrolled, over {MOST_AUTOMATIC_COST}"),
+            None => log::debug!("{site}: the loop or one in it is long, of unknown length or has a barrier"),
         }
     });
-    // A copy unrolls only if that leaves its arrays with constant indices, which may hang on other copies.
+    // A copy unrolls only if that leaves its arrays with constant indices, which may depend on other copies.
+    // Each round that does not return drops a copy, so this ends.
     loop {
         let chosen = short.iter().copied().chain(copies.iter().flat_map(|repeat| repeat.indices())).collect();
         let count = copies.len();
@@ -93,10 +104,11 @@ fn private_arrays<'k>(kernel: &'k Kernel, block: &[Stmt]) -> impl Iterator<Item 
 /// Whether a constant nest moves words into or out of private arrays, and computes nothing but their places.
 fn only_copies(kernel: &Kernel, stmt: &Stmt) -> bool {
     let nest = std::slice::from_ref(stmt);
-    let stores = unrolled_weight(kernel, stmt, LONGEST_COPY, |kind| matches!(kind, StmtKind::Store { .. }).into());
-    let (mut computed, mut is_plain) = (BTreeSet::new(), stores.is_some_and(|stores| stores <= LONGEST_COPY));
+    let stores = unrolled_weight(kernel, stmt, MOST_COPIED_WORDS, |kind| matches!(kind, StmtKind::Store { .. }).into());
+    let mut computed = BTreeSet::new();
+    let mut is_plain = stores.is_some_and(|stores| stores <= MOST_COPIED_WORDS);
     walk(nest, &mut |stmt| match &stmt.kind {
-        StmtKind::Let { result, .. } => is_plain &= computed.insert(*result) && cost(&stmt.kind) <= 2,
+        StmtKind::Let { result, .. } => is_plain &= computed.insert(*result) && cost(&stmt.kind) <= MOST_INDEXING_COST,
         StmtKind::Store { value, .. } => is_plain &= !computed.contains(value),
         StmtKind::Loop(repeat) => is_plain &= repeat.carried.is_empty(),
         kind => is_plain &= matches!(kind, StmtKind::Load { .. } | StmtKind::Check { .. }),
@@ -106,9 +118,11 @@ fn only_copies(kernel: &Kernel, stmt: &Stmt) -> bool {
 
 /// The memories that keep a run-time index when the loops of `chosen`, and all that ask for it, are unrolled.
 fn indexed_at_run_time(kernel: &Kernel, chosen: &BTreeSet<Value>) -> BTreeSet<Memory> {
-    let (mut flow, mut seeds, mut accesses) = (DataFlow::default(), Vec::new(), Vec::<&Access>::new());
+    let mut dependences = Dependences::default();
+    let mut seeds = Vec::new();
+    let mut accesses = Vec::<&Access>::new();
     walk(&kernel.body, &mut |stmt| {
-        flow.add(&stmt.kind);
+        dependences.add(&stmt.kind);
         accesses.extend(stmt.kind.access());
         match &stmt.kind {
             StmtKind::Let { expr: Expr::Apply(..), .. } | StmtKind::If(_) => {}
@@ -121,7 +135,7 @@ fn indexed_at_run_time(kernel: &Kernel, chosen: &BTreeSet<Value>) -> BTreeSet<Me
             }
         }
     });
-    let unknown = flow.reach(seeds);
+    let unknown = dependences.reach(seeds);
     accesses.into_iter().filter(|access| unknown.contains(access.index)).map(|access| access.memory).collect()
 }
 
@@ -131,9 +145,10 @@ enum Plan {
 }
 
 struct Unroller {
-    unasked: BTreeSet<Value>,
-    /// How many more statements may be copied, and the loop at which that ran out.
+    automatic: BTreeSet<Value>,
+    /// How many more statements may be copied.
     room: u64,
+    /// The loop at which the room ran out.
     overflow: Option<Site>,
 }
 
@@ -157,6 +172,11 @@ impl<'k> Pass<'k> for Unroller {
             return r.define_all(old.results(), r.get_all(old.inits()));
         }
         self.room -= added;
+        log::debug!(
+            "{}: unrolls the loop {} {copies} copies",
+            stmt.site,
+            if matches!(plan, Plan::Whole(_)) { "whole, into" } else { "in part, with" }
+        );
         let results = match plan {
             Plan::Whole(trips) => self.whole(r, old, bounds, trips),
             Plan::By(factor) => self.by(r, old, bounds, factor),
@@ -168,7 +188,7 @@ impl<'k> Pass<'k> for Unroller {
 impl Unroller {
     fn plan(&self, old: &Loop, trips: Option<u64>) -> Option<Plan> {
         let LoopKind::Sequential(wish) = old.kind else { return None };
-        let is_chosen = old.indices().any(|index| self.unasked.contains(&index));
+        let is_chosen = old.indices().any(|index| self.automatic.contains(&index));
         match (wish, trips) {
             (_, Some(trips)) if trips <= 1 || is_chosen || wish == Unroll::Full => Some(Plan::Whole(trips)),
             (Unroll::By(factor), Some(trips)) if trips <= u64::from(factor) => Some(Plan::Whole(trips)),
@@ -181,7 +201,7 @@ impl Unroller {
         let runs = r.runs(old);
         let mut progress = Progress { carried: r.get_all(old.inits()), has_stopped: r.new.not(runs) };
         for trip in 0..trips {
-            let index = bounds.map(|[start, _, step]| {
+            let index = bounds.map(|Bounds { start, step, .. }| {
                 let offset = r.new.times(step, trip);
                 r.new.add(start, offset)
             });
@@ -192,14 +212,16 @@ impl Unroller {
 
     fn by<'k>(&mut self, r: &mut Rewriter<'k>, old: &'k Loop, bounds: Option<Bounds>, factor: u64) -> Vec<Value> {
         let is_even = bounds.and_then(|bounds| r.new.trips(bounds)).is_some_and(|trips| trips % factor == 0);
-        let offsets = bounds.map_or(Vec::new(), |[.., step]| multiples(&mut r.new, step, factor));
-        let wide = bounds.map(|[start, end, _]| [start, end, offsets[factor as usize]]);
-        let (kind, inits) = (LoopKind::Sequential(Unroll::By(1)), r.get_all(old.inits()));
+        let offsets = bounds.map_or(Vec::new(), |bounds| multiples(&mut r.new, bounds.step, factor));
+        let wide = bounds.map(|bounds| Bounds { step: offsets[factor as usize], ..bounds });
+        let kind = LoopKind::Sequential(Unroll::By(1));
+        let inits = r.get_all(old.inits());
         let new = r.new.open_loop(kind, r.get(old.guard), wide.as_slice(), &inits);
         r.define_all(old.currents(), new.currents());
         let mut progress = Progress { carried: new.currents().collect(), has_stopped: r.new.no };
         for copy in 0..factor {
-            let (mut index, mut exists) = (None, r.new.yes);
+            let mut index = None;
+            let mut exists = r.new.yes;
             if let [counter] = new.counters[..] {
                 let offset = offsets[copy as usize];
                 index = Some(r.new.add(counter.index, offset));
@@ -235,8 +257,9 @@ impl Unroller {
         self.block(r, &old.body);
         let mut values = r.get_all(old.nexts().chain([old.stop]));
         if is_conditional {
-            let (body, skipped) = (r.new.close(), [&at.carried[..], &[at.has_stopped]].concat());
-            values = r.new.branch(runs, (body, values), (Block::new(), skipped));
+            let taken = r.new.close_arm(values);
+            let skipped = Arm { block: Block::new(), values: [&at.carried[..], &[at.has_stopped]].concat() };
+            values = r.new.branch(runs, taken, skipped);
         }
         at.has_stopped = values.remove(old.carried.len());
         at.carried = values;
@@ -249,7 +272,8 @@ fn multiples(new: &mut Builder, step: Value, count: u64) -> Vec<Value> {
     let largest = new.constant(u64::MAX, width);
     let mut multiple = |factor: u64| {
         let limit = new.constant(hdl_lib::mask(width).checked_div(factor).unwrap_or(u64::MAX), width);
-        let (overflows, product) = (new.less(limit, step), new.times(step, factor));
+        let overflows = new.less(limit, step);
+        let product = new.times(step, factor);
         new.select(overflows, largest, product)
     };
     (0..=count).map(&mut multiple).collect()

@@ -45,8 +45,32 @@ fn passes_keep_the_meaning_of_random_kernels() {
             assert!(!matches!(stmt.kind, StmtKind::If(_) | StmtKind::Barrier))
         });
     }
-    assert!(["unroll", "resume", "fission", "tunnel", "lanes", "unchecked"].iter().all(|pass| seen.contains(pass)));
+    assert!(
+        ["unroll", "resume", "fission", "forward_across", "lanes", "unchecked"].iter().all(|pass| seen.contains(pass))
+    );
     assert!(completed * 2 > seeds().count(), "most kernels should run to their end, but {completed} did");
+}
+
+/// Each stage is printed and parsed. The passes must also make the same of the parsed kernel as of the original.
+#[test]
+fn random_kernels_read_back_from_their_text() {
+    // A kernel has some twenty stages, and text is slow in a debug build.
+    for seed in seeds().step_by(5) {
+        let (kernel, geometry, arguments) = generate::launch(&mut SmallRng::seed_from_u64(seed));
+        let wanted = outcome(&kernel, &geometry, &arguments);
+        let read_back = |kernel: &Kernel| {
+            let text = kernel.to_string();
+            let parsed =
+                ir::parse("random.ir", &text).unwrap_or_else(|error| panic!("seed {seed}: {error} in\n{text}"));
+            assert_eq!(parsed.to_string(), text, "seed {seed}");
+            assert_eq!(outcome(&parsed, &geometry, &arguments), wanted, "seed {seed}:\n{text}");
+            parsed
+        };
+        let config = Config::default().lanes(1 << (seed % 2));
+        let from_text = passes::run(read_back(&kernel), &config, &mut |_, _| {}).unwrap();
+        let lowered = passes::run(kernel, &config, &mut |_, stage| drop(read_back(stage))).unwrap();
+        assert_eq!(from_text.to_string(), lowered.to_string(), "seed {seed}");
+    }
 }
 
 #[test]

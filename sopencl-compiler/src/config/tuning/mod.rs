@@ -3,8 +3,10 @@
 //! Any of them may change cycles, area or compile time. None may change a result: a constant that correctness rests on
 //! stands beside the code that it protects, and so does a limit past which a kernel is refused.
 
+pub mod analysis;
 pub mod card;
 pub mod dataflow;
 pub mod memory;
+pub mod passes;
 pub mod queues;
 pub mod sharing;

@@ -9,8 +9,11 @@
 //!                                      store t[me], load a[me]
 //! ```
 //!
-//! Control around barriers is uniform by now, and becomes the group's control. [`plan`] finds the splits, and this
+//! Control around barriers is uniform by now, and becomes the group's control. `plan.rs` finds the splits, and this
 //! module builds the loops and their *contexts*: local arrays with a word for each work-item.
+//!
+//! A barrier promises only that every work-item finishes what is before it before any starts what is after it. Two
+//! loops in a row keep that promise. Between barriers, a kernel without data races works in any order of work-items.
 
 mod plan;
 
@@ -20,9 +23,9 @@ use crate::interface::signature::LARGEST_FREE_GROUP;
 use crate::ir::*;
 use crate::{Error, ErrorKind, Result};
 use cranelift_entity::{EntitySet, SecondaryMap};
-use plan::{Part, Plan, Region};
+use plan::{Export, Part, Plan, Region};
 
-/// The most words that a private array may take for a whole group.
+/// The most words that a private array may take for a whole group. More would hardly fit the RAM of a device.
 const LARGEST_CONTEXT: u64 = 1 << 20;
 
 /// Gives nothing if there is no barrier.
@@ -45,7 +48,9 @@ impl<'k> Pass<'k> for Fission {
         let StmtKind::Loop(items @ Loop { kind: LoopKind::Items, .. }) = &stmt.kind else { return self.copy(r, stmt) };
         let (plan, parts) = Plan::of(r.old, items);
         let group_size = r.old.signature.group.map_or(LARGEST_FREE_GROUP, |sizes| sizes.iter().product());
-        let (level, contexts, item) = (r.new.level(), SecondaryMap::new(), r.new.no);
+        let level = r.new.level();
+        let contexts = SecondaryMap::new();
+        let item = r.new.no;
         let mut split = Split {
             plan: &plan,
             ranges: &self.ranges,
@@ -54,9 +59,9 @@ impl<'k> Pass<'k> for Fission {
             level,
             contexts,
             item,
-            widened: SecondaryMap::new(),
+            expanded: SecondaryMap::new(),
         };
-        match split.widen_arrays(r) {
+        match split.expand_arrays(r) {
             Ok(()) => split.parts(r, &parts),
             Err(error) => self.error = Some(error),
         }
@@ -70,10 +75,10 @@ struct Split<'a, 'k> {
     group_size: u32,
     /// The level of the group's body.
     level: usize,
-    /// By the value whose place each is.
+    /// The context of each place.
     contexts: SecondaryMap<Value, Option<Memory>>,
     /// The local arrays that stand for private ones.
-    widened: SecondaryMap<Memory, Option<Memory>>,
+    expanded: SecondaryMap<Memory, Option<Memory>>,
     /// The number in its group of the work-item, in the loop that is open.
     item: Value,
 }
@@ -81,7 +86,7 @@ struct Split<'a, 'k> {
 /// Copies the statements of a region.
 impl<'k> Pass<'k> for Split<'_, 'k> {
     fn stmt(&mut self, r: &mut Rewriter<'k>, stmt: &'k Stmt) {
-        let Some((old, memory)) = stmt.kind.access().and_then(|old| Some((old, self.widened[old.memory]?))) else {
+        let Some((old, memory)) = stmt.kind.access().and_then(|old| Some((old, self.expanded[old.memory]?))) else {
             return self.copy(r, stmt);
         };
         let word = r.new.resize(r.get(old.index), 64);
@@ -92,7 +97,8 @@ impl<'k> Pass<'k> for Split<'_, 'k> {
 }
 
 impl<'k> Split<'_, 'k> {
-    fn widen_arrays(&mut self, r: &mut Rewriter) -> Result<()> {
+    /// Makes a local array of each private one that lives across a split, with a copy for each work-item.
+    fn expand_arrays(&mut self, r: &mut Rewriter) -> Result<()> {
         for &array in &self.plan.lasting_arrays {
             let data = &r.old.memories[array];
             let MemoryKind::Array { width, length, .. } = data.kind else { continue };
@@ -105,8 +111,9 @@ impl<'k> Split<'_, 'k> {
                 );
                 return Err(Error::at(ErrorKind::Unsupported, data.site, message));
             }
+            log::debug!("{}: `{}` lives across a barrier, so the group keeps {words} words", data.site, data.name);
             let kind = MemoryKind::Array { width, length: words as u32, sharing: Sharing::Local };
-            self.widened[array] = Some(r.new.declare_at(self.level, MemoryData { kind, ..data.clone() }));
+            self.expanded[array] = Some(r.new.declare_at(self.level, MemoryData { kind, ..data.clone() }));
         }
         Ok(())
     }
@@ -116,17 +123,18 @@ impl<'k> Split<'_, 'k> {
             match part {
                 Part::Region(position) => self.region(r, &self.plan.regions[*position]),
                 Part::Shared(stmt) => self.block(r, std::slice::from_ref(stmt)),
-                Part::Branch(site, shared, arms) => {
+                Part::Branch { site, shared, arms } => {
                     let [then_arm, else_arm] = [(true, &arms[0]), (false, &arms[1])].map(|(is_then, parts)| {
                         r.new.open();
                         self.parts(r, parts);
-                        (r.new.close(), r.get_all(shared.arm(is_then).1))
+                        let (_, values) = shared.arm(is_then);
+                        r.new.close_arm(r.get_all(values))
                     });
                     r.new.site = *site;
                     let results = r.new.branch(r.get(shared.condition), then_arm, else_arm);
                     r.define_all(shared.results(), results);
                 }
-                Part::Repeat(site, shared, body) => {
+                Part::Repeat { site, shared, body } => {
                     let new = r.open_loop(shared, r.get(shared.guard), &[]);
                     self.parts(r, body);
                     r.new.site = *site;
@@ -148,7 +156,7 @@ impl<'k> Split<'_, 'k> {
         let mut restored = EntitySet::new();
         region.imports.iter().for_each(|&value| self.restore(r, value, &mut restored));
         region.stmts.iter().for_each(|stmt| self.block(r, std::slice::from_ref(stmt)));
-        for &(place, value) in &region.exports {
+        for &Export { place, value } in &region.exports {
             let (access, width) = self.context(r, place);
             let word = r.new.resize(r.get(value), width);
             r.new.store(access, word);
@@ -161,12 +169,15 @@ impl<'k> Split<'_, 'k> {
         if !restored.insert(value) {
             return;
         }
+        let name = r.old.values.name(value).map_or("a value", |name| name);
         if let Some(place) = self.plan.place(value) {
+            log::debug!("{}: keeps {name} ({value}) across a barrier in a context", r.new.site);
             let (access, width) = self.context(r, place);
             let word = r.new.load(access, width);
             let word = r.new.resize(word, r.old.values.width(value));
             r.define(value, word);
-        } else if let Some(stmt) = self.plan.recipe(value) {
+        } else if let Some(stmt) = self.plan.recomputation(value) {
+            log::debug!("{}: computes {name} ({value}) again after a barrier", stmt.site);
             stmt.kind.for_each_operand(|&operand| self.restore(r, operand, restored));
             self.block(r, std::slice::from_ref(stmt));
         }

@@ -1,27 +1,37 @@
 //! Where a loop over work-items splits, and how each value gets across.
 //!
 //! A uniform value is computed once for the group. One that follows cheaply from ids and uniform values is computed
-//! again. Any other waits in a context, which is named after a value: its *place*. A load is never repeated.
+//! again. Any other waits in a context, which several values may share, such as those of one variable in a loop. One of
+//! them stands for the context, and is called the *place* of them all. A load is never repeated, since the memory may
+//! have changed.
 
 use crate::Site;
 use crate::analysis::{Effects, Uniformity, cost, for_each_use};
+use crate::config::tuning::passes::MOST_RECOMPUTED_COST;
 use crate::ir::*;
 use cranelift_entity::SecondaryMap;
 use std::collections::{BTreeMap, BTreeSet};
-
-/// The most [`cost`] to compute again. It is generous, as an index that comes from a context hides its pattern.
-const CHEAP: u64 = 36;
 
 /// A piece of the group's code.
 pub enum Part<'k> {
     /// A loop over work-items, by its position in [`Plan::regions`].
     Region(usize),
+    /// A uniform statement, which runs once for the group.
     Shared(&'k Stmt),
-    /// These two have lost their blocks and their varying values.
-    Branch(Site, If, [Vec<Part<'k>>; 2]),
-    Repeat(Site, Loop, Vec<Part<'k>>),
+    /// A branch around a barrier. `shared` has no blocks, and only the uniform merges.
+    Branch { site: Site, shared: If, arms: [Vec<Part<'k>>; 2] },
+    /// A loop around a barrier. `shared` has no body, and carries only the uniform values.
+    Repeat { site: Site, shared: Loop, body: Vec<Part<'k>> },
 }
 
+/// A value that each work-item is to leave in the context of `place`.
+#[derive(Clone, Copy)]
+pub struct Export {
+    pub place: Value,
+    pub value: Value,
+}
+
+/// The code that each work-item runs between two splits.
 #[derive(Default)]
 pub struct Region<'k> {
     /// Private arrays that no other region uses.
@@ -29,8 +39,8 @@ pub struct Region<'k> {
     /// Varying values that it reads and does not define.
     pub imports: BTreeSet<Value>,
     pub stmts: Vec<&'k Stmt>,
-    /// Places, and the values that it leaves in them at its end.
-    pub exports: Vec<(Value, Value)>,
+    /// What it stores at its end.
+    pub exports: Vec<Export>,
 }
 
 pub struct Plan<'k> {
@@ -47,7 +57,7 @@ struct Facts<'k> {
     last_read_in: Option<usize>,
     /// What it costs to compute again, if that is cheap, and the statement that does it.
     cost: Option<u64>,
-    recipe: Option<&'k Stmt>,
+    recomputation: Option<&'k Stmt>,
     place: Option<Value>,
 }
 
@@ -85,8 +95,8 @@ impl<'k> Plan<'k> {
         self.facts[value].place
     }
 
-    pub fn recipe(&self, value: Value) -> Option<&'k Stmt> {
-        self.facts[value].recipe
+    pub fn recomputation(&self, value: Value) -> Option<&'k Stmt> {
+        self.facts[value].recomputation
     }
 
     fn block(&mut self, kernel: &Kernel, block: &'k [Stmt]) -> Stretch<'k> {
@@ -144,8 +154,9 @@ impl<'k> Plan<'k> {
             let cost_of =
                 |&operand: &Value| if self.uniformity.varies(operand) { self.facts[operand].cost } else { Some(0) };
             let total = expr.operands().iter().map(cost_of).sum::<Option<u64>>().map(|sum| sum + cost(&stmt.kind));
-            if total.is_some_and(|total| total <= CHEAP) {
-                (self.facts[*result].cost, self.facts[*result].recipe) = (total, Some(stmt));
+            if total.is_some_and(|total| total <= MOST_RECOMPUTED_COST) {
+                self.facts[*result].cost = total;
+                self.facts[*result].recomputation = Some(stmt);
             }
         }
         region
@@ -160,7 +171,7 @@ impl<'k> Plan<'k> {
         self.regions[region].imports.insert(value);
         if let Facts { defined_in: Some(source), cost: None, place: None, .. } = *facts {
             facts.place = Some(value);
-            self.regions[source].exports.push((value, value));
+            self.regions[source].exports.push(Export { place: value, value });
         }
     }
 
@@ -183,19 +194,21 @@ impl<'k> Plan<'k> {
         if self.place(value) != Some(place) {
             let region = self.open_region(stretch);
             self.read(region, value);
-            self.regions[region].exports.push((place, value));
+            self.regions[region].exports.push(Export { place, value });
         }
     }
 
-    /// For each `(value, current)` of `wanted`: where a branch of the spine merges `value`, and the end of `block` needs
-    /// that in the place of `current`, has the branch leave it there at once. `outputs` is all that is read at the end
-    /// of the block.
-    fn merge_in_place(&mut self, block: &[Stmt], outputs: impl Iterator<Item = Value>, wanted: &[(Value, Value)]) {
+    /// Spares a context where the end of `block` is to export a value that a branch around a barrier merges.
+    ///
+    /// The arms of that branch then store straight to the place that is `wanted`, provided that nothing after the
+    /// branch still reads the old word there. `outputs` is all that is read at the end of the block.
+    fn merge_in_place(&mut self, block: &[Stmt], outputs: impl Iterator<Item = Value>, wanted: &[Export]) {
         if wanted.is_empty() {
             return;
         }
-        let (mut needed_later, mut places) = (BTreeSet::from_iter(outputs), BTreeMap::<Value, Vec<Value>>::new());
-        wanted.iter().for_each(|&(value, current)| places.entry(value).or_default().push(current));
+        let mut needed_later = BTreeSet::from_iter(outputs);
+        let mut places = BTreeMap::<Value, Vec<Value>>::new();
+        wanted.iter().for_each(|export| places.entry(export.value).or_default().push(export.place));
         for stmt in block.iter().rev() {
             if let StmtKind::If(branch) = &stmt.kind
                 && Effects::of_stmt(stmt).has_barrier
@@ -206,8 +219,8 @@ impl<'k> Plan<'k> {
                     let mut currents = places.get(&merge.result).into_iter().flatten();
                     if let Some(&current) = currents.find(|current| is_unplaced && !needed_later.contains(current)) {
                         self.facts[merge.result].place = Some(current);
-                        thens.push((merge.then_value, current));
-                        elses.push((merge.else_value, current));
+                        thens.push(Export { place: current, value: merge.then_value });
+                        elses.push(Export { place: current, value: merge.else_value });
                     }
                 }
                 for (is_then, wanted) in [(true, thens), (false, elses)] {
@@ -234,14 +247,15 @@ impl<'k> Plan<'k> {
         });
         let merges = branch.merges.iter().copied().filter(|merge| !self.uniformity.varies(merge.result)).collect();
         let shared = If { condition: branch.condition, then_block: Block::new(), else_block: Block::new(), merges };
-        stretch.parts.push(Part::Branch(site, shared, arms));
+        stretch.parts.push(Part::Branch { site, shared, arms });
     }
 
     fn repeat(&mut self, kernel: &Kernel, stretch: &mut Stretch<'k>, site: Site, repeat: &'k Loop) {
         let (varying, carried): (Vec<Carried>, _) =
             repeat.carried.iter().partition(|carried| self.uniformity.varies(carried.current));
         let nexts: BTreeSet<Value> = repeat.nexts().collect();
-        let wanted: Vec<_> = varying.iter().map(|carried| (carried.next, carried.current)).collect();
+        let wanted: Vec<_> =
+            varying.iter().map(|carried| Export { place: carried.current, value: carried.next }).collect();
         self.merge_in_place(&repeat.body, repeat.nexts(), &wanted);
         for carried in &varying {
             self.facts[carried.current].place = Some(carried.current);
@@ -259,12 +273,12 @@ impl<'k> Plan<'k> {
                 Some(source)
                     if source >= first_region && last_read <= Some(source) && !nexts.contains(&carried.current) =>
                 {
-                    self.regions[source].exports.push((carried.current, carried.next));
+                    self.regions[source].exports.push(Export { place: carried.current, value: carried.next });
                 }
                 _ => self.export(&mut body, carried.current, carried.next),
             }
         }
         let shared = Loop { carried, counters: repeat.counters.clone(), body: Block::new(), ..*repeat };
-        stretch.parts.push(Part::Repeat(site, shared, self.finish(body)));
+        stretch.parts.push(Part::Repeat { site, shared, body: self.finish(body) });
     }
 }

@@ -1,4 +1,7 @@
 //! Makes one atomic operation of the lanes' updates to one word.
+//!
+//! Adding `a` and then `b` is adding `a + b`, and likewise for the other associative updates. As the lanes may take
+//! turns in any order, they may as well take them back to back.
 
 use crate::ir::{Access, Atomic, Operator, Value};
 use crate::passes::rewrite::Builder;
@@ -28,7 +31,8 @@ impl Combine {
     pub fn update(&self, new: &mut Builder, access: Access, guards: &[Value], operands: &[Value]) -> Vec<Value> {
         let neutral = new.constant(self.neutral, self.width);
         let gather = if self.op == Atomic::Sub { Atomic::Add } else { self.op };
-        let (mut total, mut before_each) = (neutral, Vec::new());
+        let mut total = neutral;
+        let mut before_each = Vec::new();
         for (&guard, &operand) in guards.iter().zip(operands) {
             before_each.push(total);
             let operand = new.select(guard, operand, neutral);

@@ -1,8 +1,11 @@
 //! Jams the lanes' copies of an inner loop into one loop, which runs until the last lane is done.
+//!
+//! This is the second half of "unroll and jam". A lane that has had all its iterations is *inactive*: its effects are
+//! guarded off, and the results that it needs are held until the loop ends.
 
 use super::Lockstep;
-use crate::ir::{Counter, Loop, Stmt, Value};
-use crate::passes::rewrite::{Bounds, Builder, Rewriter};
+use crate::ir::{Bounds, Counter, Loop, Stmt, Value};
+use crate::passes::rewrite::{Builder, Rewriter};
 
 impl Lockstep {
     pub(super) fn jam<'k>(&mut self, r: &mut Rewriter<'k>, stmt: &Stmt, old: &'k Loop, enabled: &[Value]) {
@@ -45,7 +48,8 @@ impl Lockstep {
     ) -> (Vec<Value>, Value) {
         let diverges = old.control().into_iter().any(|value| self.varying.contains(value));
         let holds: Vec<bool> = old.results().map(|result| diverges && self.used.contains(result)).collect();
-        let (stops_apart, mut stop) = (self.varying.contains(old.stop), r.new.yes);
+        let stops_apart = self.varying.contains(old.stop);
+        let mut stop = r.new.yes;
         let nexts = self.each(r, |r, lane| {
             let is_done = if stops_apart { r.new.where_set(active[lane], r.get(old.stop)) } else { r.get(old.stop) };
             stop = r.new.and(stop, is_done);
@@ -75,7 +79,11 @@ impl Lockstep {
             length(&mut r.new, bounds, active[lane], counts_trips)
         });
         let [zero, one] = [0, 1].map(|constant| r.new.constant(constant, r.old.values.width(old.index)));
-        let bounds = [zero, largest(&mut r.new, &lengths), if counts_trips { one } else { first[2] }];
+        let bounds = Bounds {
+            start: zero,
+            end: largest(&mut r.new, &lengths),
+            step: if counts_trips { one } else { first.step },
+        };
         Count { bounds, lengths: Some(lengths), counts_trips }
     }
 }
@@ -104,14 +112,15 @@ impl Count {
 }
 
 /// The distance that a counter covers, or its iterations. Zero unless `is_active`.
-fn length(new: &mut Builder, [start, end, step]: Bounds, is_active: Value, in_trips: bool) -> Value {
+fn length(new: &mut Builder, Bounds { start, end, step }: Bounds, is_active: Value, in_trips: bool) -> Value {
     let mut length = new.sub(end, start);
     if in_trips {
         let last = new.plus(length, u64::MAX);
         let steps = new.div(last, step);
         length = new.plus(steps, 1);
     }
-    let (has_points, zero) = (new.less(start, end), new.constant(0, new.width(start)));
+    let has_points = new.less(start, end);
+    let zero = new.constant(0, new.width(start));
     let runs = new.and(is_active, has_points);
     new.select(runs, length, zero)
 }

@@ -8,14 +8,15 @@
 //!                                    store y[i + 1], a1 if i + 1 < n
 //! ```
 //!
-//! The lanes go through the body in lockstep and share what does not differ between them.
+//! The lanes go through the body in lockstep and share what does not differ between them. Barriers are gone by
+//! now, so the work-items of one loop may run in any order, and lockstep is one such order.
 
 mod combine;
 mod jam;
 
 use super::LARGEST_KERNEL;
-use super::rewrite::{Bounds, Pass, Renaming, Rewriter, rewrite};
-use crate::analysis::{DataFlow, for_each_use, size};
+use super::rewrite::{Pass, Renaming, Rewriter, rewrite};
+use crate::analysis::{Dependences, for_each_use, size};
 use crate::ir::*;
 use crate::{Error, ErrorKind, Result};
 use combine::Combine;
@@ -23,27 +24,30 @@ use cranelift_entity::EntitySet;
 use std::mem::swap;
 
 /// Gives nothing if there is one lane. A fixed group limits the lanes to its width.
-pub fn run(kernel: &Kernel, lanes: u32) -> Result<Option<Kernel>> {
+pub fn run(kernel: &Kernel, asked: u32) -> Result<Option<Kernel>> {
     let width = kernel.signature.group.map(|sizes| sizes.into_iter().find(|&size| size > 1).unwrap_or(1));
-    let lanes = width.map_or(lanes, |width| lanes.min(width));
-    let lanes = u64::from(1u32 << lanes.max(1).ilog2());
+    let fitting = width.map_or(asked, |width| asked.min(width));
+    let lanes = u64::from(1u32 << fitting.max(1).ilog2());
+    if asked > 1 {
+        log::debug!("{}: uses {lanes} of the {asked} lanes that were asked for", kernel.signature.site);
+    }
     if lanes > 1 && size(&kernel.body) * lanes > LARGEST_KERNEL {
         let message = format!("{lanes} lanes give more than {LARGEST_KERNEL} operations: use fewer, or unroll less");
         return Err(Error::at(ErrorKind::Unsupported, kernel.signature.site, message));
     }
-    Ok((lanes > 1).then(|| rewrite(kernel, &mut Widen { lanes })))
+    Ok((lanes > 1).then(|| rewrite(kernel, &mut Lanes { lanes })))
 }
 
-struct Widen {
+struct Lanes {
     lanes: u64,
 }
 
-impl<'k> Pass<'k> for Widen {
+impl<'k> Pass<'k> for Lanes {
     fn stmt(&mut self, r: &mut Rewriter<'k>, stmt: &'k Stmt) {
         let StmtKind::Loop(old @ Loop { kind: LoopKind::Items, .. }) = &stmt.kind else { return self.copy(r, stmt) };
         let mut bounds: Vec<Bounds> = old.counters.iter().map(|counter| r.bounds(counter)).collect();
         let is_even = r.new.trips(bounds[0]).is_some_and(|trips| trips % self.lanes == 0);
-        bounds[0][2] = r.new.times(bounds[0][2], self.lanes);
+        bounds[0].step = r.new.times(bounds[0].step, self.lanes);
         let new = r.new.open_loop(old.kind, r.get(old.guard), &bounds, &[]);
         r.define_all(old.indices(), new.indices());
 
@@ -64,13 +68,14 @@ impl<'k> Pass<'k> for Widen {
 
 /// The values that may differ between lanes.
 fn varying(kernel: &Kernel, items: &Loop) -> EntitySet<Value> {
-    let (mut flow, mut seeds) = (DataFlow::default(), vec![items.counters[0].index]);
+    let mut dependences = Dependences::default();
+    let mut seeds = vec![items.counters[0].index];
     walk(&items.body, &mut |stmt| match stmt.kind {
         StmtKind::Atomic { result, .. } => seeds.push(result),
         StmtKind::Load { result, access } if kernel.memories[access.memory].is_private() => seeds.push(result),
-        _ => flow.add(&stmt.kind),
+        _ => dependences.add(&stmt.kind),
     });
-    flow.reach(seeds)
+    dependences.reach(seeds)
 }
 
 struct Lockstep {
@@ -98,6 +103,7 @@ impl Lockstep {
             match &stmt.kind {
                 StmtKind::Loop(old) => self.jam(r, stmt, old, enabled),
                 StmtKind::Load { result, access } if !self.varying.contains(*result) => {
+                    log::debug!("{}: the lanes share this load", stmt.site);
                     let (access, _) = self.common_access(r, access, enabled);
                     let value = r.new.load(access, r.old.values.width(*result));
                     self.each(r, |r, _| r.define(*result, value));
@@ -106,6 +112,7 @@ impl Lockstep {
                     if !access.depends_on(&self.varying)
                         && let Some(combine) = Combine::of(*op, r.old.values.width(*result)) =>
                 {
+                    log::debug!("{}: the lanes combine this atomic operation into one", stmt.site);
                     let (access, guards) = self.common_access(r, access, enabled);
                     let operands = self.each(r, |r, _| r.get(operands[0]));
                     let results = combine.update(&mut r.new, access, &guards, &operands);

@@ -2,6 +2,9 @@
 //!
 //! A computation is folded, shared with an equal one, and placed in the outermost open block that sees its operands.
 //! So every pass also does constant folding, common subexpressions and code motion.
+//!
+//! Moving a computation out of a branch or a loop is legal because an [`Expr`] is pure and has a result for all
+//! operands, even a division by zero. What can fail is a separate check, which stays where it is.
 
 use crate::Site;
 use crate::analysis::Definitions;
@@ -21,7 +24,8 @@ pub struct Builder {
     pub(super) ranks: SecondaryMap<Value, Rank>,
     /// The unfinished blocks, from the root in. A block's position is its *level*.
     open: Vec<Block>,
-    /// An entry is visible wherever its operands are, so none ever has to leave.
+    /// By expression and width. Each is placed where it is visible wherever its operands are, so closing a block never
+    /// has to remove an entry.
     computed: HashMap<(Expr, u32), Value>,
     /// The conditions that an open block has checked.
     checked: EntitySet<Value>,
@@ -44,18 +48,21 @@ pub(super) enum Origin {
     Recurrence,
 }
 
-/// The start, end and step of a counter.
-pub type Bounds = [Value; 3];
-
 /// A closed block of an [`If`], and the values that it gives to the merges.
-pub type Arm = (Block, Vec<Value>);
+#[derive(Default)]
+pub struct Arm {
+    pub block: Block,
+    pub values: Vec<Value>,
+}
 
 impl Builder {
     /// An empty kernel with the signature, memories and faults of `like`.
     pub fn new(like: &Kernel) -> Self {
         let mut values = Values::default();
         let (yes, no) = (values.bit(true), values.bit(false));
-        let (signature, memories, faults) = (like.signature.clone(), like.memories.clone(), like.faults.clone());
+        let signature = like.signature.clone();
+        let memories = like.memories.clone();
+        let faults = like.faults.clone();
         Self {
             kernel: Kernel { signature, form: like.form, values, memories, faults, body: Block::new() },
             site: like.signature.site,
@@ -227,10 +234,17 @@ impl Builder {
         block
     }
 
+    /// Closes the innermost block as an arm that gives `values`.
+    pub fn close_arm(&mut self, values: Vec<Value>) -> Arm {
+        Arm { block: self.close(), values }
+    }
+
     /// Adds an [`If`], and gives its merged values. Those that need neither block become selects.
-    pub fn branch(&mut self, condition: Value, (then_block, thens): Arm, (else_block, elses): Arm) -> Vec<Value> {
-        let (level, mut merges, mut results) = (self.level(), Vec::new(), Vec::new());
-        for (then_value, else_value) in thens.into_iter().zip(elses) {
+    pub fn branch(&mut self, condition: Value, then_arm: Arm, else_arm: Arm) -> Vec<Value> {
+        let level = self.level();
+        let mut merges = Vec::new();
+        let mut results = Vec::new();
+        for (then_value, else_value) in then_arm.values.into_iter().zip(else_arm.values) {
             if self.level_of(then_value).max(self.level_of(else_value)) <= level {
                 results.push(self.select(condition, then_value, else_value));
             } else {
@@ -240,7 +254,7 @@ impl Builder {
                 results.push(result);
             }
         }
-        self.push(StmtKind::If(If { condition, then_block, else_block, merges }));
+        self.push(StmtKind::If(If { condition, then_block: then_arm.block, else_block: else_arm.block, merges }));
         results
     }
 
@@ -254,7 +268,7 @@ impl Builder {
     pub fn open_loop(&mut self, kind: LoopKind, guard: Value, bounds: &[Bounds], inits: &[Value]) -> Loop {
         let level = self.level();
         let mut repeat = Loop { kind, guard, counters: vec![], carried: vec![], body: vec![], stop: self.no };
-        for &[start, end, step] in bounds {
+        for &Bounds { start, end, step } in bounds {
             let index = self.fresh(self.width(start), level + 1, Origin::Code);
             repeat.counters.push(Counter { index, start, end, step });
         }
@@ -269,7 +283,8 @@ impl Builder {
 
     /// Gives the results of the carried values.
     pub fn close_loop(&mut self, mut repeat: Loop, nexts: &[Value], stop: Value) -> Vec<Value> {
-        (repeat.body, repeat.stop) = (self.close(), stop);
+        repeat.body = self.close();
+        repeat.stop = stop;
         for (carried, &next) in repeat.carried.iter_mut().zip(nexts) {
             carried.next = next;
         }

@@ -5,11 +5,9 @@
 
 use super::Builder;
 use super::builder::Origin;
+use crate::config::tuning::passes::LARGEST_MOVED_OFFSET;
 use crate::ir::{Operator, Value};
 use hdl_lib::{mask, signed};
-
-/// Larger constants are hardly offsets, and moving them outward would only add adders.
-const LARGEST_OFFSET: u64 = 1 << 24;
 
 impl Builder {
     /// Puts a constant last, and otherwise the older value first, where the order is free.
@@ -42,7 +40,7 @@ impl Builder {
     /// `value` as a base plus a small constant that is not zero.
     fn small_offset(&self, value: Value) -> Option<(Value, u64)> {
         let (base, offset) = self.split_offset(value);
-        let is_small = (1..=LARGEST_OFFSET).contains(&signed(offset, self.width(value)).unsigned_abs());
+        let is_small = (1..=LARGEST_MOVED_OFFSET).contains(&signed(offset, self.width(value)).unsigned_abs());
         Some((base?, offset)).filter(|_| is_small)
     }
 
@@ -115,13 +113,15 @@ impl Builder {
         let (base, offset) = self.small_offset(late)?;
         (self.ranks[early] < self.ranks[late] || factor.is_some()).then(|| {
             let offset = signed(offset, width);
-            let (product, rest) = (self.mul(base, early), self.times(early, offset.unsigned_abs()));
+            let product = self.mul(base, early);
+            let rest = self.times(early, offset.unsigned_abs());
             if offset < 0 { self.sub(product, rest) } else { self.add(product, rest) }
         })
     }
 
     fn fold_by_constant(&mut self, operator: Operator, a: Value, constant: u64, width: u32) -> Option<Value> {
-        let (distance, exponent) = (constant.min(64) as u32, constant.trailing_zeros());
+        let distance = constant.min(64) as u32;
+        let exponent = constant.trailing_zeros();
         Some(match operator {
             Operator::ShiftLeft => self.times(a, 1u64.unbounded_shl(distance)),
             Operator::ShiftRight => self.bits(a, distance, width),
@@ -147,8 +147,10 @@ impl Builder {
 /// One over a float that is a power of two, if both are normal. Product and quotient then round the same number.
 fn exact_reciprocal(bits: u64, width: u32) -> Option<u64> {
     let fraction_bits = if width == 32 { f32::MANTISSA_DIGITS } else { f64::MANTISSA_DIGITS } - 1;
-    let (sign, magnitude) = (bits & !mask(width - 1), bits & mask(width - 1));
-    let (exponent, twice_bias) = (magnitude >> fraction_bits, mask(width - 1 - fraction_bits) - 1);
+    let sign = bits & !mask(width - 1);
+    let magnitude = bits & mask(width - 1);
+    let exponent = magnitude >> fraction_bits;
+    let twice_bias = mask(width - 1 - fraction_bits) - 1;
     let is_exact = magnitude & mask(fraction_bits) == 0 && (1..twice_bias).contains(&exponent);
     is_exact.then(|| sign | (twice_bias - exponent) << fraction_bits)
 }

@@ -1,13 +1,15 @@
 //! Algebraic rules for conditions, selects and wiring.
 
 use super::Builder;
+use crate::analysis::Literal;
 use crate::ir::{Operator, Value};
 use hdl_lib::{bits_for, mask};
 
 impl Builder {
     pub(super) fn fold_logic(&mut self, operator: Operator, a: Value, b: Value, width: u32) -> Option<Value> {
         let constant = self.as_constant(b);
-        let (is_zero, is_ones) = (constant == Some(0), constant == Some(mask(width)));
+        let is_zero = constant == Some(0);
+        let is_ones = constant == Some(mask(width));
         match operator {
             Operator::And if is_zero => Some(b),
             Operator::And if is_ones || a == b => Some(a),
@@ -28,26 +30,30 @@ impl Builder {
 
     /// Folds "both are `sense`": an and where that is set, an or where it is clear.
     fn fold_junction(&mut self, sense: bool, a: Value, b: Value) -> Option<Value> {
-        let implies = |premise, conclusion| self.definitions.implies((premise, sense), conclusion);
-        if implies(a, (b, sense)) {
+        let implies = |premise, conclusion, is_set| {
+            self.definitions.implies(Literal::new(premise, sense), Literal::new(conclusion, is_set))
+        };
+        if implies(a, b, sense) {
             return Some(a);
         }
-        if implies(b, (a, sense)) {
+        if implies(b, a, sense) {
             return Some(b);
         }
-        if implies(a, (b, !sense)) {
+        if implies(a, b, !sense) {
             return Some(self.constant((!sense).into(), 1));
         }
         // `(g & c) | (g & !c)` is `g`, and so is its dual.
         let inner = if sense { Operator::Or } else { Operator::And };
         let ([p, q], [r, s]) = (self.definitions.operands(a, inner)?, self.definitions.operands(b, inner)?);
         let pairings = [(p, r, q, s), (p, s, q, r), (q, r, p, s), (q, s, p, r)];
-        let cancels = |&(x, y, c, d): &_| x == y && implies(c, (d, !sense));
+        let cancels = |&(x, y, c, d): &_| x == y && implies(c, d, !sense);
         pairings.into_iter().find(cancels).map(|(shared, ..)| shared)
     }
 
     pub(super) fn fold_comparison(&mut self, operator: Operator, a: Value, b: Value) -> Option<Value> {
-        let (left, right, width) = (self.as_constant(a), self.as_constant(b), self.width(a));
+        let left = self.as_constant(a);
+        let right = self.as_constant(b);
+        let width = self.width(a);
         match operator {
             Operator::Equal if a == b => Some(self.yes),
             _ if a == b => Some(self.no),
@@ -76,9 +82,10 @@ impl Builder {
         if let Some([inverse]) = self.definitions.operands(condition, Operator::Not) {
             return Some(self.select(inverse, b, a));
         }
-        let decided = (self.assuming(condition, true, a), self.assuming(condition, false, b));
-        if decided != (a, b) {
-            return Some(self.select(condition, decided.0, decided.1));
+        let if_set = self.assuming(condition, true, a);
+        let if_clear = self.assuming(condition, false, b);
+        if if_set != a || if_clear != b {
+            return Some(self.select(condition, if_set, if_clear));
         }
         self.select_as_logic(condition, a, b).or_else(|| {
             let (inner, value) = self.unless_equal_to(a, b)?;
@@ -98,8 +105,9 @@ impl Builder {
 
     /// What `value` is wherever `condition` is as `is_set` says.
     pub fn assuming(&self, condition: Value, is_set: bool, value: Value) -> Value {
-        let value = self.definitions.assuming((condition, is_set), value);
-        let is = |bit| self.width(value) == 1 && self.definitions.implies((condition, is_set), (value, bit));
+        let fact = Literal::new(condition, is_set);
+        let value = self.definitions.assuming(fact, value);
+        let is = |bit| self.width(value) == 1 && self.definitions.implies(fact, Literal::new(value, bit));
         [(true, self.yes), (false, self.no)].into_iter().find(|&(bit, _)| is(bit)).map_or(value, |(_, bit)| bit)
     }
 

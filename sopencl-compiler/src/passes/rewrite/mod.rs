@@ -5,10 +5,10 @@ mod fold;
 mod fold_logic;
 mod operators;
 
-pub use builder::{Bounds, Builder};
+pub use builder::{Arm, Builder};
 
 use super::dead;
-use crate::ir::{Access, Counter, Expr, If, Kernel, Loop, Memory, Stmt, StmtKind, Value};
+use crate::ir::{Access, Bounds, Counter, Expr, If, Kernel, Loop, Memory, Stmt, StmtKind, Value};
 use cranelift_entity::SecondaryMap;
 
 /// Runs `pass` over `old`, and drops what is left unused.
@@ -33,7 +33,8 @@ pub struct Renaming {
 
 impl<'k> Rewriter<'k> {
     pub fn new(old: &'k Kernel) -> Self {
-        let (mut new, mut renaming) = (Builder::new(old), Renaming::default());
+        let mut new = Builder::new(old);
+        let mut renaming = Renaming::default();
         for value in old.values.keys() {
             renaming.values[value] =
                 old.values.as_constant(value).map(|bits| new.constant(bits, old.values.width(value)));
@@ -80,7 +81,7 @@ impl<'k> Rewriter<'k> {
     }
 
     pub fn bounds(&self, old: &Counter) -> Bounds {
-        [self.get(old.start), self.get(old.end), self.get(old.step)]
+        old.bounds().map(|bound| self.get(bound))
     }
 
     /// Copies a statement that has no blocks.
@@ -204,7 +205,7 @@ pub trait Pass<'k> {
             let [then_arm, else_arm] = [true, false].map(|is_then| {
                 r.new.open();
                 let values = self.arm(r, branch, is_then);
-                (r.new.close(), values)
+                r.new.close_arm(values)
             });
             r.new.branch(condition, then_arm, else_arm)
         };

@@ -1,7 +1,8 @@
 //! Short names for the operators that passes build.
 
-use super::{Bounds, Builder};
-use crate::ir::{Operator, Value};
+use super::Builder;
+use crate::analysis::Literal;
+use crate::ir::{Bounds, Operator, Value};
 
 macro_rules! binary_operators {
     ($($name:ident: $operator:ident),*) => {$(
@@ -94,7 +95,9 @@ impl Builder {
 
     /// Whether `conclusion` is sure to be set wherever `premise` is.
     pub fn implies(&self, premise: Value, conclusion: Value) -> bool {
-        premise == self.no || conclusion == self.yes || self.definitions.implies((premise, true), (conclusion, true))
+        premise == self.no
+            || conclusion == self.yes
+            || self.definitions.implies(Literal::new(premise, true), Literal::new(conclusion, true))
     }
 
     /// The wider value whose low bits `value` is, or else `value` itself.

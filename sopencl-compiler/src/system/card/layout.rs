@@ -1,6 +1,6 @@
 //! Gives each buffer its channels, finds the loop that the transfers keep pace with, and which arrays can stream.
 
-use crate::analysis::DataFlow;
+use crate::analysis::Dependences;
 use crate::config::{Card, Transfer};
 use crate::dataflow::{Action, BufferAccess, Header, NodeKind};
 use crate::interface::signature::Param;
@@ -181,7 +181,7 @@ fn obstacle(kernel: &Kernel, paced: Option<&Loop>, channel: &Channel) -> Option<
     let Some(paced) = paced.filter(|paced| indices(&paced.body).len() == all.len()) else {
         return Some("it is accessed outside the main loop");
     };
-    let mut arithmetic = DataFlow::default();
+    let mut arithmetic = Dependences::default();
     let mut loaded = Vec::new();
     walk(&paced.body, &mut |stmt| match stmt.kind {
         StmtKind::Load { result, .. } | StmtKind::Atomic { result, .. } => loaded.push(result),

@@ -1,4 +1,4 @@
-//! Passes a word from a store to a later iteration's load in registers.
+//! Store-to-load forwarding across iterations: a stored word waits in registers for the later iteration that loads it.
 //!
 //! ```text
 //! loop (i in 1..n)                  first = load sum[0]
@@ -8,7 +8,11 @@
 //! ```
 //!
 //! A word whose address never changes, as in `out[i] += ..` in a loop over `k`, stays in a register for the whole loop
-//! and is stored once after it.
+//! and is stored once after it, if the loop wrote it.
+//!
+//! Both are legal only if nothing else can write the word meanwhile. Another work-item cannot, as that would be a data
+//! race, and `plan.rs` makes sure that no other store of the loop can. The words for the first iterations are loaded
+//! before the loop, under their range checks, since the program might never have reached those loads.
 
 mod plan;
 
@@ -23,7 +27,7 @@ use std::collections::{BTreeMap, BTreeSet};
 pub fn run(kernel: &Kernel) -> Option<Kernel> {
     let planner = kernel.has_loop(Loop::is_sequential).then(|| Planner::new(kernel))?;
     kernel.has_loop(|repeat| repeat.is_sequential() && !planner.plan(repeat).is_empty()).then(|| {
-        let mut pass = Tunnels { planner, kept: BTreeMap::new(), tunneled: SecondaryMap::new() };
+        let mut pass = ForwardAcross { planner, kept: BTreeMap::new(), forwarded: SecondaryMap::new() };
         promote::run(&rewrite(kernel, &mut pass))
     })
 }
@@ -35,19 +39,19 @@ struct Kept {
     is_dirty: Memory,
 }
 
-struct Tunnels<'k> {
+struct ForwardAcross<'k> {
     planner: Planner<'k>,
     /// By memory and old index, for the loops that are open.
     kept: BTreeMap<(Memory, Value), Kept>,
     /// The carried value that replaces a load.
-    tunneled: SecondaryMap<Value, Option<Value>>,
+    forwarded: SecondaryMap<Value, Option<Value>>,
 }
 
-impl<'k> Pass<'k> for Tunnels<'k> {
+impl<'k> Pass<'k> for ForwardAcross<'k> {
     fn stmt(&mut self, r: &mut Rewriter<'k>, stmt: &'k Stmt) {
         match &stmt.kind {
             StmtKind::Loop(old) if old.is_sequential() => self.repeat(r, old),
-            StmtKind::Load { result, .. } if let Some(value) = self.tunneled[*result] => r.define(*result, value),
+            StmtKind::Load { result, .. } if let Some(value) = self.forwarded[*result] => r.define(*result, value),
             kind @ (StmtKind::Load { access, .. } | StmtKind::Store { access, .. })
                 if let Some(kept) = self.kept.get(&(access.memory, access.index)) =>
             {
@@ -62,33 +66,40 @@ impl<'k> Pass<'k> for Tunnels<'k> {
     }
 }
 
-impl<'k> Tunnels<'k> {
+impl<'k> ForwardAcross<'k> {
     fn repeat(&mut self, r: &mut Rewriter<'k>, old: &'k Loop) {
         let mut plan = self.planner.plan(old);
-        plan.steady.retain(|word| !self.kept.contains_key(&word.key()));
-        let kept: Vec<Kept> = plan.steady.iter().map(|&word| self.keep(r, old, word)).collect();
+        plan.invariant.retain(|word| !self.kept.contains_key(&word.key()));
+        let kept: Vec<Kept> = plan.invariant.iter().map(|&word| self.keep(r, old, word)).collect();
 
-        // Each tunnel is a shift register of carried values, with the oldest word first.
-        let (mut inits, mut spans) = (Vec::new(), Vec::new());
-        for tunnel in &plan.tunnels {
+        // Each forwarded load gets a shift register of carried values, with the oldest word first.
+        let mut inits = Vec::new();
+        let mut spans = Vec::new();
+        for forwarding in &plan.forwardings {
+            log::debug!(
+                "{}: forwards a store to `{}` to a load at a distance of {}",
+                r.new.site,
+                r.old.memories[forwarding.load.access.memory].name,
+                forwarding.distance
+            );
             let first = inits.len();
-            inits.extend((0..tunnel.distance).map(|trip| preload(r, old, tunnel.load, trip)));
+            inits.extend((0..forwarding.distance).map(|trip| preload(r, old, forwarding.load, trip)));
             spans.push(first..inits.len());
         }
         let new = r.open_loop(old, r.get(old.guard), &inits);
         let waiting: Vec<Value> = new.currents().skip(old.carried.len()).collect();
-        for (tunnel, span) in plan.tunnels.iter().zip(&spans) {
-            self.tunneled[tunnel.load.value] = Some(waiting[span.start]);
+        for (forwarding, span) in plan.forwardings.iter().zip(&spans) {
+            self.forwarded[forwarding.load.value] = Some(waiting[span.start]);
         }
         self.block(r, &old.body);
         let shifted = plan
-            .tunnels
+            .forwardings
             .iter()
             .zip(spans)
-            .map(|(tunnel, span)| [&waiting[span][1..], &[r.get(tunnel.stored)]].concat());
+            .map(|(forwarding, span)| [&waiting[span][1..], &[r.get(forwarding.stored)]].concat());
         r.close_loop(old, new, &shifted.collect::<Vec<_>>().concat());
 
-        for (word, kept) in plan.steady.into_iter().zip(kept) {
+        for (word, kept) in plan.invariant.into_iter().zip(kept) {
             self.kept.remove(&word.key());
             let value = r.new.load(r.new.variable(kept.word), r.old.values.width(word.value));
             let is_dirty = r.new.load(r.new.variable(kept.is_dirty), 1);
@@ -98,10 +109,12 @@ impl<'k> Tunnels<'k> {
 
     /// Loads a word into a new variable before the loop.
     fn keep(&mut self, r: &mut Rewriter, old: &Loop, word: Word) -> Kept {
-        let (level, name) = (r.new.level(), &r.old.memories[word.access.memory].name);
+        let level = r.new.level();
+        let name = &r.old.memories[word.access.memory].name;
+        log::debug!("{}: keeps a word of `{name}` in a register for the whole loop", r.new.site);
         let mut variable = |width| r.new.array_at(level, name, width, 1, Sharing::Private);
         let kept = Kept { word: variable(r.old.values.width(word.value)), is_dirty: variable(1) };
-        let value = speculate(r, old, word);
+        let value = load_early(r, old, word);
         r.new.store(r.new.variable(kept.word), value);
         r.new.store(r.new.variable(kept.is_dirty), r.new.no);
         self.kept.insert(word.key(), kept);
@@ -111,7 +124,7 @@ impl<'k> Tunnels<'k> {
 
 /// Does before the loop what `load` would do in the iteration `trip`.
 fn preload(r: &mut Rewriter, old: &Loop, load: Word, trip: u64) -> Value {
-    let [start, _, step] = r.bounds(&old.counters[0]);
+    let Bounds { start, step, .. } = r.bounds(&old.counters[0]);
     let offset = r.new.times(step, trip);
     let index = r.new.add(start, offset);
     r.define(old.counters[0].index, index);
@@ -124,11 +137,11 @@ fn preload(r: &mut Rewriter, old: &Loop, load: Word, trip: u64) -> Value {
         }
     }
     steps.into_iter().rev().for_each(|kind| r.copy_plain(kind));
-    speculate(r, old, load)
+    load_early(r, old, load)
 }
 
 /// A load before the loop, which the program itself might never have reached.
-fn speculate(r: &mut Rewriter, old: &Loop, word: Word) -> Value {
+fn load_early(r: &mut Rewriter, old: &Loop, word: Word) -> Value {
     let guard = r.new.and(r.get(old.guard), r.get(word.access.in_range));
     r.new.load(r.access_if(word.access, guard), r.old.values.width(word.value))
 }

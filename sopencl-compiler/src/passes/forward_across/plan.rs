@@ -1,20 +1,21 @@
 //! Which accesses of a sequential loop can go through registers.
 
-use crate::analysis::{Affine, DataFlow, Indices, Ranges, defined_in, from_arrays};
+use crate::analysis::{Affine, Dependences, Indices, Ranges, defined_in, from_arrays};
+use crate::config::tuning::passes::LONGEST_FORWARDING_DISTANCE;
 use crate::ir::*;
 use cranelift_entity::EntitySet;
 use std::collections::BTreeMap;
 
-/// The most iterations that a word may wait in registers.
-const LONGEST_TUNNEL: u64 = 16;
-/// With a shorter stride, the low 32 bits of an index do not come round within a tunnel.
+/// Indices are compared modulo 2³². While strides and offsets stay below this, the distances between the stores that a
+/// waiting word sees stay below 2³¹, so stores that seem apart are apart.
 const LONGEST_STRIDE: u64 = 1 << 26;
+const _: () = assert!((LONGEST_FORWARDING_DISTANCE + 2) * LONGEST_STRIDE <= 1 << 31);
 
 #[derive(Default)]
 pub struct Plan<'k> {
     /// One access to each word that stays in a register for the whole loop.
-    pub steady: Vec<Word<'k>>,
-    pub tunnels: Vec<Tunnel<'k>>,
+    pub invariant: Vec<Word<'k>>,
+    pub forwardings: Vec<Forwarding<'k>>,
 }
 
 /// A load or a store, and the value that it moves.
@@ -25,7 +26,7 @@ pub struct Word<'k> {
 }
 
 /// `load` reads what was `stored` this `distance` of iterations earlier.
-pub struct Tunnel<'k> {
+pub struct Forwarding<'k> {
     pub load: Word<'k>,
     pub stored: Value,
     pub distance: u64,
@@ -33,7 +34,7 @@ pub struct Tunnel<'k> {
 
 impl Plan<'_> {
     pub fn is_empty(&self) -> bool {
-        self.steady.is_empty() && self.tunnels.is_empty()
+        self.invariant.is_empty() && self.forwardings.is_empty()
     }
 }
 
@@ -54,7 +55,8 @@ struct Traffic<'k> {
 
 /// Gives nothing for a loop that holds a loop over work-items, as those do not run in order.
 fn traffic(repeat: &Loop) -> Option<BTreeMap<Memory, Traffic<'_>>> {
-    let (mut memories, mut is_in_order) = (BTreeMap::<Memory, Traffic>::new(), true);
+    let mut memories = BTreeMap::<Memory, Traffic>::new();
+    let mut is_in_order = true;
     for outer in &repeat.body {
         walk(std::slice::from_ref(outer), &mut |stmt| {
             is_in_order &= !matches!(&stmt.kind, StmtKind::Loop(inner) if !inner.is_sequential());
@@ -84,7 +86,8 @@ impl<'k> Planner<'k> {
     }
 
     pub fn plan(&self, repeat: &'k Loop) -> Plan<'k> {
-        let (mut plan, inner) = (Plan::default(), defined_in(repeat));
+        let mut plan = Plan::default();
+        let inner = defined_in(repeat);
         for traffic in traffic(repeat).unwrap_or_default().values() {
             let all = [&traffic.stores[..], &traffic.loads].concat();
             let is_plain = |word: &Word| {
@@ -94,9 +97,9 @@ impl<'k> Planner<'k> {
             if traffic.stores.is_empty() || traffic.has_atomic || !all.iter().all(is_plain) {
                 continue;
             }
-            match self.steady_words(&all, &inner) {
-                Some(words) => plan.steady.extend(words),
-                None => plan.tunnels.extend(self.tunnels(repeat, traffic, &inner).unwrap_or_default()),
+            match self.invariant_words(&all, &inner) {
+                Some(words) => plan.invariant.extend(words),
+                None => plan.forwardings.extend(self.forwardings(repeat, traffic, &inner).unwrap_or_default()),
             }
         }
         plan
@@ -107,8 +110,9 @@ impl<'k> Planner<'k> {
     }
 
     /// One access for each address, if all addresses are invariant and known to be apart.
-    fn steady_words(&self, all: &[Word<'k>], inner: &EntitySet<Value>) -> Option<Vec<Word<'k>>> {
-        let (first, mut words) = (self.place(all[0]), BTreeMap::new());
+    fn invariant_words(&self, all: &[Word<'k>], inner: &EntitySet<Value>) -> Option<Vec<Word<'k>>> {
+        let first = self.place(all[0]);
+        let mut words = BTreeMap::new();
         for &word in all {
             let known = words.entry(first.distance_to(&self.place(word))?).or_insert(word).access;
             if word.access.depends_on(inner)
@@ -121,7 +125,12 @@ impl<'k> Planner<'k> {
     }
 
     /// The loads that trail a store, where all stores move together by a constant stride and never meet.
-    fn tunnels(&self, repeat: &Loop, traffic: &Traffic<'k>, inner: &EntitySet<Value>) -> Option<Vec<Tunnel<'k>>> {
+    fn forwardings(
+        &self,
+        repeat: &Loop,
+        traffic: &Traffic<'k>,
+        inner: &EntitySet<Value>,
+    ) -> Option<Vec<Forwarding<'k>>> {
         let first = self.place(traffic.stores[0]);
         let stride = self.stride(repeat, &first, inner).filter(|_| !traffic.is_in_inner_loop)?;
         // Accesses can meet only if their offsets leave the same remainder.
@@ -131,20 +140,21 @@ impl<'k> Planner<'k> {
                 first.distance_to(&self.place(store)).filter(|offset| offset.unsigned_abs() < LONGEST_STRIDE)?;
             stores.insert(offset.rem_euclid(stride), (store, offset)).is_none().then_some(())?;
         }
-        let unforeseen = unforeseen(repeat);
-        let tunnel = |&load: &Word<'k>| {
+        let unpredictable = unpredictable(repeat);
+        let forwarding = |&load: &Word<'k>| {
             let offset = first.distance_to(&self.place(load))?;
             let (store, ahead) = stores.get(&offset.rem_euclid(stride))?;
             let distance = u64::try_from(ahead.checked_sub(offset)?.checked_div(stride)?).ok()?;
+            // The store must happen in every iteration, and the first loads must be possible before the loop.
             let is_sure =
-                self.values.as_constant(store.access.guard) == Some(1) && !load.access.depends_on(&unforeseen);
-            (is_sure && (1..=LONGEST_TUNNEL).contains(&distance)).then_some(Tunnel {
+                self.values.as_constant(store.access.guard) == Some(1) && !load.access.depends_on(&unpredictable);
+            (is_sure && (1..=LONGEST_FORWARDING_DISTANCE).contains(&distance)).then_some(Forwarding {
                 load,
                 stored: store.value,
                 distance,
             })
         };
-        Some(traffic.loads.iter().filter_map(tunnel).collect())
+        Some(traffic.loads.iter().filter_map(forwarding).collect())
     }
 
     /// How far `place` moves in an iteration, if that is a constant.
@@ -156,14 +166,15 @@ impl<'k> Planner<'k> {
     }
 }
 
-/// The values of a loop that do not follow from its index and from values before it.
-fn unforeseen(repeat: &Loop) -> EntitySet<Value> {
-    let (mut flow, mut seeds) = (DataFlow::default(), repeat.currents().collect::<Vec<_>>());
+/// The values of a loop that cannot be computed ahead of it, as they need more than its index and earlier values.
+fn unpredictable(repeat: &Loop) -> EntitySet<Value> {
+    let mut dependences = Dependences::default();
+    let mut seeds = repeat.currents().collect::<Vec<_>>();
     for stmt in &repeat.body {
         match stmt.kind {
-            StmtKind::Let { .. } => flow.add(&stmt.kind),
+            StmtKind::Let { .. } => dependences.add(&stmt.kind),
             _ => stmt.kind.for_each_result(|&result| seeds.push(result)),
         }
     }
-    flow.reach(seeds)
+    dependences.reach(seeds)
 }

@@ -1,4 +1,4 @@
-//! Merges accesses to one address within a predicated block.
+//! Store-to-load forwarding within one iteration. It also merges the loads of one address, and the stores to it.
 //!
 //! ```text
 //! a = load v[i] if c              a = load v[i]
@@ -8,7 +8,10 @@
 //! store v[i], d + 1
 //! ```
 //!
-//! Two addresses are known to differ only if they share a base and differ in their constant offsets.
+//! Two addresses are known to differ only if they share a base and differ in their constant offsets: they are of one
+//! *family*. So a store forgets all that is known of its memory's other families, and a store is dropped for a later
+//! one only if no access of another family came between. No other work-item can change a word meanwhile, since barriers
+//! are gone and it would be a data race. A loop or an atomic operation forgets every memory that it writes.
 
 use super::rewrite::{Builder, Pass, Rewriter, rewrite};
 use crate::analysis::{Effects, from_arrays};
@@ -18,10 +21,10 @@ use hdl_lib::mask;
 use std::collections::BTreeMap;
 
 pub fn run(kernel: &Kernel) -> Kernel {
-    rewrite(kernel, &mut Forward { from_arrays: &from_arrays(kernel), memories: BTreeMap::new() })
+    rewrite(kernel, &mut ForwardWithin { from_arrays: &from_arrays(kernel), memories: BTreeMap::new() })
 }
 
-struct Forward<'a> {
+struct ForwardWithin<'a> {
     from_arrays: &'a EntitySet<Value>,
     memories: BTreeMap<Memory, Contents>,
 }
@@ -54,10 +57,16 @@ struct Contents {
 #[derive(Clone, Copy)]
 struct Word {
     in_range: Value,
-    /// What a load gave, and its position in the block.
-    loaded: Option<(Guarded, usize)>,
+    loaded: Option<Loaded>,
     /// What all stores so far leave.
     stored: Option<Guarded>,
+}
+
+/// What a load gave, and its position in the block.
+#[derive(Clone, Copy)]
+struct Loaded {
+    word: Guarded,
+    position: usize,
 }
 
 /// A value that means something only where its guard is set.
@@ -67,17 +76,19 @@ struct Guarded {
     guard: Value,
 }
 
-impl<'k> Pass<'k> for Forward<'_> {
+impl<'k> Pass<'k> for ForwardWithin<'_> {
     fn stmt(&mut self, r: &mut Rewriter<'k>, stmt: &'k Stmt) {
         match &stmt.kind {
             StmtKind::Load { result, access: old } => {
-                let (access, width) = (r.access(old), r.old.values.width(*result));
+                let access = r.access(old);
+                let width = r.old.values.width(*result);
                 let may_speculate = !old.depends_on(self.from_arrays);
                 let value = self.memories.entry(old.memory).or_default().load(&mut r.new, access, width, may_speculate);
                 r.define(*result, value);
             }
             StmtKind::Store { access: old, value } => {
-                let (access, value) = (r.access(old), r.get(*value));
+                let access = r.access(old);
+                let value = r.get(*value);
                 self.memories.entry(old.memory).or_default().store(&mut r.new, access, value);
             }
             StmtKind::Loop(_) | StmtKind::Atomic { .. } => {
@@ -113,18 +124,21 @@ impl Contents {
         let word = self.word(family, offset, access.in_range);
         let stored = word.stored;
         if let Some(stored) = stored.filter(|stored| new.implies(happens, stored.guard)) {
+            log::debug!("{}: forwards a stored word to this load", new.site);
             return stored.value;
         }
-        let value = if let Some((loaded, position)) = &mut word.loaded
+        let value = if let Some(Loaded { word: loaded, position }) = &mut word.loaded
             && let Some(guard) = covering_guard(new, *loaded, access, happens, may_speculate)
         {
+            log::debug!("{}: merges this load into an earlier one", new.site);
             loaded.guard = guard;
             set_guard(new, *position, guard);
             loaded.value
         } else {
             let value = new.load(access, width);
             if new.as_constant(value).is_none() {
-                word.loaded = Some((Guarded { value, guard: access.guard }, new.block_mut().len() - 1));
+                let position = new.block_mut().len() - 1;
+                word.loaded = Some(Loaded { word: Guarded { value, guard: access.guard }, position });
             }
             if is_other_family {
                 self.unread.clear();
@@ -153,6 +167,7 @@ impl Contents {
         };
         word.stored = Some(all);
         let Guarded { value, guard } = self.unread.get(&offset).map_or(own, |&earlier| {
+            log::debug!("{}: merges an earlier store into this one", new.site);
             set_guard(new, earlier, new.no);
             all
         });
@@ -172,7 +187,8 @@ fn covering_guard(
     if new.implies(happens, loaded.guard) {
         return Some(loaded.guard);
     }
-    // Values are numbered in order. If the exact guard comes too late, the load happens whenever it is safe.
+    // The earlier load can use only a guard that is defined before it, which its number tells. If the exact guard comes
+    // too late, the load happens whenever it is in range.
     let either = new.or(loaded.guard, access.guard);
     let is_in_time = either < loaded.value || new.level_of(either) < new.level();
     if is_in_time { Some(either) } else { may_speculate.then_some(access.in_range) }

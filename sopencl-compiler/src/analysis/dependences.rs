@@ -1,46 +1,30 @@
 //! Which values depend on which.
+//!
+//! Many questions have the form "if these values differ between two runs of some code, which others may?". `lanes`
+//! asks it of a work-item's id, to find what neighbouring work-items can share. The answer is whatever the first
+//! values, the *seeds*, reach in a graph with an edge from each value to those that are computed from it.
+//!
+//! The invariant is that a value which the seeds do not reach is the same in both runs. It holds by induction, as each
+//! value has an edge from all that decides it. That includes control: a merged value depends on its branch's
+//! condition, and a carried value on all that decides how many iterations there are.
+//!
+//! ```text
+//! sum = loop (i in 0..n) (a = 0)       n -> i -> b -> a -> sum
+//!   b = add a, i                       n -> a -> b
+//!   next b
+//! ```
+//!
+//! Memory is left out. A load depends only on its address, and an atomic operation on nothing. So where a memory may
+//! hold other words in the two runs, the caller must make seeds of the values that are read from it.
 
+use super::Digraph;
 use crate::ir::{Kernel, MemoryKind, StmtKind, Value, walk};
-use cranelift_entity::{EntityRef, EntitySet, SecondaryMap};
-
-/// A directed graph that grows with the edges it is given.
-pub struct Graph<N: EntityRef> {
-    /// Each node's newest edge.
-    newest: SecondaryMap<N, Option<usize>>,
-    /// A target, and the next older edge from the same node.
-    edges: Vec<(N, Option<usize>)>,
-}
-
-impl<N: EntityRef> Default for Graph<N> {
-    fn default() -> Self {
-        Self { newest: SecondaryMap::new(), edges: Vec::new() }
-    }
-}
-
-impl<N: EntityRef> Graph<N> {
-    pub fn connect(&mut self, from: N, to: N) {
-        let older = self.newest[from].replace(self.edges.len());
-        self.edges.push((to, older));
-    }
-
-    /// The seeds, and all that they lead to.
-    pub fn reach(&self, mut seeds: Vec<N>) -> EntitySet<N> {
-        let mut reached = EntitySet::new();
-        while let Some(node) = seeds.pop() {
-            let mut edge = if reached.insert(node) { self.newest[node] } else { None };
-            while let Some(position) = edge {
-                seeds.push(self.edges[position].0);
-                edge = self.edges[position].1;
-            }
-        }
-        reached
-    }
-}
+use cranelift_entity::EntitySet;
 
 /// Edges from each value to those that may differ when it does.
-pub type DataFlow = Graph<Value>;
+pub type Dependences = Digraph<Value>;
 
-impl DataFlow {
+impl Dependences {
     /// Adds the edges of one statement, but none of those inside it. Nothing flows through memory, or from a load's
     /// guard, as the result means nothing where that is clear.
     pub fn add(&mut self, kind: &StmtKind) {
@@ -72,16 +56,19 @@ impl DataFlow {
     }
 }
 
-/// The values that depend on a word of an array. On a path not taken that word may be unwritten, which a four-state
-/// simulator shows as X, so a load with such an address keeps its guard.
+/// The values that depend on a word that was loaded from a local or private array.
+///
+/// No pass may run a load with such an address ahead of its guard. On a path that the program does not take, the word
+/// may be unwritten. A four-state simulator shows that as X, and would then put an X on the memory's port.
 pub fn from_arrays(kernel: &Kernel) -> EntitySet<Value> {
     let is_array = |kind: &MemoryKind| matches!(kind, MemoryKind::Array { .. });
-    let (mut flow, mut seeds) = (DataFlow::default(), Vec::new());
+    let mut dependences = Dependences::default();
+    let mut seeds = Vec::new();
     if kernel.memories.values().any(|memory| is_array(&memory.kind)) {
         walk(&kernel.body, &mut |stmt| match stmt.kind {
             StmtKind::Load { result, access } if is_array(&kernel.memories[access.memory].kind) => seeds.push(result),
-            _ => flow.add(&stmt.kind),
+            _ => dependences.add(&stmt.kind),
         });
     }
-    flow.reach(seeds)
+    dependences.reach(seeds)
 }

@@ -12,33 +12,37 @@
 //! In one loop, every work-item would take a turn on the array's write ports for each store. A barrier that all reach
 //! changes no result, and `clip` then leaves the other work-items out of the new loop.
 
-use super::rewrite::{Pass, Rewriter, rewrite};
+use super::rewrite::{Arm, Pass, Rewriter, rewrite};
 use crate::analysis::{Definitions, Effects, Ranges, Uniformity};
+use crate::config::tuning::passes::{MOST_UNCROWDED_STORES, RARE_ONE_IN, RARE_STORES_ONE_IN};
 use crate::ir::*;
 use std::collections::BTreeMap;
 
-/// A condition is rare if it holds for at most one work-item in this many.
-const RARITY: u64 = 4;
-/// The most stores that a bank of an array can take in one cycle, once planning has given it a second port.
-const WRITE_PORTS: u32 = 2;
-
-/// Gives nothing if there is nothing to peel.
+/// Gives nothing if there is nothing to isolate.
 pub fn run(kernel: &Kernel) -> Option<Kernel> {
-    let (definitions, ranges) = (Definitions::of(kernel), Ranges::of(kernel));
-    let mut peel = Peel { kernel, definitions, ranges, ids: Vec::new(), has_peeled: false };
-    Some(rewrite(kernel, &mut peel)).filter(|_| peel.has_peeled)
+    let definitions = Definitions::of(kernel);
+    let ranges = Ranges::of(kernel);
+    let mut isolate = Isolate { kernel, definitions, ranges, ids: Vec::new(), has_isolated: false };
+    Some(rewrite(kernel, &mut isolate)).filter(|_| isolate.has_isolated)
 }
 
-struct Peel<'k> {
+struct Isolate<'k> {
     kernel: &'k Kernel,
     definitions: Definitions,
     ranges: Ranges,
     /// The counters of the loop over work-items, unless its barriers may diverge.
     ids: Vec<Value>,
-    has_peeled: bool,
+    has_isolated: bool,
 }
 
-impl<'k> Pass<'k> for Peel<'k> {
+/// How many stores go to one array, and how many of them are in rare branches.
+#[derive(Default)]
+struct Stores {
+    all: u32,
+    rare: u32,
+}
+
+impl<'k> Pass<'k> for Isolate<'k> {
     fn stmt(&mut self, r: &mut Rewriter<'k>, stmt: &'k Stmt) {
         if let StmtKind::Loop(items @ Loop { kind: LoopKind::Items, .. }) = &stmt.kind
             && !Uniformity::of(self.kernel, items).has_divergent_barrier
@@ -53,47 +57,51 @@ impl<'k> Pass<'k> for Peel<'k> {
         // All work-items run a block that holds a barrier.
         let is_spine = !self.ids.is_empty() && Effects::of(block).has_barrier;
         for stretch in block.split_inclusive(|stmt| is_spine && Effects::of_stmt(stmt).has_barrier) {
-            let (is_crowded, mut waiting) = (is_spine && self.is_crowded(stretch), Vec::new());
+            let is_crowded = is_spine && self.is_crowded(stretch);
+            let mut waiting = Vec::new();
             for stmt in stretch {
                 if is_crowded && self.is_rare_branch(stmt) {
                     waiting.push(stmt);
                     continue;
                 }
-                // Computations go ahead, so that they make no loops between the peeled ones.
+                // Computations go ahead, so that they make no loops between the isolated ones.
                 if !matches!(stmt.kind, StmtKind::Let { .. }) {
-                    self.peel(r, &std::mem::take(&mut waiting));
+                    self.isolate(r, &std::mem::take(&mut waiting));
                 }
                 r.new.site = stmt.site;
                 self.stmt(r, stmt);
             }
-            self.peel(r, &waiting);
+            self.isolate(r, &waiting);
         }
         r.new.site = outer;
     }
 }
 
-impl<'k> Peel<'k> {
-    /// Whether a local array takes more stores than it has ports, at least half of them from rare branches.
+impl<'k> Isolate<'k> {
+    /// Whether a local array takes more stores than it has ports, and enough of them are in rare branches.
     fn is_crowded(&self, stretch: &[Stmt]) -> bool {
         // A private array that lived across a new barrier would be needed for the whole group.
         let Effects { reads, writes, .. } = Effects::of(stretch);
         if reads.iter().chain(&writes).any(|&memory| self.kernel.memories[memory].is_private()) {
             return false;
         }
-        let mut counts: BTreeMap<Memory, (u32, u32)> = BTreeMap::new();
+        let mut counts: BTreeMap<Memory, Stores> = BTreeMap::new();
         for stmt in stretch {
             let is_rare = self.is_rare_branch(stmt);
             if !Effects::of_stmt(stmt).has_loop {
                 walk(std::slice::from_ref(stmt), &mut |inner| {
                     if let StmtKind::Store { access, .. } = inner.kind {
-                        let (all, rare) = counts.entry(access.memory).or_default();
-                        (*all, *rare) = (*all + 1, *rare + u32::from(is_rare));
+                        let stores = counts.entry(access.memory).or_default();
+                        stores.all += 1;
+                        stores.rare += u32::from(is_rare);
                     }
                 });
             }
         }
         let is_local = |memory: Memory| self.kernel.memories[memory].is_local();
-        counts.into_iter().any(|(memory, (all, rare))| is_local(memory) && all > WRITE_PORTS && 2 * rare >= all)
+        counts.into_iter().any(|(memory, Stores { all, rare })| {
+            is_local(memory) && all > MOST_UNCROWDED_STORES && RARE_STORES_ONE_IN * rare >= all
+        })
     }
 
     /// Whether `stmt` is a chain of `if` and `else if` whose conditions are all rare, and which gives no value.
@@ -122,7 +130,7 @@ impl<'k> Peel<'k> {
             ),
             _ => None,
         };
-        passing.is_some_and(|(count, extent)| RARITY * if holds { count } else { extent - count } <= extent)
+        passing.is_some_and(|(count, extent)| RARE_ONE_IN * if holds { count } else { extent - count } <= extent)
     }
 
     /// How many values `value` can take, if it is a local id.
@@ -132,22 +140,24 @@ impl<'k> Peel<'k> {
     }
 
     /// Copies each arm of `chains` between barriers.
-    fn peel(&mut self, r: &mut Rewriter<'k>, chains: &[&'k Stmt]) {
+    fn isolate(&mut self, r: &mut Rewriter<'k>, chains: &[&'k Stmt]) {
         for &chain in chains {
-            let (mut next, mut is_undecided) = (Some(chain), r.new.yes);
+            let mut next = Some(chain);
+            let mut is_undecided = r.new.yes;
             while let Some(Stmt { kind: StmtKind::If(branch), site }) = next {
+                log::debug!("{site}: puts this rare branch between barriers, as its stores crowd a local array");
                 r.new.site = *site;
                 r.new.push(StmtKind::Barrier);
                 let own = r.get(branch.condition);
                 let condition = r.new.and(is_undecided, own);
                 r.new.open();
                 self.block(r, &branch.then_block);
-                let arm = r.new.close();
-                r.new.branch(condition, (arm, Vec::new()), Default::default());
+                let arm = r.new.close_arm(Vec::new());
+                r.new.branch(condition, arm, Arm::default());
                 let is_passed = r.new.not(own);
                 (next, is_undecided) = (branch.else_block.first(), r.new.and(is_undecided, is_passed));
                 r.new.push(StmtKind::Barrier);
-                self.has_peeled = true;
+                self.has_isolated = true;
             }
         }
     }

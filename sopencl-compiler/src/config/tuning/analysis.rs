@@ -1,0 +1,53 @@
+//! How hard the analyses look, and what they take an operation to cost.
+//!
+//! Looking less hard gives weaker facts, never wrong ones. The passes then leave more checks and wider words.
+
+/// The most terms in an affine form. A value with more becomes a term itself.
+///
+/// Each sum copies its operands' terms, so without a limit a long chain of sums takes quadratic time. An index into
+/// three dimensions needs a group, a work-item and a loop counter for each; this leaves room for a few more.
+pub const MOST_AFFINE_TERMS: usize = 12;
+
+/// How many levels of `and` and `or` are opened to show that one condition implies another.
+///
+/// A guard gains a level for each branch around it. The search forks up to four ways at each level and runs whenever
+/// two conditions are combined, so it has to stay shallow.
+pub const IMPLICATION_DEPTH: u32 = 4;
+
+/// How many operators back the float analysis follows a chain of selects, or the bounds of a signed integer.
+///
+/// It is enough for a `clamp`, or for an integer such as `i % n - 1`. The work multiplies with each level.
+pub const FLOAT_SEARCH_DEPTH: u32 = 3;
+
+/// The sweep of the range analysis, counted from one, in which it starts to widen carried values that still grow.
+///
+/// A flag or a saturated value shows its whole range in the first sweep. What grows again in the second is mostly a
+/// count, which would grow by one step in every sweep.
+pub const FIRST_WIDENING_SWEEP: u32 = 2;
+
+/// After this many sweeps, the range analysis lets every carried value be anything, which ends it.
+///
+/// Growth passes from one carried value to the next at one value a sweep, so only long chains of them, such as shift
+/// registers, get this far. Each further sweep would cost a walk over the whole kernel.
+pub const MOST_RANGE_SWEEPS: u32 = 7;
+
+/// The rough area of an operation, counted in adders, whatever its width.
+///
+/// Passes use these before widths are final, to tell cheap code from dear code, so only their order of size matters.
+/// The limits in `passes.rs` that speak of cost are on this scale. The reported area does not come from here.
+pub mod cost {
+    /// Moving and inverting bits needs no logic of its own.
+    pub const WIRING: u64 = 0;
+    /// A sum, a comparison, a select, a shift or a bitwise operation.
+    pub const SIMPLE: u64 = 1;
+    /// Low, since a product goes to DSP blocks, and one with a constant often becomes a sum.
+    pub const MULTIPLY: u64 = 2;
+    /// An address, and the buffering around a memory port.
+    pub const ACCESS: u64 = 4;
+    /// A float sum, product or conversion: shifters and rounding around an integer operation.
+    pub const FLOAT: u64 = 6;
+    /// More than a product and a sum apart, as it adds at the product's full width.
+    pub const FLOAT_MULTIPLY_ADD: u64 = 16;
+    /// A quotient or a square root takes about a subtractor for each bit of its result.
+    pub const DIVIDE: u64 = 40;
+}

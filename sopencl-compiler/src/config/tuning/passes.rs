@@ -1,0 +1,91 @@
+//! Where the passes draw their lines. "Cost" is on the scale of `cost` in `analysis.rs`: about one for an adder.
+
+// `promote`
+
+/// A private array of up to this many words becomes values however it is indexed.
+///
+/// A run-time index then takes a select for each word. For a pixel's channels or a small vector, that is less logic
+/// than a RAM and its ports. A longer array of constants is read as a table instead.
+pub const SMALL_ARRAY_WORDS: u32 = 4;
+
+/// A longer array whose stores all have constant indices becomes values if its loads need at most this many selects.
+///
+/// Each load at a run-time index takes about a select for each word, so this allows one load from 128 words, or eight
+/// from 16. It spends logic to spare the stores their turns on a RAM's write port.
+pub const MOST_PROMOTION_SELECTS: u64 = 128;
+
+// `unroll`
+
+/// A loop without `#[unroll]` unrolls only if it, and each loop in it, has at most this many iterations.
+///
+/// Unrolling saves cycles in proportion to the area that it spends, which is the user's choice to make. The exception
+/// is a loop over a few neighbours, taps or channels, which is plainly meant as straight code.
+pub const MOST_AUTOMATIC_TRIPS: u64 = 8;
+
+/// Such a loop must also cost at most this once it is unrolled. A 5 × 5 filter of floats is within it, and an 8 × 8 one
+/// unrolls only its rows.
+pub const MOST_AUTOMATIC_COST: u64 = 800;
+
+/// The most stores of a loop nest that unrolls because it only fills or copies private arrays.
+///
+/// Such a copy turns into wires once the arrays are values, so it may be far longer than other loops. Each word may
+/// become a register, though. This allows a 16 × 16 tile.
+pub const MOST_COPIED_WORDS: u64 = 256;
+
+/// A loop still counts as a copy if no operation in it costs more than this. Indices need sums and products.
+pub const MOST_INDEXING_COST: u64 = super::analysis::cost::MULTIPLY;
+
+// `isolate`
+
+/// A branch is rare if at most one work-item in this many takes it.
+///
+/// Each isolated branch adds a loop to the hardware, which pays only if that loop is much shorter than the one that it
+/// relieves. This admits one edge of a tile that is four work-items wide.
+pub const RARE_ONE_IN: u64 = 4;
+
+/// Branches are isolated only if a work-item has more stores than this to one local array.
+///
+/// Up to two need not wait for each other, since planning can give a bank a second write port.
+pub const MOST_UNCROWDED_STORES: u32 = 2;
+
+/// At least one in this many of those stores must be in rare branches. With fewer, the loop that stays would be
+/// nearly as slow as before.
+pub const RARE_STORES_ONE_IN: u32 = 2;
+
+// `fission`
+
+/// A value that is needed after a barrier is computed again if that costs at most this, and is otherwise kept in a RAM.
+///
+/// It is generous, because an index that comes out of a RAM hides its pattern from banking and coalescing. It is below
+/// the cost of a division, so no divider is ever built twice.
+pub const MOST_RECOMPUTED_COST: u64 = 36;
+
+// `forward_across`
+
+/// The most iterations for which a stored word waits in registers for the load that needs it.
+///
+/// Each iteration of distance takes a register, and a load before the loop. The gain shrinks as the distance grows,
+/// since more iterations can then overlap even if the word goes through memory.
+pub const LONGEST_FORWARDING_DISTANCE: u64 = 16;
+
+// `speculate`
+
+/// How far, in bits, a load may lie from the neighbour that it runs with.
+///
+/// This is a word of the default bus, so a load that turns out to be needless mostly reads what was fetched anyway.
+pub const NEIGHBOUR_BITS: u64 = 128;
+
+// `strength`
+
+/// A product with a constant becomes shifts and sums if the constant has at most this many set bits.
+///
+/// Two bits take one adder. Each further bit would add another adder's area and delay, to save the same multiplier.
+pub const MOST_SHIFTED_TERMS: u32 = 2;
+
+// The folding that all passes share
+
+/// The largest constant that is moved to the end of a sum, so that `(i + 1) + n` shares `i + n` with its neighbours.
+///
+/// Offsets between neighbouring indices are far smaller. A larger constant is more likely part of a hash or a cipher,
+/// where nothing is shared and moving it only adds adders.
+pub const LARGEST_MOVED_OFFSET: u64 = 1 << 24;
