@@ -28,7 +28,7 @@ near_floor! {
     short_uneven_loops_leave_no_empty_slots: cases::crs(256, 1000), 700;
     divergent_work_items_keep_the_pipeline_full: cases::mandelbrot_rows(40), 21_000;
     colliding_atomics_do_not_stall: cases::skewed_histogram(4096), 400;
-    a_store_tunnels_to_the_next_load: cases::prefix_sum(2000), 250;
+    a_store_is_forwarded_to_the_next_load: cases::prefix_sum(2000), 250;
     a_data_dependent_exit_is_speculated: cases::early_exit(501), 180;
 }
 

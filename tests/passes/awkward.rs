@@ -329,3 +329,56 @@ fn a_divider_is_as_wide_as_its_dividend() -> Result<()> {
     assert!(design.report().to_string().contains("div, 8 bits"), "{}", design.report());
     Ok(())
 }
+
+#[kernel(group = [1])]
+pub fn ripple<const DISTANCE: usize>(v: &mut [u32], start: usize, stop: usize) {
+    let mut i = start;
+    while i < v.len() {
+        v[i + DISTANCE] = v[i] + 1;
+        if i == stop {
+            break;
+        }
+        i += 1;
+    }
+}
+
+#[kernel(group = [1])]
+pub fn ripple_to_the_end(v: &mut [u32], start: usize) {
+    let mut i = start;
+    while i < v.len() {
+        v[i + 1] = v[i] + 1;
+        i += 1;
+    }
+}
+
+#[test]
+fn words_that_are_loaded_ahead_of_a_while_loop_lie_in_their_buffer() -> Result<()> {
+    let design = ripple_to_the_end::compile(&Config::default())?;
+    for start in [16, 1000] {
+        design.verify(NdRange::single(), (&mut [0; 16], start))?;
+    }
+    let design = ripple::<3>::compile(&Config::default())?;
+    for (start, stop) in [(0, 12), (12, 12), (16, 0), (1000, 0)] {
+        design.verify(NdRange::single(), (&mut words(16), start, stop))?;
+    }
+    Ok(())
+}
+
+#[kernel]
+pub fn sum_of_tail(x: &[u32], masks: &[u32], out: &mut [u32]) {
+    let mut i = global_id(0) / 2 * 40;
+    let mut sum = 0u32;
+    while i < x.len() {
+        if masks[global_id(0)] >> (i % 32) & 1 == 1 {
+            sum = sum.wrapping_add(x[i]);
+        }
+        i += 1;
+    }
+    out[global_id(0)] = sum;
+}
+
+#[test]
+fn a_lane_that_has_left_a_while_loop_loads_nothing_past_the_end() -> Result<()> {
+    let design = sum_of_tail::compile(&Config::default().lanes(4))?;
+    design.verify(NdRange::over(8), (&words(64), &words(8), &mut [0; 8])).map(drop)
+}

@@ -11,6 +11,10 @@
 //! The new loop leaves out the last iteration of the old one, in which the test fails. That is legal if this iteration
 //! only stops the loop: it has no effect and changes no carried value. A counter never wraps, so ranges must also show
 //! that the last step cannot carry the value past the largest word.
+//!
+//! Inside the new loop the test is a constant, with one exception. An access's `in_range` must hold up even at an index
+//! that the loop never reaches, because later passes load ahead under it alone. So where `in_range` rests on the test,
+//! as for `x[i]` in `while i < x.len()`, it keeps the comparison. `prove` folds that once no pass moves loads any more.
 
 use super::rewrite::{Pass, Rewriter, rewrite};
 use crate::analysis::{Definitions, Literal, Ranges, defined_in};
@@ -23,7 +27,7 @@ pub fn run(kernel: &Kernel) -> Option<Kernel> {
     kernel.has_loop(|repeat| repeat.counters.is_empty()).then(|| {
         let ranges = Ranges::of(kernel);
         let definitions = Definitions::of(kernel);
-        rewrite(kernel, &mut Count { ranges, definitions, known: SecondaryMap::new() })
+        rewrite(kernel, &mut Count { ranges, definitions, known: SecondaryMap::new(), premises: SecondaryMap::new() })
     })
 }
 
@@ -32,6 +36,8 @@ struct Count {
     definitions: Definitions,
     /// The comparisons that counters have replaced, with what they give inside their loops.
     known: SecondaryMap<Value, Option<bool>>,
+    /// For each old condition, the new one that must hold for its copy to be right: that of the tests folded into it.
+    premises: SecondaryMap<Value, Option<Value>>,
 }
 
 /// A comparison of a carried value with an invariant limit.
@@ -47,9 +53,28 @@ struct Test {
 
 impl<'k> Pass<'k> for Count {
     fn stmt(&mut self, r: &mut Rewriter<'k>, stmt: &'k Stmt) {
+        if let StmtKind::Loop(inner) = &stmt.kind {
+            for carried in &inner.carried {
+                self.inherit(r, carried.current, carried.init);
+                self.inherit(r, carried.result, carried.init);
+            }
+        }
         match &stmt.kind {
             StmtKind::Let { result, .. } if let Some(bit) = self.known[*result] => {
+                r.copy_plain(&stmt.kind);
+                let test = r.get(*result);
+                self.premises[*result] = Some(if bit { test } else { r.new.not(test) });
                 r.define(*result, if bit { r.new.yes } else { r.new.no });
+            }
+            StmtKind::Let { result, expr } => {
+                r.copy_plain(&stmt.kind);
+                expr.operands().iter().for_each(|&operand| self.inherit(r, *result, operand));
+            }
+            kind if let Some(old) = kind.access() => {
+                let access = r.access(old);
+                let in_range =
+                    self.premises[old.in_range].map_or(access.in_range, |premise| r.new.and(access.in_range, premise));
+                r.copy_access(kind, Access { in_range, ..access });
             }
             StmtKind::Loop(old) if old.counters.is_empty() => {
                 let counting = tests(old).find_map(|test| Some((test, self.bounds(r, old, test)?)));
@@ -86,6 +111,13 @@ fn tests(repeat: &Loop) -> impl Iterator<Item = Test> {
 }
 
 impl Count {
+    /// Notes that `value` is made from `source`. Only a condition needs that: a wider value is still compared for real.
+    fn inherit(&mut self, r: &mut Rewriter, value: Value, source: Value) {
+        if let Some(premise) = self.premises[source].filter(|_| r.old.values.width(value) == 1) {
+            self.premises[value] = Some(self.premises[value].map_or(premise, |own| r.new.and(own, premise)));
+        }
+    }
+
     /// The counter that `test` amounts to, if the value rises by a constant and cannot wrap.
     fn bounds(&self, r: &mut Rewriter, old: &Loop, test: Test) -> Option<Bounds> {
         let Carried { current, init, next, .. } = test.carried;
