@@ -64,17 +64,17 @@ pub mod prelude {
 struct Readme;
 
 #[cfg(doctest)]
-#[doc = include_str!("../docs/tutorial.md")]
+#[doc = include_str!("../docs/guide/tutorial.md")]
 struct Tutorial;
 
 #[cfg(doctest)]
-#[doc = include_str!("../docs/opencl.md")]
+#[doc = include_str!("../docs/guide/opencl.md")]
 struct FromOpenCl;
 
 #[cfg(doctest)]
-#[doc = include_str!("../docs/language.md")]
+#[doc = include_str!("../docs/reference/language.md")]
 struct Language;
 
 #[cfg(doctest)]
-#[doc = include_str!("../docs/rust-hdl.md")]
+#[doc = include_str!("../docs/guide/rust-hdl.md")]
 struct InsideRustHdl;
