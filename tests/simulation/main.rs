@@ -5,6 +5,7 @@ mod embedded;
 mod engines;
 mod report;
 mod runs;
+mod walkthrough;
 mod waveforms;
 
 use sopencl::Result;
