@@ -66,11 +66,20 @@ impl Bench {
     pub fn runs(&self) -> impl Iterator<Item = &Run> {
         self.kernels.iter().flat_map(|tally| &tally.runs)
     }
+
+    /// The milliseconds of all launches at the designs' clock, and those of the plain version.
+    pub fn milliseconds(&self) -> [f64; 2] {
+        [self.runs().map(Run::seconds).sum(), self.cpu_time.as_secs_f64()].map(|seconds| seconds * 1e3)
+    }
 }
 
 /// The cycles of some launches, and the sum of their floors.
 pub fn cycles_and_floor<'a>(runs: impl IntoIterator<Item = &'a Run>) -> (u64, u64) {
     runs.into_iter().fold((0, 0), |(cycles, floor), run| (cycles + run.cycles(), floor + run.floor().unwrap_or(0)))
+}
+
+pub fn geometric_mean(ratios: &[f64]) -> f64 {
+    (ratios.iter().map(|ratio| ratio.ln()).sum::<f64>() / ratios.len() as f64).exp()
 }
 
 fn name<K>() -> &'static str {
@@ -80,9 +89,11 @@ fn name<K>() -> &'static str {
 /// A [`Design`] of whatever kernel.
 pub trait AnyDesign {
     fn report(&self) -> &Report;
-    fn estimate(&self) -> Area;
+    fn estimate(&self, target: Target) -> Area;
     fn export(&self, dir: &Path) -> Result<Exported>;
-    fn synthesize(&self) -> Result<Synthesis>;
+    fn synthesize(&self, target: Target) -> Result<Synthesis>;
+    #[allow(dead_code, reason = "only `benches/figures` routes")]
+    fn place_and_route(&self, target: Target) -> Result<Synthesis>;
 }
 
 impl<K: Kernel> AnyDesign for Design<K> {
@@ -90,16 +101,20 @@ impl<K: Kernel> AnyDesign for Design<K> {
         self.report()
     }
 
-    fn estimate(&self) -> Area {
-        self.estimate(Target::default())
+    fn estimate(&self, target: Target) -> Area {
+        self.estimate(target)
     }
 
     fn export(&self, dir: &Path) -> Result<Exported> {
         self.export(dir)
     }
 
-    fn synthesize(&self) -> Result<Synthesis> {
-        self.synthesize(Target::default())
+    fn synthesize(&self, target: Target) -> Result<Synthesis> {
+        self.synthesize(target)
+    }
+
+    fn place_and_route(&self, target: Target) -> Result<Synthesis> {
+        self.place_and_route(target)
     }
 }
 

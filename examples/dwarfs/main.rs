@@ -6,7 +6,7 @@ mod applications;
 mod bench;
 
 use applications::{APPLICATIONS, Application};
-use bench::{Bench, Outcome, Tally, cycles_and_floor};
+use bench::{Bench, Outcome, Tally, cycles_and_floor, geometric_mean};
 use sopencl::prelude::*;
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -74,7 +74,7 @@ fn run(options: &Options) -> Outcome {
             bench.kernels.iter().try_for_each(|tally| finish(tally, options))?;
         }
     }
-    let mean = (ratios.iter().map(|ratio| ratio.ln()).sum::<f64>() / ratios.len() as f64).exp();
+    let mean = geometric_mean(&ratios);
     let worst = ratios.iter().copied().fold(0.0, f64::max);
     println!("\nEvery answer is right. Cycles over floor: {mean:.2} in the geometric mean, {worst:.2} at most.");
     Ok(())
@@ -83,13 +83,13 @@ fn run(options: &Options) -> Outcome {
 /// Gives the cycles over the floor.
 fn print_row(Application { dwarf, name, .. }: &Application, bench: &Bench, options: &Options) -> sopencl::Result<f64> {
     let area = |Tally { design, .. }: &Tally| match options.synthesizes {
-        true => design.synthesize().map(|synthesis| synthesis.area()),
-        false => Ok(design.estimate()),
+        true => design.synthesize(Target::default()).map(|synthesis| synthesis.area()),
+        false => Ok(design.estimate(Target::default())),
     };
     let Area { luts, dsps, block_rams, .. } = bench.kernels.iter().map(area).sum::<sopencl::Result<_>>()?;
     let (cycles, floor) = cycles_and_floor(bench.runs());
     let ratio = cycles as f64 / floor as f64;
-    let [ms, cpu_ms] = [bench.runs().map(Run::seconds).sum(), bench.cpu_time.as_secs_f64()].map(|time| time * 1e3);
+    let [ms, cpu_ms] = bench.milliseconds();
     println!(
         "| {dwarf} | {name} | {} | {cycles} | {floor} | {ratio:.2} | {luts} | {dsps} | {block_rams} | {ms:.2} | \
          {cpu_ms:.2} |",

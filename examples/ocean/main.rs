@@ -4,20 +4,20 @@
 //! `cargo run --release --example ocean [-- --size N]`
 
 mod kernels;
+mod modes;
 mod plot;
 mod sea;
 mod solver;
 
 use indicatif::{ProgressBar, ProgressStyle};
 use kernels::{barotropic, grad};
+use modes::{MODES, in_every_mode, kilobytes, microseconds, on_src6};
 use plot::Curve;
 use sea::Sea;
 use sopencl::prelude::*;
 use std::path::Path;
 use std::process::ExitCode;
 
-const MODES: [Transfer; 5] =
-    [Transfer::Staged, Transfer::Stream, Transfer::DualStream, Transfer::Gather, Transfer::Auto];
 /// The plot's grids, in thirds of the size. The largest must fit a bank.
 const PLOTTED_THIRDS: [usize; 8] = [1, 2, 3, 4, 5, 6, 8, 10];
 const SIZES: std::ops::RangeInclusive<usize> = 9..=216;
@@ -49,14 +49,6 @@ fn size() -> Result<usize, Failure> {
     size.ok_or_else(|| format!("--size takes a number from {} to {}, not `{text}`", SIZES.start(), SIZES.end()).into())
 }
 
-fn on_src6(mode: Transfer) -> Config {
-    Config::default().card(Card::src6()).transfer(mode)
-}
-
-fn in_every_mode<T>(each: impl FnMut(Transfer) -> sopencl::Result<T>) -> sopencl::Result<Vec<T>> {
-    MODES.into_iter().map(each).collect()
-}
-
 fn show(n: usize) -> Result<(), Failure> {
     let (sea, designs) = (Sea::new(n), in_every_mode(|mode| barotropic::compile(&on_src6(mode)))?);
     println!("The SRC-6, {n} × {n} cells, {:.0} KB an array. Each result equals the CPU's, bit for bit.", kilobytes(n));
@@ -74,10 +66,6 @@ fn show(n: usize) -> Result<(), Failure> {
     solve(&sea)
 }
 
-fn kilobytes(n: usize) -> f64 {
-    (n * n * size_of::<f64>()) as f64 / 1e3
-}
-
 /// `runs` has one for each mode.
 fn print_times(operator: &str, runs: &[Run]) {
     println!(
@@ -91,14 +79,7 @@ fn print_times(operator: &str, runs: &[Run]) {
     );
     let transfers = || runs.iter().filter_map(Run::transfers);
     for ((mode, run), times) in MODES.iter().zip(runs).zip(transfers()) {
-        let [reordering, dma, execution, total, estimated] = [
-            times.reordering_seconds(),
-            times.dma_seconds(),
-            times.execution_seconds(),
-            run.seconds(),
-            times.estimated_seconds(),
-        ]
-        .map(|seconds| seconds * 1e6);
+        let [reordering, dma, execution, total, estimated] = microseconds(run, times);
         println!(
             "{:<16}{reordering:>12.1}{dma:>10.1}{execution:>11.1}{total:>10.1}{estimated:>11.1}",
             format!("{mode:?}")

@@ -23,7 +23,7 @@ pub fn crossover(early: &Curve, late: &Curve) -> Option<f64> {
     Some(left + (right - left) * below / (below - above))
 }
 
-pub fn draw(path: &Path, curves: &[Curve], crossover: Option<f64>) -> Result<(), crate::Failure> {
+pub fn draw(path: &Path, curves: &[Curve], crossover: Option<f64>) -> Result<(), Box<dyn std::error::Error>> {
     let points = || curves.iter().flat_map(|curve| &curve.points);
     let (width, height) = points().fold((0.0f64, 0.0f64), |(x, y), point| (x.max(point.0), y.max(point.1)));
     let page = SVGBackend::new(path, (900, 560)).into_drawing_area();

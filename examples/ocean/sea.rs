@@ -1,6 +1,6 @@
 //! Random fields, and a launch of each operator on them.
 
-use crate::kernels::{barotropic, grad};
+use super::kernels::{barotropic, grad};
 use rand::{Rng, SeedableRng, rngs::SmallRng};
 use sopencl::{Result, prelude::*};
 

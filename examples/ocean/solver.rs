@@ -1,7 +1,7 @@
 //! Conjugate gradients on the barotropic operator, with every vector resident on the card.
 
-use crate::kernels::{PARTIAL_SUMS, barotropic, combine, dot};
-use crate::sea::Sea;
+use super::kernels::{PARTIAL_SUMS, barotropic, combine, dot};
+use super::sea::Sea;
 use sopencl::{Result, prelude::*};
 
 /// The residual's norm is to fall by this factor.

@@ -1,6 +1,6 @@
 //! Operations that take turns on a unit, and macro units.
 
-#[path = "../../benches/clustering/kernels.rs"]
+#[path = "../../benches/figures/clustering/kernels.rs"]
 mod kernels;
 
 use crate::common::*;

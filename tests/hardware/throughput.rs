@@ -1,8 +1,8 @@
 //! The benchmark's kernels at small sizes, and more stencils: each stays within a fixed number of cycles of its floor.
 
-#[path = "../../benches/throughput/cases.rs"]
+#[path = "../../benches/figures/throughput/cases.rs"]
 mod cases;
-#[path = "../../benches/throughput/kernels.rs"]
+#[path = "../../benches/figures/throughput/kernels.rs"]
 pub mod kernels;
 
 use crate::common::{assert_near_floor, floats};
@@ -12,8 +12,8 @@ macro_rules! near_floor {
     ($($name:ident: $case:expr, $slack:expr;)*) => {$(
         #[test]
         fn $name() -> Result<()> {
-            let cases::Measured { run, floor } = $case?;
-            assert_near_floor(&run, floor, $slack);
+            let run = $case?;
+            assert_near_floor(&run, run.floor().unwrap() as usize, $slack);
             Ok(())
         }
     )*};
@@ -35,8 +35,8 @@ near_floor! {
 #[test]
 fn a_stencil_reads_its_grid_once() -> Result<()> {
     for lanes in [1, 4] {
-        let cases::Measured { run, floor } = cases::jacobi_step(128, lanes)?;
-        assert_near_floor(&run, floor, 350);
+        let run = cases::jacobi_step(128, lanes)?;
+        assert_near_floor(&run, run.floor().unwrap() as usize, 350);
         assert_eq!(run.bytes_read(), 4 * 128 * 128);
     }
     Ok(())

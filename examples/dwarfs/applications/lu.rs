@@ -1,7 +1,7 @@
 //! Blocked LU decomposition, with the kernels of the `lud` example. Checked against Gaussian elimination.
 
 #[path = "../../lud/kernels.rs"]
-mod kernels;
+pub mod kernels;
 
 use crate::bench::{Bench, Outcome, expect_equal, random};
 use kernels::{B, lud_diagonal, lud_internal, lud_perimeter};

@@ -1,26 +1,21 @@
 //! The built-in simulator beside Verilator, on the same exported designs and in CPU time.
 //!
-//! `cargo bench --bench simulator` measures a release build, and `--profile plain` what `cargo test` gives a user.
 //! It needs `verilator`, `make` and a C++ compiler. Both sides must give the same cycles and the same bits.
-//! Words after `--` pick the rows whose names hold one of them; the other two tables go by `memory` and `result`.
 
-#[allow(dead_code, reason = "only two of them are measured here")]
-#[path = "../throughput/kernels.rs"]
-mod kernels;
-#[path = "../../examples/lud/kernels.rs"]
-mod lud;
-mod usage;
 mod verilated;
 
-use kernels::{gemm, saxpy};
-use lud::{B, lud_diagonal, lud_internal, lud_perimeter};
+use crate::Outcome;
+use crate::applications::lu::kernels::{B, lud_diagonal, lud_internal, lud_perimeter};
+use crate::designs::{matrix, numbers};
+use crate::machine::{self, peak_memory, timed};
+use crate::options::Rows;
+use crate::table::{Table, grouped};
+use crate::throughput::kernels::{gemm, saxpy};
 use sopencl::Kernel;
 use sopencl::prelude::*;
-use usage::{peak_memory, timed};
 use verilated::Argument::{Buffer, Word};
 use verilated::{Goal, Verilated};
 
-type Outcome<T> = Result<T, Box<dyn std::error::Error>>;
 type Compile<K> = fn(&Config) -> sopencl::Result<Design<K>>;
 /// The global size and the size of a group.
 type Sizes = [[usize; 2]; 2];
@@ -38,18 +33,31 @@ fn churn(words: &mut [u32], steps: usize) {
     }
 }
 
-fn main() -> Outcome<()> {
+pub fn measure(rows: &Rows) -> Outcome<String> {
+    machine::require_times_of_children()?;
+    let mut parts =
+        vec![machine::description(), machine::versions(&[("verilator", "--version"), ("c++", "--version")])?];
     // First, as the peak never falls.
-    if is_picked("memory") {
-        memory_growth()?;
+    if rows.include("memory") {
+        parts.push(memory_growth()?.to_string());
     }
-    println!(
-        "| kernel | cycles | built in, cycles/s | Verilator, cycles/s | ratio | built in, build s | Verilator, build s |"
+    parts.push(speeds(rows)?.to_string());
+    if rows.include("result") {
+        parts.push(time_to_result(64)?.to_string());
+    }
+    Ok(parts.join("\n\n"))
+}
+
+fn speeds(rows: &Rows) -> Outcome<Table> {
+    let mut table = Table::new(
+        "kernel",
+        "cycles | built in, cycles/s | Verilator, cycles/s | ratio | built in, build s | Verilator, build s",
     );
-    println!("| --- | ---: | ---: | ---: | ---: | ---: | ---: |");
     let n = 1 << 18;
     let x = numbers(n);
     steady_state(
+        &mut table,
+        rows,
         ("saxpy, 262,144", saxpy::compile, numbers(n)),
         |design, y| design.simulate(NdRange::new(n, 256), (2.5, &x, y)),
         |program, y, repeats| {
@@ -63,6 +71,8 @@ fn main() -> Outcome<()> {
     let n = 64;
     let a = numbers(n * n);
     steady_state(
+        &mut table,
+        rows,
         ("matrix multiply, 64²", gemm::<f32>::compile, numbers(n * n)),
         |design, c| design.simulate(NdRange::new([n, n], [16, 16]), (&a, &a, c, n)),
         |program, c, repeats| {
@@ -76,35 +86,31 @@ fn main() -> Outcome<()> {
     )?;
     let [diagonal, ..] = lu_step(B, 0);
     let [_, perimeter, internal] = lu_step(256, 0);
-    lu_steady_state("lud_diagonal, 16²", lud_diagonal::compile, diagonal, B)?;
-    lu_steady_state("lud_perimeter, 256²", lud_perimeter::compile, perimeter, 256)?;
-    lu_steady_state("lud_internal, 256²", lud_internal::compile, internal, 256)?;
-    if is_picked("result") { time_to_result(64) } else { Ok(()) }
+    lu_steady_state(&mut table, rows, "lud_diagonal, 16²", lud_diagonal::compile, diagonal, B)?;
+    lu_steady_state(&mut table, rows, "lud_perimeter, 256²", lud_perimeter::compile, perimeter, 256)?;
+    lu_steady_state(&mut table, rows, "lud_internal, 256²", lud_internal::compile, internal, 256)?;
+    Ok(table)
 }
 
-fn memory_growth() -> Outcome<()> {
+fn memory_growth() -> Outcome<Table> {
     let design = churn::compile(&Config::default())?;
-    println!("| cycles | peak memory |\n| ---: | ---: |");
+    let mut table = Table::new("cycles simulated", "peak memory");
     for steps in [100_000, 10_000_000] {
         let run = design.simulate(NdRange::single(), (&mut [0; 4096], steps))?;
-        println!("| {} | {} |", run.cycles(), peak_memory());
+        table.row(format!("{} | {}", grouped(run.cycles()), peak_memory()));
     }
-    println!();
-    Ok(())
+    Ok(table)
 }
 
-fn is_picked(name: &str) -> bool {
-    let mut words = std::env::args().skip(1).filter(|word| !word.starts_with('-')).peekable();
-    words.peek().is_none() || words.any(|word| name.contains(&word))
-}
-
-/// Prints one kernel's row. Both sides change a copy of `buffer`.
+/// Adds one kernel's row. Both sides change a copy of `buffer`.
 fn steady_state<K: Kernel>(
+    table: &mut Table,
+    rows: &Rows,
     (name, compile, buffer): (&str, Compile<K>, Vec<f32>),
     simulate: impl Fn(&Design<K>, &mut [f32]) -> sopencl::Result<Run>,
     launch: impl Fn(&Verilated, &mut [f32], u32) -> Outcome<(u64, f64)>,
 ) -> Outcome<()> {
-    if !is_picked(name) {
+    if !rows.include(name) {
         return Ok(());
     }
     let design = compile(&Config::default())?;
@@ -124,17 +130,24 @@ fn steady_state<K: Kernel>(
     }
     let [ours, theirs] = seconds.map(|seconds| (repeats * cycles) as f64 / seconds / 1e6);
     let ratio = ours / theirs;
-    println!("| {name} | {cycles} | {ours:.2} M | {theirs:.2} M | {ratio:.2} | {our_build:.3} | {their_build:.1} |");
+    let cycles = grouped(cycles);
+    table.row(format!(
+        "{name} | {cycles} | {ours:.2} M | {theirs:.2} M | {ratio:.2} | {our_build:.3} | {their_build:.1}"
+    ));
     Ok(())
 }
 
 fn lu_steady_state<K: for<'a> Kernel<Args<'a> = (&'a mut [f32], usize, usize)>>(
+    table: &mut Table,
+    rows: &Rows,
     name: &str,
     compile: Compile<K>,
     sizes: Sizes,
     n: usize,
 ) -> Outcome<()> {
     steady_state(
+        table,
+        rows,
         (name, compile, matrix(n)),
         |design, m| design.simulate(NdRange::new(sizes[0], sizes[1]), (m, n, 0)),
         |program, m, repeats| program.launch(sizes, &mut [Buffer(m), Word(n as u32), Word(0)], repeats),
@@ -142,7 +155,7 @@ fn lu_steady_state<K: for<'a> Kernel<Args<'a> = (&'a mut [f32], usize, usize)>>(
 }
 
 /// A whole factorisation, from the first `compile` to the result.
-fn time_to_result(n: usize) -> Outcome<()> {
+fn time_to_result(n: usize) -> Outcome<Table> {
     let config = Config::default();
     let compile = || -> Outcome<_> {
         Ok((lud_diagonal::compile(&config)?, lud_perimeter::compile(&config)?, lud_internal::compile(&config)?))
@@ -159,8 +172,8 @@ fn time_to_result(n: usize) -> Outcome<()> {
             Ok(run.map(drop)?)
         })
     })?;
-    println!("\n| LU of {n}², from `compile` to the result | s | ratio |\n| --- | ---: | ---: |");
-    println!("| built in | {ours:.2} | |");
+    let mut table = Table::new(&format!("LU of {n}², from `compile` to the result"), "s | ratio");
+    table.row(format!("built in | {ours:.2} | 1"));
     for (name, goal) in [("Verilator -O3", Goal::FastestRun), ("Verilator, C++ not optimised", Goal::FastestBuild)] {
         let (result, theirs) = timed(|| {
             let (diagonal, perimeter, internal) = compile()?;
@@ -174,9 +187,9 @@ fn time_to_result(n: usize) -> Outcome<()> {
             })
         })?;
         assert!(result == expected, "{name} gives other factors");
-        println!("| {name} | {theirs:.1} | {:.0} |", theirs / ours);
+        table.row(format!("{name} | {theirs:.1} | {:.0}", theirs / ours));
     }
-    Ok(())
+    Ok(table)
 }
 
 fn factor(n: usize, launch: impl Fn(usize, Sizes, &mut [f32], usize) -> Outcome<()>) -> Outcome<Vec<f32>> {
@@ -192,16 +205,4 @@ fn factor(n: usize, launch: impl Fn(usize, Sizes, &mut [f32], usize) -> Outcome<
 fn lu_step(n: usize, at: usize) -> [Sizes; 3] {
     let rest = n - at - B;
     [[[B, 1], [B, 1]], [[2 * rest, 1], [2 * B, 1]], [[rest, rest], [B, B]]]
-}
-
-/// Numbers with busy low bits, so that no part of a design rests by luck.
-fn numbers(count: usize) -> Vec<f32> {
-    (0..count).map(|i| (i as f32).sin()).collect()
-}
-
-/// One that needs no pivoting.
-fn matrix(n: usize) -> Vec<f32> {
-    let mut m = numbers(n * n);
-    m.iter_mut().step_by(n + 1).for_each(|pivot| *pivot += n as f32);
-    m
 }

@@ -1,6 +1,7 @@
 //! An exported design as a free-running Verilator program.
 
 use crate::Outcome;
+use crate::machine::output;
 use sopencl::prelude::Exported;
 use std::fs;
 use std::process::Command;
@@ -80,13 +81,4 @@ impl Verilated {
         let (cycles, seconds) = printed.trim().split_once(' ').ok_or("the harness printed no figures")?;
         Ok((cycles.parse()?, seconds.parse()?))
     }
-}
-
-fn output(command: &mut Command) -> Outcome<String> {
-    let name = command.get_program().display().to_string();
-    let output = command.output().map_err(|error| format!("cannot run {name}: {error}"))?;
-    if !output.status.success() {
-        return Err(format!("{name} failed:\n{}", String::from_utf8_lossy(&output.stderr)).into());
-    }
-    Ok(String::from_utf8(output.stdout)?)
 }
