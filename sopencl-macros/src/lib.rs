@@ -44,7 +44,7 @@ pub fn device(arguments: TokenStream, item: TokenStream) -> TokenStream {
 /// Lets a `#[repr(C)]` or `#[repr(transparent)]` struct, or a field-less enum, be a value or a buffer's element.
 #[proc_macro_derive(DeviceCopy, attributes(device_derives))]
 pub fn device_copy(item: TokenStream) -> TokenStream {
-    describe::device_copy(&parse_macro_input!(item as DeriveInput)).unwrap_or_else(Error::into_compile_error).into()
+    expand::device_copy(&parse_macro_input!(item as DeriveInput)).unwrap_or_else(Error::into_compile_error).into()
 }
 
 fn attribute(

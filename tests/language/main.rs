@@ -6,6 +6,7 @@ mod calls;
 mod closures;
 mod control;
 mod limits;
+mod namesakes;
 mod numbers;
 mod order;
 mod patterns;

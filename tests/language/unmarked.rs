@@ -200,7 +200,20 @@ impl Default for Serial {
     }
 }
 
+#[derive(Clone, Copy, DeviceCopy)]
+#[repr(C)]
+struct Stuck(u32);
+
+impl Default for Stuck {
+    fn default() -> Self {
+        loop {
+            std::thread::park();
+        }
+    }
+}
+
 refusals! {
+    fn a_default_that_never_returns(x) = x + Stuck::default().0 => ["still runs", "impl Default"];
     fn a_default_that_changes(x) = x + Serial::default().0 => ["impl Default"];
     fn a_constructor(x) = Plain::new(x).0 => ["`new`", "#[device]"];
     fn a_function_named_like_an_operator(x) = Plain::mul(x, 3) => ["`mul`", "#[device]"];

@@ -5,11 +5,11 @@ use super::{bound_generics, front, quiet, site};
 use proc_macro2::{Ident, TokenStream, TokenTree};
 use quote::quote;
 use syn::ext::IdentExt;
-use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
-use syn::{Data, DataEnum, DeriveInput, Error, Fields, Result, Token, parse_quote, parse_quote_spanned};
+use syn::{Data, DataEnum, DeriveInput, Error, Fields, Result, parse_quote, parse_quote_spanned};
 
-pub fn device_copy(input: &DeriveInput) -> Result<TokenStream> {
+/// `derives` are the traits that `#[device]` has seen derived.
+pub fn device_copy(input: &DeriveInput, derives: &[Ident]) -> Result<TokenStream> {
     let (front, quiet, name) = (front(), quiet(), &input.ident);
     let mut generics = input.generics.clone();
     bound_generics(&mut generics);
@@ -20,9 +20,9 @@ pub fn device_copy(input: &DeriveInput) -> Result<TokenStream> {
                 parse_quote_spanned!(ty.span()=> #ty: ::sopencl::__private::front::DeviceCopy)
             });
             generics.make_where_clause().predicates.extend(bounds);
-            struct_methods(&record.fields, &declaration(input)?)
+            struct_methods(&record.fields, &declaration(input, derives))
         }
-        Data::Enum(choice) => enum_methods(name, choice, &declaration(input)?)?,
+        Data::Enum(choice) => enum_methods(name, choice, &declaration(input, derives))?,
         Data::Union(union) => {
             return Err(Error::new_spanned(union.union_token, "a kernel has no unions: use a struct"));
         }
@@ -58,17 +58,9 @@ pub fn device_copy(input: &DeriveInput) -> Result<TokenStream> {
 }
 
 /// A `Declaration` with no field shadowed.
-fn declaration(input: &DeriveInput) -> Result<TokenStream> {
-    let mut derives = Vec::new();
-    for list in input.attrs.iter().filter(|attribute| attribute.path().is_ident("device_derives")) {
-        derives.extend(
-            list.parse_args_with(Punctuated::<Ident, Token![,]>::parse_terminated)?.iter().map(Ident::to_string),
-        );
-    }
-    let (front, site) = (front(), site(input.ident.span()));
-    Ok(
-        quote!(#front::Declaration { site: #site, module: ::core::module_path!(), derives: &[#(#derives),*], shadowed: &[] }),
-    )
+fn declaration(input: &DeriveInput, derives: &[Ident]) -> TokenStream {
+    let (front, site, derives) = (front(), site(input.ident.span()), derives.iter().map(Ident::to_string));
+    quote!(#front::Declaration { site: #site, module: ::core::module_path!(), derives: &[#(#derives),*], shadowed: &[] })
 }
 
 fn check_layout(input: &DeriveInput) -> Result<()> {
@@ -109,15 +101,21 @@ fn struct_methods(fields: &Fields, declaration: &TokenStream) -> TokenStream {
     }
 }
 
-fn enum_methods(name: &Ident, choice: &DataEnum, declaration: &TokenStream) -> Result<TokenStream> {
+pub fn check_variants(name: &Ident, choice: &DataEnum) -> Result<()> {
     if let Some(variant) = choice.variants.iter().find(|variant| !matches!(variant.fields, Fields::Unit)) {
         let message = "an enum in a kernel has no fields: put it in a struct beside the data, or use `Option`";
         return Err(Error::new_spanned(&variant.fields, message));
     }
-    let variants: Vec<_> = choice.variants.iter().map(|variant| &variant.ident).collect();
-    let Some(first) = variants.first() else {
+    if choice.variants.is_empty() {
         return Err(Error::new_spanned(name, "an enum in a kernel needs a variant"));
-    };
+    }
+    Ok(())
+}
+
+fn enum_methods(name: &Ident, choice: &DataEnum, declaration: &TokenStream) -> Result<TokenStream> {
+    check_variants(name, choice)?;
+    let variants: Vec<_> = choice.variants.iter().map(|variant| &variant.ident).collect();
+    let first = variants[0];
     let (front, text) = (front(), name.unraw().to_string());
     let names = variants.iter().map(|variant| variant.unraw().to_string());
     Ok(quote! {

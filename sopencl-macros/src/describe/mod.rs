@@ -18,9 +18,9 @@ mod standard;
 mod walker;
 mod witnesses;
 
-pub use derive::device_copy;
+pub use derive::{check_variants, device_copy};
 pub use macros::with_standard_macros;
-pub use names::{hash, is_capitalised, is_free_function, is_work_item_function, scalar_type, sibling};
+pub use names::{hash, is_capitalised, is_free_function, is_work_item_function, scalar, scalar_type, sibling};
 
 use crate::syntax::{conditions, generic_arguments, quiet};
 use proc_macro2::{Ident, Span, TokenStream};

@@ -173,7 +173,7 @@ fn returns_in_macro(body: &Block) -> bool {
     search.0
 }
 
-/// Gives each `return` the verdict to return.
+/// Gives each `return` the gate's `SOUND` to return.
 struct ReturnSound;
 
 impl VisitMut for ReturnSound {

@@ -4,7 +4,7 @@
 //! as it is, and its twin stands beside it.
 
 use super::check::{self, Owner};
-use super::{derives, registry, sibling};
+use super::{derives, hooked, registry, sibling};
 use crate::syntax::{is_attribute, no_clippy, quiet};
 use crate::{describe, parse, twin, validate};
 use proc_macro2::{Span, TokenStream};
@@ -63,6 +63,7 @@ fn implementation(mut block: ItemImpl) -> Result<TokenStream> {
     describe::bound_generics(&mut block.generics);
     let original = block.clone();
     let beside = methods(&mut block).map(|item| method(&original, item)).collect::<Result<TokenStream>>()?;
+    block.items.extend(hooked::provided(&original));
     let found_by = match &original.trait_ {
         Some((_, of_trait, _)) => registry::beside_trait_impl(&original, of_trait),
         None => sibling::of_inherent(&original, true),

@@ -1,4 +1,4 @@
-//! Looks for inherent methods that would hide a trait's. No lookup at a call can tell the two apart.
+//! Checks for inherent methods that would hide a trait's. `sopencl_compiler::front::Namesakes` has the other half.
 //!
 //! The path `Type::name` prefers an inherent method, as a call does. In a module where no other trait is in scope, it
 //! otherwise finds a constant.
@@ -9,12 +9,15 @@ use proc_macro2::{Ident, Span, TokenStream};
 use quote::{format_ident, quote};
 use syn::{GenericParam, Generics, Type};
 
-/// A generic type is looked at with each of these for all of its type parameters.
+/// A generic type is checked with each of these for all of its type parameters.
 const SAMPLES: &str = "bool u8 u16 u32 u64 usize i8 i16 i32 i64 isize f32 f64";
 
 /// An entry for the methods `names` of `ty`, and for those that come with them.
 pub fn namesakes(ty: &Type, generics: &Generics, names: &[String]) -> Option<TokenStream> {
     let Type::Path(syn::TypePath { path, .. }) = ty else { return None };
+    if names.is_empty() {
+        return None;
+    }
     // A generic method cannot be named without its arguments, and these have many.
     let last = path.segments.last()?.ident.to_string();
     if !path.segments.last()?.arguments.is_none() && (last == "Option" || last.starts_with("Range")) {
@@ -29,23 +32,23 @@ pub fn namesakes(ty: &Type, generics: &Generics, names: &[String]) -> Option<Tok
     let idents: Vec<_> = names.iter().map(|name| Ident::new_raw(name, Span::call_site())).collect();
     let params = generics.params.iter().map(unbounded).collect::<Option<Vec<_>>>()?;
     let samples = SAMPLES.split(' ').take(if generics.type_params().next().is_some() { usize::MAX } else { 1 });
-    let look = |sample: &str| {
-        let (look, sample) = (format_ident!("Look_{sample}"), format_ident!("{sample}"));
+    let check = |sample: &str| {
+        let (check, sample) = (format_ident!("Check_{sample}"), format_ident!("{sample}"));
         let arguments = generics.params.iter().map(|param| argument(param, &sample));
         let named = quote!(Named<#(#arguments),*>);
-        // With `for`, a bound that does not hold is no error. It leaves `NoLook` in sight.
+        // With `for`, a bound that does not hold is no error. It leaves `NoCheck` in sight.
         let items = quote! {
-            struct #look;
-            impl #look where for<'a> Key: #named {
-                fn __look() -> ::core::option::Option<#front::Look> {
+            struct #check;
+            impl #check where for<'a> Key: #named {
+                fn __check() -> ::core::option::Option<#front::Checked> {
                     let inherent = ::std::vec![#(#front::is_inherent(<<Key as #named>::Owner>::#idents)),*];
                     ::core::option::Option::Some((::core::any::type_name::<<Key as #named>::Owner>(), inherent))
                 }
             }
         };
-        (look, items)
+        (check, items)
     };
-    let (looks, items): (Vec<_>, Vec<_>) = samples.map(look).unzip();
+    let (checks, items): (Vec<_>, Vec<_>) = samples.map(check).unzip();
     Some(quote! {
         #quiet
         const _: () = {
@@ -59,10 +62,10 @@ pub fn namesakes(ty: &Type, generics: &Generics, names: &[String]) -> Option<Tok
                 pub(super) trait Named<#(#params),*> { type Owner: ?::core::marker::Sized; }
                 trait Absent { #(const #idents: #front::NoNamesake = #front::NoNamesake;)* }
                 impl<T: ?::core::marker::Sized> Absent for T {}
-                trait NoLook { fn __look() -> ::core::option::Option<#front::Look> { ::core::option::Option::None } }
-                impl<T> NoLook for T {}
+                trait NoCheck { fn __check() -> ::core::option::Option<#front::Checked> { ::core::option::Option::None } }
+                impl<T> NoCheck for T {}
                 #(#items)*
-                #front::submit!(#front::Namesakes { names: &[#(#names),*], looks: &[#(#looks::__look),*] });
+                #front::submit!(#front::Namesakes { module: ::core::module_path!(), names: &[#(#names),*], checks: &[#(#checks::__check),*] });
             }
         };
     })

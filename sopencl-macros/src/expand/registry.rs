@@ -26,8 +26,7 @@ pub fn entry(block: &ItemImpl, kind: &TokenStream) -> TokenStream {
 pub fn beside_trait_impl(block: &ItemImpl, of_trait: &syn::Path) -> TokenStream {
     let methods =
         block.items.iter().filter_map(|item| if let ImplItem::Fn(method) = item { Some(method) } else { None });
-    let names: Vec<_> = methods.map(|method| method.sig.ident.unraw().to_string()).collect();
-    if names.is_empty() {
+    if methods.clone().next().is_none() {
         let (quiet, (generics, _, bounds), ty) = (quiet(), block.generics.split_for_impl(), &block.self_ty);
         let (name, params) =
             (of_trait.segments.last().map(|last| last.ident.unraw().to_string()), &block.generics.params);
@@ -40,5 +39,8 @@ pub fn beside_trait_impl(block: &ItemImpl, of_trait: &syn::Path) -> TokenStream 
             };
         };
     }
+    // A call by path needs no check, as rustc's path for the callee says which it is.
+    let with_receiver = methods.filter(|method| method.sig.receiver().is_some());
+    let names: Vec<_> = with_receiver.map(|method| method.sig.ident.unraw().to_string()).collect();
     namesakes(&block.self_ty, &block.generics, &names).unwrap_or_default()
 }

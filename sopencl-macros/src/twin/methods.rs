@@ -234,7 +234,7 @@ impl Twin {
         let decision = dead(quote! {
             use #rival::Rival as _;
             let #route = #watch.lookup::<_, #name>(&(#receiver)).__route();
-            #fork.decide(#watch.trial(&#route, #route.__rival(#rival::Own).#method(#(#arguments),*)).__verdict());
+            #fork.decide(#watch.trial(&#route, #route.__rival(#rival::Own).#method(#(#arguments),*)).__chosen());
         });
         (fork, decision)
     }

@@ -5,7 +5,7 @@
 
 use super::Twin;
 use super::places::root_name;
-use crate::describe::is_work_item_function;
+use crate::describe::{is_work_item_function, scalar};
 use syn::{BinOp, Expr, ExprMethodCall, Ident, Lit, Path, Type, UnOp};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -75,8 +75,7 @@ impl Shape {
 }
 
 pub fn is_primitive(name: &Ident) -> bool {
-    let names = "bool char f32 f64 u8 u16 u32 u64 usize i8 i16 i32 i64 isize";
-    names.split(' ').any(|primitive| name == primitive)
+    scalar(&name.to_string()).is_some()
 }
 
 fn is_of_primitive(path: &Path) -> bool {

@@ -43,7 +43,7 @@ impl<Verdict> Deref for Gate<Verdict> {
     }
 }
 
-/// The verdict on a body without errors.
+/// What a body without errors gives.
 pub const SOUND: PhantomData<*const ()> = PhantomData;
 
 /// Takes a body that is never called.

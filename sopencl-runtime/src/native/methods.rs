@@ -192,13 +192,13 @@ pub trait Rivalled<T> {
 impl<T, Owner, Mode, StandIn> Rivalled<T> for Detour<T, Owner, Mode, StandIn> {}
 
 impl<R> Trial<R, Reached> {
-    pub fn __verdict(self) -> R {
+    pub fn __chosen(self) -> R {
         never()
     }
 }
 
 pub trait Lost<T>: Sized {
-    fn __verdict(self) -> Plain<T> {
+    fn __chosen(self) -> Plain<T> {
         never()
     }
 }

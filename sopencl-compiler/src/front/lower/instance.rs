@@ -115,16 +115,12 @@ impl Lowerer<'_> {
 
     pub fn slot_constant(&mut self, slot: SlotId, name: &str) -> Flow<Object> {
         let Slot::Constant(evaluate) = self.slot(slot) else { return self.ill_typed("a constant") };
-        self.host_constant(slot, name, evaluate)
+        let panics = |_| "this panics on the host, so it has no value to build in".into();
+        self.host_constant(slot, name, || std::panic::catch_unwind(evaluate).map_err(panics))
     }
 
-    /// A `Default` that is written by hand may count its calls, or read a clock.
     pub fn host_call(&mut self, slot: SlotId, probe: Probe) -> Flow<Object> {
-        let is_new = self.activation.instance.constants[slot].get().is_none();
-        if is_new && std::panic::catch_unwind(|| probe.evaluate() != probe.evaluate()).unwrap_or(false) {
-            return self.refuse("this gives another value each time: put `#[device]` on its `impl Default`");
-        }
-        self.host_constant(slot, "constant", || probe.evaluate())
+        self.host_constant(slot, "constant", || resolve::evaluate(probe))
     }
 
     /// What the host computes for `slot`, once.
@@ -132,15 +128,13 @@ impl Lowerer<'_> {
         &mut self,
         slot: SlotId,
         name: &str,
-        evaluate: impl FnOnce() -> (Type, Vec<u64>) + std::panic::UnwindSafe,
+        evaluate: impl FnOnce() -> Result<(Type, Vec<u64>), Refusal>,
     ) -> Flow<Object> {
         let instance = self.activation.instance.clone();
         if let Some(known) = instance.constants[slot].get() {
             return Ok(known.clone());
         }
-        let Ok((ty, words)) = std::panic::catch_unwind(evaluate) else {
-            return self.refuse("this panics on the host, so it has no value to build in");
-        };
+        let (ty, words) = evaluate().or_else(|refusal| self.refuse(refusal))?;
         let constant = self.constant(name, &ty, words)?;
         Ok(instance.constants[slot].get_or_init(|| constant).clone())
     }
@@ -156,10 +150,11 @@ impl Lowerer<'_> {
 
     /// What the call in `slot` reaches. `name` is that of a method, or of an operator's.
     pub fn resolve(&self, slot: SlotId, name: &'static str) -> Flow<Resolved> {
+        let module = self.activation.instance.function.syntax.module;
         let target = || match self.slot(slot) {
             Slot::Function { item, describe, probe } => resolve::function(item, describe(), probe),
             Slot::Associated { item, probe, const_method } => resolve::associated(item, probe, const_method),
-            Slot::Method { found, probe, is_declared } => resolve::method(name, found, probe, is_declared),
+            Slot::Method { found, probe, is_declared } => resolve::method(name, found, probe, is_declared, module),
             Slot::Operator { probe, .. } | Slot::Index(probe) => resolve::operator(name, probe),
             Slot::Type(_) | Slot::Constant(_) | Slot::Empty => Err(resolve::no_hardware(name)),
         };

@@ -6,7 +6,6 @@
 use super::path::referent;
 use super::probe::Probe;
 use super::{Refusal, registry};
-use crate::front::witness::Function;
 use crate::interface::bytes::short_name;
 use crate::interface::types::{RecordKind, Type};
 
@@ -66,10 +65,11 @@ impl Derivable {
     }
 }
 
-/// The user's methods that the comparison `function` calls. `owner` is its `Self`.
-pub fn overloads(function: &str, probe: Probe, owner: &str) -> Result<Vec<Function>, Refusal> {
+/// Whether the comparison `function` calls methods of the user's, and a refusal if one lacks `#[device]`. `owner` is
+/// its `Self`. This runs nothing.
+pub fn has_overloads(function: &str, probe: Probe, owner: &str) -> Result<bool, Refusal> {
     let params = (probe.params)();
-    let [left, right, ..] = params.fields() else { return Ok(Vec::new()) };
+    let [left, right, ..] = params.fields() else { return Ok(false) };
     let (mut left, right) = (left.ty.pointee(), right.ty.pointee());
     let of_trait = match Derivable::behind(function) {
         Some(of_trait) => of_trait,
@@ -84,7 +84,7 @@ pub fn overloads(function: &str, probe: Probe, owner: &str) -> Result<Vec<Functi
     } else {
         let (owner, argument) = without_shared_references(owner, referent(probe.param_names()[1]).unwrap_or(""));
         if registry::has_standard(owner, of_trait.name, argument, of_trait.required) {
-            return Ok(probe.callees().collect());
+            return Ok(true);
         }
         owner == argument || left.element().is_some_and(|element| Some(element) == right.element())
     };
@@ -94,7 +94,7 @@ pub fn overloads(function: &str, probe: Probe, owner: &str) -> Result<Vec<Functi
     }
     let may_be_overridden = matches!(function, "min" | "max" | "clamp") && referent(owner).is_none();
     let is_overridden = may_be_overridden && overrides_extreme(left, function)?;
-    Ok(if is_overridden || of_trait.is_written(left, false)? { probe.callees().collect() } else { Vec::new() })
+    Ok(is_overridden || of_trait.is_written(left, false)?)
 }
 
 /// Whether the type's `impl Ord` has a `min`, `max` or `clamp` of its own.

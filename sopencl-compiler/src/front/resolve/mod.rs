@@ -7,7 +7,7 @@
 //! | `f(x)` | The struct that `#[device]` gives the function's name describes that very function. | rustc's path for it |
 //! | `T::f(x)` | rustc's [`path`] for it is in the [`registry`]. | rustc's path for it |
 //! | `x + y` | The operands' types are in the registry. | No operand is the user's, so no one else can implement it. |
-//! | `x.f()` | A [`lookup`] finds its sibling. | A lookup finds it, and nothing before it. |
+//! | `x.f()` | A [`lookup`] finds its sibling. | A lookup finds it, and nothing before it. It has no [`namesakes`]. |
 //!
 //! Only then does a [`probe`] fetch a method's description.
 
@@ -15,19 +15,24 @@ pub mod advice;
 pub mod ask;
 pub mod comparison;
 pub mod lookup;
+mod method;
+pub mod namesakes;
 pub mod operators;
 mod path;
 pub mod probe;
 pub mod registry;
 pub mod standard;
+mod timeout;
+
+pub use method::method;
 
 use super::syntax::BinaryOp;
 use super::witness::{Callee, Function, Intrinsic, Item};
 use crate::interface::types::Type;
 use comparison::Derivable;
-use lookup::{Found, Own};
 use path::{Path, referent};
 use probe::Probe;
+use timeout::with_timeout;
 
 /// Why a call has no hardware, and what to do.
 pub type Refusal = String;
@@ -132,43 +137,6 @@ pub fn operator(name: &'static str, probe: Probe) -> Result<Target, Refusal> {
     standard_method(name, if is_borrowed { referent(first).unwrap_or(first) } else { first }, probe)
 }
 
-/// `x.name(..)`. `is_declared` says that `x` is a struct or an enum, not a type parameter.
-pub fn method(name: &'static str, found: Found, probe: Option<Probe>, is_declared: bool) -> Result<Target, Refusal> {
-    let base = (found.base)();
-    let is_hidden = is_declared && registry::has_namesake(base, name);
-    match (found.own, probe) {
-        (Some(Own::Inherent | Own::Const(_)), _) if found.is_standard_first => {}
-        (Some(Own::Const(describe)), _) => return Ok(Target::Function(describe())),
-        (Some(Own::Inherent), Some(probe)) => return probed(name, probe),
-        (Some(Own::OfTrait(_)) | None, _) if is_hidden => {
-            return Err(format!("this reaches the `{name}` in an `impl` block without `#[device]`: put it on that"));
-        }
-        (Some(Own::OfTrait(of_trait)), Some(probe)) => {
-            let element = (probe.params)().fields()[0].ty.pointee().element().map(|_| slice_of(base));
-            let mut owners = [base.to_owned(), format!("&{base}")].into_iter().chain(element);
-            if !owners.any(|owner| registry::has_trait(&owner, |name| hash(name) == of_trait)) {
-                return Err(format!("`{name}` has no hardware for `{base}`: put `#[device]` on its `impl` block"));
-            }
-            // If no hook answers, the standard library's method has won.
-            if let Some(function) = probe.callee() {
-                return Ok(Target::Function(function));
-            }
-        }
-        (Some(_), None) => return Err(format!("`{name}` cannot take a closure or an iterator: pass values or slices")),
-        (None, _) => {}
-    }
-    match (found.standard, probe) {
-        (Some(owner), Some(probe)) => standard_method(name, owner(), probe),
-        (Some(_), None) => Ok(Target::Standard(StandardCall { name, result: None, overloads: Vec::new() })),
-        (None, _) => Err(format!("this reaches a method `{name}` without `#[device]`: rename your own")),
-    }
-}
-
-/// `[T]` for `[T; N]`.
-fn slice_of(array: &str) -> String {
-    array.rsplit_once("; ").map_or_else(|| array.to_owned(), |(element, _)| format!("{element}]"))
-}
-
 fn probed(name: &str, probe: Probe) -> Result<Target, Refusal> {
     probe.callee().map(Target::Function).ok_or_else(|| no_hardware(name))
 }
@@ -186,26 +154,40 @@ fn operator_trait(method: &str) -> String {
 
 /// A method that the standard library declares, for the `Self` that is `owner`. The user may have implemented it.
 fn standard_method(name: &'static str, owner: &str, probe: Probe) -> Result<Target, Refusal> {
-    let (params, result) = ((probe.params)(), (probe.result)());
-    let mut call = StandardCall { name, result: Some(result.clone()), overloads: Vec::new() };
-    if !params.is_user_defined() && !result.is_user_defined() {
-        return Ok(Target::Standard(call));
+    let result = (probe.result)();
+    let mut overloads = Vec::new();
+    if (probe.params)().is_user_defined() || result.is_user_defined() {
+        if has_device_impl(name, owner, probe) {
+            return probed(name, probe);
+        }
+        if is_operator(name) {
+            return Err(no_hardware(name));
+        }
+        let is_comparison = name == "contains" || Derivable::behind(name).is_some();
+        if is_comparison && comparison::has_overloads(name, probe, owner)? {
+            overloads.extend(probe.callees());
+        }
     }
-    let (names, target) = (probe.param_names(), (probe.result_name)());
-    let argument = names.get(1).copied().unwrap_or("");
-    let is_written = match name {
+    Ok(Target::Standard(StandardCall { name, result: Some(result), overloads }))
+}
+
+/// Whether `clone`, `into` or an operator's method goes straight to a `#[device] impl`.
+fn has_device_impl(name: &str, owner: &str, probe: Probe) -> bool {
+    let (argument, target) = (probe.param_names().get(1).copied().unwrap_or(""), (probe.result_name)());
+    match name {
         "clone" => registry::has_standard(owner, "Clone", "", name),
         "into" => {
             registry::has_standard(target, "From", owner, "from") || registry::has_standard(owner, "Into", target, name)
         }
-        _ if name == "contains" || Derivable::behind(name).is_some() => {
-            call.overloads = comparison::overloads(name, probe, owner)?;
-            false
-        }
-        _ if is_operator(name) && !registry::has_standard(owner, &operator_trait(name), argument, name) => {
-            return Err(no_hardware(name));
-        }
-        _ => is_operator(name),
-    };
-    if is_written { probed(name, probe) } else { Ok(Target::Standard(call)) }
+        _ => is_operator(name) && registry::has_standard(owner, &operator_trait(name), argument, name),
+    }
+}
+
+/// The value of a [`Target::Constant`]. It is computed twice, as a hand-written `Default` may count its calls.
+pub fn evaluate(probe: Probe) -> Result<(Type, Vec<u64>), Refusal> {
+    const ADVICE: &str = "put `#[device]` on its `impl Default`, or use a `const`";
+    with_timeout(ADVICE, move || {
+        let value = probe.evaluate();
+        if value == probe.evaluate() { Ok(value) } else { Err(format!("this gives another value each time: {ADVICE}")) }
+    })
 }

@@ -3,6 +3,9 @@
 //! Each `#[device]` method starts with a hook. During a probe, the hook reports the description and returns at once, so
 //! no body runs. A call is probed only once it is known to reach such a method. The hook also reports who called it,
 //! which proves that nothing stood between.
+//!
+//! The methods of `Clone`, `PartialOrd` and `Ord` that `#[device]` writes itself have a lesser hook. They need no
+//! description, so it only reports the caller, and the method goes on to its parts.
 
 use super::path::fields;
 use crate::front::witness::Function;
@@ -13,10 +16,17 @@ use std::panic::{Location, catch_unwind};
 
 type Line = (&'static str, u32);
 
+/// What a hook says.
+struct Report {
+    /// None for a method with the standard meaning.
+    function: Option<Function>,
+    caller: Line,
+}
+
 thread_local! {
     static PROBING: Cell<bool> = const { Cell::new(false) };
     static CALL: Cell<Option<Line>> = const { Cell::new(None) };
-    static REPORTED: RefCell<Vec<(Function, Line)>> = const { RefCell::new(Vec::new()) };
+    static REPORTED: RefCell<Vec<Report>> = const { RefCell::new(Vec::new()) };
 }
 
 /// One call site, which can be called on the host with any arguments.
@@ -47,21 +57,29 @@ impl Probe {
 
     /// The `#[device]` method that the call itself enters.
     pub(super) fn callee(self) -> Option<Function> {
-        let (function, caller) = self.listen().into_iter().next()?;
-        (CALL.take() == Some(caller)).then_some(function)
+        self.entered()?.function
+    }
+
+    /// Whether the call itself enters a method with a hook of either kind.
+    pub(super) fn enters_hook(self) -> bool {
+        self.entered().is_some()
+    }
+
+    fn entered(self) -> Option<Report> {
+        self.listen().into_iter().next().filter(|report| CALL.take() == Some(report.caller))
     }
 
     /// Each `#[device]` method that the standard library's code calls on the way.
     pub(super) fn callees(self) -> impl Iterator<Item = Function> {
-        self.listen().into_iter().map(|(function, _)| function)
+        self.listen().into_iter().filter_map(|report| report.function)
     }
 
     /// What a call without arguments gives.
-    pub(in crate::front) fn evaluate(self) -> (Type, Vec<u64>) {
+    pub(super) fn evaluate(self) -> (Type, Vec<u64>) {
         ((self.result)(), (self.call)(&mut std::iter::empty()))
     }
 
-    fn listen(self) -> Vec<(Function, Line)> {
+    fn listen(self) -> Vec<Report> {
         PROBING.set(true);
         // A panic only means that fewer hooks report.
         let _ = catch_unwind(|| (self.call)(&mut sample_words(&(self.params)()).into_iter()));
@@ -108,9 +126,24 @@ pub fn is_probing() -> bool {
 #[cold]
 #[track_caller]
 pub fn report<R: Data>(describe: fn() -> Function) -> R {
-    let entry = (describe(), caller());
-    REPORTED.with_borrow_mut(|reported| reported.push(entry));
+    record(Some(describe()));
     R::take_words(&mut sample_words(&R::device_type()).into_iter())
+}
+
+/// The hook of a method with the standard meaning.
+#[inline]
+#[track_caller]
+pub fn report_standard() {
+    if is_probing() {
+        record(None);
+    }
+}
+
+#[cold]
+#[track_caller]
+fn record(function: Option<Function>) {
+    let report = Report { function, caller: caller() };
+    REPORTED.with_borrow_mut(|reported| reported.push(report));
 }
 
 /// Runs a method's body. The method has `#[track_caller]` for its hook, but a panic must name its own line.

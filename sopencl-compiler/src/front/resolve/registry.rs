@@ -3,7 +3,7 @@
 //! In `fn square<T: Mul>`, no bound says whether `T`'s `mul` is device code, and asking for one would burden every
 //! caller. So each `#[device] impl` leaves an entry at link time, and `compile` calls nothing that has none.
 
-use super::path::{Path, TraitPath, is_instance, without_generics};
+use super::path::{Path, TraitPath, is_instance};
 use crate::front::witness::Function;
 use std::sync::LazyLock;
 
@@ -25,25 +25,7 @@ pub enum MethodKind {
     EmptyBlockOf(&'static str),
 }
 
-/// Some methods of a type's traits, and a look for inherent ones of those names, which a method call would prefer.
-pub struct Namesakes {
-    pub names: &'static [&'static str],
-    /// One for each instance of the type that was looked at, unless its bounds rule it out.
-    pub looks: &'static [fn() -> Option<Look>],
-}
-
-/// A type's path, and for each name whether the type has an inherent method.
-pub type Look = (&'static str, Vec<bool>);
-
 inventory::collect!(DeviceMethod);
-inventory::collect!(Namesakes);
-
-/// What stands for an inherent method that does not exist.
-pub struct NoNamesake;
-
-pub fn is_inherent<T>(_: T) -> bool {
-    typeid::of::<T>() != typeid::of::<NoNamesake>()
-}
 
 static METHODS: LazyLock<Vec<(Path, &DeviceMethod)>> = LazyLock::new(|| {
     inventory::iter::<DeviceMethod>().map(|method| (Path::around((method.inside)()), method)).collect()
@@ -82,6 +64,16 @@ pub fn has_standard(owner: &str, of_trait: &str, argument: &str, name: &str) -> 
     })
 }
 
+/// Whether `owner` has the method `name` in an inherent `#[device] impl`.
+pub fn has_inherent(owner: &str, name: &str) -> bool {
+    methods_of(owner).any(|(path, _)| path.name == name && path.of_trait.is_none())
+}
+
+/// Whether `owner` has the method `name` in a `#[device] impl` of any trait.
+pub fn has_trait_method(owner: &str, name: &str) -> bool {
+    methods_of(owner).any(|(path, _)| path.name == name && path.of_trait.is_some())
+}
+
 /// Whether `owner` has a `#[device] impl` of a trait whose name `is_meant`.
 pub fn has_trait(owner: &str, is_meant: impl Fn(&str) -> bool) -> bool {
     methods_of(owner).any(|(path, method)| match method.kind {
@@ -96,17 +88,4 @@ fn has_arguments(owner: &str, arguments: &str, block: &Path, found: TraitPath, m
     let (arguments, pattern) = (or_self(arguments, owner), or_self(found.arguments, block.owner));
     let bracketed = |list: &str| if list.is_empty() { String::new() } else { format!("<{list}>") };
     is_instance(&bracketed(arguments), &bracketed(pattern), method.constants)
-}
-
-/// Whether an inherent method of `owner` is known to hide a trait's of this name. For an instance that was not looked
-/// at, the others of its type answer.
-pub fn has_namesake(owner: &str, name: &str) -> bool {
-    let verdicts = |namesakes: &'static Namesakes| {
-        let position = namesakes.names.iter().position(|&own| own == name)?;
-        Some(namesakes.looks.iter().filter_map(|look| look()).map(move |(ty, inherent)| (ty, inherent[position])))
-    };
-    let all = inventory::iter::<Namesakes>().filter_map(verdicts).flatten();
-    let alike = all.filter(|(ty, _)| without_generics(ty) == without_generics(owner));
-    let (exact, others): (Vec<_>, Vec<_>) = alike.partition(|(ty, _)| *ty == owner);
-    if exact.is_empty() { others } else { exact }.iter().any(|&(_, is_inherent)| is_inherent)
 }
