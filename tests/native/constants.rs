@@ -58,6 +58,10 @@ impl<T> Pair<T> {
         self.1 = spin(v) + 6;
     }
 
+    const fn plus(self, v: u32, w: u32) -> Self {
+        Self(self.0, spin(self.1) + v + w)
+    }
+
     const fn first(&self) -> T {
         self.0
     }
@@ -132,6 +136,60 @@ fn an_endless_const_fn_times_out_however_it_is_called() -> Result<()> {
     Ok(())
 }
 
+const PAIRS: [Pair<u8>; 2] = [Pair(1, 0), Pair(2, 0)];
+
+/// Only the outermost call of each way is endless.
+#[rustfmt::skip]
+#[kernel]
+fn endless_around_operands(way: u32, v: u32, out: &mut [u32]) {
+    let (pairs, zero) = ([Pair(1_u8, v); 2], Pair(1_u8, 0));
+    let mut pair = zero;
+    out[0] = match way {
+        0 => {
+            pairs[0]
+                .plus(1, {
+                    let add = |a: u32| a + 1;
+                    add(2)
+                })
+                .1
+        }
+        1 => *pairs[global_id(0) + 1].by_ref({
+            let copy = || v;
+            copy()
+        }),
+        2 => {
+            pair.by_mut({
+                let sum = |a: u32| a + v;
+                sum(pair.1)
+            });
+            pair.1
+        }
+        3 => *PAIRS[global_id(0)].by_ref(v),
+        4 => *PAIRS[global_id(0)].by_ref({
+            let copy = || v;
+            copy()
+        }),
+        _ => {
+            let (a, z) = (pairs[1], zero);
+            let sum = a.plus(1, z.plus(1, z.plus(1, z.plus(1, z.plus(1, z.plus(1, z.plus(1, z.plus(1, z.plus(1,
+                z.plus(1, z.plus(1, z.plus(1, z.plus(1, 0).1).1).1).1).1).1).1).1).1).1).1).1);
+            sum.1
+        }
+    };
+}
+
+#[test]
+fn closures_and_deep_calls_among_the_arguments_hide_no_const_fn() -> Result<()> {
+    for (way, want) in (0..).zip([4, 0, 6, 0, 0, 13]) {
+        let mut out = [9];
+        endless_around_operands::run_native(NdRange::single(), (way, 0, &mut out))?;
+        assert_eq!(out, [want], "{way}");
+        let launch = Launch::new::<endless_around_operands>(NdRange::single(), (way, 1, &mut out), true)?;
+        assert_fails(launch.run_native(1000), ErrorKind::Timeout, &["constants.rs"]);
+    }
+    Ok(())
+}
+
 #[kernel(group = [2])]
 fn racing(way: u32, words: &mut [u32], pairs: &mut [Pair<u32>]) {
     if local_id(0) == 0 {
@@ -164,6 +222,15 @@ impl Meters {
     const fn sub(self, other: Self) -> Self {
         Self(self.0 - other.0)
     }
+
+    const fn store(self, before: i32, to: &mut [i32], after: i32) {
+        to[0] = 100 * self.0 + 10 * before + after;
+    }
+
+    fn scale(&mut self, by: i32) -> i32 {
+        self.0 *= by;
+        self.0
+    }
 }
 
 #[device]
@@ -179,6 +246,27 @@ same_as_plain_rust! {
         let (length, shared) = (Meters(v[0]), &Meters(v[2]));
         v[0] = length.sub(Meters(1)).0;
         v[1] = shared.sub(Meters(1)).0;
+    }
+
+    operands_around_a_closure_keep_their_order(v) {
+        let (mut length, mut count, mut words) = (Meters(v[0]), v[1], [0; 2]);
+        let to = &mut words;
+        length.store(count, to, {
+            let mut change = || (length, count) = (Meters(7), 8);
+            change();
+            2
+        });
+        (v[0], v[1]) = (to[0], length.0 + count);
+
+        let mut lengths = [Meters(2), Meters(3)];
+        let mut next = 0;
+        v[2] = lengths[next].scale({ let mut step = || next += 1; step(); 5 });
+        for round in 0..3 {
+            v[3 + round] = lengths[{ next ^= 1; next }].scale({
+                let is_skipped = |round: usize| round == 1;
+                if is_skipped(round) { continue } else { 2 }
+            });
+        }
     }
 
     a_plain_function_that_shadows_one_is_not_diverted(v) {

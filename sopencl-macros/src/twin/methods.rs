@@ -1,25 +1,24 @@
 //! Calls of methods. Each stays as it was written, so it reaches the same method and keeps its order of evaluation.
 //!
-//! Beside it stand a peek, which finds the receiver's address, and a fork, which diverts a `const fn` or a float's
-//! function. `sopencl_runtime::native` has the other half of each, in `peek` and `methods`.
+//! Beside it stand a peek, which finds the receiver's address, and a [fork](super::forks), which diverts a `const fn`
+//! or a float's function. `sopencl_runtime::native` has the other half of each, in `peek` and `methods`.
 
 use super::calls::{framed, is_comparison_method, is_open_for_floats};
-use super::places::{base, base_mut, is_indexed, is_variable_or_field, root};
+use super::forks::{Fork, can_fork_after_arguments};
+use super::places::{base, base_mut, is_variable_or_field, root};
 use super::scope::Binding;
 use super::shapes::Shape;
-use super::{Twin, dead, parenthesized, watch};
-use crate::describe::hash;
-use crate::syntax::private;
-use proc_macro2::{Span, TokenStream};
-use quote::{ToTokens, format_ident, quote};
-use syn::{Expr, ExprMethodCall, Ident, parse_quote};
+use super::{Twin, parenthesized, watch};
+use proc_macro2::TokenStream;
+use quote::{ToTokens, quote};
+use syn::{Expr, Ident};
 
-/// A fork copies its operands, so forks within them would make the twin grow exponentially. A call forks only while
-/// the copies of those stay below a linear bound, which allows six levels.
+/// [`Fork::Twice`] copies its operands, so forks within them would make the twin grow exponentially. It is used only
+/// while the copies of those stay below a linear bound, which allows six levels.
 const FREE_COPIES: usize = 32;
 const COPIES_FOR_EACH_FORK: usize = 8;
 
-/// How often a fork names the receiver.
+/// How often it names the receiver.
 const RECEIVER_COPIES: usize = 4;
 
 /// The variant of the runtime's `Effect` that the standard library's method of this name has.
@@ -58,6 +57,8 @@ impl Twin {
         let (watch, buffer) = (watch(), self.buffer(&call.receiver));
         let is_copying = matches!((name.as_str(), call.args.len()), ("copied" | "cloned", 0));
 
+        let can_fork_late = may_divert && can_fork_after_arguments(call);
+
         let is_temporary = self.is_temporary(&call.receiver);
         let forks_in_indices = self.place(&mut call.receiver);
         let is_kept = is_temporary && (is_peeked || may_divert || is_copying || self.keeps_temporaries);
@@ -75,24 +76,34 @@ impl Twin {
         }
         let copied_forks = (self.forks - forks) + (RECEIVER_COPIES - 1) * forks_in_indices;
         let is_small = copied_forks <= FREE_COPIES + COPIES_FOR_EACH_FORK * (self.written_forks - written_forks);
-        // The two copies of a closure would have different types.
-        let is_forked = may_divert && is_small && self.closures == closures;
+        let fork = may_divert.then(|| match () {
+            // The two copies of a closure would have different types.
+            _ if is_small && self.closures == closures => Fork::Twice,
+            _ if is_float => Fork::Borrowed,
+            _ if can_fork_late => Fork::AfterArguments,
+            _ => Fork::Refused,
+        });
 
-        let receiver = (*call.receiver).clone();
         let method = call.method.clone();
         let mut before = vec![self.frame(span, &method, effect)];
-        if is_peeked && (is_forked || !is_float) {
+        let mut receiver = (*call.receiver).clone();
+        if fork == Some(Fork::Refused) {
+            self.keep_index_types(&mut call.receiver, &mut receiver, &mut before);
+        }
+        if is_peeked && fork != Some(Fork::Borrowed) {
             before.push(self.peek(&mut call.receiver, shape, &name, effect));
         }
         before.extend(notes);
-        let call = if is_forked {
-            self.forks += 1 + copied_forks;
-            self.written_forks += 1;
-            self.fork(call, &receiver, is_captured, &mut before)
-        } else if is_float {
-            self.shared_call(call, &mut before)
-        } else {
-            call.to_token_stream()
+        let call = match fork {
+            None => call.to_token_stream(),
+            Some(Fork::Twice) => {
+                self.forks += 1 + copied_forks;
+                self.written_forks += 1;
+                self.call_twice(call, &receiver, is_captured, &mut before)
+            }
+            Some(Fork::Borrowed) => self.call_borrowed(call, &mut before),
+            Some(Fork::AfterArguments) => self.fork_after_arguments(call, &receiver, is_captured, &mut before),
+            Some(Fork::Refused) => self.refuse_detour(call, &receiver, &mut before),
         };
         *expr = framed(span, quote!(#(#before),*), &call);
         if is_copying && is_variable_or_field(&receiver) {
@@ -175,91 +186,6 @@ impl Twin {
         }));
         Trail { place: Expr::Verbatim(quote!((*#element))), element: Some(element) }
     }
-
-    /// The call twice: as it is, and on a stand-in for `receiver`.
-    fn fork(
-        &mut self,
-        call: &ExprMethodCall,
-        receiver: &Expr,
-        is_captured: bool,
-        before: &mut Vec<TokenStream>,
-    ) -> TokenStream {
-        let (watch, spot) = (watch(), self.spot(call.method.span(), ""));
-        let (fork, decision) = self.decide(call, receiver, before);
-        let mut unique = receiver.clone();
-        if is_captured {
-            let capture = unindexed_mut(&mut unique);
-            *capture = Expr::Verbatim(quote!((*#watch.captured(&raw const #capture))));
-        }
-        let ExprMethodCall { method, turbofish, args, .. } = call;
-        // Sound, as that branch runs only where the call as it was written borrows, and captures, the place mutably.
-        quote!(if #fork.is_plain() {
-            #call
-        } else {
-            #decision
-            (*if #fork.is_by_mut() {
-                unsafe { #fork.route().unique().view_mut((#unique).__reborrow()) }
-            } else {
-                #fork.route().shared().view(#watch, &(#receiver), #spot)
-            })
-            .#method #turbofish(#args)
-        })
-    }
-
-    /// The call once, on a shared borrow of the receiver or of its stand-in. A method that needs more does not build.
-    fn shared_call(&mut self, call: &ExprMethodCall, before: &mut Vec<TokenStream>) -> TokenStream {
-        let ExprMethodCall { receiver, method, turbofish, args, .. } = call;
-        let (watch, spot, borrow) = (watch(), self.spot(method.span(), ""), self.temporary());
-        let (fork, decision) = self.decide(call, &parse_quote!(*#borrow), before);
-        quote!((*match &(#receiver) {
-            #borrow => {
-                #decision
-                #fork.route().view(#watch, #borrow, #spot)
-            }
-        })
-        .#method #turbofish(#args))
-    }
-
-    /// A variable for the route of a call, and the statement from which rustc infers that route.
-    fn decide(
-        &mut self,
-        call: &ExprMethodCall,
-        receiver: &Expr,
-        before: &mut Vec<TokenStream>,
-    ) -> (Ident, TokenStream) {
-        let (private, watch, fork, route) = (private(), watch(), self.variable(), self.temporary());
-        let (method, name, rival) = (&call.method, hash(&call.method), self.rival(&call.method, call.args.len()));
-        let arguments = call.args.iter().map(|_| quote!(#private::gate::never()));
-        before.push(quote!(#fork = #watch.fork()));
-        let decision = dead(quote! {
-            use #rival::Rival as _;
-            let #route = #watch.lookup::<_, #name>(&(#receiver)).__route();
-            #fork.decide(#watch.trial(&#route, #route.__rival(#rival::Own).#method(#(#arguments),*)).__chosen());
-        });
-        (fork, decision)
-    }
-
-    /// The module with the rival of the methods of this name.
-    fn rival(&mut self, method: &Ident, arguments: usize) -> Ident {
-        let name = hash(method);
-        let module = format_ident!("__rival_{name:x}_{arguments}", span = Span::call_site());
-        if !self.rivals.contains(&module) {
-            let (private, params) = (private(), (0..arguments).map(|_| quote!(_: ())));
-            let mut method = method.clone();
-            method.set_span(Span::call_site());
-            let function = quote!(fn #method(self, #(#params),*) -> #private::methods::Reached where Self: ::core::marker::Sized {
-                #private::methods::Reached
-            });
-            self.prologue.extend(quote!(mod #module {
-                pub struct Own;
-                impl Own { pub #function }
-                pub trait Rival<Way> { #function }
-                impl<Way, T: #private::methods::Before<#name, Way>> Rival<Way> for T {}
-            }));
-            self.rivals.push(module.clone());
-        }
-        module
-    }
 }
 
 fn last_index(place: &mut Expr) -> Option<&mut Expr> {
@@ -267,11 +193,4 @@ fn last_index(place: &mut Expr) -> Option<&mut Expr> {
         Expr::Index(indexing) => Some(&mut indexing.index),
         _ => last_index(base_mut(place)?),
     }
-}
-
-fn unindexed_mut(place: &mut Expr) -> &mut Expr {
-    if !is_indexed(place) {
-        return place;
-    }
-    unindexed_mut(base_mut(place).expect("an indexed place has a base"))
 }

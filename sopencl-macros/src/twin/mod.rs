@@ -11,6 +11,7 @@
 mod calls;
 mod constant;
 mod control;
+mod forks;
 mod macros;
 mod methods;
 mod operators;

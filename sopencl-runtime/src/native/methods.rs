@@ -71,12 +71,15 @@ pub struct Trial<R, Result>(PhantomData<(R, Result)>);
 pub struct Dead<T: ?Sized>(pub Infallible, pub PhantomData<T>);
 
 pub trait Route {
+    /// How the stand-in takes `self`, or `()` without one.
+    type Mode;
     const IS_PLAIN: bool;
     const IS_BY_MUT: bool;
     const NEW: Self;
 }
 
 impl<T: ?Sized> Route for Plain<T> {
+    type Mode = ();
     const IS_PLAIN: bool = true;
     const IS_BY_MUT: bool = false;
     const NEW: Self = Self(PhantomData);
@@ -85,6 +88,7 @@ impl<T: ?Sized> Route for Plain<T> {
 macro_rules! routes {
     ($($mode:ident: $is_by_mut:literal),*) => {$(
         impl<T, Owner, StandIn> Route for Detour<T, Owner, $mode, StandIn> {
+            type Mode = $mode;
             const IS_PLAIN: bool = false;
             const IS_BY_MUT: bool = $is_by_mut;
             const NEW: Self = Self(PhantomData);
@@ -136,7 +140,42 @@ impl<R: Route> Fork<R> {
     pub fn route(&self) -> R {
         R::NEW
     }
+
+    /// For a call that has no room for a detour.
+    #[inline(always)]
+    pub fn require_plain(&self)
+    where
+        (R::Mode, NoDetour): CanBeFollowed,
+    {
+    }
+
+    /// For one that has room only for a detour that leaves the receiver as it is.
+    #[inline(always)]
+    pub fn require_shared(&self)
+    where
+        (R::Mode, SharedDetour): CanBeFollowed,
+    {
+    }
 }
+
+/// A route's mode, and the room that the call has for it.
+#[diagnostic::on_unimplemented(
+    message = "the operands of this `const fn` are too complex for the native run to follow it",
+    label = "compute the receiver's indices and the arguments in `let`s first, or remove the `const`"
+)]
+pub trait CanBeFollowed {}
+
+pub struct NoDetour;
+pub struct SharedDetour;
+
+#[diagnostic::do_not_recommend]
+impl<Room> CanBeFollowed for ((), Room) {}
+
+#[diagnostic::do_not_recommend]
+impl CanBeFollowed for (ByValue, SharedDetour) {}
+
+#[diagnostic::do_not_recommend]
+impl CanBeFollowed for (ByRef, SharedDetour) {}
 
 pub trait Direct<T, Mode, StandIn>: Sized {
     fn __route(self) -> Detour<T, T, Mode, StandIn> {
@@ -214,6 +253,14 @@ impl<T: ?Sized> Plain<T> {
         never()
     }
 
+    pub fn hold<View>(self, view: View) -> View {
+        view
+    }
+
+    pub fn detour(self) -> Dead<T> {
+        never()
+    }
+
     /// For a call that stands only once, and so cannot take its receiver by `&mut`.
     #[inline(always)]
     pub fn view<'a>(self, _: Watch, receiver: &'a T, _: &'static Spot) -> &'a T {
@@ -258,6 +305,32 @@ macro_rules! shared_detours {
 
 // What a view dereferences to is the very receiver of the stand-in's method, so that no trait's method comes first.
 shared_detours!(ByValue: true, &'a StandIn = std::convert::identity; ByRef: false, Box<&'a StandIn> = Box::new);
+
+impl<T, Owner, Mode, StandIn> Detour<T, Owner, Mode, StandIn> {
+    /// Starts code that is dead on a plain route.
+    #[inline(always)]
+    pub fn detour(self) {}
+}
+
+impl<T, Owner, StandIn: Copy> Detour<T, Owner, ByValue, StandIn> {
+    /// Keeps a view while the arguments are evaluated. They may change a receiver that is passed by value.
+    pub fn hold(self, view: &StandIn) -> Box<StandIn> {
+        Box::new(*view)
+    }
+}
+
+macro_rules! borrowing_detours {
+    ($($mode:ident)*) => {$(
+        impl<T, Owner, StandIn> Detour<T, Owner, $mode, StandIn> {
+            #[inline(always)]
+            pub fn hold<View>(self, view: View) -> View {
+                view
+            }
+        }
+    )*};
+}
+
+borrowing_detours!(ByRef ByMut);
 
 /// What the unused view of a detour by `&mut` comes from.
 pub struct DeadView(pub Infallible);
