@@ -180,6 +180,25 @@ mod own {
     pub struct Some(pub u32, pub u32);
 }
 
+mod prelude_names {
+    use super::*;
+
+    #[derive(Clone, Copy, DeviceCopy)]
+    #[repr(C)]
+    struct Option(u32);
+
+    #[derive(Clone, Copy, DeviceCopy)]
+    #[repr(C)]
+    struct Box<T>(T, T);
+
+    plain_cases! {
+        fn tuple_structs(x, _all, out: 2) {
+            let Option(inner) = Option(x + 1);
+            *out = [inner, Box(x, 3).0 + Some(Option(2)).unwrap().0];
+        }
+    }
+}
+
 plain_cases! {
     fn methods_of_a_struct(x, _all, out: 8) {
         let (bag, four) = (Bag(x), Bag(4));

@@ -131,6 +131,30 @@ impl<F: Fn() -> T + Copy, T> Witness<(F, T)> {
     {
         Slot::Constant(|| (T::device_type(), to_words(&summon::<F>()())))
     }
+
+    /// The same for `None`, with an error of its own.
+    pub fn none_slot(self) -> Slot
+    where
+        T: CanBeNone,
+    {
+        T::slot(self)
+    }
+}
+
+#[diagnostic::on_unimplemented(
+    message = "a kernel has no `None` of the type `{Self}`",
+    label = "this must be an `Option` of a `DeviceCopy` type, or of a reference to one",
+    note = "for a closure or an iterator that may be missing, keep a `bool` beside it"
+)]
+pub trait CanBeNone: Sized {
+    fn slot<F: Fn() -> Self + Copy>(constant: Witness<(F, Self)>) -> Slot;
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Data> CanBeNone for T {
+    fn slot<F: Fn() -> T + Copy>(constant: Witness<(F, T)>) -> Slot {
+        constant.constant_slot()
+    }
 }
 
 impl<F: Fn(Witness<A>, Witness<R>) -> C + Copy, P, A, R, C> Witness<(F, P, A, R)> {

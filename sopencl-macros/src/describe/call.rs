@@ -3,6 +3,7 @@
 use super::expr::unwrapped;
 use super::operator::Rewritten;
 use super::pattern::Refutable;
+use super::standard::lists;
 use super::walker::{Node, Walker, generated, hidden, number};
 use super::witnesses::Slot;
 use super::{front, names};
@@ -176,9 +177,15 @@ impl Walker {
     }
 }
 
+/// The types and traits of the standard prelude. A generated import of a user's item with such a name is ambiguous.
+const PRELUDE: &str = "AsMut AsRef AsyncFn AsyncFnMut AsyncFnOnce Box Clone Copy Default DoubleEndedIterator Drop Eq \
+    ExactSizeIterator Extend Fn FnMut FnOnce From FromIterator Future Into IntoFuture IntoIterator Iterator Option Ord \
+    PartialEq PartialOrd Result Send Sized String Sync ToOwned ToString TryFrom TryInto Unpin Vec";
+
 /// Any other tuple struct is found as a helper is, but these cannot be imported, or have generics of their own.
 fn is_surely_constructor(path: &ExprPath) -> bool {
     let is_generic_type =
         |last: &syn::PathSegment| names::is_capitalised(&last.ident) && last.arguments != PathArguments::None;
-    path.path.is_ident("Self") || path.path.segments.last().is_some_and(is_generic_type)
+    let is_special = |name: &Ident| name == "Self" || lists(PRELUDE, &name.to_string());
+    path.path.get_ident().is_some_and(is_special) || path.path.segments.last().is_some_and(is_generic_type)
 }

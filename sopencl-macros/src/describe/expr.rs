@@ -165,6 +165,7 @@ impl Walker {
         let is_bare = matches!(expr, Expr::Path(path) if path.qself.is_none() && path.path.get_ident().is_some());
         let (slot, copy) = match self.constants.get(&name).filter(|_| is_bare) {
             Some(slot) => (slot.clone(), quote!(__root.child().tie(#expr))),
+            None if name == "None" => self.evaluated_slot("none_slot", &*expr, at),
             None => self.constant_slot(&*expr, at),
         };
         if is_bare && name != "None" {

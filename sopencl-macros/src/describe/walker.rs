@@ -75,8 +75,15 @@ impl Walker {
 
     /// Gives a slot that holds the value of `constant`, and an expression for the copy that stands for it.
     pub fn constant_slot(&mut self, constant: impl quote::ToTokens, at: Span) -> (Literal, TokenStream) {
-        let Slot { number, witness } =
-            self.witnesses.slot(at, |witness, at| quote_spanned!(at=> #witness.constant_slot()));
+        self.evaluated_slot("constant_slot", constant, at)
+    }
+
+    /// The same, filled by the witness's method `fill`.
+    pub fn evaluated_slot(&mut self, fill: &str, constant: impl quote::ToTokens, at: Span) -> (Literal, TokenStream) {
+        let Slot { number, witness } = self.witnesses.slot(at, |witness, at| {
+            let fill = proc_macro2::Ident::new(fill, at);
+            quote_spanned!(at=> #witness.#fill())
+        });
         (number, quote_spanned!(at=> #witness.constant(|| #constant)))
     }
 

@@ -32,7 +32,8 @@ pub fn derived(input: &DeriveInput, derives: &[Ident]) -> TokenStream {
         let ((params, arguments, bounds), ty) = (generics.split_for_impl(), &input.ident);
         // With the derive's span, so that a missing supertrait is reported there.
         let header = quote_spanned!(name.span()=> impl #params #of_trait for #ty #arguments #bounds);
-        Some(quote!(#[automatically_derived] #header { #(#methods)* }))
+        let quiet = quiet();
+        Some(quote!(#[automatically_derived] #quiet #header { #(#methods)* }))
     };
     derives.iter().filter_map(implement).collect()
 }

@@ -6,7 +6,7 @@ use super::{Twin, dead, watch};
 use crate::describe::{hash, is_work_item_function};
 use crate::syntax::{is_update, mentions, private};
 use proc_macro2::{Span, TokenStream};
-use quote::{format_ident, quote};
+use quote::{format_ident, quote, quote_spanned};
 use syn::visit::{self, Visit};
 use syn::{Expr, ExprMethodCall, Ident, Lifetime, parse_quote};
 
@@ -193,7 +193,7 @@ impl Twin {
         let arguments = call.args.iter().map(|_| quote!(#private::gate::never()));
         before.push(quote!(#fork = #watch.fork()));
         let decision = dead(quote! {
-            use #rival::Rival as _;
+            use #rival::ConstFnOfTheSameName as _;
             let #route = #watch.lookup::<_, #name>(&(#receiver)).__route();
             #fork.decide(#watch.trial(&#route, #route.__rival(#rival::Own).#method(#(#arguments),*)).__chosen());
         });
@@ -201,6 +201,8 @@ impl Twin {
     }
 
     /// The module with the rival of the methods of this name.
+    ///
+    /// Where a trait's method ties with it, rustc reports an ambiguous call and names the rival's trait.
     fn rival(&mut self, method: &Ident, arguments: usize) -> Ident {
         let name = hash(method);
         let module = format_ident!("__rival_{name:x}_{arguments}", span = Span::call_site());
@@ -214,8 +216,8 @@ impl Twin {
             self.prologue.extend(quote!(mod #module {
                 pub struct Own;
                 impl Own { pub #function }
-                pub trait Rival<Way> { #function }
-                impl<Way, T: #private::methods::Before<#name, Way>> Rival<Way> for T {}
+                pub trait ConstFnOfTheSameName<Way> { #function }
+                impl<Way, T: #private::methods::Before<#name, Way>> ConstFnOfTheSameName<Way> for T {}
             }));
             self.rivals.push(module.clone());
         }
@@ -225,9 +227,9 @@ impl Twin {
 
 /// A statement whose error, if the route lacks what it requires, stands on the method's name.
 fn require(fork: &Ident, requirement: &str, method: &Ident) -> TokenStream {
-    let (mut fork, requirement) = (fork.clone(), Ident::new(requirement, method.span()));
-    fork.set_span(fork.span().located_at(method.span()));
-    quote!(#fork.#requirement();)
+    let at = fork.span().located_at(method.span());
+    let (fork, requirement) = (Ident::new(&fork.to_string(), at), Ident::new(requirement, at));
+    quote_spanned!(at=> #fork.#requirement();)
 }
 
 fn unindexed_mut(place: &mut Expr) -> &mut Expr {
