@@ -76,13 +76,19 @@ impl Twin {
         }
         let copied_forks = (self.forks - forks) + (RECEIVER_COPIES - 1) * forks_in_indices;
         let is_small = copied_forks <= FREE_COPIES + COPIES_FOR_EACH_FORK * (self.written_forks - written_forks);
-        let fork = may_divert.then(|| match () {
-            // The two copies of a closure would have different types.
-            _ if is_small && self.closures == closures => Fork::Twice,
-            _ if is_float => Fork::Borrowed,
-            _ if can_fork_late => Fork::AfterArguments,
-            _ => Fork::Refused,
-        });
+        // The two copies of a closure would have different types.
+        let can_copy = is_small && self.closures == closures;
+        let fork = if !may_divert {
+            None
+        } else if can_copy {
+            Some(Fork::Twice)
+        } else if is_float {
+            Some(Fork::Borrowed)
+        } else if can_fork_late {
+            Some(Fork::AfterArguments)
+        } else {
+            Some(Fork::Refused)
+        };
 
         let method = call.method.clone();
         let mut before = vec![self.frame(span, &method, effect)];
