@@ -101,6 +101,14 @@ macro_rules! namesakes {
 
 namesakes!(Derived<Mine>, Written<Mine>, Fixed<7>, Mixed<u8, u32>);
 
+impl Fixed<6> {
+    /// The hook of `lt` sees the kernel as its caller.
+    #[track_caller]
+    fn max(self, other: Self) -> Self {
+        if self < other { self } else { other }
+    }
+}
+
 trait Special {}
 
 impl Special for [u32; 1] {}
@@ -183,6 +191,7 @@ refusals! {
     fn into(x) = { let it: Option<Fixed<7>> = Fixed::<7>(x).into(); it.unwrap().0 } => ["`Into::into(a)`"];
 
     fn of_one_constant(x) = Fixed::<7>(x).max(Fixed::<7>(1)).0 => ["`max`"];
+    fn one_that_passes_its_caller_on(x) = Fixed::<6>(x).max(Fixed::<6>(1)).0 => ["`max`"];
     fn of_mixed_arguments(x) = { let it = Mixed { first: 1_u8, second: x }; it.max(it).second } => ["`max`"];
     fn under_a_bound(x) = { let it = Mixed { first: [x], second: [x] }; it.max(it).first[0] } => ["`max`"];
     fn of_a_reference(x) = { let it = &Derived((x as u8, 1_u8)); it.max(it).0.0.into() } => ["`max`"];

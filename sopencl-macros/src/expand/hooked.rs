@@ -79,11 +79,11 @@ struct Method {
 impl ToTokens for Method {
     fn to_tokens(&self, tokens: &mut TokenStream) {
         let (front, quiet, name) = (front(), quiet(), format_ident!("{}", self.name));
-        let Self { signature, body, .. } = self;
+        let Self { name: text, signature, body } = self;
         tokens.extend(quote! {
             #quiet #[inline] #[track_caller]
             fn #name #signature {
-                #front::report_standard();
+                #front::report_standard(#text);
                 #body
             }
         });

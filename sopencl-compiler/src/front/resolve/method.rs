@@ -43,7 +43,7 @@ fn of_trait(name: &'static str, found: Found, probe: Probe, hidden: Hidden) -> R
             return Err(format!("`{name}` has no hardware for `{base}`: put `#[device]` on its `impl` block"));
         }
         // If no hook answers, the standard library's method or a namesake has won.
-        if let Some(function) = probe.callee() {
+        if let Some(function) = probe.callee_named(name) {
             return Ok(Target::Function(function));
         }
     }
@@ -90,7 +90,7 @@ fn is_proved_standard(name: &str, owner: &str, base: &str, probe: Probe) -> Resu
     }
     // The methods of references are the standard library's own, and `PartialEq` must stay derived for patterns.
     let has_hook = owner == base && (!matches!(name, "eq" | "ne") || registry::has_trait_method(base, name));
-    Ok(has_hook && probe.enters_hook())
+    Ok(has_hook && probe.enters_hook(name))
 }
 
 fn has_standard_signature(name: &str, owner: &str, probe: Probe) -> bool {

@@ -5,7 +5,7 @@
 //! which proves that nothing stood between.
 //!
 //! The methods of `Clone`, `PartialOrd` and `Ord` that `#[device]` writes itself have a lesser hook. They need no
-//! description, so it only reports the caller, and the method goes on to its parts.
+//! description, so it only reports its name and caller, and the method goes on to its parts.
 
 use super::path::fields;
 use crate::front::witness::Function;
@@ -18,6 +18,7 @@ type Line = (&'static str, u32);
 
 /// What a hook says.
 struct Report {
+    name: &'static str,
     /// None for a method with the standard meaning.
     function: Option<Function>,
     caller: Line,
@@ -60,9 +61,14 @@ impl Probe {
         self.entered()?.function
     }
 
-    /// Whether the call itself enters a method with a hook of either kind.
-    pub(super) fn enters_hook(self) -> bool {
-        self.entered().is_some()
+    /// The same, if it has this name. A method with `#[track_caller]` passes its caller on to whatever it calls.
+    pub(super) fn callee_named(self, name: &str) -> Option<Function> {
+        self.entered().filter(|report| report.name == name)?.function
+    }
+
+    /// Whether the call itself enters a method of this name with a hook of either kind.
+    pub(super) fn enters_hook(self, name: &str) -> bool {
+        self.entered().is_some_and(|report| report.name == name)
     }
 
     fn entered(self) -> Option<Report> {
@@ -126,23 +132,24 @@ pub fn is_probing() -> bool {
 #[cold]
 #[track_caller]
 pub fn report<R: Data>(describe: fn() -> Function) -> R {
-    record(Some(describe()));
+    let function = describe();
+    record(function.syntax.name, Some(function));
     R::take_words(&mut sample_words(&R::device_type()).into_iter())
 }
 
 /// The hook of a method with the standard meaning.
 #[inline]
 #[track_caller]
-pub fn report_standard() {
+pub fn report_standard(name: &'static str) {
     if is_probing() {
-        record(None);
+        record(name, None);
     }
 }
 
 #[cold]
 #[track_caller]
-fn record(function: Option<Function>) {
-    let report = Report { function, caller: caller() };
+fn record(name: &'static str, function: Option<Function>) {
+    let report = Report { name, function, caller: caller() };
     REPORTED.with_borrow_mut(|reported| reported.push(report));
 }
 
