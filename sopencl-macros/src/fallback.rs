@@ -16,7 +16,8 @@ pub fn kernel(item: Item, error: &Error) -> TokenStream {
     parse::name_impl_traits(&mut function.sig);
     let body = || quote!(::core::panic!());
     let bodies = Bodies { header: body(), function: body(), arguments: body(), work_item: body() };
-    let (error, stub) = (error.to_compile_error(), kernel_type(&function, &TokenStream::new(), bodies));
+    let error = error.to_compile_error();
+    let stub = kernel_type(&function, &TokenStream::new(), bodies);
     quote!(#error #stub)
 }
 
@@ -36,7 +37,8 @@ pub fn device(mut item: Item, error: &Error) -> TokenStream {
             description = block.trait_.is_none().then(|| sibling::of_inherent(block, false));
         }
         Item::Trait(declaration) => {
-            let (original, mut siblings) = (declaration.clone(), Vec::new());
+            let original = declaration.clone();
+            let mut siblings = Vec::new();
             for method in trait_methods(declaration) {
                 siblings.extend(sibling::of_trait(&original, method).map(syn::TraitItem::Verbatim));
                 method.default.iter_mut().for_each(|body| empty(&mut method.attrs, body));

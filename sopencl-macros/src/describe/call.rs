@@ -25,7 +25,9 @@ impl Arguments {
 
     /// A block that makes `call`, and ties its value to the witness that `result` gives for the arguments' tuple.
     fn around(&self, call: &TokenStream, result: impl FnOnce(TokenStream) -> TokenStream) -> TokenStream {
-        let (witnesses, root, value) = (&self.witnesses, hidden("root", self.at), hidden("value", self.at));
+        let witnesses = &self.witnesses;
+        let root = hidden("root", self.at);
+        let value = hidden("value", self.at);
         let result = result(quote!((#(#witnesses.value(),)*)));
         quote_spanned!(self.at=> ({
             #(let #witnesses = #root.child();)*
@@ -36,7 +38,8 @@ impl Arguments {
 
     /// The closure with which a probe calls `path`.
     fn probe(&self, path: &ExprPath) -> TokenStream {
-        let (front, params) = (front(), &self.witnesses);
+        let front = front();
+        let params = &self.witnesses;
         quote_spanned!(generated(self.at)=> |(#(#params,)*)| { #front::calling(); (#path)(#(#params),*) })
     }
 }
@@ -46,15 +49,19 @@ impl Walker {
         let path = match unwrapped(&call.func) {
             Expr::Path(path) if !self.scopes.is_variable(path) => path.clone(),
             _ => {
-                let (at, closure) = (call.func.span(), self.expr(&mut call.func)?.tree);
+                let at = call.func.span();
+                let closure = self.expr(&mut call.func)?.tree;
                 let (trees, _) = self.exprs(&mut call.args)?;
                 return Ok((self.node(at, quote!(CallClosure(&#closure, &[#(#trees),*])), false), None));
             }
         };
-        let (at, name) = (path.path.segments.last().span(), names::last_name(&path.path));
+        let at = path.path.segments.last().span();
+        let name = names::last_name(&path.path);
         let (trees, plain) = self.exprs(&mut call.args)?;
         if let ([payload], true) = (&trees[..], names::is_option_variant(&path.path, "Some")) {
-            let (root, some, values) = (hidden("root", at), hidden("some", at), &call.args);
+            let root = hidden("root", at);
+            let some = hidden("some", at);
+            let values = &call.args;
             let copy = quote_spanned!(generated(at)=> ({
                 let #some = #path;
                 #root.alike((&#some, &::core::option::Option::Some));
@@ -66,7 +73,8 @@ impl Walker {
             return Err(Error::new(at, "a kernel has no `Result`: use `Option`"));
         }
         let arguments = Arguments::new(trees.len(), at);
-        let (witnesses, values) = (&arguments.witnesses, call.args.iter());
+        let witnesses = &arguments.witnesses;
+        let values = call.args.iter();
         let values = quote_spanned!(at=> (#(#witnesses.tie(#values)),*));
         let (kind, copy) = if is_surely_constructor(&path) {
             self.constructor(call, &trees, at)
@@ -79,7 +87,8 @@ impl Walker {
     }
 
     fn constructor(&mut self, call: &ExprCall, trees: &[TokenStream], at: Span) -> (TokenStream, TokenStream) {
-        let (Slot { number, witness }, path) = (self.witnesses.type_slot(at), &call.func);
+        let Slot { number, witness } = self.witnesses.type_slot(at);
+        let path = &call.func;
         let positions = (0..trees.len()).map(|position| position.to_string());
         let copy = quote_spanned!(at=> ({
             let #path { .. } = #witness.tie(#call);
@@ -96,7 +105,8 @@ impl Walker {
         values: &TokenStream,
         trees: &[TokenStream],
     ) -> (TokenStream, TokenStream) {
-        let (front, at) = (front(), arguments.at);
+        let front = front();
+        let at = arguments.at;
         let standard = names::is_standard_function(&names::last_name(&path.path));
         let probe = standard.then(|| self.witnesses.witness(at));
         let asked = probe.as_ref().map_or(quote!(::core::option::Option::None), |probe| quote!(#probe.ask().probe()));
@@ -131,8 +141,12 @@ impl Walker {
         values: &TokenStream,
         trees: &[TokenStream],
     ) -> (TokenStream, TokenStream) {
-        let (front, at, name) = (front(), arguments.at, &path.path.segments[path.path.segments.len() - 1].ident);
-        let (item, owner, hash) = (self.witnesses.witness(at), self.witnesses.witness(at), names::hash(name));
+        let front = front();
+        let at = arguments.at;
+        let name = &path.path.segments[path.path.segments.len() - 1].ident;
+        let item = self.witnesses.witness(at);
+        let owner = self.witnesses.witness(at);
+        let hash = names::hash(name);
         let const_method = quote!(#owner.and(#front::Witness::<#front::Name<#hash>>::NEW).ask().const_method());
         let Slot { number, witness } =
             self.witnesses.slot(at, |it, at| quote_spanned!(at=> #it.associated_slot(#item, #const_method)));
@@ -151,7 +165,9 @@ impl Walker {
     }
 
     pub fn closure(&mut self, closure: &mut syn::ExprClosure) -> Result<Node> {
-        let (at, mark, is_move) = (closure.or1_token.span, self.scopes.mark(), closure.capture.is_some());
+        let at = closure.or1_token.span;
+        let mark = self.scopes.mark();
+        let is_move = closure.capture.is_some();
         self.scopes.enter_closure();
         let params = closure.inputs.iter_mut().map(|param| self.pattern(param, Refutable::No, false));
         let params = params.collect::<Result<Vec<_>>>()?;

@@ -54,7 +54,8 @@ impl Walker {
                 self.jump(label + 1, None, jump.continue_token.span)
             }
             Expr::Return(jump) => {
-                let (label, at) = (self.scopes.return_label(), jump.return_token.span);
+                let label = self.scopes.return_label();
+                let at = jump.return_token.span;
                 let node = self.jump(label, jump.expr.as_deref_mut(), at)?;
                 let value = &jump.expr;
                 let copy = (label == 0).then(|| quote!((break '__function #value)));
@@ -79,7 +80,8 @@ impl Walker {
     }
 
     pub fn block(&mut self, block: &mut Block, hint: Hint) -> Result<Node> {
-        let (at, mark) = (block.brace_token.span.open(), self.scopes.mark());
+        let at = block.brace_token.span.open();
+        let mark = self.scopes.mark();
         let (preamble, mut batch) = (take(&mut self.preamble), take(&mut self.witnesses.open));
         let has_items = block.stmts.iter().any(|statement| matches!(statement, Stmt::Item(_)));
         let constants = has_items.then(|| take(&mut self.constants));
@@ -97,7 +99,10 @@ impl Walker {
     /// The trees of the statements, and the node of the final expression.
     fn statements(&mut self, statements: &mut Vec<Stmt>, hint: Hint) -> Result<(Vec<TokenStream>, Option<Node>)> {
         let verbatim = |tokens| Stmt::Expr(Expr::Verbatim(tokens), None);
-        let (mut trees, mut tail, mut batch_start, count) = (Vec::new(), None, 0, statements.len());
+        let mut trees = Vec::new();
+        let mut tail = None;
+        let mut batch_start = 0;
+        let count = statements.len();
         for (position, mut statement) in take(statements).into_iter().enumerate() {
             normalise(&mut statement);
             match &mut statement {
@@ -119,7 +124,8 @@ impl Walker {
     }
 
     fn local(&mut self, local: &mut syn::Local) -> Result<Node> {
-        let (at, mark) = (local.let_token.span, self.scopes.mark());
+        let at = local.let_token.span;
+        let mark = self.scopes.mark();
         let on_chip = take_attribute(&mut local.attrs, "local").is_some();
         let Some(init) = &mut local.init else {
             self.pattern(&mut local.pat, Refutable::No, false)?;
@@ -147,7 +153,8 @@ impl Walker {
     }
 
     fn branch(&mut self, branch: &mut syn::ExprIf) -> Result<Node> {
-        let (at, mark) = (branch.if_token.span, self.scopes.mark());
+        let at = branch.if_token.span;
+        let mark = self.scopes.mark();
         let condition = self.expr(&mut branch.cond)?.tree;
         let Node { tree: then, plain } = self.block(&mut branch.then_branch, None)?;
         self.scopes.leave(mark);
@@ -160,7 +167,8 @@ impl Walker {
 
     fn choice(&mut self, choice: &mut syn::ExprMatch) -> Result<Node> {
         let Node { tree: scrutinee, plain } = self.expr(&mut choice.expr)?;
-        let (mut arms, mut plain_result) = (Vec::new(), false);
+        let mut arms = Vec::new();
+        let mut plain_result = false;
         for arm in &mut choice.arms {
             let mark = self.scopes.mark();
             let pattern = self.pattern(&mut arm.pat, Refutable::Yes, plain)?;
@@ -184,8 +192,10 @@ impl Walker {
         head: impl FnOnce(&mut Self) -> Result<TokenStream>,
     ) -> Result<Node> {
         let unroll = self.unroll(attributes)?;
-        let (mark, label) = (self.scopes.mark(), self.scopes.enter_target(TargetKind::Loop, label));
-        let (head, body) = (head(self)?, self.block(body, None)?.tree);
+        let mark = self.scopes.mark();
+        let label = self.scopes.enter_target(TargetKind::Loop, label);
+        let head = head(self)?;
+        let body = self.block(body, None)?.tree;
         self.scopes.leave_target();
         self.scopes.leave(mark);
         let (label, next) = (number(label), number(label + 1));
@@ -199,7 +209,8 @@ impl Walker {
             None => Ok(quote!(Auto)),
             Some(Attribute { meta: Meta::Path(_), .. }) => Ok(quote!(Full)),
             Some(attribute) => {
-                let (factor, at) = (attribute.parse_args::<Expr>()?, attribute.span());
+                let factor = attribute.parse_args::<Expr>()?;
+                let at = attribute.span();
                 let (slot, copy) = self.constant_slot(quote_spanned!(at=> const { (#factor) as usize }), at);
                 self.preamble.push(quote!(#copy;));
                 Ok(quote!(By(#slot)))

@@ -10,7 +10,9 @@ use syn::{Data, DataEnum, DeriveInput, Error, Fields, Result, parse_quote, parse
 
 /// `derives` are the traits that `#[device]` has seen derived.
 pub fn device_copy(input: &DeriveInput, derives: &[Ident]) -> Result<TokenStream> {
-    let (front, quiet, name) = (front(), quiet(), &input.ident);
+    let front = front();
+    let quiet = quiet();
+    let name = &input.ident;
     let mut generics = input.generics.clone();
     bound_generics(&mut generics);
     let methods = match &input.data {
@@ -59,7 +61,9 @@ pub fn device_copy(input: &DeriveInput, derives: &[Ident]) -> Result<TokenStream
 
 /// A `Declaration` with no field shadowed.
 fn declaration(input: &DeriveInput, derives: &[Ident]) -> TokenStream {
-    let (front, site, derives) = (front(), site(input.ident.span()), derives.iter().map(Ident::to_string));
+    let front = front();
+    let site = site(input.ident.span());
+    let derives = derives.iter().map(Ident::to_string);
     quote!(#front::Declaration { site: #site, module: ::core::module_path!(), derives: &[#(#derives),*], shadowed: &[] })
 }
 
@@ -78,8 +82,10 @@ fn check_layout(input: &DeriveInput) -> Result<()> {
 }
 
 fn struct_methods(fields: &Fields, declaration: &TokenStream) -> TokenStream {
-    let (front, members) = (front(), fields.members().collect::<Vec<_>>());
-    let (names, types) = (members.iter().map(member_name), fields.iter().map(|field| &field.ty));
+    let front = front();
+    let members = fields.members().collect::<Vec<_>>();
+    let names = members.iter().map(member_name);
+    let types = fields.iter().map(|field| &field.ty);
     let is_private = |field: &syn::Field| field.vis != parse_quote!(pub) && field.vis != parse_quote!(pub(crate));
     let private = fields.iter().zip(&members).filter(|(field, _)| is_private(field)).map(|(_, it)| member_name(it));
     quote! {
@@ -116,28 +122,30 @@ fn enum_methods(name: &Ident, choice: &DataEnum, declaration: &TokenStream) -> R
     check_variants(name, choice)?;
     let variants: Vec<_> = choice.variants.iter().map(|variant| &variant.ident).collect();
     let first = variants[0];
-    let (front, text) = (front(), name.unraw().to_string());
+    let front = front();
+    let text = name.unraw().to_string();
     let names = variants.iter().map(|variant| variant.unraw().to_string());
     Ok(quote! {
-        fn device_type() -> #front::Type {
-            static KIND: #front::Enum = #front::Enum {
-                name: ::core::concat!(::core::module_path!(), "::", #text),
-                path: ::core::any::type_name::<#name>,
-                declaration: ::core::option::Option::Some(#declaration),
-                host_bytes: ::core::mem::size_of::<#name>(),
-                variants: &[#((#names, #name::#variants as i128)),*],
-            };
-            #front::Type::Scalar(#front::Scalar::Enum(&KIND))
-        }
+            fn device_type() -> #front::Type {
+                static KIND: #front::Enum = #front::Enum {
+                    name: ::core::concat!(::core::module_path!(), "::", #text),
+                    path: ::core::any::type_name::<#name>,
+                    declaration: ::core::option::Option::Some(#declaration),
+                    host_bytes: ::core::mem::size_of::<#name>(),
+                    variants: &[#((#names, #name::#variants as i128)),*],
+                };
+                #front::Type::Scalar(#front::Scalar::Enum(&KIND))
+            }
 
-        fn put_words(&self, words: &mut ::std::vec::Vec<u64>) {
-            words.push(match self { #(Self::#variants => Self::#variants as u64),* });
-        }
+            fn put_words(&self, words: &mut ::std::vec::Vec<u64>) {
+                words.push(match self { #(Self::#variants => Self::#variants as u64),* });
+            }
 
-        fn take_words(words: #front::Words) -> Self {
-            let (word, spare_bits) = (words.next().unwrap_or(0), 64 - 8 * ::core::mem::size_of::<Self>().max(1));
-            #(if (word ^ Self::#variants as u64) << spare_bits == 0 { return Self::#variants; })*
-            Self::#first
-        }
-    })
+            fn take_words(words: #front::Words) -> Self {
+    let word = words.next().unwrap_or(0);
+    let spare_bits = 64 - 8 * ::core::mem::size_of::<Self>().max(1);
+                #(if (word ^ Self::#variants as u64) << spare_bits == 0 { return Self::#variants; })*
+                Self::#first
+            }
+        })
 }

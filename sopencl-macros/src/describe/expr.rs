@@ -61,24 +61,28 @@ impl Walker {
                 Ok(self.node(array.bracket_token.span.open(), quote!(Array(&[#(#elements),*])), plain))
             }
             Expr::Repeat(repeat) => {
-                let (at, Node { tree, plain }) = (repeat.bracket_token.span.join(), self.expr(&mut repeat.expr)?);
+                let at = repeat.bracket_token.span.join();
+                let Node { tree, plain } = self.expr(&mut repeat.expr)?;
                 let ty = self.type_slot(expr, at);
                 Ok(self.node(at, quote!(Repeat(&#tree, #ty)), plain))
             }
             Expr::Struct(literal) => {
-                let (at, fields) = (literal.path.span(), self.fields(literal)?);
+                let at = literal.path.span();
+                let fields = self.fields(literal)?;
                 let (base, _) = self.optional_expr(literal.rest.as_deref_mut())?;
                 let ty = self.type_slot(expr, at);
                 Ok(self.node(at, quote!(Struct(#ty, &[#(#fields),*], #base)), false))
             }
             Expr::Range(range) => self.range(range),
             Expr::Field(field) => {
-                let (Node { tree, plain }, name) = (self.expr(&mut field.base)?, member_name(&field.member));
+                let Node { tree, plain } = self.expr(&mut field.base)?;
+                let name = member_name(&field.member);
                 Ok(self.node(field.member.span(), quote!(Field(&#tree, #name)), plain))
             }
             Expr::Index(index) => self.index(index),
             Expr::Reference(borrow) => {
-                let (Node { tree, plain }, mutable) = (self.expr(&mut borrow.expr)?, borrow.mutability.is_some());
+                let Node { tree, plain } = self.expr(&mut borrow.expr)?;
+                let mutable = borrow.mutability.is_some();
                 Ok(self.node(borrow.and_token.span, quote!(Borrow { place: &#tree, mutable: #mutable }), plain))
             }
             Expr::Unary(syn::ExprUnary { op: UnOp::Deref(star), expr: operand, .. }) => {
@@ -177,7 +181,8 @@ impl Walker {
     fn fields(&mut self, literal: &mut syn::ExprStruct) -> Result<Vec<TokenStream>> {
         let describe = |field: &mut syn::FieldValue| {
             field.colon_token.get_or_insert_default();
-            let (name, value) = (member_name(&field.member), self.expr(&mut field.expr)?.tree);
+            let name = member_name(&field.member);
+            let value = self.expr(&mut field.expr)?.tree;
             Ok(quote!((#name, #value)))
         };
         literal.fields.iter_mut().map(describe).collect()
@@ -192,11 +197,13 @@ impl Walker {
     }
 
     fn index(&mut self, index: &mut syn::ExprIndex) -> Result<Node> {
-        let (at, Node { tree: base, plain }) = (index.bracket_token.span.open(), self.expr(&mut index.expr)?);
+        let at = index.bracket_token.span.open();
+        let Node { tree: base, plain } = self.expr(&mut index.expr)?;
         let position = self.hinted(&mut index.index, plain.then_some(&quote!(TypeOf::Named(Scalar::USIZE))))?;
         // The user may implement `Index` for a slice too, but only with an index of their own type.
         let slot = optional((!plain || !position.plain).then(|| self.index_slots(index, at)));
-        let (is_plain, position) = (plain && position.plain, position.tree);
+        let is_plain = plain && position.plain;
+        let position = position.tree;
         Ok(self.node(at, quote!(Index(&#base, &#position, #slot)), is_plain))
     }
 

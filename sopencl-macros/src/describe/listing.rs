@@ -8,7 +8,8 @@ use syn::{Block, Signature};
 
 /// A `Listing` literal. Stable Rust gives only the text of a single token or group, so they are put together here.
 pub fn listing(signature: &Signature, body: &Block) -> TokenStream {
-    let (name, start) = (signature.ident.unraw().to_string(), site(signature.fn_token.span));
+    let name = signature.ident.unraw().to_string();
+    let start = site(signature.fn_token.span);
     let text = if proc_macro::is_available() { text(signature, body) } else { String::new() };
     quote!(Listing { name: #name, start: #start, text: #text })
 }
@@ -16,7 +17,8 @@ pub fn listing(signature: &Signature, body: &Block) -> TokenStream {
 fn text(signature: &Signature, body: &Block) -> String {
     let (first, braces) = (signature.fn_token.span.unwrap(), body.brace_token.span.join().unwrap());
     let indent = body.brace_token.span.close().unwrap().column().min(first.column()).saturating_sub(1);
-    let (mut text, mut at) = (String::new(), (first.line(), first.column()));
+    let mut text = String::new();
+    let mut at = (first.line(), first.column());
     let spans = signature.to_token_stream().into_iter().map(|token| token.span().unwrap());
     for span in spans.filter(|span| span.line() <= braces.line()).chain([braces]) {
         // A token that a macro brought in lies elsewhere.

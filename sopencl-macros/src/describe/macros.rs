@@ -19,11 +19,13 @@ type Described = (Node, TokenStream);
 
 impl Walker {
     pub fn invocation(&mut self, invocation: &Macro) -> Result<Described> {
-        let (at, name) = (invocation.path.span(), names::last_name(&invocation.path));
+        let at = invocation.path.span();
+        let name = names::last_name(&invocation.path);
         let (node, copy) = match &*name {
             "assert" | "assert_eq" | "assert_ne" => self.assertion(&name, &arguments(invocation)?, at)?,
             "debug_assert" | "debug_assert_eq" | "debug_assert_ne" => {
-                let (assert, tokens) = (Ident::new(&name["debug_".len()..], at), &invocation.tokens);
+                let assert = Ident::new(&name["debug_".len()..], at);
+                let tokens = &invocation.tokens;
                 self.expansion(
                     parse_quote_spanned!(at=> if ::core::cfg!(debug_assertions) { ::core::#assert!(#tokens); }),
                 )?
@@ -79,8 +81,8 @@ impl Walker {
 
     /// The arguments of a panic may leave the function before it happens.
     fn failure(&mut self, arguments: &[Expr], otherwise: String, at: Span) -> Result<Described> {
-        let (message, (Node { tree, .. }, copy)) =
-            (message(arguments).unwrap_or(otherwise), self.formatted(arguments, at)?);
+        let message = message(arguments).unwrap_or(otherwise);
+        let (Node { tree, .. }, copy) = self.formatted(arguments, at)?;
         let panic = self.node(at, quote!(Panic(#message)), false).tree;
         Ok((self.node(at, quote!(Block(&[#tree, #panic])), false), quote!(({ #copy; loop {} }))))
     }

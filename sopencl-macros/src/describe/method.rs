@@ -33,7 +33,9 @@ struct Lookup<'c> {
 impl Walker {
     /// `is_printed` says that the result is only printed.
     pub fn method_call(&mut self, call: &mut ExprMethodCall, is_printed: bool) -> Result<Rewritten> {
-        let (name, count, at) = (call.method.unraw().to_string(), call.args.len(), generated(call.method.span()));
+        let name = call.method.unraw().to_string();
+        let count = call.args.len();
+        let at = generated(call.method.span());
         let Node { tree: receiver, plain } = self.expr(&mut call.receiver)?;
         let (trees, _) = self.exprs(&mut call.args)?;
         let printable = standard::printable_class(&name, count).filter(|_| is_printed);
@@ -52,7 +54,8 @@ impl Walker {
         };
         let (found, probe) = (self.witnesses.witness(at), self.witnesses.witness(at));
         let slot = quote_spanned!(at=> #found.method_slot(#probe.ask().probe(), #found.ask().is_declared()));
-        let (slot, variant) = (self.witnesses.add_slot(slot), if printable.is_some() { "Unbuilt" } else { "Method" });
+        let slot = self.witnesses.add_slot(slot);
+        let variant = if printable.is_some() { "Unbuilt" } else { "Method" };
         let variant = format_ident!("{variant}");
         let node = self.node(call.method.span(), quote!(#variant(#name, &[#receiver, #(#trees),*], #slot)), false);
         Ok((node, Some(lookup.copy(&found, &probe))))
@@ -72,9 +75,10 @@ impl Walker {
     /// The modules of decoys. Each sibling that finds nothing is in scope throughout.
     pub fn decoy_modules(&self) -> TokenStream {
         let module = |(number, decoys): (usize, &Decoys)| {
-            let (front, module) = (front(), format_ident!("__decoys{number}"));
-            let (sibling, hints) =
-                (names::sibling(&decoys.method, decoys.arguments), vec![quote!(_: &dyn Sync); decoys.arguments + 1]);
+            let front = front();
+            let module = format_ident!("__decoys{number}");
+            let sibling = names::sibling(&decoys.method, decoys.arguments);
+            let hints = vec![quote!(_: &dyn Sync); decoys.arguments + 1];
             let traits = decoys.can_be_hidden.then(|| decoys.traits());
             quote! {
                 mod #module {
@@ -92,7 +96,8 @@ impl Walker {
 
 impl Decoys {
     fn traits(&self) -> TokenStream {
-        let (mut method, params) = (self.method.clone(), vec![quote!(_: impl Sized); self.arguments]);
+        let mut method = self.method.clone();
+        let params = vec![quote!(_: impl Sized); self.arguments];
         method.set_span(Span::call_site());
         // With a plain `self`, rustc would advise the user to implement these wherever the method is not found.
         let receiver = quote_spanned!(self.method.span()=> Self);
@@ -118,7 +123,10 @@ impl Lookup<'_> {
     fn copy(&self, found: &Ident, probe: &Ident) -> TokenStream {
         let Self { call, this, arguments, result, at, .. } = self;
         let ExprMethodCall { receiver, method, turbofish, args, .. } = call;
-        let (front, root, values, again) = (front(), hidden("root", *at), args.iter(), self.method());
+        let front = front();
+        let root = hidden("root", *at);
+        let values = args.iter();
+        let again = self.method();
         let real =
             quote_spanned!(*at=> #result.tie((*#this.value()).#method #turbofish(#(#arguments.tie(#values)),*)););
         // A trait is found by the types of the arguments. But those may also settle the type of a bare literal, on which
@@ -145,7 +153,9 @@ impl Lookup<'_> {
 
     fn steps(&self, found: &Ident) -> TokenStream {
         let Self { call, this, arguments, result, at, .. } = self;
-        let (front, receiver, route) = (front(), hidden("receiver", *at), hidden("route", *at));
+        let front = front();
+        let receiver = hidden("receiver", *at);
+        let route = hidden("route", *at);
         let mut sibling = names::sibling(&call.method, arguments.len());
         sibling.set_span(*at);
         let standard = match self.class.map(|class| Ident::new(class, *at)) {
@@ -165,7 +175,8 @@ impl Lookup<'_> {
 
     fn decoy_calls(&self, route: &Ident) -> TokenStream {
         let Self { decoys, arguments, at, .. } = self;
-        let (method, name) = (self.method(), self.call.method.unraw().to_string());
+        let method = self.method();
+        let name = self.call.method.unraw().to_string();
         if !self.can_be_hidden {
             return TokenStream::new();
         }

@@ -44,7 +44,8 @@ pub fn bound_generics(generics: &mut Generics) {
 
 /// A `Site` literal for the line of `span`.
 pub fn site(span: Span) -> TokenStream {
-    let (front, (file, line)) = (front(), position(span));
+    let front = front();
+    let (file, line) = position(span);
     quote!(#front::Site { file: #file, line: #line })
 }
 
@@ -60,16 +61,22 @@ fn position(span: Span) -> (String, u32) {
 ///
 /// `gate.pass(x)` must be `x`, but have rustc's error type where the user's body has a type error.
 pub fn function(signature: &Signature, body: &Block, gate: &TokenStream) -> Result<TokenStream> {
-    let (front, params) = (front(), param_types(signature));
+    let front = front();
+    let params = param_types(signature);
     Walker::default().function(signature, body, gate, &quote!(#front::Witness::<#params>::NEW))
 }
 
 /// The associated function `__describe` of the struct that has the helper's name.
 pub fn helper(item: &ItemFn, gate: &TokenStream) -> Result<TokenStream> {
-    let (front, params, result) = (front(), param_types(&item.sig), result_type(&item.sig));
+    let front = front();
+    let params = param_types(&item.sig);
+    let result = result_type(&item.sig);
     let function = Walker::default().function(&item.sig, &item.block, gate, &quote!(__given))?;
     let (generics, where_clause) = (&item.sig.generics, &item.sig.generics.where_clause);
-    let (visibility, quiet, name, arguments) = (&item.vis, quiet(), &item.sig.ident, generic_arguments(generics));
+    let visibility = &item.vis;
+    let quiet = quiet();
+    let name = &item.sig.ident;
+    let arguments = generic_arguments(generics);
     Ok(quote! {
         #[doc(hidden)]
         #quiet
@@ -83,7 +90,8 @@ pub fn helper(item: &ItemFn, gate: &TokenStream) -> Result<TokenStream> {
 
 /// The statement that opens a method's body and answers probes.
 pub fn method(signature: &Signature, body: &Block, gate: &TokenStream) -> Result<TokenStream> {
-    let (front, function) = (front(), function(signature, body, gate)?);
+    let front = front();
+    let function = function(signature, body, gate)?;
     Ok(quote! {
         if #front::is_probing() {
             return #front::report(|| #function);
@@ -94,7 +102,8 @@ pub fn method(signature: &Signature, body: &Block, gate: &TokenStream) -> Result
 /// The trait that lets decoys apply to a type with an inherent method of this name, where they need one.
 pub fn candidate(method: &Ident) -> Option<TokenStream> {
     let class = Ident::new(standard::candidate_class(&method.unraw().to_string())?, Span::call_site());
-    let (front, name) = (front(), hash(method));
+    let front = front();
+    let name = hash(method);
     Some(quote!(#front::lookup::Candidate<#front::class::#class, #name>))
 }
 
@@ -109,10 +118,16 @@ pub fn const_method(block: &ItemImpl, item: &ImplItemFn, gate: &TokenStream) -> 
     {
         return Err(Error::new_spanned(param, "a `const` method of device code cannot be generic: remove the `const`"));
     }
-    let (front, quiet, function) = (front(), quiet(), function(&item.sig, &item.block, gate)?);
-    let (method, name, hash) = (&item.sig.ident, const_description(&item.sig), hash(&item.sig.ident));
-    let (lifetimes, conditions) = (&item.sig.generics, conditions(&item.attrs));
-    let ((generics, _, where_clause), ty) = (block.generics.split_for_impl(), &block.self_ty);
+    let front = front();
+    let quiet = quiet();
+    let function = function(&item.sig, &item.block, gate)?;
+    let method = &item.sig.ident;
+    let name = const_description(&item.sig);
+    let hash = hash(&item.sig.ident);
+    let lifetimes = &item.sig.generics;
+    let conditions = conditions(&item.attrs);
+    let (generics, _, where_clause) = block.generics.split_for_impl();
+    let ty = &block.self_ty;
     Ok(quote! {
         #conditions
         #quiet

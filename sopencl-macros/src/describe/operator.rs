@@ -36,7 +36,8 @@ fn classify(op: BinOp) -> Option<(Class, &'static str)> {
 
 /// The function that stands for an operator's method in a probe.
 fn trait_method(name: &str, at: Span) -> TokenStream {
-    let (front, name) = (super::front(), Ident::new(name, at));
+    let front = super::front();
+    let name = Ident::new(name, at);
     quote!(#front::operators::#name)
 }
 
@@ -68,7 +69,9 @@ impl Walker {
         let Node { tree, plain } = self.hinted(&mut unary.expr, hint)?;
         let slot = (!plain).then(|| self.operator_slot(Class::Arithmetic, at));
         let copy = slot.as_ref().map(|Slot { witness, .. }| {
-            let (operand, value, method) = (&unary.expr, hidden("value", at), trait_method(name, at));
+            let operand = &unary.expr;
+            let value = hidden("value", at);
+            let method = trait_method(name, at);
             quote_spanned!(at=> ({
                 let #value = #operand;
                 #witness.probed((#value,), #method).tie(#op #value)
@@ -87,7 +90,8 @@ impl Walker {
         let is_shift = matches!(binary.op, BinOp::Shl(_) | BinOp::Shr(_) | BinOp::ShlAssign(_) | BinOp::ShrAssign(_));
         let is_own_shift = is_shift && left.plain && matches!(*binary.right, Expr::Lit(_));
         let right = self.hinted(&mut binary.right, is_own_shift.then_some(&quote!(TypeOf::Named(Scalar::U32))))?;
-        let (plain, operands) = (left.plain && right.plain, [left.tree, right.tree]);
+        let plain = left.plain && right.plain;
+        let operands = [left.tree, right.tree];
         let Some((class, variant)) = classify(binary.op) else {
             let variant = if matches!(binary.op, BinOp::And(_)) { quote!(And) } else { quote!(Or) };
             return Ok((self.node(at, quote!(#variant(#(&#operands),*)), true), None));
@@ -95,7 +99,8 @@ impl Walker {
         let slot = (!plain || order_matters).then(|| self.operator_slot(class, at));
         let name = variant.to_lowercase() + if class == Class::Update { "_assign" } else { "" };
         let copy = slot.as_ref().map(|slot| probed(binary, class, &trait_method(&name, at), &slot.witness));
-        let (slot, variant) = (optional(slot.map(|slot| slot.number)), format_ident!("{variant}"));
+        let slot = optional(slot.map(|slot| slot.number));
+        let variant = format_ident!("{variant}");
         let kind = match class {
             Class::Arithmetic => quote!(Binary(BinaryOp::#variant, #(&#operands),*, #slot)),
             Class::Comparison => quote!(Compare(Comparison::#variant, #(&#operands),*, #slot)),

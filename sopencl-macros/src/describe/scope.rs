@@ -94,7 +94,8 @@ impl Scopes {
     }
 
     pub fn declare(&mut self, ident: &Ident, kind: VariableKind, plain: bool) -> usize {
-        let (name, variable) = (Name::of(ident), self.variables.len());
+        let name = Name::of(ident);
+        let variable = self.variables.len();
         self.by_name.entry(name.text.clone()).or_default().push(variable);
         self.variables.push(Variable { ident: ident.clone(), name, kind, plain });
         self.visible.push(variable);

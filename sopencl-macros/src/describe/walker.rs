@@ -110,16 +110,22 @@ impl Walker {
         self.site_number(at);
         let (param_trees, param_patterns) = self.params(signature)?;
         let preamble = std::mem::take(&mut self.preamble);
-        let (listing, mut body) = (super::listing::listing(signature, body), body.clone());
+        let listing = super::listing::listing(signature, body);
+        let mut body = body.clone();
         let exit = number(self.scopes.enter_function());
         let block = self.block(&mut body, None)?.tree;
         let tree = self.node(at, quote!(Labelled(#exit, &#block)), false).tree;
         let syntax = self.syntax(&signature.ident, &listing, &param_trees, &tree);
 
-        let (front, quiet, result, function) = (front(), quiet(), result_type(signature), hidden("function", at));
-        let (given, returned) = (hidden("params", signature.paren_token.span.join()), hidden("result", result.span()));
+        let front = front();
+        let quiet = quiet();
+        let result = result_type(signature);
+        let function = hidden("function", at);
+        let given = hidden("params", signature.paren_token.span.join());
+        let returned = hidden("result", result.span());
         let (batch, before, after) = (self.witnesses.seal(), self.witnesses.before(), self.witnesses.after(&function));
-        let (decoys, types) = (self.decoy_modules(), super::input_types(signature));
+        let decoys = self.decoy_modules();
+        let types = super::input_types(signature);
         let declared = types.map(
             |ty| quote_spanned!(generated(ty.span())=> #function.param(__root.adopt(#front::Witness::<#ty>::NEW));),
         );
@@ -172,7 +178,9 @@ impl Walker {
     }
 
     fn syntax(&self, name: &Ident, listing: &TokenStream, params: &[TokenStream], body: &TokenStream) -> TokenStream {
-        let (front, name, variables) = (front(), name.unraw().to_string(), self.scopes.names());
+        let front = front();
+        let name = name.unraw().to_string();
+        let variables = self.scopes.names();
         let sites = self.sites.iter().map(|(file, line)| quote!(Site { file: #file, line: #line }));
         quote!({
             use #front::{Scalar, Site, syntax::*};

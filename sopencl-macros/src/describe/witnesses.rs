@@ -43,7 +43,8 @@ impl Batch {
 
     /// Declares the witnesses, with the types that `tuple` has for them.
     fn declaration(&self, tuple: &Ident) -> TokenStream {
-        let (names, children) = (&self.witnesses, self.witnesses.iter().map(|_| quote!(__root.child())));
+        let names = &self.witnesses;
+        let children = self.witnesses.iter().map(|_| quote!(__root.child()));
         quote!(let (#(#names,)*) = #tuple.tie((#(#children,)*));)
     }
 }
@@ -77,8 +78,8 @@ impl Witnesses {
 
     /// Ends the open batch, and gives the statement that must precede every use of it in the copy.
     pub fn seal(&mut self) -> TokenStream {
-        let (tuple, batch) =
-            (hidden(format_args!("batch{}", self.sealed.len()), Span::call_site()), std::mem::take(&mut self.open));
+        let tuple = hidden(format_args!("batch{}", self.sealed.len()), Span::call_site());
+        let batch = std::mem::take(&mut self.open);
         let declaration = batch.declaration(&tuple);
         self.sealed.push((tuple, batch));
         declaration

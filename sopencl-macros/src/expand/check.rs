@@ -14,7 +14,9 @@ use syn::{Type, TypeReference, TypeSlice, parse_quote};
 ///
 /// `require` is the function of the gate's module that each parameter's element type must suit.
 pub fn function(attributes: &[Attribute], signature: &Signature, body: &Block, require: &str) -> TokenStream {
-    let (private, no_clippy, header) = (private(), no_clippy(), header(signature));
+    let private = private();
+    let no_clippy = no_clippy();
+    let header = header(signature);
     let mut plain = PlainRust::default();
     let mut body = body.clone();
     plain.visit_block_mut(&mut body);
@@ -55,7 +57,8 @@ fn element(ty: &Type) -> &Type {
 }
 
 fn header(signature: &Signature) -> Signature {
-    let (ident, output) = (Ident::new("__check", Span::call_site()), parse_quote!(-> impl ::core::marker::Sized));
+    let ident = Ident::new("__check", Span::call_site());
+    let output = parse_quote!(-> impl ::core::marker::Sized);
     let mut header = Signature { constness: None, abi: None, ident, output, ..signature.clone() };
     // The gate makes this a reference. On a type without lifetimes, rustc takes a shortcut that misses the error.
     header.generics.params.push(parse_quote!(__Borrowed));
@@ -64,7 +67,8 @@ fn header(signature: &Signature) -> Signature {
 
 /// An expression for the gate of a [`function`] that `owner` has.
 pub fn gate(owner: &TokenStream, signature: &Signature) -> TokenStream {
-    let (private, generics) = (private(), generic_arguments(&signature.generics));
+    let private = private();
+    let generics = generic_arguments(&signature.generics);
     let arguments = signature.inputs.iter().map(|_| quote!(#private::gate::never()));
     quote!(#private::gate::Gate::of(|| #owner::__check::<#generics &()>(#(#arguments),*)))
 }
@@ -109,8 +113,9 @@ pub fn method(
     if let Owner::Trait(_) = owner {
         of_impl.params.push(parse_quote!(__Self: ?::core::marker::Sized + #implemented));
     }
-    let ((_, arguments, bounds), params, generics) =
-        (declared.split_for_impl(), &declared.params, of_impl.split_for_impl().0);
+    let (_, arguments, bounds) = declared.split_for_impl();
+    let params = &declared.params;
+    let generics = of_impl.split_for_impl().0;
     let is_sized = matches!(owner, Owner::Impl(block) if !matches!(*block.self_ty, Type::Slice(_)));
     let sized = is_sized.then(|| quote!(::core::marker::Sized+));
     let items = quote! {
@@ -179,7 +184,8 @@ struct ReturnSound;
 impl VisitMut for ReturnSound {
     fn visit_expr_return_mut(&mut self, exit: &mut syn::ExprReturn) {
         visit_mut::visit_expr_return_mut(self, exit);
-        let (private, value) = (private(), exit.expr.iter());
+        let private = private();
+        let value = exit.expr.iter();
         exit.expr = Some(parse_quote!({ #(let _: () = #value;)* #private::gate::SOUND }));
     }
 

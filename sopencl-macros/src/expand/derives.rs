@@ -54,7 +54,8 @@ pub fn device_copy(input: &DeriveInput) -> Result<TokenStream> {
     let methods = KNOWN.iter().filter(|(of_trait, _)| derives.iter().any(|name| name == of_trait));
     // Every type has `into`, through `From`.
     let methods: Vec<_> = methods.map(|&(_, method)| method).chain(["into"]).map(String::from).collect();
-    let (name, arguments) = (&input.ident, input.generics.split_for_impl().1);
+    let name = &input.ident;
+    let arguments = input.generics.split_for_impl().1;
     let namesakes = namesakes(&parse_quote!(#name #arguments), &input.generics, &methods);
     Ok(quote!(#description #hooked #namesakes))
 }

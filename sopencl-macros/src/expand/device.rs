@@ -43,7 +43,9 @@ fn helper(mut function: ItemFn) -> Result<TokenStream> {
 
 /// A struct with the helper's name, which any `use` of the helper brings along.
 pub fn companion(helper: &ItemFn, members: &TokenStream) -> TokenStream {
-    let (visibility, name, quiet) = (&helper.vis, &helper.sig.ident, quiet());
+    let visibility = &helper.vis;
+    let name = &helper.sig.ident;
+    let quiet = quiet();
     quote! {
         #[doc(hidden)]
         #quiet
@@ -92,7 +94,9 @@ fn method(block: &ItemImpl, method: &mut ImplItemFn) -> Result<TokenStream> {
     let mut beside = describe::const_method(block, method, &check::open_gate())?;
     beside.extend(twin::const_method(block, method, &check::open_gate()));
     check::plain_rust(&mut method.block);
-    let (front, ty, name) = (describe::front(), &block.self_ty, describe::hash(&method.sig.ident));
+    let front = describe::front();
+    let ty = &block.self_ty;
+    let name = describe::hash(&method.sig.ident);
     let description =
         block.generics.params.is_empty().then(|| quote!(Some(<#ty as #front::ConstMethod<#name>>::describe)));
     let description = description.unwrap_or(quote!(None));
@@ -105,7 +109,8 @@ fn device_trait(mut declaration: ItemTrait) -> Result<TokenStream> {
     trait_methods(&mut declaration).for_each(|method| prepare(&mut method.attrs, &mut method.sig));
     validate::declaration(&declaration)?;
     bound_defaults(&mut declaration);
-    let (original, mut siblings) = (declaration.clone(), Vec::new());
+    let original = declaration.clone();
+    let mut siblings = Vec::new();
     for method in trait_methods(&mut declaration) {
         siblings.extend(sibling::of_trait(&original, method));
         if let Some(body) = &mut method.default {
@@ -123,7 +128,8 @@ pub fn trait_methods(declaration: &mut ItemTrait) -> impl Iterator<Item = &mut T
 
 /// Gives the types that default methods are generic over the bounds that their descriptions need.
 fn bound_defaults(declaration: &mut ItemTrait) {
-    let (front, has_supertraits) = (describe::front(), !declaration.supertraits.is_empty());
+    let front = describe::front();
+    let has_supertraits = !declaration.supertraits.is_empty();
     let params: Vec<_> = declaration.generics.type_params().map(|param| param.ident.clone()).collect();
     let mut has_defaults = false;
     for TraitItemFn { sig, .. } in trait_methods(declaration).filter(|method| method.default.is_some()) {
@@ -155,7 +161,8 @@ fn hook(
     let (check, gate) = check::method(owner, attributes, signature, body);
     let hook = describe::method(signature, body, &gate)?;
     become_twin(attributes, signature, body, &gate);
-    let (front, result) = (describe::front(), &signature.output);
+    let front = describe::front();
+    let result = &signature.output;
     body.stmts = vec![verbatim(quote!(#items #check #hook #front::untracked(move || #result #body)))];
     if !attributes.iter().any(|attribute| is_attribute(attribute, "track_caller")) {
         attributes.push(parse_quote!(#[track_caller]));
@@ -173,7 +180,8 @@ fn become_twin(attributes: &mut Vec<Attribute>, signature: &mut Signature, body:
     if signature.constness.is_some() {
         return check::plain_rust(body);
     }
-    let (quiet, twin) = (quiet(), twin::function(signature, body, gate));
+    let quiet = quiet();
+    let twin = twin::function(signature, body, gate);
     let statements = quote! {
         #quiet
         {

@@ -29,7 +29,8 @@ pub fn derived(input: &DeriveInput, derives: &[Ident]) -> TokenStream {
         let mut generics = input.generics.clone();
         let bounds = bounded_types(input).into_iter().map(|ty| -> syn::WherePredicate { parse_quote!(#ty: #of_trait) });
         generics.make_where_clause().predicates.extend(bounds);
-        let ((params, arguments, bounds), ty) = (generics.split_for_impl(), &input.ident);
+        let (params, arguments, bounds) = generics.split_for_impl();
+        let ty = &input.ident;
         // With the derive's span, so that a missing supertrait is reported there.
         let header = quote_spanned!(name.span()=> impl #params #of_trait for #ty #arguments #bounds);
         let quiet = quiet();
@@ -78,7 +79,9 @@ struct Method {
 
 impl ToTokens for Method {
     fn to_tokens(&self, tokens: &mut TokenStream) {
-        let (front, quiet, name) = (front(), quiet(), format_ident!("{}", self.name));
+        let front = front();
+        let quiet = quiet();
+        let name = format_ident!("{}", self.name);
         let Self { name: text, signature, body } = self;
         tokens.extend(quote! {
             #quiet #[inline] #[track_caller]
@@ -128,7 +131,8 @@ fn clone(input: &DeriveInput, is_copy: bool) -> Method {
         Data::Enum(choice) => for_variant(choice, &quote!(self), |variant| quote!(Self::#variant)),
         _ => {
             let clone = |(it, ty): (Member, &Type)| {
-                let (this, span) = (quote!(self), ty.span());
+                let this = quote!(self);
+                let span = ty.span();
                 quote_spanned!(span=> #it: ::core::clone::Clone::clone(&#this.#it))
             };
             let fields = fields(input).map(clone);

@@ -39,7 +39,10 @@ pub struct Bodies {
 
 /// The type that takes the function's name, documentation, visibility and generics.
 pub fn kernel_type(function: &ItemFn, members: &TokenStream, bodies: Bodies) -> TokenStream {
-    let (private, quiet, no_clippy, watch) = (private(), quiet(), no_clippy(), twin::watch());
+    let private = private();
+    let quiet = quiet();
+    let no_clippy = no_clippy();
+    let watch = twin::watch();
     let (visibility, name) = (&function.vis, &function.sig.ident);
     let documentation = function.attrs.iter().filter(|attribute| is_attribute(attribute, "doc"));
     let documentation = documentation.map(|attribute| &attribute.meta);
@@ -91,7 +94,9 @@ pub fn kernel_type(function: &ItemFn, members: &TokenStream, bodies: Bodies) -> 
 }
 
 fn header(name: &Ident, group: Option<&[Expr]>) -> TokenStream {
-    let (private, site, name) = (private(), describe::site(name.span()), name.unraw().to_string());
+    let private = private();
+    let site = describe::site(name.span());
+    let name = name.unraw().to_string();
     let group = group.map_or(quote!(None), |sizes| {
         let padding = (sizes.len()..3).map(|_| quote!(1));
         quote!(Some(const { [#(#sizes,)* #(#padding,)*] }))
@@ -108,7 +113,8 @@ fn erase_arguments(signature: &Signature, gate: &TokenStream) -> TokenStream {
 }
 
 fn work_item(signature: &Signature, body: &Block, gate: &TokenStream) -> TokenStream {
-    let (watch, twin) = (twin::watch(), twin::kernel(signature, body, gate));
+    let watch = twin::watch();
+    let twin = twin::kernel(signature, body, gate);
     let bindings = parameters(signature).map(|param| param.binding());
     quote! {
         let #watch = #gate.pass(#watch);
@@ -149,7 +155,8 @@ impl Parameter<'_> {
             Pat::Ident(binding) => binding.ident.unraw().to_string(),
             _ => format!("argument{}", self.position),
         };
-        let (private, position) = (private(), syn::Index::from(self.position));
+        let private = private();
+        let position = syn::Index::from(self.position);
         let variable = quote!(__args.#position);
         let Type::Reference(buffer) = &*self.syntax.ty else {
             return quote!(#private::Argument::value(#name, #variable));
@@ -167,7 +174,9 @@ impl Parameter<'_> {
 
     /// The statement that gives a work-item this parameter.
     fn binding(&self) -> TokenStream {
-        let (PatType { pat, ty, .. }, position, watch) = (self.syntax, self.position, twin::watch());
+        let PatType { pat, ty, .. } = self.syntax;
+        let position = self.position;
+        let watch = twin::watch();
         let value = match &**ty {
             Type::Reference(syn::TypeReference { mutability, elem, .. }) => match &**elem {
                 Type::Slice(syn::TypeSlice { elem, .. }) => quote!(&#mutability *__views[#position].slice::<#elem>()),

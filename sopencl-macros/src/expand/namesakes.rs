@@ -28,7 +28,9 @@ pub fn namesakes(ty: &Type, generics: &Generics, names: &[String]) -> Option<Tok
     if mentions(quote!(#declared #bounds), &[format_ident!("Self")]) || quote!(#ty).to_string().contains(['&', '\'']) {
         return None;
     }
-    let (front, quiet, names) = (front(), quiet(), with_provided(names));
+    let front = front();
+    let quiet = quiet();
+    let names = with_provided(names);
     let idents: Vec<_> = names.iter().map(|name| Ident::new_raw(name, Span::call_site())).collect();
     let params = generics.params.iter().map(unbounded).collect::<Option<Vec<_>>>()?;
     let samples = SAMPLES.split(' ').take(if generics.type_params().next().is_some() { usize::MAX } else { 1 });

@@ -10,7 +10,8 @@ use syn::{ImplItem, ItemImpl};
 
 /// Items for the body of a method of `block`. `kind` is a variant of `MethodKind`.
 pub fn entry(block: &ItemImpl, kind: &TokenStream) -> TokenStream {
-    let (front, constants) = (front(), block.generics.const_params().map(|param| param.ident.to_string()));
+    let front = front();
+    let constants = block.generics.const_params().map(|param| param.ident.to_string());
     quote! {
         #[allow(dead_code)]
         struct __Inside;
@@ -27,9 +28,11 @@ pub fn beside_trait_impl(block: &ItemImpl, of_trait: &syn::Path) -> TokenStream 
     let methods =
         block.items.iter().filter_map(|item| if let ImplItem::Fn(method) = item { Some(method) } else { None });
     if methods.clone().next().is_none() {
-        let (quiet, (generics, _, bounds), ty) = (quiet(), block.generics.split_for_impl(), &block.self_ty);
-        let (name, params) =
-            (of_trait.segments.last().map(|last| last.ident.unraw().to_string()), &block.generics.params);
+        let quiet = quiet();
+        let (generics, _, bounds) = block.generics.split_for_impl();
+        let ty = &block.self_ty;
+        let name = of_trait.segments.last().map(|last| last.ident.unraw().to_string());
+        let params = &block.generics.params;
         let (entry, arguments) = (entry(block, &quote!(EmptyBlockOf(#name))), block.generics.split_for_impl().1);
         return quote! {
             #quiet

@@ -17,15 +17,18 @@ pub fn of_inherent(block: &ItemImpl, is_described: bool) -> TokenStream {
         let name = hash(&sig.ident);
         let kind =
             if sig.constness.is_some() && is_described { quote!(InherentConst<Self, #name>) } else { quote!(Inherent) };
-        let (conditions, sibling) = (conditions(attrs), function(sig, &form, &kind, |_| false));
+        let conditions = conditions(attrs);
+        let sibling = function(sig, &form, &kind, |_| false);
         Some(quote!(#conditions #[doc(hidden)] #vis #sibling))
     };
     let methods =
         || block.items.iter().filter_map(|item| if let ImplItem::Fn(method) = item { Some(method) } else { None });
-    let (quiet, (generics, _, bounds), ty) = (quiet(), block.generics.split_for_impl(), &block.self_ty);
+    let quiet = quiet();
+    let (generics, _, bounds) = block.generics.split_for_impl();
+    let ty = &block.self_ty;
     let is_candidate = |method: &ImplItemFn| {
-        let (conditions, candidate) =
-            (conditions(&method.attrs), method.sig.receiver().and(candidate(&method.sig.ident))?);
+        let conditions = conditions(&method.attrs);
+        let candidate = method.sig.receiver().and(candidate(&method.sig.ident))?;
         Some(quote!(#conditions #quiet impl #generics #candidate for #ty #bounds {}))
     };
     let (siblings, candidates) = (methods().filter_map(sibling), methods().filter_map(is_candidate));
@@ -43,7 +46,9 @@ pub fn of_trait(declaration: &ItemTrait, method: &TraitItemFn) -> Option<TokenSt
     let (of_trait, of_method) = (names(&declaration.generics), names(&method.sig.generics));
     // A type may have a generic trait several times over, and the arguments tell which is meant.
     let decides = |ty: &Type| mentions(ty.to_token_stream(), &of_trait) && !mentions(ty.to_token_stream(), &of_method);
-    let (name, quiet, conditions) = (hash(&declaration.ident), quiet(), conditions(&method.attrs));
+    let name = hash(&declaration.ident);
+    let quiet = quiet();
+    let conditions = conditions(&method.attrs);
     let sibling = function(&method.sig, &quote!(First), &quote!(OfTrait<#name>), decides);
     Some(quote!(#conditions #[doc(hidden)] #quiet #sibling))
 }
@@ -55,7 +60,8 @@ fn function(
     kind: &TokenStream,
     decides: impl Fn(&Type) -> bool,
 ) -> TokenStream {
-    let (front, name) = (front(), sibling(&signature.ident, signature.inputs.len() - 1));
+    let front = front();
+    let name = sibling(&signature.ident, signature.inputs.len() - 1);
     let params = signature
         .inputs
         .iter()

@@ -39,7 +39,9 @@ pub fn framed(span: Span, frame: TokenStream, call: &impl ToTokens) -> Expr {
 impl Twin {
     /// Starts a call that has this variant of the runtime's `Effect` unless the callee has a twin.
     pub(super) fn frame(&mut self, span: Span, name: impl ToString, effect: &str) -> TokenStream {
-        let (private, watch, spot) = (private(), watch(), self.spot(span, name));
+        let private = private();
+        let watch = watch();
+        let spot = self.spot(span, name);
         let effect = Ident::new(effect, Span::call_site());
         quote!(#watch.call(#spot, #private::Effect::#effect))
     }
@@ -82,7 +84,9 @@ impl Twin {
         first: usize,
         effect: &str,
     ) -> Vec<TokenStream> {
-        let (watch, mut notes, last) = (watch(), Vec::new(), first + arguments.len().max(1) - 1);
+        let watch = watch();
+        let mut notes = Vec::new();
+        let last = first + arguments.len().max(1) - 1;
         for (position, argument) in (first..).zip(arguments) {
             let is_whole =
                 matches!((effect, position), ("Exchange" | "Compare" | "Contains", _) | ("Replace" | "Clone", 0));
@@ -114,7 +118,8 @@ impl Twin {
     fn callee(&mut self, path: &ExprPath, params: usize) -> Expr {
         let mut segments = path.path.segments.iter().rev();
         let Some(last) = segments.next() else { return Expr::Path(path.clone()) };
-        let (name, owner) = (last.ident.to_string(), segments.next().map(|owner| &owner.ident));
+        let name = last.ident.to_string();
+        let owner = segments.next().map(|owner| &owner.ident);
         let is_standard = |owner: &Ident| {
             let is_trait = STANDARD_TRAITS.split(' ').any(|name| owner == name);
             (is_trait || is_primitive(owner)) && !is_open_for_floats(&name, params)
@@ -136,7 +141,10 @@ impl Twin {
 
     /// A helper has a struct of its own name, and `use` brings both. A plain function leaves `NoTwin` in sight.
     fn free_function(&mut self, path: &ExprPath) -> Expr {
-        let (private, watch, function, mut import) = (private(), watch(), self.temporary(), path.path.clone());
+        let private = private();
+        let watch = watch();
+        let function = self.temporary();
+        let mut import = path.path.clone();
         let generics = import.segments.last_mut().map(|last| std::mem::take(&mut last.arguments)).unwrap_or_default();
         let twin = if generics.is_none() { quote!(__twin) } else { quote!(__generic_twin #generics) };
         // With the spans of the description's import, so that rustc reports a misspelt name once for both.
@@ -154,7 +162,10 @@ impl Twin {
 
     /// The callee as a function pointer, for which the runtime may give another.
     pub(super) fn associated_function(&mut self, path: &ExprPath, params: usize) -> Expr {
-        let (private, watch, function, pointer) = (private(), watch(), self.temporary(), self.temporary());
+        let private = private();
+        let watch = watch();
+        let function = self.temporary();
+        let pointer = self.temporary();
         let segments = &path.path.segments;
         let name = hash(&segments[segments.len() - 1].ident);
         let owner = match &path.qself {

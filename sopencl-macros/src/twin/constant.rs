@@ -11,10 +11,14 @@ use syn::{Block, FnArg, GenericParam, Generics, Ident, ImplItemFn, ItemFn, ItemI
 
 /// The members of a helper's struct through which a caller finds what to call.
 pub fn helper_members(helper: &ItemFn, gate: &TokenStream) -> TokenStream {
-    let (private, quiet, visibility, name) = (private(), quiet(), &helper.vis, &helper.sig.ident);
+    let private = private();
+    let quiet = quiet();
+    let visibility = &helper.vis;
+    let name = &helper.sig.ident;
     let Signature { generics, inputs, output, constness, .. } = &helper.sig;
-    let (arguments, where_clause, types) =
-        (generic_names(generics), &generics.where_clause, inputs.iter().map(param_type));
+    let arguments = generic_names(generics);
+    let where_clause = &generics.where_clause;
+    let types = inputs.iter().map(param_type);
     let helper_type = quote!(#private::functions::Helper);
     let signature =
         quote!(#generics(__callee: &impl ::core::marker::Sized) -> #helper_type<fn(#(#types),*) #output> #where_clause);
@@ -35,8 +39,12 @@ pub fn helper_members(helper: &ItemFn, gate: &TokenStream) -> TokenStream {
 
 /// The items that stand beside an `impl` block for one of its `const fn`s.
 pub fn const_method(block: &ItemImpl, method: &ImplItemFn, gate: &TokenStream) -> TokenStream {
-    let (private, quiet, name, ty) = (private(), quiet(), &method.sig.ident, &block.self_ty);
-    let (hash, (generics, _, bounds)) = (hash(name), block.generics.split_for_impl());
+    let private = private();
+    let quiet = quiet();
+    let name = &method.sig.ident;
+    let ty = &block.self_ty;
+    let hash = hash(name);
+    let (generics, _, bounds) = block.generics.split_for_impl();
     let twin_name = format_ident!("__twin_{}", name, span = Span::call_site());
     let twin = copy(&method.sig, twin_name.clone(), &method.block, gate);
     // Sound, as the twin has the same signature.
@@ -65,7 +73,10 @@ pub fn const_method(block: &ItemImpl, method: &ImplItemFn, gate: &TokenStream) -
 
 /// A wrapper of the method's type, whose own method of that name calls the twin.
 fn stand_in(block: &ItemImpl, method: &ImplItemFn, twin: &Ident) -> Option<TokenStream> {
-    let (private, ty, visibility, hash) = (private(), &block.self_ty, &method.vis, hash(&method.sig.ident));
+    let private = private();
+    let ty = &block.self_ty;
+    let visibility = &method.vis;
+    let hash = hash(&method.sig.ident);
     let (mode, receiver, this) = match &*method.sig.receiver()?.ty {
         Type::Reference(syn::TypeReference { lifetime, mutability, .. }) => (
             if mutability.is_some() { quote!(ByMut) } else { quote!(ByRef) },
@@ -77,7 +88,8 @@ fn stand_in(block: &ItemImpl, method: &ImplItemFn, twin: &Ident) -> Option<Token
     let names: Vec<_> = (1..method.sig.inputs.len()).map(|position| format_ident!("__argument{position}")).collect();
     let types = method.sig.inputs.iter().skip(1).map(param_type);
     let Signature { ident, generics: own, output, .. } = &method.sig;
-    let (where_clause, arguments) = (&own.where_clause, generic_names(own));
+    let where_clause = &own.where_clause;
+    let arguments = generic_names(own);
     let signature = spell_self(quote!(#own(#receiver #(, #names: #types)*) #output #where_clause), ty);
     let (generics, _, bounds) = block.generics.split_for_impl();
     let bounds_outside = spell_self(bounds.to_token_stream(), ty);
@@ -124,7 +136,8 @@ fn generic_names(generics: &Generics) -> Vec<&Ident> {
 
 /// Writes `ty` for each `Self`.
 fn spell_self(tokens: TokenStream, ty: &Type) -> TokenStream {
-    let (mut tokens, mut spelt) = (tokens.into_iter().peekable(), TokenStream::new());
+    let mut tokens = tokens.into_iter().peekable();
+    let mut spelt = TokenStream::new();
     while let Some(token) = tokens.next() {
         let starts_path = matches!(tokens.peek(), Some(TokenTree::Punct(colon)) if colon.as_char() == ':' && colon.spacing() == Spacing::Joint);
         match token {

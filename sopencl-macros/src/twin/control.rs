@@ -15,7 +15,8 @@ use syn::{BinOp, Block, Expr, ExprLet, Local, Pat, Stmt, parse_quote};
 impl Twin {
     pub(super) fn declaration(&mut self, mut local: Local) -> TokenStream {
         if let Some((name, ty)) = local_declaration(&local) {
-            let (watch, spot) = (watch(), self.spot(name.span(), name));
+            let watch = watch();
+            let spot = self.spot(name.span(), name);
             self.scope.bind_name(name, Binding::Local, Shape::of_type(ty));
             return quote!(let #name = #watch.local::<#ty>(#spot););
         }
@@ -25,7 +26,8 @@ impl Twin {
             shape = Shape::of_type(ty);
         }
         let value = local.init.as_ref().map(|init| &*init.expr);
-        let (is_borrow, binding) = (matches!(value, Some(Expr::Reference(_))), self.binding_of(value, shape));
+        let is_borrow = matches!(value, Some(Expr::Reference(_)));
+        let binding = self.binding_of(value, shape);
         let elements = match (&local.pat, value) {
             (Pat::Tuple(pattern), Some(Expr::Tuple(tuple))) if pattern.elems.len() == tuple.elems.len() => {
                 Some(tuple.elems.iter().map(|element| self.shape(element)).collect::<Vec<_>>())
@@ -100,7 +102,8 @@ impl Twin {
             Expr::Binary(chain) if matches!(chain.op, BinOp::And(_)) => {
                 for link in [&mut *chain.left, &mut *chain.right] {
                     if let (Some(preamble), Expr::Let(test)) = (self.condition(link), &*link) {
-                        let (keyword, and) = (test.let_token, chain.op);
+                        let keyword = test.let_token;
+                        let and = chain.op;
                         *link = Expr::Verbatim(quote!(#keyword _ = #preamble #and #test));
                     }
                 }
@@ -129,7 +132,8 @@ impl Twin {
 
     pub(super) fn choice(&mut self, expr: &mut Expr) {
         let Expr::Match(choice) = expr else { return };
-        let (shape, arms) = (self.shape(&choice.expr), take(&mut choice.arms));
+        let shape = self.shape(&choice.expr);
+        let arms = take(&mut choice.arms);
         let shadowed = self.scrutinee(&mut choice.expr, &arms.iter().map(|arm| &arm.pat).collect::<Vec<_>>());
         let mut preamble = None;
         // Only once a guard has failed is it known that the arms after it are tried.
@@ -156,7 +160,9 @@ impl Twin {
 
     pub(super) fn loop_body(&mut self, body: &mut Block, keyword: Span) {
         self.visit_block_mut(body);
-        let (watch, spot, iteration) = (watch(), self.spot(keyword, ""), self.temporary());
+        let watch = watch();
+        let spot = self.spot(keyword, "");
+        let iteration = self.temporary();
         body.stmts.insert(0, verbatim(quote!(let #iteration = #watch.iterate(#spot);)));
     }
 
@@ -173,7 +179,8 @@ impl Twin {
     }
 
     pub(super) fn for_loop(&mut self, repetition: &mut syn::ExprForLoop) {
-        let (mark, shape) = (self.scope.mark(), self.shape(&repetition.expr).item());
+        let mark = self.scope.mark();
+        let shape = self.shape(&repetition.expr).item();
         self.visit_expr_mut(&mut repetition.expr);
         let deferred = self.defer_pattern(&mut repetition.pat);
         repetition.body.stmts.splice(0..0, deferred);
@@ -194,7 +201,10 @@ impl Twin {
         let kept = take(&mut self.keeps_temporaries);
         let body = self.body(Block { brace_token: Default::default(), stmts });
         self.keeps_temporaries = kept;
-        let (private, watch, gate, span) = (private(), watch(), &self.gate, closure.or1_token.span);
+        let private = private();
+        let watch = watch();
+        let gate = &self.gate;
+        let span = closure.or1_token.span;
         let current = quote!(#gate.pass(#private::Watch::current()));
         *closure.body = Expr::Verbatim(quote_spanned!(span=> { let #watch = #current; #body }));
 

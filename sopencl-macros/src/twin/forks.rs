@@ -98,7 +98,9 @@ impl Twin {
         let (fork, decision) = self.decide(call, receiver, before);
         let view = self.view(call, &fork, receiver, is_captured);
         let ExprMethodCall { receiver: peeked, method, turbofish, args, .. } = call;
-        let (watch, held, values) = (watch(), self.temporary(), args.iter());
+        let watch = watch();
+        let held = self.temporary();
+        let values = args.iter();
         let label = Lifetime::new(&format!("'{held}"), Span::mixed_site());
         let variables: Vec<_> = args.iter().map(|_| self.variable()).collect();
         let (first, others) = (variables.first(), variables.iter().skip(1));
@@ -135,7 +137,8 @@ impl Twin {
         receiver: &Expr,
         before: &mut Vec<TokenStream>,
     ) -> TokenStream {
-        let (watch, (fork, decision)) = (watch(), self.decide(call, receiver, before));
+        let watch = watch();
+        let (fork, decision) = self.decide(call, receiver, before);
         let condition = require(&fork, "require_plain", &call.method);
         quote!(#watch.before(#call, { #decision #condition }))
     }
@@ -143,7 +146,9 @@ impl Twin {
     /// Leaves only the types of the indices in `copy`, which is a clone of `place` for code that never runs.
     pub(super) fn keep_index_types(&mut self, place: &mut Expr, copy: &mut Expr, before: &mut Vec<TokenStream>) {
         if let (Expr::Index(real), Expr::Index(copy)) = (&mut *place, &mut *copy) {
-            let (private, witness, index) = (private(), self.variable(), &real.index);
+            let private = private();
+            let witness = self.variable();
+            let index = &real.index;
             before.push(quote!(#witness = #private::front::Witness::NEW));
             *real.index = Expr::Verbatim(quote!(#witness.tie(#index)));
             *copy.index = Expr::Verbatim(quote!(#witness.value()));
@@ -155,7 +160,9 @@ impl Twin {
 
     /// What dereferences to the stand-in for `receiver`.
     fn view(&mut self, call: &ExprMethodCall, fork: &Ident, receiver: &Expr, is_captured: bool) -> TokenStream {
-        let (watch, spot, mut unique) = (watch(), self.spot(call.method.span(), ""), receiver.clone());
+        let watch = watch();
+        let spot = self.spot(call.method.span(), "");
+        let mut unique = receiver.clone();
         if is_captured {
             let capture = unindexed_mut(&mut unique);
             *capture = Expr::Verbatim(quote!((*#watch.captured(&raw const #capture))));
@@ -170,7 +177,9 @@ impl Twin {
 
     pub(super) fn call_borrowed(&mut self, call: &ExprMethodCall, before: &mut Vec<TokenStream>) -> TokenStream {
         let ExprMethodCall { receiver, method, turbofish, args, .. } = call;
-        let (watch, spot, borrow) = (watch(), self.spot(method.span(), ""), self.temporary());
+        let watch = watch();
+        let spot = self.spot(method.span(), "");
+        let borrow = self.temporary();
         let (fork, decision) = self.decide(call, &parse_quote!(*#borrow), before);
         quote!((*match &(#receiver) {
             #borrow => {
@@ -188,8 +197,13 @@ impl Twin {
         receiver: &Expr,
         before: &mut Vec<TokenStream>,
     ) -> (Ident, TokenStream) {
-        let (private, watch, fork, route) = (private(), watch(), self.variable(), self.temporary());
-        let (method, name, rival) = (&call.method, hash(&call.method), self.rival(&call.method, call.args.len()));
+        let private = private();
+        let watch = watch();
+        let fork = self.variable();
+        let route = self.temporary();
+        let method = &call.method;
+        let name = hash(&call.method);
+        let rival = self.rival(&call.method, call.args.len());
         let arguments = call.args.iter().map(|_| quote!(#private::gate::never()));
         before.push(quote!(#fork = #watch.fork()));
         let decision = dead(quote! {
@@ -207,7 +221,8 @@ impl Twin {
         let name = hash(method);
         let module = format_ident!("__rival_{name:x}_{arguments}", span = Span::call_site());
         if !self.rivals.contains(&module) {
-            let (private, params) = (private(), (0..arguments).map(|_| quote!(_: ())));
+            let private = private();
+            let params = (0..arguments).map(|_| quote!(_: ()));
             let mut method = method.clone();
             method.set_span(Span::call_site());
             let function = quote!(fn #method(self, #(#params),*) -> #private::methods::Reached where Self: ::core::marker::Sized {
@@ -228,7 +243,8 @@ impl Twin {
 /// A statement whose error, if the route lacks what it requires, stands on the method's name.
 fn require(fork: &Ident, requirement: &str, method: &Ident) -> TokenStream {
     let at = fork.span().located_at(method.span());
-    let (fork, requirement) = (Ident::new(&fork.to_string(), at), Ident::new(requirement, at));
+    let fork = Ident::new(&fork.to_string(), at);
+    let requirement = Ident::new(requirement, at);
     quote_spanned!(at=> #fork.#requirement();)
 }
 

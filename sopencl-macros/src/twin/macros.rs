@@ -42,7 +42,8 @@ impl Twin {
         let mut arguments = invocation.parse_body_with(Punctuated::<Expr, Token![,]>::parse_terminated)?;
         arguments.iter_mut().for_each(|argument| Prepare.visit_expr_mut(argument));
         // The message of a bare `assert!` would quote the rewritten condition.
-        let (is_bare, condition) = (tested == 1 && arguments.len() == 1, &invocation.tokens);
+        let is_bare = tested == 1 && arguments.len() == 1;
+        let condition = &invocation.tokens;
         let message = is_bare.then(|| quote!("assertion failed: {}", ::core::stringify!(#condition)));
         let is_framed = tested == 2 && arguments.len() >= 2 && !self.is_compared_by_value(&arguments[0], &arguments[1]);
         for (position, argument) in arguments.iter_mut().enumerate() {

@@ -48,13 +48,16 @@ struct Trail {
 impl Twin {
     pub(super) fn method_call(&mut self, expr: &mut Expr) {
         let Expr::MethodCall(call) = expr else { return };
-        let (name, span, shape) = (call.method.to_string(), call.method.span(), self.shape(&call.receiver));
+        let name = call.method.to_string();
+        let span = call.method.span();
+        let shape = self.shape(&call.receiver);
         let is_float = is_open_for_floats(&name, call.args.len() + 1);
         let may_divert = is_float || shape == Shape::Any;
         let effect = effect(&name, call.args.len());
         let is_peeked = self.may_lead_to_shared(&call.receiver, shape, effect);
         let is_captured = self.scope.is_captured(root(&call.receiver));
-        let (watch, buffer) = (watch(), self.buffer(&call.receiver));
+        let watch = watch();
+        let buffer = self.buffer(&call.receiver);
         let is_copying = matches!((name.as_str(), call.args.len()), ("copied" | "cloned", 0));
 
         let can_fork_late = may_divert && can_fork_after_arguments(call);
@@ -71,7 +74,8 @@ impl Twin {
         if effect == "Swap" {
             // In case the last index is the one that is out of range.
             let (name, address) = buffer;
-            let (spot, index) = (self.spot(span, name), &call.args[1]);
+            let spot = self.spot(span, name);
+            let index = &call.args[1];
             call.args[1] = Expr::Verbatim(quote!(#watch.index(#index, #address, #spot)));
         }
         let copied_forks = (self.forks - forks) + (RECEIVER_COPIES - 1) * forks_in_indices;
@@ -169,7 +173,9 @@ impl Twin {
             base_mut(&mut step).into_iter().for_each(|inner| *inner = trail.place.clone());
             return Trail { place: step, ..trail };
         };
-        let (watch, path, element) = (watch(), &trail.place, self.variable());
+        let watch = watch();
+        let path = &trail.place;
+        let element = self.variable();
         let sequence = match trail.element {
             Some(outer) if !may_be_lent && base(path).is_none() => quote!(#outer),
             Some(outer) => quote!(#watch.fields(#outer, |#outer| &#path)),
@@ -179,7 +185,10 @@ impl Twin {
                 quote!(#sequence)
             }
         };
-        let (index, at, found, outer) = (&indexing.index, self.temporary(), self.temporary(), self.temporary());
+        let index = &indexing.index;
+        let at = self.temporary();
+        let found = self.temporary();
+        let outer = self.temporary();
         // The element of the index before is fetched first, as this index may lend another.
         *indexing.index = Expr::Verbatim(quote!(match (#sequence, #index) {
             (#outer, #at) => {

@@ -58,7 +58,10 @@ pub fn kernel(signature: &Signature, body: &Block, gate: &TokenStream) -> TokenS
 
 /// The statements of a helper's or a method's twin. A parameter's pattern that reads memory moves into them.
 pub fn function(signature: &mut Signature, body: &Block, gate: &TokenStream) -> TokenStream {
-    let (mut twin, private, watch, mut body) = (Twin::new(signature, gate), private(), watch(), body.clone());
+    let mut twin = Twin::new(signature, gate);
+    let private = private();
+    let watch = watch();
+    let mut body = body.clone();
     let spot = twin.spot(signature.ident.span(), &signature.ident);
     let begin = match signature.receiver().map(|receiver| receiver.self_token) {
         Some(this) => quote!(#watch.begin_method(&#this, #spot);),
@@ -110,7 +113,9 @@ impl Twin {
 
     fn finish(mut self, start: TokenStream, mut body: Block, is_index: bool) -> TokenStream {
         Prepare.visit_block_mut(&mut body);
-        let (private, watch, body) = (private(), watch(), self.body(body));
+        let private = private();
+        let watch = watch();
+        let body = self.body(body);
         let result = if is_index { quote!(#watch.lend(#body)) } else { body };
         quote!(use #private::traits::*; #start #result)
     }
@@ -119,15 +124,19 @@ impl Twin {
     fn body(&mut self, mut block: Block) -> TokenStream {
         let outer = (take(&mut self.prologue), take(&mut self.epilogue), self.rivals.len());
         self.visit_block_mut(&mut block);
-        let (watch, prologue, epilogue) =
-            (watch(), replace(&mut self.prologue, outer.0), dead(replace(&mut self.epilogue, outer.1)));
+        let watch = watch();
+        let prologue = replace(&mut self.prologue, outer.0);
+        let epilogue = dead(replace(&mut self.epilogue, outer.1));
         self.rivals.truncate(outer.2);
         quote!({ #prologue #watch.before(#block, #epilogue) })
     }
 
     fn spot(&mut self, span: Span, name: impl ToString) -> TokenStream {
         self.count += 1;
-        let (private, site, id, name) = (private(), site(span), self.seed.wrapping_add(self.count), name.to_string());
+        let private = private();
+        let site = site(span);
+        let id = self.seed.wrapping_add(self.count);
+        let name = name.to_string();
         let name = if name == "__self" { "self" } else { name.trim_start_matches("r#") };
         quote!(&#private::Spot { site: #site, id: #id, name: #name })
     }
@@ -155,7 +164,8 @@ impl Twin {
                 (name.clone(), &*param.ty)
             }
         };
-        let (variable, shape) = (scope::variable(&name), Shape::of_type(ty));
+        let variable = scope::variable(&name);
+        let shape = Shape::of_type(ty);
         let Type::Reference(syn::TypeReference { mutability, .. }) = ty else {
             let binding = if shape == Shape::Number { Binding::Unshared } else { Binding::Unknown };
             self.scope.bind_name(&name, binding, shape);
@@ -167,7 +177,8 @@ impl Twin {
 
     /// The statement that notes where a reference points, so that errors can name the buffer behind it.
     fn bind_reference(&mut self, name: &Ident, shape: Shape) -> TokenStream {
-        let (watch, address) = (watch(), self.temporary());
+        let watch = watch();
+        let address = self.temporary();
         self.scope.bind_name(name, Binding::Reference { address: Some(address.clone()) }, shape);
         let variable = scope::variable(name);
         quote!(let #address = #watch.address(&*#variable);)
@@ -222,7 +233,8 @@ impl VisitMut for Twin {
     }
 
     fn visit_block_mut(&mut self, block: &mut Block) {
-        let (mark, outer) = (self.scope.mark(), take(&mut self.variables));
+        let mark = self.scope.mark();
+        let outer = take(&mut self.variables);
         for statement in take(&mut block.stmts) {
             let statement = self.statement(statement);
             let variables = take(&mut self.variables);

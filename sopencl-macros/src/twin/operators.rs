@@ -28,7 +28,8 @@ impl Twin {
         let span = may_be_reference.then(|| operand_span(operand));
         self.visit_expr_mut(operand);
         if let Some(span) = span {
-            let (watch, spot) = (watch(), self.spot(span, ""));
+            let watch = watch();
+            let spot = self.spot(span, "");
             *operand = parenthesized(span, quote!(#watch.operand(#operand, #spot)));
         }
     }
@@ -46,7 +47,10 @@ impl Twin {
         self.operand(&mut binary.right);
         hide_literal(binary);
         let Some((span, spot)) = self.shared_place(&mut binary.left) else { return };
-        let (watch, place, op, right) = (watch(), &binary.left, binary.op, &binary.right);
+        let watch = watch();
+        let place = &binary.left;
+        let op = binary.op;
+        let right = &binary.right;
         let update = quote_spanned!(span=> (*#watch.update(&raw mut #place, #spot)) #op (#right));
         // Sound, as the pointer is to a place that the untouched body borrows mutably for just as long.
         *expr = parenthesized(span, quote!(unsafe { #update }));
@@ -78,7 +82,8 @@ impl Twin {
 
     /// Rewrites an operand of a comparison, which borrows it, and reads what is behind its references.
     pub(super) fn compared(&mut self, position: usize, operand: &mut Expr) {
-        let (watch, span) = (watch(), operand_span(operand));
+        let watch = watch();
+        let span = operand_span(operand);
         self.place(operand);
         *operand = parenthesized(span, quote!(*#watch.whole(#position, &(#operand)).__measure()));
     }

@@ -89,8 +89,10 @@ pub struct Shadowed {
 impl Twin {
     /// Rewrites what `patterns` are matched against. If it gives anything, [`Self::shadow`] must precede the match.
     pub(super) fn scrutinee(&mut self, value: &mut Expr, patterns: &[&Pat]) -> Option<Shadowed> {
-        let (survey, is_shared) = (Survey::of(patterns.iter().copied()), self.may_be_shared(value));
-        let (shape, is_constant) = (self.shape(value), self.is_constant(root(value)));
+        let survey = Survey::of(patterns.iter().copied());
+        let is_shared = self.may_be_shared(value);
+        let shape = self.shape(value);
+        let is_constant = self.is_constant(root(value));
         let is_private = !is_shared
             && (shape == Shape::Number
                 || is_constant
@@ -112,7 +114,8 @@ impl Twin {
             setup.push((name.clone(), replace(root_mut(value), parse_quote!(#name)).into_token_stream()));
         }
         if is_indexed(value) {
-            let (name, mutability) = (self.temporary(), survey.borrows_mutably.then(|| quote!(mut)));
+            let name = self.temporary();
+            let mutability = survey.borrows_mutably.then(|| quote!(mut));
             let place = replace(value, parse_quote!((*#name)));
             setup.push((name, quote!(&#mutability #place)));
         }
@@ -129,11 +132,14 @@ impl Twin {
 
     /// An expression that reports the reads of trying each pattern in turn.
     pub(super) fn shadow(&mut self, shadowed: &Shadowed, patterns: &[&Pat]) -> TokenStream {
-        let (watch, whole, place, is_shared) = (watch(), self.temporary(), &shadowed.place, shadowed.is_shared);
+        let watch = watch();
+        let whole = self.temporary();
+        let place = &shadowed.place;
+        let is_shared = shadowed.is_shared;
         let label = syn::Lifetime::new("'shadow", Span::mixed_site());
         let tries = patterns.iter().map(|pattern| {
-            let (test, copies) =
-                (self.test(pattern, &whole), self.copies(pattern, &whole, is_shared.then(|| quote!(true))));
+            let test = self.test(pattern, &whole);
+            let copies = self.copies(pattern, &whole, is_shared.then(|| quote!(true)));
             quote!(if #test { #copies break #label; })
         });
         quote!(if #watch.is_running() {
@@ -144,7 +150,8 @@ impl Twin {
 
     /// The pattern with a variable for each of its parts, and those parts.
     fn take_apart(&mut self, pattern: &Pat) -> Option<(Pat, Vec<(Ident, Pat)>)> {
-        let (mut shallow, mut parts) = (pattern.clone(), Vec::new());
+        let mut shallow = pattern.clone();
+        let mut parts = Vec::new();
         let elements: Vec<&mut Pat> = match &mut shallow {
             Pat::Tuple(syn::PatTuple { elems, .. })
             | Pat::TupleStruct(syn::PatTupleStruct { elems, .. })
@@ -171,8 +178,8 @@ impl Twin {
         let watch = watch();
         if is_constant(pattern) {
             let is_none = matches!(pattern, Pat::Ident(name) if name.ident == "None");
-            let (spot, test) =
-                (self.spot(pattern.span(), ""), if is_none { quote!(test_variant) } else { quote!(test) });
+            let spot = self.spot(pattern.span(), "");
+            let test = if is_none { quote!(test_variant) } else { quote!(test) };
             return quote!(({ #watch.#test(#place, #spot); match *#place { #pattern => true, _ => false } }));
         }
         if let Some((shallow, parts)) = self.take_apart(pattern) {
@@ -201,7 +208,8 @@ impl Twin {
     ///
     /// `is_by_value` is a condition for Rust's default binding mode being to copy. None stands for private memory.
     fn copies(&mut self, pattern: &Pat, place: &Ident, is_by_value: Option<TokenStream>) -> TokenStream {
-        let (watch, survey) = (watch(), Survey::of([pattern]));
+        let watch = watch();
+        let survey = Survey::of([pattern]);
         if !survey.copies || is_by_value.is_none() && !survey.dereferences {
             return TokenStream::new();
         }
@@ -213,7 +221,8 @@ impl Twin {
         match pattern {
             Pat::Or(cases) => {
                 let cases = cases.cases.iter().map(|case| {
-                    let (test, copies) = (self.test(case, place), self.copies(case, place, is_by_value.clone()));
+                    let test = self.test(case, place);
+                    let copies = self.copies(case, place, is_by_value.clone());
                     quote!(if #test { #copies })
                 });
                 quote!(#(#cases)else*)

@@ -148,7 +148,9 @@ impl Twin {
             let before = self.forks;
             self.visit_expr_mut(&mut indexing.index);
             forks += self.forks - before;
-            let (watch, index, spot) = (watch(), &indexing.index, self.spot(indexing.bracket_token.span.open(), name));
+            let watch = watch();
+            let index = &indexing.index;
+            let spot = self.spot(indexing.bracket_token.span.open(), name);
             *indexing.index = Expr::Verbatim(quote!(#watch.index(#index, #address, #spot)));
         }
         forks
@@ -175,7 +177,8 @@ impl Twin {
         let is_kept = self.keeps_temporaries && self.is_temporary(&borrow.expr);
         self.place(&mut borrow.expr);
         if is_kept {
-            let (watch, kept) = (watch(), self.keep_root(&mut borrow.expr));
+            let watch = watch();
+            let kept = self.keep_root(&mut borrow.expr);
             *expr = parenthesized(borrow.and_token.span, quote!(#watch.after(#kept, #borrow)));
         }
     }
@@ -186,7 +189,9 @@ impl Twin {
         if parts(&mut assignment.left).is_some() {
             *expr = self.destructuring(assignment);
         } else if let Some((span, spot)) = self.shared_place(&mut assignment.left) {
-            let (watch, place, value) = (watch(), &assignment.left, &assignment.right);
+            let watch = watch();
+            let place = &assignment.left;
+            let value = &assignment.right;
             *expr = parenthesized(span, quote!(#watch.write(#value, &mut #place).__store(#spot)));
         }
     }
@@ -197,7 +202,8 @@ impl Twin {
         self.replace_targets(&mut assignment.left, &mut targets);
         let temporaries: Vec<_> = targets.iter().map(|(_, temporary)| temporary.clone()).collect();
         let steps = targets.into_iter().map(|(place, temporary)| {
-            let (left, right) = (Box::new(place), Box::new(Expr::Verbatim(temporary.to_token_stream())));
+            let left = Box::new(place);
+            let right = Box::new(Expr::Verbatim(temporary.to_token_stream()));
             let mut step = Expr::Assign(ExprAssign { attrs: Vec::new(), left, eq_token: assignment.eq_token, right });
             self.assignment(&mut step);
             step

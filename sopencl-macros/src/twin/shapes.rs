@@ -111,7 +111,8 @@ impl Twin {
     }
 
     fn result_shape(&self, call: &ExprMethodCall) -> Shape {
-        let (receiver, name) = (self.shape(&call.receiver), call.method.to_string());
+        let receiver = self.shape(&call.receiver);
+        let name = call.method.to_string();
         match (receiver, name.as_str()) {
             (Shape::Any, _) => Shape::Any,
             (_, "len" | "is_empty") => Shape::Number,

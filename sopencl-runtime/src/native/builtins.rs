@@ -36,7 +36,8 @@ macro_rules! queries {
         /// Outside a kernel.
         #[track_caller]
         pub fn $name(dimension: usize) -> usize {
-            let ($state, $d) = (Watch::current().state(), dimension);
+let $state = Watch::current().state();
+let $d = dimension;
             if !matches!(Query::$query, Query::GlobalId | Query::GlobalSize) {
                 $state.observe_group();
             }
@@ -73,7 +74,9 @@ pub fn barrier() {
     let watch = Watch::current();
     let state = watch.state();
     state.observe_group();
-    let (yielder, call, accesses) = (state.yielder, state.call, state.accesses);
+    let yielder = state.yielder;
+    let call = state.call;
+    let accesses = state.accesses;
     // SAFETY: the yielder is that of the coroutine that this code runs on, whose stack holds it.
     unsafe { (*yielder).suspend(Stop::Barrier(call)) };
     let state = watch.state();

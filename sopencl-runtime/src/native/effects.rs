@@ -79,7 +79,8 @@ impl Span {
 
     /// The receiver's elements as words, if they are shared and the call may overwrite them.
     fn words(self, state: &State) -> Option<Vec<u64>> {
-        let (Elements { count, put_words }, mut words) = (self.elements()?, Vec::new());
+        let Elements { count, put_words } = self.elements()?;
+        let mut words = Vec::new();
         state.region_at(self.address)?;
         // SAFETY: the span was taken of that many elements of the function's type, and shared memory outlives the run.
         unsafe { put_words?(self.address, count, &mut words) };

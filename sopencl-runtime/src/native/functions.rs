@@ -176,7 +176,8 @@ impl Watch {
     /// # Safety
     /// `pointer` is the function `F` as a function pointer.
     pub unsafe fn callee<F, P, Q, A: Answer>(self, _: &F, pointer: P, name: u64, _: &Search<Q, A>) -> P {
-        let (found, registered) = (A::entry(), &REGISTRY[bucket(name)]);
+        let found = A::entry();
+        let registered = &REGISTRY[bucket(name)];
         if found.is_none() && registered.is_empty() {
             return pointer;
         }

@@ -54,7 +54,8 @@ impl Region {
 
     fn local(name: &'static str, view: &View, mut ty: &Type) -> Self {
         let addresses = view.addresses();
-        let (mut bytes, mut strides) = (addresses.len(), Vec::new());
+        let mut bytes = addresses.len();
+        let mut strides = Vec::new();
         while let Type::Array(element, length @ 1..) = ty {
             bytes /= length;
             strides.push(bytes);

@@ -101,7 +101,9 @@ impl Scheduler {
     }
 
     fn start_worker(&self) -> io::Result<(Worker, Stop)> {
-        let (watch, work_item, views) = (self.watch, self.work_item, self.views.clone());
+        let watch = self.watch;
+        let work_item = self.work_item;
+        let views = self.views.clone();
         self.stack.start(move |yielder| {
             let views = &*views;
             loop {

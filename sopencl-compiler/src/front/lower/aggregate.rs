@@ -20,7 +20,8 @@ impl Lowerer<'_> {
     }
 
     pub fn array(&mut self, element: &Type, elements: Vec<Object>) -> Flow<Object> {
-        let (ir, ty) = (self.ir, Type::array(element.clone(), elements.len()));
+        let ir = self.ir;
+        let ty = Type::array(element.clone(), elements.len());
         let column = |(leaf, (_, count)): (usize, (&Type, usize))| {
             let mut values = Vec::new();
             for element in &elements {
@@ -100,7 +101,8 @@ impl Lowerer<'_> {
 
     /// A constant from the words that [`Data`](crate::interface::data::Data) gives.
     pub fn constant(&mut self, name: &str, ty: &Type, words: Vec<u64>) -> Flow<Object> {
-        let (ir, mut words) = (self.ir, words.into_iter());
+        let ir = self.ir;
+        let mut words = words.into_iter();
         self.assemble(name, ty, &mut |scalar| ir.constant(words.next().unwrap_or(0), scalar.bits()))
     }
 

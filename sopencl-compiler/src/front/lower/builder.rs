@@ -201,7 +201,8 @@ impl Builder {
         if self.as_constant(ok) == Some(1) {
             return;
         }
-        let (site, message) = (self.site.get(), message.to_string());
+        let site = self.site.get();
+        let message = message.to_string();
         let new = || self.faults.borrow_mut().push(FaultData { kind, site, message: message.clone() });
         let fault = *self.fault_numbers.borrow_mut().entry((site, message.clone())).or_insert_with(new);
         self.push(StmtKind::Check { ok, fault });

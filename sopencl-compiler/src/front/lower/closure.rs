@@ -31,7 +31,8 @@ fn is_borrowed(capture: &Capture, ty: &Type) -> bool {
 
 impl Lowerer<'_> {
     pub fn closure(&mut self, syntax: &'static Closure) -> Flow<Object> {
-        let (mut fields, mut borrows) = (Vec::new(), Vec::new());
+        let mut fields = Vec::new();
+        let mut borrows = Vec::new();
         for capture in syntax.captures {
             let Binding::Bound(place) = self.activation.variables[capture.variable].clone() else {
                 return Err(Halt::Diverged);

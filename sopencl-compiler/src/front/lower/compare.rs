@@ -203,7 +203,8 @@ impl Lowerer<'_> {
     pub fn range_contains(&mut self, range: &Place, inclusive: bool, item: Place, overloads: Overloads) -> Flow<Value> {
         let ir = self.ir;
         range.ty.fields().iter().enumerate().try_fold(ir.bit(true), |all, (position, bound)| {
-            let (bound_place, item) = (ir.field(range, position), item.clone());
+            let bound_place = ir.field(range, position);
+            let item = item.clone();
             self.and_lazily(all, overloads, |this| match bound.name {
                 "start" => this.compare_through(Comparison::Le, bound_place, item, overloads),
                 _ if inclusive => this.compare_through(Comparison::Le, item, bound_place, overloads),
@@ -255,7 +256,9 @@ impl Lowerer<'_> {
     }
 
     fn relate(&mut self, left: Place, right: Place, order: Order) -> Flow<Relation> {
-        let (ir, left, right) = (self.ir, self.peel(left)?, self.peel(right)?);
+        let ir = self.ir;
+        let left = self.peel(left)?;
+        let right = self.peel(right)?;
         if let Some(of_trait) = order.of_trait
             && let Some(answer) = self.call_overload(of_trait.required, &left, &right, order.overloads)?
         {
@@ -266,7 +269,8 @@ impl Lowerer<'_> {
             |this: &mut Self, position| this.relate(ir.field(&left, position), ir.field(&right, position), order);
         match &left.ty {
             Type::Record(record) if record.kind == RecordKind::Option => {
-                let (tags, is_some) = (field(self, 0)?, self.is_some(&left)?);
+                let tags = field(self, 0)?;
+                let is_some = self.is_some(&left)?;
                 self.break_tie(tags, is_some, order, |this| field(this, 1))
             }
             Type::Record(record) => (0..record.fields.len()).try_fold(Relation::tie(ir), |all, position| {
@@ -279,7 +283,8 @@ impl Lowerer<'_> {
 
     /// What `eq`, `cmp` or `partial_cmp` gave.
     fn relation_of(&mut self, answer: Object) -> Flow<Relation> {
-        let (ir, is_option) = (self.ir, answer.as_scalar().is_none());
+        let ir = self.ir;
+        let is_option = answer.as_scalar().is_none();
         let is_ordered = if is_option { self.scalar(answer.field(0))?.value } else { ir.bit(true) };
         let sign = self.scalar(if is_option { answer.field(1) } else { answer })?;
         if sign.scalar == Scalar::Bool {
@@ -313,7 +318,8 @@ impl Lowerer<'_> {
 
     fn relate_elements(&mut self, left: &Place, right: &Place, order: Order) -> Flow<Relation> {
         const STRAIGHT_LINE_ELEMENTS: u64 = 32;
-        let (ir, common) = (self.ir, self.ir.lesser(left.length, right.length));
+        let ir = self.ir;
+        let common = self.ir.lesser(left.length, right.length);
         let lengths = ir.relate(Typed { value: left.length, scalar: Scalar::USIZE }, right.length);
         // `==` compares the lengths first.
         let is_equality = order.of_trait.is_some_and(|of_trait| of_trait.required == "eq");

@@ -128,7 +128,8 @@ impl Lowerer<'_> {
     }
 
     pub fn labelled(&mut self, label: Label, body: impl FnOnce(&mut Self) -> Flow<Object>) -> Flow<Object> {
-        let (number, depth) = (self.jumps.len(), self.ir.depth());
+        let number = self.jumps.len();
+        let depth = self.ir.depth();
         self.jumps.push(JumpTarget { label, join: Join { depth, value: None }, flag: None });
         let outcome = body(self);
         let JumpTarget { mut join, flag, .. } = self.jumps.remove(number);
@@ -142,7 +143,8 @@ impl Lowerer<'_> {
     }
 
     pub fn jump(&mut self, label: Label, value: &'static Expr) -> Flow<Object> {
-        let (ir, object) = (self.ir, self.expr(value)?);
+        let ir = self.ir;
+        let object = self.expr(value)?;
         let own = |&number: &usize| self.jumps[number].label == label;
         let Some(number) = (self.activation.first_jump..self.jumps.len()).rfind(own) else {
             return self.ill_typed("a label");
@@ -158,7 +160,8 @@ impl Lowerer<'_> {
     }
 
     pub fn user_loop(&mut self, repeat: &'static Loop) -> Flow<Object> {
-        let (ir, unroll) = (self.ir, self.unroll(repeat.unroll)?);
+        let ir = self.ir;
+        let unroll = self.unroll(repeat.unroll)?;
         match &repeat.head {
             Head::Forever => {
                 self.repeat(unroll, None, |this, _| this.expr(&repeat.body).map(drop))?;
@@ -212,8 +215,10 @@ impl Lowerer<'_> {
     ) -> Flow<()> {
         let ir = self.ir;
         for _ in 0..MOST_WALKS {
-            let (bytes, depth) = (ir.on_chip_bytes.get(), ir.open(FrameKind::Body));
-            let (scope, last) = (ir.scope(), ir.register("last", ir.bit(false), depth));
+            let bytes = ir.on_chip_bytes.get();
+            let depth = ir.open(FrameKind::Body);
+            let scope = ir.scope();
+            let last = ir.register("last", ir.bit(false), depth);
             if let Err(failed @ Halt::Failed(_)) = body(self, last) {
                 return Err(failed);
             }
@@ -236,7 +241,8 @@ impl Lowerer<'_> {
         let mut body: Block = self.escape_flags().iter().map(|flag| ir.statement(flag.store(ir.bit(false)))).collect();
         let frame = ir.close(ir.depth());
         body.extend(frame.block);
-        let (kind, counters) = (LoopKind::Sequential(unroll), counter.into_iter().collect());
+        let kind = LoopKind::Sequential(unroll);
+        let counters = counter.into_iter().collect();
         ir.push(StmtKind::Loop(ir::Loop { kind, guard: ir.bit(true), counters, carried: Vec::new(), body, stop }));
         ir.escapes(|escapes| escapes.extend(frame.escapes));
         self.guard();

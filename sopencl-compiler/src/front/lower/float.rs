@@ -66,7 +66,8 @@ impl Builder {
 
 impl Lowerer<'_> {
     pub fn float_method(&mut self, name: &str, a: Typed, operands: &[Value]) -> Flow<Object> {
-        let (ir, bits) = (self.ir, a.scalar.bits());
+        let ir = self.ir;
+        let bits = a.scalar.bits();
         if let Some(result) = ir.float_function(name, a.value, operands) {
             return Ok(a.with(result).into());
         }
@@ -85,15 +86,18 @@ impl Lowerer<'_> {
     }
 
     fn whole_power(&mut self, base: Typed, exponent: Value) -> Flow<Object> {
-        let (ir, one) = (self.ir, self.ir.float_like(base.value, 1.0));
+        let ir = self.ir;
+        let one = self.ir.float_like(base.value, 1.0);
         let multiply = |a, b| (if a == one { b } else { ir.op(Operator::FloatMul, &[a, b]) }, ir.bit(false));
         let (power, _) = self.power(base, one, ir.magnitude(exponent), multiply)?;
         Ok(base.with(ir.select(ir.sign(exponent), ir.op(Operator::FloatDiv, &[one, power]), power)).into())
     }
 
     fn euclid(&mut self, name: &str, a: Typed, b: Value) -> Flow<Object> {
-        let (ir, remainder) = (self.ir, self.arithmetic(BinaryOp::Rem, a.into(), a.with(b).into())?);
-        let (remainder, zero) = (self.scalar(remainder)?, ir.like(b, 0));
+        let ir = self.ir;
+        let remainder = self.arithmetic(BinaryOp::Rem, a.into(), a.with(b).into())?;
+        let remainder = self.scalar(remainder)?;
+        let zero = ir.like(b, 0);
         let (plain, correction) = if name == "rem_euclid" {
             (remainder.value, ir.float_abs(b))
         } else {

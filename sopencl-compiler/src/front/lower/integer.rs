@@ -19,7 +19,8 @@ impl Builder {
     }
 
     fn rotate_right(&self, a: Value, distance: Value) -> Value {
-        let (width, distance) = (self.width(a), self.distance(a, distance));
+        let width = self.width(a);
+        let distance = self.distance(a, distance);
         match self.as_constant(distance).map(|distance| distance as u32) {
             Some(0) => a,
             Some(low) => self.concat(self.bits(a, low, width - low), self.resize(a, low)),
@@ -57,7 +58,8 @@ impl Builder {
 
     /// The methods that give the receiver's type, and cannot overflow other than by wrapping.
     fn integer_function(&self, name: &str, a: Typed, operands: &[Value]) -> Option<Value> {
-        let (x, signed) = (a.value, a.signed());
+        let x = a.value;
+        let signed = a.signed();
         let rest_of = |divisor| self.checked_divisor(a, divisor).remainder(self);
         Some(match (name, operands) {
             ("to_le", []) => x,

@@ -111,7 +111,8 @@ impl Lowerer<'_> {
             let in_range = self.ir.and(place.in_range, is_chosen);
             Place { targets: targets.to_vec(), in_range, ..place.clone() }
         };
-        let (chosen, rest) = (only(&place.targets[..1], first.when), only(others, self.ir.not(first.when)));
+        let chosen = only(&place.targets[..1], first.when);
+        let rest = only(others, self.ir.not(first.when));
         self.branch(first.when, |this| action(this, &chosen), |this| this.each_target(&rest, action))
     }
 
@@ -191,7 +192,8 @@ impl Lowerer<'_> {
     }
 
     pub fn copy_elements(&mut self, to: &Place, from: &Place, count: Value) -> Flow<()> {
-        let (ir, straight) = (self.ir, self.is_wired(from));
+        let ir = self.ir;
+        let straight = self.is_wired(from);
         self.for_each_index(to, count, straight, |this, at| this.copy(&ir.element(to, at), &ir.element(from, at)))
     }
 
@@ -203,7 +205,8 @@ impl Lowerer<'_> {
         straight: bool,
         body: impl Fn(&mut Self, Value) -> Flow<()>,
     ) -> Flow<()> {
-        let (ir, words) = (self.ir, sequence.ty.element().map_or(1, Type::words).max(1));
+        let ir = self.ir;
+        let words = sequence.ty.element().map_or(1, Type::words).max(1);
         let is_few = |&count: &u64| count.saturating_mul(words as u64) <= STRAIGHT_LINE_WORDS as u64;
         // A count can be wrong on a path that has already faulted.
         let fits = |&count: &u64| straight && count <= super::MOST_STATEMENTS as u64;
@@ -241,7 +244,8 @@ impl Lowerer<'_> {
     }
 
     fn look_up(&self, place: &Place, words: &Words, width: u32) -> Value {
-        let (ir, index) = (self.ir, place.targets[0].index);
+        let ir = self.ir;
+        let index = place.targets[0].index;
         if let Some(index) = ir.as_constant(index) {
             return *words.values.get(index as usize).unwrap_or(&words.values[0]);
         }

@@ -119,7 +119,8 @@ impl Lowerer<'_> {
 
     /// A function of the standard library, whose first argument is in `receiver`.
     pub fn standard(&mut self, call: &Standard, receiver: Place, arguments: Vec<Object>) -> Flow<Object> {
-        let (name, overloads) = (call.name, &call.overloads[..]);
+        let name = call.name;
+        let overloads = &call.overloads[..];
         let is_float = matches!(receiver.ty.pointee(), Type::Scalar(Scalar::Float { .. }));
         match (name, &arguments[..], &call.result) {
             ("clone", [], _) => return self.clone_of(&receiver),
@@ -161,7 +162,8 @@ impl Lowerer<'_> {
 
     /// The methods that go by the type behind the receiver's references.
     fn inherent(&mut self, name: &str, receiver: Place, arguments: Vec<Object>, overloads: Overloads) -> Flow<Object> {
-        let (is_borrowed, place) = (receiver.ty.indirections() > 0, self.peel(receiver)?);
+        let is_borrowed = receiver.ty.indirections() > 0;
+        let place = self.peel(receiver)?;
         match (&place.ty, place.ty.record_kind(), &arguments[..]) {
             (Type::Scalar(Scalar::Enum(_)), ..) => self.no_hardware(name),
             (Type::Scalar(_), _, [value]) if let Some(op) = name.strip_suffix("_assign").and_then(BinaryOp::named) => {
@@ -186,7 +188,8 @@ impl Lowerer<'_> {
     }
 
     fn numeric(&mut self, name: &str, place: &Place, arguments: Vec<Object>) -> Flow<Object> {
-        let (ir, receiver) = (self.ir, self.read(place)?);
+        let ir = self.ir;
+        let receiver = self.read(place)?;
         let a = self.scalar(receiver)?;
         let mut operands = Vec::new();
         for argument in arguments {
@@ -212,7 +215,8 @@ impl Lowerer<'_> {
     }
 
     fn option_method(&mut self, name: &str, option: &Place, arguments: &[Object]) -> Flow<Object> {
-        let (ir, is_some) = (self.ir, self.is_some(option)?);
+        let ir = self.ir;
+        let is_some = self.is_some(option)?;
         let payload = |this: &mut Self| this.read(&ir.field(option, 1));
         match (name, arguments) {
             ("is_some", []) => Ok(Object::bool(is_some)),

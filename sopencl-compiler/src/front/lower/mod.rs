@@ -83,7 +83,8 @@ pub fn lower(source: &Source) -> Result<Kernel> {
 }
 
 fn lower_here(source: &Source, signature: Signature) -> Result<Kernel> {
-    let (ir, kernel) = (Builder::new(signature.site), Instance::new((source.function)()));
+    let ir = Builder::new(signature.site);
+    let kernel = Instance::new((source.function)());
     let mut lowerer = Lowerer {
         ir: &ir,
         elementary: source.elementary,

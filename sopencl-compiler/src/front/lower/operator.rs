@@ -49,7 +49,8 @@ impl Lowerer<'_> {
 
     /// `name` is `neg` or `not`.
     pub fn unary(&mut self, name: &'static str, operand: &'static Expr, slot: Option<SlotId>) -> Flow<Object> {
-        let (ir, operand) = (self.ir, self.expr(operand)?);
+        let ir = self.ir;
+        let operand = self.expr(operand)?;
         if let Some(method) = self.overload(slot, name)? {
             return self.inline(method, vec![operand]);
         }
@@ -85,10 +86,12 @@ impl Lowerer<'_> {
     ) -> Flow<()> {
         // For primitives Rust evaluates the right side first. Anything else is a call, even in generic code.
         if slot.is_none_or(|slot| self.is_primitive(slot)) {
-            let (right, place) = (self.expr(value)?, self.place(target, Use::Write)?);
+            let right = self.expr(value)?;
+            let place = self.place(target, Use::Write)?;
             return self.update_place(op, &place, right);
         }
-        let (place, right) = (self.place(target, Use::Write)?, self.expr(value)?);
+        let place = self.place(target, Use::Write)?;
+        let right = self.expr(value)?;
         match self.overload(slot, op.assigning_method())? {
             Some(method) => self.inline(method, vec![Object::reference(place), right]).map(drop),
             None => self.update_place(op, &place, right),
@@ -102,7 +105,9 @@ impl Lowerer<'_> {
     }
 
     pub fn arithmetic(&mut self, op: BinaryOp, left: Object, right: Object) -> Flow<Object> {
-        let (ir, a, b) = (self.ir, self.primitive(left, op.method())?, self.primitive(right, op.method())?);
+        let ir = self.ir;
+        let a = self.primitive(left, op.method())?;
+        let b = self.primitive(right, op.method())?;
         let result = match (op, a.scalar) {
             (BinaryOp::Add, Scalar::Float { .. }) => ir.op(Operator::FloatAdd, &[a.value, b.value]),
             (BinaryOp::Sub, Scalar::Float { .. }) => ir.op(Operator::FloatSub, &[a.value, b.value]),

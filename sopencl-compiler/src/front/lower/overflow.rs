@@ -32,7 +32,8 @@ impl Builder {
     }
 
     fn product(&self, a: Typed, b: Value) -> Outcome {
-        let (width, signed) = (self.width(b), a.signed());
+        let width = self.width(b);
+        let signed = a.signed();
         let below = if signed { self.xor(self.sign(a.value), self.sign(b)) } else { self.bit(false) };
         if width < 64 {
             let exact = self.apply(if signed { Operator::MulSigned } else { Operator::Mul }, &[a.value, b], 2 * width);
@@ -68,7 +69,8 @@ impl Builder {
 impl Lowerer<'_> {
     /// The method `{policy}_{operation}`.
     pub fn overflowing(&mut self, policy: &str, operation: &str, a: Typed, operands: &[Value]) -> Flow<Object> {
-        let (ir, x) = (self.ir, a.value);
+        let ir = self.ir;
+        let x = a.value;
         match (policy, operation, operands) {
             ("wrapping", "add", &[b]) => return Ok(a.with(ir.add(x, b)).into()),
             ("wrapping", "sub", &[b]) => return Ok(a.with(ir.sub(x, b)).into()),
@@ -88,7 +90,9 @@ impl Lowerer<'_> {
     }
 
     fn outcome(&mut self, policy: &str, operation: &str, a: Typed, operands: &[Value]) -> Flow<Option<Outcome>> {
-        let (ir, x, signed) = (self.ir, a.value, a.signed());
+        let ir = self.ir;
+        let x = a.value;
+        let signed = a.signed();
         let above = |wrapped, overflowed| Outcome { wrapped, overflowed, below: ir.bit(false) };
         Ok(Some(match (operation, operands) {
             ("add" | "sub", &[b]) => ir.sum(a, b, signed, operation == "sub"),
@@ -144,7 +148,8 @@ impl Lowerer<'_> {
     ) -> Flow<(Value, Value)> {
         let ir = self.ir;
         let step = |[product, square, exponent, overflowed]: [Value; 4]| {
-            let (odd, rest) = (ir.bits(exponent, 0, 1), ir.op(Operator::ShiftRight, &[exponent, ir.bit(true)]));
+            let odd = ir.bits(exponent, 0, 1);
+            let rest = ir.op(Operator::ShiftRight, &[exponent, ir.bit(true)]);
             let ((grown, grown_over), (squared, squared_over)) = (multiply(product, square), multiply(square, square));
             let over = ir.or(ir.and(odd, grown_over), ir.and(ir.is_nonzero(rest), squared_over));
             [ir.select(odd, grown, product), squared, rest, ir.or(overflowed, over)]

@@ -244,7 +244,8 @@ impl Lowerer<'_> {
         place: &Place,
         matching: Matching,
     ) -> Flow<Value> {
-        let (ir, named) = (self.ir, before.len() + after.len());
+        let ir = self.ir;
+        let named = before.len() + after.len();
         let fits = if rest.is_some() {
             ir.at_most(ir.usize(named), place.length, false)
         } else {

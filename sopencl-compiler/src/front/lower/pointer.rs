@@ -49,7 +49,8 @@ impl Lowerer<'_> {
     }
 
     pub fn load_pointer(&mut self, pointer: usize, ty: &Type) -> Place {
-        let (ir, nowhere) = (self.ir, self.nowhere(ty));
+        let ir = self.ir;
+        let nowhere = self.nowhere(ty);
         let pointer = &mut self.pointers[pointer];
         pointer.readers = ir.loops_inside(pointer.depth);
         // The borrow checker has shown that it no longer leads to what has gone out of scope.
@@ -73,7 +74,8 @@ impl Lowerer<'_> {
 
     pub fn store_pointer(&mut self, pointer: usize, place: &Place) {
         let ir = self.ir;
-        let (mut choice, mut index) = (ir.constant(0, 16), ir.usize(0));
+        let mut choice = ir.constant(0, 16);
+        let mut index = ir.usize(0);
         for (position, target) in place.targets.iter().rev().enumerate() {
             let number = ir.constant(self.candidate(pointer, target, &place.name) as u64, 16);
             let when = if position == 0 { ir.bit(true) } else { target.when };
@@ -88,8 +90,10 @@ impl Lowerer<'_> {
 
     /// The target's number in the pointer's list.
     fn candidate(&mut self, pointer: usize, target: &Target, name: &Rc<str>) -> usize {
-        let (ir, pointer) = (self.ir, &mut self.pointers[pointer]);
-        let (mut region, index_bits) = (target.region.clone(), ir.width(target.index));
+        let ir = self.ir;
+        let pointer = &mut self.pointers[pointer];
+        let mut region = target.region.clone();
+        let index_bits = ir.width(target.index);
         if let Region::Chip { whole, .. } = &mut region {
             *whole = false;
         }

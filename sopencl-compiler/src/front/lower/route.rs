@@ -62,7 +62,8 @@ impl Lowerer<'_> {
                 this.step(record, Step::Field(position))
             }),
             Kind::Index(base, index, slot) => self.at(expr, |this| {
-                let (base, index) = (this.peeled_route(base, purpose)?, this.expr(index)?);
+                let base = this.peeled_route(base, purpose)?;
+                let index = this.expr(index)?;
                 match slot.filter(|_| base.end.ty.element().is_none() || index.ty.is_user_defined()) {
                     Some(slot) => this.user_index(base.end, index, slot, purpose).map(Route::from),
                     // A range goes through `Index`, which has borrowed the base by now.
@@ -103,7 +104,8 @@ impl Lowerer<'_> {
     }
 
     fn temporary(&mut self, expr: &'static Expr, purpose: Use) -> Flow<Place> {
-        let (name, object) = (if let Kind::Constant(_, name) = expr.1 { name } else { "array" }, self.expr(expr)?);
+        let name = if let Kind::Constant(_, name) = expr.1 { name } else { "array" };
+        let object = self.expr(expr)?;
         let stays = purpose == Use::Read || purpose == Use::Borrow && self.is_constant(&object);
         if stays || matches!(object.ty, Type::Opaque | Type::Reference { .. }) {
             return Ok(self.hold(name, object));
@@ -139,7 +141,8 @@ impl Lowerer<'_> {
             return Ok((ir.element_if(sequence, position.value, ok), ok));
         };
         let bound = |name| index.ty.position(name).and_then(|at| index.field(at).as_scalar()).map(|bound| bound.value);
-        let (start, last) = (bound("start").unwrap_or(ir.usize(0)), bound("end").unwrap_or(sequence.length));
+        let start = bound("start").unwrap_or(ir.usize(0));
+        let last = bound("end").unwrap_or(sequence.length);
         let (end, has_last) =
             if inclusive { (ir.increment(last), ir.has_element(sequence, last)) } else { (last, ir.bit(true)) };
         let ok = ir.and(has_last, ir.has_span(sequence, start, end));

@@ -56,7 +56,8 @@ impl Builder {
 
     /// How many `char`s come before this one.
     fn char_rank(&self, character: Value) -> Value {
-        let (character, gap) = (self.resize(character, 64), self.constant(SURROGATES.end - SURROGATES.start, 64));
+        let character = self.resize(character, 64);
+        let gap = self.constant(SURROGATES.end - SURROGATES.start, 64);
         self.select(self.less(character, self.like(gap, SURROGATES.end), false), character, self.sub(character, gap))
     }
 
@@ -98,7 +99,8 @@ impl Count {
     }
 
     fn skip(self, skipped: Value, ir: &Builder) -> Self {
-        let (left, is_any) = (ir.sub(self.saturated, ir.lesser(self.saturated, skipped)), ir.is_nonzero(skipped));
+        let left = ir.sub(self.saturated, ir.lesser(self.saturated, skipped));
+        let is_any = ir.is_nonzero(skipped);
         let saturated = ir.add(left, ir.resize(ir.and(self.is_one_short, is_any), 64));
         Self { saturated, is_one_short: ir.and(self.is_one_short, ir.not(is_any)) }
     }
@@ -216,7 +218,8 @@ impl Sequence {
 
 impl Walk<'_> {
     pub fn item(&self, lowerer: &mut Lowerer) -> Flow<Object> {
-        let (ir, index) = (lowerer.ir, self.counter.index);
+        let ir = lowerer.ir;
+        let index = self.counter.index;
         match (self.sequence, self.scale) {
             (Sequence::Range { start, .. }, None) => Ok(start.with(ir.resize(index, start.scalar.bits())).into()),
             (sequence, scale) => sequence.item(lowerer, scale.map_or(index, |scale| ir.mul(index, scale))),
@@ -249,7 +252,8 @@ impl Lowerer<'_> {
 
     /// The method `name` of an iterator.
     pub fn adapt(&mut self, name: &str, receiver: Object, arguments: Vec<Object>) -> Flow<Object> {
-        let (ir, inner) = (self.ir, self.sequence(receiver)?);
+        let ir = self.ir;
+        let inner = self.sequence(receiver)?;
         let mut arguments = arguments.into_iter();
         let sequence = match (name, arguments.next()) {
             ("iter" | "iter_mut" | "into_iter", None) => return Ok(iterator(inner)),

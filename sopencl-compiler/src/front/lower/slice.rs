@@ -15,7 +15,8 @@ impl Lowerer<'_> {
         arguments: Vec<Object>,
         overloads: Overloads,
     ) -> Flow<Object> {
-        let (ir, length) = (self.ir, slice.length);
+        let ir = self.ir;
+        let length = slice.length;
         let mut get =
             |index: Object| self.part(&slice, index).map(|(part, ok)| Object::option(ok, Object::reference(part)));
         match (name, &arguments[..]) {
@@ -43,7 +44,8 @@ impl Lowerer<'_> {
     }
 
     fn contains(&mut self, slice: &Place, item: &Object, overloads: Overloads) -> Flow<Object> {
-        let (ir, item) = (self.ir, self.hold("item", item.clone()));
+        let ir = self.ir;
+        let item = self.hold("item", item.clone());
         let found = ir.register("found", ir.bit(false), ir.depth());
         self.for_each_index(slice, slice.length, false, |this, at| {
             let before = ir.get(found);
@@ -57,7 +59,8 @@ impl Lowerer<'_> {
     }
 
     fn slice_update(&mut self, name: &str, slice: &Place, arguments: &[Object]) -> Flow<()> {
-        let (ir, length) = (self.ir, slice.length);
+        let ir = self.ir;
+        let length = slice.length;
         match (name, arguments) {
             ("fill", [value]) => {
                 self.check_clone(&value.ty)?;

@@ -36,7 +36,8 @@ impl Derivable {
     /// Why `ty` cannot be used with this trait.
     pub fn advice(self, ty: &Type) -> Refusal {
         let Some((path, declaration)) = ty.declaration() else { return "text has no hardware: use bytes".into() };
-        let (name, site) = (short_name(path), declaration.site);
+        let name = short_name(path);
+        let site = declaration.site;
         format!(
             "`{}` of `{name}` has no hardware: put `#[device]` above the `#[derive]` of `{name}` at {site}, or on its \
              `impl {}`",

@@ -65,7 +65,8 @@ pub fn no_hardware(name: &str) -> Refusal {
 
 /// FNV-1a, by which generated code knows a name.
 pub const fn hash(name: &str) -> u64 {
-    let (mut hash, mut rest) = (0xcbf2_9ce4_8422_2325_u64, name.as_bytes());
+    let mut hash = 0xcbf2_9ce4_8422_2325_u64;
+    let mut rest = name.as_bytes();
     while let [byte, others @ ..] = rest {
         (hash, rest) = ((hash ^ *byte as u64).wrapping_mul(0x100_0000_01b3), others);
     }
@@ -73,7 +74,8 @@ pub const fn hash(name: &str) -> u64 {
 }
 
 fn is_item<F>(item: Item, function: F) -> bool {
-    let (own, other) = (Path::parse((item.path)()), Path::parse(std::any::type_name_of_val(&function)));
+    let own = Path::parse((item.path)());
+    let other = Path::parse(std::any::type_name_of_val(&function));
     own == other
 }
 
@@ -173,7 +175,8 @@ fn standard_method(name: &'static str, owner: &str, probe: Probe) -> Result<Targ
 
 /// Whether `clone`, `into` or an operator's method goes straight to a `#[device] impl`.
 fn has_device_impl(name: &str, owner: &str, probe: Probe) -> bool {
-    let (argument, target) = (probe.param_names().get(1).copied().unwrap_or(""), (probe.result_name)());
+    let argument = probe.param_names().get(1).copied().unwrap_or("");
+    let target = (probe.result_name)();
     match name {
         "clone" => registry::has_standard(owner, "Clone", "", name),
         "into" => {

@@ -90,7 +90,8 @@ fn split_last(text: &str) -> (&str, &str) {
 
 /// Splits at each `separator` outside of brackets.
 fn split<'t>(text: &'t str, separator: &str) -> Vec<&'t str> {
-    let (mut parts, mut start) = (Vec::new(), 0);
+    let mut parts = Vec::new();
+    let mut start = 0;
     for (at, _) in outside_brackets(text) {
         if at >= start && text[at..].starts_with(separator) {
             parts.push(&text[start..at]);
