@@ -109,6 +109,45 @@ impl Fixed<6> {
     }
 }
 
+impl Fixed<5> {
+    #[track_caller]
+    fn max(self, other: Self) -> Self {
+        Self(Ord::max(self, other).0 ^ 9)
+    }
+
+    #[track_caller]
+    fn lt(&self, other: &Self) -> bool {
+        !PartialOrd::lt(self, other)
+    }
+}
+
+/// The trait stays in here, since it would make every other `into` ambiguous.
+mod bounded {
+    use super::Mine;
+    use sopencl::prelude::*;
+
+    pub trait Scrambled {
+        fn into(self) -> Self;
+    }
+
+    impl Scrambled for u32 {
+        fn into(self) -> u32 {
+            self ^ 77
+        }
+    }
+
+    impl Scrambled for Mine {
+        fn into(self) -> Mine {
+            Mine(0)
+        }
+    }
+
+    #[device]
+    pub fn scramble<T: Scrambled>(it: T) -> T {
+        it.into()
+    }
+}
+
 trait Special {}
 
 impl Special for [u32; 1] {}
@@ -192,6 +231,8 @@ refusals! {
 
     fn of_one_constant(x) = Fixed::<7>(x).max(Fixed::<7>(1)).0 => ["`max`"];
     fn one_that_passes_its_caller_on(x) = Fixed::<6>(x).max(Fixed::<6>(1)).0 => ["`max`"];
+    fn one_that_wraps_the_method_it_hides(x) = Fixed::<5>(x).max(Fixed::<5>(1)).0 => ["`max`"];
+    fn one_that_wraps_a_comparison(x) = u32::from(Fixed::<5>(x).lt(&Fixed::<5>(1))) => ["`lt`"];
     fn of_mixed_arguments(x) = { let it = Mixed { first: 1_u8, second: x }; it.max(it).second } => ["`max`"];
     fn under_a_bound(x) = { let it = Mixed { first: [x], second: [x] }; it.max(it).first[0] } => ["`max`"];
     fn of_a_reference(x) = { let it = &Derived((x as u8, 1_u8)); it.max(it).0.0.into() } => ["`max`"];
@@ -289,4 +330,17 @@ fn the_methods_that_device_writes_mean_what_the_standard_ones_do() {
         assert_eq!(Derived(a.clone()).clone().cmp(&Derived(b.clone())), a.cmp(b));
     }
     assert!(Level::Low < Level::High);
+}
+
+#[kernel]
+fn through_a_bound<T: bounded::Scrambled>(x: &mut [T]) {
+    x[0] = bounded::scramble(x[0]);
+}
+
+#[test]
+fn a_bound_with_an_into_of_its_own_is_refused() {
+    let config = Config::default();
+    for error in [through_a_bound::<u32>::compile(&config).err(), through_a_bound::<Mine>::compile(&config).err()] {
+        assert!(error.is_some_and(|error| error.to_string().contains("`Into::into(a)`")));
+    }
 }

@@ -12,7 +12,7 @@ pub use crate::Site;
 pub use inventory::submit;
 pub use lower::lower;
 pub use resolve::ask::{ConstMethod, Indexed, Name};
-pub use resolve::namesakes::{Checked, Namesakes, NoNamesake, is_inherent};
+pub use resolve::namesakes::{Checked, Namesakes, NoNamesake, Rivals, is_inherent};
 pub use resolve::probe::{calling, is_probing, report, report_standard, sample, untracked};
 pub use resolve::registry::{DeviceMethod, MethodKind};
 pub use resolve::standard::class;

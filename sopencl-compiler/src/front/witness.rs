@@ -4,6 +4,7 @@
 //! zero-sized value that was declared outside. Once rustc has inferred the witness's type, a [`Slot`] is made from it.
 //! Where a type is not enough, the witness has the type of a closure that captures nothing, which the slot can call.
 
+use super::Rivals;
 use super::resolve::ask::Ask;
 use super::resolve::lookup::{Found, Lookups};
 use super::resolve::probe::Probe;
@@ -103,7 +104,7 @@ pub enum Slot {
     Method {
         found: Found,
         probe: Option<Probe>,
-        is_declared: bool,
+        rivals: Rivals,
     },
     Operator {
         probe: Probe,
@@ -185,8 +186,8 @@ impl<F: Fn(A) -> R + Copy, A, R> Witness<(F, A, R)> {
 }
 
 impl<L: Lookups, Base> Witness<(L, Base)> {
-    pub fn method_slot(self, probe: Option<Probe>, is_declared: bool) -> Slot {
-        Slot::Method { found: L::FOUND, probe, is_declared }
+    pub fn method_slot(self, probe: Option<Probe>, rivals: Rivals) -> Slot {
+        Slot::Method { found: L::FOUND, probe, rivals }
     }
 }
 

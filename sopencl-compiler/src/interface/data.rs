@@ -68,6 +68,14 @@ pub trait Primitive: Data {}
 /// A struct or an enum of the user's.
 pub trait Declared {}
 
+/// A type of the language or the standard library. In generic code, a type parameter is neither this nor [`Declared`].
+pub trait BuiltIn {}
+
+impl<T: Primitive> BuiltIn for T {}
+impl<T, const N: usize> BuiltIn for [T; N] {}
+impl<T> BuiltIn for [T] {}
+impl<T> BuiltIn for Option<T> {}
+
 /// `T`'s description.
 pub fn describe<T: Data>() -> Type {
     T::device_type()
@@ -188,6 +196,8 @@ macro_rules! tuples {
     (@one $($field:ident)*) => {
         #[diagnostic::do_not_recommend]
         impl<$($field: DeviceCopy),*> DeviceCopy for ($($field,)*) {}
+
+        impl<$($field),*> BuiltIn for ($($field,)*) {}
 
         #[diagnostic::do_not_recommend]
         #[allow(non_snake_case, unused_variables, clippy::unused_unit)]

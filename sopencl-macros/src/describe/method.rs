@@ -53,7 +53,13 @@ impl Walker {
             at,
         };
         let (found, probe) = (self.witnesses.witness(at), self.witnesses.witness(at));
-        let slot = quote_spanned!(at=> #found.method_slot(#probe.ask().probe(), #found.ask().is_declared()));
+        let conversion = match &*name {
+            "into" => quote_spanned!(at=> #found.ask().is_built_in(), #probe.ask().converts_by_from()),
+            _ => quote!(false, false),
+        };
+        let front = front();
+        let rivals = quote_spanned!(at=> #front::Rivals::of(#found.ask().is_declared(), #conversion));
+        let slot = quote_spanned!(at=> #found.method_slot(#probe.ask().probe(), #rivals));
         let slot = self.witnesses.add_slot(slot);
         let variant = if printable.is_some() { "Unbuilt" } else { "Method" };
         let variant = format_ident!("{variant}");

@@ -154,7 +154,7 @@ impl Lowerer<'_> {
         let target = || match self.slot(slot) {
             Slot::Function { item, describe, probe } => resolve::function(item, describe(), probe),
             Slot::Associated { item, probe, const_method } => resolve::associated(item, probe, const_method),
-            Slot::Method { found, probe, is_declared } => resolve::method(name, found, probe, is_declared, module),
+            Slot::Method { found, probe, rivals } => resolve::method(name, found, probe, rivals, module),
             Slot::Operator { probe, .. } | Slot::Index(probe) => resolve::operator(name, probe),
             Slot::Type(_) | Slot::Constant(_) | Slot::Empty => Err(resolve::no_hardware(name)),
         };

@@ -5,7 +5,7 @@
 
 use super::probe::{Probe, calling};
 use crate::front::witness::{Function, Slot};
-use crate::interface::data::{Data, Declared, Primitive, Target};
+use crate::interface::data::{BuiltIn, Data, Declared, Primitive, Target};
 use std::marker::PhantomData;
 use std::ops::{Deref, Index, IndexMut};
 
@@ -65,6 +65,15 @@ question! {
 question! {
     /// Whether a receiver is a struct or an enum, and not a type parameter that stands for one.
     is_declared -> bool { [Found, B: Declared] (Found, &B) => true, _ => false }
+}
+
+question! {
+    is_built_in -> bool { [Found, B: ?Sized + BuiltIn] (Found, &B) => true, _ => false }
+}
+
+question! {
+    /// Whether `x.into()` can reach `Into` by way of `From`, and so with no bound that names `Into`.
+    converts_by_from -> bool { [F, T, R: From<T>] (F, (&mut T,), R) => true, _ => false }
 }
 
 question! {

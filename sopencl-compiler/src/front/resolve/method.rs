@@ -2,20 +2,24 @@
 
 use super::comparison::{self, Derivable};
 use super::lookup::{Found, Own};
-use super::namesakes::{Hidden, is_hidden};
+use super::namesakes::{Hidden, Rivals, is_hidden};
 use super::probe::Probe;
 use super::timeout::with_timeout;
 use super::{Refusal, StandardCall, Target, has_device_impl, hash, probed, registry, standard_method};
 
-/// `x.name(..)` in the module `caller`. `is_declared` says that `x` is a struct or an enum, not a type parameter.
+/// `x.name(..)` in the module `caller`.
 pub fn method(
     name: &'static str,
     found: Found,
     probe: Option<Probe>,
-    is_declared: bool,
+    rivals: Rivals,
     caller: &str,
 ) -> Result<Target, Refusal> {
-    let hidden = if is_declared { is_hidden((found.base)(), name, caller) } else { Hidden::No };
+    let hidden = match rivals {
+        Rivals::None => Hidden::No,
+        Rivals::Inherent => is_hidden((found.base)(), name, caller),
+        Rivals::OfBounds => Hidden::Unknown,
+    };
     let is_of_device_trait = matches!(found.own, Some(Own::OfTrait(_)));
     match (found.own, probe) {
         // The standard method comes first, and no namesake can stand beside the user's own.

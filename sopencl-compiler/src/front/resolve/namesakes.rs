@@ -14,6 +14,27 @@ use super::registry;
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
+/// What could come before a trait's method at one call, unseen by the lookups.
+#[derive(Clone, Copy)]
+pub enum Rivals {
+    None,
+    /// The receiver is a struct or an enum, which may have an inherent method.
+    Inherent,
+    /// It is a type parameter, and the call is `into`. A method of any of its bounds beats the blanket `Into`.
+    OfBounds,
+}
+
+impl Rivals {
+    /// From rustc's answers about the receiver's type, as the generic code sees it.
+    pub fn of(is_declared: bool, is_built_in: bool, is_blanket_into: bool) -> Self {
+        match is_declared {
+            true => Self::Inherent,
+            false if is_blanket_into && !is_built_in => Self::OfBounds,
+            false => Self::None,
+        }
+    }
+}
+
 /// The checks of one type, for some methods of its traits.
 pub struct Namesakes {
     /// A child of the module that the checks were made for.

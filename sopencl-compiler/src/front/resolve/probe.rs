@@ -24,6 +24,20 @@ struct Report {
     caller: Line,
 }
 
+/// What one probe gave.
+struct Heard {
+    reports: Vec<Report>,
+    /// None after a panic, which may also have kept hooks from reporting.
+    result: Option<Vec<u64>>,
+}
+
+impl Heard {
+    /// The first hook, if the probed call was its caller.
+    fn entered(self) -> Option<Report> {
+        self.reports.into_iter().next().filter(|report| CALL.take() == Some(report.caller))
+    }
+}
+
 thread_local! {
     static PROBING: Cell<bool> = const { Cell::new(false) };
     static CALL: Cell<Option<Line>> = const { Cell::new(None) };
@@ -38,13 +52,22 @@ pub struct Probe {
     pub result: fn() -> Type,
     param_names: fn() -> &'static str,
     pub result_name: fn() -> &'static str,
+    /// What a hook returns.
+    sample_result: fn() -> Vec<u64>,
     call: fn(Words) -> Vec<u64>,
 }
 
 impl Probe {
     pub(in crate::front) fn new<A: Data, R: Data>(call: fn(Words) -> Vec<u64>) -> Self {
         let (param_names, result_name) = (std::any::type_name::<A>, std::any::type_name::<R>);
-        Self { params: A::device_type, result: R::device_type, param_names, result_name, call }
+        Self {
+            params: A::device_type,
+            result: R::device_type,
+            param_names,
+            result_name,
+            sample_result: || to_words(&sample_result::<R>()),
+            call,
+        }
     }
 
     pub(in crate::front) fn of<F: Fn(A) -> R + Copy, A: Data, R: Data>() -> Self {
@@ -61,23 +84,35 @@ impl Probe {
         self.entered()?.function
     }
 
-    /// The same, if it has this name. A method with `#[track_caller]` passes its caller on to whatever it calls.
+    /// The same, for a trait's method that a namesake may hide.
     pub(super) fn callee_named(self, name: &str) -> Option<Function> {
-        self.entered().filter(|report| report.name == name)?.function
+        self.entered_directly(name)?.function
     }
 
     /// Whether the call itself enters a method of this name with a hook of either kind.
     pub(super) fn enters_hook(self, name: &str) -> bool {
-        self.entered().is_some_and(|report| report.name == name)
+        self.entered_directly(name).is_some()
     }
 
     fn entered(self) -> Option<Report> {
-        self.listen().into_iter().next().filter(|report| CALL.take() == Some(report.caller))
+        self.listen().entered()
+    }
+
+    /// A namesake with `#[track_caller]`, or from the kernel's own `macro_rules!`, passes the caller's line on to what it
+    /// calls. So the hook must also have the name of the call, and the call must give just what that hook's method does.
+    fn entered_directly(self, name: &str) -> Option<Report> {
+        let heard = self.listen();
+        let result = heard.result.clone()?;
+        let report = heard.entered().filter(|report| report.name == name)?;
+        // The sample arguments are equal, so a standard method gives a sample too, unless it is a strict comparison.
+        let is_strict = report.function.is_none() && matches!(name, "lt" | "gt" | "ne");
+        let expected = if is_strict { vec![0] } else { (self.sample_result)() };
+        (result == expected).then_some(report)
     }
 
     /// Each `#[device]` method that the standard library's code calls on the way.
     pub(super) fn callees(self) -> impl Iterator<Item = Function> {
-        self.listen().into_iter().filter_map(|report| report.function)
+        self.listen().reports.into_iter().filter_map(|report| report.function)
     }
 
     /// What a call without arguments gives.
@@ -85,12 +120,11 @@ impl Probe {
         ((self.result)(), (self.call)(&mut std::iter::empty()))
     }
 
-    fn listen(self) -> Vec<Report> {
+    fn listen(self) -> Heard {
         PROBING.set(true);
-        // A panic only means that fewer hooks report.
-        let _ = catch_unwind(|| (self.call)(&mut sample_words(&(self.params)()).into_iter()));
+        let result = catch_unwind(|| (self.call)(&mut sample_words(&(self.params)()).into_iter())).ok();
         PROBING.set(false);
-        REPORTED.take()
+        Heard { reports: REPORTED.take(), result }
     }
 }
 
@@ -134,6 +168,10 @@ pub fn is_probing() -> bool {
 pub fn report<R: Data>(describe: fn() -> Function) -> R {
     let function = describe();
     record(function.syntax.name, Some(function));
+    sample_result()
+}
+
+fn sample_result<R: Data>() -> R {
     R::take_words(&mut sample_words(&R::device_type()).into_iter())
 }
 
