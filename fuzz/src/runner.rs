@@ -12,7 +12,7 @@ use std::time::{Duration, Instant};
 use std::{env, io, thread};
 
 /// A case that takes longer has hung.
-const PATIENCE: Duration = Duration::from_secs(300);
+const TIMEOUT: Duration = Duration::from_secs(300);
 
 #[derive(Clone, Debug)]
 pub struct Failure {
@@ -105,7 +105,7 @@ fn run_case(folder: &Path, index: usize) -> io::Result<Option<Failure>> {
     let status = loop {
         match child.try_wait()? {
             Some(status) => break status,
-            None if start.elapsed() > PATIENCE => child.kill()?,
+            None if start.elapsed() > TIMEOUT => child.kill()?,
             None => thread::sleep(Duration::from_millis(5)),
         }
     };

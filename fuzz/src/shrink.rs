@@ -35,12 +35,12 @@ pub fn shrink(mut case: Code, mut still_fail: impl FnMut(&[Code]) -> io::Result<
             refused.clear();
             continue;
         }
-        let verdicts = still_fail(&candidates)?;
+        let outcomes = still_fail(&candidates)?;
         promising.clear();
-        for (edits, &fails) in tried.into_iter().zip(&verdicts) {
+        for (edits, &fails) in tried.into_iter().zip(&outcomes) {
             if fails { promising.extend(edits) } else { refused.extend(edits) }
         }
-        let failing = candidates.into_iter().zip(verdicts).filter_map(|(candidate, fails)| fails.then_some(candidate));
+        let failing = candidates.into_iter().zip(outcomes).filter_map(|(candidate, fails)| fails.then_some(candidate));
         if let Some(smallest) = failing.min_by_key(size) {
             (case, has_shrunk) = (smallest, true);
         }

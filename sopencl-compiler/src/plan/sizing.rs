@@ -175,8 +175,8 @@ impl Sizer<'_> {
                         None => self.plan.datapaths[&queue.from].sends[&number] + Fifo::LATENCY,
                         Some(NodeKind::Buffer(port)) => match (self.services[&port.memory], port.action) {
                             (Service::Ordered { .. }, _) => latencies.ordering_point,
-                            (_, Action::Read) => latencies.load,
-                            _ => latencies.store,
+                            (Service::Streamed | Service::Cached { .. }, Action::Read) => latencies.load,
+                            (Service::Streamed | Service::Cached { .. }, _) => latencies.store,
                         },
                         Some(&NodeKind::Loop(inner)) => of_loop(&self.inner[inner]) + Fifo::LATENCY + 1,
                         Some(_) => Fifo::LATENCY,

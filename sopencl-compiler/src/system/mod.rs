@@ -6,7 +6,7 @@
 //!                                               streaming units ⇄ AXI4, or a card's banks and link
 //! ```
 //!
-//! The kinds of system differ only in what lies behind the streaming units. Each implements [`Kind`].
+//! The kinds of system differ only in what lies behind the streaming units. Each implements the trait `Kind`.
 
 pub mod accelerator;
 mod axi;

@@ -8,14 +8,14 @@ use crate::sim::Run;
 use sopencl_compiler::Result;
 
 impl<K: Kernel> Testbench<'_, K> {
-    /// As [`simulate`](Self::simulate), on `board`, with a [`Resident`] buffer in the place of any slice.
+    /// As [`simulate`](Self::simulate), on `board`, with a [`Resident`](crate::Resident) buffer in the place of any slice.
     ///
     /// After an error the resident buffers are as they were, too.
     pub fn simulate_on<'a>(&self, board: &Board, range: NdRange, args: impl Arguments<K::Args<'a>>) -> Result<Run> {
         board.launch::<K>(&self.design.hardware, &self.settings, range, args, false)
     }
 
-    /// As [`verify`](Self::verify), on `board`, with a [`Resident`] buffer in the place of any slice.
+    /// As [`verify`](Self::verify), on `board`, with a [`Resident`](crate::Resident) buffer in the place of any slice.
     pub fn verify_on<'a>(&self, board: &Board, range: NdRange, args: impl Arguments<K::Args<'a>>) -> Result<Run> {
         board.launch::<K>(&self.design.hardware, &self.settings, range, args, true)
     }

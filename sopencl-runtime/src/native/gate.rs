@@ -9,17 +9,17 @@ use sopencl_compiler::interface::data::{DeviceCopy, Target};
 use std::marker::PhantomData;
 use std::ops::Deref;
 
-pub struct Gate<Verdict>(PhantomData<Verdict>);
+pub struct Gate<Outcome>(PhantomData<Outcome>);
 
-impl<Verdict> Gate<Verdict> {
+impl<Outcome> Gate<Outcome> {
     /// Never calls `check`.
     #[inline(always)]
-    pub fn of(_check: impl FnOnce() -> Verdict) -> Self {
+    pub fn of(_check: impl FnOnce() -> Outcome) -> Self {
         Self(PhantomData)
     }
 }
 
-impl<Verdict: Send> Gate<Verdict> {
+impl<Outcome: Send> Gate<Outcome> {
     pub fn pass<T, Unknown>(&self, _: T) -> Unknown {
         unreachable!("only code with an error gets here")
     }
@@ -34,7 +34,7 @@ impl Open {
     }
 }
 
-impl<Verdict> Deref for Gate<Verdict> {
+impl<Outcome> Deref for Gate<Outcome> {
     type Target = Open;
 
     #[inline(always)]

@@ -12,7 +12,7 @@ const LONGEST_SILENCE: u64 = 50_000;
 pub struct Watchdog<'a> {
     accelerator: &'a Accelerator,
     limit: u64,
-    patience: u64,
+    timeout: u64,
     /// The latest progress, and the cycle at which it was first seen.
     progress: u64,
     since: u64,
@@ -20,8 +20,8 @@ pub struct Watchdog<'a> {
 
 impl<'a> Watchdog<'a> {
     pub fn new(accelerator: &'a Accelerator, settings: &Settings<'_>) -> Self {
-        let patience = LONGEST_SILENCE + u64::from(settings.memory.read_latency);
-        Self { accelerator, limit: settings.cycle_limit(), patience, progress: 0, since: 0 }
+        let timeout = LONGEST_SILENCE + u64::from(settings.memory.read_latency);
+        Self { accelerator, limit: settings.cycle_limit(), timeout, progress: 0, since: 0 }
     }
 
     /// The iterations that all loops have started.
@@ -34,7 +34,7 @@ impl<'a> Watchdog<'a> {
         if progress != self.progress {
             (self.progress, self.since) = (progress, cycles);
         }
-        let (problem, advice) = if cycles - self.since > self.patience {
+        let (problem, advice) = if cycles - self.since > self.timeout {
             let problem =
                 format!("is deadlocked: it has started no iteration and moved no data since cycle {}", self.since);
             (

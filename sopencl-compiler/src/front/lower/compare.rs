@@ -7,6 +7,7 @@ use super::instance::{Instance, Resolved};
 use super::value::{Object, Place, Typed};
 use super::{Flow, Lowerer};
 use crate::ErrorKind;
+use crate::config::tuning::front::STRAIGHT_LINE_ELEMENTS;
 use crate::front::resolve::comparison::Derivable;
 use crate::front::syntax::{Comparison, Expr, SlotId};
 use crate::interface::types::{RecordKind, Scalar, Type};
@@ -317,7 +318,6 @@ impl Lowerer<'_> {
     }
 
     fn relate_elements(&mut self, left: &Place, right: &Place, order: Order) -> Flow<Relation> {
-        const STRAIGHT_LINE_ELEMENTS: u64 = 32;
         let ir = self.ir;
         let common = self.ir.lesser(left.length, right.length);
         let lengths = ir.relate(Typed { value: left.length, scalar: Scalar::USIZE }, right.length);

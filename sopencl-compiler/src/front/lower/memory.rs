@@ -3,14 +3,9 @@
 use super::builder::Scope;
 use super::value::{Column, Object, Place, Region, Target, Words, leaves};
 use super::{Flow, Lowerer};
+use crate::config::tuning::front::{MULTIPLEXED_CONSTANTS, STRAIGHT_LINE_WORDS};
 use crate::interface::types::{Scalar, Type};
 use crate::ir::{Access, Atomic, Sharing, StmtKind, Value};
-
-/// An array of more words than this is copied by a loop.
-const STRAIGHT_LINE_WORDS: usize = 8;
-
-/// Constants that an index picks from become a ROM if there are more than this.
-const MULTIPLEXED_CONSTANTS: usize = 4;
 
 pub fn is_large(ty: &Type) -> bool {
     leaves(ty).iter().any(|&(_, count)| count > 1) && ty.words() > STRAIGHT_LINE_WORDS

@@ -1,0 +1,12 @@
+//! For lowering copies, comparisons and lookups of arrays.
+
+/// An array of more words than this is copied by a loop. Fewer become one access each, which keeps every index constant
+/// and lets the array stay in registers. More would multiply the memory ports.
+pub const STRAIGHT_LINE_WORDS: usize = 8;
+
+/// Arrays of up to this many elements are compared without a loop, so that a key or a digest costs no inner loop.
+pub const STRAIGHT_LINE_ELEMENTS: u64 = 32;
+
+/// Constants that an index picks from become a ROM if there are more than this. Up to here a multiplexer takes one LUT
+/// for each bit, and no cycle.
+pub const MULTIPLEXED_CONSTANTS: usize = 4;
