@@ -32,6 +32,7 @@
 mod axi;
 mod bursts;
 mod cache;
+mod extent;
 mod halves;
 pub(crate) mod lines;
 mod load;

@@ -48,6 +48,8 @@ pub struct Buffer<'h> {
     pub name: String,
     /// The 64-bit byte address, steady for a launch. It and the length are multiples of every port's element.
     pub base: Wire<'h>,
+    /// The length in bytes, steady for a launch.
+    pub bytes: Wire<'h>,
     /// Which of the [`Bus`]'s masters reaches it.
     pub master: u32,
     pub service: Service,

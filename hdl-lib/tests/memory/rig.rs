@@ -21,6 +21,7 @@ pub fn netlist(system: &System) -> Netlist {
         Buffer {
             name: format!("buffer{index}"),
             base: hw.input(&format!("base{index}"), 64),
+            bytes: hw.input(&format!("bytes{index}"), 32),
             master: index as u32 % system.masters,
             service,
             ports,
@@ -98,6 +99,7 @@ pub fn run<D: Device<Error: Debug>>(device: &mut D, program: &Program, condition
     let mut memory = Memory::new(pins.pinout(), program.before.clone(), &conditions.bus);
     for (index, region) in program.before.iter().enumerate() {
         pins.set(pins.pinout().port(&format!("base{index}")), region.base);
+        pins.set(pins.pinout().port(&format!("bytes{index}")), region.bytes.len() as u64);
     }
     let checks = conditions.bus.failing_reads.is_empty() && conditions.bus.failing_writes.is_empty();
     let driver = |(index, accesses)| Driver::new(pins, index, accesses, conditions.pauses, checks);

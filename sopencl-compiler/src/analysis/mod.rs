@@ -4,6 +4,7 @@
 //! | --- | --- |
 //! | Which words can this value be? | [`Ranges`] |
 //! | How far apart are these two values, or these two accesses? | [`Affines`], [`Indices`] |
+//! | How does this index move through its nest of loops? | [`Patterns`] |
 //! | Which operator gave this value? Does this condition imply that one? | [`Definitions`] |
 //! | Which values may change if this one does? | [`Dependences`] |
 //! | Is this value the same for a whole group? | [`Uniformity`] |
@@ -22,6 +23,8 @@ mod effects;
 mod floats;
 mod graph;
 mod indices;
+mod patterns;
+mod polynomial;
 mod range;
 mod ranges;
 mod uniformity;
@@ -33,6 +36,8 @@ pub use dependences::{Dependences, from_arrays};
 pub use effects::{Effects, defined_in, for_each_use};
 pub use graph::Digraph;
 pub use indices::Indices;
+pub use patterns::{Motion, Pattern, Patterns};
+pub use polynomial::Polynomial;
 pub use range::Range;
 pub use ranges::Ranges;
 pub use uniformity::Uniformity;

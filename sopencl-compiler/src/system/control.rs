@@ -76,6 +76,16 @@ impl<'h, 'm> Registers<'h, 'm> {
         self.bits(self.map.arguments[buffer], 64)
     }
 
+    /// The length of a buffer in bytes.
+    pub fn bytes(&self, signature: &Signature, buffer: Param) -> Wire<'h> {
+        let (ParamKind::Buffer { element_bytes, .. } | ParamKind::Value { bytes: element_bytes }) =
+            signature.params[buffer].kind;
+        let length = self.read(&Expr::Length(buffer), 32).resize(32 + element_bytes.next_power_of_two().ilog2());
+        // Shifts and sums, as a product would take a multiplier.
+        let multiples = (0..u32::BITS).filter(|bit| element_bytes >> bit & 1 == 1).map(|bit| length << bit);
+        multiples.reduce(|sum, multiple| sum + multiple).unwrap_or(length.like(0))
+    }
+
     pub fn read(&self, expr: &Expr, width: u32) -> Wire<'h> {
         let offset = match *expr {
             Expr::Argument { param, byte } => self.map.arguments[param] + byte,

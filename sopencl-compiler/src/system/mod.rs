@@ -127,6 +127,7 @@ fn buffers<'h>(
         let MemoryKind::Buffer(param) = data.kind else { unreachable!("only buffers have ports") };
         let name = data.name.clone();
         let service = plan.services[&memory];
-        (memory, Buffer { name, base: registers.address(param), service, master, ports })
+        let bytes = registers.bytes(&plan.flow.signature, param);
+        (memory, Buffer { name, base: registers.address(param), bytes, service, master, ports })
     })
 }

@@ -8,6 +8,10 @@
 /// three dimensions needs a group, a work-item and a loop counter for each; this leaves room for a few more.
 pub const MOST_AFFINE_TERMS: usize = 12;
 
+/// The most values in one product of a polynomial. A group's row in a volume has four: the group, its size, and two
+/// sides of the volume.
+pub const MOST_FACTORS: usize = 4;
+
 /// How many levels of `and` and `or` are opened to show that one condition implies another.
 ///
 /// A guard gains a level for each branch around it. The search forks up to four ways at each level and runs whenever

@@ -1,0 +1,55 @@
+//! The lines that a buffer covers. Whatever reads ahead of the datapath must stay within them.
+//!
+//! **Ports.** [`Extent::of`] takes a buffer's address and size, which hold still for a launch, and answers from
+//! registers a cycle later. [`Extent::clip`] is a pipeline of [`Extent::LATENCY`] cycles that never stalls.
+//!
+//! **Why it is right.** A [`Span`] lies in one aligned block of lines. So only the blocks of the buffer's first and last
+//! line can be partly inside it, and in those it is enough to compare places within the block.
+
+use super::lines::PAGE_BITS;
+use super::spec::Buffer;
+use crate::netlist::Wire;
+
+#[derive(Clone, Copy)]
+pub struct Extent<'h> {
+    first: Wire<'h>,
+    last: Wire<'h>,
+    is_empty: Wire<'h>,
+}
+
+/// The lines `from..=to` of one block. A block has `1 << from.width()` lines, and starts at a multiple of that.
+#[derive(Clone, Copy)]
+pub struct Span<'h> {
+    pub block: Wire<'h>,
+    pub from: Wire<'h>,
+    pub to: Wire<'h>,
+}
+
+impl<'h> Extent<'h> {
+    pub const LATENCY: u32 = 1;
+
+    pub fn of(&Buffer { base, bytes, .. }: &Buffer<'h>, line_bytes: u32) -> Self {
+        let offset = base.resize(PAGE_BITS);
+        let width = bytes.width().max(PAGE_BITS) + 1;
+        let last_byte = (offset.resize(PAGE_BITS + 1) - 1).resize_signed(width) + bytes.resize(width);
+        let line = |byte: Wire<'h>| byte.above(line_bytes.ilog2());
+        Self { first: line(offset), last: line(last_byte).delayed(1), is_empty: bytes.is(0).delayed(1) }
+    }
+
+    /// The part of `span` that the buffer covers, and whether there is any.
+    pub fn clip(self, span: Span<'h>) -> (Span<'h>, Wire<'h>) {
+        let place_bits = span.from.width();
+        let width = self.last.width().max(span.block.width() + place_bits);
+        let [first, last] = [self.first, self.last].map(|line| line.resize(width));
+        let block = span.block.resize(width - place_bits);
+        let [first_block, last_block] = [first, last].map(|line| line.above(place_bits));
+        let is_outside = (block.less(first_block) | last_block.less(block) | self.is_empty).delayed(1);
+
+        let [first_place, last_place] = [first, last].map(|line| line.resize(place_bits));
+        let starts_early = (block.equals(first_block) & span.from.less(first_place)).delayed(1);
+        let ends_late = (block.equals(last_block) & last_place.less(span.to)).delayed(1);
+        let from = starts_early.mux(first_place, span.from.delayed(1));
+        let to = ends_late.mux(last_place, span.to.delayed(1));
+        (Span { block: span.block.delayed(1), from, to }, !is_outside & !to.less(from))
+    }
+}

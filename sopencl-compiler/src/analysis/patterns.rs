@@ -1,0 +1,205 @@
+//! Access patterns: how an index moves through a whole nest of loops.
+//!
+//! A *dimension* is one way in which a nest repeats: each counter of each loop, or a loop with no counter. A
+//! [`Pattern`] gives an index as its start plus a stride for each step along each dimension. Starts and strides are
+//! [`Polynomial`]s, so they may hold values that only a launch knows.
+//!
+//! ```text
+//! items (row in 0..m)                   along k:    stride 1, from row × n
+//!   loop (k in 0..n)                    along row:  stride n, from 0
+//!     load a[row * n + k]
+//! ```
+//!
+//! The *induction variables* of a dimension are its counter, and the carried values that grow by a constant. The
+//! invariant is that a stride is given only where the index is linear in those, and nothing else in it can change along
+//! the dimension. For that, each value has the set of dimensions along which it may change. A computation has those of
+//! its operands. Whatever is loaded, carried or merged has all that lie around it.
+//!
+//! A stride along an outer dimension compares the first iterations of the dimensions inside it. All of this holds
+//! modulo the power of two that [`Indices`] explains, which is exact for an access that is in range.
+
+use super::{Affine, Indices, Polynomial, Ranges};
+use crate::config::tuning::analysis::{MOST_AFFINE_TERMS, MOST_FACTORS};
+use crate::ir::{Expr, Kernel, Loop, Memory, Operator, Stmt, StmtKind, Value};
+use cranelift_entity::SecondaryMap;
+use hdl_lib::mask;
+
+/// The modulus of [`Patterns::low_word`], as a power of two.
+const WORD_BITS: u32 = 32;
+
+/// How an index moves along each dimension around it, the fastest first.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Pattern {
+    pub index: Polynomial,
+    /// Nothing for a dimension along which it has no stride.
+    pub motions: Vec<Option<Motion>>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Motion {
+    /// What one step along the dimension adds to the index.
+    pub stride: Polynomial,
+    /// The index at the first step of this dimension, and of each faster one that has a stride.
+    pub start: Polynomial,
+}
+
+/// A set of dimensions, with a bit for each by its depth. The deepest ones share the last bit.
+type Dimensions = u64;
+
+pub struct Patterns<'k> {
+    kernel: &'k Kernel,
+    pub indices: Indices<'k>,
+    /// The products of two values that can be multiplied out, modulo 2³².
+    products: SecondaryMap<Value, Option<Polynomial>>,
+    changes_along: SecondaryMap<Value, Dimensions>,
+}
+
+/// A value that goes from `start` by `step` along a dimension.
+struct Induction {
+    value: Value,
+    start: Polynomial,
+    step: Polynomial,
+}
+
+fn dimension(depth: usize) -> Dimensions {
+    1 << depth.min(Dimensions::BITS as usize - 1)
+}
+
+/// Those above `depth`.
+fn dimensions(depth: usize) -> Dimensions {
+    mask(depth.min(Dimensions::BITS as usize) as u32)
+}
+
+fn rank(repeat: &Loop) -> usize {
+    repeat.counters.len().max(1)
+}
+
+impl<'k> Patterns<'k> {
+    pub fn of(kernel: &'k Kernel, ranges: &Ranges) -> Self {
+        let indices = Indices::of(kernel, ranges);
+        let mut patterns = Self { kernel, indices, products: SecondaryMap::new(), changes_along: SecondaryMap::new() };
+        patterns.block(&kernel.body, 0, ranges);
+        patterns
+    }
+
+    fn block(&mut self, block: &[Stmt], depth: usize, ranges: &Ranges) {
+        for stmt in block {
+            stmt.kind.for_each_result(|&result| self.changes_along[result] = dimensions(depth));
+            match &stmt.kind {
+                StmtKind::Let { result, expr } => {
+                    let operands = expr.operands().iter().map(|&operand| self.changes_along[operand]);
+                    self.changes_along[*result] = operands.fold(0, |all, some| all | some);
+                    self.products[*result] = self.product(expr, self.kernel.values.width(*result), ranges);
+                }
+                StmtKind::If(branch) => {
+                    self.block(&branch.then_block, depth, ranges);
+                    self.block(&branch.else_block, depth, ranges);
+                }
+                StmtKind::Loop(repeat) => {
+                    for (depth, counter) in (depth..).zip(repeat.counters.iter().rev()) {
+                        let outer = self.changes_along[counter.start] | self.changes_along[counter.step];
+                        self.changes_along[counter.index] = outer | dimension(depth);
+                    }
+                    let depth = depth + rank(repeat);
+                    repeat.currents().for_each(|current| self.changes_along[current] = dimensions(depth));
+                    self.block(&repeat.body, depth, ranges);
+                }
+                _ => {}
+            }
+        }
+    }
+
+    fn product(&self, expr: &Expr, width: u32, ranges: &Ranges) -> Option<Polynomial> {
+        let Expr::Apply(operator, operands) = expr else { return None };
+        let &[a, b] = &operands[..] else { return None };
+        let values = &self.kernel.values;
+        let keeps_low_word = match operator {
+            Operator::Mul => width >= WORD_BITS || ranges.get(a).max.saturating_mul(ranges.get(b).max) <= mask(width),
+            Operator::MulSigned => width.min(values.width(a)).min(values.width(b)) >= WORD_BITS,
+            _ => false,
+        };
+        keeps_low_word.then(|| self.low_word(a).times(&self.low_word(b))).filter(is_small)
+    }
+
+    /// `value` modulo 2³².
+    pub fn low_word(&self, value: Value) -> Polynomial {
+        self.expand(&self.indices.low_words.get(value))
+    }
+
+    fn expand(&self, form: &Affine) -> Polynomial {
+        let add = |sum: Polynomial, &(term, factor): &(Value, u64)| match &self.products[term] {
+            // The factor shifts all that the low word leaves unknown out of the form.
+            Some(product) if factor.trailing_zeros() + WORD_BITS >= form.bits => sum.plus(product, factor as i64),
+            _ => sum.plus(&Polynomial::value(term, form.bits), factor as i64),
+        };
+        form.terms.iter().fold(Polynomial::constant(form.constant as i64, form.bits), add)
+    }
+
+    /// The pattern of an `index` that counts words of `word_bits` in `memory`. `nest` has all the loops around the
+    /// access, the outermost first.
+    pub fn pattern(&self, nest: &[&Loop], memory: Memory, index: Value, word_bits: u32) -> Pattern {
+        let index = self.expand(&self.indices.form(memory, index, word_bits));
+        let mut depth: usize = nest.iter().map(|repeat| rank(repeat)).sum();
+        let mut form = index.clone();
+        let mut motions = Vec::new();
+        for (repeat, position) in nest.iter().rev().flat_map(|repeat| (0..rank(repeat)).map(move |at| (repeat, at))) {
+            depth -= 1;
+            let motion = self.motion(&form, &self.inductions(repeat, position, &form), dimension(depth));
+            form = motion.as_ref().map_or(form, |motion| motion.start.clone());
+            motions.push(motion);
+        }
+        Pattern { index, motions }
+    }
+
+    /// Whether `value` holds still through each instance of the innermost loop of `nest`, and can be computed before it.
+    pub fn is_invariant(&self, value: Value, nest: &[&Loop]) -> bool {
+        let outer: usize = nest.iter().rev().skip(1).map(|repeat| rank(repeat)).sum();
+        outer < Dimensions::BITS as usize && self.changes_along[value] & !dimensions(outer) == 0
+    }
+
+    /// Whether `value` holds still for the whole launch.
+    pub fn is_fixed(&self, value: Value) -> bool {
+        self.changes_along[value] == 0
+    }
+
+    fn motion(&self, form: &Polynomial, inductions: &[Induction], along: Dimensions) -> Option<Motion> {
+        let is_still = |form: &Polynomial| form.values().all(|value| self.changes_along[value] & along == 0);
+        let mut stride = Polynomial::constant(0, form.bits);
+        let mut start = form.clone();
+        for induction in inductions {
+            let (coefficient, rest) = start.split(induction.value).filter(|(coefficient, _)| is_still(coefficient))?;
+            stride = stride.plus(&coefficient.times(&induction.step), 1);
+            start = Some(rest.plus(&coefficient.times(&induction.start), 1)).filter(is_small)?;
+        }
+        is_still(&start).then_some(Motion { stride, start })
+    }
+
+    /// Those induction variables of the counter at `position` in `repeat` that `form` holds.
+    fn inductions(&self, repeat: &Loop, position: usize, form: &Polynomial) -> Vec<Induction> {
+        let bits = form.bits;
+        let of = |value: Value| match self.kernel.values.as_constant(value) {
+            Some(constant) => Polynomial::constant(constant as i64, bits),
+            None if bits == WORD_BITS => self.low_word(value),
+            None => Polynomial::value(value, bits),
+        };
+        let is_held = |value: Value| form.values().any(|held| held == value);
+        let counter = repeat.counters.get(position).filter(|counter| is_held(counter.index));
+        let counted = counter.map(|it| Induction { value: it.index, start: of(it.start), step: of(it.step) });
+        let carried = repeat.carried.iter().filter(|it| bits == WORD_BITS && is_held(it.current)).filter_map(|it| {
+            let step = self.low_word(it.next).minus(&of(it.current));
+            step.as_constant().map(|_| Induction { value: it.current, start: of(it.init), step })
+        });
+        counted.into_iter().chain(carried).collect()
+    }
+}
+
+fn is_small(form: &Polynomial) -> bool {
+    form.terms().len() <= MOST_AFFINE_TERMS && form.terms().all(|(product, _)| product.len() <= MOST_FACTORS)
+}
+
+impl Pattern {
+    /// The stride along the dimension at `position`, if there is one and it is a constant.
+    pub fn constant_stride(&self, position: usize) -> Option<i64> {
+        self.motions.get(position)?.as_ref()?.stride.as_constant()
+    }
+}

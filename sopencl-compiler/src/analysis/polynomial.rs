@@ -1,0 +1,90 @@
+//! Sums of products of values: the form of an index whose strides are known only at the launch.
+
+use crate::ir::Value;
+use hdl_lib::signed;
+use std::collections::BTreeMap;
+
+/// A sum of terms in wrapping arithmetic. Each term is a constant times a product of values, which count as unsigned.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Polynomial {
+    /// Each product, sorted, with its coefficient, which is not zero. The empty product has the constant.
+    terms: BTreeMap<Vec<Value>, i64>,
+    /// It holds modulo two to this power.
+    pub bits: u32,
+}
+
+impl Polynomial {
+    pub fn constant(constant: i64, bits: u32) -> Self {
+        Self::sum([(Vec::new(), constant)], bits)
+    }
+
+    pub fn value(value: Value, bits: u32) -> Self {
+        Self::sum([(vec![value], 1)], bits)
+    }
+
+    fn sum(terms: impl IntoIterator<Item = (Vec<Value>, i64)>, bits: u32) -> Self {
+        let mut sum: BTreeMap<Vec<Value>, i64> = BTreeMap::new();
+        for (product, coefficient) in terms {
+            let total = sum.entry(product).or_default();
+            *total = signed(total.wrapping_add(coefficient) as u64, bits);
+        }
+        sum.retain(|_, coefficient| *coefficient != 0);
+        Self { terms: sum, bits }
+    }
+
+    /// Each product with its coefficient, the constant first.
+    pub fn terms(&self) -> impl ExactSizeIterator<Item = (&[Value], i64)> {
+        self.terms.iter().map(|(product, &coefficient)| (&product[..], coefficient))
+    }
+
+    /// The values in its products, some of them more than once.
+    pub fn values(&self) -> impl Iterator<Item = Value> {
+        self.terms.keys().flatten().copied()
+    }
+
+    pub fn constant_term(&self) -> i64 {
+        self.terms.get(&[][..]).copied().unwrap_or(0)
+    }
+
+    pub fn as_constant(&self) -> Option<i64> {
+        self.values().next().is_none().then(|| self.constant_term())
+    }
+
+    pub fn is_zero(&self) -> bool {
+        self.terms.is_empty()
+    }
+
+    /// `self + other * factor`, modulo the same power as `self`.
+    pub fn plus(&self, other: &Self, factor: i64) -> Self {
+        let added = other.terms().map(|(product, coefficient)| (product.to_vec(), coefficient.wrapping_mul(factor)));
+        Self::sum(self.terms.clone().into_iter().chain(added), self.bits)
+    }
+
+    pub fn minus(&self, other: &Self) -> Self {
+        self.plus(other, -1)
+    }
+
+    pub fn times(&self, other: &Self) -> Self {
+        let pairs = self.terms().flat_map(|left| other.terms().map(move |right| (left, right)));
+        let products = pairs.map(|((left, a), (right, b))| {
+            let mut product = [left, right].concat();
+            product.sort_unstable();
+            (product, a.wrapping_mul(b))
+        });
+        Self::sum(products, self.bits)
+    }
+
+    /// The `(coefficient, rest)` for which it is `coefficient * value + rest`, unless a term has `value` twice.
+    pub fn split(&self, value: Value) -> Option<(Self, Self)> {
+        let (mut with, mut without) = (Vec::new(), Vec::new());
+        for (product, coefficient) in self.terms() {
+            let others: Vec<Value> = product.iter().copied().filter(|&factor| factor != value).collect();
+            match product.len() - others.len() {
+                0 => without.push((others, coefficient)),
+                1 => with.push((others, coefficient)),
+                _ => return None,
+            }
+        }
+        Some((Self::sum(with, self.bits), Self::sum(without, self.bits)))
+    }
+}
