@@ -28,6 +28,7 @@ pub use card::{Board, Resident};
 pub use design::{Design, Synthesis, Testbench};
 pub use explore::{Candidate, Exploration, Explorer};
 pub use export::Exported;
+pub use hdl_lib::sim::axi::Dram;
 pub use hdl_lib::synthesis::PathStep;
 pub use hdl_lib::target::{Area, Target};
 pub use launch::{Difference, Kernel, Launch, NativeRun, run_native};

@@ -8,6 +8,8 @@ fn assert_agrees(engine: Engine) -> Result<()> {
         let on = |engine| run_scale(SCALE.testbench().engine(engine).random_stalls(seed), 50);
         assert_eq!(format!("{:?}", on(engine)?), format!("{:?}", on(Engine::InProcess)?));
     }
+    let on_dram = |engine| run_scale(SCALE.testbench().engine(engine).dram(Dram::arty_a7()), 200);
+    assert_eq!(format!("{:?}", on_dram(engine)?), format!("{:?}", on_dram(Engine::InProcess)?));
     let short = SCALE.testbench().engine(engine).simulate(NdRange::over(2), (1, &[0], &mut [0; 2]));
     assert_fails(short, ErrorKind::OutOfBounds, &["main.rs:", "input"]);
     Ok(())

@@ -1,6 +1,7 @@
 //! The testbench, its engines, the HTML report and the rust-hdl block, as a user meets them.
 
 mod broken;
+mod dram;
 mod embedded;
 mod engines;
 mod report;

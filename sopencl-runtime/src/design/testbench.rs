@@ -7,6 +7,7 @@ use crate::launch::Launch;
 use crate::sim::settings::Settings;
 use crate::sim::{Engine, Run, host, placement, verify};
 use crate::{Kernel, card};
+use hdl_lib::sim::axi::Dram;
 use sopencl_compiler::Result;
 use sopencl_compiler::interface::signature::Image;
 use std::fmt;
@@ -31,9 +32,20 @@ impl<'a, K: Kernel> Testbench<'a, K> {
         self
     }
 
-    /// Cycles from a read's address to its first data. The default is 32, and AXI makes 0 the same as 1.
+    /// Gives the memory the timing of a DRAM and its controller, which all masters share. The default is an ideal
+    /// memory, in which every beat costs the same.
+    ///
+    /// With [`read_latency`](Self::read_latency), or on a card, it is a `Config` error from the run.
+    pub fn dram(mut self, dram: Dram) -> Self {
+        self.settings.memory.dram = Some(dram);
+        self
+    }
+
+    /// Cycles from a read's address to its first data, in the ideal memory. The default is 32, and AXI makes 0 the
+    /// same as 1.
     pub fn read_latency(mut self, cycles: u32) -> Self {
         self.settings.memory.read_latency = cycles;
+        self.settings.has_read_latency = true;
         self
     }
 
@@ -117,6 +129,7 @@ impl<'a, K: Kernel> Testbench<'a, K> {
     /// The run, and the arguments as it left them. Each kind of system has a host of its own.
     fn run_hardware(&self, launch: &Launch<'_>) -> Result<(Run, Vec<Image>)> {
         let hardware = &self.design.hardware;
+        self.settings.check_memory(&hardware.accelerator)?;
         match hardware.accelerator.card() {
             Some(layout) => card::launch(hardware, layout, &self.settings, (launch.geometry(), launch.images()), None),
             None => host::launch(hardware, &self.settings, launch.geometry(), launch.images()),

@@ -1,6 +1,7 @@
 //! A launch as the Verilog testbench takes it: register writes, and a memory of 64-byte rows before and after.
 
 use super::Sample;
+use hdl_lib::sim::axi;
 use serde_json::{Value, json};
 use sopencl_compiler::interface::signature::{ParamData, ParamKind};
 use sopencl_compiler::system::accelerator::Accelerator;
@@ -31,7 +32,8 @@ pub fn describe(accelerator: &Accelerator, sample: &Sample) -> Value {
         buffer(param, starts[index] / ROW_BYTES, &sample.before[index], &sample.after[index])
     };
     let buffers: Value = params.enumerate().filter_map(buffer).collect();
-    let latency = sample.memory.read_latency.max(1);
+    // The testbench's memory is ideal. At a DRAM's least latency it is not much slower than that DRAM.
+    let latency = sample.memory.dram.as_ref().map_or(sample.memory.read_latency.max(1), axi::idle_latency);
     json!({
         "base": base,
         "rows": (end / ROW_BYTES).max(1),

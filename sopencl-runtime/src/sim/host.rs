@@ -26,7 +26,7 @@ pub fn launch(
     mut images: Vec<Image>,
 ) -> Result<(Run, Vec<Image>)> {
     let accelerator = &hardware.accelerator;
-    let bases = placement::bases(accelerator, &images, settings.memory.stalls)?;
+    let bases = placement::bases(accelerator, &images, &settings.memory)?;
     let mut registers = registers(accelerator, geometry, &images);
     registers.extend(accelerator.registers.addresses(&accelerator.signature, &bases));
     let mut bench = Bench::new(hardware, settings, regions(accelerator, &bases, &mut images))?;
@@ -69,7 +69,11 @@ fn drive(
     let run = Run {
         bytes_read: bench.memory.bytes_read(),
         bytes_written: bench.memory.bytes_written(),
-        ..Run::new(accelerator, cycles, Profile::new(accelerator, &bench.sim, cycles))
+        ..Run::new(
+            accelerator,
+            cycles,
+            Profile::new(accelerator, &bench.sim, cycles).with_traffic(bench.memory.traffic()),
+        )
     };
     match control.read(bench, FAULT)? {
         0 => Ok(run),
@@ -88,7 +92,8 @@ fn wait_for_interrupt(
     let mut done = false;
     while !done {
         let bytes = bench.memory.bytes_read() + bench.memory.bytes_written();
-        watchdog.check(bench, cycles, watchdog.iterations(bench) + bytes)?;
+        let accesses = bench.memory.traffic().dram.map_or(0, |dram| dram.accesses);
+        watchdog.check(bench, cycles, watchdog.iterations(bench) + bytes + accesses)?;
         let stop = cycles.saturating_add(STRETCH).min(settings.cycle_limit());
         while !done && cycles < stop {
             bench.cycle()?;

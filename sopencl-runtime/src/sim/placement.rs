@@ -1,6 +1,7 @@
 //! Where buffers lie in the simulated memory.
 
 use crate::arguments::refuse_launch;
+use hdl_lib::sim::axi;
 use rand::rngs::SmallRng;
 use rand::{Rng, SeedableRng};
 use sopencl_compiler::Result;
@@ -15,9 +16,10 @@ const SPACING: u64 = 1 << 44;
 /// An address for each argument.
 ///
 /// Under stalls a buffer starts a little below its usual place, and so mostly straddles a 4 GiB line.
-pub fn bases(accelerator: &Accelerator, images: &[Image], stalls: Option<u64>) -> Result<Vec<u64>> {
-    let Placement { mut bases, gap } = Placement::new(accelerator, images)?;
-    let Some(mut random) = stalls.map(SmallRng::seed_from_u64) else { return Ok(bases) };
+pub fn bases(accelerator: &Accelerator, images: &[Image], memory: &axi::Settings) -> Result<Vec<u64>> {
+    let period = memory.dram.as_ref().map_or(1, axi::bank_period).max(PAGE_BYTES);
+    let Placement { mut bases, gap } = Placement::new(accelerator, images, period)?;
+    let Some(mut random) = memory.stalls.map(SmallRng::seed_from_u64) else { return Ok(bases) };
     for ((param, image), base) in accelerator.signature.params.values().zip(images).zip(&mut bases) {
         if let ParamKind::Buffer { align, .. } = param.kind {
             let lead = random.random_range(0..image.len() as u64 + 64).min(gap);
@@ -35,16 +37,19 @@ struct Placement {
 }
 
 impl Placement {
-    fn new(accelerator: &Accelerator, images: &[Image]) -> Result<Self> {
+    /// The gaps are multiples of `period`. So on a DRAM the buffers meet in the banks as they would if an allocator
+    /// had put them in consecutive pages.
+    fn new(accelerator: &Accelerator, images: &[Image], period: u64) -> Result<Self> {
         let bits = accelerator.limits().address_bits;
         let count = images.len() as u64;
         let last_address = hdl_lib::mask(bits);
-        if count + 1 < last_address / SPACING {
-            return Ok(Self { bases: (0..images.len()).map(usual_base).collect(), gap: SPACING / 2 });
-        }
         let is_buffer = accelerator.signature.params.values().map(|param| param.kind.is_buffer());
         let pages = |(is_buffer, image): (bool, &Image)| is_buffer as u64 * (image.len() as u64).div_ceil(PAGE_BYTES);
         let pages: Vec<u64> = is_buffer.zip(images).map(pages).collect();
+        if count + 1 < last_address / SPACING {
+            let base = |param| usual_base(param) + pages[..param].iter().sum::<u64>() * PAGE_BYTES % period;
+            return Ok(Self { bases: (0..images.len()).map(base).collect(), gap: SPACING / 2 });
+        }
         let needed: u64 = pages.iter().sum();
         let Some(spare) = (last_address / PAGE_BYTES + 1).checked_sub(needed) else {
             let why = format!(
@@ -52,7 +57,7 @@ impl Placement {
             );
             return Err(refuse_launch(&accelerator.signature.name, accelerator.signature.site, why));
         };
-        let gap = spare / (count + 1) * PAGE_BYTES;
+        let gap = spare / (count + 1) * PAGE_BYTES / period * period;
         let mut end = 0;
         let base = |&pages: &u64| {
             let base = end + gap;

@@ -1,12 +1,13 @@
 //! Where the cycles of a run went, from the counts of the design's probes.
 
 use hdl_lib::sim::Simulator;
+use hdl_lib::sim::axi::{Bursts, Traffic};
 use sopencl_compiler::Site;
 use sopencl_compiler::system::accelerator::{Accelerator, LoopProbes, Wait, WaitCause};
 use std::cmp::Reverse;
 use std::fmt;
 
-/// How each loop and cache spent a [`Run`](super::Run). Print it with `Display`; the wording may change between versions.
+/// How each loop, each cache and the memory spent a [`Run`](super::Run). Print it with `Display`; the wording may change between versions.
 ///
 /// A loop is *active* while it has unfinished work, and *busy* in a cycle in which it starts an iteration. It can wait
 /// for several things in one cycle, so the shares need not add up.
@@ -16,6 +17,7 @@ pub struct Profile {
     cycles: u64,
     loops: Vec<LoopProfile>,
     caches: Vec<CacheProfile>,
+    traffic: Traffic,
     /// The count of every probe.
     pub(crate) probes: Vec<u64>,
 }
@@ -46,7 +48,51 @@ impl Profile {
             misses: sim.count(probes.misses),
         });
         let probes = accelerator.netlist.probes.keys().map(|probe| sim.count(probe)).collect();
-        Self { cycles, loops, caches: caches.collect(), probes }
+        Self { cycles, loops, caches: caches.collect(), traffic: Traffic::default(), probes }
+    }
+
+    pub(crate) fn with_traffic(self, traffic: Traffic) -> Self {
+        Self { traffic, ..self }
+    }
+
+    /// The mean length of a read burst, in beats; `None` if there was none, as on a card.
+    pub fn mean_read_burst(&self) -> Option<f64> {
+        mean_length(self.traffic.reads)
+    }
+
+    /// The mean length of a write burst, in beats; `None` if there was none, as on a card.
+    pub fn mean_write_burst(&self) -> Option<f64> {
+        mean_length(self.traffic.writes)
+    }
+
+    /// On a [`Dram`](crate::Dram): how often a row had to be opened, also again after a refresh.
+    pub fn row_misses(&self) -> Option<u64> {
+        self.traffic.dram.map(|dram| dram.row_misses)
+    }
+
+    /// On a [`Dram`](crate::Dram): how often a write followed a read, or a read a write.
+    pub fn turnarounds(&self) -> Option<u64> {
+        self.traffic.dram.map(|dram| dram.turnarounds)
+    }
+
+    /// On a [`Dram`](crate::Dram): the bytes of all beats, over those that it could move at its peak in the run's
+    /// cycles. It is from 0 to 1.
+    pub fn share_of_peak(&self) -> Option<f64> {
+        let bytes = self.traffic.reads.bytes + self.traffic.writes.bytes;
+        self.traffic.dram.map(|dram| bytes as f64 / (dram.peak_bytes_per_cycle * self.cycles as f64))
+    }
+
+    fn write_traffic(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for (name, bursts) in [("reads", self.traffic.reads), ("writes", self.traffic.writes)] {
+            if let Some(mean) = mean_length(bursts) {
+                write!(f, "\n{name}: {} beats in {} bursts, {mean:.1} beats a burst", bursts.beats, bursts.count)?;
+            }
+        }
+        if let Some((dram, share)) = self.traffic.dram.zip(self.share_of_peak()) {
+            write!(f, "\nDRAM: {} row misses, {} turnarounds", dram.row_misses, dram.turnarounds)?;
+            write!(f, "\n  {:5.1}% of its peak", 100.0 * share)?;
+        }
+        Ok(())
     }
 }
 
@@ -67,7 +113,8 @@ impl fmt::Display for Profile {
         self.caches.iter().try_for_each(|CacheProfile { buffer, lookups, misses }| {
             let hits = share(lookups.saturating_sub(*misses), *lookups);
             write!(f, "\ncache of `{buffer}`: {lookups} lookups, {misses} lines fetched\n  {hits} hits")
-        })
+        })?;
+        self.write_traffic(f)
     }
 }
 
@@ -86,6 +133,10 @@ impl fmt::Display for LoopProfile {
         }
         Ok(())
     }
+}
+
+fn mean_length(bursts: Bursts) -> Option<f64> {
+    (bursts.count > 0).then(|| bursts.beats as f64 / bursts.count as f64)
 }
 
 fn share(part: u64, whole: u64) -> String {

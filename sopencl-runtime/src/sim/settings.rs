@@ -1,5 +1,8 @@
 //! The settings of a simulation.
 
+use hdl_lib::sim::axi;
+use sopencl_compiler::system::accelerator::Accelerator;
+use sopencl_compiler::{Error, ErrorKind, Result};
 use std::ops::Range;
 use std::path::PathBuf;
 
@@ -21,7 +24,9 @@ pub enum Engine {
 #[derive(Default)]
 pub struct Settings<'a> {
     pub engine: Engine,
-    pub memory: hdl_lib::sim::axi::Settings,
+    pub memory: axi::Settings,
+    /// Whether the memory's `read_latency` was asked for.
+    pub has_read_latency: bool,
     pub max_cycles: Option<u64>,
     pub waveform: Option<PathBuf>,
     pub waveform_window: Option<Range<u64>>,
@@ -31,5 +36,20 @@ pub struct Settings<'a> {
 impl Settings<'_> {
     pub fn cycle_limit(&self) -> u64 {
         self.max_cycles.unwrap_or(DEFAULT_MAX_CYCLES)
+    }
+
+    /// Refuses a DRAM that cannot be, or that would leave another setting without effect.
+    pub fn check_memory(&self, accelerator: &Accelerator) -> Result<()> {
+        let Some(dram) = &self.memory.dram else { return Ok(()) };
+        let refuse = |why: &str| Error::new(ErrorKind::Config, why);
+        if accelerator.card().is_some() {
+            return Err(refuse("`dram` is for a design in shared memory: one on a card uses the banks of its `Card`"));
+        }
+        if self.has_read_latency {
+            return Err(refuse(
+                "the testbench's `read_latency` is that of the ideal memory: with `dram`, set the `Dram`'s own",
+            ));
+        }
+        axi::check_dram(dram).map_err(|why| refuse(&why))
     }
 }

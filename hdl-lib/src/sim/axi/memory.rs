@@ -1,12 +1,13 @@
 //! An AXI4 memory on the ports `m_axi_gmem_*`, and on `m_axi_gmem1_*` and so on where a design has them.
 //!
 //! It is as awkward as AXI allows: a read sees memory as it was when its address was taken, and a write takes effect
-//! only as its response is offered.
+//! only as its response is offered. Its timing is ideal, with fixed latencies, or that of a [`Dram`].
 
 mod reads;
 mod writes;
 
 use super::channel::Receiver;
+use super::dram::{Controller, Dram, DramCounts};
 use super::regions::{Region, Regions};
 use super::stalls::Stalls;
 use super::{Device, Violation};
@@ -25,6 +26,8 @@ pub struct Settings {
     pub read_latency: u32,
     /// Cycles from a write's last beat to its response: at least one.
     pub write_latency: u32,
+    /// Takes the place of both latencies. It must have passed [`check_dram`](super::check_dram).
+    pub dram: Option<Dram>,
     /// The seed of random stalls on all five channels.
     pub stalls: Option<u64>,
     /// Reads of these addresses get SLVERR.
@@ -40,6 +43,7 @@ impl Default for Settings {
         Self {
             read_latency: 32,
             write_latency: 8,
+            dram: None,
             stalls: None,
             failing_reads: 0..0,
             failing_writes: 0..0,
@@ -48,7 +52,24 @@ impl Default for Settings {
     }
 }
 
-/// Gives each master one read beat and takes one write beat a cycle, in order.
+/// What has crossed the buses of all masters since reset.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Traffic {
+    pub reads: Bursts,
+    pub writes: Bursts,
+    pub dram: Option<DramCounts>,
+}
+
+/// The bursts of one direction whose addresses were taken.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Bursts {
+    pub count: u64,
+    pub beats: u64,
+    /// Of whole beats, whatever their strobes.
+    pub bytes: u64,
+}
+
+/// Gives each master at most one read beat and takes at most one write beat a cycle, in order.
 ///
 /// In each cycle call [`drive`](Self::drive), clock the design, and call [`observe`](Self::observe).
 pub struct Memory {
@@ -56,6 +77,7 @@ pub struct Memory {
     /// One of each for every master.
     reads: Box<[Reads]>,
     writes: Box<[Writes]>,
+    dram: Option<Controller>,
     now: u64,
 }
 
@@ -65,7 +87,9 @@ impl Memory {
         let masters = (0..).map_while(|index| Master::find(pinout, index, settings));
         let channels = masters.map(|master| (Reads::new(&master, settings), Writes::new(&master, settings)));
         let (reads, writes): (Vec<_>, Vec<_>) = channels.unzip();
-        Self { regions: Regions(regions), reads: reads.into(), writes: writes.into(), now: 0 }
+        let dram =
+            settings.dram.map(|dram| Controller::new(dram, reads.iter().map(|reads| reads.addresses.word_bytes)));
+        Self { regions: Regions(regions), reads: reads.into(), writes: writes.into(), dram, now: 0 }
     }
 
     /// One whole cycle of a design that has nothing else attached.
@@ -77,11 +101,15 @@ impl Memory {
 
     #[inline(always)]
     pub fn drive(&mut self, pins: &mut Pins) {
+        if let Some(dram) = &mut self.dram {
+            dram.step(self.now);
+        }
         let mut master = 0;
         // A plain loop, since an iterator costs a debug build more than an idle master does.
         while master < self.reads.len() {
-            self.reads[master].drive(pins, self.now);
-            self.writes[master].drive(pins, self.now);
+            let mut port = port(&mut self.dram, master);
+            self.reads[master].drive(pins, self.now, &mut port);
+            self.writes[master].drive(pins, self.now, &mut port);
             master += 1;
         }
     }
@@ -89,8 +117,9 @@ impl Memory {
     pub fn observe(&mut self, pins: &Pins) -> Result<(), Violation> {
         let mut master = 0;
         while master < self.reads.len() {
-            self.reads[master].observe(pins, self.now, &self.regions)?;
-            self.writes[master].observe(pins, self.now, &mut self.regions)?;
+            let mut port = port(&mut self.dram, master);
+            self.reads[master].observe(pins, self.now, &self.regions, &mut port)?;
+            self.writes[master].observe(pins, self.now, &mut self.regions, &mut port)?;
             master += 1;
         }
         self.now += 1;
@@ -116,6 +145,14 @@ impl Memory {
         self.writes.iter().map(|writes| writes.bytes).sum()
     }
 
+    pub fn traffic(&self) -> Traffic {
+        Traffic {
+            reads: total(self.reads.iter().map(|reads| &reads.addresses)),
+            writes: total(self.writes.iter().map(|writes| &writes.addresses)),
+            dram: self.dram.as_ref().map(|dram| dram.counts),
+        }
+    }
+
     pub fn regions(&self) -> &[Region] {
         &self.regions.0
     }
@@ -123,6 +160,25 @@ impl Memory {
     pub fn into_regions(self) -> Vec<Region> {
         self.regions.0
     }
+}
+
+/// A master's port on the DRAM. The ideal memory has none, and is always ready.
+type DramPort<'a> = Option<&'a mut super::dram::Port>;
+
+#[inline(always)]
+fn port(dram: &mut Option<Controller>, master: usize) -> DramPort<'_> {
+    match dram {
+        Some(dram) => Some(&mut dram.ports[master]),
+        None => None,
+    }
+}
+
+fn total<'a>(channels: impl Iterator<Item = &'a Addresses>) -> Bursts {
+    channels.fold(Bursts::default(), |sum, channel| Bursts {
+        count: sum.count + channel.bursts,
+        beats: sum.beats + channel.beats,
+        bytes: sum.bytes + channel.beats * channel.word_bytes as u64,
+    })
 }
 
 /// Where the ports of one master are.
@@ -160,6 +216,8 @@ struct Addresses {
     fields: [Pin; 6],
     word_bytes: usize,
     limits: Limits,
+    bursts: u64,
+    beats: u64,
 }
 
 impl Addresses {
@@ -172,6 +230,8 @@ impl Addresses {
             fields: std::array::from_fn(|index| master.port(&format!("{channel}{}", payload[index]))),
             word_bytes: master.port("rdata").width as usize / 8,
             limits: master.limits,
+            bursts: 0,
+            beats: 0,
             name,
         }
     }
@@ -184,6 +244,8 @@ impl Addresses {
         let [address, length, size, kind, id, lock] = self.fields;
         let address = pins.get(address);
         let beats = pins.get(length) + 1;
+        self.bursts += 1;
+        self.beats += beats;
         let word_bytes = self.word_bytes as u64;
         let flaw = match () {
             () if 1 << pins.get(size) != word_bytes => "is not of the full width",

@@ -5,6 +5,7 @@
 
 mod channel;
 mod control;
+mod dram;
 mod memory;
 mod regions;
 mod stalls;
@@ -14,7 +15,8 @@ mod tests;
 pub(super) use channel::Receiver;
 pub use channel::known;
 pub use control::Control;
-pub use memory::{Memory, Settings};
+pub use dram::{Dram, DramCounts, bank_period, check_dram, idle_latency};
+pub use memory::{Bursts, Memory, Settings, Traffic};
 pub use regions::Region;
 pub(super) use stalls::Stalls;
 

@@ -1,6 +1,6 @@
 //! The memory's AR and R channels.
 
-use super::{Addresses, Master, Settings, touches};
+use super::{Addresses, DramPort, Master, Settings, touches};
 use crate::sim::axi::channel::known;
 use crate::sim::axi::regions::Regions;
 use crate::sim::axi::stalls::Stalls;
@@ -10,7 +10,7 @@ use std::collections::VecDeque;
 use std::ops::Range;
 
 pub struct Reads {
-    addresses: Addresses,
+    pub(super) addresses: Addresses,
     /// valid, ready, data, resp and last.
     pins: [Pin; 5],
     stalls: Stalls,
@@ -37,7 +37,7 @@ impl Reads {
             addresses: Addresses::new(master, "ar", Stalls::new(master.stalls, 0)),
             pins: ["rvalid", "rready", "rdata", "rresp", "rlast"].map(|name| master.port(name)),
             stalls: Stalls::new(master.stalls, 1),
-            latency: settings.read_latency.into(),
+            latency: if settings.dram.is_some() { 1 } else { settings.read_latency.into() },
             failing: settings.failing_reads.clone(),
             answers: VecDeque::new(),
             due: u64::MAX,
@@ -47,16 +47,23 @@ impl Reads {
         }
     }
 
-    pub fn drive(&mut self, pins: &mut Pins, now: u64) {
-        pins.set(self.addresses.receiver.ready, self.addresses.stalls.open() as u64);
+    pub fn drive(&mut self, pins: &mut Pins, now: u64, port: &mut DramPort<'_>) {
+        let (takes_address, has_beat) = match port {
+            Some(port) => (port.takes_read(), port.has_beat()),
+            None => (true, true),
+        };
+        pins.set(self.addresses.receiver.ready, (self.addresses.stalls.open() && takes_address) as u64);
         if self.offering {
             return;
         }
         let [valid, _, _, response, last] = self.pins;
-        self.offering = self.due <= now && self.stalls.open();
+        self.offering = self.due <= now && has_beat && self.stalls.open();
         pins.set(valid, self.offering as u64);
         if self.offering {
             self.offer(pins);
+            if let Some(port) = port {
+                port.offer_beat();
+            }
         } else {
             // These mislead a design that ignores `valid`.
             pins.set(response, SLVERR);
@@ -79,12 +86,21 @@ impl Reads {
         }
     }
 
-    pub fn observe(&mut self, pins: &Pins, now: u64, regions: &Regions) -> Result<(), Violation> {
+    pub fn observe(
+        &mut self,
+        pins: &Pins,
+        now: u64,
+        regions: &Regions,
+        port: &mut DramPort<'_>,
+    ) -> Result<(), Violation> {
         let [_, ready, .., last] = self.pins;
         let is_ready = known(pins, ready)? != 0;
         if self.offering && is_ready {
             self.offering = false;
             self.bytes += self.addresses.word_bytes as u64;
+            if let Some(port) = port {
+                port.free_beat();
+            }
         }
         if !self.addresses.receiver.is_quiet(pins)
             && let Some(burst) = self.addresses.observe(pins)?
@@ -97,6 +113,9 @@ impl Reads {
             let data = regions.read(burst.address, burst.beats, self.addresses.word_bytes)?;
             self.answers.push_back(Answer { due: now + self.latency, address: burst.address, data });
             self.due = self.answers[0].due;
+            if let Some(port) = port {
+                port.start_read(burst.address, burst.beats);
+            }
         }
         Ok(())
     }

@@ -1,6 +1,6 @@
 //! The memory's AW, W and B channels.
 
-use super::{Addresses, Burst, Master, Settings, touches};
+use super::{Addresses, Burst, DramPort, Master, Settings, touches};
 use crate::sim::axi::channel::{Receiver, known};
 use crate::sim::axi::regions::Regions;
 use crate::sim::axi::stalls::Stalls;
@@ -10,7 +10,7 @@ use std::collections::VecDeque;
 use std::ops::Range;
 
 pub struct Writes {
-    addresses: Addresses,
+    pub(super) addresses: Addresses,
     beats: Receiver,
     /// data, strb and last.
     beat_pins: [Pin; 3],
@@ -65,7 +65,7 @@ impl Writes {
             beat_stalls: Stalls::new(master.stalls, 3),
             response_stalls: Stalls::new(master.stalls, 4),
             waits_for_data: settings.stalls.is_some_and(|seed| seed % 2 == 1),
-            latency: settings.write_latency.into(),
+            latency: if settings.dram.is_some() { 1 } else { settings.write_latency.into() },
             failing: settings.failing_writes.clone(),
             bursts: VecDeque::new(),
             loads: VecDeque::new(),
@@ -78,15 +78,19 @@ impl Writes {
         }
     }
 
-    pub fn drive(&mut self, pins: &mut Pins, now: u64) {
-        let willing = !self.waits_for_data || self.has_data();
+    pub fn drive(&mut self, pins: &mut Pins, now: u64, port: &mut DramPort<'_>) {
+        let (takes_address, takes_beat, has_response) = match port {
+            Some(port) => (port.takes_write(), port.takes_beat(), port.has_response()),
+            None => (true, true, true),
+        };
+        let willing = takes_address && (!self.waits_for_data || self.has_data());
         pins.set(self.addresses.receiver.ready, (self.addresses.stalls.open() && willing) as u64);
-        pins.set(self.beats.ready, self.beat_stalls.open() as u64);
+        pins.set(self.beats.ready, (self.beat_stalls.open() && takes_beat) as u64);
         if self.offering {
             return;
         }
         let [valid, _, response] = self.response_pins;
-        self.offering = self.due <= now && self.response_stalls.open();
+        self.offering = self.due <= now && has_response && self.response_stalls.open();
         pins.set(valid, self.offering as u64);
         // While `valid` is low, this misleads a design that ignores it.
         pins.set(response, SLVERR);
@@ -95,10 +99,19 @@ impl Writes {
             self.landing = self.pending.pop_front().filter(succeeds);
             self.due = self.pending.front().map_or(u64::MAX, |next| next.due);
             pins.set(response, if self.landing.is_some() { OKAY } else { SLVERR });
+            if let Some(port) = port {
+                port.offer_response();
+            }
         }
     }
 
-    pub fn observe(&mut self, pins: &Pins, now: u64, regions: &mut Regions) -> Result<(), Violation> {
+    pub fn observe(
+        &mut self,
+        pins: &Pins,
+        now: u64,
+        regions: &mut Regions,
+        port: &mut DramPort<'_>,
+    ) -> Result<(), Violation> {
         let [_, ready, _] = self.response_pins;
         if self.offering || pins.four_state {
             self.offering &= known(pins, ready)? == 0;
@@ -108,10 +121,16 @@ impl Writes {
             && let Some(burst) = self.addresses.observe(pins)?
         {
             self.bursts.push_back(burst);
+            if let Some(port) = port {
+                port.start_write(burst.address, burst.beats);
+            }
             self.pair(now)?;
         }
         if !self.beats.is_quiet(pins) && self.beats.transfers(pins, None)? {
             self.take_beat(pins);
+            if let Some(port) = port {
+                port.take_beat();
+            }
             self.pair(now)?;
         }
         Ok(())
