@@ -1,7 +1,7 @@
 //! What a generated case calls: its input data, and the comparison of the native run with the hardware.
 
 use sopencl::prelude::*;
-use sopencl::{Error, Result};
+use sopencl::{Error, Kernel, Result};
 use std::fmt;
 use std::process::ExitCode;
 
@@ -33,18 +33,23 @@ impl fmt::Debug for Disagreement {
 /// One way to build and run a kernel.
 pub struct Trial {
     pub config: Config,
-    pub read_latency: u32,
-    pub stalls: Option<u64>,
+    read_latency: Option<u32>,
+    dram: Option<Dram>,
+    stalls: Option<u64>,
     icarus: bool,
 }
 
 impl Trial {
     pub fn new(config: Config) -> Self {
-        Self { config, read_latency: 32, stalls: None, icarus: false }
+        Self { config, read_latency: None, dram: None, stalls: None, icarus: false }
     }
 
     pub fn read_latency(self, read_latency: u32) -> Self {
-        Self { read_latency, ..self }
+        Self { read_latency: Some(read_latency), ..self }
+    }
+
+    pub fn dram(self, dram: Dram) -> Self {
+        Self { dram: Some(dram), ..self }
     }
 
     pub fn random_stalls(self, seed: u64) -> Self {
@@ -53,6 +58,13 @@ impl Trial {
 
     pub fn also_on_icarus(self) -> Self {
         Self { icarus: true, ..self }
+    }
+
+    pub fn testbench<'a, K: Kernel>(&self, design: &'a Design<K>, engine: Engine) -> Testbench<'a, K> {
+        let bench = design.testbench().engine(engine).max_cycles(MAX_CYCLES);
+        let bench = self.read_latency.into_iter().fold(bench, Testbench::read_latency);
+        let bench = self.dram.into_iter().fold(bench, Testbench::dram);
+        self.stalls.into_iter().fold(bench, Testbench::random_stalls)
     }
 
     /// Holds the hardware to the `native` outcome. `run` verifies on an engine, or with `false` only simulates.
@@ -122,12 +134,11 @@ macro_rules! check {
         })
     }};
     (@judge $kernel:ty, $trial:expr, $native:expr, |$bench:ident, $verify:ident| $run:expr) => {{
-        use $crate::harness::{Disagreement, MAX_CYCLES, Trial};
+        use $crate::harness::{Disagreement, Trial};
         let (trial, native): (Trial, _) = ($trial, $native);
         let design = <$kernel>::compile(&trial.config).map_err(|error| Disagreement::from_error("compile", &error))?;
         trial.judge(&native, &|engine, $verify| {
-            let bench = design.testbench().engine(engine).read_latency(trial.read_latency).max_cycles(MAX_CYCLES);
-            let $bench = if let Some(seed) = trial.stalls { bench.random_stalls(seed) } else { bench };
+            let $bench = trial.testbench(&design, engine);
             $run
         })
     }};

@@ -10,12 +10,23 @@ pub(super) const CARDS: [&str; 4] = [
     "Card::pcie().fpgas(2).banks(3)",
 ];
 
+/// As fast as a DRAM can be, and refreshed as often.
+const HASTY_DRAM: &str = "Dram::arty_a7().read_latency(1).write_latency(0).t_rp(1).t_rcd(1).t_ras(1).t_wtp(1).t_wtr(1)\
+    .t_rfc(1).t_refi(100)";
+
 impl Generator {
     pub(super) fn trial(&mut self, may_fault: bool, icarus: bool) -> Code {
+        let card = self.card();
+        let memory = if card.is_none() && self.one_in(2) {
+            self.dram()
+        } else {
+            self.setting(2, "read_latency", &[1, 2, 5, 13, 90])
+        };
+        let burst_beats = self.between(1..=256);
         let config = [
             self.setting(2, "bus_bits", &[32, 64, 256, 512]),
             self.setting(4, "address_bits", &[24, 32, 32, 40]),
-            self.setting(5, "max_burst_beats", &[1, 2, 7, 256]),
+            self.setting(2, "max_burst_beats", &[1, 2, 4, 7, 8, 16, 32, 64, 128, 256, burst_beats]),
             self.setting(5, "max_reads_in_flight", &[1, 2, 8]),
             self.setting(3, "clock_mhz", &[1, 30, 60, 150, 250, 400]),
             self.setting(3, "lanes", &[2, 2, 2, 4, 4, 8]),
@@ -27,10 +38,10 @@ impl Generator {
             self.setting(5, "target", &["Target::Xilinx7"]),
             self.setting(5, "clustering", &[false]),
             self.setting(5, "unit_limit", &["UnitKind::Multiply, 1", "UnitKind::FloatAdd, 1", "UnitKind::Divide, 2"]),
-            self.card(),
+            card.unwrap_or_else(|| Code::text("")),
         ];
         let bench = [
-            self.setting(2, "read_latency", &[1, 2, 5, 13, 90]),
+            memory,
             self.setting(2, "random_stalls", &[1, 2, 3, 4, 5, 6, 7]),
             if icarus { Code::new(Role::Optional, ".also_on_icarus()", []) } else { Code::text("") },
         ];
@@ -40,15 +51,42 @@ impl Generator {
         )
     }
 
+    /// A preset, often with changes. Any choice of them leaves time between refreshes.
+    fn dram(&mut self) -> Code {
+        let preset = self.pick(&["Dram::arty_a7()", "Dram::arty_a7()", "Dram::versa_ecp5()", HASTY_DRAM]);
+        let mut changes = Vec::new();
+        if self.one_in(2) {
+            changes.extend([
+                self.setting(2, "word_bits", &[32, 64, 256, 512, 1024]),
+                self.setting(2, "banks", &[1, 2, 4, 64]),
+                self.setting(2, "row_bytes", &[256, 512, 8192, 65_536]),
+            ]);
+        }
+        if preset != HASTY_DRAM && self.one_in(2) {
+            changes.extend([
+                self.setting(3, "read_latency", &[1, 3, 40]),
+                self.setting(3, "write_latency", &[0, 6, 40]),
+                self.setting(3, "t_ccd", &[1, 3]),
+                self.setting(3, "t_rp", &[1, 9]),
+                self.setting(3, "t_rcd", &[1, 9]),
+                self.setting(3, "t_ras", &[1, 20]),
+                self.setting(3, "t_wtp", &[1, 20]),
+                self.setting(3, "t_wtr", &[1, 20]),
+                self.setting(3, "t_refi", &[450, 100_000]),
+            ]);
+        }
+        Code::new(Role::Optional, format!(".dram({preset}$)"), [Code::joined(changes, "")])
+    }
+
     /// Now and then a card, with the settings that need one.
-    fn card(&mut self) -> Code {
+    fn card(&mut self) -> Option<Code> {
         if self.board.is_none() && !self.one_in(8) {
-            return Code::text("");
+            return None;
         }
         let card = self.board.unwrap_or_else(|| self.pick(&CARDS));
         let mode = self.pick(&["Staged", "Stream", "DualStream", "Gather", "Auto"]);
         let options = [self.setting(2, "stream_output", &[true]), self.setting(3, "fpgas", &[2])];
-        Code::new(Role::Optional, format!(".card({card}).transfer(Transfer::{mode})$$"), options)
+        Some(Code::new(Role::Optional, format!(".card({card}).transfer(Transfer::{mode})$$"), options))
     }
 
     /// One time in `rarity`, a call of `method`.
