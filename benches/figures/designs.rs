@@ -11,13 +11,16 @@ fn vector_add(a: &[u32], b: &[u32], sum: &mut [u32]) {
     sum[i] = a[i].wrapping_add(b[i]);
 }
 
-/// The designs of the throughput section and three more, by name. All are scheduled for the ECP5.
+/// The designs of the throughput section and two more, by name. All are scheduled for the ECP5.
 pub fn all() -> Result<Vec<(&'static str, Box<dyn AnyDesign>)>> {
     let plain = Config::default();
     Ok(vec![
         ("vector_add", Box::new(vector_add::compile(&plain.clone().bus_bits(64).clock_mhz(150))?)),
         ("saxpy", Box::new(saxpy::compile(&plain)?)),
+        ("saxpy_4_lanes", Box::new(saxpy::compile(&plain.clone().lanes(4))?)),
         ("saxpy_8_lanes", Box::new(saxpy::compile(&plain.clone().lanes(8).bus_bits(512))?)),
+        ("transpose", Box::new(transpose::compile(&plain)?)),
+        ("gemv_4_lanes", Box::new(gemv::compile(&plain.clone().lanes(4))?)),
         ("gemm", Box::new(gemm::<f32>::compile(&plain)?)),
         ("gemm_f64", Box::new(gemm::<f64>::compile(&plain)?)),
         ("gemm_16_lanes", Box::new(gemm::<f64>::compile(&plain.clone().lanes(16).bus_bits(512))?)),

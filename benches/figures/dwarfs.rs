@@ -4,33 +4,45 @@ use crate::applications::{APPLICATIONS, Application};
 use crate::bench::{Bench, cycles_and_floor, geometric_mean};
 use crate::options::Rows;
 use crate::table::{AREA, Table, area, grouped};
+use crate::throughput::DRAM;
 use crate::{Outcome, machine};
 use sopencl::prelude::*;
 
 pub fn measure(_: &Rows) -> Outcome<String> {
-    let mut speeds = Table::new("dwarf | application | problem", "cycles | floor | ratio");
+    let mut speeds = Table::new("dwarf | application | problem", "floor | on DRAM | ratio | on ideal memory | ratio");
     let mut areas = Table::new("application, as estimated", AREA);
     // The CPU's times vary from run to run. They stand apart, so that a diff of the exact figures stays clean.
-    let mut times = Table::new("application", "hardware, ms | CPU, ms");
-    let mut ratios = Vec::new();
+    let mut times = Table::new("application", "on DRAM, ms | on ideal memory, ms | CPU, ms");
+    let mut dram_ratios = Vec::new();
+    let mut ideal_ratios = Vec::new();
     for Application { dwarf, name, run } in APPLICATIONS {
-        let mut bench = Bench::new(false);
-        run(&mut bench).map_err(|failure| format!("{name}: {failure}"))?;
+        let run_on = |dram| -> Outcome<Bench> {
+            let mut bench = Bench::new(false).on(dram);
+            run(&mut bench).map_err(|failure| format!("{name}: {failure}"))?;
+            Ok(bench)
+        };
+        let dram = run_on(Some(DRAM))?;
+        let ideal = run_on(None)?;
 
-        let (cycles, floor) = cycles_and_floor(bench.runs());
-        let ratio = cycles as f64 / floor as f64;
-        ratios.push(ratio);
-        speeds.row(format!(
-            "{dwarf} | {name} | {} | {} | {} | {ratio:.2}",
-            bench.problem,
-            grouped(cycles),
-            grouped(floor)
-        ));
-        let estimate = bench.kernels.iter().map(|tally| tally.design.estimate(Target::Ecp5)).sum();
+        let (_, floor) = cycles_and_floor(ideal.runs());
+        let dram_cells = cells(&dram, &mut dram_ratios);
+        let ideal_cells = cells(&ideal, &mut ideal_ratios);
+        speeds.row(format!("{dwarf} | {name} | {} | {} | {dram_cells} | {ideal_cells}", ideal.problem, grouped(floor)));
+        let estimate = ideal.kernels.iter().map(|tally| tally.design.estimate(Target::Ecp5)).sum();
         areas.row(format!("{name} | {}", area(estimate)));
-        let [hardware, cpu] = bench.milliseconds();
-        times.row(format!("{name} | {hardware:.2} | {cpu:.2}"));
+        let [dram_ms, _] = dram.milliseconds();
+        let [ideal_ms, cpu_ms] = ideal.milliseconds();
+        times.row(format!("{name} | {dram_ms:.2} | {ideal_ms:.2} | {cpu_ms:.2}"));
     }
-    let mean = format!("The geometric mean of the ratios is {:.2}.", geometric_mean(&ratios));
+    let [dram, ideal] = [dram_ratios, ideal_ratios].map(|ratios| geometric_mean(&ratios));
+    let mean = format!("The geometric mean of the ratios is {dram:.2} on DRAM, and {ideal:.2} on the ideal memory.");
     Ok(format!("{speeds}\n\n{mean}\n\n{areas}\n\n{}\n\n{times}", machine::description()))
+}
+
+/// The cycles and their ratio to the floor, which also joins `ratios`.
+fn cells(bench: &Bench, ratios: &mut Vec<f64>) -> String {
+    let (cycles, floor) = cycles_and_floor(bench.runs());
+    let ratio = cycles as f64 / floor as f64;
+    ratios.push(ratio);
+    format!("{} | {ratio:.2}", grouped(cycles))
 }

@@ -15,6 +15,7 @@ mod designs;
 mod dwarfs;
 mod first_run;
 mod float_units;
+mod litedram;
 mod machine;
 mod options;
 mod page;
@@ -40,12 +41,13 @@ struct Section {
     profiles: &'static [&'static str],
 }
 
-const SECTIONS: [Section; 12] = [
+const SECTIONS: [Section; 13] = [
     Section::by_default("throughput", throughput::measure),
     Section::by_default("dwarfs", dwarfs::measure),
     Section::by_default("clustering", clustering::estimated),
     Section::by_default("cards", cards::measure),
     Section::by_default("turnaround", turnaround::measure),
+    Section::when_named("litedram", litedram::measure),
     Section::when_named("routing", synthesis::routed),
     Section::when_named("synthesis", synthesis::against_the_estimate),
     Section::when_named("float-units", float_units::measure),

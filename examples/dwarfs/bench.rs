@@ -18,6 +18,7 @@ const CPU_RUNS: u32 = 10;
 pub struct Bench {
     /// Whether to solve the small problem of the tests.
     is_small: bool,
+    dram: Option<Dram>,
     pub problem: String,
     pub kernels: Vec<Tally>,
     pub cpu_time: Duration,
@@ -35,6 +36,11 @@ impl Bench {
         Self { is_small, ..Self::default() }
     }
 
+    /// Launches on a DRAM, or with `None` on the ideal memory.
+    pub fn on(self, dram: Option<Dram>) -> Self {
+        Self { dram, ..self }
+    }
+
     pub fn size<T>(&self, small: T, full: T) -> T {
         if self.is_small { small } else { full }
     }
@@ -48,7 +54,7 @@ impl Bench {
 
     /// Simulates the hardware, and holds it to the kernel's native run.
     pub fn launch<K: Kernel>(&mut self, design: &Design<K>, range: NdRange, args: K::Args<'_>) -> Result<()> {
-        let run = design.verify(range, args)?;
+        let run = testbench(design, self.dram).verify(range, args)?;
         let tally = self.kernels.iter_mut().find(|tally| tally.name == name::<K>());
         tally.expect("the design came from `compile`").runs.push(run);
         Ok(())
@@ -71,6 +77,11 @@ impl Bench {
     pub fn milliseconds(&self) -> [f64; 2] {
         [self.runs().map(Run::seconds).sum(), self.cpu_time.as_secs_f64()].map(|seconds| seconds * 1e3)
     }
+}
+
+/// A testbench with a DRAM, or with `None` the ideal memory.
+pub fn testbench<K: Kernel>(design: &Design<K>, dram: Option<Dram>) -> Testbench<'_, K> {
+    dram.into_iter().fold(design.testbench(), Testbench::dram)
 }
 
 /// The cycles of some launches, and the sum of their floors.

@@ -1,6 +1,6 @@
 //! Runs an application of each of Berkeley's thirteen dwarfs in simulated hardware, and checks its answer.
 //!
-//! `cargo run --release --example dwarfs [-- [--small] [--details] [--synthesize] [--export DIR] [NAME..]]`
+//! `cargo run --release --example dwarfs [-- [--small] [--dram] [--details] [--synthesize] [--export DIR] [NAME..]]`
 
 mod applications;
 mod bench;
@@ -11,8 +11,9 @@ use sopencl::prelude::*;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-const USAGE: &str = "usage: dwarfs [--small] [--details] [--synthesize] [--export DIR] [NAME..]
+const USAGE: &str = "usage: dwarfs [--small] [--dram] [--details] [--synthesize] [--export DIR] [NAME..]
   --small       solve the small problems of the tests
+  --dram        run on the model of an Arty A7's DRAM, not on the ideal memory
   --details     print each kernel's report, and the profile of its longest launch
   --synthesize  give the area that Yosys measures, not the estimate
   --export DIR  write each kernel's Verilog to DIR
@@ -21,6 +22,7 @@ const USAGE: &str = "usage: dwarfs [--small] [--details] [--synthesize] [--expor
 #[derive(Default)]
 struct Options {
     is_small: bool,
+    dram: Option<Dram>,
     shows_details: bool,
     synthesizes: bool,
     export_dir: Option<PathBuf>,
@@ -42,6 +44,7 @@ fn options() -> Result<Options, String> {
     while let Some(argument) = arguments.next() {
         match argument.as_str() {
             "--small" => options.is_small = true,
+            "--dram" => options.dram = Some(Dram::arty_a7()),
             "--details" => options.shows_details = true,
             "--synthesize" => options.synthesizes = true,
             "--export" => options.export_dir = Some(arguments.next().ok_or(USAGE)?.into()),
@@ -68,7 +71,7 @@ fn run(options: &Options) -> Outcome {
     let mut ratios = Vec::new();
     for application in &APPLICATIONS {
         if options.filters.is_empty() || options.filters.iter().any(|filter| matches(application, filter)) {
-            let mut bench = Bench::new(options.is_small);
+            let mut bench = Bench::new(options.is_small).on(options.dram);
             (application.run)(&mut bench).map_err(|failure| format!("{}: {failure}", application.name))?;
             ratios.push(print_row(application, &bench, options)?);
             bench.kernels.iter().try_for_each(|tally| finish(tally, options))?;

@@ -1,6 +1,7 @@
 //! A workload for each kernel. Each run is verified, so it has a floor.
 
 use super::kernels::*;
+use crate::bench::testbench;
 use rand::{Rng, SeedableRng, rngs::SmallRng};
 use sopencl::{Result, prelude::*};
 
@@ -17,64 +18,89 @@ fn wide(lanes: u32) -> Config {
     Config::default().lanes(lanes).bus_bits(512)
 }
 
-/// Both arrays cross one 512-bit bus, from a memory 100 cycles away.
-pub fn saxpy_on_8_lanes(n: usize) -> Result<Run> {
-    saxpy::compile(&wide(8))?.testbench().read_latency(100).verify(NdRange::over(n), (2.0, &reals(n), &mut reals(n)))
+pub fn saxpy_f32(dram: Option<Dram>, n: usize, lanes: u32) -> Result<Run> {
+    let design = saxpy::compile(&Config::default().lanes(lanes))?;
+    testbench(&design, dram).verify(NdRange::over(n), (2.0, &reals(n), &mut reals(n)))
 }
 
-pub fn gemm_f32(n: usize) -> Result<Run> {
+/// Both arrays cross one 512-bit bus. The ideal memory is 100 cycles away.
+pub fn saxpy_on_8_lanes(dram: Option<Dram>, n: usize) -> Result<Run> {
+    let design = saxpy::compile(&wide(8))?;
+    let bench = dram.map_or(design.testbench().read_latency(100), |dram| design.testbench().dram(dram));
+    bench.verify(NdRange::over(n), (2.0, &reals(n), &mut reals(n)))
+}
+
+pub fn plain_transpose(dram: Option<Dram>, n: usize) -> Result<Run> {
+    let design = transpose::compile(&Config::default())?;
+    testbench(&design, dram).verify(NdRange::over([n, n]), (&reals(n * n), &mut vec![0.0; n * n], n))
+}
+
+pub fn gemv_on_4_lanes(dram: Option<Dram>, n: usize) -> Result<Run> {
+    let design = gemv::compile(&Config::default().lanes(4))?;
+    testbench(&design, dram).verify(NdRange::over(n), (&reals(n * n), &reals(n), &mut vec![0.0; n], n))
+}
+
+pub fn gemm_f32(dram: Option<Dram>, n: usize) -> Result<Run> {
     let (a, b, mut c) = (reals(n * n), reals(n * n + 1), vec![0.0; n * n]);
-    gemm::<f32>::compile(&Config::default())?.verify(NdRange::new([n, n], [16, 16]), (&a, &b, &mut c, n))
+    let design = gemm::<f32>::compile(&Config::default())?;
+    testbench(&design, dram).verify(NdRange::new([n, n], [16, 16]), (&a, &b, &mut c, n))
 }
 
-pub fn gemm_f64_on_16_lanes(n: usize) -> Result<Run> {
+pub fn gemm_f64_on_16_lanes(dram: Option<Dram>, n: usize) -> Result<Run> {
     let (a, b, mut c) = (reals(n * n), reals(n * n + 1), vec![0.0; n * n]);
-    gemm::<f64>::compile(&wide(16))?.verify(NdRange::new([n, n], [16, 16]), (&a, &b, &mut c, n))
+    let design = gemm::<f64>::compile(&wide(16))?;
+    testbench(&design, dram).verify(NdRange::new([n, n], [16, 16]), (&a, &b, &mut c, n))
 }
 
-pub fn jacobi_step(n: usize, lanes: u32) -> Result<Run> {
+pub fn jacobi_step(dram: Option<Dram>, n: usize, lanes: u32) -> Result<Run> {
     let design = jacobi::compile(&Config::default().lanes(lanes))?;
-    design.verify(NdRange::over([n, n]), (&reals(n * n), &mut vec![0.0; n * n], n))
+    testbench(&design, dram).verify(NdRange::over([n, n]), (&reals(n * n), &mut vec![0.0; n * n], n))
 }
 
-pub fn stencil2d(rows: usize) -> Result<Run> {
+pub fn stencil2d(dram: Option<Dram>, rows: usize) -> Result<Run> {
     let [image, taps] = [64 * rows, 9].map(|n| random(n, |random| random.random_range(0..1000)));
     let design = filter3x3::compile(&Config::default())?;
-    design.verify(NdRange::over([62, rows - 2]), (&image, &taps, &mut vec![0; 64 * rows]))
+    testbench(&design, dram).verify(NdRange::over([62, rows - 2]), (&image, &taps, &mut vec![0; 64 * rows]))
 }
 
-pub fn ellpack(rows: usize, width: usize) -> Result<Run> {
+pub fn ellpack(dram: Option<Dram>, rows: usize, width: usize) -> Result<Run> {
     let columns = random(rows * width, |random| random.random_range(0..rows as u32));
     let (values, x, mut y) = (reals(rows * width), reals(rows), vec![0.0; rows]);
-    spmv_ellpack::compile(&Config::default())?.verify(NdRange::over(rows), (&values, &columns, &x, &mut y, width))
+    let design = spmv_ellpack::compile(&Config::default())?;
+    testbench(&design, dram).verify(NdRange::over(rows), (&values, &columns, &x, &mut y, width))
 }
 
 /// The entries fall into rows at random.
-pub fn crs(rows: usize, entries: usize) -> Result<Run> {
+pub fn crs(dram: Option<Dram>, rows: usize, entries: usize) -> Result<Run> {
     let columns = random(entries, |random| random.random_range(0..rows as u32));
     let starts: Vec<u32> =
         (0..=rows as u32).map(|row| columns.iter().filter(|&&drawn| drawn < row).count() as u32).collect();
     let (values, x, mut y) = (reals(entries), reals(rows), vec![0.0; rows]);
-    spmv_crs::compile(&Config::default())?.verify(NdRange::over(rows), (&values, &columns, &starts, &x, &mut y))
+    let design = spmv_crs::compile(&Config::default())?;
+    testbench(&design, dram).verify(NdRange::over(rows), (&values, &columns, &starts, &x, &mut y))
 }
 
-pub fn mandelbrot_rows(rows: usize) -> Result<Run> {
+pub fn mandelbrot_rows(dram: Option<Dram>, rows: usize) -> Result<Run> {
     let mut steps = vec![0; 128 * rows];
-    mandelbrot::compile(&Config::default())?.verify(NdRange::over([128, rows]), (&mut steps,))
+    let design = mandelbrot::compile(&Config::default())?;
+    testbench(&design, dram).verify(NdRange::over([128, rows]), (&mut steps,))
 }
 
 /// A third of the pixels fall into one bin.
-pub fn skewed_histogram(n: usize) -> Result<Run> {
+pub fn skewed_histogram(dram: Option<Dram>, n: usize) -> Result<Run> {
     let pixels = random(n, |random| random.random::<u8>() & random.random::<u8>() & random.random::<u8>());
-    histogram::compile(&Config::default())?.verify(NdRange::over(n), (&pixels, &mut [0; 256]))
+    let design = histogram::compile(&Config::default())?;
+    testbench(&design, dram).verify(NdRange::over(n), (&pixels, &mut [0; 256]))
 }
 
-pub fn prefix_sum(n: usize) -> Result<Run> {
-    running_sum::compile(&Config::default())?.verify(NdRange::single(), (&vec![3; n], &mut vec![5; n]))
+pub fn prefix_sum(dram: Option<Dram>, n: usize) -> Result<Run> {
+    let design = running_sum::compile(&Config::default())?;
+    testbench(&design, dram).verify(NdRange::single(), (&vec![3; n], &mut vec![5; n]))
 }
 
-pub fn early_exit(iterations: usize) -> Result<Run> {
+pub fn early_exit(dram: Option<Dram>, iterations: usize) -> Result<Run> {
     let (n, limit) = (2 * iterations, 2 * (iterations as i32 - 1));
     let (a, b, mut out) = (vec![2; n], (0..n as i32).collect::<Vec<_>>(), vec![0; n]);
-    products_up_to::compile(&Config::default())?.verify(NdRange::single(), (limit, &a, &b, &mut out))
+    let design = products_up_to::compile(&Config::default())?;
+    testbench(&design, dram).verify(NdRange::single(), (limit, &a, &b, &mut out))
 }

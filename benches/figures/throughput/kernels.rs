@@ -8,6 +8,22 @@ pub fn saxpy(a: f32, x: &[f32], y: &mut [f32]) {
     y[i] = a * x[i] + y[i];
 }
 
+#[kernel]
+pub fn transpose(a: &[f32], b: &mut [f32], n: usize) {
+    let (x, y) = (global_id(0), global_id(1));
+    b[x * n + y] = a[y * n + x];
+}
+
+#[kernel]
+pub fn gemv(a: &[f32], x: &[f32], y: &mut [f32], n: usize) {
+    let row = global_id(0);
+    let mut sum = 0.0;
+    for k in 0..n {
+        sum += a[row * n + k] * x[k];
+    }
+    y[row] = sum;
+}
+
 #[kernel(group = [16, 16])]
 pub fn gemm<T: Number>(a: &[T], b: &[T], c: &mut [T], n: usize) {
     let (col, row) = (global_id(0), global_id(1));
