@@ -41,6 +41,18 @@ fn it_passes_with_one_master_or_several() -> Result<()> {
     Ok(())
 }
 
+#[test]
+#[ignore = "needs iverilog"]
+fn it_repeats_a_launch_that_ran_on_a_dram() -> Result<()> {
+    let dir = folder();
+    let design = add::<1>::compile(&Config::default().name("add"))?;
+    let exported = design.testbench().dram(Dram::arty_a7()).export(&dir, NdRange::over(21), (&mut [0x40; 23],))?;
+    assert!(exported.run().unwrap().profile().row_misses().is_some());
+    let (passed, said) = icarus(&dir, "add.v add_tb.v");
+    assert!(passed && said.starts_with("PASS add"), "{said}");
+    Ok(())
+}
+
 #[kernel]
 fn endless(bytes: &mut [u8]) {
     while bytes[0] != 0 {}

@@ -1,6 +1,6 @@
 //! The memory model under a master that the test drives by hand.
 
-use super::{Memory, Region, Settings, Violation};
+use super::{Dram, Memory, Region, Settings, Violation, idle_latency};
 use crate::memory::Limits;
 use crate::netlist::Builder;
 use crate::sim::{Model, Simulator};
@@ -110,6 +110,20 @@ fn the_limits_of_a_port_are_held() -> Result<(), Violation> {
     let mut master = master();
     (0..2).try_for_each(|_| master.step(&[("arvalid", 1), ("araddr", TARGET)]))?;
     assert_refused(master.step(&[]), "3 reads on m_axi_gmem_ar");
+    Ok(())
+}
+
+#[test]
+fn on_a_dram_too_a_read_misses_a_write_that_has_no_response_yet() -> Result<(), Violation> {
+    let dram = Dram::arty_a7();
+    let mut master = Master::new(&Settings { dram: Some(dram), ..Settings::default() });
+    master.write(TARGET, 0b1111)?;
+    master.step(&[("awvalid", 0), ("wvalid", 0), ("arvalid", 1), ("araddr", TARGET)])?;
+    master.await_set("bvalid")?;
+    master.await_set("rvalid")?;
+    assert_eq!(master.sees("rdata"), 0);
+    master.step(&[("arvalid", 1)])?;
+    assert_eq!((master.await_set("rvalid")?, master.sees("rdata")), (idle_latency(&dram), 0x4433_2211));
     Ok(())
 }
 

@@ -9,6 +9,8 @@
 mod bank;
 mod controller;
 mod port;
+#[cfg(test)]
+mod tests;
 
 pub(super) use controller::Controller;
 pub use controller::DramCounts;
