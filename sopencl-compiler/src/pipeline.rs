@@ -4,7 +4,7 @@ use crate::core::Blueprint;
 use crate::dataflow::timing::Timings;
 use crate::interface::registers::RegisterMap;
 use crate::ir::{Kernel, nesting};
-use crate::plan::Plan;
+use crate::plan::{self, Plan};
 use crate::support::stack;
 use crate::system::accelerator::Accelerator;
 use crate::system::peak::Peak;
@@ -14,6 +14,7 @@ use hdl_lib::estimate::estimate_area;
 use hdl_lib::netlist::Netlist;
 use hdl_lib::target::Target;
 use hdl_lib::verilog;
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 /// Lowers a kernel from the front end to hardware.
@@ -31,7 +32,12 @@ fn lower(kernel: Kernel, config: Config) -> Result<Accelerator> {
 
     let timings = Timings::new(config.target, config.clock_mhz);
     let build = |config: &Config| -> Result<(Plan, System)> {
-        let flow = dataflow::build(&kernel, config, &timings)?;
+        let mut flow = dataflow::build(&kernel, config, &timings, &BTreeSet::new())?;
+        // Only the layout shows which buffers need an ordering point, and no walk may pass one by.
+        let ordered = plan::ordered_buffers(&flow, config);
+        if !ordered.is_empty() {
+            flow = dataflow::build(&kernel, config, &timings, &ordered)?;
+        }
         let plan = Plan::new(flow, config, &timings);
         let system = system::build(&kernel, Blueprint { plan: &plan, config, timings: &timings }, observes_group)?;
         Ok((plan, system))

@@ -15,3 +15,4 @@ mod sines;
 mod streaming;
 mod throughput;
 mod units;
+mod walks;

@@ -1,14 +1,14 @@
 //! The arbiter and the adapter from the line protocol to an AXI4 master.
 //!
 //! **Ports.** Any number of [`Reader`]s and [`Writer`]s, the *clients*, on one side, and the signals `m_axi_gmem*` on
-//! the other. Clients take turns, one burst a cycle in each direction. An address is offered two cycles after its turn,
-//! and an answer reaches its client one cycle after it crosses the bus. Every output is a register or a constant.
+//! the other. One burst is granted in a cycle in each direction, in the [long turns](super::turns) that DRAM needs. An
+//! address is offered two cycles after its grant, and an answer reaches its client one cycle after it crosses the bus. Every output is a register or a constant.
 //!
 //! **Invariant.** All bursts have id 0, so each direction is answered in order. A queue holds the client of each
 //! unanswered burst, and its head is the client that the next answer is for. Credits keep that queue from overflowing.
 //!
 //! **Why it cannot deadlock.** A reader has room for what it asks for, so RREADY and BREADY are always high. A writer
-//! has all the data of a burst before its turn, so no burst stalls halfway. The data does not wait for AWREADY, since a
+//! has all the data of a burst before its grant, so no burst stalls halfway. The data does not wait for AWREADY, since a
 //! slave may want to see it first.
 //!
 //! AXI4 does not order reads against writes, and nor does this adapter. A client that reads what was written must wait
@@ -17,6 +17,7 @@
 use super::lines::{Arrivals, BURST_BITS, Bursts, Client, PAGE_BITS, Reader, Writer};
 use super::plumbing::{Arbiter, Stage, overlay, queue};
 use super::spec::{Bus, Limits};
+use super::turns::{self, Direction};
 use crate::netlist::{Builder, Wire};
 use crate::parts::{Credits, Fifo, Stream};
 use crate::tuning::memory::{UNSENT_WRITES, WRITES_IN_FLIGHT};
@@ -42,7 +43,10 @@ impl<'h> Master<'h> {
 
     /// Gives a pulse for each error response.
     pub fn build(self) -> Wire<'h> {
-        read(&self.signals, self.readers) | write(&self.signals, self.writers)
+        let Signals { hw, limits, .. } = self.signals;
+        let has_both = !self.readers.is_empty() && !self.writers.is_empty();
+        let [reads, writes] = turns::directions(hw, limits.burst_beats.ilog2(), has_both);
+        read(&self.signals, self.readers, reads) | write(&self.signals, self.writers, writes)
     }
 }
 
@@ -65,7 +69,7 @@ impl<'h> Signals<'h> {
 }
 
 /// Makes the AR and R channels. Gives a pulse for each beat with an error response.
-fn read<'h>(signals: &Signals<'h>, mut clients: Vec<Client<'h, Reader<'h>>>) -> Wire<'h> {
+fn read<'h>(signals: &Signals<'h>, mut clients: Vec<Client<'h, Reader<'h>>>, direction: Direction<'h>) -> Wire<'h> {
     let &Signals { hw, ref name, bus_bytes, limits } = signals;
     hw.module(&format!("{name}_read"), "Takes read bursts in turn, and hands each answer to its client.", || {
         if clients.is_empty() {
@@ -75,16 +79,17 @@ fn read<'h>(signals: &Signals<'h>, mut clients: Vec<Client<'h, Reader<'h>>>) -> 
         let data = signals.input("rdata", 8 * bus_bytes).delayed(1);
         let is_last = signals.input("rlast", 1).delayed(1);
         let bursts: Vec<_> = clients.iter().map(|client| (client.base, client.interface.bursts)).collect();
-        let turns = addresses(signals, "ar", limits.reads_in_flight, &bursts, hw.bit(true), valid & is_last);
+        let grants =
+            addresses(signals, "ar", limits.reads_in_flight, &bursts, hw.bit(true), valid & is_last, direction);
         for (index, client) in (0..).zip(&clients) {
-            client.interface.arrivals.drive(valid & turns.oldest.is(index), data);
+            client.interface.arrivals.drive(valid & grants.oldest.is(index), data);
         }
         error
     })
 }
 
 /// Makes the AW, W and B channels. Gives a pulse for each error response.
-fn write<'h>(signals: &Signals<'h>, mut clients: Vec<Client<'h, Writer<'h>>>) -> Wire<'h> {
+fn write<'h>(signals: &Signals<'h>, mut clients: Vec<Client<'h, Writer<'h>>>, direction: Direction<'h>) -> Wire<'h> {
     let &Signals { hw, ref name, bus_bytes, .. } = signals;
     hw.module(&format!("{name}_write"), "Takes write bursts in turn, sends their data, and reports responses.", || {
         if clients.is_empty() {
@@ -95,11 +100,11 @@ fn write<'h>(signals: &Signals<'h>, mut clients: Vec<Client<'h, Writer<'h>>>) ->
         let (valid, error) = answers(signals, "b");
         let room = hw.forward(1);
         let bursts: Vec<_> = clients.iter().map(|client| (client.base, client.interface.bursts)).collect();
-        let turns = addresses(signals, "aw", WRITES_IN_FLIGHT, &bursts, *room, valid);
+        let grants = addresses(signals, "aw", WRITES_IN_FLIGHT, &bursts, *room, valid, direction);
         let writers: Vec<_> = clients.iter().map(|client| client.interface).collect();
-        room.drive(send_data(signals, &turns, &writers));
+        room.drive(send_data(signals, &grants, &writers));
         for (index, writer) in (0..).zip(&writers) {
-            writer.answered.drive(valid & turns.oldest.is(index));
+            writer.answered.drive(valid & grants.oldest.is(index));
         }
         error
     })
@@ -125,9 +130,9 @@ fn answers<'h>(signals: &Signals<'h>, channel: &str) -> (Wire<'h>, Wire<'h>) {
 }
 
 /// The order in which bursts go out.
-struct Turns<'h> {
+struct Grants<'h> {
     arbiter: Arbiter<'h>,
-    /// The length less one of the burst whose turn it is.
+    /// The length less one of the burst that is granted.
     more: Wire<'h>,
     /// The client of the oldest burst that is unanswered.
     oldest: Wire<'h>,
@@ -141,17 +146,20 @@ fn addresses<'h>(
     clients: &[(Wire<'h>, Bursts<'h>)],
     room: Wire<'h>,
     answered: Wire<'h>,
-) -> Turns<'h> {
+    direction: Direction<'h>,
+) -> Grants<'h> {
     let &Signals { hw, bus_bytes, limits, .. } = signals;
     let open = hw.forward(1);
     let streams = clients.iter().map(|(_, bursts)| bursts.first).collect::<Vec<_>>();
-    let arbiter = Arbiter::new(&streams, *open);
+    let arbiter = turns::clients(&streams, *open, &direction);
     let order = Fifo::unchecked("order", in_flight.max(2), arbiter.grants, arbiter.index);
     order.ready.drive(answered);
     let chosen = Stage::new("chosen", arbiter.grants);
-    open.drive(room & chosen.advances & Credits::new(in_flight, arbiter.grants, answered).available);
+    let has_credit = Credits::new(in_flight, arbiter.grants, answered).available;
+    open.drive(direction.is_open & room & chosen.advances & has_credit);
 
-    let more = arbiter.select(clients.iter().map(|(_, bursts)| bursts.more));
+    let more = arbiter.select(clients.iter().map(|(_, bursts)| bursts.more.resize(direction.more.width())));
+    let chosen_more = chosen.hold("more", more);
     let line = chosen.hold("line", arbiter.select(streams.iter().map(|first| first.data)));
     let pages = clients.iter().map(|(base, _)| base.resize(limits.address_bits).above(PAGE_BITS));
     let page = chosen.hold("page", arbiter.select(pages));
@@ -160,10 +168,15 @@ fn addresses<'h>(
 
     let offered = Stage::after("offered", chosen.stream(address));
     offered.ready.drive(signals.input(&format!("{channel}ready"), 1));
+    direction.wants.drive(has_credit & hw.any(streams.iter().map(|first| first.valid)));
+    direction.is_sending.drive(chosen.valid | offered.valid);
+    direction.is_stalled.drive(!offered.advances);
+    direction.granted.drive(arbiter.grants.delayed_state(1));
+    direction.more.drive(chosen_more);
     let fields = [
         ("valid", offered.valid),
         ("addr", offered.hold("address", address)),
-        ("len", offered.hold("more", chosen.hold("more", more)).resize(8)),
+        ("len", offered.hold("more", chosen_more).resize(8)),
         ("size", hw.constant(bus_bytes.ilog2().into(), 3)),
         ("burst", hw.constant(INCR, 2)),
         ("id", hw.constant(0, 1)),
@@ -173,17 +186,17 @@ fn addresses<'h>(
         ("qos", hw.constant(0, 4)),
     ];
     fields.into_iter().for_each(|(signal, wire)| signals.output(&format!("{channel}{signal}"), wire));
-    Turns { arbiter, more, oldest: order.data }
+    Grants { arbiter, more, oldest: order.data }
 }
 
-/// The W channel, which does not wait for AWREADY. Gives whether another burst may have its turn.
-fn send_data<'h>(signals: &Signals<'h>, turns: &Turns<'h>, writers: &[Writer<'h>]) -> Wire<'h> {
+/// The W channel, which does not wait for AWREADY. Gives whether another burst may be granted.
+fn send_data<'h>(signals: &Signals<'h>, Grants { arbiter, more, .. }: &Grants<'h>, writers: &[Writer<'h>]) -> Wire<'h> {
     let hw = signals.hw;
-    let grants = turns.arbiter.grants;
-    let (burst, [client, more]) = queue("unsent", UNSENT_WRITES, grants, [turns.arbiter.index, turns.more]);
+    let grants = arbiter.grants;
+    let (burst, [client, more]) = queue("unsent", UNSENT_WRITES, grants, [arbiter.index, *more]);
     let beat = Stage::new("beat", burst.valid);
     let sends = burst.valid & beat.advances;
-    let sent = hw.state("sent", BURST_BITS, 0);
+    let sent = hw.state("sent", more.width(), 0);
     let is_last = sent.equals(more);
     sent.set_when(sends, is_last.mux(sent.like(0), *sent + 1));
     burst.ready.drive(beat.advances & is_last);

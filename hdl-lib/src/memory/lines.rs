@@ -16,13 +16,13 @@
 use super::spec::MemoryPort;
 use crate::netlist::{Builder, Forward, Wire};
 use crate::parts::Stream;
-use crate::tuning::memory::{LONGEST_TIMEOUT, SHORTEST_TIMEOUT, TIMEOUT_DIVISOR, URGENT_TIMEOUT};
+use crate::tuning::memory::{LONGEST_TIMEOUT, SHORTEST_TIMEOUT, TIMEOUT_DIVISOR, URGENT_TIMEOUT, WALKING_TIMEOUT};
 
 /// Bits of a byte address within a page, whose end AXI4 lets no burst cross.
 pub const PAGE_BITS: u32 = 12;
-/// A burst has at most `1 << BURST_BITS` lines, and does not cross a multiple of that. Even on the widest bus such a
-/// block lies within one page.
-pub const BURST_BITS: u32 = 4;
+/// A burst has at most `1 << BURST_BITS` lines, and does not cross a multiple of that. On the widest bus such a block is
+/// one page.
+pub const BURST_BITS: u32 = 6;
 
 /// When to stop waiting for lines that might join a burst.
 #[derive(Clone, Copy)]
@@ -36,10 +36,10 @@ pub struct Coalescing<'h> {
 /// Cycles for which `port` can hold a request back, and still have most of its requests under way.
 pub fn timeout(port: &MemoryPort<'_>) -> u32 {
     if port.is_urgent {
-        URGENT_TIMEOUT
-    } else {
-        (port.in_flight / TIMEOUT_DIVISOR).clamp(SHORTEST_TIMEOUT, LONGEST_TIMEOUT)
+        return URGENT_TIMEOUT;
     }
+    let longest = if port.continues.is_some() { WALKING_TIMEOUT } else { LONGEST_TIMEOUT };
+    (port.in_flight / TIMEOUT_DIVISOR).clamp(SHORTEST_TIMEOUT, longest)
 }
 
 /// The lines that come back to a reader.

@@ -37,8 +37,11 @@ mod halves;
 pub(crate) mod lines;
 mod load;
 pub(crate) mod plumbing;
+mod ring;
 mod spec;
 mod store;
+mod turns;
+pub mod walk;
 mod window;
 
 pub use crate::tuning::memory::WRITES_IN_FLIGHT;
@@ -46,6 +49,7 @@ pub use spec::{Buffer, Bus, Limits, MemoryPort, PortKind, Service};
 
 use crate::netlist::{Builder, Probe, Wire};
 use axi::Master;
+use bursts::Capacity;
 use cache::{Activity, multiplexed, ordered, read};
 use lines::{Client, timeout};
 use load::Stale;
@@ -106,6 +110,11 @@ pub(crate) fn build_on<'h>(
                 misses: hw.probe(misses),
             }));
         }
+        for (buffer, walk) in buffers.iter().flat_map(|buffer| buffer.walks.iter().map(move |walk| (buffer, walk))) {
+            let (interface, is_busy) = walk::build(walk, buffer, bus, start);
+            streaming.masters[buffer.master as usize].readers.push(Client { base: buffer.base, interface });
+            streaming.busy.push(is_busy.delayed_state(1));
+        }
         let ends = *finishing & !hw.any(streaming.busy);
         finishing.set(finish | (*finishing & !ends));
         let error = back_end(streaming.masters);
@@ -127,7 +136,7 @@ struct StreamingUnits<'h> {
     burst_bits: u32,
     launch: Launch<'h>,
     masters: Vec<Master<'h>>,
-    /// Only an ordering point has work left after its last response.
+    /// Some services have work left after their last response.
     busy: Vec<Wire<'h>>,
 }
 
@@ -156,7 +165,8 @@ impl<'h> StreamingUnits<'h> {
     fn stores(&mut self, &Buffer { base, master, ref ports, .. }: &Buffer<'h>) -> Wire<'h> {
         let mut stale = self.launch.start;
         for port in ports.iter().filter(|port| port.kind == PortKind::Store) {
-            let interface = bursts::writer(store::build(port, base, self.bus_bytes, timeout(port)), self.burst_bits);
+            let stores = store::build(port, base, self.bus_bytes, timeout(port));
+            let interface = bursts::writer_of(stores, self.burst_bits, Capacity::of(port, self.bus_bytes));
             stale = stale | *interface.answered;
             self.masters[master as usize].writers.push(Client { base, interface });
         }

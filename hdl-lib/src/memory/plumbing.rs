@@ -158,14 +158,21 @@ pub struct Arbiter<'h> {
 
 impl<'h> Arbiter<'h> {
     pub fn new(streams: &[Stream<'h>], room: Wire<'h>) -> Self {
+        Self::sticky(streams, room, room.like(0)).0
+    }
+
+    /// While `stays` is set, the last one chosen comes first of all. Also gives whether another moves in its place.
+    pub fn sticky(streams: &[Stream<'h>], room: Wire<'h>, stays: Wire<'h>) -> (Self, Wire<'h>) {
         let hw = room.builder();
         let wanted = hw.concat(streams.iter().map(|stream| stream.valid));
         let waited = hw.state("waited", wanted.width(), 0);
-        let choice = lowest_preferring(wanted, *waited);
+        let last = hw.state("last", wanted.width(), 0);
+        let choice = lowest_preferring(wanted, stays.mux(*waited | *last, *waited));
         let grants = room & wanted.any_set();
         waited.set_when(grants, above_lowest(choice));
+        last.set_when(grants, choice);
         streams.iter().zip(bits(choice)).for_each(|(stream, chosen)| stream.ready.drive(room & chosen));
-        Self { choice, grants, index: encode(choice) }
+        (Self { choice, grants, index: encode(choice) }, grants & (choice & *last).is(0))
     }
 
     /// The one of `values` that belongs to the chosen stream, extended to the widest.

@@ -1,6 +1,7 @@
 //! What a design asks of its memory system.
 
 use super::lines::BURST_BITS;
+use super::walk::Walk;
 use crate::arith::Atomic;
 use crate::netlist::Wire;
 use crate::parts::{Outlet, Stream};
@@ -31,6 +32,9 @@ impl Limits {
     /// The most that a master ever uses.
     pub const WIDEST: Self = Self { address_bits: 64, burst_beats: 1 << BURST_BITS, reads_in_flight: READS_IN_FLIGHT };
 
+    /// What an AXI3 port takes too.
+    pub const DEFAULT: Self = Self { burst_beats: 16, ..Self::WIDEST };
+
     /// What a master uses of these limits: it counts in powers of two.
     #[must_use]
     pub fn used(self) -> Self {
@@ -54,6 +58,8 @@ pub struct Buffer<'h> {
     pub master: u32,
     pub service: Service,
     pub ports: Vec<MemoryPort<'h>>,
+    /// The loads that have address generators. They pass the service by, so it may not be an ordering point.
+    pub walks: Vec<Walk<'h>>,
 }
 
 /// What lies between a buffer's ports and the bus.
@@ -86,6 +92,9 @@ pub struct MemoryPort<'h> {
     pub in_flight: u32,
     /// A loop waits on its responses, so low latency is worth more than long bursts.
     pub is_urgent: bool,
+    /// For stores that walk through the buffer: whether another request will follow the one on offer without waiting for
+    /// its response. The port then keeps its burst open through a pause.
+    pub continues: Option<Wire<'h>>,
     /// From bit 0 up: the index of the window's *last* element; an enable bit for each element, lowest address first;
     /// then what `kind` says. A disabled element may lie outside the buffer, and its bus word is not touched for it.
     /// With none enabled, the index and the data are arbitrary, and may be X in a four-state simulator.

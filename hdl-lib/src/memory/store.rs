@@ -2,7 +2,7 @@
 //!
 //! Writing each element by itself would spend a beat of the bus on a few bytes. So the last line of a request stays
 //! *open* for the next request to add to, and sequential windows write each line once, aligned or not. The open line
-//! leaves when another opens, when the port falls quiet, or at a timeout.
+//! leaves when another opens, at a timeout, or when the port falls quiet and is not told that more will come.
 //!
 //! **Ports.** A [`MemoryPort`] on one side, and [`Stores`] on the other. A request takes a cycle for each line that it
 //! opens, and one if it opens none. Its response, which is empty, follows the acknowledgement of its lines.
@@ -40,7 +40,8 @@ pub fn build<'h>(port: &MemoryPort<'h>, base: Wire<'h>, line_bytes: u32, timeout
         let slot = hw.state("open_slot", shape.slots, 0);
         let expired = hw.forward(1);
         let is_open = slot.any_set();
-        let quiet = is_quiet(active);
+        let expects = |continues| hw.state("expects", 1, 0).set_when(port.requests.moves(), continues);
+        let quiet = is_quiet(active) & !port.continues.map_or(hw.bit(false), expects);
         let wants_another = active & step.opens.any_set();
         let leaves = is_open & (wants_another | quiet | *expired);
         let ready = hw.forward(1);

@@ -38,8 +38,12 @@ pub struct Shape {
 impl Shape {
     /// With the smallest ring that serves `port`.
     pub fn of(port: &MemoryPort<'_>, line_bytes: u32) -> Self {
-        let granule_bytes = port.element_bytes.min(line_bytes);
-        let granules = port.elements * (port.element_bytes / granule_bytes);
+        Self::new(port.element_bytes, port.elements, line_bytes)
+    }
+
+    pub fn new(element_bytes: u32, elements: u32, line_bytes: u32) -> Self {
+        let granule_bytes = element_bytes.min(line_bytes);
+        let granules = elements * (element_bytes / granule_bytes);
         let lines = (granules - 1).div_ceil(line_bytes / granule_bytes) + 1;
         Self { granule_bytes, granules, line_bytes, slots: lines.next_power_of_two() }
     }

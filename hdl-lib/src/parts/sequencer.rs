@@ -83,6 +83,8 @@ pub struct Token<'h> {
     /// Carries the data of the instance.
     pub stream: Stream<'h>,
     pub indices: Vec<Wire<'h>>,
+    /// For each counter, whether its index is its last.
+    pub wraps: Vec<Wire<'h>>,
     pub first: Wire<'h>,
     pub last: Wire<'h>,
     pub tag: Wire<'h>,
@@ -129,7 +131,8 @@ impl<'h> Sequencer<'h, '_> {
             let (next, counted_out) = advance(hw, &bounds.counters, &current);
             let last = (!bounds.live | self.halt | *stopped | counted_out).named("last");
             let indices = current.iter().map(|reading| reading.resize(reading.width() - 1)).collect();
-            let token = Token { stream: Stream::new(*busy, *data), indices, first: *first, last, tag: *tag };
+            let wraps = current.iter().map(|reading| reading.top_bit()).collect();
+            let token = Token { stream: Stream::new(*busy, *data), indices, wraps, first: *first, last, tag: *tag };
             let after = Context { data: *data, tag: *tag, readings: next };
             let update = match self.policy {
                 Policy::InOrder => in_order(&token, instances, after),

@@ -15,6 +15,27 @@ pub const UNSENT_WRITES: u32 = 4;
 /// a write's round trip is shorter than this, and two such writers fill their master.
 pub const UNANSWERED_WRITES: u32 = 64;
 
+/// As [`UNANSWERED_WRITES`], for stores that walk. Their bursts are long, so fewer do, and their queues lie in LUTs.
+pub const UNANSWERED_WALKING_WRITES: u32 = 32;
+
+/// The lines that a writer of scattered stores queues. One burst of the default length can gather while another leaves,
+/// and it is the most that a queue holds in LUTs.
+pub const QUEUED_LINES: u32 = 32;
+
+/// The most lines that a writer queues while reads have the bus. It is the depth of a block RAM at its widest.
+pub const MOST_QUEUED_LINES: u32 = 512;
+
+/// The beats after which a client gives way to another. A change of stream costs DRAM about eleven cycles.
+pub const CLIENT_TURN_BEATS: u32 = 64;
+
+/// The beats after which reads give way to writes, or writes to reads. A change of direction costs more than one of
+/// stream, and what waits meanwhile must fit its queues.
+pub const DIRECTION_TURN_BEATS: u32 = 128;
+
+/// Cycles without a stalled address after which a memory counts as free. DRAM takes an address for each burst that it
+/// finishes, and the next then stalls at once, so this need only outlast a change of direction.
+pub const CONGESTED_CYCLES: u32 = 16;
+
 /// A port waits for a burst to fill for at most its requests in flight divided by this, in cycles. Longer waits give
 /// longer bursts, but a request that waits hides none of the bus's latency. With a quarter, most of them still do.
 pub const TIMEOUT_DIVISOR: u32 = 4;
@@ -25,6 +46,9 @@ pub const SHORTEST_TIMEOUT: u32 = 2;
 /// The greatest timeout of a port. At a line a cycle the longest burst is full by then, so more would add latency for
 /// the sake of slow ports, which put little load on the bus.
 pub const LONGEST_TIMEOUT: u32 = 16;
+
+/// The greatest timeout of stores that walk. Nothing waits for them, and this fills the default burst with bytes.
+pub const WALKING_TIMEOUT: u32 = 256;
 
 /// The timeout of a port that a loop waits for. Every cycle of it lengthens an iteration, so it is the least there is.
 pub const URGENT_TIMEOUT: u32 = 1;

@@ -9,3 +9,4 @@ pub mod card;
 pub mod memory;
 pub mod parts;
 pub mod sim;
+pub mod walk;

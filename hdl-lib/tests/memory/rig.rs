@@ -25,6 +25,7 @@ pub fn netlist(system: &System) -> Netlist {
             master: index as u32 % system.masters,
             service,
             ports,
+            walks: Vec::new(),
         }
     };
     let buffers = system.services.iter().enumerate().map(buffer).collect();
@@ -64,6 +65,7 @@ fn port(hw: &Builder, index: usize, shape: PortShape) -> MemoryPort<'_> {
         index_bits: INDEX_BITS,
         in_flight,
         is_urgent,
+        continues: None,
         requests,
         responses,
     }

@@ -33,6 +33,8 @@ pub struct Pattern {
     pub index: Polynomial,
     /// Nothing for a dimension along which it has no stride.
     pub motions: Vec<Option<Motion>>,
+    /// The products that were multiplied out in `index`, each with its factor.
+    products: Vec<(Value, i64)>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -127,18 +129,35 @@ impl<'k> Patterns<'k> {
     }
 
     fn expand(&self, form: &Affine) -> Polynomial {
-        let add = |sum: Polynomial, &(term, factor): &(Value, u64)| match &self.products[term] {
-            // The factor shifts all that the low word leaves unknown out of the form.
-            Some(product) if factor.trailing_zeros() + WORD_BITS >= form.bits => sum.plus(product, factor as i64),
-            _ => sum.plus(&Polynomial::value(term, form.bits), factor as i64),
+        let add = |sum: Polynomial, &(term, factor): &(Value, u64)| match self.multiplied_out(term, factor, form.bits) {
+            Some(product) => sum.plus(product, factor as i64),
+            None => sum.plus(&Polynomial::value(term, form.bits), factor as i64),
         };
         form.terms.iter().fold(Polynomial::constant(form.constant as i64, form.bits), add)
+    }
+
+    /// A product's low word can stand for it where `factor` shifts all that this leaves unknown out of a form of `bits`.
+    fn multiplied_out(&self, term: Value, factor: u64, bits: u32) -> Option<&Polynomial> {
+        self.products[term].as_ref().filter(|_| factor.trailing_zeros() + WORD_BITS >= bits)
+    }
+
+    /// A polynomial equal to `start`, which is near that of `pattern`. It has the kernel's own products where they are
+    /// known before the innermost loop of `nest`, so that computing it takes no second multiplier.
+    pub fn factored(&self, start: &Polynomial, pattern: &Pattern, nest: &[&Loop]) -> Polynomial {
+        let known = pattern.products.iter().filter(|&&(term, _)| self.is_invariant(term, nest));
+        let products = known.filter_map(|&(term, factor)| Some((term, factor, self.products[term].as_ref()?)));
+        products.fold(start.clone(), |sum, (term, factor, product)| {
+            sum.plus(product, factor.wrapping_neg()).plus(&Polynomial::value(term, sum.bits), factor)
+        })
     }
 
     /// The pattern of an `index` that counts words of `word_bits` in `memory`. `nest` has all the loops around the
     /// access, the outermost first.
     pub fn pattern(&self, nest: &[&Loop], memory: Memory, index: Value, word_bits: u32) -> Pattern {
-        let index = self.expand(&self.indices.form(memory, index, word_bits));
+        let affine = self.indices.form(memory, index, word_bits);
+        let products = affine.terms.iter().filter(|&&(term, it)| self.multiplied_out(term, it, affine.bits).is_some());
+        let products = products.map(|&(term, factor)| (term, factor as i64)).collect();
+        let index = self.expand(&affine);
         let mut depth: usize = nest.iter().map(|repeat| rank(repeat)).sum();
         let mut form = index.clone();
         let mut motions = Vec::new();
@@ -148,7 +167,7 @@ impl<'k> Patterns<'k> {
             form = motion.as_ref().map_or(form, |motion| motion.start.clone());
             motions.push(motion);
         }
-        Pattern { index, motions }
+        Pattern { index, motions, products }
     }
 
     /// Whether `value` holds still through each instance of the innermost loop of `nest`, and can be computed before it.

@@ -74,7 +74,7 @@ impl Default for Config {
             name: None,
             target: Target::default(),
             bus_bits: 128,
-            limits: Limits::WIDEST,
+            limits: Limits::DEFAULT,
             cache_bytes: 32 << 10,
             clock_mhz: 100,
             lanes: 1,
@@ -119,7 +119,7 @@ impl Config {
 
     /// The longest burst that the port behind the AXI4 master takes, from 1 to 256 beats. The default is 16.
     ///
-    /// The master uses the largest power of two within this, and at most 16, which an AXI3 port can take too.
+    /// The master uses the largest power of two within this, and at most 64. An AXI3 port takes no more than 16.
     #[must_use]
     pub fn max_burst_beats(self, burst_beats: u32) -> Self {
         Self { limits: Limits { burst_beats, ..self.limits }, ..self }

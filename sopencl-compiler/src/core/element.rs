@@ -33,9 +33,12 @@ impl<'h> CoreBuilder<'h, '_> {
         let build = || {
             let (mut interconnect, results) = Interconnect::new(hw, plan, region);
             let (instances, open) = Credits::throttle(interconnect.sizes.window, instances, results.moves());
-            let mut tokens = match &data.head {
-                Some(head) => self.sequencer(region, head, instances, &interconnect),
-                None => Tokens { stream: instances, values: Vec::new() },
+            let (mut tokens, walks) = match &data.head {
+                Some(head) => {
+                    let (instances, walks) = self.open_walks(region, head, instances);
+                    (self.sequencer(region, head, instances, &interconnect), walks)
+                }
+                None => (Tokens { stream: instances, values: Vec::new() }, Vec::new()),
             };
             if let Some(admitted) = data.head.as_ref().and_then(|head| self.flow_control.admit(head, tokens.stream)) {
                 let is_held = tokens.stream.valid & !admitted.iterations.valid;
@@ -47,6 +50,9 @@ impl<'h> CoreBuilder<'h, '_> {
                     self.compute_units(region, head, tokens, &interconnect);
                 }
                 _ => self.body(region, tokens, interconnect, open.taken.any_set()),
+            }
+            if let Some(head) = &data.head {
+                self.close_walks(region, head, walks);
             }
             results
         };
@@ -103,6 +109,7 @@ impl<'h> CoreBuilder<'h, '_> {
             Part::Server { node } => {
                 let (queue, _) = plan.regions[region].sliced.outputs(part).next().expect("a server answers");
                 let answers = self.server(
+                    region,
                     &plan.flow.regions[region].nodes[*node],
                     interconnect.sizes.depths[queue],
                     tokens,

@@ -19,6 +19,7 @@ mod probes;
 mod sequencer;
 mod server;
 mod shared_unit;
+mod walks;
 mod write_ports;
 
 pub use probes::{LoopProbes, Wait, WaitCause};
@@ -29,6 +30,7 @@ use crate::dataflow::{Header, LAUNCH, Region};
 use crate::ir::{Memory, MemoryKind, Value};
 use crate::plan::Plan;
 use hdl_lib::memory::MemoryPort;
+use hdl_lib::memory::walk::{Tap, Walk};
 use hdl_lib::netlist::{Builder, Forward, Wire};
 use hdl_lib::parts::{Counter, Stream};
 use std::collections::BTreeMap;
@@ -56,6 +58,7 @@ pub struct Core<'h> {
     /// Pulses once for each launch, when every access has been answered.
     pub finished: Wire<'h>,
     pub ports: Vec<BufferPort<'h>>,
+    pub walks: Vec<BufferWalk<'h>>,
     pub faults: Vec<FaultReport<'h>>,
     /// Outer loops before the loops in them.
     pub loops: Vec<LoopProbes>,
@@ -66,6 +69,13 @@ pub struct BufferPort<'h> {
     pub buffer: Memory,
     pub compute_unit: u32,
     pub port: MemoryPort<'h>,
+}
+
+/// A walk that the system must serve.
+pub struct BufferWalk<'h> {
+    pub buffer: Memory,
+    pub compute_unit: u32,
+    pub walk: Walk<'h>,
 }
 
 /// A failed check, from registers.
@@ -119,6 +129,9 @@ struct CoreBuilder<'h, 'p> {
     write_ports: write_ports::WritePorts<'h>,
     pools: pool::Pools<'h>,
     ports: Vec<BufferPort<'h>>,
+    /// The taps so far of the loops that are being built, by their loop, their walk and their own number.
+    taps: BTreeMap<(Region, usize, usize), Tap<'h>>,
+    walks: Vec<BufferWalk<'h>>,
     faults: Vec<FaultReport<'h>>,
     /// By compute unit and loop.
     probes: BTreeMap<(u32, Region), LoopProbes>,
@@ -143,6 +156,8 @@ pub fn build<'h>(blueprint: Blueprint<'_>, inputs: Inputs<'h>, flow_control: &mu
         write_ports: Default::default(),
         pools: Default::default(),
         ports: Vec::new(),
+        taps: BTreeMap::new(),
+        walks: Vec::new(),
         faults: Vec::new(),
         probes: BTreeMap::new(),
     };
@@ -156,6 +171,7 @@ pub fn build<'h>(blueprint: Blueprint<'_>, inputs: Inputs<'h>, flow_control: &mu
     Core {
         finished: finished.valid,
         ports: core.ports,
+        walks: core.walks,
         faults: core.faults,
         loops: core.probes.into_values().collect(),
     }

@@ -3,8 +3,9 @@
 use super::element::Tokens;
 use super::interconnect::Interconnect;
 use super::{BufferPort, CoreBuilder};
-use crate::dataflow::{AccessInputs, Action, BufferAccess, Node, NodeKind};
+use crate::dataflow::{AccessInputs, Action, BufferAccess, Node, NodeKind, Region, Route, TapInputs};
 use crate::ir::Value;
+use hdl_lib::memory::walk::Tap;
 use hdl_lib::memory::{MemoryPort, PortKind};
 use hdl_lib::netlist::Wire;
 use hdl_lib::parts::{self, Claim, Stream};
@@ -14,6 +15,7 @@ impl<'h> CoreBuilder<'h, '_> {
     /// Builds a server with room for `depth` tokens, and gives its answers.
     pub(super) fn server(
         &mut self,
+        region: Region,
         node: &Node,
         depth: u32,
         tokens: Tokens<'h>,
@@ -24,6 +26,13 @@ impl<'h> CoreBuilder<'h, '_> {
         let operands: Vec<Wire<'h>> = node.inputs.iter().map(operand).collect();
         let requests = tokens.stream.with_data(self.hw.concat(operands.iter().copied()));
         let answers = match &node.kind {
+            &NodeKind::Buffer(BufferAccess { route: Route::Tap { walk, tap }, elements, element_bits, .. }) => {
+                let TapInputs { ends_run, tag, enables } = TapInputs::of(&operands);
+                let (responses, answers) = Stream::pending(self.hw, elements * element_bits);
+                let requests = requests.with_data(self.hw.concat(enables.iter().copied()));
+                self.taps.insert((region, walk, tap), Tap { requests, ends_run, context: tag, responses });
+                answers
+            }
             NodeKind::Buffer(port) => self.port(node, port, depth, interconnect.sizes.waits_for_answers, requests),
             NodeKind::Loop(inner) => self.element(*inner, requests),
             NodeKind::Gate { feedback, pairs } => {
@@ -52,6 +61,8 @@ impl<'h> CoreBuilder<'h, '_> {
         };
         let (responses, answers) = Stream::pending(self.hw, node.outputs.len() as u32 * port.element_bits);
         let buffer = port.memory;
+        let continues = (port.route == Route::Gathered).then(|| !requests.data.top_bit());
+        let requests = requests.with_data(requests.data.resize(requests.data.width() - u32::from(continues.is_some())));
         let port = MemoryPort {
             name: format!("{name}_line_{}", node.site.line),
             kind,
@@ -60,6 +71,7 @@ impl<'h> CoreBuilder<'h, '_> {
             index_bits: self.plan.flow.values.width(AccessInputs::of(&node.inputs).index),
             in_flight,
             is_urgent,
+            continues,
             requests,
             responses,
         };

@@ -10,7 +10,7 @@
 //!
 //! The sums are known only modulo 2³². That is enough, since places that differ modulo 2³² differ.
 
-use crate::analysis::{Affine, Indices, Ranges};
+use crate::analysis::{Affine, Patterns, Ranges};
 use crate::ir::{Kernel, Loop, MemoryData, Stmt, StmtKind, Value};
 use cranelift_entity::EntitySet;
 
@@ -23,7 +23,7 @@ const WIDEST_ACCESS: i64 = 8;
 
 pub(super) struct Addresses<'k> {
     pub ranges: Ranges,
-    pub indices: Indices<'k>,
+    pub patterns: Patterns<'k>,
 }
 
 /// Where an access lies: `size` places from `index × size`. A place is a byte of a buffer or a word of an array.
@@ -50,12 +50,12 @@ fn signed(bits: u64) -> i64 {
 impl<'k> Addresses<'k> {
     pub fn of(kernel: &'k Kernel) -> Self {
         let ranges = Ranges::of(kernel);
-        Self { indices: Indices::of(kernel, &ranges), ranges }
+        Self { patterns: Patterns::of(kernel, &ranges), ranges }
     }
 
     pub fn address(&self, memory: &MemoryData, index: Value, bits: u32) -> Address {
         let size = if memory.is_buffer() { bits / 8 } else { 1 };
-        Address { index, form: self.indices.low_words.get(index), size: size.into() }
+        Address { index, form: self.patterns.indices.low_words.get(index), size: size.into() }
     }
 
     pub fn induction(&self, kernel: &Kernel, repeat: &Loop) -> Induction {
@@ -75,7 +75,7 @@ impl<'k> Addresses<'k> {
             }
         }
         for carried in &repeat.carried {
-            let next = self.indices.low_words.get(carried.next);
+            let next = self.patterns.indices.low_words.get(carried.next);
             if matches!(next.terms[..], [(term, 1)] if term == carried.current) {
                 induction.steps.push((carried.current, signed(next.constant)));
             }

@@ -4,7 +4,7 @@ use super::address::Induction;
 use super::emit::Emitter;
 use super::facts::{self, Facts};
 use super::order::{MemoryUse, Order};
-use super::{Action, BufferAccess, Count, KnownBits, LAUNCH, NodeKind};
+use super::{Action, BufferAccess, Count, KnownBits, LAUNCH, NodeKind, Obstacle, Route};
 use crate::analysis::Effects;
 use crate::ir::{Access, Counter, Expr, Fault, Loop, Memory, Operator, Stmt, StmtKind, Value};
 use crate::{Error, Result, Site};
@@ -12,6 +12,8 @@ use std::collections::HashMap;
 
 /// What the statements of a region run under.
 pub(super) struct Conditions<'a> {
+    /// The region's loop and those around it, the outermost first.
+    pub nest: &'a [&'a Loop],
     /// The instance is not empty.
     pub live: Value,
     /// The iteration is not past the loop's exit. Only under speculation is it not `live`.
@@ -106,7 +108,20 @@ impl<'a, 'k> Body<'a, 'k> {
         let kind = if is_buffer {
             let follows_stores = result.is_some_and(|result| self.facts.follows_stores.contains(result));
             let stride = self.conditions.induction.stride(&address);
-            NodeKind::Buffer(BufferAccess { memory, action, element_bits, elements: 1, follows_stores, stride })
+            let pattern = addresses.patterns.pattern(self.conditions.nest, memory, index, element_bits);
+            let pattern = self.emit.flow.patterns.push(pattern);
+            // The accesses of a loop get their routes once its layout is final.
+            let route = Route::OnDemand(Obstacle::Once);
+            NodeKind::Buffer(BufferAccess {
+                memory,
+                action,
+                element_bits,
+                elements: 1,
+                follows_stores,
+                stride,
+                pattern,
+                route,
+            })
         } else {
             inputs.push(
                 self.conditions.slots.get(&memory).copied().unwrap_or_else(|| self.emit.flow.values.constant(0, 0)),

@@ -1,9 +1,10 @@
 //! What is worked out once for the whole kernel before its regions are laid out.
 
 use super::address::Addresses;
+use crate::analysis::{Effects, Polynomial, from_arrays};
 use crate::config::tuning::dataflow::MOST_GATED_ACCESSES;
 use crate::interface::registers::BUS_FAULT;
-use crate::ir::{self, Fault, Kernel, Loop, Memory, Stmt, StmtKind, Value};
+use crate::ir::{self, Counter, Fault, Kernel, Loop, Memory, Stmt, StmtKind, Value};
 use cranelift_entity::EntitySet;
 use std::collections::{BTreeMap, HashSet};
 
@@ -13,6 +14,10 @@ pub(super) struct Facts<'k> {
     pub used: EntitySet<Value>,
     /// The results of loads that may read what the same work-item or group has stored.
     pub follows_stores: EntitySet<Value>,
+    /// The memories that anything writes.
+    pub written: EntitySet<Memory>,
+    /// The values that depend on a word of an array, which may be unwritten on a path that is not taken.
+    pub from_arrays: EntitySet<Value>,
     /// The faults that a check can raise, ascending.
     pub faults: Vec<Fault>,
 }
@@ -36,7 +41,26 @@ impl<'k> Facts<'k> {
         });
         faults.sort_unstable();
         faults.dedup();
-        Self { kernel, addresses: Addresses::of(kernel), used, follows_stores: loads_after_stores(kernel), faults }
+        let mut written = EntitySet::new();
+        written.extend(Effects::of(&kernel.body).writes);
+        Self {
+            kernel,
+            addresses: Addresses::of(kernel),
+            used,
+            follows_stores: loads_after_stores(kernel),
+            written,
+            from_arrays: from_arrays(kernel),
+            faults,
+        }
+    }
+
+    /// From the start of `counter` to its end, if that is the same in all instances of its loop.
+    pub fn distance(&self, counter: &Counter) -> Option<Polynomial> {
+        let patterns = &self.addresses.patterns;
+        let distance = patterns.low_word(counter.end).minus(&patterns.low_word(counter.start));
+        let is_exact = self.kernel.values.width(counter.index) <= distance.bits;
+        let is_fixed = distance.values().all(|value| patterns.is_fixed(value));
+        (is_exact && is_fixed).then_some(distance)
     }
 
     /// The code of `fault`, and the width of all codes.

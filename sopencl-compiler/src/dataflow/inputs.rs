@@ -37,6 +37,25 @@ impl<'a, T: Copy> AccessInputs<'a, T> {
     }
 }
 
+/// Of a [`Buffer`](super::NodeKind::Buffer) that is the tap of a walk.
+pub struct TapInputs<'a, T> {
+    pub ends_run: T,
+    /// Which of the open instances it belongs to.
+    pub tag: T,
+    pub enables: &'a [T],
+}
+
+impl<'a, T: Copy> TapInputs<'a, T> {
+    pub fn of(inputs: &'a [T]) -> Self {
+        let &[ends_run, tag, ref enables @ ..] = inputs else { unreachable!("a tap has a flag and a tag") };
+        Self { ends_run, tag, enables }
+    }
+
+    pub fn to_vec(&self) -> Vec<T> {
+        [&[self.ends_run, self.tag], self.enables].concat()
+    }
+}
+
 /// Of [`BackEdge`](super::NodeKind::BackEdge).
 pub struct BackEdgeInputs<T> {
     /// What the next iteration's phi gives.

@@ -35,10 +35,11 @@ pub(super) fn lay_out<'k>(
     mut emit: Emitter<'_>,
     facts: &Facts<'k>,
     slots: &HashMap<Memory, Value>,
-    repeat: &'k Loop,
+    nest: &[&'k Loop],
     head: &Header,
     ordering: Ordering<'_>,
 ) -> Result<Layout<'k>> {
+    let repeat = *nest.last().expect("an iteration is of a loop");
     let site = emit.site;
     let addresses = &facts.addresses;
     let open = |carried: &Carried| {
@@ -50,7 +51,8 @@ pub(super) fn lay_out<'k>(
     let real = speculation.as_ref().map_or(head.live, |speculation| speculation.real);
 
     let induction = addresses.induction(facts.kernel, repeat);
-    let conditions = Conditions { live: head.live, real, induction: &induction, slots, in_order: ordering.in_order };
+    let conditions =
+        Conditions { nest, live: head.live, real, induction: &induction, slots, in_order: ordering.in_order };
     let Body { mut emit, order, inner, .. } = Body::lay_out(emit, facts, conditions, &repeat.body)?;
     let ends = if speculation.is_some() { head.last } else { emit.or(head.last, repeat.stop) };
 
@@ -90,7 +92,7 @@ pub(super) fn lay_out<'k>(
     emit.nodes.push(finish([vec![ends, tag], results].concat(), site));
 
     emit.nodes = graph::sort(std::mem::take(&mut emit.nodes));
-    coalesce::coalesce(&mut emit, &addresses.indices);
+    coalesce::coalesce(&mut emit, &addresses.patterns.indices);
     let mut nodes = graph::sort(emit.nodes);
     graph::prune(&mut nodes);
     Ok(Layout { nodes, inner })

@@ -4,13 +4,15 @@
 //! and gates are *servers*: they take any time, but answer in the order asked, so plain FIFOs can join everything.
 //!
 //! `nest.rs` lays out the loops, `iteration.rs` one iteration, and `body.rs` its statements. `address.rs` and `order.rs`
-//! find the accesses that must stay in order, and `conflict.rs` ties those of different iterations.
+//! find the accesses that must stay in order, and `conflict.rs` ties those of different iterations. `walks.rs` finds the
+//! loads that can be fetched ahead.
 
 mod address;
 mod body;
 mod carry;
 mod coalesce;
 mod conflict;
+mod descriptor;
 mod emit;
 mod facts;
 mod graph;
@@ -20,14 +22,18 @@ mod iteration;
 mod nest;
 mod order;
 mod print;
+mod route;
 pub mod timing;
+mod walks;
 
 pub use graph::{components, producers, ranks, recurrences};
-pub use inputs::{AccessInputs, ArrayInputs, BackEdgeInputs, EndInputs, FaultInputs};
+pub use inputs::{AccessInputs, ArrayInputs, BackEdgeInputs, EndInputs, FaultInputs, TapInputs};
 pub use nest::build;
 pub use print::Names;
+pub use route::{Obstacle, Route, Walk};
 
 use crate::Site;
+use crate::analysis::Pattern;
 use crate::interface::signature::Signature;
 use crate::ir::{Atomic, Expr, FaultData, LoopKind, Memory, MemoryData, Operator, Value, Values};
 use cranelift_entity::{EntitySet, PrimaryMap, entity_impl};
@@ -45,6 +51,11 @@ pub const LAUNCH: Region = Region(0);
 pub struct Feedback(u32);
 entity_impl!(Feedback, "feedback");
 
+/// Names the pattern of an access to a buffer.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct PatternId(u32);
+entity_impl!(PatternId, "pattern");
+
 /// The width of the number that tells a loop's open instances apart.
 pub const TAG_BITS: u32 = 8;
 
@@ -60,6 +71,7 @@ pub struct Dataflow {
     pub fixed: EntitySet<Value>,
     pub regions: PrimaryMap<Region, RegionData>,
     pub feedbacks: PrimaryMap<Feedback, FeedbackData>,
+    pub patterns: PrimaryMap<PatternId, Pattern>,
 }
 
 pub struct RegionData {
@@ -91,9 +103,12 @@ pub struct Header {
     pub first: Value,
     /// The sequencer makes no more tokens for this instance.
     pub last: Value,
+    /// It is the last token, or the fastest counter's last before a slower one moves.
+    pub ends_run: Value,
     pub tag: Value,
     /// Which copy of the region's arrays an iteration has. No more iterations are in flight than it can count.
     pub slot: Option<Value>,
+    pub walks: Vec<Walk>,
 }
 
 impl Header {
@@ -167,7 +182,7 @@ pub enum NodeKind {
         pattern: KnownBits,
     },
     /// A server: a memory port. It takes an index, an enable for each element, and then any words to write or operands.
-    /// It gives the elements that it reads.
+    /// It gives the elements that it reads. Its [`Route`] may change the inputs.
     Buffer(BufferAccess),
     /// A server: an inner loop. It takes that loop's imports, and gives its results.
     Loop(Region),
@@ -219,6 +234,9 @@ pub struct BufferAccess {
     pub follows_stores: bool,
     /// How many bytes the address moves from one iteration to the next, if that is constant.
     pub stride: Option<i64>,
+    /// That of the last element.
+    pub pattern: PatternId,
+    pub route: Route,
 }
 
 impl NodeKind {
@@ -254,7 +272,10 @@ impl Header {
     /// The values that each token starts with.
     pub fn definitions(&self) -> impl Iterator<Item = Value> {
         let indices = self.counters.iter().map(|count| count.index);
-        indices.chain([self.first, self.last, self.tag]).chain(self.slot).chain(self.imports.iter().copied())
+        indices
+            .chain([self.first, self.last, self.ends_run, self.tag])
+            .chain(self.slot)
+            .chain(self.imports.iter().copied())
     }
 }
 

@@ -2,21 +2,25 @@
 
 use super::address::Induction;
 use super::body::{Body, Conditions, Inner};
+use super::descriptor::Descriptors;
 use super::emit::{Emitter, Prologue};
 use super::facts::{self, Facts};
 use super::issue::{self, Recurrences};
 use super::iteration::{self, Layout, Ordering};
-use super::{Count, Dataflow, Header, Issue, LAUNCH, Node, NodeKind, Region, RegionData, TAG_BITS, coalesce, graph};
+use super::walks::Finder;
+use super::{
+    Count, Dataflow, Header, Issue, LAUNCH, Node, NodeKind, Region, RegionData, TAG_BITS, Walk, coalesce, graph,
+};
 use crate::config::tuning::dataflow::{
     FEWEST_GROUP_SLOTS, GATE_CYCLES, ITEMS_IN_FLIGHT, MOST_GROUP_SLOTS, SLOT_BUDGET_BITS, item_slots,
 };
 use crate::dataflow::timing::Timings;
 use crate::ir::{Kernel, Loop, LoopKind, Memory, MemoryKind, Stmt, StmtKind, Value};
-use crate::{Config, Result};
+use crate::{Config, Result, Site};
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-/// Lays out a predicated kernel in the launch form.
-pub fn build(kernel: &Kernel, config: &Config, timings: &Timings) -> Result<Dataflow> {
+/// Lays out a predicated kernel in the launch form. The `ordered` buffers get no walks.
+pub fn build(kernel: &Kernel, config: &Config, timings: &Timings, ordered: &BTreeSet<Memory>) -> Result<Dataflow> {
     let facts = Facts::of(kernel);
     let flow = Dataflow {
         signature: kernel.signature.clone(),
@@ -27,12 +31,15 @@ pub fn build(kernel: &Kernel, config: &Config, timings: &Timings) -> Result<Data
         fixed: Default::default(),
         regions: Default::default(),
         feedbacks: Default::default(),
+        patterns: Default::default(),
     };
     let mut nest = Nest {
         flow,
         prologue: Prologue::default(),
         slots: HashMap::new(),
         positions: HashMap::new(),
+        loops: Vec::new(),
+        ordered,
         facts: &facts,
         config,
         timings,
@@ -47,6 +54,9 @@ struct Nest<'a, 'k> {
     slots: HashMap<Memory, Value>,
     /// Where the node of each loop is in its region, by its token, until that region is tidied.
     positions: HashMap<Value, usize>,
+    /// The loop that is being laid out and those around it, the outermost first.
+    loops: Vec<&'k Loop>,
+    ordered: &'a BTreeSet<Memory>,
     facts: &'a Facts<'k>,
     config: &'a Config,
     timings: &'a Timings,
@@ -71,6 +81,7 @@ impl<'k> Nest<'_, 'k> {
         let kernel = self.facts.kernel;
         let always = self.flow.values.bit(true);
         let conditions = Conditions {
+            nest: &[],
             live: always,
             real: always,
             induction: &Induction::default(),
@@ -79,7 +90,7 @@ impl<'k> Nest<'_, 'k> {
         };
         let emit = Emitter::new(&mut self.flow, &mut self.prologue, kernel.signature.site);
         let Body { mut emit, inner, .. } = Body::lay_out(emit, self.facts, conditions, &kernel.body)?;
-        coalesce::coalesce(&mut emit, &self.facts.addresses.indices);
+        coalesce::coalesce(&mut emit, &self.facts.addresses.patterns.indices);
         let nodes = emit.nodes;
         self.flow.fixed.extend(nodes.iter().flat_map(|node| node.outputs.iter().copied()));
         let arrays = declared(&kernel.body);
@@ -112,7 +123,9 @@ impl<'k> Nest<'_, 'k> {
         let repeat = inner.repeat;
         let arrays = declared(&repeat.body);
         let mut head = self.head(&inner, &arrays);
-        let Attempt { layout, recurrences } = self.best_layout(&inner, &mut head, &surroundings)?;
+        self.loops.push(repeat);
+        let Attempt { mut layout, recurrences } = self.best_layout(&inner, &mut head, &surroundings)?;
+        head.walks = self.route(parent, inner.site, &head, &mut layout.nodes);
         let has_many_instances = |done: Value| match head.issue {
             _ if !repeat.is_sequential() => !self.flow.is_sequential_task(),
             Issue::Interleaved => true,
@@ -130,12 +143,14 @@ impl<'k> Nest<'_, 'k> {
         for (inner, surroundings) in layout.inner.into_iter().zip(inner_surroundings) {
             fixed.append(&mut self.inner_loop(region, inner, surroundings)?);
         }
+        self.loops.pop();
         self.tidy(region);
 
         let nodes = &self.flow.regions[region].nodes;
         let defined: HashSet<Value> = head.definitions().chain(nodes.iter().flat_map(Node::definitions)).collect();
         let bounds = head.counters.iter().flat_map(Count::bounds);
         let read = nodes.iter().flat_map(Node::uses).chain(bounds).chain([head.live]);
+        let read = read.chain(head.walks.iter().flat_map(Walk::values));
         let outside: BTreeSet<Value> =
             read.filter(|&v| !defined.contains(&v) && !self.flow.is_broadcast(LAUNCH, v)).collect();
         let (latched, imports): (Vec<Value>, _) =
@@ -146,6 +161,17 @@ impl<'k> Nest<'_, 'k> {
         (node.kind, node.inputs) = (NodeKind::Loop(region), head.imports.clone());
         self.flow.regions[region].head = Some(head);
         Ok(fixed)
+    }
+
+    /// Finds the walks among a loop's `nodes`, and computes their descriptors in its `parent`.
+    fn route(&mut self, parent: Region, site: Site, head: &Header, nodes: &mut [Node]) -> Vec<Walk> {
+        let Self { facts, config, ordered, ref loops, .. } = *self;
+        let emit = Emitter::new(&mut self.flow, &mut self.prologue, site);
+        let mut descriptors = Descriptors::new(emit, facts, loops, nodes);
+        let walks = Finder { facts, config, nest: loops, head, ordered }.route(nodes, &mut descriptors);
+        let mut computed = descriptors.emit.nodes;
+        self.flow.regions[parent].nodes.append(&mut computed);
+        walks
     }
 
     /// Lays the body out plainly to find its recurrences, and again where they call for something else.
@@ -185,7 +211,7 @@ impl<'k> Nest<'_, 'k> {
 
     fn lay_out(&mut self, inner: &Inner<'k>, head: &Header, ordering: Ordering<'_>) -> Result<Attempt<'k>> {
         let emit = Emitter::new(&mut self.flow, &mut self.prologue, inner.site);
-        let layout = iteration::lay_out(emit, self.facts, &self.slots, inner.repeat, head, ordering)?;
+        let layout = iteration::lay_out(emit, self.facts, &self.slots, &self.loops, head, ordering)?;
         let recurrences = Recurrences::of(&self.flow, &layout.nodes, self.timings);
         Ok(Attempt { layout, recurrences })
     }
@@ -221,8 +247,10 @@ impl<'k> Nest<'_, 'k> {
             live: inner.live,
             first: named("first", 1),
             last: named("last", 1),
+            ends_run: named("ends_run", 1),
             tag: named("tag", TAG_BITS),
             slot,
+            walks: Vec::new(),
         }
     }
 

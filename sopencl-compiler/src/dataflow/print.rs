@@ -1,6 +1,6 @@
 //! The text form of nodes.
 
-use super::{Action, Dataflow, Node, NodeKind, Region};
+use super::{Action, BufferAccess, Dataflow, Node, NodeKind, Region, Route};
 use crate::ir::{Value, mnemonic};
 use std::cell::RefCell;
 use std::collections::HashMap;
@@ -44,6 +44,14 @@ impl<'f> Names<'f> {
                     [count.index, count.start, count.limit, count.step].map(|v| self.value(v));
                 text += &format!(" ({index} from {start} by {step} to one past {limit})");
             }
+            for (number, walk) in head.walks.iter().enumerate() {
+                let [start, span] = [walk.start, walk.span].map(|value| self.value(value));
+                let name = &self.flow.memories[walk.memory].name;
+                text += &format!("\n  walk{number}: {name} from {start} by {} over {span}", walk.shape.step);
+                if !walk.strides.is_empty() {
+                    text += &format!(", then by {}", self.list(walk.strides.iter().copied()));
+                }
+            }
         }
         text
     }
@@ -68,6 +76,9 @@ impl<'f> Names<'f> {
         match kind {
             NodeKind::Apply(operator) => mnemonic(operator),
             NodeKind::Array { memory, action, .. } => access(action, *memory),
+            NodeKind::Buffer(port @ BufferAccess { route: Route::Tap { walk, .. }, .. }) => {
+                format!("tap of walk{walk}[{}]", port.elements)
+            }
             NodeKind::Buffer(port) => format!("port {}[{}]", access(&port.action, port.memory), port.elements),
             NodeKind::Loop(region) => format!("loop {region}"),
             NodeKind::Gate { .. } => "gate".into(),

@@ -12,17 +12,19 @@ mod turns;
 
 pub use banks::{Banks, WritePort};
 pub use datapath::{Binding, Datapath, Resource, Step};
+pub use services::ordered_buffers;
 pub use sharing::{Cast, Loan, Loans, SharedUnit, Source, UnitInput};
 pub use sizing::Sizes;
 
 use crate::Config;
 use crate::dataflow::timing::Timings;
-use crate::dataflow::{Dataflow, Region};
+use crate::dataflow::{Dataflow, Region, Walk};
 use crate::ir::Memory;
 use crate::slice::{self, Sliced};
 use cranelift_entity::PrimaryMap;
 use datapath::Context;
 use hdl_lib::memory::Service;
+use hdl_lib::memory::walk::WalkShape;
 use std::collections::BTreeMap;
 
 pub struct Plan {
@@ -61,6 +63,11 @@ impl Plan {
         }
         let services = services::choose(&flow, config);
         Self { sizes: sizing::choose(&flow, &regions, &services), flow, regions, banks, services }
+    }
+
+    /// The shape of a walk of `region`, with a context for each instance that takes turns.
+    pub fn walk_shape(&self, region: Region, walk: &Walk) -> WalkShape {
+        WalkShape { contexts: self.sizes[region].contexts, ..walk.shape.clone() }
     }
 
     /// Every functional unit that operations take turns on, with its region.

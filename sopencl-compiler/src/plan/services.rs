@@ -10,7 +10,7 @@
 
 use crate::Config;
 use crate::config::tuning::memory::{CACHES_PER_LOOP, SMALLEST_CACHE_BYTES, WRITE_BACK_DIVISOR};
-use crate::dataflow::{AccessInputs, Action, BufferAccess, Dataflow, Issue, LAUNCH, NodeKind, Region};
+use crate::dataflow::{AccessInputs, Action, BufferAccess, Dataflow, Issue, LAUNCH, NodeKind, Region, Route};
 use crate::ir::{LoopKind, Memory};
 use hdl_lib::memory::Service;
 use std::collections::{BTreeMap, BTreeSet};
@@ -45,6 +45,12 @@ pub(super) fn choose(flow: &Dataflow, config: &Config) -> BTreeMap<Memory, Servi
     services
 }
 
+/// The buffers that need an ordering point.
+pub fn ordered_buffers(flow: &Dataflow, config: &Config) -> BTreeSet<Memory> {
+    let is_ordered = |(memory, service)| matches!(service, Service::Ordered { .. }).then_some(memory);
+    choose(flow, config).into_iter().filter_map(is_ordered).collect()
+}
+
 /// Halves the largest of the caches, each given with the copies of its data, until they fit one element's budget.
 fn fit(mut caches: Vec<(&mut u32, u32)>, budget: u32) {
     while caches.iter().map(|(bytes, copies)| **bytes * copies).sum::<u32>() > budget
@@ -69,6 +75,7 @@ impl Chooser<'_> {
     fn service(&self, ports: &[(Region, BufferAccess)]) -> Service {
         let loads: Vec<_> = ports.iter().copied().filter(|(_, port)| port.action == Action::Read).collect();
         let is_read_only = loads.len() == ports.len();
+        let loads: Vec<_> = loads.into_iter().filter(|(_, port)| !matches!(port.route, Route::Tap { .. })).collect();
         let bytes = self.config.cache_bytes;
         if ports.iter().any(|&port| self.needs_ordering_point(port)) {
             Service::Ordered { bytes: (bytes / WRITE_BACK_DIVISOR).max(SMALLEST_CACHE_BYTES) }

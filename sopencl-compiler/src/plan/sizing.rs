@@ -11,13 +11,16 @@
 use super::RegionPlan;
 use crate::config::tuning::queues::{
     DEEPEST_FIFO, FEWEST_ITERATIONS, GENEROUS, LARGEST_GATE, Latencies, MOST_CONTEXTS, MOST_GROUPS_IN_FLIGHT,
-    MOST_REQUESTS, OVERTAKING_ROOM, TYPICAL,
+    MOST_REQUESTS, MOST_WAITING_INSTANCES, OVERTAKING_ROOM, TYPICAL, WALK_LEAD,
 };
-use crate::dataflow::{Action, Dataflow, Feedback, Header, Issue, LAUNCH, NodeKind, Region, TAG_BITS};
+use crate::dataflow::{
+    Action, BufferAccess, Dataflow, Feedback, Header, Issue, LAUNCH, NodeKind, Region, Route, TAG_BITS,
+};
 use crate::ir::{LoopKind, Memory};
 use crate::slice::{Part, Queue};
 use cranelift_entity::{EntityRef, PrimaryMap};
 use hdl_lib::memory::Service;
+use hdl_lib::memory::walk::TAP_LATENCY;
 use hdl_lib::parts::Fifo;
 use std::collections::{BTreeMap, HashMap};
 
@@ -110,16 +113,20 @@ impl Sizer<'_> {
                 Some(NodeKind::Gate { feedback, .. }) => {
                     tokens(releases[feedback] - generous[queue.from]).min(LARGEST_GATE)
                 }
+                Some(NodeKind::Buffer(BufferAccess { route: Route::Gathered, .. })) => waits,
                 Some(_) => waits.min(MOST_REQUESTS),
                 None => waits,
             };
             wanted.min(in_flight).max(2)
         };
+        // An instance of a loop with walks waits once for memory, and its taps then answer at once.
+        let has_walks = self.flow.regions[self.region].head.as_ref().is_some_and(|head| !head.walks.is_empty());
+        let first_run = |latencies: Latencies| if has_walks { latencies.load } else { 0 };
         let mut sizes = Sizes {
             depths: self.plan.sliced.queues.iter().map(depth).collect(),
             interval,
-            latency: self.end(&self.starts(TYPICAL, |inner| inner.latency)),
-            generous_latency: self.end(&self.starts(GENEROUS, |inner| inner.generous_latency)),
+            latency: self.end(&self.starts(TYPICAL, |inner| inner.latency)) + first_run(TYPICAL),
+            generous_latency: self.end(&self.starts(GENEROUS, |inner| inner.generous_latency)) + first_run(GENEROUS),
             contexts: 1,
             window: 1,
             lookahead: tokens(times.exit.unwrap_or(0) + 2).min(MOST_CONTEXTS),
@@ -140,8 +147,10 @@ impl Sizer<'_> {
                 || sizes.slowest.is_some_and(|trip| trip.cycles > sizes.contexts * interval);
             // Instances of uneven length need room to overtake a long one.
             let turns = (sizes.contexts - 1) * if head.divergent { OVERTAKING_ROOM } else { 1 };
-            let draining = tokens(sizes.latency / self.constant_iterations(head).unwrap_or(FEWEST_ITERATIONS));
-            sizes.window = (turns + draining + 1).next_power_of_two().min(LARGEST_WINDOW).min(instances);
+            let instances_in = |cycles| tokens(cycles / self.constant_iterations(head).unwrap_or(FEWEST_ITERATIONS));
+            let draining = instances_in(sizes.latency - first_run(TYPICAL));
+            let waiting = if has_walks { instances_in(WALK_LEAD).min(MOST_WAITING_INSTANCES) } else { 0 };
+            sizes.window = (waiting + turns + draining + 1).next_power_of_two().min(LARGEST_WINDOW).min(instances);
         }
         sizes
     }
@@ -173,6 +182,8 @@ impl Sizer<'_> {
                 starts[queue.from]
                     + match self.server(queue.from) {
                         None => self.plan.datapaths[&queue.from].sends[&number] + Fifo::LATENCY,
+                        Some(NodeKind::Buffer(BufferAccess { route: Route::Tap { .. }, .. })) => TAP_LATENCY,
+                        Some(NodeKind::Buffer(BufferAccess { route: Route::Gathered, .. })) => latencies.gathered_store,
                         Some(NodeKind::Buffer(port)) => match (self.services[&port.memory], port.action) {
                             (Service::Ordered { .. }, _) => latencies.ordering_point,
                             (Service::Streamed | Service::Cached { .. }, Action::Read) => latencies.load,
@@ -184,6 +195,12 @@ impl Sizer<'_> {
             };
             let start = self.plan.sliced.inputs(part).map(arrival).max().unwrap_or(0);
             starts.push(start);
+        }
+        // A tap holds no answers, so its requests wait in front of it until their answers can be taken.
+        for queue in &self.plan.sliced.queues {
+            if let Some(NodeKind::Buffer(BufferAccess { route: Route::Tap { .. }, .. })) = self.server(queue.from) {
+                starts[queue.from] = starts[queue.to] - TAP_LATENCY;
+            }
         }
         starts
     }

@@ -15,14 +15,14 @@ mod control;
 mod fault;
 pub mod peak;
 
-use crate::core::{self, Blueprint, BufferPort, FaultReport, FlowControl, LoopProbes};
+use crate::core::{self, Blueprint, BufferPort, BufferWalk, FaultReport, FlowControl, LoopProbes};
 use crate::interface::registers::{RegisterMap, size_fault};
 use crate::ir::{Kernel, Memory, MemoryKind};
 use crate::{Error, Result};
 use control::Registers;
 use fault::FaultRegister;
 use hdl_lib::card::CardProbes;
-use hdl_lib::memory::{Buffer, Bus, CacheProbes, MemoryPort, MemorySystem, Service};
+use hdl_lib::memory::{Buffer, Bus, CacheProbes, MemorySystem, Service};
 use hdl_lib::netlist::{Builder, Netlist, Wire};
 use hdl_lib::parts::Fifo;
 use std::collections::BTreeMap;
@@ -99,7 +99,7 @@ fn assemble<'h>(hw: &'h Builder, blueprint: Blueprint<'_>, whole_groups: bool, m
     let finish = core.finished | is_refused.delayed_state(1);
     reports.extend(core.faults);
 
-    let (memories, buffers): (Vec<Memory>, _) = buffers(blueprint, &registers, core.ports).unzip();
+    let (memories, buffers): (Vec<Memory>, _) = buffers(blueprint, &registers, core.ports, core.walks).unzip();
     let masters = if config.master_per_unit { config.compute_units } else { 1 };
     let bus = Bus { bits: config.bus_bits, masters, limits: config.limits };
     let (memory, card) = kind.serve(Demand { bus, launch: registers.start, finish, buffers, memories: &memories });
@@ -110,24 +110,37 @@ fn assemble<'h>(hw: &'h Builder, blueprint: Blueprint<'_>, whole_groups: bool, m
     Probes { loops: core.loops, caches: memory.caches.into_iter().map(named).collect(), card }
 }
 
-/// Gathers the ports that reach one buffer through one master.
+/// Gathers the ports and the walks that reach one buffer through one master.
 fn buffers<'h>(
     Blueprint { plan, config, .. }: Blueprint<'_>,
     registers: &Registers<'h, '_>,
     ports: Vec<BufferPort<'h>>,
+    walks: Vec<BufferWalk<'h>>,
 ) -> impl Iterator<Item = (Memory, Buffer<'h>)> {
-    let mut gathered: BTreeMap<(Memory, u32), Vec<MemoryPort<'h>>> = BTreeMap::new();
-    for BufferPort { buffer, compute_unit, port } in ports {
+    let place = |memory: Memory, compute_unit: u32| {
         // All compute units meet at one ordering point.
-        let has_own_master = config.master_per_unit && !matches!(plan.services[&buffer], Service::Ordered { .. });
-        gathered.entry((buffer, if has_own_master { compute_unit } else { 0 })).or_default().push(port);
-    }
-    gathered.into_iter().map(move |((memory, master), ports)| {
+        let has_own_master = config.master_per_unit && !matches!(plan.services[&memory], Service::Ordered { .. });
+        (memory, if has_own_master { compute_unit } else { 0 })
+    };
+    let new = |&(memory, master): &(Memory, u32)| {
         let data = &plan.flow.memories[memory];
         let MemoryKind::Buffer(param) = data.kind else { unreachable!("only buffers have ports") };
-        let name = data.name.clone();
-        let service = plan.services[&memory];
-        let bytes = registers.bytes(&plan.flow.signature, param);
-        (memory, Buffer { name, base: registers.address(param), bytes, service, master, ports })
-    })
+        Buffer {
+            name: data.name.clone(),
+            base: registers.address(param),
+            bytes: registers.bytes(&plan.flow.signature, param),
+            service: plan.services[&memory],
+            master,
+            ports: Vec::new(),
+            walks: Vec::new(),
+        }
+    };
+    let mut buffers: BTreeMap<(Memory, u32), Buffer<'h>> = BTreeMap::new();
+    for BufferPort { buffer, compute_unit, port } in ports {
+        buffers.entry(place(buffer, compute_unit)).or_insert_with_key(new).ports.push(port);
+    }
+    for BufferWalk { buffer, compute_unit, walk } in walks {
+        buffers.entry(place(buffer, compute_unit)).or_insert_with_key(new).walks.push(walk);
+    }
+    buffers.into_iter().map(|((memory, _), buffer)| (memory, buffer))
 }

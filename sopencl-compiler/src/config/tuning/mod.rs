@@ -11,3 +11,4 @@ pub mod memory;
 pub mod passes;
 pub mod queues;
 pub mod sharing;
+pub mod walks;

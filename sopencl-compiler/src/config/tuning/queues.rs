@@ -5,16 +5,25 @@
 pub struct Latencies {
     pub load: u32,
     pub store: u32,
+    /// A store that walks also waits for its burst to fill, and for the turn of the writes.
+    pub gathered_store: u32,
     pub ordering_point: u32,
 }
 
 /// What recurrences are sized for: a memory 32 cycles away, as near DRAM is. Each instance that takes turns to hide a
 /// recurrence costs a copy of its carried values.
-pub const TYPICAL: Latencies = Latencies { load: 48, store: 32, ordering_point: 14 };
+pub const TYPICAL: Latencies = Latencies { load: 48, store: 32, gathered_store: 64, ordering_point: 14 };
 
 /// What FIFOs are sized for: once they are rounded up to powers of two, a memory about 200 cycles away, as behind a
 /// busy interconnect.
-pub const GENEROUS: Latencies = Latencies { load: 136, store: 72, ordering_point: 136 };
+pub const GENEROUS: Latencies = Latencies { load: 136, store: 72, gathered_store: 320, ordering_point: 136 };
+
+/// The cycles by which a loop's address generators should lead its sequencer: a turn of the bus for each of a few
+/// streams.
+pub const WALK_LEAD: u32 = 256;
+
+/// The most instances that wait for a sequencer while their walks are fetched. It is the most that a queue holds in LUTs.
+pub const MOST_WAITING_INSTANCES: u32 = 32;
 
 /// The depth of a block RAM at its widest. A deeper FIFO takes more of them.
 pub const DEEPEST_FIFO: u32 = 512;

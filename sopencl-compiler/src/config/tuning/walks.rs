@@ -1,0 +1,29 @@
+//! For choosing the loads that get address generators.
+
+/// The most taps that one loop has on one buffer. Each takes a ring of block RAM, so more are better off sharing a
+/// cache. It allows a stencil of 15 rows, or 16 lanes that each walk a row.
+pub const MOST_TAPS: u32 = 16;
+
+/// A ring is as wide as the bus, so a wide bus gets fewer taps: as many as make this many bits.
+pub const MOST_TAP_BITS: u32 = 2048;
+
+/// Even the widest bus gets this many, which a stencil of seven rows needs.
+pub const FEWEST_TAPS: u32 = 8;
+
+/// The most rows of one walk. Its first tap's ring holds them all.
+pub const MOST_ROWS: u64 = 16;
+
+/// A walk has at most this many rows for each tap. Rows with no tap take room in the line buffers all the same, which
+/// pays for a dilated stencil, but not for two loads that merely lie some rows apart.
+pub const LARGEST_ROW_GAP: u64 = 3;
+
+/// Loads of one row that lie further apart than this get address generators of their own. Each run fetches the distance
+/// between them on top of its length.
+pub const WIDEST_ROW_BYTES: u64 = 256;
+
+/// Runs of fewer lines than this, at places that data decides, are gathers. DRAM serves them no better than single
+/// words, and a cache may hold them.
+pub const SHORT_RUN_LINES: u64 = 4;
+
+/// A product with a constant of up to this many set bits is made of shifts and sums, and spares a multiplier.
+pub const MOST_SHIFTS: u32 = 3;

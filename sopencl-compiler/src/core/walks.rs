@@ -1,0 +1,143 @@
+//! Feeds the address generators of a loop with its runs, ahead of its sequencer.
+//!
+//! ```text
+//! instances ─┬─▶ queue ─────────────────────────────▶ sequencer ─▶ .. ─▶ taps
+//!            └─▶ queue ─▶ odometer ─▶ runs ─▶ address generators ───────┘
+//! ```
+//!
+//! The *odometer* is a second sequencer, which has all of the loop's counters but the fastest. So it makes one token for
+//! each run. Each walk adds its strides up as the odometer turns, and needs no product.
+
+use super::{BufferWalk, CoreBuilder};
+use crate::config::tuning::queues::MOST_WAITING_INSTANCES;
+use crate::dataflow::{Count, Header, Region, Walk};
+use crate::ir::Value;
+use hdl_lib::memory::walk::{self, Runs};
+use hdl_lib::netlist::Wire;
+use hdl_lib::parts::{Credits, Fifo, Policy, Sequencer, Stream, Token};
+use std::collections::BTreeSet;
+
+impl<'h> CoreBuilder<'h, '_> {
+    /// Gives the instances for the sequencer, and the walks in `head`, which still lack their taps.
+    pub(super) fn open_walks(
+        &mut self,
+        region: Region,
+        head: &Header,
+        instances: Stream<'h>,
+    ) -> (Stream<'h>, Vec<walk::Walk<'h>>) {
+        if head.walks.is_empty() {
+            return (instances, Vec::new());
+        }
+        let hw = self.hw;
+        let sizes = &self.plan.sizes[region];
+        let depth = sizes.window.clamp(2, MOST_WAITING_INSTANCES);
+        let context_bits = sizes.contexts.ilog2();
+        hw.module("runs", "Describes each run of the loop to its address generators.", || {
+            let slower = &head.counters[1..];
+            let wanted: BTreeSet<Value> = head.walks.iter().flat_map(Walk::values).collect();
+            let wanted: BTreeSet<Value> =
+                wanted.into_iter().chain(slower.iter().flat_map(Count::bounds)).chain([head.live]).collect();
+            let (imports, wires): (Vec<Value>, Vec<Wire<'h>>) =
+                self.unpack(&head.imports, instances.data).into_iter().filter(|(it, _)| wanted.contains(it)).unzip();
+
+            let [for_sequencer, for_runs] = fork(instances, 2)[..] else { unreachable!("a fork of two") };
+            let described = Fifo::buffer("descriptors", depth, for_runs.with_data(hw.concat(wires)));
+            let values = self.instance_values(&imports, wanted);
+            let bounds = |data: Wire<'h>| values.bounds(data, head.live, slower);
+            let odometer = Sequencer {
+                policy: Policy::InOrder,
+                bounds: &bounds,
+                exit: None,
+                halt: self.halt,
+                tag_bits: context_bits,
+            };
+            let token = match slower {
+                [] => only_run(described, context_bits),
+                _ => odometer.build(hw, described),
+            };
+            let is_pending = Credits::new(2 * depth, instances.moves(), token.stream.moves() & token.last);
+            let wire = |value: Value| values.get(token.stream.data, value);
+            let build = |(walk, starts): (&Walk, Stream<'h>)| {
+                let strides = walk.strides.iter().map(|&stride| wire(stride));
+                let runs = Runs {
+                    starts: starts.with_data(offsets(&token, strides).fold(wire(walk.start), |sum, more| sum + more)),
+                    span: wire(walk.span),
+                    live: wire(head.live),
+                    is_fresh: token.first & hw.bit(walk.is_fresh),
+                    context: token.tag,
+                };
+                walk::Walk {
+                    name: format!("{}_walk", self.plan.flow.memories[walk.memory].name),
+                    shape: self.plan.walk_shape(region, walk),
+                    runs,
+                    pitch: wire(walk.pitch),
+                    taps: Vec::new(),
+                    cancel: self.halt,
+                    is_pending: is_pending.taken.any_set(),
+                }
+            };
+            let walks = head.walks.iter().zip(fork(token.stream, head.walks.len())).map(build).collect();
+            (Fifo::buffer("instances", depth, for_sequencer), walks)
+        })
+    }
+
+    /// Joins the `walks` of `region` to their taps, once its body is built.
+    pub(super) fn close_walks(&mut self, region: Region, head: &Header, walks: Vec<walk::Walk<'h>>) {
+        for (number, (mut walk, described)) in walks.into_iter().zip(&head.walks).enumerate() {
+            walk.taps = (0..walk.shape.taps.len()).filter_map(|tap| self.taps.remove(&(region, number, tap))).collect();
+            self.walks.push(BufferWalk { buffer: described.memory, compute_unit: self.compute_unit, walk });
+        }
+    }
+}
+
+/// Lets an instance into the `sequencer` only once the one before with its context has made its last token. Otherwise
+/// an instance with no iterations would let a later one overtake onto a track that is in use.
+pub(super) fn one_per_context<'h>(
+    contexts: u32,
+    instances: Stream<'h>,
+    sequencer: impl FnOnce(Stream<'h>) -> Token<'h>,
+) -> Token<'h> {
+    let hw = instances.valid.builder();
+    let next = hw.state("next_context", contexts.ilog2(), 0);
+    let taken = hw.state("taken_contexts", contexts, 0);
+    let is_free = !(*taken >> *next).bit(0);
+    let admitted = Stream::new(instances.valid & is_free, instances.data);
+    instances.ready.drive(*admitted.ready & is_free);
+    let token = sequencer(admitted);
+    let bit =
+        |when: Wire<'h>, context: Wire<'h>| when.mux(taken.like(1) << context.resize(next.width()), taken.like(0));
+    taken.set(*taken & !bit(token.stream.moves() & token.last, token.tag) | bit(instances.moves(), *next));
+    next.set_when(instances.moves(), *next + 1);
+    token
+}
+
+/// The token of a loop with one counter, whose instances are its runs.
+fn only_run(stream: Stream<'_>, tag_bits: u32) -> Token<'_> {
+    let hw = stream.valid.builder();
+    let tag = hw.state("tag", tag_bits, 0);
+    let tag = tag.set_when(stream.moves(), *tag + 1);
+    Token { stream, indices: Vec::new(), wraps: Vec::new(), first: hw.bit(true), last: hw.bit(true), tag }
+}
+
+/// For each of the odometer's counters that has a stride, that stride times the counter's steps so far.
+fn offsets<'h>(token: &Token<'h>, strides: impl Iterator<Item = Wire<'h>>) -> impl Iterator<Item = Wire<'h>> {
+    let moves = token.stream.moves();
+    let mut turns = moves;
+    let offset = move |(stride, &wraps): (Wire<'h>, &Wire<'h>)| {
+        let restarts = turns & wraps | moves & token.last;
+        let steps = std::mem::replace(&mut turns, restarts) | restarts;
+        (stride.as_constant() != Some(0)).then(|| {
+            let offset = moves.builder().state("offset", stride.width(), 0);
+            offset.set_when(steps, restarts.mux(stride.like(0), *offset + stride))
+        })
+    };
+    strides.zip(&token.wraps).filter_map(offset)
+}
+
+/// Gives each word of `input` to `count` takers at once. Their `ready` may not look at `valid`.
+fn fork(input: Stream<'_>, count: usize) -> Vec<Stream<'_>> {
+    let hw = input.valid.builder();
+    let outputs: Vec<Stream<'_>> = (0..count).map(|_| Stream::new(input.moves(), input.data)).collect();
+    input.ready.drive(hw.all(outputs.iter().map(|output| *output.ready)));
+    outputs
+}

@@ -1,0 +1,63 @@
+//! The way that each access takes to its buffer.
+
+use crate::ir::{Memory, Value};
+use hdl_lib::memory::walk::WalkShape;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Route {
+    /// A load that an address generator fetches for: one of the taps of one of its loop's walks.
+    Tap { walk: usize, tap: usize },
+    /// A store that walks, and waits for its bursts to fill. Its last input says that its instance ends.
+    Gathered,
+    /// Each address goes to the buffer's service as the datapath gives it.
+    OnDemand(Obstacle),
+}
+
+/// Why an access is no walk.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Obstacle {
+    /// It is in no loop.
+    Once,
+    /// It does not move along its loop.
+    Still,
+    /// It has no stride.
+    Irregular,
+    /// Its stride skips lines, or is known only at the launch.
+    LongStride,
+    /// Data decides when its loop ends.
+    Exit,
+    /// Its runs differ in length, and are interleaved or start anywhere.
+    Ragged,
+    /// It is a store of a loop whose instances take turns.
+    Interleaved,
+    /// It may read what its own loop has stored.
+    FollowsStore,
+    /// An outer loop comes back to what it read.
+    Reuse,
+    /// Its loop has too many loads of the buffer to give each a ring.
+    ManyLoads,
+    OrderingPoint,
+    Card,
+}
+
+/// The loads of one loop that share an address generator. Its values come from the region around the loop.
+#[derive(Clone)]
+pub struct Walk {
+    pub memory: Memory,
+    /// Its contexts are left for the plan to choose.
+    pub shape: WalkShape,
+    /// The index at which an instance's first run starts.
+    pub start: Value,
+    pub span: Value,
+    /// From one run to the next, along each of the loop's slower counters.
+    pub strides: Vec<Value>,
+    pub pitch: Value,
+    /// An instance may not use the rows of the one before.
+    pub is_fresh: bool,
+}
+
+impl Walk {
+    pub fn values(&self) -> impl Iterator<Item = Value> {
+        [self.start, self.span, self.pitch].into_iter().chain(self.strides.iter().copied())
+    }
+}

@@ -1,0 +1,149 @@
+//! Loads that address generators fetch ahead, and stores that gather, on DRAM.
+
+use crate::common::*;
+use sopencl::{Result, prelude::*};
+
+/// Holds a run on DRAM within `percent` of `floor`.
+#[track_caller]
+fn assert_within(run: &Run, floor: u64, percent: u64) {
+    let profile = run.profile();
+    println!(
+        "{} cycles for {floor}; read {} {:?} {:?}",
+        run.cycles(),
+        run.bytes_read(),
+        profile.mean_read_burst(),
+        profile.mean_write_burst()
+    );
+    assert!(run.cycles() <= floor * (100 + percent) / 100, "{} cycles against {floor}\n{profile}", run.cycles());
+}
+
+#[kernel]
+fn saxpy(a: f32, x: &[f32], y: &mut [f32]) {
+    let i = global_id(0);
+    y[i] = a * x[i] + y[i];
+}
+
+#[test]
+fn streams_move_in_whole_bursts() -> Result<()> {
+    let (x, mut y) = (floats(1 << 15, 1), floats(1 << 15, 2));
+    for (config, floor, percent, beats) in [
+        (Config::default(), 1 << 15, 3, 16.0),
+        (Config::default().lanes(4), 3 << 13, 30, 16.0),
+        (Config::default().lanes(4).max_burst_beats(256), 3 << 13, 30, 64.0),
+    ] {
+        let design = saxpy::compile(&config)?;
+        let run = design.testbench().dram(Dram::arty_a7()).verify(NdRange::over(1 << 15), (3.0, &x, &mut y))?;
+        assert_within(&run, floor, percent);
+        assert!(run.profile().mean_read_burst() > Some(0.95 * beats));
+        assert!(run.profile().mean_write_burst() > Some(0.7 * beats));
+    }
+    Ok(())
+}
+
+#[kernel]
+fn jacobi(u: &[f32], next: &mut [f32], n: usize) {
+    let (x, y) = (global_id(0), global_id(1));
+    let at = y * n + x;
+    let inside = x > 0 && y > 0 && x < n - 1 && y < global_size(1) - 1;
+    next[at] = if inside { 0.25 * (u[at - 1] + u[at + 1] + u[at - n] + u[at + n]) } else { u[at] };
+}
+
+#[test]
+fn a_stencil_reads_each_row_once() -> Result<()> {
+    let (u, mut next) = (floats(500 * 60, 1), vec![0.0; 500 * 60]);
+    let design = jacobi::compile(&Config::default())?;
+    let run = design.testbench().dram(Dram::arty_a7()).verify(NdRange::over([500, 60]), (&u, &mut next, 500))?;
+    assert_within(&run, 30_000, 3);
+    assert!(run.bytes_read() < 4 * 30_000 * 103 / 100);
+    Ok(())
+}
+
+#[test]
+fn rows_of_any_length_are_right_whether_they_fit_or_not() -> Result<()> {
+    for config in [Config::default().cache_bytes(2048), Config::default().cache_bytes(4096).lanes(4).bus_bits(32)] {
+        let design = jacobi::compile(&config)?;
+        for n in [1, 2, 3, 17, 64, 127, 150, 190, 260, 420, 1100] {
+            let (u, mut next) = (floats(n * 7, 1), vec![0.0; n * 7]);
+            design.testbench().random_stalls(n as u64).verify(NdRange::over([n, 7]), (&u, &mut next, n))?;
+        }
+    }
+    Ok(())
+}
+
+#[kernel(group = [1])]
+fn blur(image: &[u8], out: &mut [u8], width: usize, height: usize) {
+    for y in 2..height - 2 {
+        for x in 0..width {
+            let mut sum = 0u16;
+            for dy in 0..5 {
+                sum += u16::from(image[(y + dy - 2) * width + x]);
+            }
+            out[y * width + x] = (sum / 5) as u8;
+        }
+    }
+}
+
+#[test]
+fn a_sequential_nest_has_line_buffers_too() -> Result<()> {
+    let image: Vec<u8> = words(640 * 44, 1).iter().map(|&word| word as u8).collect();
+    let mut out = vec![0; image.len()];
+    let design = blur::compile(&Config::default())?;
+    let run = design.testbench().dram(Dram::arty_a7()).verify(NdRange::single(), (&image, &mut out, 640, 44))?;
+    assert_within(&run, 640 * 40, 3);
+    assert!(run.bytes_read() < 640 * 44 * 104 / 100);
+    Ok(())
+}
+
+#[kernel]
+fn gemv(a: &[f32], x: &[f32], y: &mut [f32], n: usize) {
+    let row = global_id(0);
+    if row % 64 != 5 {
+        let mut sum = 0.0;
+        for k in 0..n {
+            sum += a[row * n + k] * x[k];
+        }
+        y[row] = sum;
+    }
+}
+
+#[test]
+fn rows_in_turn_get_bursts() -> Result<()> {
+    let (a, x, mut y) = (floats(128 * 500, 1), floats(500, 2), vec![0.0; 128]);
+    for (lanes, floor, percent) in [(1, 64_000, 8), (4, 16_000, 75)] {
+        let design = gemv::compile(&Config::default().lanes(lanes))?;
+        let run = design.testbench().dram(Dram::arty_a7()).verify(NdRange::over(128), (&a, &x, &mut y, 500))?;
+        assert_within(&run, floor, percent);
+        for n in [0, 1, 5] {
+            design.testbench().random_stalls(3).verify(NdRange::over(77), (&a[..77 * n], &x, &mut y, n))?;
+        }
+    }
+    Ok(())
+}
+
+#[kernel]
+fn mirror(x: &[u16], y: &mut [u16], shift: usize) {
+    let i = global_id(0);
+    let from = shift.wrapping_sub(2 * i);
+    y[i] = if from < x.len() { x[from] } else { 7 };
+}
+
+#[test]
+fn a_walk_may_go_backward_and_start_or_end_outside_its_buffer() -> Result<()> {
+    let x: Vec<u16> = (0..20_000).collect();
+    let mut y = vec![0; 12_000];
+    let design = mirror::compile(&Config::default())?;
+    let run = design.testbench().dram(Dram::arty_a7()).verify(NdRange::over(12_000), (&x, &mut y, 21_001))?;
+    assert_eq!([y[500], y[501], y[10_500], y[10_501]], [7, 19_999, 1, 7]);
+    assert_within(&run, 12_000, 3);
+    design.verify(NdRange::over(100), (&x[..0], &mut y, 50))?;
+    Ok(())
+}
+
+#[test]
+fn a_fault_cancels_the_walks() -> Result<()> {
+    let (u, mut next) = (floats(300 * 9, 1), vec![0.0; 300 * 4]);
+    let design = jacobi::compile(&Config::default())?;
+    let error = design.testbench().dram(Dram::arty_a7()).simulate(NdRange::over([300, 9]), (&u, &mut next, 300));
+    assert_eq!(error.unwrap_err().kind(), ErrorKind::OutOfBounds);
+    Ok(())
+}
