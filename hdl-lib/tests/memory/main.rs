@@ -4,3 +4,4 @@ mod program;
 mod rig;
 mod stress;
 mod throughput;
+mod walks;

@@ -42,7 +42,9 @@ impl Rings {
         // A run's span may be up to a step too long.
         let reach = u64::from(shape.width()) + shape.step.unsigned_abs();
         let window = blocks_of(reach) as u32;
-        let least = (lines / block_lines).max((window + turn_blocks).next_power_of_two());
+        // With several contexts a tap leaves a run only at its next request, which may wait for another tap's answer.
+        let awaited = if shape.contexts > 1 && shape.taps.len() > 1 { 2 * window + 1 } else { window };
+        let least = (lines / block_lines).max((awaited + turn_blocks).next_power_of_two());
 
         let below = shape.rows() - 1;
         let spare = window + SPARE_TURNS * turn_blocks;
