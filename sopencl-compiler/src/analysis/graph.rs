@@ -33,6 +33,16 @@ impl<N: EntityRef> Digraph<N> {
         self.edges.push(Edge { target: to, older });
     }
 
+    /// The graph with each edge turned round.
+    pub fn reversed(&self) -> Self {
+        let mut reversed = Self::default();
+        for (from, &newest) in self.newest.iter() {
+            let positions = std::iter::successors(newest, |&position| self.edges[position].older);
+            positions.for_each(|position| reversed.connect(self.edges[position].target, from));
+        }
+        reversed
+    }
+
     /// The seeds, and all that they lead to.
     pub fn reach(&self, mut seeds: Vec<N>) -> EntitySet<N> {
         let mut reached = EntitySet::new();

@@ -5,11 +5,14 @@ use crate::Site;
 use crate::ir::{Operator, Value};
 use std::collections::HashMap;
 
+/// The results so far, by their operator, inputs and width.
+type Known = HashMap<(Operator, Vec<Value>, u32), Value>;
+
 /// Computations that the loops add to the launch region, because all their operands are fixed.
 #[derive(Default)]
 pub(super) struct Prologue {
     pub nodes: Vec<Node>,
-    known: HashMap<(Operator, Vec<Value>), Value>,
+    known: Known,
 }
 
 pub(super) struct Emitter<'f> {
@@ -17,7 +20,7 @@ pub(super) struct Emitter<'f> {
     pub nodes: Vec<Node>,
     pub site: Site,
     prologue: &'f mut Prologue,
-    known: HashMap<(Operator, Vec<Value>), Value>,
+    known: Known,
 }
 
 impl<'f> Emitter<'f> {
@@ -60,7 +63,7 @@ impl<'f> Emitter<'f> {
         } else {
             (&mut self.nodes, &mut self.known)
         };
-        *known.entry((operator, inputs.to_vec())).or_insert_with(|| {
+        *known.entry((operator, inputs.to_vec(), width)).or_insert_with(|| {
             let kind = NodeKind::Apply(operator);
             let result = self.flow.values.fresh(width);
             nodes.push(Node {

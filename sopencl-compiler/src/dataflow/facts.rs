@@ -1,7 +1,7 @@
 //! What is worked out once for the whole kernel before its regions are laid out.
 
 use super::address::Addresses;
-use crate::analysis::{Effects, Polynomial, from_arrays};
+use crate::analysis::{Dependences, Effects, Polynomial, from_arrays};
 use crate::config::tuning::dataflow::MOST_GATED_ACCESSES;
 use crate::interface::registers::BUS_FAULT;
 use crate::ir::{self, Counter, Fault, Kernel, Loop, Memory, Stmt, StmtKind, Value};
@@ -18,6 +18,8 @@ pub(super) struct Facts<'k> {
     pub written: EntitySet<Memory>,
     /// The values that depend on a word of an array, which may be unwritten on a path that is not taken.
     pub from_arrays: EntitySet<Value>,
+    /// The values on which the index of some access depends.
+    pub addressing: EntitySet<Value>,
     /// The faults that a check can raise, ascending.
     pub faults: Vec<Fault>,
 }
@@ -33,7 +35,11 @@ impl<'k> Facts<'k> {
     pub fn of(kernel: &'k Kernel) -> Self {
         let mut used = EntitySet::new();
         let mut faults = Vec::new();
+        let mut dependences = Dependences::default();
+        let mut indices = Vec::new();
         ir::walk(&kernel.body, &mut |stmt| {
+            dependences.add(&stmt.kind);
+            indices.extend(stmt.kind.access().map(|access| access.index));
             stmt.kind.for_each_operand(|&value| _ = used.insert(value));
             if let StmtKind::Check { fault, .. } = stmt.kind {
                 faults.push(fault);
@@ -49,6 +55,7 @@ impl<'k> Facts<'k> {
             used,
             follows_stores: loads_after_stores(kernel),
             written,
+            addressing: dependences.reversed().reach(indices),
             from_arrays: from_arrays(kernel),
             faults,
         }

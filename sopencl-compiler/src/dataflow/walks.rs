@@ -205,7 +205,7 @@ impl Finder<'_, '_> {
     fn is_read_once(&self, pattern: &Pattern, access: BufferAccess, span: u64, length: Length) -> Result<(), Obstacle> {
         // A launch has three dimensions of groups and of work-items, and those that a kernel ignores have size one.
         let repeats = self.nest.iter().rev().flat_map(|repeat| {
-            let counters = repeat.counters.iter().map(|counter| self.facts.used.contains(counter.index));
+            let counters = repeat.counters.iter().map(|counter| self.facts.addressing.contains(counter.index));
             counters.chain(repeat.counters.is_empty().then_some(true)).map(|is_used| is_used || repeat.is_sequential())
         });
         let is_short = span.saturating_mul((access.element_bits / 8).into()) < SHORT_RUN_LINES * self.line_bytes();
