@@ -25,9 +25,9 @@ check!(subject, trial, $, ($)$)
 /// In elements.
 const LARGEST_BUFFER: u32 = 8192;
 
-struct Parameter {
-    declaration: String,
-    argument: Code,
+pub(super) struct Parameter {
+    pub declaration: String,
+    pub argument: Code,
 }
 
 impl Generator {
@@ -41,7 +41,10 @@ impl Generator {
         let argument = Code::text(format!("&mut vec![0; {}]", self.launch.items()));
         parameters.push(Parameter { declaration: format!("@{result}: &mut [u64]"), argument });
         let body = self.body(&result);
+        self.frame(parameters, body, may_fault, icarus)
+    }
 
+    pub(super) fn frame(&mut self, parameters: Vec<Parameter>, body: Code, may_fault: bool, icarus: bool) -> Code {
         let linked = |(at, parameter): (usize, Parameter)| {
             let link = |code: Code| Code::new(Role::Linked(at), "$, ", [code]);
             (link(Code::text(parameter.declaration)), link(parameter.argument))
@@ -177,15 +180,29 @@ impl Generator {
     }
 
     fn buffer(&mut self, element: Element, len: u32, slots: u32, space: Space, access: Access) -> Parameter {
-        let (name, seed) = (self.name('m'), self.between(0..=9999));
-        let borrow = if access == Access::Read { "&" } else { "&mut " };
-        let data = element.construct(|scalar| match scalar {
+        let name = self.name('m');
+        let data = |scalar| match scalar {
             Scalar::Bool => Code::text("d.flag()"),
             Scalar::Float { .. } => Code::text(format!("d.float() as {scalar}")),
             _ => Code::text(format!("d.integer({}) as {scalar}", scalar.bits())),
-        });
-        let declaration = format!("@{name}: {borrow}[{}]", element.type_name());
+        };
+        let parameter = self.buffer_parameter(&name, &element, len, access != Access::Read, data);
         self.scope.memories.push(Memory { name, element, len, slots, space, access });
+        parameter
+    }
+
+    /// `data` gives the code that makes a random scalar from `d`.
+    pub(super) fn buffer_parameter(
+        &mut self,
+        name: &str,
+        element: &Element,
+        len: u32,
+        is_written: bool,
+        data: fn(Scalar) -> Code,
+    ) -> Parameter {
+        let seed = self.between(0..=9999);
+        let borrow = if is_written { "&mut " } else { "&" };
+        let declaration = format!("@{name}: {borrow}[{}]", element.type_name());
         let argument = if self.board.is_some() && !self.one_in(4) {
             // The kernel knows nothing of the extra elements, so it is launched over a part of the buffer.
             let len = len + self.pick(&[0, 1, 70, 5000, 20_000]);
@@ -193,7 +210,7 @@ impl Generator {
         } else {
             format!("{borrow}buffer({len}, {seed}, |d| $)")
         };
-        Parameter { declaration, argument: Code::fixed(argument, [data]) }
+        Parameter { declaration, argument: Code::fixed(argument, [element.construct(data)]) }
     }
 
     fn table(&mut self) {
@@ -210,7 +227,7 @@ impl Generator {
         self.scalar_where(|scalar| !matches!(scalar, Scalar::Size { .. }))
     }
 
-    fn shape(&mut self) -> Element {
+    pub(super) fn shape(&mut self) -> Element {
         match self.between(0..=11) {
             0 => Element::Row(self.storable(), self.between(2..=5)),
             1 => {

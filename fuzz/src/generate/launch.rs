@@ -28,6 +28,10 @@ pub struct Launch {
 }
 
 impl Launch {
+    pub fn new(style: Style, group: Vec<u32>, global: Vec<u32>) -> Self {
+        Self { style, group, global }
+    }
+
     pub fn random(rng: &mut impl Rng) -> Self {
         let style = match rng.random_range(0..10) {
             0..3 => Style::Flat,

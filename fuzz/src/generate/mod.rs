@@ -17,6 +17,7 @@ mod idiom;
 mod launch;
 mod memory;
 mod method;
+mod nest;
 mod operator;
 mod range;
 mod statement;
@@ -49,7 +50,7 @@ pub fn generate(seed: u64, icarus: bool) -> Code {
         compared: Vec::new(),
         scope: Scope::default(),
     };
-    generator.case(icarus)
+    if generator.one_in(3) { generator.nest_case(icarus) } else { generator.case(icarus) }
 }
 
 struct Generator {
