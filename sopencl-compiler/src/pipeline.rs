@@ -4,6 +4,7 @@ use crate::core::Blueprint;
 use crate::dataflow::timing::Timings;
 use crate::interface::registers::RegisterMap;
 use crate::ir::{Kernel, nesting};
+use crate::passes::Lowered;
 use crate::plan::{self, Plan};
 use crate::support::stack;
 use crate::system::accelerator::Accelerator;
@@ -28,7 +29,8 @@ fn lower(kernel: Kernel, config: Config) -> Result<Accelerator> {
     let signature = kernel.signature.clone();
     let observes_group = kernel.observes_group();
     let mut stages = vec![("front end", kernel.clone())];
-    let kernel = passes::run(kernel, &config, &mut |pass, kernel| stages.push((pass, kernel.clone())))?;
+    let Lowered { kernel, order_notes } =
+        passes::run(kernel, &config, &mut |pass, kernel| stages.push((pass, kernel.clone())))?;
 
     let timings = Timings::new(config.target, config.clock_mhz);
     let build = |config: &Config| -> Result<(Plan, System)> {
@@ -69,6 +71,7 @@ fn lower(kernel: Kernel, config: Config) -> Result<Accelerator> {
         probes,
         card: card.map(Arc::new),
         stages,
+        order_notes,
         plan: Arc::new(plan),
         config,
     })

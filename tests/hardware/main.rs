@@ -14,5 +14,6 @@ mod sharing;
 mod sines;
 mod streaming;
 mod throughput;
+mod tiles;
 mod units;
 mod walks;

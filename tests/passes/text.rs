@@ -29,7 +29,7 @@ fn reads_back<K: Kernel>() -> Result<()> {
         assert_eq!(outcome(&parsed), outcome(kernel), "after `{pass}`:\n{text}");
     }
     let from_text = passes::run(ir::parse("real.ir", &texts[0])?, &config, &mut |_, _| {})?;
-    assert_eq!(Some(&from_text.to_string()), texts.last(), "the text holds all that the passes depend on");
+    assert_eq!(Some(&from_text.kernel.to_string()), texts.last(), "the text holds all that the passes depend on");
     Ok(())
 }
 

@@ -36,7 +36,7 @@ pub use dependences::{Dependences, from_arrays};
 pub use effects::{Effects, defined_in, for_each_use};
 pub use graph::Digraph;
 pub use indices::Indices;
-pub use patterns::{Pattern, Patterns};
+pub use patterns::{Motion, Pattern, Patterns};
 pub use polynomial::Polynomial;
 pub use range::Range;
 pub use ranges::Ranges;

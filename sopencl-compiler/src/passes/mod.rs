@@ -32,11 +32,12 @@ pub mod serialize;
 pub mod sink;
 pub mod speculate;
 pub mod strength;
+pub mod tile;
 pub mod unchecked;
 pub mod unroll;
 
 use crate::analysis::size;
-use crate::ir::{Kernel, verify};
+use crate::ir::{Kernel, LoopKind, verify};
 use crate::{Config, Error, Result};
 use serialize::Nest;
 
@@ -44,17 +45,19 @@ use serialize::Nest;
 /// gets an error, where it would otherwise use up the time and the memory of the later stages.
 const LARGEST_KERNEL: u64 = 100_000;
 
+/// What the passes give.
+pub struct Lowered {
+    /// In the launch form, with no branch and no barrier. Each array is declared in the body of the parallel loop that
+    /// owns it, and what depends only on arguments and sizes is computed in the root block.
+    pub kernel: Kernel,
+    /// What the report says about the order of the work-items.
+    pub order_notes: Vec<String>,
+}
+
 /// Lowers a kernel in the work-item form. `record` sees the kernel after each pass that had work to do.
-///
-/// The result is in the launch form, and has no branch and no barrier. Each array is declared in the body of the
-/// parallel loop that owns it, and what depends only on arguments and sizes is computed in the root block.
-pub fn run(kernel: Kernel, config: &Config, record: &mut dyn FnMut(&'static str, &Kernel)) -> Result<Kernel> {
+pub fn run(kernel: Kernel, config: &Config, record: &mut dyn FnMut(&'static str, &Kernel)) -> Result<Lowered> {
     verify(&kernel)?;
-    let nest = match kernel.observes_group() {
-        true => Nest::WholeGroups,
-        false if config.compute_units > 1 => Nest::ClippedGroups,
-        false => Nest::Items,
-    };
+    let observes_group = kernel.observes_group();
     let mut stages = Stages { kernel, record };
 
     stages.run("promote", promote::run)?;
@@ -65,6 +68,29 @@ pub fn run(kernel: Kernel, config: &Config, record: &mut dyn FnMut(&'static str,
         has_changed |= stages.try_run("unroll", unroll::run)?;
     }
 
+    let nest = match observes_group {
+        true => Nest::WholeGroups,
+        false if config.compute_units > 1 && !gets_tiles(&stages.kernel, config)? => Nest::ClippedGroups,
+        false => Nest::Items,
+    };
+    let order_notes = build_loops(&mut stages, nest, config)?;
+    if stages.try_run("lanes", |kernel| lanes::run(kernel, config.lanes))? {
+        stages.run("extend", extend::run)?;
+        stages.run("forward_within", forward_within::run)?;
+    }
+
+    stages.run("prove", prove::run)?;
+    if !config.bounds_checks {
+        stages.run("unchecked", unchecked::run)?;
+    }
+    stages.run("strength", strength::run)?;
+    stages.run("narrow", narrow::run)?;
+    stages.run("sink", sink::run)?;
+    Ok(Lowered { kernel: stages.kernel, order_notes })
+}
+
+/// Makes the loops of a launch, and puts their work-items in order. Gives the notes on that order.
+fn build_loops(stages: &mut Stages<'_>, nest: Nest, config: &Config) -> Result<Vec<String>> {
     stages.run("serialize", |kernel| serialize::run(kernel, nest))?;
     stages.run("hoist", hoist::run)?;
     stages.try_run("isolate", |kernel| Ok(isolate::run(kernel)))?;
@@ -81,19 +107,21 @@ pub fn run(kernel: Kernel, config: &Config, record: &mut dyn FnMut(&'static str,
     }
     stages.try_run("clip", |kernel| Ok(clip::run(kernel, config.lanes)))?;
     stages.try_run("speculate", |kernel| Ok(speculate::run(kernel)))?;
-    if stages.try_run("lanes", |kernel| lanes::run(kernel, config.lanes))? {
-        stages.run("extend", extend::run)?;
-        stages.run("forward_within", forward_within::run)?;
-    }
 
-    stages.run("prove", prove::run)?;
-    if !config.bounds_checks {
-        stages.run("unchecked", unchecked::run)?;
+    let mut notes = Vec::new();
+    // A card paces and splits the outermost loop, which must therefore keep its order.
+    if config.on_card.card.is_none() {
+        stages.try_run("tile", |kernel| Ok(tile::run(kernel, config, &mut notes)))?;
     }
-    stages.run("strength", strength::run)?;
-    stages.run("narrow", narrow::run)?;
-    stages.run("sink", sink::run)?;
-    Ok(stages.kernel)
+    Ok(notes)
+}
+
+/// Whether a kernel that cannot observe its group gets tiles, which compute units can share in place of its groups.
+fn gets_tiles(kernel: &Kernel, config: &Config) -> Result<bool> {
+    log::debug!("{}: tries the passes without work-groups, to see if they make tiles", kernel.signature.site);
+    let mut trial = Stages { kernel: kernel.clone(), record: &mut |_, _| {} };
+    build_loops(&mut trial, Nest::Items, config)?;
+    Ok(trial.kernel.has_loop(|repeat| repeat.kind == LoopKind::Groups))
 }
 
 struct Stages<'r> {

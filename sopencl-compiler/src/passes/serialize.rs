@@ -9,7 +9,7 @@
 //! ```
 //!
 //! A kernel that cannot observe its group gets a single loop over all work-items, in row-major order, unless
-//! compute units are to share its groups.
+//! compute units are to share its groups. `tile` may give that loop another order later.
 
 use super::rewrite::{Builder, Pass, Rewriter};
 use crate::ir::*;

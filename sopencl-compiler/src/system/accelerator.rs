@@ -29,6 +29,8 @@ pub struct Accelerator {
     pub probes: Probes,
     /// The IR as it came from the front end and after each pass, under that pass's name.
     pub stages: Vec<(&'static str, Kernel)>,
+    /// What was done to the order of the work-items, and why a crossing access got no tile.
+    pub(crate) order_notes: Vec<String>,
     pub plan: Arc<Plan>,
     pub peak: Peak,
     /// The settings as they were used: a card fixes some of them.

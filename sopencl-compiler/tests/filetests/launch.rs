@@ -19,7 +19,7 @@ struct Launch {
 
 impl Launch {
     fn new(kernel: &Kernel, mut settings: Settings) -> Outcome<Self> {
-        let global = [settings.need("global")?, 1, 1];
+        let global = [settings.need("global")?, settings.take("height")?.unwrap_or(1), 1];
         let mut numbers = Vec::new();
         for param in kernel.signature.params.values() {
             numbers.push(match param.kind {

@@ -8,8 +8,9 @@
 //! // unchanged                       only if the pass must leave the kernel alone
 //! ```
 //!
-//! A launch gives its size, the number for each value parameter, and the length of each buffer that is not to have 16
-//! elements. The kernel runs on random buffers before and after the pass, and must compute the same.
+//! A launch gives its size, with a `height` if it has two dimensions, the number for each value parameter, and the
+//! length of each buffer that is not to have 16 elements. The kernel runs on random buffers before and after the pass,
+//! and must compute the same.
 //!
 //! The expected file has the choices that the pass logged, then the kernel. To write all of them anew, run this and
 //! read the diff. Every other check still applies, so a wrong result cannot become the expected one.
@@ -24,6 +25,7 @@ mod logger;
 mod syntax;
 
 use case::{Case, Settings};
+use sopencl_compiler::Config;
 use sopencl_compiler::ir::{self, Kernel};
 use sopencl_compiler::passes::serialize::Nest;
 use sopencl_compiler::passes::*;
@@ -57,10 +59,17 @@ fn run_pass(name: &str, settings: &mut Settings, kernel: &Kernel) -> Outcome<Opt
         "sink" => Some(sink::run(kernel)),
         "speculate" => speculate::run(kernel),
         "strength" => Some(strength::run(kernel)),
+        "tile" => tile::run(kernel, &config(settings)?, &mut Vec::new()),
         "unchecked" => Some(unchecked::run(kernel)),
         "unroll" => unroll::run(kernel)?,
         _ => return Err(format!("there is no pass `{name}`").into()),
     })
+}
+
+fn config(settings: &mut Settings) -> Outcome<Config> {
+    let config = Config::default().lanes(settings.take("lanes")?.unwrap_or(1));
+    let config = config.compute_units(settings.take("compute_units")?.unwrap_or(1));
+    Ok(config.cache_bytes(settings.take("cache_bytes")?.unwrap_or(1024)))
 }
 
 fn nest(name: &str) -> Outcome<Nest> {

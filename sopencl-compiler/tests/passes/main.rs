@@ -41,7 +41,7 @@ fn passes_keep_the_meaning_of_random_kernels() {
             before = after.clone();
             seen.insert(pass);
         });
-        ir::walk(&lowered.unwrap().body, &mut |stmt| {
+        ir::walk(&lowered.unwrap().kernel.body, &mut |stmt| {
             assert!(!matches!(stmt.kind, StmtKind::If(_) | StmtKind::Barrier))
         });
     }
@@ -69,7 +69,7 @@ fn random_kernels_read_back_from_their_text() {
         let config = Config::default().lanes(1 << (seed % 2));
         let from_text = passes::run(read_back(&kernel), &config, &mut |_, _| {}).unwrap();
         let lowered = passes::run(kernel, &config, &mut |_, stage| drop(read_back(stage))).unwrap();
-        assert_eq!(from_text.to_string(), lowered.to_string(), "seed {seed}");
+        assert_eq!(from_text.kernel.to_string(), lowered.kernel.to_string(), "seed {seed}");
     }
 }
 

@@ -11,4 +11,5 @@ pub mod memory;
 pub mod passes;
 pub mod queues;
 pub mod sharing;
+pub mod tile;
 pub mod walks;
