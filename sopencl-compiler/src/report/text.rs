@@ -19,6 +19,7 @@ pub struct Report {
     name: String,
     pub(crate) settings: String,
     pub(crate) loops: Vec<LoopReport>,
+    order: Vec<String>,
     pub(crate) units: Vec<String>,
     pub(crate) macro_units: Vec<String>,
     memories: Vec<String>,
@@ -47,6 +48,7 @@ impl Report {
             name: plan.flow.signature.name.clone(),
             settings: format!("{lanes} lane{plural}, {bus_bits}-bit bus, {clock_mhz} MHz"),
             loops: plan.flow.regions.keys().filter_map(|region| LoopReport::new(plan, config, region)).collect(),
+            order: accelerator.order_notes.clone(),
             units: units(plan),
             macro_units: macro_units(plan),
             memories: memories(plan, accelerator.card()),
@@ -208,9 +210,12 @@ impl fmt::Display for Report {
             writeln!(f, "{indent}{label} at {site}: II {ii}, depth {depth}")?;
             notes.iter().try_for_each(|note| writeln!(f, "{indent}  - {note}"))?;
         }
-        for (heading, lines) in
-            [("units", &self.units), ("macro units", &self.macro_units), ("memories", &self.memories)]
-        {
+        for (heading, lines) in [
+            ("order of work-items", &self.order),
+            ("units", &self.units),
+            ("macro units", &self.macro_units),
+            ("memories", &self.memories),
+        ] {
             if !lines.is_empty() {
                 writeln!(f, "{heading}\n  {}", lines.join("\n  "))?;
             }
