@@ -5,6 +5,7 @@
 
 mod fifo;
 mod gate;
+mod regroup;
 mod reorder;
 mod sequencer;
 mod stream;
@@ -12,6 +13,7 @@ mod two_write_ram;
 
 pub use fifo::{Credits, Fifo};
 pub use gate::{Claim, gate};
+pub use regroup::{Regrouped, Regrouping, regroup};
 pub use reorder::reorder;
 pub use sequencer::{Bounds, Counter, ExitCondition, Policy, Sequencer, Token};
 pub use stream::{Outlet, Stream};

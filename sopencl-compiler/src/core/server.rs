@@ -3,12 +3,14 @@
 use super::element::Tokens;
 use super::interconnect::Interconnect;
 use super::{BufferPort, CoreBuilder};
-use crate::dataflow::{AccessInputs, Action, BufferAccess, Node, NodeKind, Region, Route, TapInputs};
+use crate::config::tuning::queues::REGROUPED_STORES;
+use crate::dataflow::{AccessInputs, Action, BufferAccess, Node, NodeKind, Region, Route, TAG_BITS, TapInputs};
 use crate::ir::Value;
+use crate::plan::Sizes;
 use hdl_lib::memory::walk::Tap;
 use hdl_lib::memory::{MemoryPort, PortKind};
 use hdl_lib::netlist::Wire;
-use hdl_lib::parts::{self, Claim, Stream};
+use hdl_lib::parts::{self, Claim, Regrouping, Stream};
 use std::collections::HashMap;
 
 impl<'h> CoreBuilder<'h, '_> {
@@ -33,7 +35,7 @@ impl<'h> CoreBuilder<'h, '_> {
                 self.taps.insert((region, walk, tap), Tap { requests, ends_run, context: tag, responses });
                 answers
             }
-            NodeKind::Buffer(port) => self.port(node, port, depth, interconnect.sizes.waits_for_answers, requests),
+            NodeKind::Buffer(port) => self.port(node, port, depth, &interconnect.sizes, requests),
             NodeKind::Loop(inner) => self.element(*inner, requests),
             NodeKind::Gate { feedback, pairs } => {
                 let claims: Vec<Claim<'h>> =
@@ -49,33 +51,43 @@ impl<'h> CoreBuilder<'h, '_> {
     fn port(
         &mut self,
         node: &Node,
-        port: &BufferAccess,
+        access: &BufferAccess,
         in_flight: u32,
-        is_urgent: bool,
+        sizes: &Sizes,
         requests: Stream<'h>,
     ) -> Stream<'h> {
-        let (name, kind) = match port.action {
-            Action::Read => ("load", PortKind::Load { follows_stores: port.follows_stores }),
+        let (name, kind) = match access.action {
+            Action::Read => ("load", PortKind::Load { follows_stores: access.follows_stores }),
             Action::Write => ("store", PortKind::Store),
             Action::Update(op) => ("atomic", PortKind::Atomic(op)),
         };
-        let (responses, answers) = Stream::pending(self.hw, node.outputs.len() as u32 * port.element_bits);
-        let buffer = port.memory;
-        let continues = (port.route == Route::Gathered).then(|| !requests.data.top_bit());
-        let requests = requests.with_data(requests.data.resize(requests.data.width() - u32::from(continues.is_some())));
-        let port = MemoryPort {
+        let (responses, mut answers) = Stream::pending(self.hw, node.outputs.len() as u32 * access.element_bits);
+        let mut port = MemoryPort {
             name: format!("{name}_line_{}", node.site.line),
             kind,
-            element_bytes: port.element_bits / 8,
-            elements: port.elements,
+            element_bytes: access.element_bits / 8,
+            elements: access.elements,
             index_bits: self.plan.flow.values.width(AccessInputs::of(&node.inputs).index),
             in_flight,
-            is_urgent,
-            continues,
+            is_urgent: sizes.waits_for_answers,
+            continues: None,
             requests,
             responses,
         };
-        self.ports.push(BufferPort { buffer, compute_unit: self.compute_unit, port });
+        if let Route::Gathered | Route::Regrouped = access.route {
+            let tag_bits = if access.route == Route::Regrouped { TAG_BITS } else { 0 };
+            let fields = requests.data.split([requests.data.width() - tag_bits - 1, tag_bits, 1]);
+            let [store, tag, mut is_last] = fields[..] else { unreachable!("three fields were asked for") };
+            port.requests = requests.with_data(store);
+            if access.route == Route::Regrouped && sizes.contexts > 1 {
+                let regrouping =
+                    Regrouping { contexts: sizes.contexts, chunk: REGROUPED_STORES / sizes.contexts, in_flight };
+                let regrouped = parts::regroup(regrouping, port.requests, tag, is_last, answers);
+                (port.requests, is_last, answers) = (regrouped.requests, regrouped.is_last, regrouped.answers);
+            }
+            port.continues = Some(!is_last);
+        }
+        self.ports.push(BufferPort { buffer: access.memory, compute_unit: self.compute_unit, port });
         answers
     }
 }

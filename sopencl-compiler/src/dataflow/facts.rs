@@ -1,7 +1,7 @@
 //! What is worked out once for the whole kernel before its regions are laid out.
 
 use super::address::Addresses;
-use crate::analysis::{Dependences, Effects, Polynomial, from_arrays};
+use crate::analysis::{Dependences, Effects, Motion, Pattern, Polynomial, from_arrays};
 use crate::config::tuning::dataflow::MOST_GATED_ACCESSES;
 use crate::interface::registers::BUS_FAULT;
 use crate::ir::{self, Counter, Fault, Kernel, Loop, Memory, Stmt, StmtKind, Value};
@@ -68,6 +68,16 @@ impl<'k> Facts<'k> {
         let is_exact = self.kernel.values.width(counter.index) <= distance.bits;
         let is_fixed = distance.values().all(|value| patterns.is_fixed(value));
         (is_exact && is_fixed).then_some(distance)
+    }
+
+    /// The motions of `pattern` along all but the fastest of the dimensions of `nest`. A launch has three dimensions of
+    /// groups and of work-items, and those that no index depends on are left out, as they surely have size one.
+    pub fn outer_motions<'p>(&self, pattern: &'p Pattern, nest: &[&Loop]) -> impl Iterator<Item = Option<&'p Motion>> {
+        let repeats = nest.iter().rev().flat_map(|repeat| {
+            let counters = repeat.counters.iter().map(|counter| self.addressing.contains(counter.index));
+            counters.chain(repeat.counters.is_empty().then_some(true)).map(|is_used| is_used || repeat.is_sequential())
+        });
+        pattern.motions.iter().zip(repeats).skip(1).filter_map(|(motion, repeats)| repeats.then_some(motion.as_ref()))
     }
 
     /// The code of `fault`, and the width of all codes.

@@ -97,6 +97,8 @@ pub struct Header {
     pub most_iterations: Option<u64>,
     /// Whether instances can differ in length.
     pub divergent: bool,
+    /// Neighbouring instances walk down neighbouring columns, so those that take turns share their bursts.
+    pub shares_bursts: bool,
     /// What an instance takes from the enclosing region.
     pub imports: Vec<Value>,
     pub live: Value,
@@ -237,6 +239,13 @@ pub struct BufferAccess {
     /// That of the last element.
     pub pattern: PatternId,
     pub route: Route,
+}
+
+impl BufferAccess {
+    /// The longest step, in elements, at which it leaves out no word of a bus.
+    pub fn covered(&self, bus_bits: u32) -> u64 {
+        u64::from((bus_bits / self.element_bits).max(1) + self.elements - 1)
+    }
 }
 
 impl NodeKind {

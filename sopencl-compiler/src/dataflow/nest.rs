@@ -196,7 +196,11 @@ impl<'k> Nest<'_, 'k> {
             ordering.gates = true;
             best = self.lay_out(inner, head, ordering)?;
         }
-        let issue = issue::choose(&best.recurrences, can_stop, can_interleave, self.config.target_ii);
+        head.shares_bursts = can_interleave && self.walks_down_columns(&best.layout);
+        let issue = match head.shares_bursts {
+            true => Issue::Interleaved,
+            false => issue::choose(&best.recurrences, can_stop, can_interleave, self.config.target_ii),
+        };
         if std::mem::replace(&mut head.issue, issue) != issue {
             best = self.lay_out(inner, head, ordering)?;
         }
@@ -207,6 +211,25 @@ impl<'k> Nest<'_, 'k> {
             best.recurrences.servers.len()
         );
         Ok(best)
+    }
+
+    /// Whether the open loop is the innermost one of a work-item, and has an access that jumps from row to row, next to
+    /// that of the next work-item, where no outer loop comes back to it.
+    fn walks_down_columns(&self, layout: &Layout<'_>) -> bool {
+        let walks_down = |node: &Node| {
+            let NodeKind::Buffer(access) = node.kind else { return false };
+            let pattern = &self.flow.patterns[access.pattern];
+            let is_near = |stride: i64| stride.unsigned_abs() <= access.covered(self.config.bus_bits);
+            let mut outer = self.facts.outer_motions(pattern, &self.loops);
+            pattern.motions[0].is_some()
+                && !pattern.constant_stride(0).is_some_and(is_near)
+                && pattern.constant_stride(1).is_some_and(is_near)
+                && outer.all(|motion| motion.is_some_and(|motion| !motion.stride.is_zero()))
+        };
+        matches!(self.loops[..], [.., Loop { kind: LoopKind::Items, .. }, _])
+            && self.config.on_card.card.is_none()
+            && layout.inner.is_empty()
+            && layout.nodes.iter().any(walks_down)
     }
 
     fn lay_out(&mut self, inner: &Inner<'k>, head: &Header, ordering: Ordering<'_>) -> Result<Attempt<'k>> {
@@ -243,6 +266,7 @@ impl<'k> Nest<'_, 'k> {
             counters: inner.counters.clone(),
             most_iterations: lengths.reduce(u64::saturating_mul),
             divergent,
+            shares_bursts: false,
             imports: Vec::new(),
             live: inner.live,
             first: named("first", 1),

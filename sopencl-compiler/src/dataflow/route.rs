@@ -9,6 +9,9 @@ pub enum Route {
     Tap { walk: usize, tap: usize },
     /// A store that walks, and waits for its bursts to fill. Its last input says that its instance ends.
     Gathered,
+    /// A store that walks, in an interleaved loop. Those of each instance are sorted together, and then gathered. Its
+    /// last two inputs are its instance's tag, and whether that ends.
+    Regrouped,
     /// Each address goes to the buffer's service as the datapath gives it.
     OnDemand(Obstacle),
 }
@@ -28,7 +31,7 @@ pub enum Obstacle {
     Exit,
     /// Its runs differ in length, and are interleaved or start anywhere.
     Ragged,
-    /// It is a store of a loop whose instances take turns.
+    /// It is a store of a loop whose instances take turns, and other accesses wait for it.
     Interleaved,
     /// It may read what its own loop has stored.
     FollowsStore,

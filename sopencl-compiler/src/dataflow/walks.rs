@@ -23,7 +23,7 @@ use crate::config::tuning::walks::{
 use crate::dataflow::facts::Facts;
 use crate::ir::{Loop, LoopKind, Memory, Value};
 use hdl_lib::memory::walk::{Rings, TapShape, WalkShape};
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 /// What decides whether the accesses of one loop are walks.
 pub(super) struct Finder<'a, 'k> {
@@ -72,6 +72,7 @@ impl Finder<'_, '_> {
     /// Sets the route of each access to a buffer in `nodes`, and gives the walks.
     pub fn route(&self, nodes: &mut [Node], descriptors: &mut Descriptors<'_, '_>) -> Vec<Walk> {
         let mut candidates: BTreeMap<Memory, Vec<Candidate>> = BTreeMap::new();
+        let awaited: HashSet<Value> = nodes.iter().flat_map(Node::uses).collect();
         for (at, node) in nodes.iter_mut().enumerate() {
             let NodeKind::Buffer(access) = node.kind else { continue };
             let flow = descriptors.flow();
@@ -79,10 +80,7 @@ impl Finder<'_, '_> {
                 Action::Read => self
                     .candidate(flow, at, node, access)
                     .map(|it| candidates.entry(access.memory).or_default().push(it)),
-                _ => self.gathers(flow, access).map(|()| {
-                    node.inputs.push(self.head.last);
-                    set_route(node, Route::Gathered);
-                }),
+                _ => self.gather(flow, node, access, node.done.is_some_and(|done| awaited.contains(&done))),
             };
             outcome.unwrap_or_else(|obstacle| set_route(node, Route::OnDemand(obstacle)));
         }
@@ -141,20 +139,21 @@ impl Finder<'_, '_> {
         }
     }
 
-    /// Whether a store's lines follow each other, so that it should wait for its bursts to fill.
-    fn gathers(&self, flow: &Dataflow, access: BufferAccess) -> Result<(), Obstacle> {
+    /// Makes a store wait for its bursts to fill, if its lines follow each other.
+    fn gather(&self, flow: &Dataflow, node: &mut Node, access: BufferAccess, is_awaited: bool) -> Result<(), Obstacle> {
         let step = self.step(flow, access)?;
-        match () {
-            () if access.action != Action::Write => Err(Obstacle::OrderingPoint),
-            () if self.head.issue == Issue::Interleaved => Err(Obstacle::Interleaved),
-            () if step.unsigned_abs() > self.covered(access) => Err(Obstacle::LongStride),
-            () => Ok(()),
-        }
-    }
-
-    /// The longest step at which an access leaves out no line.
-    fn covered(&self, access: BufferAccess) -> u64 {
-        (8 * self.line_bytes() / u64::from(access.element_bits)).max(1) + u64::from(access.elements - 1)
+        let route = match self.head.issue {
+            _ if access.action != Action::Write => return Err(Obstacle::OrderingPoint),
+            _ if step.unsigned_abs() > access.covered(self.config.bus_bits) => return Err(Obstacle::LongStride),
+            Issue::Interleaved if is_awaited => return Err(Obstacle::Interleaved),
+            // The sequencer does not know which store is an instance's last.
+            Issue::Interleaved if flow.values.as_constant(self.repeat().stop) != Some(0) => return Err(Obstacle::Exit),
+            Issue::Interleaved => Route::Regrouped,
+            _ => Route::Gathered,
+        };
+        node.inputs.extend((route == Route::Regrouped).then_some(self.head.tag).into_iter().chain([self.head.last]));
+        set_route(node, route);
+        Ok(())
     }
 
     fn length(&self) -> Result<Length, Obstacle> {
@@ -203,15 +202,10 @@ impl Finder<'_, '_> {
 
     /// Fails if later runs are likely to read what earlier ones did, which a cache would keep.
     fn is_read_once(&self, pattern: &Pattern, access: BufferAccess, span: u64, length: Length) -> Result<(), Obstacle> {
-        // A launch has three dimensions of groups and of work-items, and those that a kernel ignores have size one.
-        let repeats = self.nest.iter().rev().flat_map(|repeat| {
-            let counters = repeat.counters.iter().map(|counter| self.facts.addressing.contains(counter.index));
-            counters.chain(repeat.counters.is_empty().then_some(true)).map(|is_used| is_used || repeat.is_sequential())
-        });
         let is_short = span.saturating_mul((access.element_bits / 8).into()) < SHORT_RUN_LINES * self.line_bytes();
-        let overlap = if length.is_constant { span / 2 } else { self.covered(access) };
-        for (motion, _) in pattern.motions.iter().zip(repeats).skip(1).filter(|&(_, repeats)| repeats) {
-            match motion.as_ref().map(|motion| motion.stride.as_constant()) {
+        let overlap = if length.is_constant { span / 2 } else { access.covered(self.config.bus_bits) };
+        for motion in self.facts.outer_motions(pattern, self.nest) {
+            match motion.map(|motion| motion.stride.as_constant()) {
                 Some(Some(stride)) if stride.unsigned_abs() <= overlap => return Err(Obstacle::Reuse),
                 None if !length.is_fixed => return Err(Obstacle::Ragged),
                 None if is_short => return Err(Obstacle::Reuse),
@@ -264,7 +258,10 @@ impl Finder<'_, '_> {
     /// Whether the taps of each row use most of the lines that a run passes.
     fn is_dense(&self, group: &Group) -> bool {
         let mut covered: BTreeMap<i64, u64> = BTreeMap::new();
-        group.members.iter().for_each(|(it, row, _)| *covered.entry(*row).or_default() += self.covered(it.access));
+        group
+            .members
+            .iter()
+            .for_each(|(it, row, _)| *covered.entry(*row).or_default() += it.access.covered(self.config.bus_bits));
         covered.into_values().all(|covered| group.members[0].0.step.unsigned_abs() <= covered)
     }
 

@@ -10,8 +10,8 @@
 
 use super::RegionPlan;
 use crate::config::tuning::queues::{
-    DEEPEST_FIFO, FEWEST_ITERATIONS, GENEROUS, LARGEST_GATE, Latencies, MOST_CONTEXTS, MOST_GROUPS_IN_FLIGHT,
-    MOST_REQUESTS, MOST_WAITING_INSTANCES, OVERTAKING_ROOM, TYPICAL, WALK_LEAD,
+    COLUMN_CONTEXTS, DEEPEST_FIFO, FEWEST_ITERATIONS, GENEROUS, LARGEST_GATE, Latencies, MOST_CONTEXTS,
+    MOST_GROUPS_IN_FLIGHT, MOST_REQUESTS, MOST_WAITING_INSTANCES, OVERTAKING_ROOM, TYPICAL, WALK_LEAD,
 };
 use crate::dataflow::{
     Action, BufferAccess, Dataflow, Feedback, Header, Issue, LAUNCH, NodeKind, Region, Route, TAG_BITS,
@@ -113,7 +113,7 @@ impl Sizer<'_> {
                 Some(NodeKind::Gate { feedback, .. }) => {
                     tokens(releases[feedback] - generous[queue.from]).min(LARGEST_GATE)
                 }
-                Some(NodeKind::Buffer(BufferAccess { route: Route::Gathered, .. })) => waits,
+                Some(NodeKind::Buffer(BufferAccess { route: Route::Gathered | Route::Regrouped, .. })) => waits,
                 Some(_) => waits.min(MOST_REQUESTS),
                 None => waits,
             };
@@ -139,8 +139,8 @@ impl Sizer<'_> {
                 sizes.slowest = sizes.slowest.filter(|slowest| slowest.cycles >= exit.cycles).or(Some(exit));
             }
             if head.issue == Issue::Interleaved {
-                sizes.contexts =
-                    tokens(sizes.slowest.map_or(0, |slowest| slowest.cycles)).min(MOST_CONTEXTS).min(instances);
+                let hiding = tokens(sizes.slowest.map_or(0, |slowest| slowest.cycles)).min(MOST_CONTEXTS);
+                sizes.contexts = hiding.max(if head.shares_bursts { COLUMN_CONTEXTS } else { 1 }).min(instances);
             }
             sizes.waits_for_answers = head.issue == Issue::Speculative
                 || !times.released.is_empty()
@@ -183,7 +183,9 @@ impl Sizer<'_> {
                     + match self.server(queue.from) {
                         None => self.plan.datapaths[&queue.from].sends[&number] + Fifo::LATENCY,
                         Some(NodeKind::Buffer(BufferAccess { route: Route::Tap { .. }, .. })) => TAP_LATENCY,
-                        Some(NodeKind::Buffer(BufferAccess { route: Route::Gathered, .. })) => latencies.gathered_store,
+                        Some(NodeKind::Buffer(BufferAccess { route: Route::Gathered | Route::Regrouped, .. })) => {
+                            latencies.gathered_store
+                        }
                         Some(NodeKind::Buffer(port)) => match (self.services[&port.memory], port.action) {
                             (Service::Ordered { .. }, _) => latencies.ordering_point,
                             (Service::Streamed | Service::Cached { .. }, Action::Read) => latencies.load,

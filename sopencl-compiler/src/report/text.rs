@@ -1,5 +1,6 @@
 //! The report as text. The HTML page takes its figures and its advice from here too.
 
+use super::accesses;
 use crate::dataflow::{Feedback, Issue, NodeKind, Region};
 use crate::ir::{Memory, MemoryKind, mnemonic};
 use crate::plan::{Datapath, Plan, Resource, SharedUnit};
@@ -19,10 +20,11 @@ pub struct Report {
     name: String,
     pub(crate) settings: String,
     pub(crate) loops: Vec<LoopReport>,
-    order: Vec<String>,
+    pub(crate) order: Vec<String>,
     pub(crate) units: Vec<String>,
     pub(crate) macro_units: Vec<String>,
-    memories: Vec<String>,
+    /// Each with what it has to say of its accesses.
+    pub(crate) memories: Vec<(String, Vec<String>)>,
     pub(crate) area: Area,
     pub(crate) target: Target,
 }
@@ -51,7 +53,7 @@ impl Report {
             order: accelerator.order_notes.clone(),
             units: units(plan),
             macro_units: macro_units(plan),
-            memories: memories(plan, accelerator.card()),
+            memories: memories(plan, config, accelerator.card()),
             area: estimate_area(netlist, config.target),
             target: config.target,
         }
@@ -175,9 +177,14 @@ fn macro_units(plan: &Plan) -> Vec<String> {
     plan.shared_units().filter(|(_, unit)| unit.is_macro()).map(describe).collect()
 }
 
-fn memories(plan: &Plan, card: Option<&Layout>) -> Vec<String> {
-    let line = |&memory: &Memory| format!("`{}`: {}", plan.flow.memories[memory].name, describe_memory(plan, memory));
-    plan.services.keys().chain(plan.banks.keys()).map(line).chain(card.into_iter().flat_map(Layout::notes)).collect()
+fn memories(plan: &Plan, config: &Config, card: Option<&Layout>) -> Vec<(String, Vec<String>)> {
+    let mut accesses = accesses::describe(plan, config);
+    let entry = |memory: &Memory| {
+        let line = format!("`{}`: {}", plan.flow.memories[*memory].name, describe_memory(plan, *memory));
+        (line, accesses.remove(memory).unwrap_or_default())
+    };
+    let transfers = card.into_iter().flat_map(Layout::notes).map(|note| (note, Vec::new()));
+    plan.services.keys().chain(plan.banks.keys()).map(entry).chain(transfers).collect()
 }
 
 /// What serves a buffer, or the shape of an array. The kernel must access it.
@@ -210,11 +217,14 @@ impl fmt::Display for Report {
             writeln!(f, "{indent}{label} at {site}: II {ii}, depth {depth}")?;
             notes.iter().try_for_each(|note| writeln!(f, "{indent}  - {note}"))?;
         }
+        let with_notes =
+            |(line, notes): &(String, Vec<String>)| [std::slice::from_ref(line), notes].concat().join("\n    - ");
+        let memories: Vec<String> = self.memories.iter().map(with_notes).collect();
         for (heading, lines) in [
             ("order of work-items", &self.order),
             ("units", &self.units),
             ("macro units", &self.macro_units),
-            ("memories", &self.memories),
+            ("memories", &memories),
         ] {
             if !lines.is_empty() {
                 writeln!(f, "{heading}\n  {}", lines.join("\n  "))?;

@@ -35,6 +35,14 @@ pub const MOST_REQUESTS: u32 = 256;
 /// through two [`TYPICAL`] loads.
 pub const MOST_CONTEXTS: u32 = 128;
 
+/// The instances that take turns in a loop down columns. Their words of one row make a burst, so more would make it
+/// longer, but this is the most that a queue holds in LUTs.
+pub const COLUMN_CONTEXTS: u32 = 32;
+
+/// The stores of an interleaved loop that are sorted at a time, over all its instances. Twice as many take a few block
+/// RAMs, and eight instances then fill the default burst with 32-bit words.
+pub const REGROUPED_STORES: u32 = 512;
+
 /// The most iterations that a gate remembers. It compares each new one with all of them at once, in LUTs.
 pub const LARGEST_GATE: u32 = 64;
 

@@ -53,6 +53,7 @@ fn document(accelerator: &Accelerator, measured: Option<&Measured<'_>>) -> Marku
     let sections = [
         ("source", "Source", source::section(accelerator, report, measured)),
         ("blocks", "Block diagram", overview::section(accelerator, report, measured)),
+        ("memories", "Memories", memories(&accelerator.plan.flow, report)),
         ("schedules", "Schedules", elements(accelerator, report)),
         ("area", "Area", area::section(accelerator, report)),
         ("passes", "Passes", passes::section(accelerator)),
@@ -89,6 +90,18 @@ fn figures(report: &Report, measured: Option<&Measured<'_>>) -> Markup {
             @for (amount, what) in run { div { b { (number(amount)) } (what) } }
             @for (amount, what) in report.area.amounts().into_iter().zip(area::RESOURCES) {
                 div { b { (number(amount)) } (what) ", estimated" }
+            }
+        }
+    }
+}
+
+fn memories(flow: &Dataflow, report: &Report) -> Markup {
+    html! {
+        .card {
+            @for note in &report.order { p { (prose(flow, note)) } }
+            @for (line, notes) in &report.memories {
+                p { (prose(flow, line)) }
+                ul { @for note in notes { li { (prose(flow, note)) } } }
             }
         }
     }
