@@ -34,10 +34,7 @@ impl<'h> CoreBuilder<'h, '_> {
             let (mut interconnect, results) = Interconnect::new(hw, plan, region);
             let (instances, open) = Credits::throttle(interconnect.sizes.window, instances, results.moves());
             let (mut tokens, walks) = match &data.head {
-                Some(head) => {
-                    let (instances, walks) = self.open_walks(region, head, instances);
-                    (self.sequencer(region, head, instances, &interconnect), walks)
-                }
+                Some(head) => self.sequencer_and_walks(region, head, instances, &interconnect),
                 None => (Tokens { stream: instances, values: Vec::new() }, Vec::new()),
             };
             if let Some(admitted) = data.head.as_ref().and_then(|head| self.flow_control.admit(head, tokens.stream)) {

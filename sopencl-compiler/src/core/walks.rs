@@ -6,56 +6,75 @@
 //! ```
 //!
 //! The *odometer* is a second sequencer, which has all of the loop's counters but the fastest. So it makes one token for
-//! each run. Each walk adds its strides up as the odometer turns, and needs no product.
+//! each run. Each walk adds its strides up as the odometer turns, and needs no product. A loop that is expected to
+//! have just one run gets no odometer: each run is described as its first token leaves the sequencer.
 
+use super::element::Tokens;
+use super::interconnect::Interconnect;
 use super::{BufferWalk, CoreBuilder};
 use crate::config::tuning::queues::MOST_WAITING_INSTANCES;
 use crate::dataflow::{Count, Header, Region, Walk};
 use crate::ir::Value;
+use crate::plan::Sizes;
 use hdl_lib::memory::walk::{self, Runs};
 use hdl_lib::netlist::Wire;
 use hdl_lib::parts::{Credits, Fifo, Policy, Sequencer, Stream, Token};
 use std::collections::BTreeSet;
 
 impl<'h> CoreBuilder<'h, '_> {
-    /// Gives the instances for the sequencer, and the walks in `head`, which still lack their taps.
-    pub(super) fn open_walks(
+    /// Builds the sequencer of a loop. Also gives its walks, which still lack their taps.
+    pub(super) fn sequencer_and_walks(
         &mut self,
         region: Region,
         head: &Header,
         instances: Stream<'h>,
-    ) -> (Stream<'h>, Vec<walk::Walk<'h>>) {
+        interconnect: &Interconnect<'h>,
+    ) -> (Tokens<'h>, Vec<walk::Walk<'h>>) {
         if head.walks.is_empty() {
-            return (instances, Vec::new());
+            return (self.sequencer(region, head, instances, interconnect), Vec::new());
         }
+        if head.has_one_run {
+            let mut tokens = self.sequencer(region, head, instances, interconnect);
+            let (_, ends_run) =
+                *tokens.values.iter().find(|(it, _)| *it == head.ends_run).expect("a token has its flags");
+            let beginnings;
+            (tokens.stream, beginnings) = beginnings_of_runs(tokens.stream, ends_run);
+            return (tokens, self.describe_runs(region, head, &[], beginnings));
+        }
+        let [for_sequencer, for_runs] = fork(instances, 2)[..] else { unreachable!("a fork of two") };
+        let walks = self.describe_runs(region, head, &head.counters[1..], for_runs);
+        let waiting = Fifo::buffer("instances", waiting_instances(&interconnect.sizes), for_sequencer);
+        (self.sequencer(region, head, waiting, interconnect), walks)
+    }
+
+    /// Each of `instances` has a run for each reading of the `slower` counters.
+    fn describe_runs(
+        &mut self,
+        region: Region,
+        head: &Header,
+        slower: &[Count],
+        instances: Stream<'h>,
+    ) -> Vec<walk::Walk<'h>> {
         let hw = self.hw;
-        let sizes = &self.plan.sizes[region];
-        let depth = sizes.window.clamp(2, MOST_WAITING_INSTANCES);
-        let context_bits = sizes.contexts.ilog2();
+        let depth = waiting_instances(&self.plan.sizes[region]);
+        let tag_bits = self.plan.sizes[region].contexts.ilog2();
         hw.module("runs", "Describes each run of the loop to its address generators.", || {
-            let slower = &head.counters[1..];
-            let wanted: BTreeSet<Value> = head.walks.iter().flat_map(Walk::values).collect();
+            let described = head.walks.iter().flat_map(Walk::values);
             let wanted: BTreeSet<Value> =
-                wanted.into_iter().chain(slower.iter().flat_map(Count::bounds)).chain([head.live]).collect();
+                described.chain(slower.iter().flat_map(Count::bounds)).chain([head.live]).collect();
             let (imports, wires): (Vec<Value>, Vec<Wire<'h>>) =
                 self.unpack(&head.imports, instances.data).into_iter().filter(|(it, _)| wanted.contains(it)).unzip();
-
-            let [for_sequencer, for_runs] = fork(instances, 2)[..] else { unreachable!("a fork of two") };
-            let described = Fifo::buffer("descriptors", depth, for_runs.with_data(hw.concat(wires)));
+            let descriptors = Fifo::buffer("descriptors", depth, instances.with_data(hw.concat(wires)));
             let values = self.instance_values(&imports, wanted);
             let bounds = |data: Wire<'h>| values.bounds(data, head.live, slower);
-            let odometer = Sequencer {
-                policy: Policy::InOrder,
-                bounds: &bounds,
-                exit: None,
-                halt: self.halt,
-                tag_bits: context_bits,
-            };
+            let odometer =
+                Sequencer { policy: Policy::InOrder, bounds: &bounds, exit: None, halt: self.halt, tag_bits };
             let token = match slower {
-                [] => only_run(described, context_bits),
-                _ => odometer.build(hw, described),
+                [] => only_run(descriptors, tag_bits),
+                _ => odometer.build(hw, descriptors),
             };
-            let is_pending = Credits::new(2 * depth, instances.moves(), token.stream.moves() & token.last);
+
+            let pending = Credits::new(2 * depth, instances.moves(), token.stream.moves() & token.last);
             let wire = |value: Value| values.get(token.stream.data, value);
             let build = |(walk, starts): (&Walk, Stream<'h>)| {
                 let strides = walk.strides.iter().map(|&stride| wire(stride));
@@ -63,6 +82,7 @@ impl<'h> CoreBuilder<'h, '_> {
                     starts: starts.with_data(offsets(&token, strides).fold(wire(walk.start), |sum, more| sum + more)),
                     span: wire(walk.span),
                     live: wire(head.live),
+                    is_wanted: wire(walk.is_wanted),
                     is_fresh: token.first & hw.bit(walk.is_fresh),
                     context: token.tag,
                 };
@@ -73,11 +93,10 @@ impl<'h> CoreBuilder<'h, '_> {
                     pitch: wire(walk.pitch),
                     taps: Vec::new(),
                     cancel: self.halt,
-                    is_pending: is_pending.taken.any_set(),
+                    is_pending: pending.taken.any_set(),
                 }
             };
-            let walks = head.walks.iter().zip(fork(token.stream, head.walks.len())).map(build).collect();
-            (Fifo::buffer("instances", depth, for_sequencer), walks)
+            head.walks.iter().zip(fork(token.stream, head.walks.len())).map(build).collect()
         })
     }
 
@@ -88,6 +107,20 @@ impl<'h> CoreBuilder<'h, '_> {
             self.walks.push(BufferWalk { buffer: described.memory, compute_unit: self.compute_unit, walk });
         }
     }
+}
+
+fn waiting_instances(sizes: &Sizes) -> u32 {
+    sizes.window.clamp(2, MOST_WAITING_INSTANCES)
+}
+
+/// Passes `tokens` on, and also gives a word for each that begins a run.
+fn beginnings_of_runs<'h>(tokens: Stream<'h>, ends_run: Wire<'h>) -> (Stream<'h>, Stream<'h>) {
+    let hw = ends_run.builder();
+    let begins = hw.state("begins_run", 1, 1).set_when(tokens.moves(), ends_run);
+    let beginnings = Stream::new(tokens.moves() & begins, hw.concat([]));
+    let passed = Stream::new(tokens.valid & *beginnings.ready, tokens.data);
+    tokens.ready.drive(*passed.ready & *beginnings.ready);
+    (passed, beginnings)
 }
 
 /// Lets an instance into the `sequencer` only once the one before with its context has made its last token. Otherwise

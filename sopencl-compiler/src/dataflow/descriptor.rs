@@ -5,12 +5,12 @@
 use super::emit::Emitter;
 use super::facts::Facts;
 use super::walks::{Group, Length};
-use super::{Dataflow, Node, NodeKind, Walk, producers};
+use super::{Dataflow, Header, Node, NodeKind, Walk, producers};
 use crate::analysis::Polynomial;
 use crate::config::tuning::walks::MOST_SHIFTS;
 use crate::ir::{Loop, Operator, Value};
 use hdl_lib::memory::walk::WalkShape;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 pub(super) struct Descriptors<'a, 'k> {
     /// Its nodes are for the region around the loop.
@@ -19,23 +19,39 @@ pub(super) struct Descriptors<'a, 'k> {
     nest: &'a [&'k Loop],
     /// The computations of the loop itself, by their results.
     inner: HashMap<Value, (Operator, Vec<Value>)>,
+    /// The values that may change within an instance.
+    varying: HashSet<Value>,
+    live: Value,
 }
 
 impl<'a, 'k> Descriptors<'a, 'k> {
     /// `nodes` are those of the last loop of `nest`.
-    pub fn new(emit: Emitter<'a>, facts: &'a Facts<'k>, nest: &'a [&'k Loop], nodes: &[Node]) -> Self {
+    pub fn new(emit: Emitter<'a>, facts: &'a Facts<'k>, nest: &'a [&'k Loop], head: &Header, nodes: &[Node]) -> Self {
+        let mut varying: HashSet<Value> = head.definitions().collect();
+        for node in nodes {
+            if !matches!(node.kind, NodeKind::Apply(_)) || node.uses().any(|value| varying.contains(&value)) {
+                varying.extend(node.definitions());
+            }
+        }
         let computation = |(value, at): (Value, usize)| match nodes[at].kind {
             NodeKind::Apply(operator) => Some((value, (operator, nodes[at].inputs.clone()))),
             _ => None,
         };
-        Self { emit, facts, nest, inner: producers(nodes).into_iter().filter_map(computation).collect() }
+        Self {
+            emit,
+            facts,
+            nest,
+            inner: producers(nodes).into_iter().filter_map(computation).collect(),
+            varying,
+            live: head.live,
+        }
     }
 
     pub fn flow(&self) -> &Dataflow {
         self.emit.flow
     }
 
-    pub fn describe(&mut self, group: &Group, shape: WalkShape, length: Length) -> Walk {
+    pub fn describe(&mut self, group: &Group, mut shape: WalkShape, length: Length) -> Walk {
         let (first, ..) = &group.members[0];
         let bits = first.start.bits;
         let zero = Polynomial::constant(0, bits);
@@ -44,7 +60,11 @@ impl<'a, 'k> Descriptors<'a, 'k> {
         let start = first.start.plus(pitch, top).plus(&Polynomial::constant(left, bits), 1);
         let pattern = &self.emit.flow.patterns[first.access.pattern];
         let start = self.facts.addresses.patterns.factored(&start, pattern, self.nest);
+        let enable = group.common_enable().filter(|enable| !self.varying.contains(enable));
+        // Every element that is enabled lies in the buffer. Here those are the ends of all windows.
+        shape.is_inside = enable.is_some() && length.step.is_power_of_two() && shape.is_rectangle();
         Walk {
+            is_wanted: enable.map_or(self.live, |enable| self.outside(enable)),
             memory: first.access.memory,
             start: self.polynomial(&start),
             span: self.span(&shape, length),
@@ -66,8 +86,15 @@ impl<'a, 'k> Descriptors<'a, 'k> {
                 self.add(counter.end, start)
             }
         };
-        let last = self.resize(last, hdl_lib::bits_for(length.longest).max(1));
-        self.times(last, shape.step.unsigned_abs() / length.step, hdl_lib::bits_for(shape.longest_span).max(1))
+        // Cutting it to whole steps is mere wiring if the step is a power of two.
+        let low = if length.step.is_power_of_two() { length.step.ilog2() } else { 0 };
+        let steps = self.emit.apply(
+            Operator::Bits { low: low as u8 },
+            &[last],
+            hdl_lib::bits_for(length.longest >> low).max(1),
+        );
+        let step = (shape.step.unsigned_abs() / length.step) << low;
+        self.times(steps, step, hdl_lib::bits_for(shape.longest_span).max(1))
     }
 
     fn polynomial(&mut self, form: &Polynomial) -> Value {

@@ -99,6 +99,8 @@ pub struct Header {
     pub divergent: bool,
     /// Neighbouring instances walk down neighbouring columns, so those that take turns share their bursts.
     pub shares_bursts: bool,
+    /// It is an outermost loop, and nothing reads its slower counters. A launch then has no reason to repeat it.
+    pub has_one_run: bool,
     /// What an instance takes from the enclosing region.
     pub imports: Vec<Value>,
     pub live: Value,

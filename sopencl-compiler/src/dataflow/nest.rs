@@ -167,7 +167,7 @@ impl<'k> Nest<'_, 'k> {
     fn route(&mut self, parent: Region, site: Site, head: &Header, nodes: &mut [Node]) -> Vec<Walk> {
         let Self { facts, config, ordered, ref loops, .. } = *self;
         let emit = Emitter::new(&mut self.flow, &mut self.prologue, site);
-        let mut descriptors = Descriptors::new(emit, facts, loops, nodes);
+        let mut descriptors = Descriptors::new(emit, facts, loops, head, nodes);
         let walks = Finder { facts, config, nest: loops, head, ordered }.route(nodes, &mut descriptors);
         let mut computed = descriptors.emit.nodes;
         self.flow.regions[parent].nodes.append(&mut computed);
@@ -267,6 +267,8 @@ impl<'k> Nest<'_, 'k> {
             most_iterations: lengths.reduce(u64::saturating_mul),
             divergent,
             shares_bursts: false,
+            has_one_run: self.loops.is_empty()
+                && !repeat.indices().skip(1).any(|index| self.facts.used.contains(index)),
             imports: Vec::new(),
             live: inner.live,
             first: named("first", 1),

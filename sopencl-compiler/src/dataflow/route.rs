@@ -55,12 +55,14 @@ pub struct Walk {
     /// From one run to the next, along each of the loop's slower counters.
     pub strides: Vec<Value>,
     pub pitch: Value,
+    /// If clear, the instance's taps enable nothing.
+    pub is_wanted: Value,
     /// An instance may not use the rows of the one before.
     pub is_fresh: bool,
 }
 
 impl Walk {
     pub fn values(&self) -> impl Iterator<Item = Value> {
-        [self.start, self.span, self.pitch].into_iter().chain(self.strides.iter().copied())
+        [self.start, self.span, self.pitch, self.is_wanted].into_iter().chain(self.strides.iter().copied())
     }
 }

@@ -42,6 +42,8 @@ pub(super) struct Candidate {
     /// The position of its node.
     pub node: usize,
     pub access: BufferAccess,
+    /// Those of its elements, but for the holes in its window.
+    pub enables: Vec<Value>,
     pub step: i64,
     /// The index of its first element in the loop's first iteration.
     pub start: Polynomial,
@@ -196,8 +198,11 @@ impl Finder<'_, '_> {
             self.is_read_once(pattern, access, coefficient * length.longest, length)?;
         }
         let start = start.minus(&Polynomial::constant((access.elements - 1).into(), start.bits));
+        let AccessInputs { enable, rest, .. } = AccessInputs::of(&node.inputs);
+        let inner = rest.iter().copied().filter(|&enable| flow.values.as_constant(enable) != Some(0));
+        let enables = [enable].into_iter().chain(inner).chain(rest.last().copied()).collect();
         let pitch = pattern.motions.get(1).and_then(|motion| Some(motion.as_ref()?.stride.clone()));
-        Ok(Candidate { node: at, access, step, start, strides, pitch })
+        Ok(Candidate { node: at, access, enables, step, start, strides, pitch })
     }
 
     /// Fails if later runs are likely to read what earlier ones did, which a cache would keep.
@@ -278,6 +283,7 @@ impl Finder<'_, '_> {
             step: first.step,
             taps: group.members.iter().map(tap).collect(),
             contexts: 1,
+            is_inside: false,
             longest_span: self.length().map_or(0, |length| first.step.unsigned_abs() / length.step * length.longest),
             most_bytes: self.config.cache_bytes,
         }
@@ -308,6 +314,12 @@ impl Group {
     /// The least row and the least offset.
     pub fn corner(&self) -> (i64, i64) {
         self.members.iter().fold((0, 0), |(top, left), &(_, row, offset)| (top.min(row), left.min(offset)))
+    }
+
+    /// The value that enables all the elements of all windows, if there is just one.
+    pub fn common_enable(&self) -> Option<Value> {
+        let mut enables = self.members.iter().flat_map(|(it, ..)| &it.enables).copied();
+        enables.next().filter(|&first| enables.all(|other| other == first))
     }
 
     pub fn follows_stores(&self) -> bool {

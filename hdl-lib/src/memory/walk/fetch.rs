@@ -1,10 +1,10 @@
 //! Turns a walk's blocks into bursts, and says where each line that arrives belongs.
 //!
-//! **Ports.** A block is taken against a credit, and its burst is offered four cycles later. A [`Landing`] is a line in
+//! **Ports.** A block is taken against a credit, and its burst is offered three or four cycles later. A [`Landing`] is a line in
 //! the cycle in which it arrives. A [`Completion`] follows the last line of each block.
 //!
 //! **Invariant.** A burst is the part of its block that the buffer covers. A block with no such part, or of a run that
-//! is not live, has no burst. Blocks complete in the order in which they were taken, with a burst or without.
+//! is not wanted, has no burst. Blocks complete in the order in which they were taken, with a burst or without.
 //!
 //! **Why it is right.** Lines arrive in the order of their bursts, so the head of a queue tells where the next one
 //! goes. What is not fetched is never used, as only elements inside the buffer are enabled.
@@ -40,7 +40,8 @@ pub struct Completion<'h> {
     pub track: Wire<'h>,
 }
 
-pub fn build<'h>(rings: &Rings, blocks: &Blocks<'h>, extent: Extent<'h>) -> Fetch<'h> {
+/// With no `extent`, all blocks that are wanted lie in the buffer.
+pub fn build<'h>(rings: &Rings, blocks: &Blocks<'h>, extent: Option<Extent<'h>>) -> Fetch<'h> {
     let hw = blocks.leaves.builder();
     hw.module("fetch", "Asks for the part of each block that is inside the buffer.", || {
         let [block, from, to, number] =
@@ -49,17 +50,17 @@ pub fn build<'h>(rings: &Rings, blocks: &Blocks<'h>, extent: Extent<'h>) -> Fetc
             true => (Span { block: !block, from: !to, to: !from }, !number),
             false => (Span { block, from, to }, number),
         };
-        let (Span { block, from, to }, is_inside) = extent.clip(span);
-        let cycles = 1 + Extent::LATENCY;
+        let (Span { block, from, to }, is_inside) = extent.map_or((span, hw.bit(true)), |extent| extent.clip(span));
+        let cycles = 1 + extent.map_or(0, |_| Extent::LATENCY);
         let is_clipped = blocks.leaves.delayed_state(cycles);
-        let [live, track, row] = [blocks.live, blocks.track, blocks.row].map(|field| field.delayed(cycles));
-        let has_burst = live & is_inside;
+        let [is_wanted, track, row] = [blocks.is_wanted, blocks.track, blocks.row].map(|field| field.delayed(cycles));
+        let has_burst = is_wanted & is_inside;
         let asks = is_clipped & has_burst;
 
         let (burst, [first, more]) = queue("bursts", BLOCKS_IN_FLIGHT, asks, [hw.concat([from, block]), to - from]);
         let bursts = Bursts { first: burst.with_data(first), more: more.resize(BURST_BITS) };
         let arrivals = Arrivals::pending(hw, rings.line_bytes);
-        let (landing, has_landed) = land(arrivals, asks, [track, row, number.delayed(Extent::LATENCY), from, to]);
+        let (landing, has_landed) = land(arrivals, asks, [track, row, number.delayed(cycles - 1), from, to]);
 
         let (oldest, [track, has_burst]) = queue("blocks", BLOCKS_IN_FLIGHT, is_clipped, [track, has_burst]);
         let landed = Credits::new(BLOCKS_IN_FLIGHT, has_landed, oldest.moves() & has_burst);

@@ -39,7 +39,7 @@ pub struct Blocks<'h> {
     pub leaves: Wire<'h>,
     pub has_credit: Forward<'h>,
     pub span: Span<'h>,
-    pub live: Wire<'h>,
+    pub is_wanted: Wire<'h>,
     pub track: Wire<'h>,
     pub row: Wire<'h>,
     /// Its number on its track.
@@ -61,7 +61,7 @@ struct Measured<'h> {
     first: Wire<'h>,
     /// From the start of the first block to the last granule.
     reach: Wire<'h>,
-    live: Wire<'h>,
+    is_wanted: Wire<'h>,
     track: Wire<'h>,
     row: Wire<'h>,
     slides: Wire<'h>,
@@ -71,7 +71,7 @@ struct Measured<'h> {
 impl<'h> Measured<'h> {
     fn new(rings: &Rings, runs: &RowRuns<'h>, base: Wire<'h>) -> Self {
         let hw = base.builder();
-        let Runs { starts, span, live, context, .. } = runs.runs;
+        let Runs { starts, span, live, is_wanted, context, .. } = runs.runs;
         let in_granules = |elements: Wire<'h>| hw.concat([hw.constant(0, rings.granules(1).ilog2()), elements]);
         let start = in_granules(starts.data);
         let skew = base.resize(PAGE_BITS).above(rings.granule_bytes.ilog2()).resize(start.width());
@@ -93,7 +93,7 @@ impl<'h> Measured<'h> {
             stage,
             first: stage.hold("first", first),
             reach: stage.hold("reach", span.resize(reach_bits) + lead.resize(reach_bits)),
-            live: passed("live", live),
+            is_wanted: passed("is_wanted", is_wanted),
             track: passed("track", context.resize(track_bits(rings.tracks()))),
             row: passed("row", runs.row),
             slides: passed("slides", runs.slides),
@@ -111,13 +111,13 @@ impl<'h> Generator<'h> {
             let line = |granule: Wire<'h>| granule.resize(place_bits).above(rings.offset_bits());
             let block_count = next.reach.above(place_bits);
             let new = [next.first.above(place_bits), line(next.first), block_count, block_count.is(0)];
-            let fixed = [line(next.reach), next.live, next.row];
+            let fixed = [line(next.reach), next.is_wanted, next.row];
 
             let track = hw.state("track", track_bits(tracks), 0);
             let places = Table::new("place", tracks, hw.concat(new), None);
             let [block, from, blocks_left, is_final] = unpack(places.read(*track), new);
             let ends = Table::new("end", tracks, hw.concat(fixed), None);
-            let [last_line, live, row] = unpack(ends.read(*track), fixed);
+            let [last_line, is_wanted, row] = unpack(ends.read(*track), fixed);
             let numbers = Table::new("number", tracks, hw.constant(0, rings.number_bits()), Some(clear));
             let number = numbers.read(*track);
 
@@ -146,7 +146,7 @@ impl<'h> Generator<'h> {
             let starts = Starts { valid: loads.delayed_state(1), position, row: start_row, slides };
             let span = Span { block, from, to: is_final.mux(last_line, !from.like(0)) };
             Self {
-                blocks: Blocks { leaves, has_credit, span, live, track: *track, row, number },
+                blocks: Blocks { leaves, has_credit, span, is_wanted, track: *track, row, number },
                 is_busy: next.is_busy | active.any_set() | starts.valid,
                 starts,
                 has_room,

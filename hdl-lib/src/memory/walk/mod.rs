@@ -57,6 +57,8 @@ pub struct WalkShape {
     pub taps: Vec<TapShape>,
     /// The instances that take turns: a power of two. It is one if there are several rows.
     pub contexts: u32,
+    /// Every run that is wanted lies wholly in the buffer, in all its rows, so that nothing need be clipped.
+    pub is_inside: bool,
     /// No run has a greater span.
     pub longest_span: u64,
     /// The size of the largest ring, unless a window needs more: a power of two.
@@ -74,6 +76,14 @@ pub struct TapShape {
 impl WalkShape {
     pub fn rows(&self) -> u32 {
         self.taps.iter().map(|tap| tap.row + 1).max().unwrap_or(1)
+    }
+
+    /// Whether the windows of every row reach over the whole width.
+    pub fn is_rectangle(&self) -> bool {
+        (0..self.rows()).all(|row| {
+            let taps = || self.taps.iter().filter(move |tap| tap.row == row);
+            taps().any(|tap| tap.offset == 0) && taps().any(|tap| tap.offset + tap.elements == self.width())
+        })
     }
 
     /// The elements that the windows of one row reach over.
@@ -108,6 +118,8 @@ pub struct Runs<'h> {
     pub span: Wire<'h>,
     /// If clear, the run has one request, which enables nothing, and its start and span are arbitrary.
     pub live: Wire<'h>,
+    /// If clear, no request of the run enables anything, so nothing is fetched. It implies `live`.
+    pub is_wanted: Wire<'h>,
     /// The buffer or the span may have changed since the run before, so no row of that may be used again.
     pub is_fresh: Wire<'h>,
     /// Which of the instances that take turns it belongs to. The runs of one context do not overlap in time.
@@ -134,7 +146,8 @@ pub(super) fn build<'h>(walk: &Walk<'h>, buffer: &Buffer<'h>, bus: Bus, clear: W
         let rings = &Rings::new(&walk.shape, bus.bits / 8, bus.limits.used().burst_beats);
         let runs = RowRuns::new(walk, rings, clear);
         let generator = Generator::new(walk, rings, &runs, buffer.base, clear);
-        let fetch = fetch::build(rings, &generator.blocks, Extent::of(buffer, rings.line_bytes));
+        let extent = (!walk.shape.is_inside).then(|| Extent::of(buffer, rings.line_bytes));
+        let fetch = fetch::build(rings, &generator.blocks, extent);
         let starts = runs.deal(rings, &generator.starts);
         let build_tap = |(number, starts)| tap::build(walk, number, rings, starts, &fetch, runs.shares, clear);
         let progress: Vec<_> = starts.into_iter().enumerate().map(build_tap).collect();

@@ -57,17 +57,17 @@ impl<'h> RowRuns<'h> {
             return Self { runs, row: hw.constant(0, 0), slides: no, shares: hw.bit(true), is_busy: no };
         }
         hw.module("rows", "Finds the rows of each run that the line buffers do not hold.", || {
-            let Runs { starts, span, live, is_fresh, .. } = runs;
+            let Runs { starts, span, live, is_wanted, is_fresh, .. } = runs;
             let takes = starts.moves();
             let wide_span = span.resize(span.width().max(crate::bits_for(rings.buffered_span)));
             let shares = match rings.shape.longest_span < rings.buffered_span {
                 true => hw.bit(true),
                 false => hw.state("shares", 1, 0).set_when(takes, wide_span.less(wide_span.like(rings.buffered_span))),
             };
-            let follows = hw.state("follows", 1, 0).set_when(takes | clear, live & !clear);
+            let follows = hw.state("follows", 1, 0).set_when(takes | clear, is_wanted & !clear);
             let expected = capture("expected", takes, starts.data + pitch);
             let compared = Stage::after("compared", starts);
-            let is_next = compared.hold("is_next", follows & live & !is_fresh & starts.data.equals(expected));
+            let is_next = compared.hold("is_next", follows & is_wanted & !is_fresh & starts.data.equals(expected));
             let slides = is_next & shares;
 
             let row = hw.state("row", track_bits(rows), 0);
@@ -83,9 +83,10 @@ impl<'h> RowRuns<'h> {
             start.set_when(steps, (loads & !slides).mux(compared.hold("start", starts.data), *start + pitch));
             row.set_when(steps, loads.mux(slides.mux(*row, row.like(0)), *row + 1));
 
-            let [span, live] = [span, live].map(|field| offered.hold("field", compared.hold("field", field)));
+            let [span, live, is_wanted] =
+                [span, live, is_wanted].map(|field| offered.hold("field", compared.hold("field", field)));
             Self {
-                runs: Runs { starts: out, span, live, is_fresh, context: shares.mux(row.like(0), *row) },
+                runs: Runs { starts: out, span, live, is_wanted, is_fresh, context: shares.mux(row.like(0), *row) },
                 row: *row,
                 slides: offered.hold("slides", slides),
                 shares,

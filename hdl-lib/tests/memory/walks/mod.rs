@@ -18,7 +18,7 @@ fn buffer(offset: u64, bytes: u64) -> Region {
 
 fn single_tap(step: i64, elements: u32, longest_span: u64) -> WalkShape {
     let taps = vec![TapShape { row: 0, offset: 0, elements }];
-    WalkShape { element_bytes: 8, step, taps, contexts: 1, longest_span, most_bytes: 1 << 16 }
+    WalkShape { element_bytes: 8, step, taps, contexts: 1, is_inside: false, longest_span, most_bytes: 1 << 16 }
 }
 
 /// Runs a launch of a single tap. Each run must read just the words of the buffer that it passes over, each once, in
@@ -82,6 +82,7 @@ fn random_shape(random: &mut SmallRng) -> WalkShape {
         step: *[1, 1, 2, 4, 7, -1, -3].choose(random).unwrap(),
         taps,
         contexts,
+        is_inside: false,
         longest_span: 4095,
         most_bytes: 1 << random.random_range(10..14),
     }
@@ -96,7 +97,8 @@ fn random_launch(random: &mut SmallRng, shape: &WalkShape, rings: &Rings) -> Lau
     let mut start = 0;
     let run = |_| {
         start = if random.random_ratio(1, 4) { random.random_range(-50..2500) } else { start + pitch };
-        Run { start, span, live: !random.random_ratio(1, 8), is_fresh: random.random_ratio(1, 10) }
+        let live = !random.random_ratio(1, 8);
+        Run { start, span, live, is_wanted: live && !random.random_ratio(1, 8), is_fresh: random.random_ratio(1, 10) }
     };
     let runs = (0..12).map(run).collect();
     let element_bytes = u64::from(shape.element_bytes);

@@ -18,12 +18,13 @@ pub struct Run {
     pub start: i64,
     pub span: u64,
     pub live: bool,
+    pub is_wanted: bool,
     pub is_fresh: bool,
 }
 
 impl Run {
     pub fn new(start: i64, span: u64) -> Self {
-        Self { start, span, live: true, is_fresh: false }
+        Self { start, span, live: true, is_wanted: true, is_fresh: false }
     }
 }
 
@@ -69,6 +70,7 @@ impl Rig {
             starts,
             span: hw.input("span", hdl_lib::bits_for(shape.longest_span)),
             live: hw.input("live", 1),
+            is_wanted: hw.input("is_wanted", 1),
             is_fresh: hw.input("is_fresh", 1),
             context: hw.input("context", 8).resize(shape.contexts.ilog2()),
         };
@@ -129,8 +131,11 @@ impl Rig {
         let (mut enables, mut window) = (0, Vec::new());
         for element in 0..tap.elements {
             let index = ((first + i64::from(element)) as u64 & hdl_lib::mask(self.index_bits)) as usize;
-            let bytes =
-                launch.region.bytes.get(index * size..(index + 1) * size).filter(|_| launch.runs[request.run].live);
+            let bytes = launch
+                .region
+                .bytes
+                .get(index * size..(index + 1) * size)
+                .filter(|_| launch.runs[request.run].is_wanted);
             enables |= u64::from(bytes.is_some()) << element;
             window.extend(bytes.unwrap_or(&[0; 8][..size]));
         }
@@ -144,7 +149,7 @@ impl Rig {
         };
         let settings = pins("", "base bytes pitch");
         let control = pins("", "start finish cancel done");
-        let offer = pins("", "offers run_start span live is_fresh context accepts");
+        let offer = pins("", "offers run_start span live is_wanted is_fresh context accepts");
         let addresses = pins("m_axi_gmem_ar", "valid ready addr len");
         let tap_pins = |tap| pins(&format!("tap{tap}_"), "asks takes enables ends_run context accepts answers window");
         let taps: Vec<_> = (0..self.shape.taps.len()).map(tap_pins).collect();
@@ -181,7 +186,15 @@ impl Rig {
                 &offer,
                 match launch.runs.get(offered).filter(|_| may[0]) {
                     Some(run) => {
-                        vec![1, index(run.start), run.span, run.live.into(), run.is_fresh.into(), offered as u64 % 256]
+                        vec![
+                            1,
+                            index(run.start),
+                            run.span,
+                            run.live.into(),
+                            run.is_wanted.into(),
+                            run.is_fresh.into(),
+                            offered as u64 % 256,
+                        ]
                     }
                     None => vec![0],
                 },
@@ -209,7 +222,7 @@ impl Rig {
             if both(addresses[0], addresses[1]) {
                 bursts.push((self.simulator.get(addresses[2]), self.simulator.get(addresses[3]) + 1));
             }
-            offered += usize::from(both(offer[0], offer[6]));
+            offered += usize::from(both(offer[0], offer[7]));
             for (tap, pins) in taps.iter().enumerate() {
                 asked[tap] += usize::from(both(pins[0], pins[5]));
                 if both(pins[1], pins[6]) {
