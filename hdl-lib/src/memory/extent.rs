@@ -9,6 +9,7 @@
 use super::lines::PAGE_BITS;
 use super::spec::Buffer;
 use crate::netlist::Wire;
+use crate::parts::Stream;
 
 #[derive(Clone, Copy)]
 pub struct Extent<'h> {
@@ -25,15 +26,53 @@ pub struct Span<'h> {
     pub to: Wire<'h>,
 }
 
+/// All lines of an [`Extent`] in turn.
+pub struct Sweep<'h> {
+    pub lines: Stream<'h>,
+    /// Set from the pulse that begins it until its last line has left.
+    pub is_busy: Wire<'h>,
+}
+
 impl<'h> Extent<'h> {
     pub const LATENCY: u32 = 1;
 
     pub fn of(&Buffer { base, bytes, .. }: &Buffer<'h>, line_bytes: u32) -> Self {
+        Self::new(base, bytes, line_bytes)
+    }
+
+    /// Of no more than the first `most` bytes of `buffer`. It answers a cycle later than [`Self::of`].
+    pub fn of_first(buffer: &Buffer<'h>, most: u32, line_bytes: u32) -> Self {
+        let width = crate::bits_for(most.into());
+        let bytes =
+            buffer.is_within(most).mux(buffer.bytes.resize(width), buffer.bytes.like(most.into()).resize(width));
+        Self::new(buffer.base, bytes.delayed(1), line_bytes)
+    }
+
+    fn new(base: Wire<'h>, bytes: Wire<'h>, line_bytes: u32) -> Self {
         let offset = base.resize(PAGE_BITS);
         let width = bytes.width().max(PAGE_BITS) + 1;
         let last_byte = (offset.resize(PAGE_BITS + 1) - 1).resize_signed(width) + bytes.resize(width);
         let line = |byte: Wire<'h>| byte.above(line_bytes.ilog2());
         Self { first: line(offset), last: line(last_byte).delayed(1), is_empty: bytes.is(0).delayed(1) }
+    }
+
+    /// Whether a buffer that is not empty covers at most so many `lines`, a power of two. It takes one more cycle.
+    pub fn has_at_most(self, lines: u32) -> Wire<'h> {
+        ((self.last - self.first.resize(self.last.width())) >> lines.ilog2()).is(0).delayed(1)
+    }
+
+    /// Gives every line once after each pulse on `begin`, which may come as early as the buffer's address and size.
+    pub fn sweep(self, begin: Wire<'h>) -> Sweep<'h> {
+        let hw = begin.builder();
+        let settling = begin.delayed_state(1);
+        let begins = settling.delayed_state(1);
+        let is_sweeping = hw.state("sweeping", 1, 0);
+        let line = hw.register("swept", self.last.width());
+        let lines = Stream::new(*is_sweeping, *line);
+        let steps = begins | lines.moves();
+        line.set_when(steps, begins.mux(self.first.resize(line.width()), *line + 1));
+        is_sweeping.set_when(steps, begins.mux(!self.is_empty, !line.equals(self.last)));
+        Sweep { lines, is_busy: begin | settling | begins | *is_sweeping }
     }
 
     /// The part of `span` that the buffer covers, and whether there is any.
@@ -51,5 +90,14 @@ impl<'h> Extent<'h> {
         let from = starts_early.mux(first_place, span.from.delayed(1));
         let to = ends_late.mux(last_place, span.to.delayed(1));
         (Span { block: span.block.delayed(1), from, to }, !is_outside & !to.less(from))
+    }
+}
+
+impl<'h> Buffer<'h> {
+    /// Whether it has at most so many `bytes`.
+    pub(super) fn is_within(&self, bytes: u32) -> Wire<'h> {
+        let width = crate::bits_for(bytes.into());
+        let low = self.bytes.resize(width);
+        (self.bytes >> width).is(0) & !low.like(bytes.into()).less(low)
     }
 }

@@ -8,6 +8,7 @@
 //! ```text
 //! Streamed   load port ──────────────────── read bursts ─┐
 //!            store port ─────────────────── write bursts ┤
+//! Preloaded  load ports → RAM, registers ── read bursts ─┤
 //! Cached     load ports → read cache ────── read bursts ─┼─ arbiter → AXI4
 //! Ordered    all ports → ordering point ─┬─ read bursts ─┤
 //!                                        └─ write bursts ┘
@@ -37,6 +38,7 @@ mod halves;
 pub(crate) mod lines;
 mod load;
 pub(crate) mod plumbing;
+mod preload;
 mod ring;
 mod spec;
 mod store;
@@ -50,8 +52,8 @@ pub use spec::{Buffer, Bus, Limits, MemoryPort, PortKind, Service};
 use crate::netlist::{Builder, Probe, Wire};
 use axi::Master;
 use bursts::Capacity;
-use cache::{Activity, multiplexed, ordered, read};
-use lines::{Client, timeout};
+use cache::{Activity, ReadCache, ordered};
+use lines::{Client, Reader, timeout};
 use load::Stale;
 
 pub struct MemorySystem<'h> {
@@ -69,7 +71,7 @@ pub struct CacheProbes {
     pub buffer: usize,
     /// Set in each cycle in which it looks up lines, for one port or for several.
     pub lookups: Probe,
-    /// Set for each line that it fetches: at most once for each lookup.
+    /// Set for each line or block that it fetches: at most once for each lookup.
     pub misses: Probe,
 }
 
@@ -146,13 +148,28 @@ impl<'h> StreamingUnits<'h> {
         let hw = buffer.base.builder();
         let name = &buffer.name;
         match buffer.service {
-            Service::Ordered { bytes } => {
-                Some(hw.module(name, &format!("The ordering point of `{name}`."), || self.ordered(buffer, bytes)))
+            Service::Ordered { .. } => {
+                Some(hw.module(name, &format!("The ordering point of `{name}`."), || self.ordered(buffer)))
             }
-            Service::Cached { bytes, copies } => {
-                Some(hw.module(name, &format!("The read cache of `{name}`."), || {
-                    self.cached(buffer, bytes, copies as usize)
-                }))
+            Service::Cached { .. } | Service::BlockCached { .. } => {
+                Some(hw.module(name, &format!("The read cache of `{name}`."), || self.cached(buffer)))
+            }
+            Service::Preloaded { bytes } => {
+                hw.module(name, &format!("The copy of `{name}`."), || {
+                    let (fetches, is_copying) = preload::table::build(buffer, self.bus_bytes, bytes, self.launch.start);
+                    self.busy.push(is_copying);
+                    self.read(buffer, bursts::reader(fetches, self.burst_bits));
+                });
+                None
+            }
+            Service::Once => {
+                hw.module(name, &format!("The loads of `{name}`."), || {
+                    for port in &buffer.ports {
+                        let fetches = preload::once::build(port, buffer.base, self.bus_bytes);
+                        self.read(buffer, bursts::reader(fetches, self.burst_bits));
+                    }
+                });
+                None
             }
             Service::Streamed => {
                 hw.module(name, &format!("The streams of `{name}`."), || self.streamed(buffer));
@@ -188,31 +205,23 @@ impl<'h> StreamingUnits<'h> {
         }
     }
 
-    fn cached(
-        &mut self,
-        buffer @ &Buffer { base, master, ref ports, .. }: &Buffer<'h>,
-        bytes: u32,
-        copies: usize,
-    ) -> Activity<'h> {
+    fn read(&mut self, &Buffer { base, master, .. }: &Buffer<'h>, interface: Reader<'h>) {
+        self.masters[master as usize].readers.push(Client { base, interface });
+    }
+
+    fn cached(&mut self, buffer: &Buffer<'h>) -> Activity<'h> {
         self.stores(buffer);
-        let ports = &ports.iter().filter(|port| port.kind != PortKind::Store).cloned().collect::<Vec<_>>();
-        let is_cacheable = |port: &MemoryPort<'_>| port.kind == PortKind::Load { follows_stores: false };
-        assert!(ports.iter().all(is_cacheable), "a read cache would hide a store");
-        let (fetches, activity) = if ports.len() <= copies && read::suits(ports, self.bus_bytes) {
-            read::build(ports, base, self.bus_bytes, bytes, self.launch.start)
-        } else {
-            multiplexed::build(ports, base, self.bus_bytes, bytes, copies, self.launch.start)
-        };
-        self.masters[master as usize]
-            .readers
-            .push(Client { base, interface: bursts::reader(fetches, self.burst_bits) });
+        let ReadCache { reader, busy, activity } =
+            cache::for_loads(buffer, self.bus_bytes, self.burst_bits, self.launch.start);
+        self.read(buffer, reader);
+        self.busy.push(busy);
         activity
     }
 
-    fn ordered(&mut self, &Buffer { base, master, ref ports, .. }: &Buffer<'h>, bytes: u32) -> Activity<'h> {
+    fn ordered(&mut self, buffer @ &Buffer { base, master, ref ports, .. }: &Buffer<'h>) -> Activity<'h> {
         let atomics = ports.iter().filter(|port| matches!(port.kind, PortKind::Atomic(_)));
         let line_bytes = atomics.map(|port| port.element_bytes).fold(self.bus_bytes, u32::max);
-        let point = ordered::build(ports, base, line_bytes, bytes, self.launch);
+        let point = ordered::build(buffer, line_bytes, self.launch);
         let (reader, writer) = if line_bytes == self.bus_bytes {
             (bursts::reader(point.fetches, self.burst_bits), bursts::writer(point.write_backs, self.burst_bits))
         } else {

@@ -67,12 +67,21 @@ pub struct Buffer<'h> {
 pub enum Service {
     /// Each port has its own request generator. No atomics.
     Streamed,
+    /// Each port is a load that makes one request in a launch, and keeps its elements in registers.
+    Once,
+    /// The first `bytes` are copied into RAM at the start of a launch. All ports are loads, and read nothing beyond.
+    Preloaded { bytes: u32 },
     /// The load ports share a non-blocking cache of `bytes`, a power of two. Each has a copy of the data to itself if
-    /// there are that many `copies`. Otherwise they take turns, for the lines that they do not hold yet. Stores are
-    /// streamed past it, so no load may follow them. No atomics.
-    Cached { bytes: u32, copies: u32 },
-    /// The ports share an ordering point: a write-back cache of `bytes`, where stores complete and atomics run.
-    Ordered { bytes: u32 },
+    /// there are that many `copies`. Otherwise they take turns, for the lines that they do not hold yet. A miss fetches
+    /// an aligned block of `block_lines`, a power of two, where that pays. Blocks wait in a ring of `ring_bytes` until
+    /// their lines are asked for. Stores are streamed past the cache, so no load may follow them. No atomics.
+    Cached { bytes: u32, copies: u32, block_lines: u32, ring_bytes: u32 },
+    /// As `Cached` with one copy, but with one tag for each block. It is smaller, and keeps fewer scattered lines.
+    BlockCached { bytes: u32, block_lines: u32 },
+    /// The ports share an ordering point: a write-back cache of `bytes`, where stores complete and atomics run. A
+    /// buffer of at most `preloaded` bytes is fetched whole at the start of a launch, and written back in order. If that
+    /// is zero, a miss on the first line of a block of `block_lines` fetches all of it.
+    Ordered { bytes: u32, preloaded: u32, block_lines: u32 },
 }
 
 /// One access in a datapath, to a window of consecutive elements.

@@ -4,7 +4,7 @@ use crate::program::{PortShape, Program, System};
 use crate::rig::{self, Conditions};
 use hdl_lib::arith::Atomic;
 use hdl_lib::memory::{Limits, PortKind, Service};
-use hdl_lib::sim::axi::{Device, Settings, Violation};
+use hdl_lib::sim::axi::{Device, Dram, Settings, Violation};
 use hdl_lib::sim::external::{Executable, Process, Tool};
 use hdl_lib::sim::{Model, Pins, Simulator};
 use rand::{Rng, SeedableRng, rngs::SmallRng, seq::IndexedRandom};
@@ -14,6 +14,10 @@ use std::ops::Range;
 const STREAMED: usize = 0;
 const CACHED: usize = 1;
 const ORDERED: usize = 2;
+const BLOCK_CACHED: usize = 3;
+const PRELOADED: usize = 4;
+const ONCE: usize = 5;
+const SERVICES: usize = 6;
 
 fn pick<T: Copy>(random: &mut SmallRng, choices: &[T]) -> T {
     *choices.choose(random).unwrap()
@@ -21,7 +25,7 @@ fn pick<T: Copy>(random: &mut SmallRng, choices: &[T]) -> T {
 
 /// One or two buffers, of which the first has the given kind of service.
 fn system(service: usize, seed: u64) -> System {
-    let random = &mut SmallRng::seed_from_u64(seed * 3 + service as u64);
+    let random = &mut SmallRng::seed_from_u64(seed * SERVICES as u64 + service as u64);
     let (burst_beats, reads_in_flight) = [(1, 8), (16, 128), (4, 1), (16, 128), (2, 3), (16, 128)][seed as usize % 6];
     let limits = Limits { burst_beats, reads_in_flight, ..Limits::WIDEST };
     let mut system = System {
@@ -34,13 +38,26 @@ fn system(service: usize, seed: u64) -> System {
     for buffer in 0..random.random_range(1..=2) {
         let bytes = pick(random, &[64, 256, 1024, 4096]);
         let copies = pick(random, &[1, 2, 4, 4]);
-        let services = [Service::Streamed, Service::Cached { bytes, copies }, Service::Ordered { bytes }];
+        let block_lines = pick(random, &[1, 2, 4, 16, 32]);
+        let services: [_; SERVICES] = [
+            Service::Streamed,
+            Service::Cached {
+                bytes,
+                copies,
+                block_lines: pick(random, &[1, block_lines, block_lines]),
+                ring_bytes: 512,
+            },
+            Service::Ordered { bytes, preloaded: pick(random, &[0, 0, 40, 2048]), block_lines },
+            Service::BlockCached { bytes, block_lines },
+            Service::Preloaded { bytes: pick(random, &[8, 40, 256, 2008]) },
+            Service::Once,
+        ];
         let service = if buffer == 0 { services[service] } else { pick(random, &services) };
         system.services.push(service);
-        for _ in 0..random.random_range(1..=4) {
+        for _ in 0..pick(random, &[1, 1, 2, 3, 4, 4]) {
             system.ports.push(port(random, buffer, service));
         }
-        if matches!(service, Service::Cached { .. }) && seed.is_multiple_of(3) {
+        if matches!(service, Service::Cached { .. } | Service::BlockCached { .. }) && seed.is_multiple_of(3) {
             system.ports.push(PortShape { kind: PortKind::Store, ..port(random, buffer, service) });
         }
     }
@@ -52,9 +69,9 @@ fn port(random: &mut SmallRng, buffer: usize, service: Service) -> PortShape {
     let load = PortKind::Load { follows_stores: random.random_ratio(3, 4) };
     let kinds = [load, PortKind::Store, PortKind::Atomic(pick(random, &atomics))];
     let kind = match service {
-        Service::Cached { .. } => PortKind::Load { follows_stores: false },
         Service::Streamed => pick(random, &kinds[..2]),
         Service::Ordered { .. } => pick(random, &kinds),
+        _ => PortKind::Load { follows_stores: false },
     };
     let (element_bytes, elements) = match kind {
         PortKind::Atomic(_) => (pick(random, &[4, 8]), 1),
@@ -71,7 +88,7 @@ fn program(system: &System, seed: u64, accesses: usize) -> Program {
         let ports = system.ports.iter().filter(|port| port.buffer == buffer);
         let alignment = ports.map(|port| u64::from(port.element_bytes)).max().unwrap();
         let skew = pick(random, &[0, 3000, 4040]) + random.random_range(0..56);
-        (skew / alignment * alignment, pick(random, &[40, 296, 2000, 20_000]))
+        (skew / alignment * alignment, pick(random, &[0, 8, 40, 256, 296, 1024, 2000, 2000, 20_000, 20_000]))
     };
     let buffers: Vec<_> = (0..system.services.len()).map(buffer).collect();
     let mut program = Program::new(system, &buffers, seed);
@@ -85,7 +102,7 @@ fn program(system: &System, seed: u64, accesses: usize) -> Program {
         let (window, length) =
             (i64::from(shape.elements), (buffers[shape.buffer].1 / shape.element_bytes as usize) as i64);
         if random.random_ratio(1, 30) {
-            let scattered = random.random_range(0..length);
+            let scattered = random.random_range(0..=length);
             *stride = pick(random, &[0, 1, 1, -1, window, window, -window, 64, scattered]);
             *density = pick(random, &[1.0, 1.0, 1.0, 0.6, 0.1]);
         }
@@ -96,12 +113,18 @@ fn program(system: &System, seed: u64, accesses: usize) -> Program {
     program
 }
 
-/// Keeps the stores to a buffer apart from any load of it that does not follow stores, within the same lines.
+/// Keeps the stores to a buffer apart from any load of it that does not follow stores, within the same lines, and
+/// loads within what is preloaded.
 fn allowed_bytes(system: &System, shape: PortShape) -> impl Fn(usize) -> bool {
     let is_unordered = |port: &PortShape| port.kind == PortKind::Load { follows_stores: false };
     let siblings = || system.ports.iter().filter(|port| port.buffer == shape.buffer);
     let is_split = siblings().any(is_unordered) && siblings().any(|port| port.writes());
+    let reach = match system.services[shape.buffer] {
+        Service::Preloaded { bytes } => bytes as usize,
+        _ => usize::MAX,
+    };
     move |offset| match offset / 8 % 3 == 0 {
+        _ if offset >= reach => false,
         true => !(is_split && shape.writes()),
         false => !(is_split && is_unordered(&shape)),
     }
@@ -117,6 +140,7 @@ fn launches<D: Device<Error: Debug>>(device: &mut D, system: &System, seed: u64,
             write_latency: pick(random, &[1, 8, 90]),
             stalls: (launch % 4 != 0).then_some(launch),
             limits: system.limits,
+            dram: random.random_ratio(1, 3).then(Dram::arty_a7),
             ..Settings::default()
         };
         let conditions = Conditions { bus, pauses: (launch % 4 > 1).then_some(launch), laggard: None };
@@ -146,6 +170,36 @@ fn read_caches_match_the_reference() {
 }
 
 #[test]
+fn block_caches_match_the_reference() {
+    stress(BLOCK_CACHED);
+}
+
+#[test]
+fn preloads_match_the_reference() {
+    stress(PRELOADED);
+    stress(ONCE);
+}
+
+/// Its positions wrap many times, while hits lie just within what may be overwritten.
+#[test]
+fn a_block_cache_outlasts_its_positions() {
+    let load = PortShape::new(0, PortKind::Load { follows_stores: false }, 4, 1, 64);
+    let system = System::new(32, vec![Service::BlockCached { bytes: 128, block_lines: 4 }], vec![load]);
+    let mut sim = Simulator::new(&rig::netlist(&system));
+    for length in [33, 40, 64, 200] {
+        let mut program = Program::new(&system, &[(4084, 4 * length)], 1);
+        let mut index = 0;
+        for step in 0..12_000 {
+            // One block is left alone for most of the time.
+            index = (index + pick(&mut program.random, &[1, 1, 1, 1, 2, 17])) % (length as i64 - 3);
+            program.access(0, if step % 1009 == 0 { 0 } else { 3 + index });
+        }
+        let outcome = rig::run(&mut sim, &program, &Conditions { pauses: Some(1), ..Conditions::default() });
+        assert!(outcome.beats_read > 4096, "{outcome:?}");
+    }
+}
+
+#[test]
 fn ordering_points_match_the_reference() {
     stress(ORDERED);
 }
@@ -170,7 +224,7 @@ impl Device for Icarus {
 #[ignore = "needs iverilog"]
 fn no_unknown_bit_reaches_a_live_signal() {
     for seed in seeds(2) {
-        for system in [STREAMED, CACHED, ORDERED].map(|service| system(service, seed)) {
+        for system in (0..SERVICES).map(|service| system(service, seed)) {
             let netlist = rig::netlist(&system);
             let process = Executable::build(Tool::Icarus, &netlist).unwrap().start().unwrap();
             launches(&mut Icarus(process, Model::interpreted(&netlist).start()), &system, seed, 100);
@@ -182,7 +236,7 @@ fn no_unknown_bit_reaches_a_live_signal() {
 fn bus_errors_are_reported_and_the_next_launch_is_right() {
     let kinds = [PortKind::Load { follows_stores: true }, PortKind::Store];
     let ports = kinds.map(|kind| PortShape::new(0, kind, 4, 1, 16));
-    for service in [Service::Streamed, Service::Ordered { bytes: 256 }] {
+    for service in [Service::Streamed, Service::Ordered { bytes: 256, preloaded: 0, block_lines: 1 }] {
         let system = System::new(64, vec![service], ports.to_vec());
         let (mut sim, program) = (Simulator::new(&rig::netlist(&system)), program(&system, 1, 400));
         for (failing_reads, failing_writes) in [(0..u64::MAX, 0..0), (0..0, 0..u64::MAX)] {
@@ -196,8 +250,12 @@ fn bus_errors_are_reported_and_the_next_launch_is_right() {
 #[test]
 fn a_port_whose_responses_wait_holds_up_no_other() {
     let load = PortShape::new(0, PortKind::Load { follows_stores: false }, 4, 3, 32);
-    let [one_copy, two_copies] = [1, 2].map(|copies| Service::Cached { bytes: 1024, copies });
-    for service in [Service::Streamed, one_copy, two_copies, Service::Ordered { bytes: 1024 }] {
+    let [one_copy, two_copies] =
+        [1, 2].map(|copies| Service::Cached { bytes: 1024, copies, block_lines: 1, ring_bytes: 0 });
+    let blocks = Service::BlockCached { bytes: 1024, block_lines: 4 };
+    let preloaded = Service::Preloaded { bytes: 40_000 };
+    let ordered = Service::Ordered { bytes: 1024, preloaded: 0, block_lines: 1 };
+    for service in [Service::Streamed, one_copy, two_copies, blocks, preloaded, ordered] {
         let system = System::new(64, vec![service], vec![load; 2]);
         let mut program = Program::new(&system, &[(4, 40_000)], 1);
         (0..1000).for_each(|step| program.access(step % 2, 7 * step as i64));

@@ -10,8 +10,8 @@ use rand::Rng;
 
 const LOAD: PortKind = PortKind::Load { follows_stores: false };
 const STORE: PortKind = PortKind::Store;
-const CACHED: Service = Service::Cached { bytes: 16 << 10, copies: 4 };
-const ORDERED: Service = Service::Ordered { bytes: 4 << 10 };
+const CACHED: Service = Service::Cached { bytes: 16 << 10, copies: 4, block_lines: 1, ring_bytes: 0 };
+const ORDERED: Service = Service::Ordered { bytes: 4 << 10, preloaded: 0, block_lines: 1 };
 /// Cycles for filling and draining, beside the latency of the bus.
 const SLACK: u64 = 90;
 
@@ -132,7 +132,11 @@ fn a_tile_with_a_power_of_two_stride_stays_cached() {
 
 #[test]
 fn windows_wider_than_the_bus_leave_the_cache_at_one_a_cycle() {
-    let system = system(512, &[Service::Cached { bytes: 32 << 10, copies: 1 }], &[(0, LOAD, 8, 16)]);
+    let system = system(
+        512,
+        &[Service::Cached { bytes: 32 << 10, copies: 1, block_lines: 1, ring_bytes: 0 }],
+        &[(0, LOAD, 8, 16)],
+    );
     let mut program = Program::new(&system, &[(0, 32 << 10)], 1);
     (0..2048).for_each(|step| program.access(0, step % 64 * 64 + step / 64 % 4 * 16));
     // Each window of the first pass misses two lines.
@@ -153,6 +157,30 @@ fn interleaved_rows_and_gathers_cost_only_their_first_reads() {
 }
 
 #[test]
+fn blocks_that_all_miss_together_stall_no_hit() {
+    let system = system(128, &[Service::BlockCached { bytes: 16 << 10, block_lines: 16 }], &[(0, LOAD, 4, 1)]);
+    let mut program = Program::new(&system, &[(0, 8 * 4352)], 1);
+    (0..8192).for_each(|step| program.access(0, step % 8 * 1088 + step / 8));
+    // Only the first block of each row is waited for.
+    let outcome = run_within(&program, 32, 8192 + 8 * 16);
+    assert_eq!((outcome.beats_read, outcome.read_bursts), (2048, 128));
+}
+
+#[test]
+fn blocks_that_go_unused_give_way_to_single_lines_and_come_back() {
+    let system = system(128, &[Service::BlockCached { bytes: 16 << 10, block_lines: 8 }], &[(0, LOAD, 4, 1)]);
+    let mut program = Program::new(&system, &[(0, 1 << 22)], 1);
+    for _ in 0..2000 {
+        let index = program.random.random_range(1 << 16..1 << 20);
+        program.access(0, index);
+    }
+    (0..4096).for_each(|index| program.access(0, index));
+    // The budget starts with 16 blocks.
+    let outcome = run_within(&program, 32, 2000 + 4096 + 16 * 8);
+    assert!(outcome.beats_read <= 2000 + 1024 + 16 * 8 + 8 && outcome.read_bursts <= 2000 + 128 + 8, "{outcome:?}");
+}
+
+#[test]
 fn colliding_atomics_never_stall() {
     let mut program =
         Program::new(&system(128, &[ORDERED], &[(0, PortKind::Atomic(Atomic::Add), 4, 1)]), &[(0, 64)], 1);
@@ -166,7 +194,11 @@ fn colliding_atomics_never_stall() {
 
 #[test]
 fn atomics_that_miss_seldom_wait_for_a_write_back() {
-    let system = system(128, &[Service::Ordered { bytes: 8 << 10 }], &[(0, PortKind::Atomic(Atomic::Add), 4, 1)]);
+    let system = system(
+        128,
+        &[Service::Ordered { bytes: 8 << 10, preloaded: 0, block_lines: 1 }],
+        &[(0, PortKind::Atomic(Atomic::Add), 4, 1)],
+    );
     let mut program = Program::new(&system, &[(0, 1 << 18)], 1);
     for _ in 0..8000 {
         let bin = program.random.random_range(0..1 << 16);
@@ -204,7 +236,11 @@ fn stores_to_other_lines_cost_a_load_no_turn() {
 #[test]
 fn a_load_waits_for_a_store_to_an_ordering_point_only_briefly() {
     let ports = [(0, STORE, 4, 1), (0, PortKind::Load { follows_stores: true }, 4, 1)];
-    let mut program = Program::new(&system(128, &[Service::Ordered { bytes: 64 << 10 }], &ports), &[(0, 64)], 1);
+    let mut program = Program::new(
+        &system(128, &[Service::Ordered { bytes: 64 << 10, preloaded: 0, block_lines: 1 }], &ports),
+        &[(0, 64)],
+        1,
+    );
     (0..200).for_each(|step| program.access(step % 2, 5));
     run_within(&program, 100, 100 * 26);
 }

@@ -119,6 +119,7 @@ impl<'a, 'k> Body<'a, 'k> {
                 elements: 1,
                 follows_stores,
                 stride,
+                reach: addresses.ranges.get(index).max.saturating_add(1).saturating_mul(address.size as u64),
                 pattern,
                 route,
             })

@@ -100,7 +100,9 @@ fn merge(emit: &mut Emitter<'_>, window: &[(i64, usize)], index_bits: u32) {
     let members: Vec<(usize, Node)> =
         window.iter().map(|&(at, node)| ((at - first) as usize, emit.nodes[node].clone())).collect();
     for (element, member) in &members {
-        port.follows_stores |= matches!(member.kind, NodeKind::Buffer(BufferAccess { follows_stores: true, .. }));
+        let NodeKind::Buffer(access) = &member.kind else { unreachable!("a window holds ports") };
+        port.follows_stores |= access.follows_stores;
+        port.reach = port.reach.max(access.reach);
         let AccessInputs { enable, rest: data, .. } = AccessInputs::of(&member.inputs);
         match member.outputs.first() {
             Some(&result) => emit.define(Operator::Bits { low: 0 }, vec![words[*element]], result),

@@ -238,6 +238,8 @@ pub struct BufferAccess {
     pub follows_stores: bool,
     /// How many bytes the address moves from one iteration to the next, if that is constant.
     pub stride: Option<i64>,
+    /// It touches only so many bytes from the start of the buffer.
+    pub reach: u64,
     /// That of the last element.
     pub pattern: PatternId,
     pub route: Route,

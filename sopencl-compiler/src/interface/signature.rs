@@ -67,6 +67,16 @@ pub enum ParamKind {
     Buffer { element_bytes: u32, align: u32, mutable: bool },
 }
 
+impl ParamData {
+    /// The size of a buffer whose type gives it.
+    pub(crate) fn fixed_bytes(&self) -> Option<u64> {
+        match &self.ty {
+            Type::Reference { target, .. } if !matches!(**target, Type::Slice(_)) => Some(target.size() as u64),
+            _ => None,
+        }
+    }
+}
+
 impl ParamKind {
     pub fn is_buffer(self) -> bool {
         matches!(self, Self::Buffer { .. })

@@ -35,6 +35,8 @@ pub struct Plan {
     pub banks: BTreeMap<Memory, Banks>,
     /// For each buffer that is accessed.
     pub services: BTreeMap<Memory, Service>,
+    /// Why each of those buffers has its service, as a sentence for the report.
+    pub reasons: BTreeMap<Memory, &'static str>,
 }
 
 pub struct RegionPlan {
@@ -61,8 +63,8 @@ impl Plan {
             let members: Vec<usize> = datapaths[&part].steps.iter().map(|step| step.node).collect();
             datapaths.insert(part, context.schedule(part, &members, datapaths[&part].units.clone()));
         }
-        let services = services::choose(&flow, config);
-        Self { sizes: sizing::choose(&flow, &regions, &services), flow, regions, banks, services }
+        let (services, reasons) = services::choose(&flow, config);
+        Self { sizes: sizing::choose(&flow, &regions, &services), flow, regions, banks, services, reasons }
     }
 
     /// The shape of a walk of `region`, with a context for each instance that takes turns.

@@ -155,6 +155,11 @@ impl Sizer<'_> {
         sizes
     }
 
+    /// Such a loop has to run ahead through the wait for another buffer's block too.
+    fn speculates(&self) -> bool {
+        self.flow.regions[self.region].head.as_ref().is_some_and(|head| head.issue == Issue::Speculative)
+    }
+
     fn server(&self, part: usize) -> Option<&NodeKind> {
         let Part::Server { node } = self.plan.sliced.parts[part] else { return None };
         Some(&self.flow.regions[self.region].nodes[node].kind)
@@ -188,8 +193,12 @@ impl Sizer<'_> {
                         }
                         Some(NodeKind::Buffer(port)) => match (self.services[&port.memory], port.action) {
                             (Service::Ordered { .. }, _) => latencies.ordering_point,
-                            (Service::Streamed | Service::Cached { .. }, Action::Read) => latencies.load,
-                            (Service::Streamed | Service::Cached { .. }, _) => latencies.store,
+                            (Service::Preloaded { .. }, _) => latencies.preloaded,
+                            (Service::BlockCached { block_lines, .. }, Action::Read) if self.speculates() => {
+                                latencies.load + block_lines
+                            }
+                            (_, Action::Read) => latencies.load,
+                            _ => latencies.store,
                         },
                         Some(&NodeKind::Loop(inner)) => of_loop(&self.inner[inner]) + Fifo::LATENCY + 1,
                         Some(_) => Fifo::LATENCY,

@@ -189,10 +189,23 @@ fn memories(plan: &Plan, config: &Config, card: Option<&Layout>) -> Vec<(String,
 
 /// What serves a buffer, or the shape of an array. The kernel must access it.
 pub(crate) fn describe_memory(plan: &Plan, memory: Memory) -> String {
+    let size = |bytes: u32| match bytes.is_multiple_of(1 << 10) {
+        true => format!("{} KiB", bytes >> 10),
+        false => format!("{bytes} bytes"),
+    };
+    let blocks = |lines: u32| if lines > 1 { format!(", in blocks of {lines} bus words") } else { String::new() };
     match plan.services.get(&memory) {
         Some(Service::Streamed) => return "streamed".into(),
-        Some(Service::Cached { bytes, .. }) => return format!("read through a cache of {} KiB", bytes >> 10),
-        Some(Service::Ordered { bytes }) => return format!("behind a write-back cache of {} KiB", bytes >> 10),
+        Some(Service::Once) => return "read once into registers".into(),
+        Some(&Service::Preloaded { bytes }) => return format!("preloaded into {} of RAM", size(bytes)),
+        Some(&(Service::Cached { bytes, block_lines, .. } | Service::BlockCached { bytes, block_lines })) => {
+            return format!("read through a cache of {}{}", size(bytes), blocks(block_lines));
+        }
+        Some(&Service::Ordered { bytes, preloaded, block_lines }) => {
+            let whole =
+                if preloaded > 0 { format!(", preloaded if within {}", size(preloaded)) } else { String::new() };
+            return format!("behind a write-back cache of {}{whole}{}", size(bytes), blocks(block_lines));
+        }
         None => {}
     }
     let banks = &plan.banks[&memory];

@@ -78,6 +78,9 @@ impl<'h, 'm> Registers<'h, 'm> {
 
     /// The length of a buffer in bytes.
     pub fn bytes(&self, signature: &Signature, buffer: Param) -> Wire<'h> {
+        if let Some(bytes) = signature.params[buffer].fixed_bytes() {
+            return self.start.builder().constant(bytes, hdl_lib::bits_for(bytes).max(1));
+        }
         let (ParamKind::Buffer { element_bytes, .. } | ParamKind::Value { bytes: element_bytes }) =
             signature.params[buffer].kind;
         let length = self.read(&Expr::Length(buffer), 32).resize(32 + element_bytes.next_power_of_two().ilog2());

@@ -58,6 +58,8 @@ struct Demand<'h, 'a> {
     bus: Bus,
     /// Pulses when the host launches.
     launch: Wire<'h>,
+    /// The launch is refused, so nothing may be read for it.
+    has_wrong_sizes: Wire<'h>,
     /// Pulses when the core has finished.
     finish: Wire<'h>,
     buffers: Vec<Buffer<'h>>,
@@ -102,7 +104,14 @@ fn assemble<'h>(hw: &'h Builder, blueprint: Blueprint<'_>, whole_groups: bool, m
     let (memories, buffers): (Vec<Memory>, _) = buffers(blueprint, &registers, core.ports, core.walks).unzip();
     let masters = if config.master_per_unit { config.compute_units } else { 1 };
     let bus = Bus { bits: config.bus_bits, masters, limits: config.limits };
-    let (memory, card) = kind.serve(Demand { bus, launch: registers.start, finish, buffers, memories: &memories });
+    let (memory, card) = kind.serve(Demand {
+        bus,
+        launch: registers.start,
+        has_wrong_sizes: registers.has_wrong_sizes,
+        finish,
+        buffers,
+        memories: &memories,
+    });
     done.drive(memory.done);
     fault.connect(registers.start, memory.error, reports);
 

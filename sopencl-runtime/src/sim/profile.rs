@@ -112,7 +112,7 @@ impl fmt::Display for Profile {
         self.loops.iter().try_for_each(|profile| write!(f, "\n{profile}"))?;
         self.caches.iter().try_for_each(|CacheProfile { buffer, lookups, misses }| {
             let hits = share(lookups.saturating_sub(*misses), *lookups);
-            write!(f, "\ncache of `{buffer}`: {lookups} lookups, {misses} lines fetched\n  {hits} hits")
+            write!(f, "\ncache of `{buffer}`: {lookups} lookups, {misses} misses\n  {hits} hits")
         })?;
         self.write_traffic(f)
     }

@@ -1,6 +1,6 @@
-//! A read cache with fewer copies of its data than it has ports.
+//! Loads that share a cache with fewer copies of its data than there are loads.
 //!
-//! Each port of a [`read`] cache costs a copy of the data, which is wasted on a port that needs a new line only every
+//! Each port of a read cache costs a copy of the data, which is wasted on a port that needs a new line only every
 //! few cycles. Here each port is a plain load port, which keeps its last lines and fetches only new ones. A few such
 //! ports take turns on each port of the cache. This also serves windows that are too wide for the cache's banks.
 //!
@@ -10,14 +10,14 @@
 //! load port ─── arbiter ─▶ port 1 ┘
 //! ```
 //!
-//! **Ports.** Those of a read cache. The load ports on one copy get one line a cycle among them.
+//! **Ports.** Load ports on one side, and the ports of a cache on the other. The load ports on one copy get one line a cycle among them.
 //!
 //! **Invariant.** A port of the cache answers in order, so a queue of the arbiter's choices tells whose line is next. A
 //! load port has room for each line that it fetches, so answers are always taken, and one that stalls does not block
 //! the others on its copy.
 
-use super::{Activity, queue_depth, read, shortest_timeout};
-use crate::memory::lines::{Arrivals, Coalescing, Fetches};
+use super::queue_depth;
+use crate::memory::lines::{Arrivals, Fetches};
 use crate::memory::load::{self, Stale};
 use crate::memory::plumbing::{Arbiter, skid};
 use crate::memory::spec::{MemoryPort, PortKind};
@@ -25,15 +25,14 @@ use crate::netlist::Wire;
 use crate::parts::{Credits, Fifo, Stream};
 use crate::tuning::cache::QUEUED_FETCHES;
 
-/// As [`read::build`], on at most `copies` ports of its own.
-pub fn build<'h>(
+/// At most `copies` ports for a cache, which ask for the lines of `ports`.
+pub fn ports<'h>(
     ports: &[MemoryPort<'h>],
     base: Wire<'h>,
     line_bytes: u32,
-    bytes: u32,
     copies: usize,
     clear: Wire<'h>,
-) -> (Fetches<'h>, Activity<'h>) {
+) -> Vec<MemoryPort<'h>> {
     let in_flight = queue_depth(ports.iter().map(|port| port.in_flight).max().unwrap_or(1));
     let group = |copy: usize| {
         let members = ports.iter().skip(copy).step_by(copies);
@@ -41,10 +40,7 @@ pub fn build<'h>(
             members.map(|port| load::build(port, base, line_bytes, Stale::all(clear)).fetches).collect();
         base.builder().module("turns", "Lets ports take turns on one copy.", || line_port(&members, in_flight))
     };
-    let groups: Vec<_> = (0..copies.min(ports.len())).map(group).collect();
-    // Line numbers count from the page already.
-    let (fetches, activity) = read::build(&groups, base.like(0), line_bytes, bytes, clear);
-    (Fetches { coalescing: Coalescing { timeout: shortest_timeout(ports), ..fetches.coalescing }, ..fetches }, activity)
+    (0..copies.min(ports.len())).map(group).collect()
 }
 
 /// A port whose elements are the lines that `members` fetch.

@@ -1,4 +1,4 @@
-//! What both caches know of their sets: which one a line belongs to, and whether it has been used in this launch.
+//! What all caches know of their sets: which one a line belongs to, and whether it has been used in this launch.
 //!
 //! The caches are direct-mapped. With the low bits of the address as the index, a walk down a column of a matrix whose
 //! rows are a power of two long would use only a few sets. So the index is *skewed*: each time the address passes

@@ -1,6 +1,6 @@
 //! For choosing caches, and banking the arrays on chip.
 
-/// No cache is smaller. It takes a block RAM for its data anyway, so less would save nothing.
+/// No cache is smaller, unless its buffer is. It takes a block RAM for its data anyway, so less would save nothing.
 pub const SMALLEST_CACHE_BYTES: u32 = 1 << 10;
 
 /// The read caches of one loop share this many times `cache_bytes`, so that a loop with many buffers does not take all
@@ -10,6 +10,31 @@ pub const CACHES_PER_LOOP: u32 = 2;
 /// A write-back cache has `cache_bytes` over this. It is there to keep order, not for reuse, and whatever is dirty
 /// must be written out before a launch ends.
 pub const WRITE_BACK_DIVISOR: u32 = 4;
+
+/// A write-back cache for a small buffer has these lines to spare, and a quarter more. A buffer may start anywhere, and
+/// the skew of the sets then needs them to keep its two ends apart.
+pub const SPARE_LINES: u64 = 5;
+
+/// The most lines that are preloaded. A launch spends a cycle on each, whether it reads them or not.
+pub const MOST_PRELOADED_LINES: u32 = 256;
+
+/// The least lines of a cache that fetches blocks. A quarter of them can be on their way, which hides a distant memory.
+/// It is also the depth of a block RAM at its widest.
+pub const LEAST_BLOCK_CACHE_LINES: u32 = 512;
+
+/// The most lines of a cache for ragged rows that take turns. It need only hold a block or two of each row.
+pub const RAGGED_ROWS_LINES: u32 = 1024;
+
+/// The lines of a block for loads that move along rows: the default burst, which DRAM serves at 1.8 cycles a line.
+pub const ROW_BLOCK_LINES: u32 = 16;
+
+/// The lines of a block for a loop whose exit depends on data. It waits for its first block at its start, and for one
+/// too many at its end.
+pub const SCAN_BLOCK_LINES: u32 = 8;
+
+/// The lines of a block for gathers. Their neighbours are less sure to be wanted, and this costs DRAM less than two
+/// single lines.
+pub const GATHER_BLOCK_LINES: u32 = 8;
 
 /// The largest array, with all its slots, that may have a second write port. The port doubles its RAM.
 pub const MOST_DOUBLED_BITS: u64 = 256 << 10;

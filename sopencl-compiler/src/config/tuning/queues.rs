@@ -8,15 +8,17 @@ pub struct Latencies {
     /// A store that walks also waits for its burst to fill, and for the turn of the writes.
     pub gathered_store: u32,
     pub ordering_point: u32,
+    pub preloaded: u32,
 }
 
 /// What recurrences are sized for: a memory 32 cycles away, as near DRAM is. Each instance that takes turns to hide a
 /// recurrence costs a copy of its carried values.
-pub const TYPICAL: Latencies = Latencies { load: 48, store: 32, gathered_store: 64, ordering_point: 14 };
+pub const TYPICAL: Latencies = Latencies { load: 48, store: 32, gathered_store: 64, ordering_point: 14, preloaded: 6 };
 
 /// What FIFOs are sized for: once they are rounded up to powers of two, a memory about 200 cycles away, as behind a
 /// busy interconnect.
-pub const GENEROUS: Latencies = Latencies { load: 136, store: 72, gathered_store: 320, ordering_point: 136 };
+pub const GENEROUS: Latencies =
+    Latencies { load: 136, store: 72, gathered_store: 320, ordering_point: 136, preloaded: 6 };
 
 /// The cycles by which a loop's address generators should lead its sequencer: a turn of the bus for each of a few
 /// streams.

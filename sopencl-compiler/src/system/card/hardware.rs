@@ -51,7 +51,7 @@ impl<'h> Kind<'h> for OnCard<'h, '_> {
     }
 
     fn serve(self, demand: Demand<'h, '_>) -> (MemorySystem<'h>, Option<CardProbes>) {
-        let Demand { bus, launch, finish, buffers, memories } = demand;
+        let Demand { bus, launch, finish, buffers, memories, .. } = demand;
         let spec = |channel: &Channel| ChannelSpec {
             name: channel.name.clone(),
             master: memories.iter().position(|&memory| memory == channel.memory).expect("a channel has ports") as u32,

@@ -11,8 +11,8 @@
 //! each update to the next, so accesses to one set can follow each other in consecutive cycles.
 
 use super::front::{Plan, STAMP_BITS};
-use super::table::Table;
 use super::{Accessor, AtomicUpdate};
+use crate::memory::cache::table::Table;
 use crate::memory::lines::{Acks, Arrivals, Coalescing, Stores};
 use crate::memory::plumbing::{Arbiter, bits, chunks, count, is_quiet, overlay, queue, staged_queue, unpack};
 use crate::netlist::Wire;
@@ -27,6 +27,7 @@ pub struct Back<'h> {
     pub written_back: Wire<'h>,
 }
 
+/// Write-backs gather into long bursts, unless one `is_awaited`.
 pub(super) fn build<'h>(
     accessors: &[Accessor<'h>],
     turn: &Arbiter<'h>,
@@ -34,6 +35,7 @@ pub(super) fn build<'h>(
     plan: &Plan<'h>,
     depth: u32,
     arrivals: Arrivals<'h>,
+    is_awaited: Wire<'h>,
 ) -> Back<'h> {
     let hw = plan.valid.builder();
     hw.module("data", "Holds the lines and their dirty masks, and runs the atomics.", || {
@@ -64,7 +66,7 @@ pub(super) fn build<'h>(
 
         let evicts = reserves.delayed_state(Table::LATENCY);
         let eviction = Eviction { line: old_line, data: old_data, dirty: old_dirty };
-        let (write_backs, written_back) = write_back(evicts, eviction, table.valid);
+        let (write_backs, written_back) = write_back(evicts, eviction, is_awaited);
         room.drive(Credits::new(QUEUED_EVICTIONS, reserves, write_backs.lines.moves()).available);
         Back { retires: table.valid, write_backs, written_back }
     })
@@ -89,13 +91,13 @@ struct Eviction<'h> {
 }
 
 /// Queues evictions. Gives them as stores, and how many have been answered.
-fn write_back<'h>(evicts: Wire<'h>, eviction: Eviction<'h>, working: Wire<'h>) -> (Stores<'h>, Wire<'h>) {
+fn write_back<'h>(evicts: Wire<'h>, eviction: Eviction<'h>, is_awaited: Wire<'h>) -> (Stores<'h>, Wire<'h>) {
     let hw = evicts.builder();
     let (head, [line, data, strobes]) =
         queue("evictions", QUEUED_EVICTIONS, evicts, [eviction.line, eviction.data, eviction.dirty]);
     let mark = count("sent", STAMP_BITS, head.moves()) + 1;
     let acks = Acks::pending(hw, STAMP_BITS);
-    let coalescing = Coalescing { quiet: is_quiet(working | head.valid), timeout: WRITE_BACK_TIMEOUT };
+    let coalescing = Coalescing { quiet: is_awaited & is_quiet(head.valid), timeout: WRITE_BACK_TIMEOUT };
     let written_back = hw.state("written_back", STAMP_BITS, 0).set_when(*acks.valid, *acks.mark);
     (Stores { lines: head.with_data(line), data, strobes, mark, coalescing, acks }, written_back)
 }

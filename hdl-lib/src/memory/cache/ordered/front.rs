@@ -16,8 +16,8 @@
 //!
 //! Numbers wrap, which at worst makes a fetch wait for some other earlier eviction.
 
-use super::table::Table;
 use crate::memory::cache::sets::{Flags, Sets};
+use crate::memory::cache::table::Table;
 use crate::memory::plumbing::{Stage, count, is_quiet, staged_queue, unpack};
 use crate::netlist::Wire;
 use crate::parts::{Fifo, Stream};
@@ -40,6 +40,7 @@ pub struct Access<'h> {
 /// What the back is to do for an access.
 pub struct Plan<'h> {
     pub valid: Wire<'h>,
+    pub line: Wire<'h>,
     pub set: Wire<'h>,
     /// The set holds this line already.
     pub keeps: Wire<'h>,
@@ -57,6 +58,8 @@ pub struct Front<'h> {
     pub fetches: Stream<'h>,
     /// No fetch is on its way.
     pub quiet: Wire<'h>,
+    /// A fetch waits for a write-back.
+    pub is_waiting: Wire<'h>,
     /// A line of each set that has been written in this launch.
     pub dirty: Stream<'h>,
     /// How many evictions have been planned.
@@ -95,11 +98,12 @@ pub fn build<'h>(access: Access<'h>, sets: Sets, depth: u32, clear: Wire<'h>, wr
         );
         table.new.drive(hw.concat([line, history, known, writes | (keeps & dirty), writes | listed]));
 
-        let plan = Plan { valid: table.valid, set: table.address, keeps, evicts, old_line, fetches };
+        let plan = Plan { valid: table.valid, line, set: table.address, keeps, evicts, old_line, fetches };
         let dirty = Fifo::unchecked("dirty", sets.count(), table.valid & writes & !listed, line);
-        let fetches = hold_back(depth, plan.valid & plan.fetches, Fetch { line, stamp, evicted }, written_back);
+        let (fetches, is_waiting) =
+            hold_back(depth, plan.valid & plan.fetches, Fetch { line, stamp, evicted }, written_back);
         let quiet = is_quiet(table.valid | fetches.valid);
-        Front { plan, is_access, fetches, quiet, dirty, evicted }
+        Front { plan, is_access, fetches, quiet, is_waiting, dirty, evicted }
     })
 }
 
@@ -111,13 +115,14 @@ struct Fetch<'h> {
     evicted: Wire<'h>,
 }
 
-/// Queues fetches, and lets each go once the eviction with its stamp has been written back.
-fn hold_back<'h>(depth: u32, push: Wire<'h>, fetch: Fetch<'h>, written_back: Wire<'h>) -> Stream<'h> {
+/// Queues fetches, and lets each go once the eviction with its stamp has been written back. Also gives whether
+/// one is waiting for that.
+fn hold_back<'h>(depth: u32, push: Wire<'h>, fetch: Fetch<'h>, written_back: Wire<'h>) -> (Stream<'h>, Wire<'h>) {
     let (head, [line, stamp, evicted]) = staged_queue("fetches", depth, push, [fetch.line, fetch.stamp, fetch.evicted]);
     // No later eviction can pass this fetch, so `written_back` is at most `evicted`. Comparing distances
     // back from `evicted` then tells whether `stamp <= written_back`, although the numbers wrap.
     let is_safe = !(evicted - stamp).less(evicted - written_back);
     let safe = Stage::new("fetching", head.valid & is_safe);
     head.ready.drive(safe.advances & is_safe);
-    safe.stream(safe.hold("fetched_line", line))
+    (safe.stream(safe.hold("fetched_line", line)), (head.valid & !is_safe).delayed_state(1))
 }

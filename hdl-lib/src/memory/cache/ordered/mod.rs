@@ -12,7 +12,8 @@
 //!
 //! **Ports.** [`MemoryPort`]s of any kind, which take turns at one line a cycle among them; [`Fetches`] and [`Stores`]
 //! towards memory. The start of a launch empties the cache in one cycle. At its end each set that was ever dirty takes
-//! a turn, to be written back, and `busy` stays set until all of those are answered.
+//! a turn, to be written back, and `busy` stays set until all of those are answered. A small buffer may instead be
+//! fetched and written back [`whole`], and a large one fetched in [`blocks`].
 //!
 //! **Invariant.** The order of the turns is the order of the accesses. A byte's newest value is in the cache if it is
 //! dirty there; otherwise it is in memory, or in a write-back on its way there.
@@ -29,20 +30,24 @@
 //!   asks for. A fetch waits only for evictions of earlier turns, and those wait for no later fetch.
 
 mod back;
+mod blocks;
 mod front;
-mod table;
+mod whole;
 
 use super::sets::Sets;
 use super::{Activity, queue_depth, shortest_timeout};
 use crate::arith::Atomic;
+use crate::memory::extent::Extent;
 use crate::memory::lines::{Arrivals, Coalescing, Fetches, Stores, timeout};
 use crate::memory::load::{Invalidation, Stale};
 use crate::memory::plumbing::{Arbiter, widen};
-use crate::memory::spec::{MemoryPort, PortKind};
+use crate::memory::spec::{Buffer, MemoryPort, PortKind, Service};
 use crate::memory::{Launch, load, store};
 use crate::netlist::Wire;
 use crate::parts::{Credits, Stream};
 use crate::tuning::cache::STORE_TIMEOUT;
+use crate::tuning::memory::{LONGEST_TIMEOUT, URGENT_TIMEOUT};
+use whole::Whole;
 
 pub struct OrderingPoint<'h> {
     pub fetches: Fetches<'h>,
@@ -70,15 +75,14 @@ struct AtomicUpdate {
     element_bits: u32,
 }
 
-/// A cache of `bytes`. Each atomic of `ports` fits a line.
+/// The ordering point that the service of `buffer` names. Each atomic fits a line.
 pub fn build<'h>(
-    ports: &[MemoryPort<'h>],
-    base: Wire<'h>,
+    buffer @ &Buffer { base, ref ports, .. }: &Buffer<'h>,
     line_bytes: u32,
-    bytes: u32,
     launch: Launch<'h>,
 ) -> OrderingPoint<'h> {
     let hw = base.builder();
+    let Service::Ordered { bytes, preloaded, block_lines } = buffer.service else { unreachable!("no ordering point") };
     let sets = Sets::new(bytes, line_bytes);
     let depth = queue_depth(ports.iter().map(|port| port.in_flight).sum());
     let writes = hw.forward(1);
@@ -90,7 +94,12 @@ pub fn build<'h>(
     let mut accessors: Vec<_> = ports.iter().map(|port| Accessor::of(port, base, line_bytes, stale)).collect();
     let line_bits = accessors.iter().map(|accessor| accessor.lines.data.width()).fold(sets.bits, u32::max);
     let (dirty_outlet, dirty) = Stream::pending(hw, line_bits);
-    accessors.push(Accessor::flush(dirty, launch.finishing));
+    let whole = (preloaded > 0).then(|| Whole::new(buffer, preloaded, line_bytes, launch));
+    let blocks = (whole.is_none() && block_lines > 1).then(|| blocks::join(&mut accessors, line_bits, line_bytes));
+    match &whole {
+        Some(whole) => whole.join(&mut accessors, dirty, launch.finishing),
+        None => accessors.push(Accessor::passive(dirty).only_while(launch.finishing)),
+    }
 
     let turn = Arbiter::new(&accessors.iter().map(|accessor| accessor.lines).collect::<Vec<_>>(), *room);
     let under_way = Credits::new(depth, turn.grants, *retires);
@@ -110,18 +119,27 @@ pub fn build<'h>(
     let written_back = hw.forward(front::STAMP_BITS);
     let front = front::build(access, sets, depth, launch.start, *written_back);
     dirty_outlet.connect(front.dirty);
+    if let Some((outlet, _)) = blocks {
+        let is_slow = blocks::is_slow(front.fetches, launch.start);
+        outlet.connect(blocks::lines(&front.plan, Extent::of(buffer, line_bytes), block_lines, is_slow));
+    }
     let arrivals = Arrivals::pending(hw, line_bytes);
-    let back = back::build(&accessors, &turn, strobes, &front.plan, depth, arrivals);
+    let is_awaited = front.is_waiting | launch.finishing;
+    let back = back::build(&accessors, &turn, strobes, &front.plan, depth, arrivals, is_awaited);
     written_back.drive(back.written_back);
     retires.drive(back.retires);
+    let timeout = shortest_timeout(ports);
+    let is_reading = whole.map(|whole| whole.is_busy()).or(blocks.map(|(_, has_lines)| has_lines));
+    let coalescing = match is_reading {
+        // A reader's fetches follow each other without a gap, so even an urgent port's timeout need not cut them up.
+        Some(_) => Coalescing { quiet: front.quiet | hw.bit(timeout == URGENT_TIMEOUT), timeout: LONGEST_TIMEOUT },
+        None => Coalescing { quiet: front.quiet, timeout },
+    };
+    let is_reading = is_reading.unwrap_or(hw.bit(false));
     OrderingPoint {
-        fetches: Fetches {
-            lines: front.fetches,
-            coalescing: Coalescing { quiet: front.quiet, timeout: shortest_timeout(ports) },
-            arrivals,
-        },
+        fetches: Fetches { lines: front.fetches, coalescing, arrivals },
         write_backs: back.write_backs,
-        busy: under_way.taken.any_set() | dirty.valid | !front.evicted.equals(back.written_back),
+        busy: under_way.taken.any_set() | dirty.valid | is_reading | !front.evicted.equals(back.written_back),
         activity: Activity {
             looks_up: front.plan.valid & front.is_access,
             misses: front.plan.valid & front.plan.fetches,
@@ -153,11 +171,19 @@ impl<'h> Accessor<'h> {
         }
     }
 
-    /// Takes a turn for each of the `dirty` lines while `finishing`.
-    fn flush(dirty: Stream<'h>, finishing: Wire<'h>) -> Self {
-        let lines = Stream::new(dirty.valid & finishing, dirty.data);
-        dirty.ready.drive(lines.moves());
-        Self::passive(lines)
+    /// Adds one that only brings `lines` into the cache. All of `accessors` so far wait while it `is_busy`.
+    fn add_reader(accessors: &mut Vec<Self>, lines: Stream<'h>, is_busy: Wire<'h>, line_bytes: u32) {
+        let is_free = !is_busy.delayed_state(1);
+        *accessors = accessors.drain(..).map(|accessor| accessor.only_while(is_free)).collect();
+        let unused = Arrivals::pending(is_busy.builder(), line_bytes);
+        accessors.push(Self { arrivals: Some(unused), ..Self::passive(lines) });
+    }
+
+    /// Takes turns only while `condition` holds.
+    fn only_while(self, condition: Wire<'h>) -> Self {
+        let lines = Stream::new(self.lines.valid & condition, self.lines.data);
+        self.lines.ready.drive(lines.moves());
+        Self { lines, ..self }
     }
 
     /// An accessor that neither reads nor writes: it evicts what is dirty in the set of each line.

@@ -1,6 +1,6 @@
 //! The data of the read cache: replays the steps as their lines arrive.
 //!
-//! **Ports.** Steps and lines are pushed into two queues, and cannot be refused. One step goes in each cycle, unless it
+//! **Ports.** Steps are pushed into a queue, and cannot be refused; lines are a stream. One step goes in each cycle, unless it
 //! has a miss whose line is not there yet. A response is a pulse, two cycles after the step that completes its request.
 //!
 //! **Invariant.** Before each step, the banks hold the lines that the tags named before the same step at the front.
@@ -12,10 +12,9 @@
 use super::Entry;
 use super::front::{Front, Outcome};
 use crate::memory::cache::sets::Sets;
-use crate::memory::lines::Arrivals;
 use crate::memory::plumbing::{bits, chunks, staged_queue, unpack};
 use crate::netlist::Wire;
-use crate::parts::Fifo;
+use crate::parts::Stream;
 
 pub struct Back<'h> {
     /// Pulses for each step that is over.
@@ -37,14 +36,13 @@ pub(super) fn build<'h>(
     sets: Sets,
     depth: u32,
     steps: Wire<'h>,
-    arrivals: Arrivals<'h>,
+    lines: Stream<'h>,
 ) -> Back<'h> {
     let hw = steps.builder();
     hw.module("data", "Holds the lines, in one bank for each line of a window.", || {
         let packed: Vec<_> = front.ports.iter().map(|port| hw.concat(fields(port))).collect();
         let queued = [front.filled_bank, front.filled_set, hw.concat(packed.iter().copied())];
         let (step, [filled_bank, filled_set, ports]) = staged_queue("steps", depth, steps, queued);
-        let lines = Fifo::unchecked("lines", depth, *arrivals.valid, *arrivals.data);
         let goes = step.valid & (lines.valid | filled_bank.is(0));
         step.ready.drive(goes);
         lines.ready.drive(goes & filled_bank.any_set());

@@ -5,10 +5,10 @@
 //! *step*, which serves the hits of all ports and one miss. Another port that misses waits, and its requests queue up;
 //! so ports that miss at the same times drift apart until the misses of one overlap the hits of the others.
 //!
-//! **Ports.** Load [`MemoryPort`]s, each at a request a cycle, and [`Fetches`] for the misses. A hit is answered in
+//! **Ports.** Load [`MemoryPort`]s, each at a request a cycle, and its [`Misses`]. A hit is answered in
 //! thirteen cycles, or in fifteen where there are several ports. A pulse on `clear` empties the cache in one cycle.
 //!
-//! **Invariant.** That of [both caches](super): the back repeats the front's steps in order. Nothing that these ports
+//! **Invariant.** That of [all caches](super): the back repeats the front's steps in order. Nothing that these ports
 //! read is written during a launch, so no line goes stale.
 //!
 //! **Why it cannot deadlock.** A request enters only with room for its response, and a step is made only with room for
@@ -18,16 +18,27 @@ mod back;
 mod front;
 
 use super::sets::Sets;
-use super::{Activity, queue_depth, shortest_timeout};
-use crate::memory::lines::{Arrivals, Coalescing, Fetches};
+use super::{Activity, queue_depth};
 use crate::memory::plumbing::is_quiet;
 use crate::memory::spec::MemoryPort;
 use crate::memory::window::{Shape, Window};
 use crate::netlist::{Forward, Wire};
-use crate::parts::{Credits, Fifo, Stream};
+use crate::parts::{Credits, Fifo, Outlet, Stream};
 use crate::tuning::cache::{LEAST_RESPONSES, MOST_BANKS, QUEUED_MISSES, STEPS_PER_REQUEST};
 use back::Response;
 use front::Front;
+
+/// The lines that the cache asks for.
+pub struct Misses<'h> {
+    /// Line numbers.
+    pub lines: Stream<'h>,
+    /// No more are on their way.
+    pub quiet: Wire<'h>,
+    /// The most that are unanswered: a power of two.
+    pub in_flight: u32,
+    /// Takes the lines in the same order, as the back comes to them.
+    pub answers: Outlet<'h>,
+}
 
 fn banks(ports: &[MemoryPort<'_>], line_bytes: u32) -> u32 {
     ports.iter().map(|port| Shape::of(port, line_bytes).slots).max().unwrap_or(1)
@@ -45,7 +56,7 @@ pub fn build<'h>(
     line_bytes: u32,
     bytes: u32,
     clear: Wire<'h>,
-) -> (Fetches<'h>, Activity<'h>) {
+) -> (Misses<'h>, Activity<'h>) {
     let hw = base.builder();
     let slots = banks(ports, line_bytes);
     let sets = Sets::new(bytes, slots * line_bytes);
@@ -62,7 +73,7 @@ pub fn build<'h>(
     let missed = Stream::new(active & front.filled_bank.any_set(), front.missed_line);
     let lines = Fifo::buffer("misses", QUEUED_MISSES, missed);
     steps.drive(active & *missed.ready);
-    let arrivals = Arrivals::pending(hw, line_bytes);
+    let (answers, arrivals) = Stream::pending(hw, 8 * line_bytes);
     let back = back::build(&front, &entries, sets, depth, *steps, arrivals);
     retires.drive(back.retires);
     for ((entry, port), Response { valid, data }) in entries.iter().zip(ports).zip(back.responses) {
@@ -70,8 +81,8 @@ pub fn build<'h>(
         entry.responds.drive(responses.moves());
         port.responses.connect(responses);
     }
-    let coalescing = Coalescing { quiet: is_quiet(active | lines.valid), timeout: shortest_timeout(ports) };
-    (Fetches { lines, coalescing, arrivals }, Activity { looks_up: *steps, misses: missed.moves() })
+    let quiet = is_quiet(active | lines.valid);
+    (Misses { lines, quiet, in_flight: depth, answers }, Activity { looks_up: *steps, misses: missed.moves() })
 }
 
 /// Where a port's requests enter. One is admitted only with room for its response, so no port holds up another.

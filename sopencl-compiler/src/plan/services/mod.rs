@@ -3,19 +3,26 @@
 //! | service | chosen when | why it is right |
 //! | --- | --- | --- |
 //! | ordered | It has atomics, or a loop waits for its own stores with nothing else to do | Every access passes one point, in order. |
-//! | cached | Loads may meet a line again | Nothing that a load reads changes during the launch. |
+//! | once | It is only read, and only outside all loops | Each load has its own fetches. |
+//! | preloaded | Loads may meet a line again, and their indices have a small bound | Nothing writes it, and no index passes the bound. |
+//! | cached | Loads may meet a line again, or one scans until the data stops it | Nothing that a load reads changes during the launch. |
 //! | streamed | Otherwise | A store's token leaves only once memory has answered. |
 //!
 //! A new service is a variant of [`Service`], a case in [`Chooser::service`], and its hardware in `hdl_lib::memory`.
 
+mod caches;
+
 use crate::Config;
-use crate::config::tuning::memory::{CACHES_PER_LOOP, SMALLEST_CACHE_BYTES, WRITE_BACK_DIVISOR};
+use crate::config::tuning::memory::{CACHES_PER_LOOP, SCAN_BLOCK_LINES, SMALLEST_CACHE_BYTES};
 use crate::dataflow::{AccessInputs, Action, BufferAccess, Dataflow, Issue, LAUNCH, NodeKind, Region, Route};
 use crate::ir::{LoopKind, Memory};
 use hdl_lib::memory::Service;
 use std::collections::{BTreeMap, BTreeSet};
 
-pub(super) fn choose(flow: &Dataflow, config: &Config) -> BTreeMap<Memory, Service> {
+/// Why a buffer has its service, as a sentence.
+type Reason = &'static str;
+
+pub(super) fn choose(flow: &Dataflow, config: &Config) -> (BTreeMap<Memory, Service>, BTreeMap<Memory, Reason>) {
     let mut ports: BTreeMap<Memory, Vec<(Region, BufferAccess)>> = BTreeMap::new();
     let mut buffers: BTreeMap<Region, BTreeSet<Memory>> = BTreeMap::new();
     for (region, data) in &flow.regions {
@@ -27,39 +34,60 @@ pub(super) fn choose(flow: &Dataflow, config: &Config) -> BTreeMap<Memory, Servi
         }
     }
     let chooser = Chooser { flow, config, gathers: gathers(flow), waits: waits_alone(flow) };
-    let mut services: BTreeMap<Memory, Service> =
-        ports.iter().map(|(&memory, ports)| (memory, chooser.service(ports))).collect();
+    let choice = |(&memory, ports): (&Memory, &Vec<_>)| {
+        let (service, reason) = chooser.service(ports);
+        ((memory, service), (memory, reason))
+    };
+    let (mut services, reasons): (BTreeMap<Memory, Service>, BTreeMap<Memory, Reason>) =
+        ports.iter().map(choice).unzip();
     for (_, buffers) in buffers.into_iter().filter(|&(region, _)| region != LAUNCH) {
         let mut here: Vec<(Memory, Service)> = buffers.into_iter().map(|memory| (memory, services[&memory])).collect();
         let caches = here.iter_mut().filter_map(|(_, service)| match service {
-            Service::Cached { bytes, copies } => Some((bytes, *copies)),
-            Service::Ordered { bytes } => Some((bytes, 1)),
-            Service::Streamed => None,
+            Service::Cached { bytes, copies, .. } => {
+                Some(Cache { bytes, copies: *copies, least: SMALLEST_CACHE_BYTES })
+            }
+            Service::BlockCached { bytes, .. } => Some(Cache { bytes, copies: 1, least: chooser.least_block_cache() }),
+            Service::Ordered { bytes, preloaded, .. } => {
+                Some(Cache { bytes, copies: 1, least: SMALLEST_CACHE_BYTES.max(2 * *preloaded) })
+            }
+            Service::Streamed | Service::Once | Service::Preloaded { .. } => None,
         });
         fit(caches.collect(), CACHES_PER_LOOP * config.cache_bytes);
+        for (_, service) in &mut here {
+            if let Service::Cached { bytes, ring_bytes, .. } = service {
+                *ring_bytes = (*ring_bytes).min((*bytes).max(chooser.least_block_cache()));
+            }
+        }
         services.extend(here);
     }
     for (&memory, service) in &services {
-        log::debug!("{}: `{}` is {service:?}", flow.memories[memory].site, flow.memories[memory].name);
+        let data = &flow.memories[memory];
+        log::debug!("{}: `{}` is {service:?}. {}", data.site, data.name, reasons[&memory]);
     }
-    services
+    (services, reasons)
 }
 
 /// The buffers that need an ordering point.
 pub fn ordered_buffers(flow: &Dataflow, config: &Config) -> BTreeSet<Memory> {
     let is_ordered = |(memory, service)| matches!(service, Service::Ordered { .. }).then_some(memory);
-    choose(flow, config).into_iter().filter_map(is_ordered).collect()
+    choose(flow, config).0.into_iter().filter_map(is_ordered).collect()
 }
 
-/// Halves the largest of the caches, each given with the copies of its data, until they fit one element's budget.
-fn fit(mut caches: Vec<(&mut u32, u32)>, budget: u32) {
-    while caches.iter().map(|(bytes, copies)| **bytes * copies).sum::<u32>() > budget
-        && let Some((bytes, _)) = caches
-            .iter_mut()
-            .filter(|(bytes, _)| **bytes > SMALLEST_CACHE_BYTES)
-            .max_by_key(|(bytes, copies)| **bytes * copies)
+/// A cache whose `bytes` may be halved down to `least`.
+struct Cache<'a> {
+    bytes: &'a mut u32,
+    copies: u32,
+    least: u32,
+}
+
+/// Halves the largest of the caches until they fit one element's budget.
+fn fit(mut caches: Vec<Cache<'_>>, budget: u32) {
+    let cost = |cache: &Cache<'_>| *cache.bytes * cache.copies;
+    while caches.iter().map(cost).sum::<u32>() > budget
+        && let Some(cache) =
+            caches.iter_mut().filter(|cache| *cache.bytes > cache.least).max_by_key(|cache| cost(cache))
     {
-        **bytes /= 2;
+        *cache.bytes /= 2;
     }
 }
 
@@ -72,17 +100,30 @@ struct Chooser<'a> {
 
 impl Chooser<'_> {
     /// For the buffer that has these ports.
-    fn service(&self, ports: &[(Region, BufferAccess)]) -> Service {
+    fn service(&self, ports: &[(Region, BufferAccess)]) -> (Service, Reason) {
         let loads: Vec<_> = ports.iter().copied().filter(|(_, port)| port.action == Action::Read).collect();
         let is_read_only = loads.len() == ports.len();
+        let has_loads = !loads.is_empty();
         let loads: Vec<_> = loads.into_iter().filter(|(_, port)| !matches!(port.route, Route::Tap { .. })).collect();
-        let bytes = self.config.cache_bytes;
+        let has_reuse = has_reuse(self.flow, &loads);
         if ports.iter().any(|&port| self.needs_ordering_point(port)) {
-            Service::Ordered { bytes: (bytes / WRITE_BACK_DIVISOR).max(SMALLEST_CACHE_BYTES) }
-        } else if has_reuse(self.flow, &loads) && (is_read_only || self.is_worth_caching_beside_stores(&loads)) {
-            Service::Cached { bytes, copies: self.copies(&loads) }
+            self.ordering_point(ports)
+        } else if loads.is_empty() {
+            (Service::Streamed, if has_loads { "All its loads are walks." } else { "It is only written." })
+        } else if is_read_only && loads.iter().all(|&(region, _)| region == LAUNCH) {
+            (Service::Once, "It is read only outside the loops.")
+        } else if let Some(bytes) = self.preloaded_bytes(&loads).filter(|_| is_read_only && has_reuse) {
+            (Service::Preloaded { bytes }, "Its indices have a small bound, and it is only read.")
+        } else if has_reuse && (is_read_only || self.is_worth_caching_beside_stores(&loads)) {
+            self.read_cache(&loads)
+        } else if is_read_only && self.fetches_blocks(&loads) && self.is_scan(&loads) {
+            let block_lines = self.block_lines(SCAN_BLOCK_LINES);
+            let reason = "The data decides where its loop ends, so it is read ahead only by a block.";
+            (Service::BlockCached { bytes: self.least_block_cache(), block_lines }, reason)
+        } else if has_reuse {
+            (Service::Streamed, "It is written too, so a read cache would be stale or save little.")
         } else {
-            Service::Streamed
+            (Service::Streamed, "Its loads pass through it once.")
         }
     }
 
@@ -98,10 +139,9 @@ impl Chooser<'_> {
 
     /// About how far a port moves from one iteration to the next. A jump counts as a line.
     fn bytes_a_cycle(&self, (region, port): (Region, BufferAccess)) -> u64 {
-        let head = &self.flow.regions[region].head;
         let line_bytes = u64::from(self.config.bus_bits / 8);
         match port.stride {
-            _ if head.as_ref().is_some_and(|head| head.issue == Issue::Interleaved) => line_bytes,
+            _ if self.issue(region) == Some(Issue::Interleaved) => line_bytes,
             Some(stride) => stride.unsigned_abs(),
             None if self.gathers.contains(&(region, port.memory)) => line_bytes,
             // An index such as a clamped one mostly moves with the work-item.
