@@ -41,7 +41,14 @@ impl Ranges {
         let first = |value| values.as_constant(value).map_or(Range::any(values.width(value)), Range::exactly);
         let mut ranges = Self(values.keys().map(first).collect());
         floats.iter().for_each(|&(value, range)| ranges.0[value.index()] = range);
-        let mut sweep = Sweep { kernel, ranges, binary: SecondaryMap::new(), number: 0, has_grown: true };
+        let mut sweep = Sweep {
+            kernel,
+            ranges,
+            binary: SecondaryMap::new(),
+            resized: SecondaryMap::new(),
+            number: 0,
+            has_grown: true,
+        };
         while std::mem::take(&mut sweep.has_grown) {
             sweep.block(&kernel.body);
             sweep.number += 1;
@@ -60,6 +67,8 @@ struct Sweep<'k> {
     ranges: Ranges,
     /// The definitions of sums, differences and comparisons by order.
     binary: SecondaryMap<Value, Option<Binary>>,
+    /// What each resized value was made from.
+    resized: SecondaryMap<Value, Option<Value>>,
     /// How many sweeps came before this one.
     number: u32,
     has_grown: bool,
@@ -107,6 +116,9 @@ impl Sweep<'_> {
         if let Expr::Apply(operator @ (Less | LessSigned | Add | Sub), operands) = expr {
             self.binary[result] = Some(Binary { operator: *operator, operands: [operands[0], operands[1]] });
         }
+        if let Expr::Apply(Operator::Bits { low: 0 }, operands) = expr {
+            self.resized[result] = Some(operands[0]);
+        }
         self.set(result, self.expr(expr, self.kernel.values.width(result)));
     }
 
@@ -126,6 +138,11 @@ impl Sweep<'_> {
             _ if lows.max > largest => return own,
             _ if value == low => (0, highs.max.saturating_sub(gap)),
             _ if value == high => (lows.min.saturating_add(gap), largest),
+            // Narrowing cuts the arms of a `min` to the width of its result, which must keep its bound.
+            _ if let Some(whole) = self.resized[value] => match self.given(condition, holds, whole) {
+                whole if whole.max <= mask(self.kernel.values.width(value)) => (whole.min, whole.max),
+                _ => return own,
+            },
             _ => match self.binary[value] {
                 Some(Binary { operator: Sub, operands }) if operands == [high, low] => {
                     (gap, highs.max.saturating_sub(lows.min))
