@@ -85,7 +85,8 @@ impl<'h> CoreBuilder<'h, '_> {
                 let regrouped = parts::regroup(regrouping, port.requests, tag, is_last, answers);
                 (port.requests, is_last, answers) = (regrouped.requests, regrouped.is_last, regrouped.answers);
             }
-            port.continues = Some(!is_last);
+            // Only the end of an instance waits for it, and that does not wait for a burst to fill.
+            (port.is_urgent, port.continues) = (false, Some(!is_last));
         }
         self.ports.push(BufferPort { buffer: access.memory, compute_unit: self.compute_unit, port });
         answers

@@ -31,8 +31,8 @@ pub enum Obstacle {
     Exit,
     /// Its runs differ in length, and are interleaved or start anywhere.
     Ragged,
-    /// It is a store of a loop whose instances take turns, and other accesses wait for it.
-    Interleaved,
+    /// It is a store for which other accesses of its loop wait.
+    Awaited,
     /// It may read what its own loop has stored.
     FollowsStore,
     /// An outer loop comes back to what it read.

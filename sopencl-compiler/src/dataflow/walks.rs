@@ -18,7 +18,8 @@ use super::{
 use crate::Config;
 use crate::analysis::{Pattern, Polynomial};
 use crate::config::tuning::walks::{
-    FEWEST_TAPS, LARGEST_ROW_GAP, MOST_ROWS, MOST_TAP_BITS, MOST_TAPS, SHORT_RUN_LINES, WIDEST_ROW_BYTES,
+    FEWEST_TAPS, LARGEST_ROW_GAP, MOST_ROWS, MOST_TAP_BITS, MOST_TAPS, SHORT_RUN_LINES, SMALLEST_RING_BYTES,
+    SPECULATED_LINES, WIDEST_ROW_BYTES,
 };
 use crate::dataflow::facts::Facts;
 use crate::ir::{Loop, LoopKind, Memory, Value};
@@ -91,11 +92,18 @@ impl Finder<'_, '_> {
         let tag = if self.head.issue == Issue::Interleaved { self.head.tag } else { no_tag };
         let most_taps = (MOST_TAP_BITS / self.config.bus_bits).clamp(FEWEST_TAPS, MOST_TAPS) as usize;
         for candidates in candidates.into_values() {
+            let mut refuse =
+                |obstacle| candidates.iter().for_each(|it| set_route(&mut nodes[it.node], Route::OnDemand(obstacle)));
             if candidates.len() > most_taps {
-                candidates.iter().for_each(|it| set_route(&mut nodes[it.node], Route::OnDemand(Obstacle::ManyLoads)));
+                refuse(Obstacle::ManyLoads);
                 continue;
             }
-            for group in self.groups(candidates) {
+            let groups = self.groups(&candidates);
+            if self.follow_each_other(descriptors.flow(), &groups) {
+                refuse(Obstacle::Reuse);
+                continue;
+            }
+            for group in groups {
                 let is_dense = self.is_dense(&group);
                 for (tap, (member, ..)) in group.members.iter().enumerate() {
                     match is_dense {
@@ -124,6 +132,10 @@ impl Finder<'_, '_> {
         self.nest.last().expect("a walk is in a loop")
     }
 
+    fn can_exit(&self) -> bool {
+        self.facts.kernel.values.as_constant(self.repeat().stop) != Some(0)
+    }
+
     fn line_bytes(&self) -> u64 {
         (self.config.bus_bits / 8).into()
     }
@@ -147,9 +159,9 @@ impl Finder<'_, '_> {
         let route = match self.head.issue {
             _ if access.action != Action::Write => return Err(Obstacle::OrderingPoint),
             _ if step.unsigned_abs() > access.covered(self.config.bus_bits) => return Err(Obstacle::LongStride),
-            Issue::Interleaved if is_awaited => return Err(Obstacle::Interleaved),
-            // The sequencer does not know which store is an instance's last.
-            Issue::Interleaved if flow.values.as_constant(self.repeat().stop) != Some(0) => return Err(Obstacle::Exit),
+            _ if is_awaited => return Err(Obstacle::Awaited),
+            // These sequencers do not know which store is an instance's last.
+            Issue::Interleaved | Issue::Stepwise if self.can_exit() => return Err(Obstacle::Exit),
             Issue::Interleaved => Route::Regrouped,
             _ => Route::Gathered,
         };
@@ -160,8 +172,7 @@ impl Finder<'_, '_> {
 
     fn length(&self) -> Result<Length, Obstacle> {
         let (repeat, values) = (self.repeat(), &self.facts.kernel.values);
-        let counter = repeat.counters.first().filter(|_| values.as_constant(repeat.stop) == Some(0));
-        let counter = counter.ok_or(Obstacle::Exit)?;
+        let counter = repeat.counters.first().ok_or(Obstacle::Exit)?;
         let step = values.as_constant(counter.step).filter(|&step| step > 0).ok_or(Obstacle::LongStride)?;
         let ranges = &self.facts.addresses.ranges;
         let distance = self.facts.distance(counter);
@@ -187,6 +198,11 @@ impl Finder<'_, '_> {
             || coefficient.checked_mul(length.longest).is_none()
         {
             return Err(Obstacle::Irregular);
+        }
+        // What is fetched past an exit is wasted, which a launch can afford once.
+        let repeats = self.facts.outer_motions(pattern, self.nest).next().is_some();
+        if self.can_exit() && (repeats || self.head.issue != Issue::Speculative) {
+            return Err(Obstacle::Exit);
         }
         if !node.after.is_empty() {
             return Err(Obstacle::FollowsStore);
@@ -220,19 +236,46 @@ impl Finder<'_, '_> {
         Ok(())
     }
 
-    fn groups(&self, candidates: Vec<Candidate>) -> Vec<Group> {
+    fn groups(&self, candidates: &[Candidate]) -> Vec<Group> {
         let mut groups: Vec<Group> = Vec::new();
         for candidate in candidates {
             let joins = |group: &mut Group| {
-                let Some((row, offset)) = group.members[0].0.place_of(&candidate) else { return false };
+                let Some((row, offset)) = group.members[0].0.place_of(candidate) else { return false };
                 group.members.push((candidate.clone(), row, offset));
                 self.can_serve(group) || group.members.pop().is_none()
             };
             if !groups.iter_mut().any(joins) {
-                groups.push(Group { members: vec![(candidate, 0, 0)] });
+                groups.push(Group { members: vec![(candidate.clone(), 0, 0)] });
             }
         }
         groups
+    }
+
+    /// Whether one of a read-only buffer's `groups` is likely to read what another did a while before, which a cache
+    /// would keep. So it is with the planes of a stencil in a volume, and with the rows of one over a flat range.
+    fn follow_each_other(&self, flow: &Dataflow, groups: &[Group]) -> bool {
+        let [Group { members }, _, ..] = groups else { return false };
+        let (first, ..) = &members[0];
+        let motions: Vec<_> = self.facts.outer_motions(&flow.patterns[first.access.pattern], self.nest).collect();
+        let others = || groups[1..].iter().map(|group| &group.members[0].0).filter(|it| it.step == first.step);
+        // Otherwise the loads of a flat range are more likely to be fields that lie in arrays of their own.
+        let is_stencil = |group: &Group| {
+            let looks_back = group.members[0].0.start.terms().any(|(_, coefficient)| coefficient < 0);
+            looks_back || u64::from(self.shape(group).width()) > first.step.unsigned_abs()
+        };
+        let is_planes_apart = |other: &Candidate| {
+            motions.iter().skip(1).flatten().any(|plane| {
+                let distance = other.start.minus(&first.start);
+                let rest = in_rows(&distance, Some(&plane.stride));
+                rest.0 != 0 && in_rows(&rest.1, first.pitch.as_ref()).1.as_constant().is_some()
+            })
+        };
+        !self.facts.written.contains(first.access.memory)
+            && if motions.is_empty() {
+                others().next().is_some() && groups.iter().any(is_stencil)
+            } else {
+                others().any(is_planes_apart)
+            }
     }
 
     /// Whether one address generator suits all of `group`.
@@ -270,6 +313,15 @@ impl Finder<'_, '_> {
         covered.into_values().all(|covered| group.members[0].0.step.unsigned_abs() <= covered)
     }
 
+    /// The size of the largest ring.
+    fn most_bytes(&self, group: &Group) -> u32 {
+        let reach = group.members.iter().map(|(it, ..)| it.access.reach).fold(1, u64::max);
+        let speculated = if self.can_exit() { SPECULATED_LINES * self.line_bytes() } else { u64::MAX };
+        // Each run starts a new block, so a ring takes some room beyond the buffer.
+        let needed = reach.saturating_mul(2).max(SMALLEST_RING_BYTES);
+        (needed.min(speculated).min(self.config.cache_bytes.into()) as u32).next_power_of_two()
+    }
+
     fn shape(&self, group: &Group) -> WalkShape {
         let (first, ..) = &group.members[0];
         let (top, left) = group.corner();
@@ -284,8 +336,9 @@ impl Finder<'_, '_> {
             taps: group.members.iter().map(tap).collect(),
             contexts: 1,
             is_inside: false,
+            may_end_early: self.can_exit(),
             longest_span: self.length().map_or(0, |length| first.step.unsigned_abs() / length.step * length.longest),
-            most_bytes: self.config.cache_bytes,
+            most_bytes: self.most_bytes(group),
         }
     }
 }
@@ -301,13 +354,19 @@ impl Candidate {
     fn place_of(&self, other: &Self) -> Option<(i64, i64)> {
         let motion = |it: &Self| (it.access.element_bits, it.step, it.strides.clone(), it.pitch.clone());
         let distance = (motion(self) == motion(other)).then(|| other.start.minus(&self.start))?;
-        let Some((pitch, (product, unit))) = self.pitch.as_ref().and_then(|it| Some((it, it.terms().last()?))) else {
-            return Some((0, distance.as_constant()?));
-        };
-        let amount = distance.terms().find(|&(term, _)| term == product).map_or(0, |(_, amount)| amount);
-        let rows = (amount as f64 / unit as f64).round() as i64;
-        Some((rows, distance.plus(pitch, rows.wrapping_neg()).as_constant()?))
+        let (rows, rest) = in_rows(&distance, self.pitch.as_ref());
+        Some((rows, rest.as_constant()?))
     }
+}
+
+/// The nearest whole number of times that `pitch` goes into `distance`, by its last term, and what is left.
+fn in_rows(distance: &Polynomial, pitch: Option<&Polynomial>) -> (i64, Polynomial) {
+    let Some((pitch, (product, unit))) = pitch.and_then(|pitch| Some((pitch, pitch.terms().last()?))) else {
+        return (0, distance.clone());
+    };
+    let amount = distance.terms().find(|&(term, _)| term == product).map_or(0, |(_, amount)| amount);
+    let rows = (amount as f64 / unit as f64).round() as i64;
+    (rows, distance.plus(pitch, rows.wrapping_neg()))
 }
 
 impl Group {

@@ -14,6 +14,7 @@
 //!
 //! The generator looks at one track in each cycle. It stays there while that gives blocks, up to the end of a turn or
 //! of the run. The next run is loaded as the generator passes its track, once the run before has given its last block.
+//! A run that the taps have ended early is dropped.
 
 use super::rows::{RowRuns, lands_in};
 use super::table::{Table, flag, flags, is_track, track_bits};
@@ -31,6 +32,8 @@ pub struct Generator<'h> {
     /// The rings have room for the block on hand, and the taps for another start.
     has_room: Forward<'h>,
     takes_start: Forward<'h>,
+    /// The taps have ended every run that they know of.
+    is_left_behind: Forward<'h>,
 }
 
 /// The block on hand. Its lines are mirrored if the walk is.
@@ -123,14 +126,16 @@ impl<'h> Generator<'h> {
 
             let [has_room, has_credit, takes_start, active] = [1, 1, 1, tracks].map(|width| hw.forward(width));
             let is_active = flag(*active, *track);
-            let leaves = is_active & *has_room & *has_credit & !walk.cancel;
+            let is_left_behind = hw.forward(1);
+            let stops = walk.cancel | is_active & *is_left_behind;
+            let leaves = is_active & *has_room & *has_credit & !stops;
             let finishes = leaves & is_final;
             let is_its_turn = if tracks == 1 { hw.bit(true) } else { next.track.equals(*track) };
             let is_free = (!is_active | finishes) & is_its_turn & *takes_start;
             let loads = next.stage.valid & is_free & !walk.cancel;
             next.stage.ready.drive(is_free | walk.cancel);
 
-            active.drive(flags("active", tracks, walk.cancel, loads | finishes, *track, loads));
+            active.drive(flags("active", tracks, stops, loads | finishes, *track, loads));
             let goes_on = [block + 1, from.like(0), blocks_left - 1, blocks_left.is(1)];
             let is_over = !is_active | is_final;
             places.write(loads | leaves, *track, is_over.mux(hw.concat(new), hw.concat(goes_on)));
@@ -151,6 +156,7 @@ impl<'h> Generator<'h> {
                 starts,
                 has_room,
                 takes_start,
+                is_left_behind,
             }
         })
     }
@@ -168,6 +174,8 @@ impl<'h> Generator<'h> {
             ahead.top_bit() | ahead.above(turns.ilog2()).is(0) | !lands_in(shape.row, row, shares)
         };
         self.has_room.drive(hw.all(taps.iter().zip(&rings.shape.taps).map(has_room)));
+        let is_needed = self.starts.valid | hw.any(taps.iter().map(|tap| tap.has_starts | tap.is_open));
+        self.is_left_behind.drive(!is_needed & hw.bit(rings.shape.may_end_early));
         self.takes_start.drive(hw.all(taps.iter().map(|tap| tap.takes_start)));
     }
 }

@@ -59,6 +59,8 @@ pub struct WalkShape {
     pub contexts: u32,
     /// Every run that is wanted lies wholly in the buffer, in all its rows, so that nothing need be clipped.
     pub is_inside: bool,
+    /// A run may end before its span is used up. There is then one row and one context.
+    pub may_end_early: bool,
     /// No run has a greater span.
     pub longest_span: u64,
     /// The size of the largest ring, unless a window needs more: a power of two.
@@ -153,7 +155,7 @@ pub(super) fn build<'h>(walk: &Walk<'h>, buffer: &Buffer<'h>, bus: Bus, clear: W
         let progress: Vec<_> = starts.into_iter().enumerate().map(build_tap).collect();
         generator.limit(rings, runs.shares, &progress);
 
-        let has_starts = hw.any(progress.iter().map(|tap| tap.starts.taken.any_set()));
+        let has_starts = hw.any(progress.iter().map(|tap| tap.has_starts));
         let is_busy = walk.is_pending | runs.is_busy | generator.is_busy | fetch.is_busy | has_starts;
         (fetch.reader, is_busy)
     })

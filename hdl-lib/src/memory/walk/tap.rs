@@ -25,8 +25,10 @@ use crate::tuning::walk::QUEUED_STARTS;
 pub struct Progress<'h> {
     /// For each context, the number of the oldest block that the tap may still read.
     pub tails: Table<'h>,
-    /// The starts that it has been given and not yet used.
-    pub starts: Credits<'h>,
+    /// It has been given starts that it has not used yet.
+    pub has_starts: Wire<'h>,
+    /// It is in the middle of a run.
+    pub is_open: Wire<'h>,
     /// It has room for the start that is on its way, and for another.
     pub takes_start: Wire<'h>,
 }
@@ -95,8 +97,8 @@ pub fn build<'h>(
         let responding = Stage::after("responding", reading.stream(window));
         tap.responses.connect(responding.stream(responding.hold("window", window)));
 
-        let taken = Credits::new(QUEUED_STARTS, start.valid, starts.moves());
-        let takes_start = taken.taken.less(taken.taken.like(u64::from(QUEUED_STARTS) - 2)).delayed_state(1);
-        Progress { tails, starts: taken, takes_start }
+        let taken = Credits::new(QUEUED_STARTS, start.valid, starts.moves()).taken;
+        let takes_start = taken.less(taken.like(u64::from(QUEUED_STARTS) - 2)).delayed_state(1);
+        Progress { tails, has_starts: taken.any_set(), is_open: open.any_set(), takes_start }
     })
 }

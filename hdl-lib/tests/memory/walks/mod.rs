@@ -18,7 +18,16 @@ fn buffer(offset: u64, bytes: u64) -> Region {
 
 fn single_tap(step: i64, elements: u32, longest_span: u64) -> WalkShape {
     let taps = vec![TapShape { row: 0, offset: 0, elements }];
-    WalkShape { element_bytes: 8, step, taps, contexts: 1, is_inside: false, longest_span, most_bytes: 1 << 16 }
+    WalkShape {
+        element_bytes: 8,
+        step,
+        taps,
+        contexts: 1,
+        is_inside: false,
+        may_end_early: false,
+        longest_span,
+        most_bytes: 1 << 16,
+    }
 }
 
 /// Runs a launch of a single tap. Each run must read just the words of the buffer that it passes over, each once, in
@@ -83,6 +92,7 @@ fn random_shape(random: &mut SmallRng) -> WalkShape {
         taps,
         contexts,
         is_inside: false,
+        may_end_early: rows * contexts == 1 && random.random(),
         longest_span: 4095,
         most_bytes: 1 << random.random_range(10..14),
     }
@@ -98,7 +108,15 @@ fn random_launch(random: &mut SmallRng, shape: &WalkShape, rings: &Rings) -> Lau
     let run = |_| {
         start = if random.random_ratio(1, 4) { random.random_range(-50..2500) } else { start + pitch };
         let live = !random.random_ratio(1, 8);
-        Run { start, span, live, is_wanted: live && !random.random_ratio(1, 8), is_fresh: random.random_ratio(1, 10) }
+        let unused = if shape.may_end_early { random.random_range(0..=span) } else { 0 };
+        Run {
+            start,
+            span,
+            unused,
+            live,
+            is_wanted: live && !random.random_ratio(1, 8),
+            is_fresh: random.random_ratio(1, 10),
+        }
     };
     let runs = (0..12).map(run).collect();
     let element_bytes = u64::from(shape.element_bytes);

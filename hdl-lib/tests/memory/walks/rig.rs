@@ -17,6 +17,8 @@ const DEADLOCK: u32 = 20_000;
 pub struct Run {
     pub start: i64,
     pub span: u64,
+    /// The part of the span that is left when the run ends.
+    pub unused: u64,
     pub live: bool,
     pub is_wanted: bool,
     pub is_fresh: bool,
@@ -24,7 +26,7 @@ pub struct Run {
 
 impl Run {
     pub fn new(start: i64, span: u64) -> Self {
-        Self { start, span, live: true, is_wanted: true, is_fresh: false }
+        Self { start, span, unused: 0, live: true, is_wanted: true, is_fresh: false }
     }
 }
 
@@ -110,7 +112,7 @@ impl Rig {
 
     /// The requests of all runs. As many runs as there are contexts take turns.
     fn requests(&self, runs: &[Run]) -> Vec<Request> {
-        let trips = |run: &Run| if run.live { run.span / self.shape.step.unsigned_abs() + 1 } else { 1 };
+        let trips = |run: &Run| if run.live { (run.span - run.unused) / self.shape.step.unsigned_abs() + 1 } else { 1 };
         let mut requests = Vec::new();
         for batch in Vec::from_iter(runs.iter().enumerate()).chunks(self.shape.contexts as usize) {
             for trip in 0..batch.iter().map(|(_, run)| trips(run)).max().unwrap() {

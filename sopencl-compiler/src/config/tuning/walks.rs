@@ -27,3 +27,10 @@ pub const SHORT_RUN_LINES: u64 = 4;
 
 /// A product with a constant of up to this many set bits is made of shifts and sums, and spares a multiplier.
 pub const MOST_SHIFTS: u32 = 3;
+
+/// The lines that a walk fetches ahead in a loop that data may end. They are wasted at the exit, and the launch waits
+/// for them. This many still give DRAM turns of 32 beats.
+pub const SPECULATED_LINES: u64 = 128;
+
+/// A ring is no smaller, however small its buffer. Below this its blocks would be too short to make bursts.
+pub const SMALLEST_RING_BYTES: u64 = 1 << 10;

@@ -14,7 +14,7 @@ mod caches;
 
 use crate::Config;
 use crate::config::tuning::memory::{CACHES_PER_LOOP, SCAN_BLOCK_LINES, SMALLEST_CACHE_BYTES};
-use crate::dataflow::{AccessInputs, Action, BufferAccess, Dataflow, Issue, LAUNCH, NodeKind, Region, Route};
+use crate::dataflow::{AccessInputs, Action, BufferAccess, Dataflow, Issue, LAUNCH, NodeKind, Obstacle, Region, Route};
 use crate::ir::{LoopKind, Memory};
 use hdl_lib::memory::Service;
 use std::collections::{BTreeMap, BTreeSet};
@@ -210,5 +210,5 @@ fn has_reuse(flow: &Dataflow, loads: &[(Region, BufferAccess)]) -> bool {
         port.stride.is_some_and(|stride| stride.unsigned_abs() <= u64::from(port.elements * port.element_bits / 8));
     let is_sequential = |&region: &Region| matches!(&flow.regions[region].head, Some(head) if matches!(head.kind, LoopKind::Sequential(_)));
     let passes = flow.nest(region).filter(is_sequential).count() + usize::from(!flow.is_sequential_task());
-    !walks || passes > 1
+    !walks || passes > 1 || port.route == Route::OnDemand(Obstacle::Reuse)
 }
