@@ -4,7 +4,7 @@
 //! and gates are *servers*: they take any time, but answer in the order asked, so plain FIFOs can join everything.
 //!
 //! `nest.rs` lays out the loops, `iteration.rs` one iteration, and `body.rs` its statements. `address.rs` and `order.rs`
-//! find the accesses that must stay in order, and `conflict.rs` ties those of different iterations. `walks.rs` finds the
+//! find the accesses that must stay in order, and `conflict.rs` ties those of different iterations. `walks/` finds the
 //! loads that can be fetched ahead.
 
 mod address;
@@ -12,7 +12,6 @@ mod body;
 mod carry;
 mod coalesce;
 mod conflict;
-mod descriptor;
 mod emit;
 mod facts;
 mod graph;

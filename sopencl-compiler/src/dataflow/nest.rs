@@ -2,12 +2,11 @@
 
 use super::address::Induction;
 use super::body::{Body, Conditions, Inner};
-use super::descriptor::Descriptors;
 use super::emit::{Emitter, Prologue};
 use super::facts::{self, Facts};
 use super::issue::{self, Recurrences};
 use super::iteration::{self, Layout, Ordering};
-use super::walks::Finder;
+use super::walks::{Descriptors, Finder};
 use super::{
     Count, Dataflow, Header, Issue, LAUNCH, Node, NodeKind, Region, RegionData, TAG_BITS, Walk, coalesce, graph,
 };

@@ -2,17 +2,18 @@
 //!
 //! What is the same for the whole launch goes to the launch region, as for any other computation.
 
-use super::emit::Emitter;
-use super::facts::Facts;
-use super::walks::{Group, Length};
-use super::{Dataflow, Header, Node, NodeKind, Walk, producers};
+use super::candidate::{Candidate, Length};
+use super::group::Group;
 use crate::analysis::Polynomial;
 use crate::config::tuning::walks::MOST_SHIFTS;
+use crate::dataflow::emit::Emitter;
+use crate::dataflow::facts::Facts;
+use crate::dataflow::{Dataflow, Header, Node, NodeKind, Walk, producers};
 use crate::ir::{Loop, Operator, Value};
 use hdl_lib::memory::walk::WalkShape;
 use std::collections::{HashMap, HashSet};
 
-pub(super) struct Descriptors<'a, 'k> {
+pub(in crate::dataflow) struct Descriptors<'a, 'k> {
     /// Its nodes are for the region around the loop.
     pub emit: Emitter<'a>,
     facts: &'a Facts<'k>,
@@ -51,8 +52,8 @@ impl<'a, 'k> Descriptors<'a, 'k> {
         self.emit.flow
     }
 
-    pub fn describe(&mut self, group: &Group, mut shape: WalkShape, length: Length) -> Walk {
-        let (first, ..) = &group.members[0];
+    pub(super) fn describe(&mut self, group: &Group, mut shape: WalkShape) -> Walk {
+        let first @ &Candidate { length, .. } = group.first();
         let bits = first.start.bits;
         let zero = Polynomial::constant(0, bits);
         let pitch = first.pitch.as_ref().filter(|_| shape.rows() > 1).unwrap_or(&zero);
