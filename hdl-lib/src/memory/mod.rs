@@ -3,10 +3,11 @@
 //!
 //! A datapath asks for a few elements at a time, and external memory is fast only for long bursts with many in flight.
 //! Each access in a datapath is a [`MemoryPort`], and the ports of one [`Buffer`] reach the bus through its
-//! [`Service`]:
+//! [`Service`]. A load whose addresses are known ahead is part of a [`walk`] instead:
 //!
 //! ```text
-//! Streamed   load port ──────────────────── read bursts ─┐
+//! Walk       generator → ring → taps ────── read bursts ─┐
+//! Streamed   load port ──────────────────── read bursts ─┤
 //!            store port ─────────────────── write bursts ┤
 //! Preloaded  load ports → RAM, registers ── read bursts ─┤
 //! Cached     load ports → read cache ────── read bursts ─┼─ arbiter → AXI4

@@ -133,9 +133,9 @@ impl Config {
         Self { limits: Limits { reads_in_flight, ..self.limits }, ..self }
     }
 
-    /// The size of the largest cache: a power of two from 1 KiB to 256 KiB. The default is 32 KiB.
+    /// The size of the largest cache or line buffer: a power of two from 1 KiB to 256 KiB. The default is 32 KiB.
     ///
-    /// The caches of one loop share twice this, and a write-back cache has a quarter of it. None is below 1 KiB.
+    /// The caches of one loop share twice this, and a write-back cache has a quarter of it.
     #[must_use]
     pub fn cache_bytes(self, cache_bytes: u32) -> Self {
         Self { cache_bytes, ..self }
