@@ -91,6 +91,20 @@ fn columns_are_interchanged() -> Result<()> {
     Ok(())
 }
 
+#[kernel]
+fn scale_channels(gains: &[f32], samples: &mut [f32]) {
+    samples[global_id(0) * 8 + global_id(1)] *= gains[global_id(1)];
+}
+
+#[test]
+fn interleaved_channels_are_passed_once() -> Result<()> {
+    let (gains, mut samples) = (floats(8, 1), floats(8 * 500, 2));
+    let run = scale_channels::compile(&Config::default())?.verify(NdRange::over([500, 8]), (&gains, &mut samples))?;
+    assert_near_floor(&run, 8 * 500, 300);
+    assert!(run.bytes_read() < 2 * 4 * samples.len() as u64, "{} bytes read", run.bytes_read());
+    Ok(())
+}
+
 #[kernel(group = [4, 32])]
 fn number_columns(out: &mut [u32], n: usize) {
     out[global_id(0) * n + global_id(1)] = (group_id(0) * 1000 + local_id(1)) as u32;

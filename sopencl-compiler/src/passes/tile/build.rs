@@ -13,6 +13,7 @@ use super::shape::{Loan, Shape, Side};
 use crate::config::tuning::tile::LENT_FACTOR;
 use crate::ir::{Bounds, Loop, LoopKind, Memory, Sharing, Stmt, StmtKind, Value};
 use crate::passes::rewrite::{Builder, Pass, Rewriter};
+use cranelift_entity::EntitySet;
 use std::collections::BTreeSet;
 
 pub fn build<'k>(r: &mut Rewriter<'k>, items: &'k Loop, references: &References<'k>, plan: &Plan) {
@@ -181,7 +182,7 @@ impl<'k, 'a> Tile<'k, 'a> {
                 let exists = if offset == 0 { r.new.yes } else { r.new.less(point[along], self.parts[along].end) };
                 let place = self.enter(r, &point);
                 self.addresses(r);
-                moved.iter().for_each(|staged| staged.transfer(r, place, exists));
+                moved.iter().for_each(|staged| staged.transfer(r, &self.references.from_data, place, exists));
             }
             r.new.site = moved[0].reference.stmt.site;
             r.new.close_loop(new, &[], r.new.no);
@@ -202,15 +203,13 @@ impl<'k, 'a> Tile<'k, 'a> {
 
 impl Staged<'_, '_> {
     /// Moves one word between the buffer and `place`, if its work-item `exists`.
-    fn transfer(&self, r: &mut Rewriter<'_>, place: Value, exists: Value) {
+    fn transfer(&self, r: &mut Rewriter<'_>, from_data: &EntitySet<Value>, place: Value, exists: Value) {
         let Reference { stmt, access, word_bits, .. } = self.reference;
         r.new.site = stmt.site;
         let is_wanted = match self.flags {
             Some(flags) => r.new.load(r.new.word_of(flags, place), 1),
             // Its range check guards a load that the program may not reach, so that it stays with no bounds checks.
-            None if self.reference.is_load() && r.old.values.as_constant(access.guard).is_none() => {
-                r.get(access.in_range)
-            }
+            None if from_data.contains(access.guard) => r.get(access.in_range),
             None => r.get(access.guard),
         };
         let guard = r.new.and(exists, is_wanted);

@@ -1,6 +1,6 @@
 //! Chooses the fastest counter of a loop over work-items, and the accesses to stage.
 //!
-//! Each counter along which a crossing access walks is tried as the fastest, and the cheapest wins. The costs are
+//! Each counter along which some access would walk better is tried as the fastest, and the cheapest wins. The costs are
 //! guesses at the time of a DRAM, and no result depends on them.
 
 use super::references::{Reference, References, Step};
@@ -69,7 +69,11 @@ impl<'k> Planner<'k, '_> {
     }
 
     fn may_be_fastest(&self, counter: usize) -> bool {
-        let helps = |reference: &Reference<'_>| reference.crosses(0) && reference.stride(counter).is_some();
+        // In `a[4 * x + y]`, `y` will have four steps, and so has work for no more than four lanes.
+        let helps = |reference: &Reference<'_>| match (reference.stride(0), reference.stride(counter)) {
+            (Some(old), Some(new)) => old.unsigned_abs() / new.unsigned_abs() >= u64::from(self.config.lanes.max(2)),
+            (_, new) => new.is_some() && reference.crosses(0),
+        };
         // In a group, the lanes must all find work, and go on meeting in different banks of its arrays.
         let trips = self.kernel.values.trips(self.items.counters[counter].bounds());
         let suits_lanes = self.config.lanes == 1
