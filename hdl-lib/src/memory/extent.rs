@@ -1,7 +1,8 @@
 //! The lines that a buffer covers. Whatever reads ahead of the datapath must stay within them.
 //!
 //! **Ports.** [`Extent::of`] takes a buffer's address and size, which hold still for a launch, and answers from
-//! registers a cycle later. [`Extent::clip`] is a pipeline of [`Extent::LATENCY`] cycles that never stalls.
+//! registers a cycle later. [`Extent::clip`] is a pipeline of [`Extent::LATENCY`] cycles that never stalls. A [`Sweep`]
+//! gives all the lines, one a cycle.
 //!
 //! **Why it is right.** A [`Span`] lies in one aligned block of lines. So only the blocks of the buffer's first and last
 //! line can be partly inside it, and in those it is enough to compare places within the block.

@@ -79,8 +79,8 @@ pub enum Service {
     /// As `Cached` with one copy, but with one tag for each block. It is smaller, and keeps fewer scattered lines.
     BlockCached { bytes: u32, block_lines: u32 },
     /// The ports share an ordering point: a write-back cache of `bytes`, where stores complete and atomics run. A
-    /// buffer of at most `preloaded` bytes is fetched whole at the start of a launch, and written back in order. If that
-    /// is zero, a miss on the first line of a block of `block_lines` fetches all of it.
+    /// buffer of at most `preloaded` bytes is fetched whole at the start of a launch, and written back in order. If
+    /// that is zero, a miss on the first line of a block of `block_lines` fetches all of it.
     Ordered { bytes: u32, preloaded: u32, block_lines: u32 },
 }
 

@@ -70,7 +70,7 @@ pub const AHEAD_DIVISOR: u32 = 4;
 pub const MOST_LINES_AHEAD: u32 = 256;
 
 /// Tags for each block that a ring holds. There must be more than one, as a buffer that just fits may start within a
-/// block. Many more would make a table that is too large for the ring look as if its blocks were used again.
+/// block. Many more would make the blocks of a table that is too large for the ring look as if they were used again.
 pub const TAGS_PER_BLOCK: u32 = 2;
 
 /// The fewest tags of a block cache that has no other cache before it, and so has to keep single lines too. It is the

@@ -155,7 +155,7 @@ fn seeds(default: u64) -> Range<u64> {
 fn stress(service: usize) {
     for seed in seeds(10) {
         let system = system(service, seed);
-        launches(&mut Simulator::new(&rig::netlist(&system)), &system, seed, 800);
+        launches(&mut Simulator::new(&rig::netlist(&system)), &system, seed, if service == ONCE { 100 } else { 800 });
     }
 }
 

@@ -135,7 +135,8 @@ impl Config {
 
     /// The size of the largest cache or line buffer: a power of two from 1 KiB to 256 KiB. The default is 32 KiB.
     ///
-    /// The caches of one loop share twice this, and a write-back cache has a quarter of it.
+    /// The caches of one loop share twice this, and a write-back cache has a quarter of it. A cache that fetches
+    /// blocks has at least 512 bus words, and may have as much again to keep the blocks in.
     #[must_use]
     pub fn cache_bytes(self, cache_bytes: u32) -> Self {
         Self { cache_bytes, ..self }

@@ -10,7 +10,8 @@
 //! load port ─── arbiter ─▶ port 1 ┘
 //! ```
 //!
-//! **Ports.** Load ports on one side, and the ports of a cache on the other. The load ports on one copy get one line a cycle among them.
+//! **Ports.** Load ports on one side, and the ports of a cache on the other. The load ports on one copy get one line a
+//! cycle among them.
 //!
 //! **Invariant.** A port of the cache answers in order, so a queue of the arbiter's choices tells whose line is next. A
 //! load port has room for each line that it fetches, so answers are always taken, and one that stalls does not block

@@ -76,7 +76,7 @@ impl Geometry {
 pub struct Lookups<'h> {
     /// Line numbers. The next two fields go with each.
     pub lines: Stream<'h>,
-    /// If clear, the number is arbitrary, nothing is fetched, and so is the line that answers it.
+    /// If clear, nothing is fetched, and both the number and the line that answers it are arbitrary.
     pub is_enabled: Wire<'h>,
     /// Anything that is to come back with the answer.
     pub label: Wire<'h>,

@@ -23,7 +23,8 @@ use crate::tuning::cache::SLOW_MEMORY_CYCLES;
 /// More than the turns that can be granted between one that misses and the ports' waiting.
 const QUEUED_BLOCKS: u32 = 16;
 
-/// Makes the ports among `accessors` wait for the reader, and adds it. Gives where its lines go, and whether it has any.
+/// Makes the ports among `accessors` wait for the reader, and adds it. Gives the outlet for its lines, and whether
+/// it has any.
 pub(super) fn join<'h>(accessors: &mut Vec<Accessor<'h>>, line_bits: u32, line_bytes: u32) -> (Outlet<'h>, Wire<'h>) {
     let (outlet, lines) = Stream::pending(accessors[0].payload.builder(), line_bits);
     Accessor::add_reader(accessors, lines, lines.valid, line_bytes);

@@ -1,7 +1,8 @@
 //! The data of the read cache: replays the steps as their lines arrive.
 //!
-//! **Ports.** Steps are pushed into a queue, and cannot be refused; lines are a stream. One step goes in each cycle, unless it
-//! has a miss whose line is not there yet. A response is a pulse, two cycles after the step that completes its request.
+//! **Ports.** Steps are pushed into a queue, and cannot be refused; lines are a stream. One step goes in each cycle,
+//! unless it has a miss whose line is not there yet. A response is a pulse, two cycles after the step that completes
+//! its request.
 //!
 //! **Invariant.** Before each step, the banks hold the lines that the tags named before the same step at the front.
 //!
