@@ -20,22 +20,22 @@ macro_rules! near_floor {
 }
 
 near_floor! {
-    lanes_fill_a_wide_bus_from_far_away: cases::saxpy_on_8_lanes(1 << 15), 300;
-    a_float_reduction_starts_every_cycle: cases::gemm_f32(32), 300;
-    lanes_share_a_cached_matrix: cases::gemm_f64_on_16_lanes(32), 500;
-    a_filter_loads_its_taps_once: cases::stencil2d(32), 300;
-    dependent_loads_do_not_wait_on_themselves: cases::ellpack(256, 10), 500;
-    short_uneven_loops_leave_no_empty_slots: cases::crs(256, 1000), 700;
-    divergent_work_items_keep_the_pipeline_full: cases::mandelbrot_rows(40), 21_000;
-    colliding_atomics_do_not_stall: cases::skewed_histogram(4096), 400;
-    a_store_is_forwarded_to_the_next_load: cases::prefix_sum(2000), 250;
-    a_data_dependent_exit_is_speculated: cases::early_exit(501), 180;
+    lanes_fill_a_wide_bus_from_far_away: cases::saxpy_on_8_lanes(None, 1 << 15), 300;
+    a_float_reduction_starts_every_cycle: cases::gemm_f32(None, 32), 300;
+    lanes_share_a_cached_matrix: cases::gemm_f64_on_16_lanes(None, 32), 500;
+    a_filter_loads_its_taps_once: cases::stencil2d(None, 32), 300;
+    dependent_loads_do_not_wait_on_themselves: cases::ellpack(None, 256, 10), 500;
+    short_uneven_loops_leave_no_empty_slots: cases::crs(None, 256, 1000), 700;
+    divergent_work_items_keep_the_pipeline_full: cases::mandelbrot_rows(None, 40), 21_000;
+    colliding_atomics_do_not_stall: cases::skewed_histogram(None, 4096), 400;
+    a_store_is_forwarded_to_the_next_load: cases::prefix_sum(None, 2000), 250;
+    a_data_dependent_exit_is_speculated: cases::early_exit(None, 501), 180;
 }
 
 #[test]
 fn a_stencil_reads_its_grid_once() -> Result<()> {
     for lanes in [1, 4] {
-        let run = cases::jacobi_step(128, lanes)?;
+        let run = cases::jacobi_step(None, 128, lanes)?;
         assert_near_floor(&run, run.floor().unwrap() as usize, 350);
         assert_eq!(run.bytes_read(), 4 * 128 * 128);
     }

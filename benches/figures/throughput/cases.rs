@@ -1,9 +1,8 @@
 //! A workload for each kernel. Each run is verified, so it has a floor.
 
 use super::kernels::*;
-use crate::bench::testbench;
 use rand::{Rng, SeedableRng, rngs::SmallRng};
-use sopencl::{Result, prelude::*};
+use sopencl::{Kernel, Result, prelude::*};
 
 fn random<T>(n: usize, mut draw: impl FnMut(&mut SmallRng) -> T) -> Vec<T> {
     let mut random = SmallRng::seed_from_u64(n as u64);
@@ -103,4 +102,8 @@ pub fn early_exit(dram: Option<Dram>, iterations: usize) -> Result<Run> {
     let (a, b, mut out) = (vec![2; n], (0..n as i32).collect::<Vec<_>>(), vec![0; n]);
     let design = products_up_to::compile(&Config::default())?;
     testbench(&design, dram).verify(NdRange::single(), (limit, &a, &b, &mut out))
+}
+
+fn testbench<K: Kernel>(design: &Design<K>, dram: Option<Dram>) -> Testbench<'_, K> {
+    dram.map_or(design.testbench(), |dram| design.testbench().dram(dram))
 }
