@@ -33,11 +33,21 @@ near_floor! {
 }
 
 #[test]
+fn plain_kernels_keep_their_pace_on_dram() -> Result<()> {
+    let dram = Some(Dram::arty_a7());
+    assert_near_floor(&cases::saxpy_f32(dram, 1 << 14, 1)?, 1 << 14, 600);
+    assert_near_floor(&cases::plain_transpose(dram, 128)?, 1 << 14, 2_500);
+    assert_near_floor(&cases::gemv_on_4_lanes(dram, 256)?, 1 << 14, 10_000);
+    Ok(())
+}
+
+#[test]
 fn a_stencil_reads_its_grid_once() -> Result<()> {
     for lanes in [1, 4] {
         let run = cases::jacobi_step(None, 128, lanes)?;
         assert_near_floor(&run, run.floor().unwrap() as usize, 350);
-        assert_eq!(run.bytes_read(), 4 * 128 * 128);
+        // The window overhangs each end of a row by one element, which costs a word of the bus.
+        assert!((4 * 128 * 128..=(4 * 128 + 2 * 16) * 128).contains(&run.bytes_read()));
     }
     Ok(())
 }

@@ -31,6 +31,8 @@ const CACHE: u64 = 0b0011;
 pub struct Master<'h> {
     signals: Signals<'h>,
     pub readers: Vec<Client<'h, Reader<'h>>>,
+    /// The readers that run far ahead of their loops, and give way to the others.
+    pub prefetchers: Vec<Client<'h, Reader<'h>>>,
     pub writers: Vec<Client<'h, Writer<'h>>>,
 }
 
@@ -38,14 +40,22 @@ impl<'h> Master<'h> {
     pub fn new(hw: &'h Builder, index: u32, bus: Bus) -> Self {
         let name = if index == 0 { "gmem".into() } else { format!("gmem{index}") };
         let signals = Signals { hw, name, bus_bytes: bus.bits / 8, limits: bus.limits.used() };
-        Self { signals, readers: vec![], writers: vec![] }
+        Self { signals, readers: vec![], prefetchers: vec![], writers: vec![] }
     }
 
     /// Gives a pulse for each error response.
-    pub fn build(self) -> Wire<'h> {
+    pub fn build(mut self) -> Wire<'h> {
         let Signals { hw, limits, .. } = self.signals;
-        let has_both = !self.readers.is_empty() && !self.writers.is_empty();
+        let has_both = !(self.readers.is_empty() && self.prefetchers.is_empty()) && !self.writers.is_empty();
         let [reads, writes] = turns::directions(hw, limits.burst_beats.ilog2(), has_both);
+        let may_read_ahead = if self.readers.is_empty() { hw.bit(true) } else { turns::may_read_ahead(&reads) };
+        for mut client in self.prefetchers {
+            let first = client.interface.bursts.first;
+            let admitted = Stream::new(first.valid & may_read_ahead, first.data);
+            first.ready.drive(*admitted.ready & may_read_ahead);
+            client.interface.bursts.first = admitted;
+            self.readers.push(client);
+        }
         read(&self.signals, self.readers, reads) | write(&self.signals, self.writers, writes)
     }
 }

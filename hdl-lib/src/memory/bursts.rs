@@ -24,7 +24,9 @@ use super::plumbing::{capture, has_waited, queue, skid, unpack, widen};
 use super::spec::MemoryPort;
 use crate::netlist::Wire;
 use crate::parts::{Credits, Fifo, Stream};
-use crate::tuning::memory::{MOST_QUEUED_LINES, QUEUED_LINES, UNANSWERED_WALKING_WRITES, UNANSWERED_WRITES};
+use crate::tuning::memory::{
+    GATHERED_STORES, MOST_QUEUED_LINES, QUEUED_LINES, UNANSWERED_GATHERED_WRITES, UNANSWERED_WRITES,
+};
 
 /// How much a writer holds.
 #[derive(Clone, Copy)]
@@ -38,11 +40,11 @@ impl Capacity {
     /// For scattered lines.
     pub const PLAIN: Self = Self { lines: QUEUED_LINES, bursts: UNANSWERED_WRITES };
 
-    /// Stores that walk go on while reads have a long turn, so their queue holds all that the port has in flight.
+    /// Gathered stores go on while reads have a long turn, so they need a long queue.
     pub fn of(port: &MemoryPort<'_>, line_bytes: u32) -> Self {
-        let lines = (port.in_flight * port.elements * port.element_bytes).div_ceil(line_bytes).next_power_of_two();
-        let walking = Self { lines: lines.clamp(QUEUED_LINES, MOST_QUEUED_LINES), bursts: UNANSWERED_WALKING_WRITES };
-        if port.continues.is_some() { walking } else { Self::PLAIN }
+        let lines = (GATHERED_STORES * port.elements * port.element_bytes).div_ceil(line_bytes).next_power_of_two();
+        let gathered = Self { lines: lines.clamp(QUEUED_LINES, MOST_QUEUED_LINES), bursts: UNANSWERED_GATHERED_WRITES };
+        if port.continues.is_some() { gathered } else { Self::PLAIN }
     }
 }
 

@@ -16,7 +16,7 @@
 use super::spec::MemoryPort;
 use crate::netlist::{Builder, Forward, Wire};
 use crate::parts::Stream;
-use crate::tuning::memory::{LONGEST_TIMEOUT, SHORTEST_TIMEOUT, TIMEOUT_DIVISOR, URGENT_TIMEOUT, WALKING_TIMEOUT};
+use crate::tuning::memory::{GATHERING_TIMEOUT, LONGEST_TIMEOUT, SHORTEST_TIMEOUT, TIMEOUT_DIVISOR, URGENT_TIMEOUT};
 
 /// Bits of a byte address within a page, whose end AXI4 lets no burst cross.
 pub const PAGE_BITS: u32 = 12;
@@ -36,10 +36,12 @@ pub struct Coalescing<'h> {
 /// Cycles for which `port` can hold a request back, and still have most of its requests under way.
 pub fn timeout(port: &MemoryPort<'_>) -> u32 {
     if port.is_urgent {
-        return URGENT_TIMEOUT;
+        URGENT_TIMEOUT
+    } else if port.continues.is_some() {
+        GATHERING_TIMEOUT
+    } else {
+        (port.in_flight / TIMEOUT_DIVISOR).clamp(SHORTEST_TIMEOUT, LONGEST_TIMEOUT)
     }
-    let longest = if port.continues.is_some() { WALKING_TIMEOUT } else { LONGEST_TIMEOUT };
-    (port.in_flight / TIMEOUT_DIVISOR).clamp(SHORTEST_TIMEOUT, longest)
 }
 
 /// The lines that come back to a reader.

@@ -115,7 +115,7 @@ pub(crate) fn build_on<'h>(
         }
         for (buffer, walk) in buffers.iter().flat_map(|buffer| buffer.walks.iter().map(move |walk| (buffer, walk))) {
             let (interface, is_busy) = walk::build(walk, buffer, bus, start);
-            streaming.masters[buffer.master as usize].readers.push(Client { base: buffer.base, interface });
+            streaming.masters[buffer.master as usize].prefetchers.push(Client { base: buffer.base, interface });
             streaming.busy.push(is_busy.delayed_state(1));
         }
         let ends = *finishing & !hw.any(streaming.busy);

@@ -101,8 +101,9 @@ pub struct MemoryPort<'h> {
     pub in_flight: u32,
     /// A loop waits on its responses, so low latency is worth more than long bursts.
     pub is_urgent: bool,
-    /// For stores that walk through the buffer: whether another request will follow the one on offer without waiting for
-    /// its response. The port then keeps its burst open through a pause.
+    /// Only for a *gathered* store, which walks through the buffer: whether another store will follow the one on offer.
+    /// The port then keeps its burst open through a pause. Each request ends with one more bit, and is answered at once
+    /// unless that is set. So only then does a response say that it, and all before it, have taken effect.
     pub continues: Option<Wire<'h>>,
     /// From bit 0 up: the index of the window's *last* element; an enable bit for each element, lowest address first;
     /// then what `kind` says. A disabled element may lie outside the buffer, and its bus word is not touched for it.

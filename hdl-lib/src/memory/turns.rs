@@ -4,8 +4,9 @@
 //! up to [`CLIENT_TURN_BEATS`], and reads and writes take turns of up to [`DIRECTION_TURN_BEATS`]. While one direction
 //! has the bus, the other's bursts queue up. So the busier the memory is, the longer the turns get.
 //!
-//! A memory that serves both directions at once would only lose by that. It shows itself by taking each address as it is
-//! offered. So directions take turns only while the memory is *congested*: it has lately kept an address waiting.
+//! A memory that serves every burst alike, and both directions at once, would only lose by that. It shows itself by taking
+//! each address as it is offered. So turns are long only while the memory is *congested*: it has lately kept an address
+//! waiting.
 //!
 //! **Why it cannot deadlock.** A burst is held back only before its grant, when none of it is on the bus. A direction
 //! loses its turn once it has no address on its way, and AXI4 lets no slave make an address wait for a burst that was
@@ -14,7 +15,7 @@
 use super::plumbing::{Arbiter, has_waited};
 use crate::netlist::{Builder, Forward, Wire};
 use crate::parts::Stream;
-use crate::tuning::memory::{CLIENT_TURN_BEATS, CONGESTED_CYCLES, DIRECTION_TURN_BEATS};
+use crate::tuning::memory::{CLIENT_TURN_BEATS, CONGESTED_CYCLES, DIRECTION_TURN_BEATS, PREFETCH_BACKLOG_BEATS};
 
 /// What the reads or the writes of a master say and hear about their turn.
 #[derive(Clone, Copy)]
@@ -30,11 +31,14 @@ pub struct Direction<'h> {
     pub more: Forward<'h>,
     /// Bursts may be granted. It comes from a register.
     pub is_open: Wire<'h>,
+    /// The memory has lately kept an address waiting. It comes from a register.
+    pub is_congested: Wire<'h>,
 }
 
 /// The reads and the writes of one master. They take turns only if it `has_both`.
 pub fn directions(hw: &Builder, more_bits: u32, has_both: bool) -> [Direction<'_>; 2] {
     let is_open = [hw.forward(1), hw.forward(1)];
+    let is_congested = hw.forward(1);
     let directions = is_open.map(|is_open| {
         let [wants, is_sending, is_stalled, granted, more] = [1, 1, 1, 1, more_bits].map(|width| hw.forward(width));
         Direction {
@@ -44,12 +48,15 @@ pub fn directions(hw: &Builder, more_bits: u32, has_both: bool) -> [Direction<'_
             granted,
             more,
             is_open: if has_both { *is_open } else { hw.bit(true) },
+            is_congested: *is_congested,
         }
     });
     hw.module("directions", "Gives reads and writes long turns while the memory is congested.", || {
         let [reads, writes] = directions;
         let is_stalled = (*reads.is_stalled | *writes.is_stalled).delayed_state(1);
         let is_calm = has_waited(CONGESTED_CYCLES, is_stalled, hw.bit(true));
+
+        is_congested.drive(!is_calm);
 
         let writing = hw.state("writing", 1, 0);
         let is_wanted = writing.mux(*reads.wants, *writes.wants).delayed_state(1);
@@ -73,9 +80,20 @@ pub fn directions(hw: &Builder, more_bits: u32, has_both: bool) -> [Direction<'_
 pub fn clients<'h>(bursts: &[Stream<'h>], room: Wire<'h>, direction: &Direction<'h>) -> Arbiter<'h> {
     let changed = room.builder().forward(1);
     let is_over = has_moved(CLIENT_TURN_BEATS, *changed, *direction.granted, *direction.more);
-    let (arbiter, changes) = Arbiter::sticky(bursts, room, !is_over | *changed);
+    let (arbiter, changes) = Arbiter::sticky(bursts, room, direction.is_congested & (!is_over | *changed));
     changed.drive(changes.delayed_state(1));
     arbiter
+}
+
+/// Whether bursts that only read ahead may be granted. A memory that takes every address would otherwise queue whole
+/// rings of them in front of the loads that a loop is waiting for. So there they go no faster than the bus can answer.
+pub fn may_read_ahead<'h>(reads: &Direction<'h>) -> Wire<'h> {
+    let hw = reads.more.builder();
+    let backlog = hw.state("backlog", reads.more.width().max(PREFETCH_BACKLOG_BEATS.ilog2()) + 3, 0);
+    let change = reads.granted.mux(reads.more.resize(backlog.width()), !backlog.like(0));
+    backlog.set_when(reads.granted.mux(!backlog.top_bit(), backlog.any_set()), *backlog + change);
+    let is_short = backlog.above(PREFETCH_BACKLOG_BEATS.ilog2()).is(0);
+    (reads.is_congested | is_short).delayed_state(1)
 }
 
 /// Whether the bursts granted since `restart` add up to `beats`, a power of two.

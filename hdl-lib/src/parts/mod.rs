@@ -5,6 +5,7 @@
 
 mod fifo;
 mod gate;
+mod posted;
 mod regroup;
 mod reorder;
 mod sequencer;
@@ -13,6 +14,7 @@ mod two_write_ram;
 
 pub use fifo::{Credits, Fifo};
 pub use gate::{Claim, gate};
+pub use posted::posted;
 pub use regroup::{Regrouped, Regrouping, regroup};
 pub use reorder::reorder;
 pub use sequencer::{Bounds, Counter, ExitCondition, Policy, Sequencer, Token};

@@ -19,7 +19,7 @@
 //! order, each behind all earlier stores of its instance. The port answers in order too, and the answer to a last store
 //! thus says that its whole instance is written. A chunk that is not closed holds only stores that have been answered.
 
-use super::{Credits, Fifo, Stream};
+use super::{Credits, Fifo, Stream, posted};
 use crate::netlist::Wire;
 
 /// All are powers of two from 2 up.
@@ -86,12 +86,11 @@ pub fn regroup<'h>(
         let sent = Fifo::unchecked("sent", in_flight, requests.moves(), sorted.data.top_bit());
         sent.ready.drive(written.valid);
 
-        let unanswered = Fifo::prompt("unanswered", in_flight, takes, is_last);
         let ended = hw.forward(1);
         let complete = Credits::new(in_flight, (written.valid & sent.data).delayed_state(1), *ended).taken.any_set();
-        let answers = Stream::new(unanswered.valid & (complete | !unanswered.data), hw.concat([]));
-        unanswered.ready.drive(answers.moves());
-        ended.drive(answers.moves() & unanswered.data);
+        let complete = Stream::new(complete, hw.concat([]));
+        ended.drive(complete.moves());
+        let answers = posted(in_flight, takes, is_last, complete);
         stores
             .ready
             .drive(!(*is_waiting >> own_chunk).bit(0) & Credits::new(in_flight, takes, answers.moves()).available);

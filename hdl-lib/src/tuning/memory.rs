@@ -15,12 +15,15 @@ pub const UNSENT_WRITES: u32 = 4;
 /// a write's round trip is shorter than this, and two such writers fill their master.
 pub const UNANSWERED_WRITES: u32 = 64;
 
-/// As [`UNANSWERED_WRITES`], for stores that walk. Their bursts are long, so fewer do, and their queues lie in LUTs.
-pub const UNANSWERED_WALKING_WRITES: u32 = 32;
+/// As [`UNANSWERED_WRITES`], for gathered stores. Their bursts are long, so fewer do, and their queues lie in LUTs.
+pub const UNANSWERED_GATHERED_WRITES: u32 = 32;
 
 /// The lines that a writer of scattered stores queues. One burst of the default length can gather while another leaves,
 /// and it is the most that a queue holds in LUTs.
 pub const QUEUED_LINES: u32 = 32;
+
+/// The gathered stores whose lines a writer queues. At one a cycle they outlast a turn of the reads and one of their own.
+pub const GATHERED_STORES: u32 = 512;
 
 /// The most lines that a writer queues while reads have the bus. It is the depth of a block RAM at its widest.
 pub const MOST_QUEUED_LINES: u32 = 512;
@@ -31,6 +34,10 @@ pub const CLIENT_TURN_BEATS: u32 = 64;
 /// The beats after which reads give way to writes, or writes to reads. A change of direction costs more than one of
 /// stream, and what waits meanwhile must fit its queues.
 pub const DIRECTION_TURN_BEATS: u32 = 128;
+
+/// Reads ahead wait while this many beats that were asked for cannot have crossed the bus yet. So a load that a loop
+/// waits for never queues behind more than that, and the bus still has its next burst in hand.
+pub const PREFETCH_BACKLOG_BEATS: u32 = 16;
 
 /// Cycles without a stalled address after which a memory counts as free. DRAM takes an address for each burst that it
 /// finishes, and the next then stalls at once, so this need only outlast a change of direction.
@@ -47,8 +54,8 @@ pub const SHORTEST_TIMEOUT: u32 = 2;
 /// the sake of slow ports, which put little load on the bus.
 pub const LONGEST_TIMEOUT: u32 = 16;
 
-/// The greatest timeout of stores that walk. Nothing waits for them, and this fills the default burst with bytes.
-pub const WALKING_TIMEOUT: u32 = 256;
+/// The timeout of gathered stores. Nothing waits for them, and this fills the default burst with bytes.
+pub const GATHERING_TIMEOUT: u32 = 256;
 
 /// The timeout of a port that a loop waits for. Every cycle of it lengthens an iteration, so it is the least there is.
 pub const URGENT_TIMEOUT: u32 = 1;
@@ -60,3 +67,6 @@ pub const LEAST_STEPS: u32 = 8;
 /// Requests that a store port takes at the least before it needs a response to leave. They hide the wait for a write
 /// response. Doubling them costs only a bit in a few counters, so this is generous.
 pub const LEAST_STORES_IN_FLIGHT: u32 = 64;
+
+/// As [`LEAST_STORES_IN_FLIGHT`] for gathered stores, most of which are answered at once.
+pub const LEAST_GATHERED_STORES: u32 = 8;

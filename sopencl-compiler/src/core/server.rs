@@ -85,8 +85,12 @@ impl<'h> CoreBuilder<'h, '_> {
                 let regrouped = parts::regroup(regrouping, port.requests, tag, is_last, answers);
                 (port.requests, is_last, answers) = (regrouped.requests, regrouped.is_last, regrouped.answers);
             }
+            port.requests = port.requests.with_data(self.hw.concat([port.requests.data, is_last]));
+            // Past an exit, the sequencer's last token is still far off, but no store is enabled any more.
+            let enables = port.requests.data.slice(port.index_bits, port.elements);
+            let continues = if sizes.speculates { enables.any_set() } else { self.hw.bit(true) };
             // Only the end of an instance waits for it, and that does not wait for a burst to fill.
-            (port.is_urgent, port.continues) = (false, Some(!is_last));
+            (port.is_urgent, port.continues) = (false, Some(!is_last & continues));
         }
         self.ports.push(BufferPort { buffer: access.memory, compute_unit: self.compute_unit, port });
         answers

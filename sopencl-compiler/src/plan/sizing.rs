@@ -11,7 +11,7 @@
 use super::RegionPlan;
 use crate::config::tuning::queues::{
     COLUMN_CONTEXTS, DEEPEST_FIFO, FEWEST_ITERATIONS, GENEROUS, LARGEST_GATE, Latencies, MOST_CONTEXTS,
-    MOST_GROUPS_IN_FLIGHT, MOST_REQUESTS, MOST_WAITING_INSTANCES, OVERTAKING_ROOM, TYPICAL, WALK_LEAD,
+    MOST_GROUPS_IN_FLIGHT, MOST_REQUESTS, MOST_WAITING_INSTANCES, OVERTAKING_ROOM, POSTED_LATENCY, TYPICAL, WALK_LEAD,
 };
 use crate::dataflow::{
     Action, BufferAccess, Dataflow, Feedback, Header, Issue, LAUNCH, NodeKind, Region, Route, TAG_BITS,
@@ -46,6 +46,8 @@ pub struct Sizes {
     pub slowest: Option<RoundTrip>,
     /// Its speed depends on how soon its servers answer, and not only on how often.
     pub waits_for_answers: bool,
+    /// It issues iterations past its exit.
+    pub speculates: bool,
 }
 
 /// A way round through a FIFO.
@@ -64,9 +66,9 @@ pub(super) fn choose(
     let bounds = most_in_flight(flow);
     let mut sizes: PrimaryMap<Region, Sizes> = flow.regions.keys().map(|_| Sizes::default()).collect();
     for region in flow.regions.keys().rev() {
-        let sizer = Sizer { flow, region, plan: &plans[region], services, inner: &sizes };
         let instances = flow.regions[region].parent.map_or(1, |outer| bounds[outer.index()]);
-        sizes[region] = sizer.sizes(bounds[region.index()], instances);
+        let sizer = Sizer { flow, region, instances, plan: &plans[region], services, inner: &sizes };
+        sizes[region] = sizer.sizes(bounds[region.index()]);
         let Sizes { interval, latency, contexts, window, .. } = sizes[region];
         let site = flow.regions[region].site;
         log::debug!("{site}: II {interval}, latency {latency}; {contexts} instances take turns, {window} may be open");
@@ -94,13 +96,16 @@ fn most_in_flight(flow: &Dataflow) -> Vec<u32> {
 struct Sizer<'a> {
     flow: &'a Dataflow,
     region: Region,
+    /// How many can be under way at once.
+    instances: u32,
     plan: &'a RegionPlan,
     services: &'a BTreeMap<Memory, Service>,
     inner: &'a PrimaryMap<Region, Sizes>,
 }
 
 impl Sizer<'_> {
-    fn sizes(&self, in_flight: u32, instances: u32) -> Sizes {
+    fn sizes(&self, in_flight: u32) -> Sizes {
+        let instances = self.instances;
         let interval = self.interval();
         let typical = self.starts(TYPICAL, |inner| inner.latency + 2 * inner.contexts * interval);
         let generous = self.starts(GENEROUS, |inner| inner.generous_latency + inner.window * interval);
@@ -132,6 +137,7 @@ impl Sizer<'_> {
             lookahead: tokens(times.exit.unwrap_or(0) + 2).min(MOST_CONTEXTS),
             slowest: times.slowest,
             waits_for_answers: true,
+            speculates: self.speculates(),
         };
         if let Some(head) = &self.flow.regions[self.region].head {
             if let (Some(known), Issue::Stepwise | Issue::Interleaved) = (times.exit, head.issue) {
@@ -189,7 +195,8 @@ impl Sizer<'_> {
                         None => self.plan.datapaths[&queue.from].sends[&number] + Fifo::LATENCY,
                         Some(NodeKind::Buffer(BufferAccess { route: Route::Tap { .. }, .. })) => TAP_LATENCY,
                         Some(NodeKind::Buffer(BufferAccess { route: Route::Gathered | Route::Regrouped, .. })) => {
-                            latencies.gathered_store
+                            // Only an instance's last store waits for memory, so it holds up only a next instance.
+                            if self.instances > 1 { latencies.gathered_store } else { POSTED_LATENCY }
                         }
                         Some(NodeKind::Buffer(port)) => match (self.services[&port.memory], port.action) {
                             (Service::Ordered { .. }, _) => latencies.ordering_point,

@@ -9,9 +9,10 @@ use crate::{Config, Site};
 use hdl_lib::memory::walk::Rings;
 use std::collections::{BTreeMap, HashSet};
 
-/// A sentence for each kind of access to each buffer. Those of one line that would read the same are given once.
+/// Why each buffer has its service, and a sentence for each kind of access to it. Those of one line that would read the same are given once.
 pub(super) fn describe(plan: &Plan, config: &Config) -> BTreeMap<Memory, Vec<String>> {
     let mut described: BTreeMap<Memory, Vec<String>> = BTreeMap::new();
+    described.extend(plan.reasons.iter().map(|(&memory, &reason)| (memory, vec![reason.into()])));
     let mut seen = HashSet::new();
     for (region, data) in &plan.flow.regions {
         for node in &data.nodes {
@@ -40,7 +41,7 @@ fn sentence(plan: &Plan, config: &Config, region: Region, site: Site, access: Bu
         Route::Regrouped => "; sorted by row, and gathered into bursts".into(),
         Route::OnDemand(obstacle) => why_not(obstacle, access.action).map_or(String::new(), |why| format!("; {why}")),
     };
-    format!("the {action} at {site} {}{service}", motion(&plan.flow.patterns[access.pattern], access.element_bits / 8))
+    format!("The {action} at {site} {}{service}.", motion(&plan.flow.patterns[access.pattern], access.element_bits / 8))
 }
 
 fn motion(pattern: &Pattern, word_bytes: u32) -> String {
@@ -86,7 +87,7 @@ fn why_not(obstacle: Obstacle, action: Action) -> Option<String> {
         Obstacle::Irregular => "its addresses are not known before its loop starts",
         Obstacle::LongStride => "it skips words of the bus",
         Obstacle::Exit => "data decides when its loop ends",
-        Obstacle::Ragged => "its rows differ in length",
+        Obstacle::Ragged => "its rows are short or differ in length",
         Obstacle::Awaited => "other accesses of its loop wait for it",
         Obstacle::FollowsStore => "it may read what its loop has stored",
         Obstacle::Reuse => "later iterations may come back to the same words",

@@ -13,7 +13,7 @@
 //! kernel's indices do, and what lies outside the buffer is left for `fetch.rs` to drop.
 //!
 //! The generator looks at one track in each cycle. It stays there while that gives blocks, up to the end of a turn or
-//! of the run. The next run is loaded as the generator passes its track, once the run before has given its last block.
+//! of the run. It then goes to the track of the next run if that is free, and otherwise to the next in order.
 //! A run that the taps have ended early is dropped.
 
 use super::rows::{RowRuns, lands_in};
@@ -142,9 +142,13 @@ impl<'h> Generator<'h> {
             ends.write(loads, *track, hw.concat(fixed));
             numbers.write(leaves, *track, number + 1);
 
-            let ends_turn = (!number).resize(rings.turn_blocks.ilog2()).resize(number.width()).is(0);
-            let wraps = is_track(*track, tracks - 1) | runs.shares & hw.bit(rings.shape.contexts == 1);
-            track.set_when(!leaves | is_final | ends_turn, wraps.mux(track.like(0), *track + 1));
+            // The rings of contexts are so small that their room ends each turn.
+            let has_rows = hw.bit(rings.shape.rows() > 1);
+            let ends_turn = has_rows & (!number).resize(rings.turn_blocks.ilog2()).resize(number.width()).is(0);
+            let wraps = is_track(*track, tracks - 1) | runs.shares & has_rows;
+            let can_load = next.stage.valid & !flag(*active, next.track) & *takes_start;
+            let other = can_load.mux(next.track, wraps.mux(track.like(0), *track + 1));
+            track.set_when(!loads & (!leaves | is_final | ends_turn), other);
 
             let position = hw.concat([next.first.resize(place_bits), is_active.mux(number + 1, number)]);
             let [position, start_row, slides] = [position, next.row, next.slides].map(|field| field.delayed(1));

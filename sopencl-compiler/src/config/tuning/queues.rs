@@ -20,6 +20,9 @@ pub const TYPICAL: Latencies = Latencies { load: 48, store: 32, gathered_store: 
 pub const GENEROUS: Latencies =
     Latencies { load: 136, store: 72, gathered_store: 320, ordering_point: 136, preloaded: 6 };
 
+/// Cycles until a gathered store is answered, if it is not its instance's last.
+pub const POSTED_LATENCY: u32 = 6;
+
 /// The cycles by which a loop's address generators should lead its sequencer: a turn of the bus for each of a few
 /// streams.
 pub const WALK_LEAD: u32 = 256;

@@ -94,15 +94,15 @@ impl Finder<'_, '_> {
         Ok(Candidate { node: at, access, enables, step, length, start, strides, pitch })
     }
 
-    /// Fails if later runs are likely to read what earlier ones did, which a cache would keep.
+    /// Fails if a cache would do better: later runs are likely to read the words or the blocks that earlier ones did.
     fn is_read_once(&self, pattern: &Pattern, access: BufferAccess, span: u64, length: Length) -> Result<(), Obstacle> {
         let is_short = span.saturating_mul((access.element_bits / 8).into()) < SHORT_RUN_LINES * self.line_bytes();
         let overlap = if length.is_constant { span / 2 } else { access.covered(self.config.bus_bits) };
         for motion in self.facts.outer_motions(pattern, self.nest) {
             match motion.map(|motion| motion.stride.as_constant()) {
                 Some(Some(stride)) if stride.unsigned_abs() <= overlap => return Err(Obstacle::Reuse),
-                None if !length.is_fixed => return Err(Obstacle::Ragged),
-                None if is_short => return Err(Obstacle::Reuse),
+                None if is_short || !length.is_fixed => return Err(Obstacle::Ragged),
+                _ if is_short && self.head.issue == Issue::Interleaved => return Err(Obstacle::Ragged),
                 _ => {}
             }
         }
