@@ -200,6 +200,7 @@ impl<'h> Wire<'h> {
             (_, Some(a), Some(b)) if (1..=64).contains(&width) => self.hw.constant(op.evaluate(a, b, width), width),
             (And | Mul, Some(0), _) | (And | Mul | Less, _, Some(0)) => self.hw.constant(0, width),
             (Less, Some(a), _) if self.width <= 64 && a == crate::mask(self.width) => self.hw.bit(false),
+            (Less, Some(0), _) => other.any_set(),
             (Or | Xor | Add, Some(0), _) => other,
             (Or | Xor | Add | Sub, _, Some(0)) => self,
             (And, Some(a), _) if is_ones(a) => other,
