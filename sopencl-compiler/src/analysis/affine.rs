@@ -1,4 +1,4 @@
-//! Values as sums of other values, which is how indices are compared.
+//! The lowest layer of [`Patterns`](super::Patterns): values as sums of other values.
 //!
 //! To merge or reorder accesses, a pass must know that `x[4 * (i + 1)]` lies three words after `x[4 * i + 1]`. So each
 //! value gets an *affine form*: a constant plus multiples of other values, its *terms*. Here the forms are `4i + 4` and
@@ -11,6 +11,9 @@
 //! the modulus can only lose multiples of the modulus, which changes nothing. A narrower one is looked into only if the
 //! ranges of its operands show how much it loses. Any other value is its own only term, which is always true. Operands
 //! are defined before their users, and carried values are not looked into, so one walk finds every form.
+//!
+//! A narrow value that may wrap still has a form for its own bits. That is enough where a factor shifts the rest out:
+//! `narrow` leaves only 30 bits of the sum in `4 * (i + n)`.
 
 use super::Ranges;
 use crate::config::tuning::analysis::MOST_AFFINE_TERMS;
@@ -29,21 +32,12 @@ pub struct Affine {
 }
 
 impl Affine {
-    pub(super) fn constant(constant: u64, bits: u32) -> Self {
+    pub fn constant(constant: u64, bits: u32) -> Self {
         Self { terms: Vec::new(), constant: signed(constant, bits) as u64, bits }
     }
 
-    /// `other - self`, if that is a constant.
-    pub fn distance_to(&self, other: &Self) -> Option<i64> {
-        (self.terms == other.terms).then(|| signed(other.constant.wrapping_sub(self.constant), self.bits))
-    }
-
-    pub fn coefficient(&self, value: Value) -> i64 {
-        self.terms.iter().find(|&&(term, _)| term == value).map_or(0, |&(_, coefficient)| coefficient as i64)
-    }
-
     /// `self + other * factor`.
-    pub(super) fn plus(mut self, other: Self, factor: u64) -> Self {
+    pub fn plus(mut self, other: Self, factor: u64) -> Self {
         for (value, coefficient) in other.terms {
             let added = coefficient.wrapping_mul(factor);
             match self.terms.binary_search_by_key(&value, |&(term, _)| term) {
@@ -66,26 +60,26 @@ pub struct Affines<'k> {
     /// Forms hold modulo two to this power.
     bits: u32,
     sums: SecondaryMap<Value, Option<Affine>>,
+    /// For narrow values with no such form, one that holds modulo two to their width.
+    wrapped: SecondaryMap<Value, Option<Affine>>,
 }
 
 impl<'k> Affines<'k> {
-    /// Forms that hold modulo two to the 64.
-    pub fn of(kernel: &'k Kernel, ranges: &Ranges) -> Self {
-        Self::modulo(64, kernel, ranges)
-    }
-
-    /// Forms that hold only modulo two to the 32, and so see through all arithmetic of 32 bits or more. Their
-    /// coefficients and distances are extended with their sign.
-    pub fn low_words(kernel: &'k Kernel, ranges: &Ranges) -> Self {
-        Self::modulo(32, kernel, ranges)
-    }
-
-    fn modulo(bits: u32, kernel: &'k Kernel, ranges: &Ranges) -> Self {
-        let mut affines = Self { values: &kernel.values, bits, sums: SecondaryMap::new() };
+    /// The forms see through all arithmetic of `bits` or more. Their coefficients are extended with their sign.
+    pub fn modulo(bits: u32, kernel: &'k Kernel, ranges: &Ranges) -> Self {
+        let mut affines =
+            Self { values: &kernel.values, bits, sums: SecondaryMap::new(), wrapped: SecondaryMap::new() };
         walk(&kernel.body, &mut |stmt| {
             if let StmtKind::Let { result, expr: Expr::Apply(operator, operands) } = &stmt.kind {
-                let sum = affines.apply(*operator, operands, kernel.values.width(*result), ranges);
-                affines.sums[*result] = sum.filter(|sum| sum.terms.len() <= MOST_AFFINE_TERMS);
+                let width = kernel.values.width(*result);
+                let form = |needed| {
+                    let sum = affines.apply(*operator, operands, width, needed, ranges);
+                    sum.filter(|sum| sum.terms.len() <= MOST_AFFINE_TERMS)
+                };
+                match form(bits) {
+                    None if width < bits => affines.wrapped[*result] = form(width),
+                    sum => affines.sums[*result] = sum,
+                }
             }
         });
         affines
@@ -99,31 +93,46 @@ impl<'k> Affines<'k> {
         }
     }
 
+    /// A form that is right only in its `needed` low bits.
+    pub fn low_bits(&self, value: Value, needed: u32) -> Affine {
+        self.wrapped[value].clone().filter(|_| self.values.width(value) >= needed).unwrap_or_else(|| self.get(value))
+    }
+
     fn constant(&self, constant: u64) -> Affine {
         Affine::constant(constant, self.bits)
     }
 
-    fn apply(&self, operator: Operator, operands: &[Value], width: u32, ranges: &Ranges) -> Option<Affine> {
+    /// A form of the result that is right in its `needed` low bits.
+    fn apply(
+        &self,
+        operator: Operator,
+        operands: &[Value],
+        width: u32,
+        needed: u32,
+        ranges: &Ranges,
+    ) -> Option<Affine> {
         let (a, b) = (operands[0], operands[operands.len() - 1]);
         let (left, right) = (ranges.get(a), ranges.get(b));
+        let sum = |terms: &[(Value, u64)]| {
+            terms.iter().fold(self.constant(0), |sum, &(value, factor)| {
+                sum.plus(self.low_bits(value, needed.saturating_sub(factor.trailing_zeros())), factor)
+            })
+        };
         match operator {
             Operator::Add => {
-                let lost = if width >= self.bits { 0 } else { left.lost_in_sum(right, width)? as u64 };
-                Some(self.get(a).plus(self.get(b), 1).plus(self.constant(lost), u64::MAX))
+                let lost = if width >= needed { 0 } else { left.lost_in_sum(right, width)? as u64 };
+                Some(sum(&[(a, 1), (b, 1)]).plus(self.constant(lost), u64::MAX))
             }
-            Operator::Sub if width >= self.bits || left.min >= right.max => {
-                Some(self.get(a).plus(self.get(b), u64::MAX))
+            Operator::Sub if width >= needed || left.min >= right.max => Some(sum(&[(a, 1), (b, u64::MAX)])),
+            Operator::Mul if width >= needed || left.max.saturating_mul(right.max) <= mask(width) => {
+                Some(sum(&[(a, self.values.as_constant(b)?)]))
             }
-            Operator::Mul if width >= self.bits || left.max.saturating_mul(right.max) <= mask(width) => {
-                Some(self.constant(0).plus(self.get(a), self.values.as_constant(b)?))
+            Operator::MulSigned if width.min(self.values.width(a)) >= needed => {
+                Some(sum(&[(a, signed(self.values.as_constant(b)?, self.values.width(b)) as u64)]))
             }
-            Operator::MulSigned if width.min(self.values.width(a)) >= self.bits => {
-                let factor = signed(self.values.as_constant(b)?, self.values.width(b));
-                Some(self.constant(0).plus(self.get(a), factor as u64))
-            }
-            Operator::SignExtend if self.values.width(a) >= self.bits => Some(self.get(a)),
-            Operator::Bits { low: 0 } if width >= self.bits || left.max <= mask(width) => Some(self.get(a)),
-            Operator::Concat => Some(self.get(a).plus(self.get(b), 1 << self.values.width(a))),
+            Operator::SignExtend if self.values.width(a) >= needed => Some(sum(&[(a, 1)])),
+            Operator::Bits { low: 0 } if width >= needed || left.max <= mask(width) => Some(sum(&[(a, 1)])),
+            Operator::Concat => Some(sum(&[(a, 1), (b, 1 << self.values.width(a))])),
             _ => None,
         }
     }

@@ -15,7 +15,7 @@
 //! The search ends at a fixed depth. [`Definitions::assuming`] ends because each step goes from a value to one of its
 //! operands, which was defined earlier.
 
-use crate::config::tuning::analysis::IMPLICATION_DEPTH;
+use crate::config::tuning::analysis::{IMPLICATION_DEPTH, MOST_PARTS};
 use crate::ir::{Expr, Kernel, Operator, StmtKind, Value, walk};
 use cranelift_entity::SecondaryMap;
 
@@ -72,6 +72,20 @@ impl Definitions {
     /// The operands of `value`, if `operator` defines it.
     pub fn operands<const N: usize>(&self, value: Value, operator: Operator) -> Option<[Value; N]> {
         self.get(value).filter(|&(actual, _)| actual == operator).and_then(|(_, operands)| operands.try_into().ok())
+    }
+
+    /// The values of which `value` is the `and` or the `or`, as `operator` says. Only those that pass `opens` are taken
+    /// apart, and only so many that the answer stays short.
+    pub fn parts(&self, value: Value, operator: Operator, opens: impl Fn(Value) -> bool) -> Vec<Value> {
+        let mut parts = Vec::new();
+        let mut pending = vec![value];
+        while let Some(part) = pending.pop() {
+            match self.operands(part, operator) {
+                Some([a, b]) if opens(part) && parts.len() + pending.len() + 2 <= MOST_PARTS => pending.extend([b, a]),
+                _ => parts.push(part),
+            }
+        }
+        parts
     }
 
     /// Whether `conclusion` is sure to hold wherever `premise` does.

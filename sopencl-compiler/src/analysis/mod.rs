@@ -3,8 +3,7 @@
 //! | question | ask |
 //! | --- | --- |
 //! | Which words can this value be? | [`Ranges`] |
-//! | How far apart are these two values, or these two accesses? | [`Affines`], [`Indices`] |
-//! | How does this index move through its nest of loops? | [`Patterns`] |
+//! | How far apart are these two indices? How does this one move through its nest of loops? | [`Patterns`] |
 //! | Which operator gave this value? Does this condition imply that one? | [`Definitions`] |
 //! | Which values may change if this one does? | [`Dependences`] |
 //! | Is this value the same for a whole group? | [`Uniformity`] |
@@ -21,21 +20,19 @@ mod definitions;
 mod dependences;
 mod effects;
 mod floats;
+mod forms;
 mod graph;
-mod indices;
 mod patterns;
 mod polynomial;
 mod range;
 mod ranges;
 mod uniformity;
 
-pub use affine::{Affine, Affines};
 pub use cost::{cost, size};
 pub use definitions::{Definitions, Literal};
 pub use dependences::{Dependences, from_arrays};
 pub use effects::{Effects, defined_in, for_each_use};
 pub use graph::Digraph;
-pub use indices::Indices;
 pub use patterns::{Motion, Pattern, Patterns};
 pub use polynomial::Polynomial;
 pub use range::Range;

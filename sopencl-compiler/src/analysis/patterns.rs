@@ -16,16 +16,13 @@
 //! its operands. Whatever is loaded, carried or merged has all that lie around it.
 //!
 //! A stride along an outer dimension compares the first iterations of the dimensions inside it. All of this holds
-//! modulo the power of two that [`Indices`] explains, which is exact for an access that is in range.
+//! modulo the power of two that [`Forms`] explains, which is exact for an access that is in range.
 
-use super::{Affine, Indices, Polynomial, Ranges};
-use crate::config::tuning::analysis::{MOST_AFFINE_TERMS, MOST_FACTORS};
-use crate::ir::{Expr, Kernel, Loop, Memory, Operator, Stmt, StmtKind, Value};
+use super::forms::{Forms, WORD_BITS};
+use super::{Polynomial, Ranges};
+use crate::ir::{Kernel, Loop, Memory, Stmt, StmtKind, Value};
 use cranelift_entity::SecondaryMap;
 use hdl_lib::mask;
-
-/// The modulus of [`Patterns::low_word`], as a power of two.
-const WORD_BITS: u32 = 32;
 
 /// How an index moves along each dimension around it, the fastest first.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -50,9 +47,7 @@ type Dimensions = u64;
 
 pub struct Patterns<'k> {
     kernel: &'k Kernel,
-    pub indices: Indices<'k>,
-    /// The products of two values that can be multiplied out, modulo 2³².
-    products: SecondaryMap<Value, Option<Polynomial>>,
+    forms: Forms<'k>,
     changes_along: SecondaryMap<Value, Dimensions>,
 }
 
@@ -78,24 +73,22 @@ fn rank(repeat: &Loop) -> usize {
 
 impl<'k> Patterns<'k> {
     pub fn of(kernel: &'k Kernel, ranges: &Ranges) -> Self {
-        let indices = Indices::of(kernel, ranges);
-        let mut patterns = Self { kernel, indices, products: SecondaryMap::new(), changes_along: SecondaryMap::new() };
-        patterns.block(&kernel.body, 0, ranges);
+        let mut patterns = Self { kernel, forms: Forms::of(kernel, ranges), changes_along: SecondaryMap::new() };
+        patterns.block(&kernel.body, 0);
         patterns
     }
 
-    fn block(&mut self, block: &[Stmt], depth: usize, ranges: &Ranges) {
+    fn block(&mut self, block: &[Stmt], depth: usize) {
         for stmt in block {
             stmt.kind.for_each_result(|&result| self.changes_along[result] = dimensions(depth));
             match &stmt.kind {
                 StmtKind::Let { result, expr } => {
                     let operands = expr.operands().iter().map(|&operand| self.changes_along[operand]);
                     self.changes_along[*result] = operands.fold(0, |all, some| all | some);
-                    self.products[*result] = self.product(expr, self.kernel.values.width(*result), ranges);
                 }
                 StmtKind::If(branch) => {
-                    self.block(&branch.then_block, depth, ranges);
-                    self.block(&branch.else_block, depth, ranges);
+                    self.block(&branch.then_block, depth);
+                    self.block(&branch.else_block, depth);
                 }
                 StmtKind::Loop(repeat) => {
                     for (depth, counter) in (depth..).zip(repeat.counters.iter().rev()) {
@@ -104,49 +97,40 @@ impl<'k> Patterns<'k> {
                     }
                     let depth = depth + rank(repeat);
                     repeat.currents().for_each(|current| self.changes_along[current] = dimensions(depth));
-                    self.block(&repeat.body, depth, ranges);
+                    self.block(&repeat.body, depth);
                 }
                 _ => {}
             }
         }
     }
 
-    fn product(&self, expr: &Expr, width: u32, ranges: &Ranges) -> Option<Polynomial> {
-        let Expr::Apply(operator, operands) = expr else { return None };
-        let &[a, b] = &operands[..] else { return None };
-        let values = &self.kernel.values;
-        let keeps_low_word = match operator {
-            Operator::Mul => width >= WORD_BITS || ranges.get(a).max.saturating_mul(ranges.get(b).max) <= mask(width),
-            Operator::MulSigned => width.min(values.width(a)).min(values.width(b)) >= WORD_BITS,
-            _ => false,
-        };
-        keeps_low_word.then(|| self.low_word(a).times(&self.low_word(b))).filter(is_small)
+    /// `value` modulo 2⁶⁴.
+    pub fn exact(&self, value: Value) -> Polynomial {
+        self.forms.exact.get(value)
     }
 
     /// `value` modulo 2³².
     pub fn low_word(&self, value: Value) -> Polynomial {
-        self.expand(&self.indices.low_words.get(value))
+        self.forms.low_words.get(value)
     }
 
-    fn expand(&self, form: &Affine) -> Polynomial {
-        let add = |sum: Polynomial, &(term, factor): &(Value, u64)| match self.multiplied_out(term, factor, form.bits) {
-            Some(product) => sum.plus(product, factor as i64),
-            None => sum.plus(&Polynomial::value(term, form.bits), factor as i64),
-        };
-        form.terms.iter().fold(Polynomial::constant(form.constant as i64, form.bits), add)
+    /// `value` with the kernel's own products left whole: modulo 2³² if that is its width, and otherwise modulo 2⁶⁴.
+    pub fn linear(&self, value: Value) -> Polynomial {
+        let is_word = self.kernel.values.width(value) == WORD_BITS;
+        if is_word { self.forms.low_words.linear(value) } else { self.forms.exact.linear(value) }
     }
 
-    /// A product's low word can stand for it where `factor` shifts all that this leaves unknown out of a form of `bits`.
-    fn multiplied_out(&self, term: Value, factor: u64, bits: u32) -> Option<&Polynomial> {
-        self.products[term].as_ref().filter(|_| factor.trailing_zeros() + WORD_BITS >= bits)
+    /// An `index` that counts words of `word_bits` in `memory`. Accesses in range with equal forms are to one word.
+    pub fn index(&self, memory: Memory, index: Value, word_bits: u32) -> Polynomial {
+        self.forms.expand(&self.forms.index(memory, index, word_bits))
     }
 
     /// A polynomial equal to `start`, which is near that of `pattern`. It has the kernel's own products where they are
     /// known before the innermost loop of `nest`, so that computing it takes no second multiplier.
     pub fn factored(&self, start: &Polynomial, pattern: &Pattern, nest: &[&Loop]) -> Polynomial {
         let known = pattern.products.iter().filter(|&&(term, _)| self.is_invariant(term, nest));
-        let products = known.filter_map(|&(term, factor)| Some((term, factor, self.products[term].as_ref()?)));
-        products.fold(start.clone(), |sum, (term, factor, product)| {
+        known.fold(start.clone(), |sum, &(term, factor)| {
+            let Some(product) = self.forms.multiplied_out(term, factor as u64, sum.bits) else { return sum };
             sum.plus(product, factor.wrapping_neg()).plus(&Polynomial::value(term, sum.bits), factor)
         })
     }
@@ -154,10 +138,11 @@ impl<'k> Patterns<'k> {
     /// The pattern of an `index` that counts words of `word_bits` in `memory`. `nest` has all the loops around the
     /// access, the outermost first.
     pub fn pattern(&self, nest: &[&Loop], memory: Memory, index: Value, word_bits: u32) -> Pattern {
-        let affine = self.indices.form(memory, index, word_bits);
-        let products = affine.terms.iter().filter(|&&(term, it)| self.multiplied_out(term, it, affine.bits).is_some());
+        let affine = self.forms.index(memory, index, word_bits);
+        let products =
+            affine.terms.iter().filter(|&&(term, it)| self.forms.multiplied_out(term, it, affine.bits).is_some());
         let products = products.map(|&(term, factor)| (term, factor as i64)).collect();
-        let index = self.expand(&affine);
+        let index = self.forms.expand(&affine);
         let mut depth: usize = nest.iter().map(|repeat| rank(repeat)).sum();
         let mut form = index.clone();
         let mut motions = Vec::new();
@@ -168,6 +153,13 @@ impl<'k> Patterns<'k> {
             motions.push(motion);
         }
         Pattern { index, motions, products }
+    }
+
+    /// What one step along the fastest dimension of `nest` adds to `form`, if that is a constant. Outside loops it is zero.
+    pub fn constant_stride(&self, form: &Polynomial, nest: &[&Loop]) -> Option<i64> {
+        let Some(repeat) = nest.last() else { return Some(0) };
+        let depth = nest.iter().map(|repeat| rank(repeat)).sum::<usize>() - 1;
+        self.stride(form, &self.inductions(repeat, 0, form), dimension(depth))?.as_constant()
     }
 
     /// Whether `value` holds still through each instance of the innermost loop of `nest`, and can be computed before it.
@@ -181,16 +173,25 @@ impl<'k> Patterns<'k> {
         self.changes_along[value] == 0
     }
 
-    fn motion(&self, form: &Polynomial, inductions: &[Induction], along: Dimensions) -> Option<Motion> {
+    fn stride(&self, form: &Polynomial, inductions: &[Induction], along: Dimensions) -> Option<Polynomial> {
         let is_still = |form: &Polynomial| form.values().all(|value| self.changes_along[value] & along == 0);
         let mut stride = Polynomial::constant(0, form.bits);
-        let mut start = form.clone();
+        let mut rest = form.clone();
         for induction in inductions {
-            let (coefficient, rest) = start.split(induction.value).filter(|(coefficient, _)| is_still(coefficient))?;
+            let coefficient;
+            (coefficient, rest) = rest.split(induction.value).filter(|(coefficient, _)| is_still(coefficient))?;
             stride = stride.plus(&coefficient.times(&induction.step), 1);
-            start = Some(rest.plus(&coefficient.times(&induction.start), 1)).filter(is_small)?;
         }
-        is_still(&start).then_some(Motion { stride, start })
+        (is_still(&rest) && is_still(&stride)).then_some(stride)
+    }
+
+    fn motion(&self, form: &Polynomial, inductions: &[Induction], along: Dimensions) -> Option<Motion> {
+        let stride = self.stride(form, inductions, along)?;
+        let at_start = |form: Polynomial, induction: &Induction| {
+            let (coefficient, rest) = form.split(induction.value)?;
+            Some(rest.plus(&coefficient.times(&induction.start), 1)).filter(Polynomial::is_small)
+        };
+        Some(Motion { stride, start: inductions.iter().try_fold(form.clone(), at_start)? })
     }
 
     /// Those induction variables of the counter at `position` in `repeat` that `form` holds.
@@ -212,13 +213,12 @@ impl<'k> Patterns<'k> {
     }
 }
 
-fn is_small(form: &Polynomial) -> bool {
-    form.terms().len() <= MOST_AFFINE_TERMS && form.terms().all(|(product, _)| product.len() <= MOST_FACTORS)
-}
-
 impl Pattern {
     /// The stride along the dimension at `position`, if there is one and it is a constant.
     pub fn constant_stride(&self, position: usize) -> Option<i64> {
         self.motions.get(position)?.as_ref()?.stride.as_constant()
     }
 }
+
+#[cfg(test)]
+mod tests;

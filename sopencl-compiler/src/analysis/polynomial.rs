@@ -1,8 +1,11 @@
 //! Sums of products of values: the form of an index whose strides are known only at the launch.
 
+use super::{Range, Ranges};
+use crate::config::tuning::analysis::{MOST_AFFINE_TERMS, MOST_FACTORS};
 use crate::ir::Value;
 use hdl_lib::signed;
 use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
 
 /// A sum of terms in wrapping arithmetic. Each term is a constant times a product of values, which count as unsigned.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -22,7 +25,7 @@ impl Polynomial {
         Self::sum([(vec![value], 1)], bits)
     }
 
-    fn sum(terms: impl IntoIterator<Item = (Vec<Value>, i64)>, bits: u32) -> Self {
+    pub(super) fn sum(terms: impl IntoIterator<Item = (Vec<Value>, i64)>, bits: u32) -> Self {
         let mut sum: BTreeMap<Vec<Value>, i64> = BTreeMap::new();
         for (product, coefficient) in terms {
             let total = sum.entry(product).or_default();
@@ -42,6 +45,28 @@ impl Polynomial {
         self.terms.keys().flatten().copied()
     }
 
+    /// The products of two values or more.
+    pub fn products(&self) -> impl Iterator<Item = &[Value]> {
+        self.terms().map(|(product, _)| product).filter(|product| product.len() > 1)
+    }
+
+    /// What it can be in whole numbers, with its coefficients signed. A bound far beyond 2⁶⁴ stands for no bound.
+    pub fn bounds(&self, ranges: &Ranges) -> RangeInclusive<i128> {
+        const FAR: i128 = 1 << 100;
+        let (mut least, mut most) = (0, 0);
+        for (product, coefficient) in self.terms() {
+            let term = |end: fn(Range) -> u64| {
+                let factors = product.iter().map(|&value| i128::from(end(ranges.get(value))));
+                factors.fold(coefficient.into(), i128::saturating_mul)
+            };
+            let (near, far) = (term(|range| range.min), term(|range| range.max));
+            // A term with no bound outweighs all that the others could add on the other side.
+            least += if near.min(far) < -FAR { -FAR << 10 } else { near.min(far).min(FAR) };
+            most += if near.max(far) > FAR { FAR << 10 } else { near.max(far).max(-FAR) };
+        }
+        least..=most
+    }
+
     pub fn constant_term(&self) -> i64 {
         self.terms.get(&[][..]).copied().unwrap_or(0)
     }
@@ -50,14 +75,33 @@ impl Polynomial {
         self.values().next().is_none().then(|| self.constant_term())
     }
 
+    /// What is left without the constant. Two forms that agree in this lie a constant apart.
+    pub fn base(&self) -> Self {
+        Self::sum(self.scaled_terms(1).filter(|(product, _)| !product.is_empty()), self.bits)
+    }
+
+    /// `other - self`, if that is a constant.
+    pub fn distance_to(&self, other: &Self) -> Option<i64> {
+        let [own, others] = [self, other].map(|form| form.terms().filter(|(product, _)| !product.is_empty()));
+        own.eq(others).then(|| signed(other.constant_term().wrapping_sub(self.constant_term()) as u64, self.bits))
+    }
+
+    /// Whether it is worth keeping. Without a limit, a chain of products would grow exponentially.
+    pub fn is_small(&self) -> bool {
+        self.terms.len() <= MOST_AFFINE_TERMS && self.terms.keys().all(|product| product.len() <= MOST_FACTORS)
+    }
+
     pub fn is_zero(&self) -> bool {
         self.terms.is_empty()
     }
 
     /// `self + other * factor`, modulo the same power as `self`.
     pub fn plus(&self, other: &Self, factor: i64) -> Self {
-        let added = other.terms().map(|(product, coefficient)| (product.to_vec(), coefficient.wrapping_mul(factor)));
-        Self::sum(self.terms.clone().into_iter().chain(added), self.bits)
+        Self::sum(self.scaled_terms(1).chain(other.scaled_terms(factor)), self.bits)
+    }
+
+    pub(super) fn scaled_terms(&self, factor: i64) -> impl Iterator<Item = (Vec<Value>, i64)> {
+        self.terms().map(move |(product, coefficient)| (product.to_vec(), coefficient.wrapping_mul(factor)))
     }
 
     pub fn minus(&self, other: &Self) -> Self {

@@ -1,6 +1,5 @@
 //! Turns the statements of one predicated block into nodes.
 
-use super::address::Induction;
 use super::emit::Emitter;
 use super::facts::{self, Facts};
 use super::order::{MemoryUse, Order};
@@ -18,7 +17,6 @@ pub(super) struct Conditions<'a> {
     pub live: Value,
     /// The iteration is not past the loop's exit. Only under speculation is it not `live`.
     pub real: Value,
-    pub induction: &'a Induction,
     pub slots: &'a HashMap<Memory, Value>,
     /// Iterations pass through the region in program order.
     pub in_order: bool,
@@ -102,12 +100,12 @@ impl<'a, 'k> Body<'a, 'k> {
         let addresses = &self.facts.addresses;
         let data = &self.facts.kernel.memories[memory];
         let element_bits = self.emit.flow.values.width(result.unwrap_or_else(|| operands[0]));
-        let address = addresses.address(data, index, element_bits);
+        let address = addresses.address(self.conditions.nest, data, index, element_bits);
         let is_buffer = data.is_buffer();
         let mut inputs = vec![index, self.enable(access, action, is_buffer)];
         let kind = if is_buffer {
             let follows_stores = result.is_some_and(|result| self.facts.follows_stores.contains(result));
-            let stride = self.conditions.induction.stride(&address);
+            let stride = address.stride;
             let pattern = addresses.patterns.pattern(self.conditions.nest, memory, index, element_bits);
             let pattern = self.emit.flow.patterns.push(pattern);
             // The accesses of a loop get their routes once its layout is final.

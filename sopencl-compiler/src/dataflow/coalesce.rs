@@ -5,12 +5,12 @@
 //! b = load u[i + 1] if q          a, _, b = load u[..=i + 1] if p, 0, q
 //! ```
 //!
-//! The port takes the index of the last element, even where that is disabled and out of range. [`Indices`] says why
-//! its low bits are right all the same.
+//! The port takes the index of the last element, even where that is disabled and out of range. `analysis/forms.rs` says
+//! why its low bits are right all the same.
 
 use super::emit::Emitter;
 use super::{AccessInputs, Action, BufferAccess, Node, NodeKind};
-use crate::analysis::Indices;
+use crate::analysis::Polynomial;
 use crate::config::tuning::dataflow::{LARGEST_HOLE_BYTES, LARGEST_WINDOW_BYTES};
 use crate::ir::{Memory, Operator, Value};
 use std::collections::{BTreeMap, HashMap, HashSet};
@@ -21,14 +21,13 @@ struct Family {
     memory: Memory,
     writes: bool,
     element_bits: u32,
-    terms: Vec<(Value, u64)>,
-    index_bits: u32,
+    base: Polynomial,
     /// Servers of equal depth do not depend on each other, so merging them makes no cycle.
     depth: u32,
 }
 
 /// Leaves the nodes unsorted.
-pub(super) fn coalesce(emit: &mut Emitter<'_>, indices: &Indices<'_>) {
+pub(super) fn coalesce(emit: &mut Emitter<'_>) {
     let depths = depths(&emit.nodes);
     let awaited: HashSet<Value> = emit.nodes.iter().flat_map(|node| node.after.iter().copied()).collect();
     let mut families: BTreeMap<Family, Vec<(i64, usize)>> = BTreeMap::new();
@@ -37,17 +36,18 @@ pub(super) fn coalesce(emit: &mut Emitter<'_>, indices: &Indices<'_>) {
             memory,
             action: action @ (Action::Read | Action::Write),
             element_bits,
+            pattern,
             ..
         }) = node.kind
         else {
             continue;
         };
-        let form = indices.form(memory, AccessInputs::of(&node.inputs).index, element_bits);
+        let form = &emit.flow.patterns[pattern].index;
         let can_wait = !node.definitions().any(|value| awaited.contains(&value)) && action == Action::Write;
         let depth = if can_wait { u32::MAX } else { depths[at] };
         let writes = action == Action::Write;
-        let family = Family { memory, writes, element_bits, terms: form.terms, index_bits: form.bits, depth };
-        families.entry(family).or_default().push((form.constant as i64, at));
+        let family = Family { memory, writes, element_bits, base: form.base(), depth };
+        families.entry(family).or_default().push((form.constant_term(), at));
     }
     let mut merged = HashSet::new();
     for (family, mut members) in families {
@@ -62,7 +62,7 @@ pub(super) fn coalesce(emit: &mut Emitter<'_>, indices: &Indices<'_>) {
             let window;
             (window, rest) = rest.split_at(1 + rest.windows(2).take_while(fits).count());
             if window.len() > 1 {
-                merge(emit, window, family.index_bits);
+                merge(emit, window, family.base.bits);
                 merged.extend(window.iter().map(|&(_, at)| at));
             }
         }

@@ -11,7 +11,7 @@
 //!
 //! An iteration only ever waits for an earlier one, so none of them can deadlock.
 
-use super::address::{Address, Induction};
+use super::address::Address;
 use super::carry::OpenPhi;
 use super::emit::Emitter;
 use super::order::MemoryUse;
@@ -68,11 +68,10 @@ pub(super) fn fuse(emit: &mut Emitter<'_>, accesses: &[MemoryUse], repeat: &Loop
 }
 
 /// Whether two of `accesses` are known to conflict in consecutive iterations, so that comparing addresses gains nothing.
-pub(super) fn neighbours_meet(accesses: &[MemoryUse], induction: &Induction) -> bool {
+pub(super) fn neighbours_meet(accesses: &[MemoryUse]) -> bool {
     let meet = |a: &MemoryUse, b: &MemoryUse| {
         (a.node != b.node && a.writes)
-            && Option::zip(a.address.as_ref(), b.address.as_ref())
-                .is_some_and(|(a, b)| a.meets_in_neighbour(b, induction))
+            && Option::zip(a.address.as_ref(), b.address.as_ref()).is_some_and(|(a, b)| a.meets_in_neighbour(b))
     };
     accesses.len() <= MOST_GATED_ACCESSES && accesses.iter().any(|a| accesses.iter().any(|b| meet(a, b)))
 }

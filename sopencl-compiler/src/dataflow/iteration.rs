@@ -50,16 +50,14 @@ pub(super) fn lay_out<'k>(
     let speculation = (head.issue == Issue::Speculative).then(|| Speculation::begin(&mut emit, head));
     let real = speculation.as_ref().map_or(head.live, |speculation| speculation.real);
 
-    let induction = addresses.induction(facts.kernel, repeat);
-    let conditions =
-        Conditions { nest, live: head.live, real, induction: &induction, slots, in_order: ordering.in_order };
+    let conditions = Conditions { nest, live: head.live, real, slots, in_order: ordering.in_order };
     let Body { mut emit, order, inner, .. } = Body::lay_out(emit, facts, conditions, &repeat.body)?;
     let ends = if speculation.is_some() { head.last } else { emit.or(head.last, repeat.stop) };
 
     if repeat.is_sequential() {
-        for (memory, accesses) in order.carried(addresses, &induction, ordering.ordered) {
+        for (memory, accesses) in order.carried(addresses, ordering.ordered) {
             let is_shared = ordering.ordered.contains(&memory);
-            let is_worth_a_gate = is_shared || ordering.gates && !conflict::neighbours_meet(&accesses, &induction);
+            let is_worth_a_gate = is_shared || ordering.gates && !conflict::neighbours_meet(&accesses);
             if ordering.in_order && conflict::fuse(&mut emit, &accesses, repeat).is_some()
                 || is_worth_a_gate && conflict::gate(&mut emit, head, memory, &accesses).is_some()
             {
@@ -92,7 +90,7 @@ pub(super) fn lay_out<'k>(
     emit.nodes.push(finish([vec![ends, tag], results].concat(), site));
 
     emit.nodes = graph::sort(std::mem::take(&mut emit.nodes));
-    coalesce::coalesce(&mut emit, &addresses.patterns.indices);
+    coalesce::coalesce(&mut emit);
     let mut nodes = graph::sort(emit.nodes);
     graph::prune(&mut nodes);
     Ok(Layout { nodes, inner })

@@ -1,6 +1,5 @@
 //! Builds the regions of a kernel from the outside in, and then connects them from the inside out.
 
-use super::address::Induction;
 use super::body::{Body, Conditions, Inner};
 use super::emit::{Emitter, Prologue};
 use super::facts::{self, Facts};
@@ -79,17 +78,10 @@ impl<'k> Nest<'_, 'k> {
     fn launch(&mut self) -> Result<()> {
         let kernel = self.facts.kernel;
         let always = self.flow.values.bit(true);
-        let conditions = Conditions {
-            nest: &[],
-            live: always,
-            real: always,
-            induction: &Induction::default(),
-            slots: &self.slots,
-            in_order: false,
-        };
+        let conditions = Conditions { nest: &[], live: always, real: always, slots: &self.slots, in_order: false };
         let emit = Emitter::new(&mut self.flow, &mut self.prologue, kernel.signature.site);
         let Body { mut emit, inner, .. } = Body::lay_out(emit, self.facts, conditions, &kernel.body)?;
-        coalesce::coalesce(&mut emit, &self.facts.addresses.patterns.indices);
+        coalesce::coalesce(&mut emit);
         let nodes = emit.nodes;
         self.flow.fixed.extend(nodes.iter().flat_map(|node| node.outputs.iter().copied()));
         let arrays = declared(&kernel.body);

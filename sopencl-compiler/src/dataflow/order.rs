@@ -12,7 +12,7 @@
 //!
 //! Buffers do not alias and work-items do not race, so nothing else needs an order.
 
-use super::address::{Address, Addresses, Induction};
+use super::address::{Address, Addresses};
 use super::emit::Emitter;
 use crate::config::tuning::dataflow::MOST_TRACKED_ACCESSES;
 use crate::ir::{Memory, Value};
@@ -94,18 +94,12 @@ impl Order {
 
     /// For each memory, the accesses that may conflict with one of another iteration. For those in `across`, that
     /// may be an iteration of another instance, about whose addresses nothing is known.
-    pub fn carried(
-        self,
-        addresses: &Addresses<'_>,
-        induction: &Induction,
-        across: &[Memory],
-    ) -> Vec<(Memory, Vec<MemoryUse>)> {
+    pub fn carried(self, addresses: &Addresses<'_>, across: &[Memory]) -> Vec<(Memory, Vec<MemoryUse>)> {
         let conflict = |memory: Memory, a: &MemoryUse, b: &MemoryUse| {
             (a.writes || b.writes)
                 && !(a.node == b.node && a.keeps_order)
-                && Option::zip(a.address.as_ref(), b.address.as_ref()).is_none_or(|(a, b)| {
-                    across.contains(&memory) || addresses.overlap_across_iterations(a, b, induction)
-                })
+                && Option::zip(a.address.as_ref(), b.address.as_ref())
+                    .is_none_or(|(a, b)| across.contains(&memory) || addresses.overlap_across_iterations(a, b))
         };
         let involved = |memory: Memory, all: Vec<MemoryUse>| -> Vec<MemoryUse> {
             let writes: Vec<&MemoryUse> = all.iter().filter(|access| access.writes).collect();

@@ -12,7 +12,7 @@
 //! value does not wrap.
 
 use super::rewrite::{Pass, Rewriter, rewrite};
-use crate::analysis::{Affines, Definitions, Literal, Ranges, defined_in};
+use crate::analysis::{Definitions, Literal, Patterns, Polynomial, Ranges, defined_in};
 use crate::ir::{Bounds, Counter, Kernel, Loop, LoopKind, Operator, Stmt, StmtKind, Value};
 use cranelift_entity::EntitySet;
 
@@ -25,8 +25,7 @@ pub fn run(kernel: &Kernel, lanes: u32) -> Option<Kernel> {
     let mut clip = Clip {
         kernel,
         definitions: Definitions::of(kernel),
-        affines: Affines::of(kernel, &ranges),
-        low_words: Affines::low_words(kernel, &ranges),
+        patterns: Patterns::of(kernel, &ranges),
         ranges,
         lanes: lanes.into(),
         groups: Vec::new(),
@@ -40,26 +39,19 @@ struct Clip<'k> {
     kernel: &'k Kernel,
     ranges: Ranges,
     definitions: Definitions,
-    affines: Affines<'k>,
-    low_words: Affines<'k>,
+    patterns: Patterns<'k>,
     lanes: u64,
     /// The counters of the loop over work-groups.
     groups: Vec<Value>,
     has_clipped: bool,
 }
 
-/// A sum in whole numbers, of old values that are known before the loop.
-#[derive(Clone, Default)]
-struct Sum {
-    terms: Vec<(Value, i64)>,
-    constant: i64,
-}
-
 /// A side of a comparison that is `offset` plus or minus a counter, and between `least` and `most`.
 struct Moving {
     counter: usize,
     rises: bool,
-    offset: Sum,
+    /// In whole numbers, and of old values that are known before the loop.
+    offset: Polynomial,
     least: i128,
     most: i128,
 }
@@ -68,7 +60,7 @@ struct Moving {
 struct Limit {
     counter: usize,
     is_start: bool,
-    sum: Sum,
+    sum: Polynomial,
 }
 
 impl<'k> Pass<'k> for Clip<'k> {
@@ -98,7 +90,7 @@ impl<'k> Clip<'k> {
                 if is_start { "start" } else { "end" }
             );
             let Bounds { start, end, .. } = &mut bounds[counter];
-            let limit = sum.at_least_zero(r);
+            let limit = at_least_zero(r, &sum);
             let wide_end = r.new.resize(*end, u64::BITS);
             let limit = r.new.min(limit, wide_end);
             let limit = r.new.resize(limit, r.new.width(*end));
@@ -149,29 +141,24 @@ impl<'k> Clip<'k> {
     /// `side` as a counter plus an offset that is fixed for the loop, if it is one and cannot wrap.
     fn moving(&self, items: &Loop, inside: &EntitySet<Value>, side: Value) -> Option<Moving> {
         let width = self.kernel.values.width(side);
-        let form = if width == 32 { self.low_words.get(side) } else { self.affines.get(side) };
-        let terms = form.terms.iter().map(|&(value, factor)| (value, factor as i64));
-        let (own, terms): (Vec<_>, Vec<_>) = terms.partition(|&(value, _)| inside.contains(value));
-        let [(index, factor @ (1 | -1))] = own[..] else { return None };
+        let form = whole(0).plus(&self.patterns.linear(side), 1);
+        let own: Vec<Value> = form.values().filter(|&value| inside.contains(value)).collect();
         let is_it =
-            |counter: &Counter| counter.index == index && self.kernel.values.as_constant(counter.step) == Some(1);
+            |counter: &Counter| own == [counter.index] && self.kernel.values.as_constant(counter.step) == Some(1);
         let counter = items.counters.iter().position(is_it)?;
+        let (factor, offset) = form.split(own[0])?;
+        let factor = factor.as_constant().filter(|factor| factor.unsigned_abs() == 1)?;
         // A test of the global id would clip only the last group, which is not worth its logic.
-        if terms.iter().any(|(value, _)| self.groups.contains(value)) {
+        if offset.values().any(|value| self.groups.contains(&value)) {
             return None;
         }
-        let constant = form.constant as i64;
-        let mut least = constant.into();
-        let mut most = constant.into();
-        let mut magnitude = i128::from(constant).abs();
-        for &(value, factor) in terms.iter().chain(&own) {
-            let range = self.ranges.get(value);
-            let [low, high] = [range.min, range.max].map(|extreme| i128::from(extreme) * i128::from(factor));
-            magnitude = magnitude.saturating_add(high.abs());
-            (least, most) = (low.min(high).saturating_add(least), low.max(high).saturating_add(most));
-        }
+        let (least, most) = form.bounds(&self.ranges).into_inner();
+        let largest = |(values, factor): (&[Value], i64)| {
+            i128::from(values.first().map_or(1, |&value| self.ranges.get(value).max)) * i128::from(factor).abs()
+        };
+        let magnitude = form.terms().map(largest).fold(0, i128::saturating_add);
         let is_exact = magnitude < LARGEST_MAGNITUDE && -(1 << (width - 1)) <= least && most < 1 << (width - 1);
-        is_exact.then_some(Moving { counter, rises: factor == 1, offset: Sum { terms, constant }, least, most })
+        is_exact.then_some(Moving { counter, rises: factor == 1, offset, least, most })
     }
 
     /// What follows where `operator` of `moving` and `fixed`, in that order if `is_first`, gives `holds`.
@@ -185,9 +172,9 @@ impl<'k> Clip<'k> {
             None if is_signed && !is_positive => return Vec::new(),
             None => 0,
         };
-        let sum = |excess: i64| Sum {
-            terms: values.as_constant(fixed).is_none().then_some((fixed, 1)).into_iter().collect(),
-            constant: i128::clamp(bound, moving.least - 1, moving.most + 1) as i64 + excess,
+        let sum = |excess: i64| {
+            let constant = whole(i128::clamp(bound, moving.least - 1, moving.most + 1) as i64 + excess);
+            constant.plus(&Polynomial::value(fixed, u64::BITS), values.as_constant(fixed).is_none().into())
         };
         // As an unsigned word, a negative number is above all positive ones.
         let is_in_order = is_signed || moving.least >= 0;
@@ -199,7 +186,7 @@ impl<'k> Clip<'k> {
             Operator::Equal => {}
             _ if is_first == holds => {
                 limits.push(moving.limit(false, sum((!holds).into())));
-                limits.extend((!is_in_order && is_positive).then(|| moving.limit(true, Sum::default())));
+                limits.extend((!is_in_order && is_positive).then(|| moving.limit(true, whole(0))));
             }
             _ => limits.extend(is_in_order.then(|| moving.limit(true, sum(holds.into())))),
         }
@@ -210,31 +197,32 @@ impl<'k> Clip<'k> {
 impl Moving {
     /// The bound on the counter that follows if this side is at least `bound`, or below it where `is_at_least` is
     /// clear.
-    fn limit(&self, is_at_least: bool, bound: Sum) -> Limit {
-        let (mut sum, minus) = if self.rises { (bound, &self.offset) } else { (self.offset.clone(), &bound) };
-        sum.terms.extend(minus.terms.iter().map(|&(value, factor)| (value, -factor)));
-        sum.constant += i64::from(!self.rises) - minus.constant;
+    fn limit(&self, is_at_least: bool, bound: Polynomial) -> Limit {
+        let sum = if self.rises { bound.minus(&self.offset) } else { self.offset.minus(&bound).plus(&whole(1), 1) };
         Limit { counter: self.counter, is_start: is_at_least == self.rises, sum }
     }
 }
 
-impl Sum {
-    /// Builds the sum in 64 bits, or zero where it is negative.
-    fn at_least_zero(&self, r: &mut Rewriter) -> Value {
-        let largest = r.new.constant(2 * LARGEST_MAGNITUDE as u64, u64::BITS);
-        let [plus, minus] = [1, -1].map(|sign: i64| {
-            let constant = r.new.constant((sign * self.constant).max(0) as u64, u64::BITS);
-            self.terms.iter().filter(|(_, factor)| sign * factor > 0).fold(constant, |sum, &(value, factor)| {
-                // Only the other side of a comparison can be this large, and more would change nothing.
-                let wide = r.new.resize(r.get(value), u64::BITS);
-                let term = r.new.min(wide, largest);
-                let term = r.new.times(term, factor.unsigned_abs());
-                r.new.add(sum, term)
-            })
-        });
-        let is_positive = r.new.less(minus, plus);
-        let difference = r.new.sub(plus, minus);
-        let zero = r.new.constant(0, u64::BITS);
-        r.new.select(is_positive, difference, zero)
-    }
+fn whole(constant: i64) -> Polynomial {
+    Polynomial::constant(constant, u64::BITS)
+}
+
+/// Builds a linear `sum` in 64 bits, or zero where it is negative.
+fn at_least_zero(r: &mut Rewriter, sum: &Polynomial) -> Value {
+    let largest = r.new.constant(2 * LARGEST_MAGNITUDE as u64, u64::BITS);
+    let [plus, minus] = [1, -1].map(|sign: i64| {
+        let constant = r.new.constant((sign * sum.constant_term()).max(0) as u64, u64::BITS);
+        let terms = sum.terms().filter_map(|(values, factor)| Some((*values.first()?, factor)));
+        terms.filter(|(_, factor)| sign * factor > 0).fold(constant, |sum, (value, factor)| {
+            // Only the other side of a comparison can be this large, and more would change nothing.
+            let wide = r.new.resize(r.get(value), u64::BITS);
+            let term = r.new.min(wide, largest);
+            let term = r.new.times(term, factor.unsigned_abs());
+            r.new.add(sum, term)
+        })
+    });
+    let is_positive = r.new.less(minus, plus);
+    let difference = r.new.sub(plus, minus);
+    let zero = r.new.constant(0, u64::BITS);
+    r.new.select(is_positive, difference, zero)
 }

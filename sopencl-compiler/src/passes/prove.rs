@@ -12,18 +12,18 @@
 //! bounds.
 
 use super::rewrite::{Pass, Rewriter, rewrite};
-use crate::analysis::{Affines, Ranges};
+use crate::analysis::{Patterns, Ranges};
 use crate::ir::{Counter, Expr, Kernel, Operator, Stmt, StmtKind, Value};
 use hdl_lib::{bits_for, mask};
 
 pub fn run(kernel: &Kernel) -> Kernel {
     let ranges = Ranges::of(kernel);
-    rewrite(kernel, &mut Prove { affines: Affines::of(kernel, &ranges), ranges, counters: Vec::new() })
+    rewrite(kernel, &mut Prove { patterns: Patterns::of(kernel, &ranges), ranges, counters: Vec::new() })
 }
 
 struct Prove<'k> {
     ranges: Ranges,
-    affines: Affines<'k>,
+    patterns: Patterns<'k>,
     /// Those of the open loops.
     counters: Vec<Counter>,
 }
@@ -63,7 +63,7 @@ impl Prove<'_> {
     fn follows_from(&self, counter: &Counter, a: Value, b: Value) -> bool {
         // How far `value` is above `base`, if that is constant and nothing wraps.
         let above = |base: Value, value: Value| {
-            let distance = self.affines.get(base).distance_to(&self.affines.get(value))?;
+            let distance = self.patterns.exact(base).distance_to(&self.patterns.exact(value))?;
             let range = self.ranges.get(base);
             range.min.checked_add_signed(distance).and(range.max.checked_add_signed(distance)).and(Some(distance))
         };

@@ -11,7 +11,7 @@
 //! and includes the range check. Only buffers that the kernel never writes take part.
 
 use super::rewrite::{Pass, Rewriter, rewrite};
-use crate::analysis::{Affine, Affines, Effects, Ranges, from_arrays};
+use crate::analysis::{Effects, Patterns, Polynomial, Ranges, from_arrays};
 use crate::config::tuning::passes::NEIGHBOUR_BITS;
 use crate::ir::{Access, Kernel, Memory, Stmt, StmtKind, Value};
 use cranelift_entity::{EntitySet, SecondaryMap};
@@ -21,9 +21,9 @@ use std::collections::{BTreeSet, HashMap};
 pub fn run(kernel: &Kernel) -> Option<Kernel> {
     let written = Effects::of(&kernel.body).writes;
     let from_arrays = from_arrays(kernel);
-    let affines = Affines::low_words(kernel, &Ranges::of(kernel));
+    let patterns = Patterns::of(kernel, &Ranges::of(kernel));
     let mut pass = Speculate {
-        affines,
+        patterns,
         written,
         from_arrays,
         depths: SecondaryMap::new(),
@@ -34,7 +34,7 @@ pub fn run(kernel: &Kernel) -> Option<Kernel> {
 }
 
 struct Speculate<'k> {
-    affines: Affines<'k>,
+    patterns: Patterns<'k>,
     written: BTreeSet<Memory>,
     from_arrays: EntitySet<Value>,
     /// For each old value, the most loads from buffers that it comes after.
@@ -48,13 +48,13 @@ struct Speculate<'k> {
 #[derive(PartialEq, Eq, Hash)]
 struct Family {
     memory: Memory,
-    terms: Vec<(Value, u64)>,
+    base: Polynomial,
     width: u32,
 }
 
 #[derive(Clone, Copy)]
 struct Neighbour {
-    offset: u64,
+    offset: i64,
     /// Where the program needs it.
     needed: Value,
     /// The guard of the first load of its chain, and that guard's depth.
@@ -90,11 +90,12 @@ impl Speculate<'_> {
         if self.written.contains(&old.memory) || old.depends_on(&self.from_arrays) {
             return access;
         }
-        let Affine { terms, constant: offset, .. } = self.affines.get(old.index);
-        let family = Family { memory: old.memory, terms, width };
+        let index = self.patterns.low_word(old.index);
+        let offset = index.constant_term();
+        let family = Family { memory: old.memory, base: index.base(), width };
         let own = Neighbour { offset, needed: access.guard, early: access.guard, depth };
         let leader = self.latest.get(&family).copied().filter(|earlier| {
-            let distance = (offset.wrapping_sub(earlier.offset) as i64).unsigned_abs();
+            let distance = offset.abs_diff(earlier.offset);
             distance <= NEIGHBOUR_BITS / u64::from(width)
                 && earlier.depth < depth
                 && r.new.implies(access.guard, earlier.needed)

@@ -18,6 +18,11 @@ pub const MOST_FACTORS: usize = 4;
 /// two conditions are combined, so it has to stay shallow.
 pub const IMPLICATION_DEPTH: u32 = 4;
 
+/// The most parts into which an `and` or an `or` is taken.
+///
+/// A check has one for each guard that was put around it, and an `in_range` one for each dimension of its array.
+pub const MOST_PARTS: usize = 8;
+
 /// How many operators back the float analysis follows a chain of selects, or the bounds of a signed integer.
 ///
 /// It is enough for a `clamp`, or for an integer such as `i % n - 1`. The work multiplies with each level.

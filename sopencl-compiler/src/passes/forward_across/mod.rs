@@ -26,10 +26,15 @@ use std::collections::{BTreeMap, BTreeSet};
 /// Gives nothing if no loop has such accesses.
 pub fn run(kernel: &Kernel) -> Option<Kernel> {
     let planner = kernel.has_loop(Loop::is_sequential).then(|| Planner::new(kernel))?;
-    kernel.has_loop(|repeat| repeat.is_sequential() && !planner.plan(repeat).is_empty()).then(|| {
-        let mut pass = ForwardAcross { planner, kept: BTreeMap::new(), forwarded: SecondaryMap::new() };
-        promote::run(&rewrite(kernel, &mut pass))
-    })
+    let mut pass = ForwardAcross {
+        planner,
+        nest: Vec::new(),
+        kept: BTreeMap::new(),
+        forwarded: SecondaryMap::new(),
+        has_changed: false,
+    };
+    let forwarded = rewrite(kernel, &mut pass);
+    pass.has_changed.then(|| promote::run(&forwarded))
 }
 
 /// The variables that stand for a word, and tell whether it was written.
@@ -41,16 +46,27 @@ struct Kept {
 
 struct ForwardAcross<'k> {
     planner: Planner<'k>,
+    /// The open loops, the outermost first.
+    nest: Vec<&'k Loop>,
     /// By memory and old index, for the loops that are open.
     kept: BTreeMap<(Memory, Value), Kept>,
     /// The carried value that replaces a load.
     forwarded: SecondaryMap<Value, Option<Value>>,
+    has_changed: bool,
 }
 
 impl<'k> Pass<'k> for ForwardAcross<'k> {
     fn stmt(&mut self, r: &mut Rewriter<'k>, stmt: &'k Stmt) {
         match &stmt.kind {
-            StmtKind::Loop(old) if old.is_sequential() => self.repeat(r, old),
+            StmtKind::Loop(old) => {
+                self.nest.push(old);
+                if old.is_sequential() {
+                    self.repeat(r, old)
+                } else {
+                    self.copy(r, stmt)
+                }
+                self.nest.pop();
+            }
             StmtKind::Load { result, .. } if let Some(value) = self.forwarded[*result] => r.define(*result, value),
             kind @ (StmtKind::Load { access, .. } | StmtKind::Store { access, .. })
                 if let Some(kept) = self.kept.get(&(access.memory, access.index)) =>
@@ -68,7 +84,8 @@ impl<'k> Pass<'k> for ForwardAcross<'k> {
 
 impl<'k> ForwardAcross<'k> {
     fn repeat(&mut self, r: &mut Rewriter<'k>, old: &'k Loop) {
-        let mut plan = self.planner.plan(old);
+        let mut plan = self.planner.plan(&self.nest);
+        self.has_changed |= !plan.is_empty();
         plan.invariant.retain(|word| !self.kept.contains_key(&word.key()));
         let kept: Vec<Kept> = plan.invariant.iter().map(|&word| self.keep(r, old, word)).collect();
 

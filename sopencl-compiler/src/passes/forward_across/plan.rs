@@ -1,6 +1,6 @@
 //! Which accesses of a sequential loop can go through registers.
 
-use crate::analysis::{Affine, Dependences, Indices, Ranges, defined_in, from_arrays};
+use crate::analysis::{Dependences, Patterns, Polynomial, Ranges, defined_in, from_arrays};
 use crate::config::tuning::passes::LONGEST_FORWARDING_DISTANCE;
 use crate::ir::*;
 use cranelift_entity::EntitySet;
@@ -75,17 +75,19 @@ fn traffic(repeat: &Loop) -> Option<BTreeMap<Memory, Traffic<'_>>> {
 
 pub struct Planner<'k> {
     values: &'k Values,
-    indices: Indices<'k>,
+    patterns: Patterns<'k>,
     from_arrays: EntitySet<Value>,
 }
 
 impl<'k> Planner<'k> {
     pub fn new(kernel: &'k Kernel) -> Self {
-        let indices = Indices::of(kernel, &Ranges::of(kernel));
-        Self { values: &kernel.values, indices, from_arrays: from_arrays(kernel) }
+        let patterns = Patterns::of(kernel, &Ranges::of(kernel));
+        Self { values: &kernel.values, patterns, from_arrays: from_arrays(kernel) }
     }
 
-    pub fn plan(&self, repeat: &'k Loop) -> Plan<'k> {
+    /// For the last loop of `nest`.
+    pub fn plan(&self, nest: &[&'k Loop]) -> Plan<'k> {
+        let repeat = nest[nest.len() - 1];
         let mut plan = Plan::default();
         let inner = defined_in(repeat);
         for traffic in traffic(repeat).unwrap_or_default().values() {
@@ -99,14 +101,14 @@ impl<'k> Planner<'k> {
             }
             match self.invariant_words(&all, &inner) {
                 Some(words) => plan.invariant.extend(words),
-                None => plan.forwardings.extend(self.forwardings(repeat, traffic, &inner).unwrap_or_default()),
+                None => plan.forwardings.extend(self.forwardings(nest, traffic).unwrap_or_default()),
             }
         }
         plan
     }
 
-    fn place(&self, word: Word) -> Affine {
-        self.indices.form(word.access.memory, word.access.index, self.values.width(word.value))
+    fn place(&self, word: Word) -> Polynomial {
+        self.patterns.index(word.access.memory, word.access.index, self.values.width(word.value))
     }
 
     /// One access for each address, if all addresses are invariant and known to be apart.
@@ -125,14 +127,11 @@ impl<'k> Planner<'k> {
     }
 
     /// The loads that trail a store, where all stores move together by a constant stride and never meet.
-    fn forwardings(
-        &self,
-        repeat: &Loop,
-        traffic: &Traffic<'k>,
-        inner: &EntitySet<Value>,
-    ) -> Option<Vec<Forwarding<'k>>> {
+    fn forwardings(&self, nest: &[&Loop], traffic: &Traffic<'k>) -> Option<Vec<Forwarding<'k>>> {
+        let repeat = nest.last().filter(|repeat| !repeat.counters.is_empty() && !traffic.is_in_inner_loop)?;
         let first = self.place(traffic.stores[0]);
-        let stride = self.stride(repeat, &first, inner).filter(|_| !traffic.is_in_inner_loop)?;
+        let is_short = |stride: &i64| (1..LONGEST_STRIDE).contains(&stride.unsigned_abs());
+        let stride = self.patterns.constant_stride(&first, nest).filter(is_short)?;
         // Accesses can meet only if their offsets leave the same remainder.
         let mut stores = BTreeMap::new();
         for &store in &traffic.stores {
@@ -155,14 +154,6 @@ impl<'k> Planner<'k> {
             })
         };
         Some(traffic.loads.iter().filter_map(forwarding).collect())
-    }
-
-    /// How far `place` moves in an iteration, if that is a constant.
-    fn stride(&self, repeat: &Loop, place: &Affine, inner: &EntitySet<Value>) -> Option<i64> {
-        let [Counter { index, step, .. }] = repeat.counters[..] else { return None };
-        let stride = place.coefficient(index).checked_mul(self.values.as_constant(step)?.try_into().ok()?)?;
-        let is_regular = place.terms.iter().all(|&(term, _)| term == index || !inner.contains(term));
-        (is_regular && (1..LONGEST_STRIDE).contains(&stride.unsigned_abs())).then_some(stride)
     }
 }
 
