@@ -3,9 +3,9 @@
 //! ```text
 //! items (i in 0..n)                items (i in 0..n by 2)
 //!   a = load x[i]            =>      a0 = load x[i]
-//!   store y[i], a                    a1 = load x[i + 1] if i + 1 < n
+//!   store y[i], a                    a1 = load x[i + 1] if 1 < n - i
 //!                                    store y[i], a0
-//!                                    store y[i + 1], a1 if i + 1 < n
+//!                                    store y[i + 1], a1 if 1 < n - i
 //! ```
 //!
 //! The lanes go through the body in lockstep and share what does not differ between them. Barriers are gone by
@@ -58,7 +58,8 @@ impl<'k> Pass<'k> for Lanes {
         let exists = lockstep.each(r, |r, lane| {
             let index = r.new.plus(first, lane as u64);
             r.define(old.counters[0].index, index);
-            if is_even || lane == 0 { r.new.yes } else { r.new.less(index, end) }
+            let distance = r.new.constant(lane as u64, r.new.width(first));
+            if is_even || lane == 0 { r.new.yes } else { r.new.stays_below(first, distance, end) }
         });
         lockstep.block(r, &old.body, &exists);
         r.new.site = stmt.site;

@@ -42,6 +42,16 @@ impl Builder {
         if implies(a, b, !sense) {
             return Some(self.constant((!sense).into(), 1));
         }
+        // Of `1 < x` and `2 < x` the second implies the first. Lanes exist under such conditions.
+        let lower_bound = |test| {
+            let [bound, value] = self.definitions.operands(test, Operator::Less)?;
+            Some((self.as_constant(bound)?, value))
+        };
+        if let Some(((first, x), (second, y))) = lower_bound(a).zip(lower_bound(b))
+            && x == y
+        {
+            return Some(if (first > second) == sense { a } else { b });
+        }
         // `(g & c) | (g & !c)` is `g`, and so is its dual.
         let inner = if sense { Operator::Or } else { Operator::And };
         let ([p, q], [r, s]) = (self.definitions.operands(a, inner)?, self.definitions.operands(b, inner)?);
