@@ -1,6 +1,7 @@
 //! Kernels in simulated hardware: their results and their cycles.
 
 mod arrays;
+mod bounds;
 mod caches;
 mod common;
 mod floor;

@@ -105,6 +105,16 @@ pub struct FaultData {
     pub message: String,
 }
 
+impl FaultData {
+    /// Whether an earlier check keeps this one from ever failing. It then only states a fact for later passes.
+    pub fn is_ruled_out(&self) -> bool {
+        self.kind == ErrorKind::OutOfBounds && self.message == RULED_OUT
+    }
+}
+
+/// The message of a check that is [ruled out](FaultData::is_ruled_out).
+pub const RULED_OUT: &str = "ruled out before the loop";
+
 /// The message of a `DivergentBarrier` fault.
 pub const DIVERGENT_BARRIER: &str = "not all work-items of the group reach this barrier";
 

@@ -14,6 +14,7 @@
 pub mod clip;
 pub mod count;
 pub mod dead;
+pub mod discharge;
 pub mod exits;
 pub mod extend;
 pub mod fission;
@@ -23,6 +24,7 @@ pub mod hoist;
 pub mod isolate;
 pub mod lanes;
 pub mod narrow;
+pub mod precheck;
 pub mod predicate;
 pub mod promote;
 pub mod prove;
@@ -80,6 +82,7 @@ pub fn run(kernel: Kernel, config: &Config, record: &mut dyn FnMut(&'static str,
     }
 
     stages.run("prove", prove::run)?;
+    stages.try_run("discharge", |kernel| Ok(discharge::run(kernel)))?;
     if !config.bounds_checks {
         stages.run("unchecked", unchecked::run)?;
     }
@@ -101,6 +104,9 @@ fn build_loops(stages: &mut Stages<'_>, nest: Nest, config: &Config) -> Result<V
     stages.try_run("count", |kernel| Ok(count::run(kernel)))?;
     stages.try_run("exits", |kernel| Ok(exits::run(kernel)))?;
     stages.run("extend", extend::run)?;
+    if config.bounds_checks {
+        stages.try_run("precheck", |kernel| Ok(precheck::run(kernel)))?;
+    }
     stages.run("forward_within", forward_within::run)?;
     if stages.try_run("forward_across", |kernel| Ok(forward_across::run(kernel)))? {
         stages.run("forward_within", forward_within::run)?;

@@ -1,5 +1,6 @@
 //! Random kernels in the IR mean the same after every pass. `SEEDS=0..100000` picks other seeds.
 
+mod bounds;
 mod generate;
 
 use rand::prelude::*;

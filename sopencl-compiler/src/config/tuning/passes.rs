@@ -60,6 +60,13 @@ pub const RARE_STORES_ONE_IN: u32 = 2;
 /// the cost of a division, so no divider is ever built twice.
 pub const MOST_RECOMPUTED_COST: u64 = 36;
 
+// `precheck`
+
+/// A new early check is compared with this many of the last ones, to see whether either implies the other.
+///
+/// The taps of a stencil follow each other closely. Comparing all pairs would take quadratic time.
+pub const MOST_COMPARED_CHECKS: usize = 32;
+
 // `forward_across`
 
 /// The most iterations for which a stored word waits in registers for the load that needs it.

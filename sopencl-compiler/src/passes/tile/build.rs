@@ -181,7 +181,7 @@ impl<'k, 'a> Tile<'k, 'a> {
                 point[along] = r.new.plus(first, offset.into());
                 let exists = if offset == 0 { r.new.yes } else { r.new.less(point[along], self.parts[along].end) };
                 let place = self.enter(r, &point);
-                self.addresses(r);
+                self.addresses(r, exists);
                 moved.iter().for_each(|staged| staged.transfer(r, &self.references.from_data, place, exists));
             }
             r.new.site = moved[0].reference.stmt.site;
@@ -190,12 +190,18 @@ impl<'k, 'a> Tile<'k, 'a> {
         r.new.site = site;
     }
 
-    /// Repeats all that follows from the counters alone. What no address needs is dropped later.
-    fn addresses(&self, r: &mut Rewriter<'k>) {
+    /// Repeats all that follows from the counters alone. What no address needs is dropped later. The checks that are
+    /// ruled out come along, to free the staged accesses of their comparisons.
+    fn addresses(&self, r: &mut Rewriter<'k>, exists: Value) {
         for Stmt { kind, site } in &self.items.body {
-            if matches!(kind, StmtKind::Let { result, .. } if !self.references.from_data.contains(*result)) {
+            let repeated = match *kind {
+                StmtKind::Let { result, .. } => Some(result),
+                StmtKind::Check { ok, fault } => r.old.faults[fault].is_ruled_out().then_some(ok),
+                _ => None,
+            };
+            if repeated.is_some_and(|value| !self.references.from_data.contains(value)) {
                 r.new.site = *site;
-                r.copy_plain(kind);
+                r.copy_guarded(kind, exists);
             }
         }
     }
