@@ -45,7 +45,7 @@ fn plain_kernels_keep_their_pace_on_dram() -> Result<()> {
 fn a_stencil_reads_its_grid_once() -> Result<()> {
     for lanes in [1, 4] {
         let run = cases::jacobi_step(None, 128, lanes)?;
-        assert_near_floor(&run, run.floor().unwrap() as usize, 350);
+        assert_near_floor(&run, run.floor().unwrap().max(run.bytes_read() / 16) as usize, 350);
         // The window overhangs each end of a row by one element, which costs a word of the bus.
         assert!((4 * 128 * 128..=(4 * 128 + 2 * 16) * 128).contains(&run.bytes_read()));
     }

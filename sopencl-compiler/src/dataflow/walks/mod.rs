@@ -22,8 +22,9 @@ use super::{
     Walk,
 };
 use crate::Config;
+use crate::analysis::Effects;
 use crate::config::tuning::walks::{FEWEST_TAPS, MOST_TAP_BITS, MOST_TAPS};
-use crate::ir::{Loop, LoopKind, Memory, Value};
+use crate::ir::{Loop, LoopKind, Memory, StmtKind, Value};
 use candidate::Candidate;
 use group::Group;
 use std::collections::{BTreeMap, BTreeSet, HashSet};
@@ -74,8 +75,16 @@ impl Finder<'_, '_> {
     /// Those groups of one buffer's `candidates` that become walks. The other loads are told why they do not.
     fn walking_groups(&self, flow: &Dataflow, nodes: &mut [Node], candidates: &[Candidate]) -> Vec<Group> {
         let most_taps = (MOST_TAP_BITS / self.config.bus_bits).clamp(FEWEST_TAPS, MOST_TAPS) as usize;
+        let memory = candidates[0].access.memory;
+        let is_own = |node: &&Node| matches!(node.kind, NodeKind::Buffer(access) if access.memory == memory);
+        let mut loops = self.repeat().body.iter().filter(|stmt| matches!(stmt.kind, StmtKind::Loop(_)));
+        // A walk beside a cache would fetch the same words a second time.
+        let is_cached_anyway = !self.facts.written.contains(memory)
+            && (nodes.iter().filter(is_own).count() > candidates.len()
+                || loops.any(|inner| Effects::of_stmt(inner).reads.contains(&memory)));
         let (obstacle, mut groups) = match (candidates.len() <= most_taps).then(|| self.groups(candidates)) {
             None => (Obstacle::ManyLoads, Vec::new()),
+            Some(_) if is_cached_anyway => (Obstacle::Reuse, Vec::new()),
             Some(groups) if self.follow_each_other(flow, &groups) => (Obstacle::Reuse, Vec::new()),
             Some(groups) => (Obstacle::LongStride, groups),
         };
