@@ -59,11 +59,11 @@ fn both_formats_show_a_window_under_the_users_names() -> Result<()> {
     let dir = tempfile::tempdir().unwrap();
     let [vcd, fst] = ["scale.vcd", "scale.fst"].map(|name| dir.path().join(name));
     for path in [&vcd, &fst] {
-        run_scale(SCALE.testbench().waveform(path).waveform_window(20..70), 200)?;
+        run_scale(SCALE.testbench().waveform(path).waveform_window(120..170), 200)?;
     }
     let changes = read_fst(&fst);
     assert!(changes == read_vcd(&vcd));
-    assert_eq!(values(&changes, "scale.cycle"), Vec::from_iter(20..70));
+    assert_eq!(values(&changes, "scale.cycle"), Vec::from_iter(120..170));
     assert_eq!(changes["scale.cycle"][1].0 - changes["scale.cycle"][0].0, 10_000);
     let named = |end: &'static str| changes.keys().filter(move |name| name.ends_with(end));
     assert!(named(".factor").any(|name| values(&changes, name) == [FACTOR.into()]));
