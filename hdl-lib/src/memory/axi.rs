@@ -46,7 +46,7 @@ impl<'h> Master<'h> {
     /// Gives a pulse for each error response.
     pub fn build(mut self) -> Wire<'h> {
         let Signals { hw, limits, .. } = self.signals;
-        let has_both = !(self.readers.is_empty() && self.prefetchers.is_empty()) && !self.writers.is_empty();
+        let has_both = self.readers.len() + self.prefetchers.len() > 0 && !self.writers.is_empty();
         let [reads, writes] = turns::directions(hw, limits.burst_beats.ilog2(), has_both);
         let may_read_ahead = if self.readers.is_empty() { hw.bit(true) } else { turns::may_read_ahead(&reads) };
         for mut client in self.prefetchers {

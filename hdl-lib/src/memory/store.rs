@@ -43,7 +43,7 @@ pub fn build<'h>(port: &MemoryPort<'h>, base: Wire<'h>, line_bytes: u32, timeout
         let expired = hw.forward(1);
         let is_open = slot.any_set();
         let expects = |continues| hw.state("expects", 1, 0).set_when(port.requests.moves(), continues);
-        let writes = active & (step.joins | step.opens.any_set());
+        let writes = active & step.window.enables.any_set();
         let quiet = port.continues.map_or_else(|| is_quiet(active), |continues| is_quiet(writes) & !expects(continues));
         let wants_another = active & step.opens.any_set();
         let leaves = is_open & (wants_another | quiet | *expired);
@@ -62,7 +62,8 @@ pub fn build<'h>(port: &MemoryPort<'h>, base: Wire<'h>, line_bytes: u32, timeout
         let acks = Acks::pending(hw, mark.width());
         let mut responses = respond(acks, mark, is_open);
         if is_gathered {
-            responses = posted(capacity, finishes, is_awaited, responses);
+            // `finishes` comes too late in its cycle to write a RAM.
+            responses = posted(capacity, finishes.delayed_state(1), is_awaited.delayed(1), responses);
         }
         responds.drive(responses.moves());
         port.responses.connect(responses);

@@ -21,7 +21,7 @@ pub const GENEROUS: Latencies =
     Latencies { load: 136, store: 72, gathered_store: 320, ordering_point: 136, preloaded: 6 };
 
 /// Cycles until a gathered store is answered, if it is not its instance's last.
-pub const POSTED_LATENCY: u32 = 6;
+pub const POSTED_LATENCY: u32 = 7;
 
 /// The cycles by which a loop's address generators should lead its sequencer: a turn of the bus for each of a few
 /// streams.
