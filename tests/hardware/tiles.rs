@@ -218,7 +218,7 @@ fn an_order_that_shows_is_kept() -> Result<()> {
     let design = rank_columns::compile(&Config::default())?;
     assert_reports(design.report(), "may show the order of work-items");
     let mut ranks = vec![0; 25];
-    design.verify(NdRange::over([5, 5]), (&mut vec![0], &mut ranks, 5))?;
+    design.verify(NdRange::over([5, 5]), (&mut [0], &mut ranks, 5))?;
     assert_eq!(ranks[..3], [0, 5, 10]);
     Ok(())
 }

@@ -25,13 +25,13 @@ fn no_workload(_: &Design<invert>) -> Result<u64> {
 #[test]
 fn the_front_trades_area_for_cycles() -> Result<()> {
     let found = explorer().run(workload)?;
-    // Two lanes need two words a cycle from the bus, and the kernel has no cache.
+    // Two lanes need two words a cycle from the bus, and the smallest ring hides this memory's latency.
     let plain = Config::default().cache_bytes(2048);
     let configs: Vec<Config> = found.front().iter().map(|candidate| candidate.config().clone()).collect();
     assert_eq!(configs.first(), Some(&plain.clone().bus_bits(32)), "{found}");
     assert_eq!(found.best()?.config(), &plain.lanes(2).bus_bits(64), "{found}");
     assert_eq!(found.best()?.cycles(), workload(&invert::compile(found.best()?.config())?)?);
-    assert!(found.to_string().ends_with("12 designs: 4 ran, 0 over the budget, 8 pruned, 0 failed"), "{found}");
+    assert!(found.to_string().ends_with("12 designs: 6 ran, 0 over the budget, 6 pruned, 0 failed"), "{found}");
 
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("plots/front.svg");

@@ -79,7 +79,9 @@ pub fn writer_of(stores: Stores<'_>, burst_bits: u32, capacity: Capacity) -> Wri
         let answered = hw.forward(1);
         let coalescer = Coalescer::new(stores.lines, stores.coalescing, burst_bits, *room);
         let takes = stores.lines.moves();
-        let (words, [data, strobes]) = queue("words", capacity.lines, takes, [stores.data, stores.strobes]);
+        let fields = [stores.data, stores.strobes];
+        let words = Fifo::prompt("words", capacity.lines, takes, hw.concat(fields));
+        let [data, strobes] = unpack(words.data, fields);
         // `closes` comes too late in its cycle to write a RAM.
         let closed = coalescer.closes.delayed_state(1);
         let mark = capture("mark", takes, stores.mark).delayed(1);

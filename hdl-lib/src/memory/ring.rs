@@ -9,12 +9,13 @@
 //!                         row 2:   c .      . .
 //! ```
 //!
-//! **Ports.** A write takes effect at the end of its cycle. A read answers in the next cycle, late, and holds its answer.
+//! **Ports.** A write takes effect at the end of its cycle. A read takes two stages, as block RAM answers late in its
+//! cycle.
 //!
 //! **Invariant.** There is a bank for each bank-sized piece that a window can touch. The RAM has one or more *parts*,
 //! and addresses wrap within each.
 
-use super::plumbing::{capture, chunks, widen};
+use super::plumbing::{Stage, chunks, widen};
 use super::window::Shape;
 use crate::netlist::{Builder, Memory, Wire};
 use crate::tuning::walk::NARROWEST_BANK_BYTES;
@@ -57,20 +58,22 @@ impl<'h> Ring<'h> {
         }
     }
 
-    /// The window that starts at the granule `first`, with zero for each element that `enables` lacks.
-    pub fn read(&self, enable: Wire<'h>, part: Wire<'h>, first: Wire<'h>, enables: Wire<'h>) -> Wire<'h> {
-        let hw = enable.builder();
+    /// The window that starts at the granule `first`, with zero for each element that `enables` lacks. The read passes
+    /// through `stages`.
+    pub fn read(&self, stages: [Stage<'h>; 2], part: Wire<'h>, first: Wire<'h>, enables: Wire<'h>) -> Wire<'h> {
+        let hw = first.builder();
+        let [reading, holding] = stages;
         let bank_bits = (self.shape.line_bytes / self.shape.granule_bytes).ilog2();
         let offset = first.resize(bank_bits + self.shape.slots.ilog2());
         let row = first.above(offset.width()).resize(self.row_bits);
         let first_bank = offset.above(bank_bits).resize(self.shape.slots.ilog2() + 1);
         let word = |(number, bank): (u32, &Memory<'h>)| {
             let wraps = first_bank.like(number.into()).less(first_bank) & hw.bit(number + 1 < self.shape.slots);
-            bank.clocked_read(enable, self.address(part, wraps.mux(row + 1, row)))
+            bank.clocked_read(reading.advances, self.address(part, wraps.mux(row + 1, row)))
         };
-        let words = hw.concat((0..).zip(&self.banks).map(word));
-        let enables = widen(capture("enables", enable, enables), self.shape.granules);
-        self.shape.extract(words, capture("offset", enable, offset), enables)
+        let words = holding.hold("words", hw.concat((0..).zip(&self.banks).map(word)));
+        let [offset, enables] = [offset, enables].map(|field| holding.hold("field", reading.hold("field", field)));
+        self.shape.extract(words, offset, widen(enables, self.shape.granules))
     }
 
     fn address(&self, part: Wire<'h>, row: Wire<'h>) -> Wire<'h> {

@@ -48,7 +48,8 @@ pub fn build<'h>(port: &MemoryPort<'h>, base: Wire<'h>, line_bytes: u32, timeout
         let wants_another = active & step.opens.any_set();
         let leaves = is_open & (wants_another | quiet | *expired);
         let ready = hw.forward(1);
-        steps.drive(active & (*ready | !leaves));
+        // The long queue behind a gathered store is seldom full. So every step waits for room, which is a shorter path.
+        steps.drive(active & if is_gathered { *ready } else { *ready | !leaves });
         let opens = *steps & wants_another;
         slot.set_when(opens | (leaves & *ready), opens.mux(step.opens, slot.like(0)));
         expired.drive(has_waited(timeout, opens, *ready | !leaves));

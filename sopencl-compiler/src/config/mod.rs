@@ -133,7 +133,7 @@ impl Config {
         Self { limits: Limits { reads_in_flight, ..self.limits }, ..self }
     }
 
-    /// The size of the largest cache or line buffer: a power of two from 1 KiB to 256 KiB. The default is 32 KiB.
+    /// The size of the largest cache, line buffer or pair of tiles: a power of two from 1 KiB to 256 KiB. The default is 32 KiB.
     ///
     /// The caches of one loop share twice this, and a write-back cache has a quarter of it. A cache that fetches
     /// blocks has at least 512 bus words, and may have as much again to keep the blocks in.

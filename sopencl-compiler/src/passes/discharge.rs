@@ -46,6 +46,14 @@ impl<'k> Pass<'k> for Discharge {
                 self.copy(r, stmt);
                 self.loops.pop();
             }
+            // A wide copy of an id may have served only its check. Its name then passes to the id, for waveforms.
+            &StmtKind::Let { result, .. }
+                if let Some([source]) = self.definitions.operands(result, Operator::Bits { low: 0 })
+                    && r.old.values.width(source) < r.old.values.width(result) =>
+            {
+                r.define(result, r.get(source));
+                self.copy(r, stmt);
+            }
             kind if let Some(old) = kind.access() => {
                 let access = self.access(r, old);
                 r.copy_access(kind, access);

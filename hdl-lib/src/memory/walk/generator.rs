@@ -5,8 +5,8 @@
 //! blocks              0: 13..=15     1: 0..=15     2: 0..=15     3: 0..=4
 //! ```
 //!
-//! **Ports.** It takes a run in each cycle, and gives its first block four cycles later at the soonest. One block can
-//! leave in every cycle. As a run gets its track, [`Starts`] says where in the ring it begins.
+//! **Ports.** It takes a run, and gives its first block three cycles later at the soonest. One block can leave in every
+//! cycle, with one cycle between runs. As a run gets its track, [`Starts`] says where in the ring it begins.
 //!
 //! **Invariant.** The blocks of a run are consecutive, and cover each of its lines once and no other. A block is
 //! aligned, and no longer than a burst may be or a page is, so its burst crosses no page. Addresses wrap as the
@@ -131,15 +131,15 @@ impl<'h> Generator<'h> {
             let leaves = is_active & *has_room & *has_credit & !stops;
             let finishes = leaves & is_final;
             let is_its_turn = if tracks == 1 { hw.bit(true) } else { next.track.equals(*track) };
-            let is_free = (!is_active | finishes) & is_its_turn & *takes_start;
+            // Loading in the cycle of the last block would put the rings' room on the path to every stage before.
+            let is_free = !is_active & is_its_turn & *takes_start;
             let loads = next.stage.valid & is_free & !walk.cancel;
             next.stage.ready.drive(is_free | walk.cancel);
 
             active.drive(flags("active", tracks, stops, loads | finishes, *track, loads));
             let goes_on = [block + 1, from.like(0), blocks_left - 1, blocks_left.is(1)];
-            let is_over = !is_active | is_final;
-            places.write(loads | leaves, *track, is_over.mux(hw.concat(new), hw.concat(goes_on)));
-            ends.write(loads, *track, hw.concat(fixed));
+            places.write(!is_active | leaves, *track, is_active.mux(hw.concat(goes_on), hw.concat(new)));
+            ends.write(!is_active, *track, hw.concat(fixed));
             numbers.write(leaves, *track, number + 1);
 
             // The rings of contexts are so small that their room ends each turn.
@@ -150,7 +150,7 @@ impl<'h> Generator<'h> {
             let other = can_load.mux(next.track, wraps.mux(track.like(0), *track + 1));
             track.set_when(!loads & (!leaves | is_final | ends_turn), other);
 
-            let position = hw.concat([next.first.resize(place_bits), is_active.mux(number + 1, number)]);
+            let position = hw.concat([next.first.resize(place_bits), number]);
             let [position, start_row, slides] = [position, next.row, next.slides].map(|field| field.delayed(1));
             let starts = Starts { valid: loads.delayed_state(1), position, row: start_row, slides };
             let span = Span { block, from, to: is_final.mux(last_line, !from.like(0)) };

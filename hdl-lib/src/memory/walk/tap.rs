@@ -93,9 +93,10 @@ pub fn build<'h>(
         ring.write(lands, context_of(landing.track), landing.position, landing.data);
         let enables = waiting.hold("enables", tap.requests.data);
         let enables = walk.cancel.mux(enables.like(0), enables);
-        let window = ring.read(reading.advances, context, if rings.is_mirrored() { !last } else { first }, enables);
-        let responding = Stage::after("responding", reading.stream(window));
-        tap.responses.connect(responding.stream(responding.hold("window", window)));
+        let responding = Stage::after("responding", reading.stream(hw.concat([])));
+        let window =
+            ring.read([reading, responding], context, if rings.is_mirrored() { !last } else { first }, enables);
+        tap.responses.connect(responding.stream(window));
 
         let taken = Credits::new(QUEUED_STARTS, start.valid, starts.moves()).taken;
         let takes_start = taken.less(taken.like(u64::from(QUEUED_STARTS) - 2)).delayed_state(1);
