@@ -140,3 +140,104 @@ fn a_fault_cancels_the_walks() -> Result<()> {
     assert_eq!(error.unwrap_err().kind(), ErrorKind::OutOfBounds);
     Ok(())
 }
+
+#[kernel]
+fn scan_rows(a: &[f32], sums: &mut [f32], n: usize) {
+    let mut sum = 0.0;
+    for at in global_id(0) * n..(global_id(0) + 1) * n {
+        sum += a[at];
+        sums[at] = sum;
+    }
+}
+
+#[test]
+fn the_stores_of_rows_in_turn_are_sorted_into_bursts() -> Result<()> {
+    let (a, mut sums) = (floats(64 * 512, 1), vec![0.0; 64 * 512]);
+    let design = scan_rows::compile(&Config::default())?;
+    let run = design.testbench().dram(Dram::arty_a7()).verify(NdRange::over(64), (&a, &mut sums, 512))?;
+    assert_within(&run, 64 * 512, 15);
+    assert!(run.profile().mean_write_burst() > Some(15.0));
+    for n in [0, 1, 63, 65] {
+        design.testbench().random_stalls(2).verify(NdRange::over(21), (&a, &mut sums, n))?;
+    }
+    Ok(())
+}
+
+#[kernel]
+fn column_parities(a: &[u32], parities: &mut [u32], n: usize) {
+    let mut parity = 0;
+    for row in 0..n {
+        parity ^= a[row * n + global_id(0)];
+    }
+    parities[global_id(0)] = parity;
+}
+
+#[test]
+fn work_items_that_walk_down_columns_share_their_bursts() -> Result<()> {
+    let (a, mut parities) = (words(512 * 512, 1), vec![0; 64]);
+    let design = column_parities::compile(&Config::default())?;
+    let run = design.testbench().dram(Dram::arty_a7()).verify(NdRange::over(64), (&a, &mut parities, 512))?;
+    assert_within(&run, 64 * 512, 3);
+    Ok(())
+}
+
+#[kernel(group = [1])]
+fn copy_common_prefix(a: &[u32], b: &[u32], prefix: &mut [u32]) {
+    for i in 0..a.len() {
+        if a[i] != b[i] {
+            break;
+        }
+        prefix[i] = a[i];
+    }
+}
+
+#[test]
+fn a_walk_that_data_ends_reads_little_past_its_exit() -> Result<()> {
+    let (a, mut prefix) = (words(40_000, 1), vec![0; 40_000]);
+    let mut b = a.clone();
+    b[10_000] ^= 1;
+    let design = copy_common_prefix::compile(&Config::default())?;
+    let run = design.testbench().dram(Dram::arty_a7()).verify(NdRange::single(), (&a, &b, &mut prefix))?;
+    assert_within(&run, 10_000, 8);
+    assert!(run.bytes_read() <= 2 * (4 * 10_000 + 4096));
+    Ok(())
+}
+
+#[test]
+fn the_report_gives_each_pattern_its_service_and_the_reason() -> Result<()> {
+    let stencil = jacobi::compile(&Config::default())?.report().to_string();
+    let product = gemv::compile(&Config::default())?.report().to_string();
+    for (report, words) in [
+        (&stencil, "steps on by 4 bytes; an address generator fetches it ahead in bursts of 16"),
+        (&stencil, "line buffers for 3 rows of up to"),
+        (&stencil, "steps on by 4 bytes; gathered into bursts"),
+        (&product, "rows in turn"),
+        (&product, "no address generator, as later iterations may come back to the same words"),
+    ] {
+        assert!(report.contains(words), "no {words:?} in {report}");
+    }
+    Ok(())
+}
+
+/// Rings start out unwritten, and runs that are empty or cancelled have arbitrary starts.
+#[test]
+#[ignore = "needs iverilog"]
+fn no_unknown_bit_leaves_a_walk() -> Result<()> {
+    let (x, mut y) = (floats(600, 1), vec![0.0; 600]);
+    let stencil = jacobi::compile(&Config::default().cache_bytes(2048))?;
+    for n in [20, 190] {
+        stencil.testbench().engine(Engine::Icarus).verify(NdRange::over([n, 3]), (&x, &mut y, n))?;
+    }
+    let error = stencil.testbench().engine(Engine::Icarus).simulate(NdRange::over([50, 20]), (&x, &mut y, 50));
+    assert_eq!(error.unwrap_err().kind(), ErrorKind::OutOfBounds);
+    let (product, scan) = (gemv::compile(&Config::default())?, scan_rows::compile(&Config::default())?);
+    for n in [0, 25] {
+        product.testbench().engine(Engine::Icarus).verify(NdRange::over(20), (&x, &x, &mut y, n))?;
+        scan.testbench().engine(Engine::Icarus).verify(NdRange::over(20), (&x, &mut y, n))?;
+    }
+    let a = words(300, 1);
+    let prefix = copy_common_prefix::compile(&Config::default())?;
+    let b = [&a[..40], &[0; 260]].concat();
+    prefix.testbench().engine(Engine::Icarus).verify(NdRange::single(), (&a, &b, &mut vec![0; 300]))?;
+    Ok(())
+}

@@ -64,10 +64,10 @@ impl<'k> Facts<'k> {
     /// From the start of `counter` to its end, if that is the same in all instances of its loop.
     pub fn distance(&self, counter: &Counter) -> Option<Polynomial> {
         let patterns = &self.addresses.patterns;
-        let distance = patterns.low_word(counter.end).minus(&patterns.low_word(counter.start));
-        let is_exact = self.kernel.values.width(counter.index) <= distance.bits;
-        let is_fixed = distance.values().all(|value| patterns.is_fixed(value));
-        (is_exact && is_fixed).then_some(distance)
+        let is_wide = self.kernel.values.width(counter.index) > u32::BITS;
+        let form = |value: Value| if is_wide { patterns.exact(value) } else { patterns.low_word(value) };
+        Some(form(counter.end).minus(&form(counter.start)))
+            .filter(|it| it.values().all(|value| patterns.is_fixed(value)))
     }
 
     /// The motions of `pattern` along all but the fastest of the dimensions of `nest`. A launch has three dimensions of

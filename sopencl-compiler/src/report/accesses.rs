@@ -80,12 +80,13 @@ fn fetched(plan: &Plan, config: &Config, region: Region, walk: &Walk) -> String 
     }
 }
 
-/// Nothing where the pattern itself says why.
+/// Nothing where the access or its pattern says why.
 fn why_not(obstacle: Obstacle, action: Action) -> Option<String> {
     let reason = match obstacle {
+        _ if matches!(action, Action::Update(_)) => return None,
         Obstacle::Once | Obstacle::Still => return None,
         Obstacle::Irregular => "its addresses are not known before its loop starts",
-        Obstacle::LongStride => "it skips words of the bus",
+        Obstacle::LongStride => "it may skip words of the bus",
         Obstacle::Exit => "data decides when its loop ends",
         Obstacle::Ragged => "its rows are short or differ in length",
         Obstacle::Awaited => "other accesses of its loop wait for it",

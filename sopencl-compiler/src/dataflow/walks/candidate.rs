@@ -43,7 +43,7 @@ impl Finder<'_, '_> {
         let step = values.as_constant(counter.step).filter(|&step| step > 0).ok_or(Obstacle::LongStride)?;
         let ranges = &self.facts.addresses.ranges;
         let distance = self.facts.distance(counter);
-        let constant = distance.as_ref().and_then(Polynomial::as_constant).map(|distance| u64::from(distance as u32));
+        let constant = distance.as_ref().and_then(|it| Some(it.as_constant()? as u64 & hdl_lib::mask(it.bits)));
         let longest = constant.unwrap_or(ranges.get(counter.end).max.saturating_sub(ranges.get(counter.start).min));
         Ok(Length { step, longest: longest.max(1) - 1, is_fixed: distance.is_some(), is_constant: constant.is_some() })
     }
