@@ -31,7 +31,7 @@ pub const SPARE_TURNS: u32 = 2;
 /// The blocks that a walk has asked for and not yet got. It is the most that a queue holds in LUTs.
 pub const BLOCKS_IN_FLIGHT: u32 = 32;
 
-/// The runs by which the address generator may lead a tap. The bound is that of the blocks.
+/// The runs by which the address generator may lead a tap, unless it has more contexts. The bound is that of the blocks.
 pub const QUEUED_STARTS: u32 = 32;
 
 /// A bank of a ring is at least as wide as a block RAM at its widest, as narrower ones would take more of them.

@@ -110,7 +110,7 @@ impl<'h> CoreBuilder<'h, '_> {
 }
 
 fn waiting_instances(sizes: &Sizes) -> u32 {
-    sizes.window.clamp(2, MOST_WAITING_INSTANCES)
+    sizes.window.clamp(2, MOST_WAITING_INSTANCES.max(sizes.contexts))
 }
 
 /// Passes `tokens` on, and also gives a word for each that begins a run.

@@ -29,7 +29,7 @@ pub enum Obstacle {
     LongStride,
     /// Data decides when its loop ends.
     Exit,
-    /// Its runs are short or differ in length, and are interleaved or start anywhere.
+    /// Its runs are interleaved and differ in length, or they start anywhere and are short or differ.
     Ragged,
     /// It is a store for which other accesses of its loop wait.
     Awaited,

@@ -53,8 +53,8 @@ pub fn build<'h>(
         let offset =
             if rings.is_mirrored() { rings.shape.width() - shape.offset - shape.elements } else { shape.offset };
 
-        let starts =
-            Fifo::unchecked("starts", QUEUED_STARTS, start.valid, start.position + u64::from(rings.granules(offset)));
+        let queued = QUEUED_STARTS.max(contexts);
+        let starts = Fifo::prompt("starts", queued, start.valid, start.position + u64::from(rings.granules(offset)));
         let context = context_of(tap.context);
         let positions = Table::new("position", contexts, start.position, None);
         let open = hw.forward(contexts);
@@ -98,8 +98,8 @@ pub fn build<'h>(
             ring.read([reading, responding], context, if rings.is_mirrored() { !last } else { first }, enables);
         tap.responses.connect(responding.stream(window));
 
-        let taken = Credits::new(QUEUED_STARTS, start.valid, starts.moves()).taken;
-        let takes_start = taken.less(taken.like(u64::from(QUEUED_STARTS) - 2)).delayed_state(1);
+        let taken = Credits::new(queued, start.valid, starts.moves()).taken;
+        let takes_start = taken.less(taken.like(u64::from(queued) - 2)).delayed_state(1);
         Progress { tails, has_starts: taken.any_set(), is_open: open.any_set(), takes_start }
     })
 }

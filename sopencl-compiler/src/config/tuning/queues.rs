@@ -27,7 +27,8 @@ pub const POSTED_LATENCY: u32 = 7;
 /// streams.
 pub const WALK_LEAD: u32 = 256;
 
-/// The most instances that wait for a sequencer while their walks are fetched. It is the most that a queue holds in LUTs.
+/// The most instances that wait for a sequencer while their walks are fetched, unless more take turns. It is the most
+/// that a queue holds in LUTs.
 pub const MOST_WAITING_INSTANCES: u32 = 32;
 
 /// The depth of a block RAM at its widest. A deeper FIFO takes more of them.

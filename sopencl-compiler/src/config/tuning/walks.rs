@@ -21,8 +21,8 @@ pub const LARGEST_ROW_GAP: u64 = 3;
 /// between them on top of its length.
 pub const WIDEST_ROW_BYTES: u64 = 256;
 
-/// Runs of fewer lines than this go to a cache, if they take turns or data decides their places. DRAM serves them little
-/// better than single words, while one block of a cache may hold several.
+/// Runs of fewer lines than this go to a cache, if data decides their places. DRAM serves them little better than single
+/// words, and a cache may hold them.
 pub const SHORT_RUN_LINES: u64 = 4;
 
 /// A product with a constant of up to this many set bits is made of shifts and sums, and spares a multiplier.

@@ -102,7 +102,6 @@ impl Finder<'_, '_> {
             match motion.map(|motion| motion.stride.as_constant()) {
                 Some(Some(stride)) if stride.unsigned_abs() <= overlap => return Err(Obstacle::Reuse),
                 None if is_short || !length.is_fixed => return Err(Obstacle::Ragged),
-                _ if is_short && self.head.issue == Issue::Interleaved => return Err(Obstacle::Ragged),
                 _ => {}
             }
         }
