@@ -276,3 +276,22 @@ same_as_plain_rust! {
         v[0] = spin(v[0] as u32) as i32;
     }
 }
+
+const GAIN: f32 = 2.5;
+const STEP: i32 = 3;
+const GAINS: [f32; 2] = [0.5, 4.0];
+
+#[device]
+fn promoted_sum() -> &'static [i32; 2] {
+    &[STEP + 1, -2]
+}
+
+same_as_plain_rust! {
+    a_computed_constant_is_a_receiver(v) {
+        v[0] = ((6.11f32 - 19.46f32) * 2.23f32).max(-40.0) as i32;
+        v[1] = (v[1] as f32).copysign((GAIN / GAINS[0]).max(-1.0)) as i32;
+        v[2] = (-GAINS[1]).min(GAIN) as i32 + (STEP * 2).max(v[2]);
+        v[3] = if STEP > 2 { GAIN } else { 1.0 }.max(v[3] as f32) as i32;
+        v[4] = promoted_sum()[0] + [STEP / 2, STEP << 1].len() as i32;
+    }
+}

@@ -40,9 +40,14 @@ impl Twin {
             return self.comparison(expr);
         }
         if !is_update(binary.op) {
+            // A constant keeps its literal, so that rustc still promotes `&(N + 1)` to a static.
+            let is_constant = self.is_constant(&binary.left);
             self.operand(&mut binary.left);
             self.operand(&mut binary.right);
-            return hide_literal(binary);
+            if !is_constant {
+                hide_literal(binary);
+            }
+            return;
         }
         self.operand(&mut binary.right);
         hide_literal(binary);

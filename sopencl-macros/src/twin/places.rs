@@ -80,7 +80,7 @@ impl Twin {
         }
     }
 
-    /// Whether an expression uses no variable and calls nothing, so that it may be copied, or promoted to a static.
+    /// Whether an expression uses no variable and calls nothing, so that it may be copied.
     pub(super) fn is_constant(&self, expr: &Expr) -> bool {
         struct Search<'a>(&'a Twin, bool);
         impl Visit<'_> for Search<'_> {
@@ -99,9 +99,29 @@ impl Twin {
         search.1
     }
 
+    /// Whether rustc is sure to make a static of the value if it is borrowed. For an operator that depends on types.
+    fn is_promoted(&self, expr: &Expr) -> bool {
+        match expr {
+            Expr::Lit(_) | Expr::Const(_) | Expr::Path(_) => self.is_constant(expr),
+            Expr::Unary(unary) => matches!(*unary.expr, Expr::Lit(_)),
+            Expr::Paren(syn::ExprParen { expr, .. })
+            | Expr::Group(syn::ExprGroup { expr, .. })
+            | Expr::Cast(syn::ExprCast { expr, .. })
+            | Expr::Reference(syn::ExprReference { expr, .. })
+            | Expr::Repeat(syn::ExprRepeat { expr, .. }) => self.is_promoted(expr),
+            Expr::Array(syn::ExprArray { elems, .. }) | Expr::Tuple(syn::ExprTuple { elems, .. }) => {
+                elems.iter().all(|element| self.is_promoted(element))
+            }
+            Expr::Struct(value) => {
+                value.fields.iter().map(|field| &field.expr).chain(value.rest.as_deref()).all(|e| self.is_promoted(e))
+            }
+            _ => false,
+        }
+    }
+
     /// Whether a place is a temporary value, or a part of one.
     pub(super) fn is_temporary(&self, place: &Expr) -> bool {
-        !matches!(root(place), Expr::Path(_)) && !self.is_constant(root(place))
+        !matches!(root(place), Expr::Path(_)) && !self.is_promoted(root(place))
     }
 
     /// Puts a variable in the place of the temporary at the root of a rewritten place, and gives its assignment.
