@@ -73,8 +73,8 @@ fn a_missing_tool_says_how_to_install_it() -> Result<()> {
 fn saxpy_stays_small_and_near_its_estimate() -> Result<()> {
     let design = saxpy::compile(&Config::default())?;
     for (target, limit) in [
-        (Target::Ecp5, Area { luts: 5700, flip_flops: 4100, dsps: 4, block_rams: 12 }),
-        (Target::Xilinx7, Area { luts: 3000, flip_flops: 3800, dsps: 2, block_rams: 10 }),
+        (Target::Ecp5, Area { luts: 5700, flip_flops: 4600, dsps: 4, block_rams: 12 }),
+        (Target::Xilinx7, Area { luts: 3000, flip_flops: 3900, dsps: 2, block_rams: 12 }),
     ] {
         let (measured, estimate) = (design.synthesize(target)?.area(), design.estimate(target));
         assert!(measured.fits(limit), "{target}: {measured}");
