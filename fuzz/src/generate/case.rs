@@ -235,7 +235,7 @@ impl Generator {
                 let fields: Vec<Scalar> = (0..self.between(2..=3)).map(|_| self.storable()).collect();
                 let listed: String =
                     fields.iter().enumerate().map(|(at, scalar)| format!("f{at}: {scalar},\n")).collect();
-                let attributes = "#[derive(Clone, Copy, DeviceCopy)]\n#[repr(C)]";
+                let attributes = "#[device]\n#[derive(Clone, Copy, DeviceCopy)]\n#[repr(C)]";
                 self.items.push(Code::statement(format!("{attributes}\nstruct @{name} {{\n{listed}}}\n"), []));
                 Element::Record(name, fields)
             }
