@@ -15,6 +15,8 @@ pub struct Bus {
     /// How many: `m_axi_gmem_*`, `m_axi_gmem1_*` and so on. Each has its ports even if no buffer uses it.
     pub masters: u32,
     pub limits: Limits,
+    /// The cycles from a read's address to its first beat that parts are sized for. Any other is as correct.
+    pub latency: u32,
 }
 
 /// What the port behind a master can take.

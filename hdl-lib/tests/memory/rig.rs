@@ -29,7 +29,7 @@ pub fn netlist(system: &System) -> Netlist {
         }
     };
     let buffers = system.services.iter().enumerate().map(buffer).collect();
-    let bus = Bus { bits: system.bus_bits, masters: system.masters, limits: system.limits };
+    let bus = Bus { bits: system.bus_bits, masters: system.masters, limits: system.limits, latency: 32 };
     let built = memory::build(&hw, bus, hw.input("start", 1), hw.input("finish", 1), buffers);
     hw.output("done", built.done);
     hw.output("error", built.error);

@@ -21,6 +21,7 @@ pub struct Config {
     pub(crate) target: Target,
     pub(crate) bus_bits: u32,
     pub(crate) limits: Limits,
+    pub(crate) memory_latency: u32,
     pub(crate) cache_bytes: u32,
     pub(crate) clock_mhz: u32,
     pub(crate) lanes: u32,
@@ -75,6 +76,7 @@ impl Default for Config {
             target: Target::default(),
             bus_bits: 128,
             limits: Limits::DEFAULT,
+            memory_latency: 32,
             cache_bytes: 32 << 10,
             clock_mhz: 100,
             lanes: 1,
@@ -131,6 +133,15 @@ impl Config {
     #[must_use]
     pub fn max_reads_in_flight(self, reads_in_flight: u32) -> Self {
         Self { limits: Limits { reads_in_flight, ..self.limits }, ..self }
+    }
+
+    /// The cycles from a read's address to its first data that queues are sized for, from 1 to 1,024. The default is
+    /// 32, which covers a DRAM controller on the same chip.
+    ///
+    /// A memory that is farther away gives the same results, but may take more cycles. A higher value costs area.
+    #[must_use]
+    pub fn memory_latency(self, memory_latency: u32) -> Self {
+        Self { memory_latency, ..self }
     }
 
     /// The size of the largest cache, line buffer or pair of tiles: a power of two from 1 KiB to 256 KiB. The default is 32 KiB.
@@ -221,6 +232,7 @@ impl Config {
             ("address_bits", self.limits.address_bits, 16..=64, false),
             ("max_burst_beats", self.limits.burst_beats, 1..=256, false),
             ("max_reads_in_flight", self.limits.reads_in_flight, 1..=256, false),
+            ("memory_latency", self.memory_latency, 1..=1024, false),
             ("cache_bytes", self.cache_bytes, 1 << 10..=256 << 10, true),
             ("clock_mhz", self.clock_mhz, 1..=400, false),
             ("lanes", self.lanes, 1..=64, true),

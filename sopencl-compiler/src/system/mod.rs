@@ -103,7 +103,7 @@ fn assemble<'h>(hw: &'h Builder, blueprint: Blueprint<'_>, whole_groups: bool, m
 
     let (memories, buffers): (Vec<Memory>, _) = buffers(blueprint, &registers, core.ports, core.walks).unzip();
     let masters = if config.master_per_unit { config.compute_units } else { 1 };
-    let bus = Bus { bits: config.bus_bits, masters, limits: config.limits };
+    let bus = Bus { bits: config.bus_bits, masters, limits: config.limits, latency: config.memory_latency };
     let (memory, card) = kind.serve(Demand {
         bus,
         launch: registers.start,

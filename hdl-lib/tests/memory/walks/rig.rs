@@ -104,7 +104,7 @@ impl Rig {
             ports: Vec::new(),
             walks: vec![walk],
         };
-        let bus = Bus { bits: bus_bits, masters: 1, limits: Limits { burst_beats, ..Limits::WIDEST } };
+        let bus = Bus { bits: bus_bits, masters: 1, limits: Limits { burst_beats, ..Limits::WIDEST }, latency: 32 };
         let built = memory::build(&hw, bus, hw.input("start", 1), hw.input("finish", 1), vec![buffer]);
         hw.output("done", built.done);
         Self { shape, bus_bits, burst_beats, index_bits, simulator: Simulator::new(&hw.finish().unwrap()) }
