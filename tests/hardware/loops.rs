@@ -15,7 +15,7 @@ fn total(x: &[f32], out: &mut [f32]) {
 #[test]
 fn a_float_recurrence_sets_the_interval_that_the_report_gives() -> Result<()> {
     let design = total::compile(&Config::default())?;
-    let (report, ii) = (design.report().to_string(), design.report().intervals()[1] as usize);
+    let (report, ii) = (design.report().to_string(), design.report().intervals()[0] as usize);
     assert!(ii > 1 && report.contains("through `sum` (tests/hardware/loops.rs:10)"), "{report}");
     let (x, mut out) = (floats(1000, 1), [0.0]);
     let run = design.verify(NdRange::single(), (&x, &mut out))?;

@@ -12,6 +12,7 @@
 //! At the `debug` level, the log has each pass with the kernel's size, and each choice. `trace` adds the IR.
 
 pub mod clip;
+pub mod collapse;
 pub mod count;
 pub mod dead;
 pub mod discharge;
@@ -100,6 +101,8 @@ fn build_loops(stages: &mut Stages<'_>, nest: Nest, config: &Config) -> Result<V
     stages.try_run("resume", |kernel| Ok(resume::run(kernel)))?;
     stages.try_run("fission", fission::run)?;
     stages.run("predicate", predicate::run)?;
+    // A card paces and splits the outermost loop, so there must be one.
+    stages.try_run("collapse", |kernel| Ok(collapse::run(kernel, config.on_card.card.is_some())))?;
 
     stages.try_run("count", |kernel| Ok(count::run(kernel)))?;
     stages.try_run("exits", |kernel| Ok(exits::run(kernel)))?;

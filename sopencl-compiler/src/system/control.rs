@@ -15,12 +15,12 @@ const SIZES: [(Query, u32, &str); 3] = [
     (Query::NumGroups, registers::NUM_GROUPS, "num_groups"),
 ];
 
-/// The sizes that the hardware of `flow` can run. Only hardware that reads the local size limits it.
+/// The sizes that the hardware of `flow` can run. Hardware that ignores groups puts no limit on them.
 pub(super) fn size_rules(flow: &Dataflow, observes_group: bool) -> Rules {
     let reads_local_size = flow.settings.values().any(|expr| matches!(expr, Expr::Query(Query::LocalSize, _)));
     let group = match flow.signature.group {
         Some(sizes) => Group::Fixed(sizes),
-        None if reads_local_size => Group::AtMost(LARGEST_FREE_GROUP),
+        None if observes_group || reads_local_size => Group::AtMost(LARGEST_FREE_GROUP),
         None => Group::Any,
     };
     Rules { group, whole_groups: observes_group }

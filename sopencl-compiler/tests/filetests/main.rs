@@ -40,6 +40,7 @@ type Outcome<T> = Result<T, Box<dyn std::error::Error>>;
 fn run_pass(name: &str, settings: &mut Settings, kernel: &Kernel) -> Outcome<Option<Kernel>> {
     Ok(match name {
         "clip" => clip::run(kernel, settings.take("lanes")?.unwrap_or(1)),
+        "collapse" => collapse::run(kernel, false),
         "count" => count::run(kernel),
         "dead" => Some(dead::remove(kernel.clone())),
         "discharge" => discharge::run(kernel),
