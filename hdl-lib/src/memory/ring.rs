@@ -43,7 +43,8 @@ impl<'h> Ring<'h> {
             choices.min_by_key(|shape| (shape.slots * shape.line_bytes, shape.slots)).expect("a line is a bank");
         let row_lines = shape.slots * shape.line_bytes / line_bytes;
         let rows = lines / row_lines;
-        let banks = (0..shape.slots).map(|_| hw.ram("ring", 8 * shape.line_bytes, rows * parts)).collect();
+        let banks =
+            (0..shape.slots).map(|_| hw.ram("ring", 8 * shape.line_bytes, rows * parts).without_collisions()).collect();
         Self { shape, banks, row_lines, row_bits: rows.ilog2() }
     }
 

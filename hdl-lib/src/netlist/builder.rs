@@ -148,7 +148,8 @@ impl Builder {
 
     /// A RAM whose words are unspecified until they are written.
     pub fn ram(&self, name: &str, width: u32, depth: u32) -> Memory<'_> {
-        let data = RamData { name: name.into(), width, depth, scope: self.scope.get(), contents: vec![], write: None };
+        let scope = self.scope.get();
+        let data = RamData { name: name.into(), width, depth, scope, contents: vec![], write: None, reads_first: true };
         Memory { hw: self, ram: self.netlist.borrow_mut().rams.push(data), width }
     }
 
@@ -243,6 +244,14 @@ impl<'h> Memory<'h> {
         assert_eq!((enable.width, data.width), (1, self.width), "RAM input of another width");
         let write = Write { enable: enable.net, address: Self::address(address), data: data.net };
         assert!(self.hw.netlist.borrow_mut().rams[self.ram].write.replace(write).is_none(), "a second write port");
+    }
+
+    /// Says that no clocked read of a word is used if that word is written on the same edge. An ECP5's block RAM leaves
+    /// that case open, so giving the old word takes a bypass of a LUT and a flip-flop for each bit.
+    #[must_use]
+    pub fn without_collisions(self) -> Self {
+        self.hw.netlist.borrow_mut().rams[self.ram].reads_first = false;
+        self
     }
 
     /// Answers in the same cycle, so it maps to LUTs.

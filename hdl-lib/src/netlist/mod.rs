@@ -113,6 +113,9 @@ pub struct RamData {
     pub contents: Vec<u64>,
     /// A write past `depth` is dropped.
     pub write: Option<Write>,
+    /// A clocked read of the word that is written on the same edge gives the old word. Otherwise its bits are
+    /// unspecified, and the simulators invert them so that tests notice.
+    pub reads_first: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -156,7 +159,7 @@ pub enum Op {
         ram: Ram,
         address: Net,
     },
-    /// A register that takes the word at `address` when enabled, as it was before any write on that edge.
+    /// A register that takes the word at `address` when enabled. See [`RamData::reads_first`].
     ClockedRead {
         ram: Ram,
         address: Net,

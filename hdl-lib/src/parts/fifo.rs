@@ -72,7 +72,7 @@ impl Fifo {
             let stored = !head.equals(*tail);
             let advance = !*valid | *ready;
             let fetch = stored & advance;
-            let words = hw.ram("words", data.width(), depth);
+            let words = hw.ram("words", data.width(), depth).without_collisions();
             words.write(push.named("push"), *tail, data.named("data_in"));
             tail.set_when(push, *tail + 1);
             head.set_when(fetch, *head + 1);

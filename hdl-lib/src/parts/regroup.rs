@@ -64,7 +64,7 @@ pub fn regroup<'h>(
         tails.write(takes, context, is_last.mux(tail | u64::from(chunk - 1), tail) + 1);
         has_tail.set_when(takes, *has_tail | has_tail.like(1) << context);
 
-        let words = hw.ram("chunks", stores.data.width() + 1, 2 * contexts * chunk);
+        let words = hw.ram("chunks", stores.data.width() + 1, 2 * contexts * chunk).without_collisions();
         words.write(takes, hw.concat([place, own_chunk]), hw.concat([stores.data, is_last]));
         let closed = Fifo::unchecked("closed", 2 * contexts, closes, hw.concat([place, own_chunk]));
         let leaving = closed.data.above(place.width());

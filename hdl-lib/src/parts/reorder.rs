@@ -29,7 +29,7 @@ pub fn reorder<'h>(depth: u32, push: Wire<'h>, tag: Wire<'h>, data: Wire<'h>) ->
         let is_filled = (*laps >> place).bit(0) ^ head.top_bit();
         let advance = !*valid | *ready;
         let fetch = is_filled & advance;
-        let words = hw.ram("results", data.width(), depth);
+        let words = hw.ram("results", data.width(), depth).without_collisions();
         words.write(push, tag, data);
         laps.set_when(push, *laps ^ (laps.like(1) << tag));
         head.set_when(fetch, *head + 1);

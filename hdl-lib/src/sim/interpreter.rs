@@ -3,7 +3,7 @@
 use super::power_on::{self, limbs, zero_extended};
 use super::{Core, Pinout};
 use crate::mask;
-use crate::netlist::{Binary, Net, Netlist, Node, Op, Probe, Ram};
+use crate::netlist::{Binary, Net, Netlist, Node, Op, Probe, Ram, Write};
 use bitvec::{slice::BitSlice, vec::BitVec, view::BitView};
 use cranelift_entity::{EntityRef, PrimaryMap};
 use std::ops::Range;
@@ -74,7 +74,16 @@ impl Core for Interpreter {
                     after[state.range(net)].copy_from_slice(state.limbs(next));
                 }
                 Op::ClockedRead { ram, address, enable } if state.low(enable) != 0 => {
-                    after[state.range(net)].copy_from_slice(&state.rams[ram][state.word(netlist, ram, address)]);
+                    let word = &mut after[state.range(net)];
+                    word.copy_from_slice(&state.rams[ram][state.word(netlist, ram, address)]);
+                    let data = &netlist.rams[ram];
+                    let collides =
+                        |write: Write| state.low(write.enable) != 0 && state.low(write.address) == state.low(address);
+                    if !data.reads_first && data.write.is_some_and(collides) {
+                        word.iter_mut()
+                            .zip((0..data.width).step_by(64))
+                            .for_each(|(limb, low)| *limb ^= mask(data.width - low));
+                    }
                 }
                 _ => {}
             }

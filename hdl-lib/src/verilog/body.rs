@@ -4,6 +4,7 @@ use super::block::{BlockPort, ModuleBlock};
 use super::expression::{Expressions, Term, indexed_operands, list, literal};
 use super::hierarchy::{Instance, Labels, Module, ModuleId, Shape};
 use super::names::{Namer, comment, identifier};
+use super::update::update;
 use crate::mask;
 use crate::netlist::{CLOCK, Net, Netlist, Op, RESET_N, Site};
 use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
@@ -117,7 +118,9 @@ impl Printer<'_> {
         for ((ram, data), label) in iter::zip(&shape.rams, &self.labels.rams) {
             let name = self.namer.fresh(&identifier(if label.is_empty() { "words" } else { label }));
             // Yosys would split a memory with only constant addresses into registers, some of them undriven.
-            text += &format!("(* nomem2reg *) reg {}{name} [0:{}];\n", range(data.width), data.depth.saturating_sub(1));
+            let attributes = if data.reads_first { "nomem2reg" } else { "nomem2reg, no_rw_check" };
+            let last = data.depth.saturating_sub(1);
+            text += &format!("(* {attributes} *) reg {}{name} [0:{last}];\n", range(data.width));
             self.expressions.rams[ram] = name;
         }
         // A label that several signals have, such as `valid`, says little without its instance.
@@ -187,18 +190,21 @@ impl Printer<'_> {
         let mut state = Vec::new();
         let mut data = Vec::new();
         for (net, signal) in self.shape.signals.iter() {
-            let (value, enable, reset) = match signal.op {
-                Some(Op::Register { next, enable, reset }) => (self.expressions.whole(next), enable, reset),
+            let name = self.expressions.terms[net].text.clone();
+            let (update, reset) = match signal.op {
+                Some(Op::Register { next, enable, reset }) => {
+                    (update(&mut self.expressions, self.shape, &name, next, enable), reset)
+                }
                 Some(Op::ClockedRead { ram, address, enable }) => {
-                    (self.expressions.word(ram, address), Some(enable), None)
+                    let word = self.expressions.word(ram, address);
+                    (format!("if ({}) {name} <= {word};", self.expressions.whole(enable)), None)
                 }
                 _ => continue,
             };
-            let enable = enable.map_or_else(String::new, |enable| format!("if ({}) ", self.expressions.whole(enable)));
-            let name = &self.expressions.terms[net].text;
             resets.extend(reset.map(|bits| format!("{name} <= {};", literal(bits, signal.width))));
+            let cited = citation(self.labels.signal_sites[net.index()]);
             let lines = if reset.is_some() { &mut state } else { &mut data };
-            lines.push(format!("{enable}{name} <= {value};{}", citation(self.labels.signal_sites[net.index()])));
+            lines.push(update + &cited);
         }
         let edge = format!("always @(posedge {CLOCK})");
         block(&format!("{edge} if ({RESET})"), &resets) + &block("else", &state) + &block(&edge, &data)

@@ -126,7 +126,7 @@ impl<'a> Expressions<'a> {
         self.terms[net].text.clone()
     }
 
-    fn operand(&mut self, net: Net) -> String {
+    pub fn operand(&mut self, net: Net) -> String {
         let text = self.whole(net);
         if self.terms[net].compound { format!("({text})") } else { text }
     }

@@ -44,6 +44,7 @@ pub struct RamShape<'a> {
     pub contents: &'a [u64],
     /// Enable, address and data.
     pub write: Option<[Net; 3]>,
+    pub reads_first: bool,
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -220,7 +221,13 @@ impl<'a> Cutter<'a> {
         for ram in self.rams.clone() {
             let data = &self.netlist.rams[ram];
             let write = data.write.map(|write| write.nets().map(|net| self.local(net)));
-            self.shape.rams.push(RamShape { width: data.width, depth: data.depth, contents: &data.contents, write });
+            self.shape.rams.push(RamShape {
+                width: data.width,
+                depth: data.depth,
+                contents: &data.contents,
+                write,
+                reads_first: data.reads_first,
+            });
             self.labels.rams.push(&data.name);
         }
     }

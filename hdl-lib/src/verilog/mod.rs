@@ -15,6 +15,7 @@ mod names;
 mod registered;
 mod signals;
 pub(crate) mod tool;
+mod update;
 
 pub use body::range;
 pub use embed::wrapper;

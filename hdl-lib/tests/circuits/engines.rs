@@ -52,6 +52,23 @@ fn a_ram_starts_as_junk_and_is_read_before_it_is_written() {
     }
 }
 
+#[test]
+fn a_collision_that_was_ruled_out_spoils_the_word() {
+    let hw = Builder::new("ram", "");
+    let ram = hw.ram("words", 8, 4).without_collisions();
+    ram.write(hw.input("writes", 1), hw.input("address", 2), hw.constant(0x5a, 8));
+    hw.output("word", ram.clocked_read(hw.bit(true), hw.constant(1, 2)));
+    for mut sim in engines(&hw.finish().unwrap()) {
+        let words = [(1, 1), (0, 1), (1, 2), (1, 1), (0, 0)].map(|(writes, address)| {
+            sim.set(sim.port("writes"), writes);
+            sim.set(sim.port("address"), address);
+            sim.clock();
+            sim.get(sim.port("word"))
+        });
+        assert_eq!(words[2..], [0x5a, 0x5a, 0xa5]);
+    }
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { cases: 48, failure_persistence: None, ..ProptestConfig::default() })]
 

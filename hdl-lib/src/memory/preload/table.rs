@@ -35,7 +35,7 @@ pub fn build<'h>(buffer: &Buffer<'h>, line_bytes: u32, bytes: u32, start: Wire<'
         count.set_when(start | event, start.mux(count.like(0), *count + 1))
     });
     let bank = |slot: u32| {
-        let bank = hw.ram("bank", 8 * line_bytes, rows);
+        let bank = hw.ram("bank", 8 * line_bytes, rows).without_collisions();
         let is_its_line = (arrived & u64::from(slots - 1)).is(slot.into());
         bank.write(*arrivals.valid & is_its_line, arrived.slice(slots.ilog2(), row_bits), *arrivals.data);
         bank

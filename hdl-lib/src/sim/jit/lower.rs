@@ -116,7 +116,7 @@ impl Lowering<'_> {
         self.enter(node.scope, node.serial);
         let (next, enable) = match node.op {
             Op::Register { next, enable, .. } => (self.limbs(next), enable),
-            Op::ClockedRead { ram, address, enable } => (self.read(ram, address), Some(enable)),
+            Op::ClockedRead { ram, address, enable } => (self.clocked_read(ram, address), Some(enable)),
             _ => return,
         };
         let next = match enable {
@@ -159,6 +159,22 @@ impl Lowering<'_> {
             graph.push(Expr::Load(base + index, [offset, after]), mask(width))
         };
         limb_widths(data.width).enumerate().map(load).collect()
+    }
+
+    /// Spoils a word whose bits are unspecified.
+    fn clocked_read(&mut self, ram: Ram, address: Net) -> Vec<Limb> {
+        let word = self.read(ram, address);
+        let data = &self.netlist.rams[ram];
+        let Some(write) = data.write.filter(|_| !data.reads_first) else { return word };
+        let [enable, written, read] = [write.enable, write.address, address].map(|net| self.limbs(net)[0]);
+        let graph = &mut self.out.graph;
+        let is_same = graph.alu(Binary::Equal, written, read);
+        let collides = graph.alu(Binary::And, enable, is_same);
+        let spoil = |(limb, width): (Limb, u32)| {
+            let inverted = graph.with(Binary::Xor, limb, mask(width));
+            graph.select(collides, inverted, limb)
+        };
+        word.into_iter().zip(limb_widths(data.width)).map(spoil).collect()
     }
 
     fn write_port(&mut self, ram: Ram) {

@@ -28,7 +28,7 @@ pub(super) fn build<'h>(step: &Step<'h>, geometry: Geometry, depth: u32, clear: 
     let hw = clear.builder();
     hw.module("data", "Holds the lines in the order of their arrival.", || {
         let ring_bits = geometry.lines.ilog2();
-        let ring = hw.ram("ring", 8 * geometry.line_bytes, geometry.lines);
+        let ring = hw.ram("ring", 8 * geometry.line_bytes, geometry.lines).without_collisions();
         let arrivals = Arrivals::pending(hw, geometry.line_bytes);
         // The front keeps positions less the margin.
         let first_position = step.position.like(u64::from(geometry.margin()).wrapping_neg());
