@@ -7,6 +7,7 @@ mod common;
 mod floor;
 mod growth;
 mod indices;
+mod integers;
 mod limits;
 mod loops;
 mod lud;

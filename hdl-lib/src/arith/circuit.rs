@@ -1,7 +1,7 @@
 //! The combinational circuit of each operator.
 
 use super::multiply::Multiplier;
-use super::{Operator, bits, divide, float};
+use super::{Operator, bits, compare, divide, float};
 use crate::netlist::Wire;
 
 pub(super) fn build<'h>(operator: Operator, operands: &[Wire<'h>], width: u32, multiplier: Multiplier) -> Wire<'h> {
@@ -25,9 +25,8 @@ pub(super) fn build<'h>(operator: Operator, operands: &[Wire<'h>], width: u32, m
         Operator::ShiftRight => a >> bits::shift_distance(b, width),
         Operator::ShiftRightSigned => a.shift_right_signed(bits::shift_distance(b, width)),
         Operator::Equal => a.equals(b),
-        Operator::Less => a.less(b),
-        Operator::LessSigned if b.as_constant() == Some(0) => a.top_bit(),
-        Operator::LessSigned => a.less_signed(b),
+        Operator::Less => compare::less(a, b),
+        Operator::LessSigned => compare::less_signed(a, b),
         Operator::Select => a.mux(b, operands[2]),
         Operator::Bits { low } => a.above(u32::from(low).min(a.width())).resize(width),
         Operator::SignExtend => a.resize_signed(width),

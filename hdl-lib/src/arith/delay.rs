@@ -28,6 +28,7 @@ pub fn delay_ps(target: Target, netlist: &Netlist, net: Net) -> u32 {
                 Binary::Add | Binary::Sub => carry_chain_ps(delays, width(a)),
                 Binary::Less => carry_chain_ps(delays, width(a) + 1),
                 Binary::Mul => multiply_ps(target, width(a), width(b)),
+                Binary::MulSigned => delays.dsp,
                 Binary::Equal => delays.lut * levels(variables * width(a)).div_ceil(2),
                 Binary::ShiftLeft | Binary::ShiftRight | Binary::ShiftRightSigned => {
                     fan_out + delays.lut * width(b).min(levels(width(a)) + 1)
@@ -39,7 +40,7 @@ pub fn delay_ps(target: Target, netlist: &Netlist, net: Net) -> u32 {
     }
 }
 
-pub(super) fn multiply_ps(target: Target, a_width: u32, b_width: u32) -> u32 {
+fn multiply_ps(target: Target, a_width: u32, b_width: u32) -> u32 {
     let Description { delays, dsp: (_, short), .. } = target.description();
     delays.dsp + levels(target.dsp_blocks(a_width, b_width)) * carry_chain_ps(delays, *short)
 }

@@ -6,6 +6,7 @@
 mod atomic;
 mod bits;
 mod circuit;
+mod compare;
 mod delay;
 mod divide;
 mod evaluate;

@@ -1,26 +1,22 @@
 //! Integer products: DSP-sized tiles and a tree of adders, or shifts and adds for a sparse constant.
 
 use super::bits::pad_below;
-use super::delay::multiply_ps;
 use crate::netlist::Wire;
-use crate::target::Target;
+use crate::target::{SIGNED_DSP_BITS, Target};
 use crate::tuning::arith::SPARSE_DIGITS;
 use crate::{bits_for, mask, signed};
 
-/// The unsigned operands that one Xilinx DSP block takes.
-const DSP_LONG: u32 = 24;
-const DSP_SHORT: u32 = 17;
-
-/// Builds products from tiles of `long` by [`DSP_SHORT`] bits.
+/// Builds products from tiles that take one DSP block each.
 #[derive(Clone, Copy)]
 pub(super) struct Multiplier {
     long: u32,
+    short: u32,
 }
 
 impl Multiplier {
-    /// The largest tiles that fit in a cycle. The long ones take two blocks and an adder on an ECP5.
-    pub fn within(target: Target, budget_ps: u32) -> Self {
-        Self { long: if multiply_ps(target, DSP_LONG, DSP_SHORT) <= budget_ps { DSP_LONG } else { DSP_SHORT } }
+    pub fn of(target: Target) -> Self {
+        let (long, short) = target.description().dsp;
+        Self { long, short }
     }
 
     /// The low `width` bits of the product.
@@ -46,7 +42,10 @@ impl Multiplier {
             let excess = this.top_bit().mux(other, other.like(0)).resize(exact - low);
             a.builder().concat([product.slice(0, low), product.above(low) - excess])
         };
-        let general = || [(a, b), (b, a)].into_iter().fold(self.unsigned(a, b, exact), correct);
+        let general = || match a.width().max(b.width()) {
+            ..=SIGNED_DSP_BITS if a.width().min(b.width()) > 1 => a.times_signed(b).resize(exact),
+            _ => [(a, b), (b, a)].into_iter().fold(self.unsigned(a, b, exact), correct),
+        };
         b.as_constant().and_then(by_constant).unwrap_or_else(general).resize_signed(width)
     }
 
@@ -58,10 +57,10 @@ impl Multiplier {
     fn tiles<'h>(self, a: Wire<'h>, b: Wire<'h>, width: u32) -> Vec<Term<'h>> {
         let mut terms = Vec::new();
         for a_low in (0..a.width().min(width)).step_by(self.long as usize) {
-            for b_low in (0..b.width().min(width - a_low)).step_by(DSP_SHORT as usize) {
+            for b_low in (0..b.width().min(width - a_low)).step_by(self.short as usize) {
                 let room = width - a_low - b_low;
                 let a = a.slice(a_low, self.long.min(a.width() - a_low).min(room));
-                let b = b.slice(b_low, DSP_SHORT.min(b.width() - b_low).min(room));
+                let b = b.slice(b_low, self.short.min(b.width() - b_low).min(room));
                 let bits = match (a.width(), b.width()) {
                     (1, _) => a.mux(b, b.like(0)),
                     (_, 1) => b.mux(a, a.like(0)),
@@ -123,8 +122,18 @@ impl Term<'_> {
 
 fn sum(mut terms: Vec<Term<'_>>, width: u32) -> Option<Wire<'_>> {
     terms.sort_by_key(|term| term.low);
-    while terms.len() > 1 {
-        terms = terms.chunks(2).map(|pair| pair.get(1).map_or(pair[0], |&next| pair[0].plus(next, width))).collect();
+    // Terms that do not overlap share a row, with no adder between them.
+    let mut rows: Vec<Term<'_>> = Vec::new();
+    for term in terms {
+        match rows.iter_mut().find(|row| row.low + row.bits.width() <= term.low) {
+            Some(row) => *row = row.plus(term, width),
+            None => rows.push(term),
+        }
     }
-    terms.pop().map(|term| pad_below(term.bits, term.low))
+    // An adder spans only the bits of its higher term, so the highest rows go first.
+    while rows.len() > 1 {
+        let pairs = rows.rchunks(2).rev();
+        rows = pairs.map(|pair| pair.get(1).map_or(pair[0], |&next| pair[0].plus(next, width))).collect();
+    }
+    rows.pop().map(|row| pad_below(row.bits, row.low))
 }

@@ -134,6 +134,7 @@ fn binary<'h>(op: Binary, a: Wire<'h>, b: Wire<'h>, width: u32) -> Wire<'h> {
         Binary::Add => a + b,
         Binary::Sub => a - b,
         Binary::Mul => a.times(b, width),
+        Binary::MulSigned => a.times_signed(b),
         Binary::Equal => a.equals(b),
         Binary::Less => a.less(b),
         Binary::ShiftLeft => a << b,

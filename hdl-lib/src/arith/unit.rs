@@ -58,6 +58,7 @@ impl UnitSpec {
 pub struct Unit {
     spec: UnitSpec,
     target: Target,
+    budget_ps: u32,
     circuit: Netlist,
     stages: Stages,
 }
@@ -65,10 +66,12 @@ pub struct Unit {
 impl Unit {
     /// The shallowest functional unit that meets the clock.
     pub fn new(spec: &UnitSpec, target: Target, clock_mhz: u32) -> Self {
-        let budget = logic_budget_ps(target, clock_mhz);
-        let multiplier = Multiplier::within(target, budget);
+        Self::with(spec, target, logic_budget_ps(target, clock_mhz), Multiplier::of(target))
+    }
+
+    fn with(spec: &UnitSpec, target: Target, budget_ps: u32, multiplier: Multiplier) -> Self {
         let circuit = spec.netlist(|_, operands| circuit::build(spec.operator, operands, spec.width, multiplier));
-        Self { spec: spec.clone(), target, stages: Stages::cut(target, &circuit, budget), circuit }
+        Self { spec: spec.clone(), target, budget_ps, stages: Stages::cut(target, &circuit, budget_ps), circuit }
     }
 
     pub fn timing(&self) -> Timing {
@@ -79,7 +82,8 @@ impl Unit {
     /// steadier.
     pub fn area(&self) -> Area {
         let target = Target::Xilinx7;
-        estimate_area(&Self { target, ..self.clone() }.netlist(), target)
+        let retiled = Self::with(&self.spec, self.target, self.budget_ps, Multiplier::of(target));
+        estimate_area(&Self { target, ..retiled }.netlist(), target)
     }
 
     /// As a design of its own: variable operands are inputs `a`, `b` and `c`, and the output is `result`.

@@ -32,7 +32,7 @@ pub fn hundredths_of_luts(costs: &Costs, connectivity: &Connectivity, net: Net, 
         }
         Binary::Less => connectivity.variable_bits(a).max(connectivity.variable_bits(b)) * costs.less,
         Binary::Equal => (connectivity.variable_bits(a) + connectivity.variable_bits(b)) * costs.equal_input,
-        Binary::Mul => 0,
+        Binary::Mul | Binary::MulSigned => 0,
         Binary::ShiftLeft | Binary::ShiftRight | Binary::ShiftRightSigned => {
             let width = result.len() as u32;
             let read = result.iter().filter(|&&bit| connectivity.is_read(bit)).count() as u32;

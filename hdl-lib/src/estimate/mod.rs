@@ -44,6 +44,7 @@ fn by_scope(netlist: &Netlist, target: Target) -> (SecondaryMap<Scope, u64>, Sec
         let width = |net| netlist.nodes[net].width;
         let hard_block = match node.op {
             Op::Binary(Binary::Mul, a, b) => Area::dsps(target.dsp_blocks(width(a), width(b))),
+            Op::Binary(Binary::MulSigned, ..) => Area::dsps(1),
             Op::Read { ram, .. } => distributed_ram(costs, &netlist.rams[ram]),
             Op::ClockedRead { ram, .. } => clocked_ram(costs, &netlist.rams[ram]),
             _ => Area::default(),

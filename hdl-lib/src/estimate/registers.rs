@@ -55,7 +55,7 @@ fn dsp_pins(netlist: &Netlist, connectivity: &Connectivity) -> (EntitySet<Bit>, 
     let mut products = EntitySet::new();
     let mut factors = EntitySet::new();
     for (net, node) in &netlist.nodes {
-        if let Op::Binary(Binary::Mul, a, b) = node.op {
+        if let Op::Binary(Binary::Mul | Binary::MulSigned, a, b) = node.op {
             products.extend(connectivity.bits[net].iter().flatten().copied());
             factors.extend(connectivity.bits[a].iter().chain(&connectivity.bits[b]).flatten().copied());
         }

@@ -179,6 +179,8 @@ pub enum Binary {
     Sub,
     /// Operands of any widths; the result keeps the low bits of the product, at most 64.
     Mul,
+    /// The whole product of two signed operands, each of half the result's width. It takes one DSP block.
+    MulSigned,
     /// One bit.
     Equal,
     /// One bit.
@@ -199,6 +201,7 @@ impl Binary {
             Self::Add => a.wrapping_add(b),
             Self::Sub => a.wrapping_sub(b),
             Self::Mul => a.wrapping_mul(b),
+            Self::MulSigned => (crate::signed(a, width / 2) * crate::signed(b, width / 2)) as u64,
             Self::Equal => u64::from(a == b),
             Self::Less => u64::from(a < b),
             Self::ShiftLeft => a.unbounded_shl(b as u32),

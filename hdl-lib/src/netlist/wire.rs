@@ -164,6 +164,13 @@ impl<'h> Wire<'h> {
         self.binary(Binary::Mul, other, width)
     }
 
+    /// The product of two signed words that one DSP block takes, in twice the width of the wider.
+    pub fn times_signed(self, other: Self) -> Self {
+        let half = self.width.max(other.width);
+        assert!(half <= crate::target::SIGNED_DSP_BITS, "a signed product of more than one DSP block");
+        self.resize_signed(half).binary(Binary::MulSigned, other.resize_signed(half), 2 * half)
+    }
+
     pub fn shift_right_signed(self, distance: Self) -> Self {
         match distance.as_constant() {
             Some(bits) => self.above(bits.min(u64::from(self.width) - 1) as u32).resize_signed(self.width),

@@ -208,7 +208,7 @@ fn wide_binary(op: Binary, a: &BitSlice<u64>, b: &BitSlice<u64>, distance: usize
         Binary::Xor => a.to_bitvec() ^ b,
         Binary::Add => sum(false),
         Binary::Sub => sum(true),
-        Binary::Mul => unreachable!("a product has at most 64 bits"),
+        Binary::Mul | Binary::MulSigned => unreachable!("a product has at most 64 bits"),
         Binary::Equal => BitVec::repeat(a == b, 1),
         Binary::Less => BitVec::repeat(a.iter().by_vals().rev().lt(b.iter().by_vals().rev()), 1),
         Binary::ShiftLeft => (0..a.len()).map(|i| i >= distance && a[i - distance]).collect(),

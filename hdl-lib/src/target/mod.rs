@@ -8,6 +8,9 @@ pub use area::Area;
 use devices::{ECP5, XILINX_7};
 use std::fmt;
 
+/// The DSP blocks of every target take two signed operands of this width.
+pub(crate) const SIGNED_DSP_BITS: u32 = 18;
+
 /// A device: its delays decide how deep pipelines are, and its cells what a design costs.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]

@@ -13,6 +13,10 @@ pub const BALANCE_PS: u32 = 200;
 /// which is less, sooner than a signal gets into a carry chain and out of it.
 pub const WIDEST_LUT_COMPARISON: u32 = 4;
 
+/// A comparison with a constant tests its leading run of equal bits apart, if that is at least this long. The test adds
+/// a gate behind the carry chain, which a shorter run would not pay for.
+pub const SHORTEST_TESTED_RUN: u32 = 6;
+
 /// A circuit of more nodes than this gets a module of its own, which the Verilog prints once for all copies. A smaller
 /// one reads better as a few lines in its parent than as a module with ports.
 pub const INLINE_NODES: usize = 24;

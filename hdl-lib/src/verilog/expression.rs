@@ -38,7 +38,7 @@ pub struct Expressions<'a> {
 pub fn indexed_operands(op: &Op) -> Vec<Net> {
     match *op {
         Op::Slice { of: net, .. } | Op::Read { address: net, .. } | Op::ClockedRead { address: net, .. } => vec![net],
-        Op::Binary(Binary::Mul, a, b) => vec![a, b],
+        Op::Binary(Binary::Mul | Binary::MulSigned, a, b) => vec![a, b],
         _ => vec![],
     }
 }
@@ -91,6 +91,9 @@ impl<'a> Expressions<'a> {
             Binary::ShiftLeft => "<<",
             Binary::ShiftRight => ">>",
             Binary::Mul => return Term::compound(format!("{} * {}", self.resized(a, width), self.resized(b, width))),
+            Binary::MulSigned => {
+                return Term::simple(format!("$unsigned({} * {})", self.doubled_signed(a), self.doubled_signed(b)));
+            }
             // `$unsigned` keeps an unsigned context from turning the shift into a logical one.
             Binary::ShiftRightSigned => {
                 return Term::simple(format!("$unsigned($signed({}) >>> {})", self.whole(a), self.operand(b)));
@@ -137,6 +140,12 @@ impl<'a> Expressions<'a> {
             (None | Some(0), _) => self.bits(net, 0..width),
             (Some(extra), _) => format!("{{{}, {}}}", literal(0, extra), self.whole(net)),
         }
+    }
+
+    /// A signed operand of twice the width of `net`.
+    fn doubled_signed(&mut self, net: Net) -> String {
+        let width = self.shape.signals[net].width;
+        format!("$signed({{{{{width}{{{}}}}}, {}}})", self.bits(net, width - 1..width), self.whole(net))
     }
 
     fn bits(&mut self, net: Net, range: Range<u32>) -> String {

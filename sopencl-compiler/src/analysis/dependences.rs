@@ -17,8 +17,8 @@
 //! Memory is left out. A load depends only on its address, and an atomic operation on nothing. So where a memory may
 //! hold other words in the two runs, the caller must make seeds of the values that are read from it.
 
-use super::Digraph;
-use crate::ir::{Kernel, MemoryKind, StmtKind, Value, walk};
+use super::{Definitions, Digraph};
+use crate::ir::{Kernel, MemoryKind, Operator, StmtKind, Value, walk};
 use cranelift_entity::EntitySet;
 
 /// Edges from each value to those that may differ when it does.
@@ -71,4 +71,31 @@ pub fn from_arrays(kernel: &Kernel) -> EntitySet<Value> {
         });
     }
     dependences.reach(seeds)
+}
+
+/// The indices and loop bounds, and the sums and products that make them up. [`Patterns`](super::Patterns) must still
+/// see through these after the last pass.
+pub fn index_arithmetic(kernel: &Kernel, definitions: &Definitions) -> EntitySet<Value> {
+    use Operator::*;
+    let mut parts = Digraph::default();
+    let mut seeds = Vec::new();
+    walk(&kernel.body, &mut |stmt| match &stmt.kind {
+        &StmtKind::Let { result, .. } => {
+            if let Some((Add | Sub | Mul | MulSigned | Bits { low: 0 } | SignExtend | Concat, operands)) =
+                definitions.get(result)
+            {
+                operands.iter().for_each(|&operand| parts.connect(result, operand));
+            }
+        }
+        StmtKind::Loop(repeat) => {
+            seeds.extend(repeat.control());
+            for carried in &repeat.carried {
+                parts.connect(carried.result, carried.current);
+                parts.connect(carried.current, carried.init);
+                parts.connect(carried.current, carried.next);
+            }
+        }
+        kind => seeds.extend(kind.access().map(|access| access.index)),
+    });
+    parts.reach(seeds)
 }

@@ -2,10 +2,11 @@
 //!
 //! | question | ask |
 //! | --- | --- |
-//! | Which words can this value be? | [`Ranges`] |
+//! | Which words can this value be? | [`Ranges`], [`SignedRanges`] |
 //! | How far apart are these two indices? How does this one move through its nest of loops? | [`Patterns`] |
 //! | Which operator gave this value? Does this condition imply that one? | [`Definitions`] |
 //! | Which values may change if this one does? | [`Dependences`] |
+//! | Do these two values feed each other through a loop? | [`Recurrences`] |
 //! | Is this value the same for a whole group? | [`Uniformity`] |
 //! | Which memories does this code touch? | [`Effects`] |
 //! | Roughly how large is this code? | [`cost()`], [`size`] |
@@ -26,15 +27,20 @@ mod patterns;
 mod polynomial;
 mod range;
 mod ranges;
+mod recurrences;
+mod signed;
 mod uniformity;
 
 pub use cost::{cost, size};
 pub use definitions::{Definitions, Literal};
-pub use dependences::{Dependences, from_arrays};
+pub use dependences::{Dependences, from_arrays, index_arithmetic};
 pub use effects::{Effects, defined_in, for_each_use};
+pub use forms::WORD_BITS;
 pub use graph::Digraph;
 pub use patterns::{Motion, Pattern, Patterns};
 pub use polynomial::Polynomial;
 pub use range::Range;
 pub use ranges::Ranges;
+pub use recurrences::Recurrences;
+pub use signed::SignedRanges;
 pub use uniformity::Uniformity;

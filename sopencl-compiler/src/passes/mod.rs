@@ -11,8 +11,10 @@
 //!
 //! At the `debug` level, the log has each pass with the kernel's size, and each choice. `trace` adds the IR.
 
+pub mod balance;
 pub mod clip;
 pub mod collapse;
+pub mod compare;
 pub mod count;
 pub mod dead;
 pub mod discharge;
@@ -87,7 +89,9 @@ pub fn run(kernel: Kernel, config: &Config, record: &mut dyn FnMut(&'static str,
     if !config.bounds_checks {
         stages.run("unchecked", unchecked::run)?;
     }
+    stages.try_run("balance", |kernel| Ok(balance::run(kernel)))?;
     stages.run("strength", strength::run)?;
+    stages.run("compare", compare::run)?;
     stages.run("narrow", narrow::run)?;
     stages.run("sink", sink::run)?;
     Ok(Lowered { kernel: stages.kernel, order_notes })

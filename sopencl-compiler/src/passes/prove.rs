@@ -12,20 +12,29 @@
 //! bounds.
 
 use super::rewrite::{Pass, Rewriter, rewrite};
-use crate::analysis::{Patterns, Ranges};
+use crate::analysis::{Definitions, Patterns, Ranges};
+use crate::config::tuning::analysis::MOST_PARTS;
 use crate::ir::{Counter, Expr, Kernel, Operator, Stmt, StmtKind, Value};
 use hdl_lib::{bits_for, mask};
 
 pub fn run(kernel: &Kernel) -> Kernel {
     let ranges = Ranges::of(kernel);
-    rewrite(kernel, &mut Prove { patterns: Patterns::of(kernel, &ranges), ranges, counters: Vec::new() })
+    let patterns = Patterns::of(kernel, &ranges);
+    rewrite(kernel, &mut Prove { ranges, patterns, definitions: Definitions::of(kernel), limits: Vec::new() })
 }
 
 struct Prove<'k> {
     ranges: Ranges,
     patterns: Patterns<'k>,
-    /// Those of the open loops.
-    counters: Vec<Counter>,
+    definitions: Definitions,
+    /// What is known of the counters of the open loops.
+    limits: Vec<Limit>,
+}
+
+/// The fact that `index < end`.
+struct Limit {
+    index: Value,
+    end: Value,
 }
 
 impl<'k> Pass<'k> for Prove<'k> {
@@ -35,9 +44,10 @@ impl<'k> Pass<'k> for Prove<'k> {
                 r.define(*result, value)
             }
             StmtKind::Loop(repeat) => {
-                self.counters.extend(&repeat.counters);
+                let outer = self.limits.len();
+                repeat.counters.iter().for_each(|counter| self.add_limits(r.old, counter));
                 self.copy(r, stmt);
-                self.counters.truncate(self.counters.len() - repeat.counters.len());
+                self.limits.truncate(outer);
             }
             _ => self.copy(r, stmt),
         }
@@ -45,6 +55,24 @@ impl<'k> Pass<'k> for Prove<'k> {
 }
 
 impl Prove<'_> {
+    /// A counter that ends at a minimum, as that of a `zip` does, is below both its operands.
+    fn add_limits(&mut self, kernel: &Kernel, counter: &Counter) {
+        let mut ends = vec![counter.end];
+        for _ in 0..MOST_PARTS {
+            let Some(end) = ends.pop() else { return };
+            self.limits.push(Limit { index: counter.index, end });
+            let end = match self.definitions.operands(end, Operator::Bits { low: 0 }) {
+                Some([source]) if self.ranges.get(source).bits() <= kernel.values.width(end) => source,
+                _ => end,
+            };
+            if let Some([condition, a, b]) = self.definitions.operands(end, Operator::Select)
+                && self.definitions.operands(condition, Operator::Less) == Some([a, b])
+            {
+                ends.extend([a, b]);
+            }
+        }
+    }
+
     fn decide(&self, r: &mut Rewriter, result: Value, expr: &Expr) -> Option<Value> {
         if let Some(constant) = self.ranges.get(result).as_constant() {
             return Some(r.new.constant(constant, r.old.values.width(result)));
@@ -52,7 +80,7 @@ impl Prove<'_> {
         let (&Expr::Apply(operator, _), &[a, b]) = (expr, expr.operands()) else { return None };
         let (left, right) = (self.ranges.get(a), self.ranges.get(b));
         match operator {
-            Operator::Less if self.counters.iter().any(|counter| self.follows_from(counter, a, b)) => Some(r.new.yes),
+            Operator::Less if self.limits.iter().any(|limit| self.follows_from(limit, a, b)) => Some(r.new.yes),
             Operator::Rem if left.max < right.min => Some(r.get(a)),
             Operator::And if mask(bits_for(left.max)) & !right.known_ones == 0 => Some(r.get(a)),
             _ => None,
@@ -60,13 +88,13 @@ impl Prove<'_> {
     }
 
     /// Whether `a < b` follows from `index < end`.
-    fn follows_from(&self, counter: &Counter, a: Value, b: Value) -> bool {
+    fn follows_from(&self, limit: &Limit, a: Value, b: Value) -> bool {
         // How far `value` is above `base`, if that is constant and nothing wraps.
         let above = |base: Value, value: Value| {
             let distance = self.patterns.exact(base).distance_to(&self.patterns.exact(value))?;
             let range = self.ranges.get(base);
             range.min.checked_add_signed(distance).and(range.max.checked_add_signed(distance)).and(Some(distance))
         };
-        above(counter.index, a).is_some_and(|left| above(counter.end, b).is_some_and(|right| left <= right))
+        above(limit.index, a).is_some_and(|left| above(limit.end, b).is_some_and(|right| left <= right))
     }
 }

@@ -7,17 +7,19 @@
 //! ```
 
 use super::rewrite::{Builder, Pass, Rewriter, rewrite};
-use crate::analysis::Ranges;
-use crate::config::tuning::passes::MOST_SHIFTED_TERMS;
+use crate::analysis::{Ranges, SignedRanges};
+use crate::config::tuning::passes::{MOST_SHIFTED_TERMS, QUOTIENT_DIGIT_BITS};
 use crate::ir::{Expr, Kernel, Operator, Stmt, StmtKind, Value, mnemonic};
 use hdl_lib::{bits_for, signed};
 
 pub fn run(kernel: &Kernel) -> Kernel {
-    rewrite(kernel, &mut Strength { ranges: Ranges::of(kernel) })
+    let ranges = Ranges::of(kernel);
+    rewrite(kernel, &mut Strength { signed: SignedRanges::of(kernel, &ranges), ranges })
 }
 
 struct Strength {
     ranges: Ranges,
+    signed: SignedRanges,
 }
 
 impl<'k> Pass<'k> for Strength {
@@ -38,7 +40,8 @@ impl Strength {
     fn cheaper(&self, r: &mut Rewriter, operator: Operator, a: Value, b: Value, width: u32) -> Option<Value> {
         let x = r.get(a);
         let y = r.get(b);
-        let bits = self.ranges.get(a).bits();
+        let is_signed = matches!(operator, Operator::DivSigned | Operator::RemSigned);
+        let bits = if is_signed { self.signed.bits(a) } else { self.ranges.get(a).bits() };
         if let Some(constant @ 1..) = r.old.values.as_constant(b)
             && let Some(value) = reduce(&mut r.new, operator, x, bits, constant, width)
         {
@@ -51,20 +54,23 @@ impl Strength {
     }
 }
 
-/// `x` has no more than `bits` significant bits.
+/// `x` has no more than `bits` significant bits, with its sign if the operator reads one.
 fn reduce(new: &mut Builder, operator: Operator, x: Value, bits: u32, constant: u64, width: u32) -> Option<Value> {
+    let is_signed = matches!(operator, Operator::DivSigned | Operator::RemSigned);
+    let magnitude = if is_signed { signed(constant, width).unsigned_abs() } else { constant };
     let quotient = match operator {
+        Operator::Rem | Operator::RemSigned if bits > 32 && !magnitude.is_power_of_two() => {
+            return Some(wide_remainder(new, x, bits, magnitude, is_signed));
+        }
         Operator::Mul if constant.count_ones() <= MOST_SHIFTED_TERMS => return Some(multiply(new, x, constant, width)),
-        Operator::Div | Operator::Rem => divide(new, x, bits, constant)?,
-        Operator::DivSigned | Operator::RemSigned => divide_signed(new, x, signed(constant, width))?,
+        Operator::Div | Operator::Rem => divide(new, x, bits, constant),
+        Operator::DivSigned | Operator::RemSigned => divide_signed(new, x, bits, signed(constant, width)),
         _ => return None,
     };
     if matches!(operator, Operator::Div | Operator::DivSigned) {
         return Some(quotient);
     }
     // A remainder is smaller than its divisor, so the low bits of the difference are all of it.
-    let is_signed = operator == Operator::RemSigned;
-    let magnitude = if is_signed { signed(constant, width).unsigned_abs() } else { constant };
     let needed = (bits_for(magnitude - 1) + u32::from(is_signed)).clamp(1, width);
     let x = new.resize(x, needed);
     let product = multiply(new, quotient, constant, needed);
@@ -101,37 +107,82 @@ fn multiply(new: &mut Builder, x: Value, factor: u64, width: u32) -> Value {
 }
 
 /// Multiplies by the reciprocal, rounded up to `bits + 1` bits, whose top bit is added apart. The error is below
-/// `2^bits * 2^-(bits + shift)`, which is at most `1 / divisor`. Gives nothing where the product needs over 64 bits.
-fn divide(new: &mut Builder, x: Value, bits: u32, divisor: u64) -> Option<Value> {
+/// `2^bits * 2^-(bits + shift)`, which is at most `1 / divisor`.
+fn divide(new: &mut Builder, x: Value, bits: u32, divisor: u64) -> Value {
     let width = new.width(x);
     let shift = bits_for(divisor - 1);
     if divisor.is_power_of_two() {
-        return Some(new.bits(x, shift, width));
+        return new.bits(x, shift, width);
     }
-    (bits <= 32).then(|| {
-        let reciprocal = (1u128 << (bits + shift)) / u128::from(divisor) + 1;
-        let x = new.resize(x, bits);
-        let low_bits = new.constant(reciprocal as u64, bits);
-        let product = new.apply(Operator::Mul, &[x, low_bits], 2 * bits);
-        let high = new.bits(product, bits, bits + 1);
-        let x = new.resize(x, bits + 1);
-        let sum = new.add(x, high);
-        new.bits(sum, shift, width)
-    })
+    if bits > 32 {
+        let quotient = divide_by_digits(new, x, bits, divisor).0;
+        return new.resize(quotient, width);
+    }
+    let reciprocal = (1u128 << (bits + shift)) / u128::from(divisor) + 1;
+    let x = new.resize(x, bits);
+    let low_bits = new.constant(reciprocal as u64, bits);
+    let product = new.apply(Operator::Mul, &[x, low_bits], 2 * bits);
+    let high = new.bits(product, bits, bits + 1);
+    let x = new.resize(x, bits + 1);
+    let sum = new.add(x, high);
+    new.bits(sum, shift, width)
+}
+
+/// The quotient and the remainder, by long division. One product for all of a wide dividend would take up to 16 DSP
+/// blocks, where each digit takes one.
+///
+/// A digit of `k` bits is guessed from the top `k + 2` bits of the remainder so far and of the reciprocal, after Barrett.
+/// Each of the two cuts loses less than a half, so the guess is right or one too small.
+fn divide_by_digits(new: &mut Builder, x: Value, bits: u32, divisor: u64) -> (Value, Value) {
+    let divisor_bits = bits_for(divisor);
+    let mut left = (bits + 1).saturating_sub(divisor_bits);
+    let mut remainder = new.bits(x, left, divisor_bits - 1);
+    let mut quotient = None;
+    while left > 0 {
+        let k = left.div_ceil(left.div_ceil(QUOTIENT_DIGIT_BITS));
+        left -= k;
+        let next = new.bits(x, left, k);
+        let partial = new.concat(next, remainder);
+        let top = new.bits(partial, divisor_bits - 2, k + 2);
+        let reciprocal = new.constant(((1u128 << (divisor_bits + k + 1)) / u128::from(divisor)) as u64, k + 2);
+        let product = new.apply(Operator::Mul, &[top, reciprocal], 2 * k + 3);
+        let guess = new.bits(product, k + 3, k);
+
+        let rest_bits = (divisor_bits + 1).min(new.width(partial));
+        let taken = multiply(new, guess, divisor, rest_bits);
+        let partial = new.resize(partial, rest_bits);
+        let rest = new.sub(partial, taken);
+        let divisor = new.constant(divisor, rest_bits);
+        let is_right = new.less(rest, divisor);
+        let (corrected, one_more) = (new.sub(rest, divisor), new.plus(guess, 1));
+        let rest = new.select(is_right, rest, corrected);
+        remainder = new.resize(rest, divisor_bits);
+        let digit = new.select(is_right, guess, one_more);
+        quotient = Some(quotient.map_or(digit, |upper| new.concat(digit, upper)));
+    }
+    (quotient.unwrap_or(new.no), remainder)
 }
 
 /// Divides the magnitudes.
-fn divide_signed(new: &mut Builder, x: Value, divisor: i64) -> Option<Value> {
-    let width = new.width(x);
-    let is_negative = new.bits(x, width - 1, 1);
-    let zero = new.constant(0, width);
+fn divide_signed(new: &mut Builder, x: Value, bits: u32, divisor: i64) -> Value {
+    let is_negative = new.bits(x, bits - 1, 1);
+    let magnitude = negate_if(new, is_negative, x);
+    let quotient = divide(new, magnitude, bits, divisor.unsigned_abs());
+    let differ = if divisor < 0 { new.not(is_negative) } else { is_negative };
+    negate_if(new, differ, quotient)
+}
+
+/// The remainder of a wide dividend comes out of its long division, with no further product.
+fn wide_remainder(new: &mut Builder, x: Value, bits: u32, divisor: u64, is_signed: bool) -> Value {
+    let is_negative = if is_signed { new.bits(x, bits - 1, 1) } else { new.no };
+    let magnitude = negate_if(new, is_negative, x);
+    let remainder = divide_by_digits(new, magnitude, bits, divisor).1;
+    let remainder = new.resize(remainder, new.width(x));
+    negate_if(new, is_negative, remainder)
+}
+
+fn negate_if(new: &mut Builder, condition: Value, x: Value) -> Value {
+    let zero = new.constant(0, new.width(x));
     let negated = new.sub(zero, x);
-    let magnitude = new.select(is_negative, negated, x);
-    let quotient = divide(new, magnitude, width, divisor.unsigned_abs())?;
-    let negated = new.sub(zero, quotient);
-    Some(if divisor < 0 {
-        new.select(is_negative, quotient, negated)
-    } else {
-        new.select(is_negative, negated, quotient)
-    })
+    new.select(condition, negated, x)
 }

@@ -39,8 +39,10 @@ type Outcome<T> = Result<T, Box<dyn std::error::Error>>;
 /// Gives nothing if the pass finds no work.
 fn run_pass(name: &str, settings: &mut Settings, kernel: &Kernel) -> Outcome<Option<Kernel>> {
     Ok(match name {
+        "balance" => balance::run(kernel),
         "clip" => clip::run(kernel, settings.take("lanes")?.unwrap_or(1)),
         "collapse" => collapse::run(kernel, false),
+        "compare" => Some(compare::run(kernel)),
         "count" => count::run(kernel),
         "dead" => Some(dead::remove(kernel.clone())),
         "discharge" => discharge::run(kernel),

@@ -149,6 +149,7 @@ impl Emitter<'_, '_> {
             Binary::Add => ins.iadd(a, b),
             Binary::Sub => ins.isub(a, b),
             Binary::Mul => ins.imul(a, b),
+            Binary::MulSigned => unreachable!("it is lowered to a product of whole limbs"),
             Binary::ShiftLeft => ins.ishl(a, b),
             Binary::ShiftRight => ins.ushr(a, b),
             Binary::ShiftRightSigned => ins.sshr(a, b),

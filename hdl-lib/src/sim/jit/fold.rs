@@ -111,7 +111,7 @@ impl Graph {
             (Add, _) => mask(bits_for(a.saturating_add(b))),
             (Mul, _) => mask(bits_for(a.saturating_mul(b))),
             (Equal | Less, _) => 1,
-            (Sub | ShiftLeft | ShiftRightSigned, _) => u64::MAX,
+            (Sub | Binary::MulSigned | ShiftLeft | ShiftRightSigned, _) => u64::MAX,
         }
     }
 }

@@ -8,6 +8,14 @@ impl Graph {
     pub fn binary(&mut self, op: Binary, a: &[Limb], b: &[Limb], width: u32) -> Vec<Limb> {
         match op {
             Binary::And | Binary::Or | Binary::Xor | Binary::Mul => self.limbwise(op, a, b),
+            Binary::MulSigned => {
+                let spare = u64::from(u64::BITS - width / 2);
+                let [a, b] = [a[0], b[0]].map(|factor| {
+                    let raised = self.with(Binary::ShiftLeft, factor, spare);
+                    self.with(Binary::ShiftRightSigned, raised, spare)
+                });
+                vec![self.alu(Binary::Mul, a, b)]
+            }
             Binary::Add | Binary::Sub => self.ripple(op, a, b),
             Binary::Equal => {
                 let equal = self.limbwise(Binary::Equal, a, b);

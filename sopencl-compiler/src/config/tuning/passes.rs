@@ -89,6 +89,17 @@ pub const NEIGHBOUR_BITS: u64 = 128;
 /// Two bits take one adder. Each further bit would add another adder's area and delay, to save the same multiplier.
 pub const MOST_SHIFTED_TERMS: u32 = 2;
 
+/// A dividend of more than 32 bits is divided by a constant in digits of at most this many bits.
+///
+/// Each digit takes a product of two words that are two bits wider, which is what one DSP block holds on every target.
+pub const QUOTIENT_DIGIT_BITS: u32 = 15;
+
+// `compare`
+
+/// The upper bits of an operand are tested for zero, and not compared, if there are more than this many. With fewer, the
+/// gate that joins the two results would cost what the test saves.
+pub const FEWEST_TESTED_BITS: u32 = 3;
+
 // The folding that all passes share
 
 /// The largest constant that is moved to the end of a sum, so that `(i + 1) + n` shares `i + n` with its neighbours.
