@@ -57,9 +57,27 @@ impl<'h> Extent<'h> {
         Self { first: line(offset), last: line(last_byte).delayed(1), is_empty: bytes.is(0).delayed(1) }
     }
 
-    /// Whether a buffer that is not empty covers at most so many `lines`, a power of two. It takes one more cycle.
-    pub fn has_at_most(self, lines: u32) -> Wire<'h> {
-        ((self.last - self.first.resize(self.last.width())) >> lines.ilog2()).is(0).delayed(1)
+    /// The same in aligned rows of so many `lines`, a power of two.
+    pub fn in_rows(self, lines: u32) -> Self {
+        Self { first: self.first >> lines.ilog2(), last: self.last >> lines.ilog2(), ..self }
+    }
+
+    /// Whether a buffer that is not empty covers at most so many `lines`, all of them below `limit`. Both are powers of
+    /// two. It takes one more cycle.
+    pub fn fits(self, lines: u32, limit: u32) -> Wire<'h> {
+        let [first, last] = self.places(limit.ilog2());
+        ((self.last >> limit.ilog2()).is(0) & ((last - first) >> lines.ilog2()).is(0)).delayed(1)
+    }
+
+    /// Whether `block` has the first line, and whether it has the last. A block has `1 << place_bits` lines.
+    pub fn ends(self, block: Wire<'h>, place_bits: u32) -> [Wire<'h>; 2] {
+        let width = block.width().max(self.last.width());
+        [self.first, self.last].map(|line| (line >> place_bits).resize(width).equals(block.resize(width)))
+    }
+
+    /// Where the first and the last line lie in their blocks.
+    pub fn places(self, place_bits: u32) -> [Wire<'h>; 2] {
+        [self.first, self.last].map(|line| line.resize(place_bits))
     }
 
     /// Gives every line once after each pulse on `begin`, which may come as early as the buffer's address and size.

@@ -84,17 +84,19 @@ pub fn build<'h>(port: &MemoryPort<'h>, base: Wire<'h>, line_bytes: u32, stale: 
 }
 
 /// The step that is next.
-struct Walk<'h> {
-    valid: Wire<'h>,
-    window: Window<'h>,
+#[derive(Clone, Copy)]
+pub struct Walk<'h> {
+    pub valid: Wire<'h>,
+    pub window: Window<'h>,
     /// The slot that it fills, as one bit, if any.
-    slot: Wire<'h>,
+    pub slot: Wire<'h>,
     /// It completes its request.
-    is_last: Wire<'h>,
+    pub is_last: Wire<'h>,
 }
 
 impl<'h> Walk<'h> {
-    fn new(placed: Stage<'h>, incoming: Window<'h>, stale: Stale<'h>, steps: Wire<'h>) -> Self {
+    /// Makes a step at each pulse on `steps`.
+    pub fn new(placed: Stage<'h>, incoming: Window<'h>, stale: Stale<'h>, steps: Wire<'h>) -> Self {
         let hw = steps.builder();
         let slots = incoming.shape.slots;
         let stage = Stage::new("walking", placed.valid);

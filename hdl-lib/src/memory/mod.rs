@@ -48,12 +48,12 @@ pub mod walk;
 mod window;
 
 pub use crate::tuning::memory::WRITES_IN_FLIGHT;
-pub use spec::{Buffer, Bus, Limits, MemoryPort, PortKind, Service};
+pub use spec::{Blocks, Buffer, Bus, Limits, MemoryPort, PortKind, Service};
 
 use crate::netlist::{Builder, Probe, Wire};
 use axi::Master;
 use bursts::Capacity;
-use cache::{Activity, ReadCache, ordered};
+use cache::{Activity, Cache, ordered};
 use lines::{Client, Reader, timeout};
 use load::Stale;
 
@@ -166,9 +166,18 @@ impl<'h> StreamingUnits<'h> {
             Service::Once => {
                 hw.module(name, &format!("The loads of `{name}`."), || {
                     for port in &buffer.ports {
-                        let fetches = preload::once::build(port, buffer.base, self.bus_bytes);
-                        self.read(buffer, bursts::reader(fetches, self.burst_bits));
+                        self.read(buffer, preload::once::build(port, buffer.base, self.bus_bytes));
                     }
+                });
+                None
+            }
+            Service::Register => {
+                hw.module(name, &format!("The register that holds `{name}`."), || {
+                    let register = preload::register::build(buffer, self.bus_bytes, self.launch);
+                    self.read(buffer, register.reader);
+                    let writer = Client { base: buffer.base, interface: register.writer };
+                    self.masters[buffer.master as usize].writers.push(writer);
+                    self.busy.push(register.busy);
                 });
                 None
             }
@@ -212,11 +221,16 @@ impl<'h> StreamingUnits<'h> {
 
     fn cached(&mut self, buffer: &Buffer<'h>) -> Activity<'h> {
         self.stores(buffer);
-        let ReadCache { reader, busy, activity } =
-            cache::for_loads(buffer, self.bus_bytes, self.burst_bits, self.launch.start);
-        self.read(buffer, reader);
-        self.busy.push(busy);
-        activity
+        let hw = buffer.base.builder();
+        let mut all = Activity { looks_up: hw.bit(false), misses: hw.bit(false) };
+        for Cache { reader, busy, activity } in
+            cache::for_loads(buffer, self.bus_bytes, self.burst_bits, self.launch.start)
+        {
+            self.read(buffer, reader);
+            self.busy.push(busy);
+            all = Activity { looks_up: all.looks_up | activity.looks_up, misses: all.misses | activity.misses };
+        }
+        all
     }
 
     fn ordered(&mut self, buffer @ &Buffer { base, master, ref ports, .. }: &Buffer<'h>) -> Activity<'h> {

@@ -73,17 +73,40 @@ pub enum Service {
     Once,
     /// The first `bytes` are copied into RAM at the start of a launch. All ports are loads, and read nothing beyond.
     Preloaded { bytes: u32 },
-    /// The load ports share a non-blocking cache of `bytes`, a power of two. Each has a copy of the data to itself if
-    /// there are that many `copies`. Otherwise they take turns, for the lines that they do not hold yet. A miss fetches
-    /// an aligned block of `block_lines`, a power of two, where that pays. Blocks wait in a ring of `ring_bytes` until
-    /// their lines are asked for. Stores are streamed past the cache, so no load may follow them. No atomics.
-    Cached { bytes: u32, copies: u32, block_lines: u32, ring_bytes: u32 },
-    /// As `Cached` with one copy, but with one tag for each block. It is smaller, and keeps fewer scattered lines.
-    BlockCached { bytes: u32, block_lines: u32 },
+    /// The load ports are dealt to `copies` block caches, and those of one cache get a new row a cycle among them.
+    /// Stores are streamed past the caches, so no load may follow them. No atomics.
+    BlockCached { blocks: Blocks, copies: u32 },
+    /// As `BlockCached`, for loads that need several new lines in a cycle. They share a cache of `bytes`, a power of
+    /// two, with a tag for each line. Each has a copy of the data to itself if there are that many `copies`. Otherwise
+    /// they take turns, for the lines that they do not hold yet. Misses go to the bus, or through a cache of `blocks`.
+    Cached { bytes: u32, copies: u32, blocks: Option<Blocks> },
     /// The ports share an ordering point: a write-back cache of `bytes`, where stores complete and atomics run. A
     /// buffer of at most `preloaded` bytes is fetched whole at the start of a launch, and written back in order. If
     /// that is zero, a miss on the first line of a block of `block_lines` fetches all of it.
     Ordered { bytes: u32, preloaded: u32, block_lines: u32 },
+    /// An ordering point for ports that all access the buffer's first element and no other.
+    Register,
+}
+
+impl Service {
+    /// Whether all accesses meet on the chip, and stores reach memory only later.
+    pub fn is_ordering_point(self) -> bool {
+        matches!(self, Self::Ordered { .. } | Self::Register)
+    }
+}
+
+/// The sizes of a block cache. All are powers of two.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Blocks {
+    pub bytes: u32,
+    /// A miss fetches an aligned block of so many lines, where that pays.
+    pub block_lines: u32,
+    /// A lookup gives an aligned *row* of so many lines.
+    pub row_lines: u32,
+    /// Each is for a block, or for a row that was fetched alone.
+    pub tags: u32,
+    /// About so many rows may be on their way. So much of the cache is lost to hits.
+    pub ahead: u32,
 }
 
 /// One access in a datapath, to a window of consecutive elements.

@@ -60,42 +60,32 @@ pub const WRITE_BACK_TIMEOUT: u32 = 256;
 /// a DRAM's refresh and another client's turn, neither of which blocks would help.
 pub const SLOW_MEMORY_CYCLES: u32 = 128;
 
-/// The fewest blocks in a block cache's ring. With fewer, those that may be fetched ahead would leave none to be hit.
-pub const FEWEST_BLOCKS: u32 = 8;
+/// The parts in which a block cache accounts for its ring. A block is no longer than one.
+pub const SECTORS: u32 = 16;
 
-/// A block cache fetches ahead by at most its ring divided by this. So much of the ring is lost to hits.
-pub const AHEAD_DIVISOR: u32 = 4;
-
-/// The most lines that a block cache fetches ahead: a long block for each of 16 rows that all miss together.
-pub const MOST_LINES_AHEAD: u32 = 256;
-
-/// Tags for each block that a ring holds. There must be more than one, as a buffer that just fits may start within a
-/// block. Many more would make the blocks of a table that is too large for the ring look as if they were used again.
-pub const TAGS_PER_BLOCK: u32 = 2;
-
-/// The fewest tags of a block cache that has no other cache before it, and so has to keep single lines too. It is the
-/// depth of a block RAM at its widest, and makes it rare for two interleaved rows to collide.
-pub const LEAST_LONE_TAGS: u32 = 512;
+/// The width of a block RAM. A block cache's positions get as many bits as leave a tag within it.
+pub const TAG_WORD_BITS: u32 = 36;
 
 /// A position counts two to this many rounds of the ring. Each bit widens the tags, and halves how often they are
-/// emptied.
-pub const ROUND_BITS: u32 = 6;
+/// emptied. But only that renews a budget which is spent.
+pub const ROUND_BITS: std::ops::RangeInclusive<u32> = 3..=4;
 
-/// What a whole block costs its cache's budget for each of its lines. The gains below are in the same unit.
-pub const BLOCK_COST_PER_LINE: u32 = 2;
+/// What a whole block costs its cache's budget for each of its rows. The gains below are in the same unit.
+pub const COST_PER_ROW: u32 = 2;
 
-/// The gain of a lookup that moves on within a block: a line and a half. A pass through all lines of even a block of
-/// four then pays for it, and no more than a third of the lines fetched go unused.
-pub const GAIN_OF_OTHER_LINE: u64 = 3;
+/// The gain of a lookup that moves on within a block: a row and a half. A pass through all rows of even a block of four
+/// then pays for it, and no more than a third of the lines fetched go unused.
+pub const GAIN_OF_OTHER_ROW: u64 = 3;
 
-/// The gain of a lookup that stays in its line: half a line, so that what it pays for leaves the bus half free.
-pub const GAIN_OF_SAME_LINE: u64 = 1;
+/// The gain of a lookup that stays in its row: half a row, so that what it pays for leaves the bus half free.
+pub const GAIN_OF_SAME_ROW: u64 = 1;
 
-/// The blocks that a launch fetches whole before any has paid: one for each of 16 interleaved rows.
-pub const FIRST_BUDGET_BLOCKS: u64 = 16;
+/// The blocks that a budget starts with, and the most that it saves up: two for each of 16 interleaved loops.
+pub const BUDGET_BLOCKS: u64 = 32;
 
-/// The most blocks that a budget saves up for: one for each of the most rows that are interleaved.
-pub const MOST_BUDGET_BLOCKS: u64 = 64;
+/// The requests that wait at a port which shares a block cache, so that it can fall behind the others. It is the depth
+/// of the smallest RAM in LUTs.
+pub const WAITING_REQUESTS: u32 = 16;
 
 /// The least depth of the queue of requests before a preloaded table: the shallowest that passes one in every cycle.
 pub const LEAST_PRELOADED_REQUESTS: u32 = 4;

@@ -3,7 +3,7 @@
 use crate::program::{PortShape, Program, System};
 use crate::rig::{self, Conditions};
 use hdl_lib::arith::Atomic;
-use hdl_lib::memory::{Limits, PortKind, Service};
+use hdl_lib::memory::{Blocks, Limits, PortKind, Service};
 use hdl_lib::sim::axi::{Device, Dram, Settings, Violation};
 use hdl_lib::sim::external::{Executable, Process, Tool};
 use hdl_lib::sim::{Model, Pins, Simulator};
@@ -17,7 +17,8 @@ const ORDERED: usize = 2;
 const BLOCK_CACHED: usize = 3;
 const PRELOADED: usize = 4;
 const ONCE: usize = 5;
-const SERVICES: usize = 6;
+const REGISTER: usize = 6;
+const SERVICES: usize = 7;
 
 fn pick<T: Copy>(random: &mut SmallRng, choices: &[T]) -> T {
     *choices.choose(random).unwrap()
@@ -39,23 +40,30 @@ fn system(service: usize, seed: u64) -> System {
         let bytes = pick(random, &[64, 256, 1024, 4096]);
         let copies = pick(random, &[1, 2, 4, 4]);
         let block_lines = pick(random, &[1, 2, 4, 16, 32]);
+        let row_lines = pick(random, &[1, 1, 2, 4]).min(2048 / system.bus_bits);
+        let blocks = Blocks {
+            bytes,
+            block_lines,
+            row_lines,
+            tags: pick(random, &[16, 64, 512]),
+            ahead: pick(random, &[4, 16, 128]),
+        };
         let services: [_; SERVICES] = [
             Service::Streamed,
-            Service::Cached {
-                bytes,
-                copies,
-                block_lines: pick(random, &[1, block_lines, block_lines]),
-                ring_bytes: 512,
-            },
+            Service::Cached { bytes, copies, blocks: pick(random, &[None, Some(blocks), Some(blocks)]) },
             Service::Ordered { bytes, preloaded: pick(random, &[0, 0, 40, 2048]), block_lines },
-            Service::BlockCached { bytes, block_lines },
+            Service::BlockCached { blocks, copies: pick(random, &[1, 1, 2]) },
             Service::Preloaded { bytes: pick(random, &[8, 40, 256, 2008]) },
             Service::Once,
+            Service::Register,
         ];
         let service = if buffer == 0 { services[service] } else { pick(random, &services) };
         system.services.push(service);
+        let element_bytes = pick(random, &[4, 8]);
         for _ in 0..pick(random, &[1, 1, 2, 3, 4, 4]) {
-            system.ports.push(port(random, buffer, service));
+            let port = port(random, buffer, service);
+            let is_register = service == Service::Register;
+            system.ports.push(if is_register { PortShape { element_bytes, elements: 1, ..port } } else { port });
         }
         if matches!(service, Service::Cached { .. } | Service::BlockCached { .. }) && seed.is_multiple_of(3) {
             system.ports.push(PortShape { kind: PortKind::Store, ..port(random, buffer, service) });
@@ -70,7 +78,7 @@ fn port(random: &mut SmallRng, buffer: usize, service: Service) -> PortShape {
     let kinds = [load, PortKind::Store, PortKind::Atomic(pick(random, &atomics))];
     let kind = match service {
         Service::Streamed => pick(random, &kinds[..2]),
-        Service::Ordered { .. } => pick(random, &kinds),
+        Service::Ordered { .. } | Service::Register => pick(random, &kinds),
         _ => PortKind::Load { follows_stores: false },
     };
     let (element_bytes, elements) = match kind {
@@ -88,7 +96,11 @@ fn program(system: &System, seed: u64, accesses: usize) -> Program {
         let ports = system.ports.iter().filter(|port| port.buffer == buffer);
         let alignment = ports.map(|port| u64::from(port.element_bytes)).max().unwrap();
         let skew = pick(random, &[0, 3000, 4040]) + random.random_range(0..56);
-        (skew / alignment * alignment, pick(random, &[0, 8, 40, 256, 296, 1024, 2000, 2000, 20_000, 20_000]))
+        let bytes = match system.services[buffer] {
+            Service::Register => pick(random, &[0, 8, 8, 8]),
+            _ => pick(random, &[0, 8, 40, 256, 296, 1024, 2000, 2000, 20_000, 20_000]),
+        };
+        (skew / alignment * alignment, bytes)
     };
     let buffers: Vec<_> = (0..system.services.len()).map(buffer).collect();
     let mut program = Program::new(system, &buffers, seed);
@@ -121,6 +133,7 @@ fn allowed_bytes(system: &System, shape: PortShape) -> impl Fn(usize) -> bool {
     let is_split = siblings().any(is_unordered) && siblings().any(|port| port.writes());
     let reach = match system.services[shape.buffer] {
         Service::Preloaded { bytes } => bytes as usize,
+        Service::Register => shape.element_bytes as usize,
         _ => usize::MAX,
     };
     move |offset| match offset / 8 % 3 == 0 {
@@ -184,9 +197,10 @@ fn preloads_match_the_reference() {
 #[test]
 fn a_block_cache_outlasts_its_positions() {
     let load = PortShape::new(0, PortKind::Load { follows_stores: false }, 4, 1, 64);
-    let system = System::new(32, vec![Service::BlockCached { bytes: 128, block_lines: 4 }], vec![load]);
+    let blocks = Blocks { bytes: 256, block_lines: 4, row_lines: 1, tags: 32, ahead: 16 };
+    let system = System::new(32, vec![Service::BlockCached { blocks, copies: 1 }], vec![load]);
     let mut sim = Simulator::new(&rig::netlist(&system));
-    for length in [33, 40, 64, 200] {
+    for length in [65, 80, 128, 400] {
         let mut program = Program::new(&system, &[(4084, 4 * length)], 1);
         let mut index = 0;
         for step in 0..12_000 {
@@ -202,6 +216,7 @@ fn a_block_cache_outlasts_its_positions() {
 #[test]
 fn ordering_points_match_the_reference() {
     stress(ORDERED);
+    stress(REGISTER);
 }
 
 /// The simulator is there only for its pins.
@@ -250,9 +265,9 @@ fn bus_errors_are_reported_and_the_next_launch_is_right() {
 #[test]
 fn a_port_whose_responses_wait_holds_up_no_other() {
     let load = PortShape::new(0, PortKind::Load { follows_stores: false }, 4, 3, 32);
-    let [one_copy, two_copies] =
-        [1, 2].map(|copies| Service::Cached { bytes: 1024, copies, block_lines: 1, ring_bytes: 0 });
-    let blocks = Service::BlockCached { bytes: 1024, block_lines: 4 };
+    let [one_copy, two_copies] = [1, 2].map(|copies| Service::Cached { bytes: 1024, copies, blocks: None });
+    let blocks = Blocks { bytes: 1024, block_lines: 4, row_lines: 2, tags: 64, ahead: 32 };
+    let blocks = Service::BlockCached { blocks, copies: 1 };
     let preloaded = Service::Preloaded { bytes: 40_000 };
     let ordered = Service::Ordered { bytes: 1024, preloaded: 0, block_lines: 1 };
     for service in [Service::Streamed, one_copy, two_copies, blocks, preloaded, ordered] {

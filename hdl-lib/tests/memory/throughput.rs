@@ -3,17 +3,24 @@
 use crate::program::{PortShape, Program, System};
 use crate::rig::{self, Conditions, Outcome};
 use hdl_lib::arith::Atomic;
-use hdl_lib::memory::{PortKind, Service};
+use hdl_lib::memory::{Blocks, PortKind, Service};
 use hdl_lib::sim::Simulator;
 use hdl_lib::sim::axi::Settings;
 use rand::Rng;
 
 const LOAD: PortKind = PortKind::Load { follows_stores: false };
 const STORE: PortKind = PortKind::Store;
-const CACHED: Service = Service::Cached { bytes: 16 << 10, copies: 4, block_lines: 1, ring_bytes: 0 };
+const CACHED: Service = Service::Cached { bytes: 16 << 10, copies: 4, blocks: None };
 const ORDERED: Service = Service::Ordered { bytes: 4 << 10, preloaded: 0, block_lines: 1 };
 /// Cycles for filling and draining, beside the latency of the bus.
 const SLACK: u64 = 90;
+
+fn block_cache(block_lines: u32, row_lines: u32) -> Service {
+    Service::BlockCached {
+        blocks: Blocks { bytes: 16 << 10, block_lines, row_lines, tags: 512, ahead: 256 },
+        copies: 1,
+    }
+}
 
 /// Each port is its buffer, its kind, its element's bytes and its window.
 fn system(bus_bits: u32, services: &[Service], ports: &[(usize, PortKind, u32, u32)]) -> System {
@@ -132,11 +139,7 @@ fn a_tile_with_a_power_of_two_stride_stays_cached() {
 
 #[test]
 fn windows_wider_than_the_bus_leave_the_cache_at_one_a_cycle() {
-    let system = system(
-        512,
-        &[Service::Cached { bytes: 32 << 10, copies: 1, block_lines: 1, ring_bytes: 0 }],
-        &[(0, LOAD, 8, 16)],
-    );
+    let system = system(512, &[Service::Cached { bytes: 32 << 10, copies: 1, blocks: None }], &[(0, LOAD, 8, 16)]);
     let mut program = Program::new(&system, &[(0, 32 << 10)], 1);
     (0..2048).for_each(|step| program.access(0, step % 64 * 64 + step / 64 % 4 * 16));
     // Each window of the first pass misses two lines.
@@ -158,7 +161,7 @@ fn interleaved_rows_and_gathers_cost_only_their_first_reads() {
 
 #[test]
 fn blocks_that_all_miss_together_stall_no_hit() {
-    let system = system(128, &[Service::BlockCached { bytes: 16 << 10, block_lines: 16 }], &[(0, LOAD, 4, 1)]);
+    let system = system(128, &[block_cache(16, 1)], &[(0, LOAD, 4, 1)]);
     let mut program = Program::new(&system, &[(0, 8 * 4352)], 1);
     (0..8192).for_each(|step| program.access(0, step % 8 * 1088 + step / 8));
     // Only the first block of each row is waited for.
@@ -168,16 +171,29 @@ fn blocks_that_all_miss_together_stall_no_hit() {
 
 #[test]
 fn blocks_that_go_unused_give_way_to_single_lines_and_come_back() {
-    let system = system(128, &[Service::BlockCached { bytes: 16 << 10, block_lines: 8 }], &[(0, LOAD, 4, 1)]);
+    let system = system(128, &[block_cache(8, 1)], &[(0, LOAD, 4, 1)]);
     let mut program = Program::new(&system, &[(0, 1 << 22)], 1);
     for _ in 0..2000 {
         let index = program.random.random_range(1 << 16..1 << 20);
         program.access(0, index);
     }
-    (0..4096).for_each(|index| program.access(0, index));
-    // The budget starts with 16 blocks.
-    let outcome = run_within(&program, 32, 2000 + 4096 + 16 * 8);
-    assert!(outcome.beats_read <= 2000 + 1024 + 16 * 8 + 8 && outcome.read_bursts <= 2000 + 128 + 8, "{outcome:?}");
+    (0..65536).for_each(|index| program.access(0, index));
+    // The budget starts with 32 blocks, and is renewed once 8,192 lines have been fetched.
+    let outcome = run_within(&program, 32, 2000 + 65536 + 32 * 8);
+    assert!(outcome.beats_read <= 8192 + 16384 && outcome.read_bursts <= 8192 + 2048, "{outcome:?}");
+}
+
+#[test]
+fn the_loads_of_a_stencil_share_one_copy() {
+    const ROW: i64 = 250;
+    let mut program = Program::new(&system(128, &[block_cache(16, 2)], &[(0, LOAD, 4, 1); 5]), &[(4, 20_000)], 1);
+    for (y, x) in (0..20).flat_map(|y| (0..ROW).map(move |x| (y, x))) {
+        for (port, (dy, dx)) in [(0, 0), (-1, 0), (1, 0), (0, -1), (0, 1)].into_iter().enumerate() {
+            program.access(port, (y + dy).clamp(0, 19) * ROW + (x + dx).clamp(0, ROW - 1));
+        }
+    }
+    // Two rows of the cache lie partly outside the buffer.
+    assert!(run_within(&program, 32, 5000 + 20 * 2).beats_read <= 1251 + 2);
 }
 
 #[test]

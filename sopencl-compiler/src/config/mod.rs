@@ -23,6 +23,8 @@ pub struct Config {
     pub(crate) limits: Limits,
     pub(crate) memory_latency: u32,
     pub(crate) cache_bytes: u32,
+    /// `cache_bytes` was set, and so is a wish as well as a bound.
+    pub(crate) is_cache_sized: bool,
     pub(crate) clock_mhz: u32,
     pub(crate) lanes: u32,
     pub(crate) compute_units: u32,
@@ -78,6 +80,7 @@ impl Default for Config {
             limits: Limits::DEFAULT,
             memory_latency: 32,
             cache_bytes: 32 << 10,
+            is_cache_sized: false,
             clock_mhz: 100,
             lanes: 1,
             compute_units: 1,
@@ -144,13 +147,14 @@ impl Config {
         Self { memory_latency, ..self }
     }
 
-    /// The size of the largest cache, line buffer or pair of tiles: a power of two from 1 KiB to 256 KiB. The default is 32 KiB.
+    /// The size of the largest cache, line buffer or pair of tiles: a power of two from 1 KiB to 256 KiB. The default
+    /// is 32 KiB.
     ///
-    /// The caches of one loop share twice this, and a write-back cache has a quarter of it. A cache that fetches
-    /// blocks has at least 512 bus words, and may have as much again to keep the blocks in.
+    /// Unless it is set, a read cache is only as large as its pattern of access shows a use for. Once it is set, a read
+    /// cache gets all of it. The caches of one loop share twice this, and a write-back cache has a quarter of it.
     #[must_use]
     pub fn cache_bytes(self, cache_bytes: u32) -> Self {
-        Self { cache_bytes, ..self }
+        Self { cache_bytes, is_cache_sized: true, ..self }
     }
 
     /// The clock that scheduling aims at, from 1 to 400 MHz. The default is 100.

@@ -200,9 +200,9 @@ impl Sizer<'_> {
                         }
                         Some(NodeKind::Buffer(port)) => match (self.services[&port.memory], port.action) {
                             (Service::Ordered { .. }, _) => latencies.ordering_point,
-                            (Service::Preloaded { .. }, _) => latencies.preloaded,
-                            (Service::BlockCached { block_lines, .. }, Action::Read) if self.speculates() => {
-                                latencies.load + block_lines
+                            (Service::Preloaded { .. } | Service::Register, _) => latencies.preloaded,
+                            (Service::BlockCached { blocks, .. }, Action::Read) if self.speculates() => {
+                                latencies.load + blocks.block_lines
                             }
                             (_, Action::Read) => latencies.load,
                             _ => latencies.store,

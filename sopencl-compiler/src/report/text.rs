@@ -9,7 +9,7 @@ use crate::system::card::Layout;
 use crate::{Config, Site};
 use hdl_lib::arith::Operator;
 use hdl_lib::estimate::estimate_area;
-use hdl_lib::memory::Service;
+use hdl_lib::memory::{Blocks, Service};
 use hdl_lib::target::{Area, Target};
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
@@ -198,8 +198,14 @@ pub(crate) fn describe_memory(plan: &Plan, memory: Memory) -> String {
         Some(Service::Streamed) => return "streamed".into(),
         Some(Service::Once) => return "read once into registers".into(),
         Some(&Service::Preloaded { bytes }) => return format!("preloaded into {} of RAM", size(bytes)),
-        Some(&(Service::Cached { bytes, block_lines, .. } | Service::BlockCached { bytes, block_lines })) => {
+        Some(Service::Register) => return "held in a register".into(),
+        Some(&Service::Cached { bytes, blocks: behind, .. }) => {
+            let block_lines = behind.map_or(1, |behind| behind.block_lines);
             return format!("read through a cache of {}{}", size(bytes), blocks(block_lines));
+        }
+        Some(&Service::BlockCached { blocks: Blocks { bytes, block_lines, .. }, copies }) => {
+            let caches = if copies > 1 { format!("{copies} caches") } else { "a cache".into() };
+            return format!("read through {caches} of {}{}", size(bytes), blocks(block_lines));
         }
         Some(&Service::Ordered { bytes, preloaded, block_lines }) => {
             let whole =

@@ -22,7 +22,7 @@ use crate::{Error, Result};
 use control::Registers;
 use fault::FaultRegister;
 use hdl_lib::card::CardProbes;
-use hdl_lib::memory::{Buffer, Bus, CacheProbes, MemorySystem, Service};
+use hdl_lib::memory::{Buffer, Bus, CacheProbes, MemorySystem};
 use hdl_lib::netlist::{Builder, Netlist, Wire};
 use hdl_lib::parts::Fifo;
 use std::collections::BTreeMap;
@@ -128,7 +128,7 @@ fn buffers<'h>(
 ) -> impl Iterator<Item = (Memory, Buffer<'h>)> {
     let place = |memory: Memory, compute_unit: u32| {
         // All compute units meet at one ordering point.
-        let has_own_master = config.master_per_unit && !matches!(plan.services[&memory], Service::Ordered { .. });
+        let has_own_master = config.master_per_unit && !plan.services[&memory].is_ordering_point();
         (memory, if has_own_master { compute_unit } else { 0 })
     };
     let new = |&(memory, master): &(Memory, u32)| {

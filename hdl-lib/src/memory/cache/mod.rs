@@ -17,9 +17,9 @@
 //! It follows that as many misses can be in flight as the queue is deep, that an access to a line that is on its way is
 //! a plain hit, and that a miss costs a beat of the bus but no cycle of the cache.
 //!
-//! [`read`] is the cache of a buffer that is only read, with a tag for each line and a port for each load. [`blocks`]
-//! has one port, and fetches whole blocks of lines: it serves loads by itself, or the misses of a read cache.
-//! [`multiplexed`] puts more loads on either than it has ports. [`ordered`] is the cache of a buffer that is written.
+//! [`blocks`] is the usual cache of a buffer that is only read. It looks up one row a cycle, and fetches whole blocks of
+//! lines. [`read`] is for loads that need more: it has a tag for each line and a port for each load, or [`multiplexed`]
+//! ones, and a block cache may serve its misses. [`ordered`] is the cache of a buffer that is written.
 
 mod blocks;
 mod multiplexed;
@@ -30,12 +30,13 @@ mod table;
 
 use super::bursts;
 use super::extent::Extent;
-use super::lines::{Arrivals, Coalescing, Fetches, Reader, timeout};
-use super::spec::{Buffer, MemoryPort, PortKind, Service};
+use super::lines::{Arrivals, Coalescing, Fetches, timeout};
+use super::spec::{Blocks, Buffer, MemoryPort, PortKind, Service};
 use crate::netlist::Wire;
 use crate::parts::Fifo;
-use crate::tuning::cache::{DEEPEST_QUEUE, LEAST_LONE_TAGS, SHALLOWEST_QUEUE};
-use blocks::{Blocks, Geometry, Lookups};
+use crate::tuning::cache::{DEEPEST_QUEUE, SHALLOWEST_QUEUE};
+pub use blocks::Cache;
+use blocks::{Geometry, Lookups};
 
 /// What a cache does in each cycle, for a profile.
 pub struct Activity<'h> {
@@ -43,50 +44,44 @@ pub struct Activity<'h> {
     pub misses: Wire<'h>,
 }
 
-pub struct ReadCache<'h> {
-    pub reader: Reader<'h>,
-    /// Lines that no load waits for are on their way.
-    pub busy: Wire<'h>,
-    pub activity: Activity<'h>,
-}
-
-/// The cache that the service of `buffer` names, for its loads. Bursts have at most `1 << burst_bits` lines.
-pub fn for_loads<'h>(buffer: &Buffer<'h>, line_bytes: u32, burst_bits: u32, clear: Wire<'h>) -> ReadCache<'h> {
+/// The caches that the service of `buffer` names, for its loads. Bursts have at most `1 << burst_bits` lines.
+pub fn for_loads<'h>(buffer: &Buffer<'h>, line_bytes: u32, burst_bits: u32, clear: Wire<'h>) -> Vec<Cache<'h>> {
     let hw = clear.builder();
     let loads: Vec<_> = buffer.ports.iter().filter(|port| port.kind != PortKind::Store).cloned().collect();
     let is_cacheable = |port: &MemoryPort<'_>| port.kind == PortKind::Load { follows_stores: false };
     assert!(loads.iter().all(is_cacheable), "a read cache would hide a store");
-    let on_copies = |copies: usize, suits: bool| match loads.len() <= copies && suits {
-        true => (loads.clone(), buffer.base),
-        // Line numbers count from the page already.
-        false => (multiplexed::ports(&loads, buffer.base, line_bytes, copies, clear), buffer.base.like(0)),
-    };
-    let geometry = |bytes, block_lines: u32| Geometry::new(bytes, line_bytes, block_lines.min(1 << burst_bits));
+    let extent = Extent::of(buffer, line_bytes);
     match buffer.service {
-        Service::BlockCached { bytes, block_lines } => {
-            let (ports, base) = on_copies(1, blocks::suits(&loads[0], line_bytes));
-            let geometry = geometry(bytes, block_lines).with_tags(LEAST_LONE_TAGS);
-            let depth = queue_depth(ports[0].in_flight);
-            let Blocks { reader, busy, activity, .. } =
-                blocks::serve(&ports[0], base, depth, geometry, Extent::of(buffer, line_bytes), clear);
-            ReadCache { reader, busy, activity }
+        Service::BlockCached { blocks, copies } => {
+            let geometry = Geometry::new(blocks, line_bytes, burst_bits);
+            let cache = |copy: usize| {
+                let ports: Vec<_> = loads.iter().skip(copy).step_by(copies as usize).cloned().collect();
+                blocks::ports::serve(&ports, buffer.base, geometry, extent, clear)
+            };
+            (0..loads.len().min(copies as usize)).map(cache).collect()
         }
-        Service::Cached { bytes, copies, block_lines, ring_bytes } => {
-            let (ports, base) = on_copies(copies as usize, read::suits(&loads, line_bytes));
+        Service::Cached { bytes, copies, blocks } => {
+            let (ports, base) = match loads.len() <= copies as usize && read::suits(&loads, line_bytes) {
+                true => (loads.clone(), buffer.base),
+                // Line numbers count from the page already.
+                false => {
+                    (multiplexed::ports(&loads, buffer.base, line_bytes, copies as usize, clear), buffer.base.like(0))
+                }
+            };
             let (misses, activity) = read::build(&ports, base, line_bytes, bytes, clear);
-            if block_lines == 1 {
+            let Some(blocks) = blocks else {
                 let arrivals = Arrivals::pending(hw, line_bytes);
                 misses.answers.connect(Fifo::unchecked("lines", misses.in_flight, *arrivals.valid, *arrivals.data));
                 let coalescing = Coalescing { quiet: misses.quiet, timeout: shortest_timeout(&loads) };
                 let reader = bursts::reader(Fetches { lines: misses.lines, coalescing, arrivals }, burst_bits);
-                return ReadCache { reader, busy: hw.bit(false), activity };
-            }
+                return vec![Cache { reader, busy: hw.bit(false), activity }];
+            };
             let read::Misses { lines, in_flight, .. } = misses;
-            let lookups = Lookups { lines, is_enabled: hw.bit(true), label: hw.concat([]), in_flight };
-            let geometry = geometry(ring_bytes, block_lines);
-            let blocks = blocks::build(&lookups, geometry, Extent::of(buffer, line_bytes), clear);
-            misses.answers.connect(blocks.answers);
-            ReadCache { reader: blocks.reader, busy: blocks.busy, activity }
+            let lookups = Lookups { rows: lines, is_enabled: hw.bit(true), label: hw.concat([]), in_flight };
+            let geometry = Geometry::new(Blocks { row_lines: 1, ..blocks }, line_bytes, burst_bits);
+            let (answers, cache) = blocks::build(&lookups, geometry, extent, clear);
+            misses.answers.connect(answers.rows);
+            vec![Cache { activity, ..cache }]
         }
         service => unreachable!("{service:?} has no read cache"),
     }

@@ -18,6 +18,7 @@
 //! **Invariant.** Rows with one tag have the same number added to their low bits, so they have different sets. A set
 //! and a tag therefore name one row.
 
+use crate::memory::plumbing::bits;
 use crate::netlist::{Memory, Wire};
 use crate::tuning::cache::{SKEW_DIVISOR, TILE_BYTES};
 
@@ -67,6 +68,17 @@ pub struct Flags<'h> {
 impl<'h> Flags<'h> {
     /// A pulse on `raise` sets the flag of `set`.
     pub fn new(sets: Sets, clear: Wire<'h>, raise: Wire<'h>, set: Wire<'h>) -> Self {
+        Self::with_word(sets, clear, raise, set).0
+    }
+
+    /// Flags that are read only where they are raised. Gives that of `set`, as it was before.
+    pub fn raise(sets: Sets, clear: Wire<'h>, raise: Wire<'h>, set: Wire<'h>) -> Wire<'h> {
+        let (flags, word) = Self::with_word(sets, clear, raise, set);
+        flags.pick(word, set)
+    }
+
+    /// Also gives the RAM's word for `set`.
+    fn with_word(sets: Sets, clear: Wire<'h>, raise: Wire<'h>, set: Wire<'h>) -> (Self, Wire<'h>) {
         let hw = clear.builder();
         let column_bits = sets.bits.div_ceil(2);
         let columns = 1 << column_bits;
@@ -75,19 +87,30 @@ impl<'h> Flags<'h> {
         let live = hw.state("used_words", rows, 0);
         let flags = Self { words, live: *live, column_bits };
         let row = set.above(column_bits);
-        let column = set.resize(column_bits);
-        let word = flags.is_live(row).mux(words.read(row), hw.constant(0, columns));
-        words.write(raise, row, word | (word.like(1) << column));
-        live.set_when(clear | raise, clear.mux(live.like(0), *live | (live.like(1) << row)));
-        flags
+        let word = words.read(row);
+        words.write(raise, row, (word & flags.is_live(set).spread(columns)) | decode(set.resize(column_bits)));
+        live.set_when(clear | raise, clear.mux(live.like(0), *live | decode(row)));
+        (flags, word)
     }
 
     pub fn read(&self, set: Wire<'h>) -> Wire<'h> {
-        let row = set.above(self.column_bits);
-        self.is_live(row) & (self.words.read(row) >> set.resize(self.column_bits)).bit(0)
+        self.pick(self.words.read(set.above(self.column_bits)), set)
     }
 
-    fn is_live(&self, row: Wire<'h>) -> Wire<'h> {
-        (self.live >> row).bit(0)
+    fn pick(&self, word: Wire<'h>, set: Wire<'h>) -> Wire<'h> {
+        self.is_live(set) & set.resize(self.column_bits).pick(&bits(word))
     }
+
+    fn is_live(&self, set: Wire<'h>) -> Wire<'h> {
+        set.above(self.column_bits).pick(&bits(self.live))
+    }
+}
+
+/// A mask with the bit of `number` set.
+fn decode(number: Wire<'_>) -> Wire<'_> {
+    let hw = number.builder();
+    bits(number).into_iter().fold(hw.bit(true), |mask, bit| {
+        let bit = bit.spread(mask.width());
+        hw.concat([mask & !bit, mask & bit])
+    })
 }

@@ -18,9 +18,32 @@ pub const SPARE_LINES: u64 = 5;
 /// The most lines that are preloaded. A launch spends a cycle on each, whether it reads them or not.
 pub const MOST_PRELOADED_LINES: u32 = 256;
 
-/// The least lines of a cache that fetches blocks. A quarter of them can be on their way, which hides a distant memory.
-/// It is also the depth of a block RAM at its widest.
-pub const LEAST_BLOCK_CACHE_LINES: u32 = 512;
+/// The depth of a block RAM at its widest. A block cache has at least so many rows and tags, since fewer would save
+/// nothing.
+pub const BLOCK_RAM_DEPTH: u32 = 512;
+
+/// A block cache may have a row on its way for each cycle of so many latencies of the memory. It counts them coarsely,
+/// and is sure of only half.
+pub const LATENCIES_AHEAD: u32 = 4;
+
+/// What each lane gets of a cache that its loads pass through, unless `cache_bytes` is set. A miss costs them no cycle,
+/// so more would only spare the bus.
+pub const STREAMED_BYTES: u32 = 4 << 10;
+
+/// As [`STREAMED_BYTES`], for a gather and for columns that are read again. Each of their misses takes a burst. It holds
+/// a strip of a matrix with 176 rows.
+pub const REUSED_BYTES: u32 = 16 << 10;
+
+/// The widest row of a block cache, unless the bus is wider. Each load has a register and a multiplexer as wide.
+pub const WIDEST_ROW_BYTES: u32 = 64;
+
+/// The most loads of a buffer that get a block cache each. They all fetch the same lines, and more of them would be no
+/// smaller than one cache with a port for each.
+pub const MOST_SEPARATE_CACHES: usize = 4;
+
+/// The most bytes that such loads read together in an iteration, unless the bus is wider. It is the default bus's word,
+/// so that a narrower bus gets no larger a cache.
+pub const MOST_SEPARATE_BYTES: u32 = 16;
 
 /// The most lines of a cache for ragged rows that take turns. It need only hold a block or two of each row.
 pub const RAGGED_ROWS_LINES: u32 = 1024;

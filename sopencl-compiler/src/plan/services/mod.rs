@@ -11,9 +11,11 @@
 //! A new service is a variant of [`Service`], a case in [`Chooser::service`], and its hardware in `hdl_lib::memory`.
 
 mod caches;
+mod locality;
+mod reads;
 
 use crate::Config;
-use crate::config::tuning::memory::{CACHES_PER_LOOP, SCAN_BLOCK_LINES, SMALLEST_CACHE_BYTES};
+use crate::config::tuning::memory::{BLOCK_RAM_DEPTH, CACHES_PER_LOOP, SMALLEST_CACHE_BYTES};
 use crate::dataflow::{AccessInputs, Action, BufferAccess, Dataflow, Issue, LAUNCH, NodeKind, Obstacle, Region, Route};
 use crate::ir::{LoopKind, Memory};
 use hdl_lib::memory::Service;
@@ -22,8 +24,11 @@ use std::collections::{BTreeMap, BTreeSet};
 /// Why a buffer has its service, as a sentence.
 type Reason = &'static str;
 
+/// An access, and the region that it is in.
+type Port = (Region, BufferAccess);
+
 pub(super) fn choose(flow: &Dataflow, config: &Config) -> (BTreeMap<Memory, Service>, BTreeMap<Memory, Reason>) {
-    let mut ports: BTreeMap<Memory, Vec<(Region, BufferAccess)>> = BTreeMap::new();
+    let mut ports: BTreeMap<Memory, Vec<Port>> = BTreeMap::new();
     let mut buffers: BTreeMap<Region, BTreeSet<Memory>> = BTreeMap::new();
     for (region, data) in &flow.regions {
         for node in &data.nodes {
@@ -46,16 +51,19 @@ pub(super) fn choose(flow: &Dataflow, config: &Config) -> (BTreeMap<Memory, Serv
             Service::Cached { bytes, copies, .. } => {
                 Some(Cache { bytes, copies: *copies, least: SMALLEST_CACHE_BYTES })
             }
-            Service::BlockCached { bytes, .. } => Some(Cache { bytes, copies: 1, least: chooser.least_block_cache() }),
+            Service::BlockCached { blocks, copies } => {
+                let least = BLOCK_RAM_DEPTH * blocks.row_lines * chooser.line_bytes();
+                Some(Cache { bytes: &mut blocks.bytes, copies: *copies, least })
+            }
             Service::Ordered { bytes, preloaded, .. } => {
                 Some(Cache { bytes, copies: 1, least: SMALLEST_CACHE_BYTES.max(2 * *preloaded) })
             }
-            Service::Streamed | Service::Once | Service::Preloaded { .. } => None,
+            Service::Streamed | Service::Once | Service::Preloaded { .. } | Service::Register => None,
         });
         fit(caches.collect(), CACHES_PER_LOOP * config.cache_bytes);
         for (_, service) in &mut here {
-            if let Service::Cached { bytes, ring_bytes, .. } = service {
-                *ring_bytes = (*ring_bytes).min((*bytes).max(chooser.least_block_cache()));
+            if let Service::Cached { bytes, blocks: Some(blocks), .. } = service {
+                blocks.bytes = blocks.bytes.min((*bytes).max(BLOCK_RAM_DEPTH * chooser.line_bytes()));
             }
         }
         services.extend(here);
@@ -69,7 +77,7 @@ pub(super) fn choose(flow: &Dataflow, config: &Config) -> (BTreeMap<Memory, Serv
 
 /// The buffers that need an ordering point.
 pub fn ordered_buffers(flow: &Dataflow, config: &Config) -> BTreeSet<Memory> {
-    let is_ordered = |(memory, service)| matches!(service, Service::Ordered { .. }).then_some(memory);
+    let is_ordered = |(memory, service): (Memory, Service)| service.is_ordering_point().then_some(memory);
     choose(flow, config).0.into_iter().filter_map(is_ordered).collect()
 }
 
@@ -100,7 +108,7 @@ struct Chooser<'a> {
 
 impl Chooser<'_> {
     /// For the buffer that has these ports.
-    fn service(&self, ports: &[(Region, BufferAccess)]) -> (Service, Reason) {
+    fn service(&self, ports: &[Port]) -> (Service, Reason) {
         let loads: Vec<_> = ports.iter().copied().filter(|(_, port)| port.action == Action::Read).collect();
         let is_read_only = loads.len() == ports.len();
         let has_loads = !loads.is_empty();
@@ -117,9 +125,7 @@ impl Chooser<'_> {
         } else if has_reuse && (is_read_only || self.is_worth_caching_beside_stores(&loads)) {
             self.read_cache(&loads)
         } else if is_read_only && self.fetches_blocks(&loads) && self.is_scan(&loads) {
-            let block_lines = self.block_lines(SCAN_BLOCK_LINES);
-            let reason = "The data decides where its loop ends, so it is read ahead only by a block.";
-            (Service::BlockCached { bytes: self.least_block_cache(), block_lines }, reason)
+            (self.scan_cache(), "The data decides where its loop ends, so it is read ahead only by a block.")
         } else if has_reuse {
             (Service::Streamed, "It is written too, so a read cache would be stale or save little.")
         } else {
@@ -127,33 +133,11 @@ impl Chooser<'_> {
         }
     }
 
-    /// How many copies of a cache's data its ports need. Ports that take a new line only every few cycles can share one.
-    fn copies(&self, ports: &[(Region, BufferAccess)]) -> u32 {
-        let line_bytes = u64::from(self.config.bus_bits / 8);
-        let fastest = ports.iter().map(|&port| self.bytes_a_cycle(port)).fold(1, u64::max);
-        let sharers = (line_bytes / fastest).max(1) as u32;
-        let ports = ports.len() as u32;
-        // An even split gets one more, as the ends of rows take extra lines.
-        (ports / sharers + 1).min(ports)
-    }
-
-    /// About how far a port moves from one iteration to the next. A jump counts as a line.
-    fn bytes_a_cycle(&self, (region, port): (Region, BufferAccess)) -> u64 {
-        let line_bytes = u64::from(self.config.bus_bits / 8);
-        match port.stride {
-            _ if self.issue(region) == Some(Issue::Interleaved) => line_bytes,
-            Some(stride) => stride.unsigned_abs(),
-            None if self.gathers.contains(&(region, port.memory)) => line_bytes,
-            // An index such as a clamped one mostly moves with the work-item.
-            None => u64::from(self.config.lanes * port.element_bits / 8),
-        }
-    }
-
     /// Work-items do not race, so loads that follow no store of their own group see the buffer as it was at the
     /// launch, and a read cache can serve them. It pays where several in one loop would together want more than the
     /// bus gives, as in a stencil. `loads` are in the order of their regions.
-    fn is_worth_caching_beside_stores(&self, loads: &[(Region, BufferAccess)]) -> bool {
-        let fills_bus = |here: &[(Region, BufferAccess)]| {
+    fn is_worth_caching_beside_stores(&self, loads: &[Port]) -> bool {
+        let fills_bus = |here: &[Port]| {
             let bytes = here.iter().map(|&load| self.bytes_a_cycle(load)).fold(0, u64::saturating_add);
             here[0].0 != LAUNCH && here.len() > 1 && bytes > u64::from(self.config.bus_bits / 8 * self.config.target_ii)
         };
@@ -161,7 +145,7 @@ impl Chooser<'_> {
     }
 
     /// Atomics need one. So does a loop that waits for its own stores and has no other instances to run meanwhile.
-    fn needs_ordering_point(&self, (region, port): (Region, BufferAccess)) -> bool {
+    fn needs_ordering_point(&self, (region, port): Port) -> bool {
         matches!(port.action, Action::Update(_))
             || self.flow.nest(region).any(|outer| self.waits.contains(&(outer, port.memory)))
     }
@@ -203,7 +187,7 @@ fn waits_alone(flow: &Dataflow) -> BTreeSet<(Region, Memory)> {
 }
 
 /// Loads may meet a line again, unless there is only one, which walks through the buffer once.
-fn has_reuse(flow: &Dataflow, loads: &[(Region, BufferAccess)]) -> bool {
+fn has_reuse(flow: &Dataflow, loads: &[Port]) -> bool {
     let repeated: Vec<_> = loads.iter().filter(|&&(region, _)| region != LAUNCH).collect();
     let &[&(region, port)] = &repeated[..] else { return repeated.len() > 1 };
     let walks =

@@ -150,7 +150,7 @@ fn channels(kernel: &Kernel, memory: Memory, service: Service, ports: &[BufferAc
     let any_port = |test: fn(&BufferAccess) -> bool| ports.iter().any(|port| port.memory == memory && test(port));
     let (reads, writes) = (any_port(|port| port.action != Action::Write), any_port(|port| port.action != Action::Read));
     let name = &kernel.memories[memory].name;
-    let writes_late = matches!(service, Service::Ordered { .. });
+    let writes_late = service.is_ordering_point();
     let channel = |reads, writes| Channel {
         name: name.clone(),
         param,

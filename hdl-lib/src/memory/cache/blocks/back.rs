@@ -1,71 +1,53 @@
-//! The ring of the block cache: sends the steps' bursts, writes their lines as they arrive, and answers the steps.
+//! The ring of the block cache: writes lines as they arrive, and answers the steps.
 //!
 //! **Ports.** Steps are pushed into a queue, and cannot be refused. One is answered in each cycle, as soon as its own
-//! line is there: it does not wait for the rest of its block.
+//! row is there: it does not wait for the rest of its block.
 //!
-//! **Invariant.** Bursts leave and are answered in the order of their steps, so counting the lines that arrive gives
-//! their positions. The steps that are unanswered have fetched fewer lines than the margin.
+//! **Invariant.** Bursts are answered in the order of their steps, so counting the lines that arrive gives their
+//! positions. A step's position is less than a round of the ring from that count, so one more bit tells which is ahead.
 
-use super::Geometry;
 use super::front::Step;
-use crate::memory::lines::{Arrivals, BURST_BITS, Bursts, Reader};
+use super::{Answers, Geometry};
+use crate::memory::lines::Arrivals;
 use crate::memory::plumbing::{Stage, staged_queue};
 use crate::netlist::Wire;
-use crate::parts::Stream;
 
 pub struct Back<'h> {
-    pub answers: Stream<'h>,
-    pub label: Wire<'h>,
+    pub answers: Answers<'h>,
+    pub arrivals: Arrivals<'h>,
+    /// The position of the next row to arrive.
+    pub arrived: Wire<'h>,
     /// Pulses as a step leaves its queue.
     pub retires: Wire<'h>,
-    pub reader: Reader<'h>,
-    /// A line that was asked for has not arrived.
-    pub busy: Wire<'h>,
+    /// That step began a sector.
+    pub frees_sector: Wire<'h>,
 }
 
-/// At most `depth` steps are queued at once.
-pub(super) fn build<'h>(step: &Step<'h>, geometry: Geometry, depth: u32, clear: Wire<'h>) -> Back<'h> {
+/// Queues `step` at a pulse on `push`. At most `depth` are queued at once.
+pub(super) fn build<'h>(step: &Step<'h>, push: Wire<'h>, geometry: Geometry, depth: u32, clear: Wire<'h>) -> Back<'h> {
     let hw = clear.builder();
     hw.module("data", "Holds the lines in the order of their arrival.", || {
-        let ring_bits = geometry.lines.ilog2();
-        let ring = hw.ram("ring", 8 * geometry.line_bytes, geometry.lines).without_collisions();
+        let ring_bits = geometry.rows.ilog2();
+        let column_bits = geometry.row_lines.ilog2();
         let arrivals = Arrivals::pending(hw, geometry.line_bytes);
-        // The front keeps positions less the margin.
-        let first_position = step.position.like(u64::from(geometry.margin()).wrapping_neg());
-        let arrived = hw.state("arrived", first_position.width(), 0);
-        arrived.set_when(clear | *arrivals.valid, clear.mux(first_position, *arrived + 1));
-        ring.write(*arrivals.valid, arrived.resize(ring_bits), *arrivals.data);
-        let asked = hw.state("asked", arrived.width(), 0);
-        asked.set_when(clear | step.misses, clear.mux(first_position, *asked - !step.more.resize(asked.width())));
+        let lines = hw.state("arrived", column_bits + step.position.width(), 0);
+        lines.set_when(clear | *arrivals.valid, clear.mux(lines.like(0), *lines + 1));
+        let arrived = lines.above(column_bits);
 
-        let queued = [step.is_enabled, step.position, step.misses, step.more, step.label];
-        let (oldest, [is_enabled, position, missed, more, label]) = staged_queue("steps", depth, step.valid, queued);
-        let can_go = oldest.valid & (!is_enabled | (position - *arrived).top_bit());
+        let queued = [step.is_enabled, step.position, step.begins_sector, step.label];
+        let (oldest, [is_enabled, position, began_sector, label]) = staged_queue("steps", depth, push, queued);
+        let can_go = oldest.valid & (!is_enabled | (position - arrived).top_bit());
         let answer = Stage::new("answering", can_go);
         let goes = can_go & answer.advances;
         oldest.ready.drive(goes);
-        let line = ring.clocked_read(goes, position.resize(ring_bits));
-
-        let ahead_bits = geometry.ahead().ilog2() + 1;
-        let released = (goes & missed).mux(more.resize(ahead_bits) + 1, hw.constant(0, ahead_bits)).delayed_state(1);
-        Back {
-            answers: answer.stream(line),
-            label: answer.hold("label", label),
-            retires: goes,
-            reader: Reader { bursts: bursts(step, depth, released), arrivals },
-            busy: (!arrived.equals(*asked)).delayed_state(1),
-        }
+        let bank = |column: u32| {
+            let bank = hw.ram("ring", 8 * geometry.line_bytes, geometry.rows).without_collisions();
+            let is_its_line = lines.resize(column_bits).is(column.into());
+            bank.write(*arrivals.valid & is_its_line, arrived.resize(ring_bits), *arrivals.data);
+            bank.clocked_read(answer.advances, position.resize(ring_bits))
+        };
+        let rows = answer.stream(hw.concat((0..geometry.row_lines).map(bank)));
+        let answers = Answers { rows, label: answer.hold("label", label) };
+        Back { answers, arrivals, arrived, retires: goes, frees_sector: goes & began_sector }
     })
-}
-
-/// Queues the bursts of the steps that miss. In each cycle, steps that fetched `released` lines have been answered. The
-/// top bit of that width stands for the most lines that may be fetched ahead.
-fn bursts<'h>(step: &Step<'h>, depth: u32, released: Wire<'h>) -> Bursts<'h> {
-    let (next, [first, more]) = staged_queue("bursts", depth, step.misses, [step.first, step.more]);
-    let ahead = released.builder().state("ahead", released.width(), 0);
-    let first = Stream::new(next.valid & !ahead.top_bit(), first);
-    next.ready.drive(first.moves());
-    let left = *ahead - released;
-    ahead.set(first.moves().mux(left - !more.resize(ahead.width()), left));
-    Bursts { first, more: more.resize(BURST_BITS) }
 }

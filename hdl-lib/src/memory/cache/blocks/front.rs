@@ -1,23 +1,25 @@
 //! The tags of the block cache: gives each lookup its position in the ring, and decides what a miss fetches.
 //!
-//! **Ports.** It takes a lookup in any cycle, gives its [`Step`] four cycles later, and never stalls.
+//! **Ports.** It takes a lookup in each cycle in which it `advances`, and gives its [`Step`] four such cycles later.
 //!
 //! **Invariant.** A set that is in use describes the last fetch for it: the block, whether that was fetched whole or in
-//! which one line, and its *origin*, the position that the block's first line has or would have.
+//! which one row, and its *origin*, the position that the block's first row has or would have.
 //!
 //! Positions wrap, and a very old origin would look new again. So the tags are emptied twice in each round of them.
 //!
-//! **Whole or single.** A [`Budget`] decides, unless the buffer fits the ring. Then every block is fetched whole, and
-//! its low bits are its set. There are more sets than such a buffer has blocks, so none is fetched twice.
+//! **Whole or single.** Blocks are fetched whole until a [`Budget`] is spent. From then until the tags are next
+//! emptied, each row is fetched alone and has a set of its own. A buffer that fits the ring needs no budget. Each of its
+//! blocks has a set of its own, so none is fetched twice.
 
+use super::fetch::Fetch;
 use super::{Geometry, Lookups};
 use crate::memory::cache::sets::{Flags, Sets};
 use crate::memory::cache::table::Table;
-use crate::memory::extent::{Extent, Span};
-use crate::memory::plumbing::unpack;
+use crate::memory::extent::Extent;
+use crate::memory::plumbing::{capture, unpack};
 use crate::netlist::Wire;
 use crate::tuning::cache::{
-    BLOCK_COST_PER_LINE, FIRST_BUDGET_BLOCKS, GAIN_OF_OTHER_LINE, GAIN_OF_SAME_LINE, MOST_BUDGET_BLOCKS, ROUND_BITS,
+    BUDGET_BLOCKS, COST_PER_ROW, GAIN_OF_OTHER_ROW, GAIN_OF_SAME_ROW, ROUND_BITS, SECTORS, TAG_WORD_BITS,
 };
 
 /// Cycles from a lookup until it is compared with its set.
@@ -28,98 +30,116 @@ pub struct Step<'h> {
     pub valid: Wire<'h>,
     pub is_enabled: Wire<'h>,
     pub label: Wire<'h>,
-    /// Where its line is, or will be.
+    /// Where its row is, or will be. It counts two rounds of the ring.
     pub position: Wire<'h>,
-    /// It fetches the line `first`, and `more` lines after that.
     pub misses: Wire<'h>,
-    pub first: Wire<'h>,
-    pub more: Wire<'h>,
+    pub fetch: Fetch<'h>,
+    /// The position after its fetch, and all earlier ones.
+    pub head: Wire<'h>,
+    /// Its fetch has moved the head into a new sector.
+    pub begins_sector: Wire<'h>,
 }
 
-pub(super) fn build<'h>(lookups: &Lookups<'h>, geometry: Geometry, extent: Extent<'h>, clear: Wire<'h>) -> Step<'h> {
+pub(super) fn build<'h>(
+    lookups: &Lookups<'h>,
+    geometry: Geometry,
+    extent: Extent<'h>,
+    clear: Wire<'h>,
+    advances: Wire<'h>,
+) -> Step<'h> {
     let hw = clear.builder();
-    hw.module("tags", "Finds each line in the ring, and decides what a miss fetches.", || {
-        let ring_bits = geometry.lines.ilog2();
-        let place_bits = geometry.block_lines.ilog2();
-        let block_bytes = geometry.block_lines * geometry.line_bytes;
+    hw.module("tags", "Finds each row in the ring, and decides what a miss fetches.", || {
+        let later = |cycles, wire| (0..cycles).fold(wire, |wire, _| capture("staged", advances, wire));
+        let later_state = |cycles, bit| (0..cycles).fold(bit, |bit, _| hw.state("valid", 1, 0).set_when(advances, bit));
+        let ring_bits = geometry.rows.ilog2();
+        let place_bits = geometry.block_rows.ilog2();
+        let block_bytes = geometry.block_rows * geometry.row_bytes();
         let sets = Sets::new(geometry.tags * block_bytes, block_bytes);
-        let fits = extent.has_at_most(geometry.lines);
-        let line = lookups.lines.data;
-        let line = line.resize(line.width().max(place_bits + sets.bits));
-        let block = line.above(place_bits);
-        let start = hw.constant(0, place_bits);
-        let (covered, _) = extent.clip(Span { block, from: start, to: !start });
-        let [from, whole_more] =
-            [covered.from, covered.to - covered.from].map(|place| place.delayed(COMPARED - Extent::LATENCY));
+        let extent = extent.in_rows(geometry.row_lines);
+        let fits = extent.fits(geometry.rows, sets.count() * geometry.block_rows);
+        let row = lookups.rows.data;
+        let row = row.resize(row.width().max(place_bits + sets.bits));
+        let place = row.resize(place_bits);
+        let block = row.above(place_bits);
 
-        // The position of the next line to be fetched.
-        let head = hw.state("head", ring_bits + ROUND_BITS, 0);
-        let looks_up = (lookups.lines.moves() & lookups.is_enabled).delayed_state(1);
-        let set = fits.mux(block.resize(sets.bits), sets.of(block)).delayed(1);
-        let place = line.resize(place_bits).delayed(COMPARED);
-        let block = block.delayed(COMPARED);
-        let layout = [sets.tag(block), *head, place, fits];
-        let table = Table::new("tags", layout.iter().map(|field| field.width()).sum(), looks_up, set);
-        let [tag, origin, last_place, was_whole] = unpack(table.old, layout);
+        let is_single = hw.forward(1);
+        let spread = hw.concat([hw.constant(0, sets.bits - place_bits), is_single.mux(place, place.like(0))]);
+        let set = later(1, sets.of(block) ^ spread);
+        let looks_up = later_state(1, lookups.rows.valid & lookups.is_enabled);
+        let ends = extent.ends(later(COMPARED - 2, block), place_bits).map(|end| later(1, end));
+        let fetch = Fetch::new(later(COMPARED - 1, row), later(COMPARED - 1, *is_single), ends, extent, place_bits);
+        let fetch = fetch.map(|field| later(1, field));
+        let place = later(COMPARED, place);
+        let key = hw.concat([sets.tag(fetch.block), later(COMPARED, *is_single)]);
+
+        let other_bits = key.width() + place_bits + ring_bits;
+        let round_bits = TAG_WORD_BITS.saturating_sub(other_bits).clamp(*ROUND_BITS.start(), *ROUND_BITS.end());
+        let head = hw.state("head", ring_bits + round_bits, 0);
+        let table = Table::new("tags", other_bits + round_bits, looks_up, set, advances);
+        let [old_key, last_place, origin] = unpack(table.old, [key, place, *head]);
         let turns_over = head.top_bit() ^ head.top_bit().delayed_state(1);
-        let flags = Flags::new(sets, clear | turns_over, table.valid, table.address);
+        let empties = clear | turns_over;
+        let counts = table.valid & advances;
+        let is_used = Flags::raise(sets, empties, counts, table.address);
 
-        // Origins and positions are kept less the margin, so that an age is too great just when it has a high bit.
-        let is_fresh = fits | (*head - origin).above(ring_bits).is(0);
-        let has_block = flags.read(table.address) & tag.equals(sets.tag(block)) & is_fresh;
-        let is_same_line = last_place.equals(place);
-        let hits = has_block & (was_whole | is_same_line);
+        let sector_bits = ring_bits - SECTORS.ilog2();
+        let age = head.above(sector_bits) - origin.above(sector_bits);
+        let is_near_its_end = (!age.resize(SECTORS.ilog2()).above(geometry.sectors_ahead.ilog2())).is(0);
+        let is_fresh = fits | (age.above(SECTORS.ilog2()).is(0) & !is_near_its_end);
+        let is_same_row = last_place.equals(place);
+        let hits = is_used & old_key.equals(key) & is_fresh & (!key.top_bit() | is_same_row);
         let misses = table.valid & !hits;
+        let origin = hits.mux(origin, *head - fetch.from.resize(head.width()));
+        table.new.drive(hw.concat([key, place, origin]));
+        let more = (fetch.to - fetch.from).resize(head.width());
+        head.set_when(clear | (misses & advances), clear.mux(head.like(0), *head - !more));
 
-        let budget = Budget { counts: table.valid, has_block, hits, is_same_line };
-        let is_whole = fits | budget.allows(geometry, clear);
-        let from = is_whole.mux(from, place);
-        let more = is_whole.mux(whole_more, whole_more.like(0));
-        let new_origin = (*head - u64::from(geometry.margin())) - from.resize(head.width());
-        let origin = hits.mux(origin, new_origin);
-        table.new.drive(hw.concat([sets.tag(block), origin, place, hits.mux(was_whole, is_whole)]));
-        head.set_when(clear | misses, clear.mux(head.like(0), *head - !more.resize(head.width())));
-
-        let position_bits = ring_bits + 2;
-        let position = origin.resize(position_bits).delayed(1) + place.delayed(1).resize(position_bits);
+        let is_enabled = later_state(1, table.valid);
+        let misses = later_state(1, misses);
+        let budget = Budget { counts: is_enabled & advances & !fits, misses, is_same_row: later(1, is_same_row) };
+        is_single.drive(budget.is_spent(geometry.block_rows, empties));
+        let position = later(1, origin.resize(ring_bits + 1)) + later(1, place).resize(ring_bits + 1);
+        let sector = head.bit(sector_bits);
         Step {
-            valid: lookups.lines.moves().delayed_state(COMPARED + 1),
-            is_enabled: table.valid.delayed_state(1),
-            label: lookups.label.delayed(COMPARED + 1),
+            valid: later_state(COMPARED + 1, lookups.rows.valid),
+            is_enabled,
+            label: later(COMPARED + 1, lookups.label),
             position,
-            misses: misses.delayed_state(1),
-            first: hw.concat([from, block]).delayed(1),
-            more: more.delayed(1),
+            misses,
+            fetch: fetch.map(|field| later(1, field)),
+            head: head.resize(ring_bits + 1),
+            begins_sector: misses & (sector ^ later(1, sector)),
         }
     })
 }
 
 /// Keeps whole blocks from being fetched for nothing.
 ///
-/// A lookup that finds its block's tag shows that whole blocks pay, or would have, and adds to the budget. A block that
-/// is new costs its length, whether it is fetched whole or not, and so does one that is fetched whole at a later miss.
-/// Blocks are fetched whole while the budget covers that. So the lines fetched for nothing are bounded by the lookups
-/// that gained, and a pattern that stops or starts gaining is followed within a few blocks.
+/// Each miss costs the length of a block, and each hit gains a little. So the rows that are fetched in vain are bounded
+/// by the hits, and by what the budget has at first.
 struct Budget<'h> {
     /// There is a lookup, which the other fields describe.
     counts: Wire<'h>,
-    has_block: Wire<'h>,
-    hits: Wire<'h>,
-    /// The last lookup of the block was for the same line.
-    is_same_line: Wire<'h>,
+    misses: Wire<'h>,
+    /// The last lookup of the block was for the same row.
+    is_same_row: Wire<'h>,
 }
 
 impl<'h> Budget<'h> {
-    /// Whether a miss in this cycle may fetch its whole block.
-    fn allows(self, geometry: Geometry, clear: Wire<'h>) -> Wire<'h> {
-        let cost = u64::from(BLOCK_COST_PER_LINE * geometry.block_lines);
-        let left = clear.builder().state("budget", (cost * MOST_BUDGET_BLOCKS).ilog2() + 1, 0);
-        let allows = left.above(cost.ilog2()).any_set();
-        let spends = !self.has_block | (!self.hits & allows);
-        let spent = allows.mux(*left - cost, left.like(0));
-        let gained = self.is_same_line.mux(*left + GAIN_OF_SAME_LINE, *left + GAIN_OF_OTHER_LINE);
-        let next = spends.mux(spent, left.top_bit().mux(*left, gained));
-        left.set_when(clear | self.counts, clear.mux(left.like(cost * FIRST_BUDGET_BLOCKS), next));
-        allows
+    /// Whether it has run out since the last pulse on `renews`.
+    fn is_spent(self, block_rows: u32, renews: Wire<'h>) -> Wire<'h> {
+        let hw = renews.builder();
+        if block_rows == 1 {
+            return hw.bit(false);
+        }
+        let cost = u64::from(COST_PER_ROW * block_rows);
+        let full = cost * BUDGET_BLOCKS;
+        let left = hw.state("budget", full.ilog2() + 2, 0);
+        let is_spent = left.top_bit();
+        let gain = self.is_same_row.mux(left.like(GAIN_OF_SAME_ROW), left.like(GAIN_OF_OTHER_ROW));
+        let change = self.misses.mux(left.like(cost.wrapping_neg()), gain);
+        let changes = self.counts & !is_spent & (self.misses | !left.bit(full.ilog2()));
+        left.set_when(renews | changes, renews.mux(left.like(full), *left + change));
+        is_spent
     }
 }

@@ -10,138 +10,118 @@
 //!                └─ bursts ─▶ memory ─▶ written to the ring ──┘
 //! ```
 //!
-//! A fetch may as well be one line, and then takes one place in the ring. The front falls back to that where whole
-//! blocks go unused, so a scattered or colliding pattern costs about what it would without blocks.
+//! A lookup is for a *row*: one line, or a few aligned lines side by side where [several ports](ports) take turns. A
+//! fetch may as well be one row, and then takes one place in the ring. The front falls back to that where whole blocks
+//! go unused, so a scattered or colliding pattern costs about what it would without blocks.
 //!
 //! **Ports.** [`Lookups`] go in at one a cycle, and each is answered in order, a hit after eight cycles. Answers may be
 //! refused. A pulse on `clear` empties the cache; it may come only while the cache is not busy.
 //!
-//! **Invariant.** The lines fetched in a launch are numbered in order, and the line at *position* `p` is in the ring
-//! from its arrival until that of `p + lines`. Each lookup is given a position, and reads it within that time.
+//! **Invariant.** The rows fetched in a launch are numbered in order, and the row at *position* `p` is in the ring from
+//! its arrival until that of `p + rows`. Each lookup is given a position, and reads it within that time.
 //!
-//! **Why it holds.** The back waits for the arrival. And fetches run at most [`Geometry::margin`] lines ahead of the
-//! oldest lookup that is unanswered, while the front counts a block as a miss once it is within that margin of being
-//! overwritten. A buffer that fits the ring is fetched at most once, so nothing of it expires.
+//! **Why it holds.** The back waits for the arrival. Positions fall into *sectors*, of which the ring has [`SECTORS`].
+//! The front stands still while unanswered lookups have begun a few new ones. And it counts a block as a
+//! miss once so many more, and the one under way, could reach it. A buffer that fits the ring is fetched at most once,
+//! so nothing of it expires.
 //!
-//! **Why it cannot deadlock.** The oldest lookup waits only for its own fetch or an earlier one, which the margin lets
-//! pass. A line always has its place in the ring, whether answers are taken or not.
+//! **Why it cannot deadlock.** The oldest lookup waits only for its own fetch or an earlier one, which has left the
+//! front. A line always has its place in the ring, whether answers are taken or not.
 
 mod back;
+mod fetch;
 mod front;
+pub mod ports;
 
 use super::Activity;
 use crate::memory::extent::Extent;
 use crate::memory::lines::Reader;
-use crate::memory::plumbing::{Stage, unpack};
-use crate::memory::spec::MemoryPort;
-use crate::memory::window::{Shape, Window};
+use crate::memory::spec::Blocks;
 use crate::netlist::Wire;
 use crate::parts::{Credits, Stream};
-use crate::tuning::cache::{AHEAD_DIVISOR, FEWEST_BLOCKS, MOST_LINES_AHEAD, TAGS_PER_BLOCK};
+use crate::tuning::cache::SECTORS;
 
 /// All sizes are powers of two.
 #[derive(Clone, Copy)]
 pub struct Geometry {
-    pub line_bytes: u32,
+    line_bytes: u32,
+    row_lines: u32,
     /// In the ring.
-    lines: u32,
-    block_lines: u32,
+    rows: u32,
+    /// No more than a sector has.
+    block_rows: u32,
     tags: u32,
+    /// The most that unanswered lookups may have begun.
+    sectors_ahead: u32,
 }
 
 impl Geometry {
-    /// A ring of `bytes`. Its blocks are shorter than `block_lines` if it would otherwise hold too few.
-    pub fn new(bytes: u32, line_bytes: u32, block_lines: u32) -> Self {
-        let lines = (bytes / line_bytes).max(FEWEST_BLOCKS);
-        let block_lines = block_lines.min(lines / FEWEST_BLOCKS);
-        Self { line_bytes, lines, block_lines, tags: TAGS_PER_BLOCK * lines / block_lines }
+    /// Rows and blocks are shorter than `blocks` says if a burst of `1 << burst_bits` lines, or a sector, is.
+    pub fn new(blocks: Blocks, line_bytes: u32, burst_bits: u32) -> Self {
+        let block_lines = blocks.block_lines.min(1 << burst_bits);
+        let row_lines = blocks.row_lines.min(block_lines);
+        let rows = (blocks.bytes / line_bytes / row_lines).max(SECTORS);
+        let block_rows = (block_lines / row_lines).min(rows / SECTORS);
+        let tags = blocks.tags.max(block_rows).max(SECTORS);
+        let sectors_ahead = (blocks.ahead * SECTORS / rows).clamp(2, SECTORS / 2);
+        Self { line_bytes, row_lines, rows, block_rows, tags, sectors_ahead }
     }
 
-    /// With at least so many `tags`, unless that is more than it has lines.
-    pub fn with_tags(self, tags: u32) -> Self {
-        Self { tags: self.tags.max(tags.min(self.lines)), ..self }
-    }
-
-    /// A fetch may begin while fewer lines than this have been fetched for unanswered lookups.
-    fn ahead(self) -> u32 {
-        (self.lines / AHEAD_DIVISOR).min(MOST_LINES_AHEAD).max(self.block_lines)
-    }
-
-    /// More lines than can have been fetched for unanswered lookups.
-    fn margin(self) -> u32 {
-        self.ahead() + self.block_lines
+    fn row_bytes(self) -> u32 {
+        self.row_lines * self.line_bytes
     }
 }
 
 pub struct Lookups<'h> {
-    /// Line numbers. The next two fields go with each.
-    pub lines: Stream<'h>,
-    /// If clear, nothing is fetched, and both the number and the line that answers it are arbitrary.
+    /// The numbers of rows. The next two fields go with each.
+    pub rows: Stream<'h>,
+    /// If clear, nothing is fetched, and both the number and the row that answers it are arbitrary.
     pub is_enabled: Wire<'h>,
     /// Anything that is to come back with the answer.
     pub label: Wire<'h>,
-    /// How many may be unanswered: a power of two.
+    /// How many may wait between the front and the back: a power of two.
     pub in_flight: u32,
 }
 
-pub struct Blocks<'h> {
-    /// The lines, late in their cycle. `label` goes with each.
-    pub answers: Stream<'h>,
+pub struct Answers<'h> {
+    /// The rows, late in their cycle. `label` goes with each.
+    pub rows: Stream<'h>,
     pub label: Wire<'h>,
+}
+
+/// A cache, as the memory system sees it.
+pub struct Cache<'h> {
     pub reader: Reader<'h>,
-    /// The rest of a block is on its way.
+    /// Lines that no load waits for are on their way.
     pub busy: Wire<'h>,
     pub activity: Activity<'h>,
 }
 
-pub fn build<'h>(lookups: &Lookups<'h>, geometry: Geometry, extent: Extent<'h>, clear: Wire<'h>) -> Blocks<'h> {
-    let hw = clear.builder();
-    hw.module("blocks", "Fetches whole blocks of lines into a ring.", || {
-        let retires = hw.forward(1);
-        let enters = lookups.lines.moves();
-        lookups.lines.ready.drive(Credits::new(lookups.in_flight, enters, retires.delayed_state(1)).available);
-        let step = front::build(lookups, geometry, extent, clear);
-        let back = back::build(&step, geometry, lookups.in_flight, clear);
-        retires.drive(back.retires);
-        Blocks {
-            answers: back.answers,
-            label: back.label,
-            reader: back.reader,
-            busy: back.busy,
-            activity: Activity { looks_up: step.valid & step.is_enabled, misses: step.misses },
-        }
-    })
-}
-
-/// Whether no window of `port` is in more than one line, as [`serve`] needs.
-pub fn suits(port: &MemoryPort<'_>, line_bytes: u32) -> bool {
-    Shape::of(port, line_bytes).slots == 1
-}
-
-/// A block cache for one `port`, which takes `in_flight` requests.
-pub fn serve<'h>(
-    port: &MemoryPort<'h>,
-    base: Wire<'h>,
-    in_flight: u32,
+pub fn build<'h>(
+    lookups: &Lookups<'h>,
     geometry: Geometry,
     extent: Extent<'h>,
     clear: Wire<'h>,
-) -> Blocks<'h> {
-    let hw = base.builder();
-    let shape = Shape::of(port, geometry.line_bytes);
-    let (placed, window) = Window::place(port, base, shape);
-    let label = [window.offset, window.enables];
-    let lookups = Lookups {
-        lines: placed.stream(window.rows[0]),
-        is_enabled: window.needs(),
-        label: hw.concat(label),
-        in_flight,
-    };
-    let blocks = build(&lookups, geometry, extent, clear);
+) -> (Answers<'h>, Cache<'h>) {
+    let hw = clear.builder();
+    hw.module("blocks", "Fetches whole blocks of lines into a ring.", || {
+        let advances = hw.forward(1);
+        lookups.rows.ready.drive(*advances);
+        let step = front::build(lookups, geometry, extent, clear, *advances);
+        let steps = step.valid & *advances;
+        let misses = step.misses & *advances;
+        let back = back::build(&step, steps, geometry, lookups.in_flight, clear);
+        let (bursts, has_room) = fetch::bursts(&step.fetch, misses, extent, geometry);
+        let queued = Credits::new(lookups.in_flight, steps, back.retires.delayed_state(1));
+        let ahead =
+            Credits::new(geometry.sectors_ahead, steps & step.begins_sector, back.frees_sector.delayed_state(1));
+        advances.drive(has_room & queued.available & ahead.available);
 
-    let response = Stage::after("responding", blocks.answers);
-    let [offset, enables] = unpack(response.hold("label", blocks.label), label);
-    let data = shape.extract(response.hold("line", blocks.answers.data), offset, enables);
-    port.responses.connect(response.stream(data));
-    blocks
+        let cache = Cache {
+            reader: Reader { bursts, arrivals: back.arrivals },
+            busy: (!back.arrived.equals(step.head)).delayed_state(1),
+            activity: Activity { looks_up: steps & step.is_enabled, misses },
+        };
+        (back.answers, cache)
+    })
 }

@@ -52,7 +52,7 @@ pub(super) fn build<'h>(
         lines.ready.drive(goes & fetches);
         let reserves = goes & evicts;
 
-        let table = Table::new("lines", lines.data.width() + strobes.width(), goes, set);
+        let table = Table::new("lines", lines.data.width() + strobes.width(), goes, set, hw.bit(true));
         let [who, strobes, payload, keeps, old_line, fetches, arrived] =
             [who, strobes, payload, keeps, old_line, fetches, lines.data].map(|wire| wire.delayed(Table::LATENCY));
         let [old_data, old_dirty] = unpack(table.old, [arrived, strobes]);

@@ -74,15 +74,15 @@ pub fn build<'h>(access: Access<'h>, sets: Sets, depth: u32, clear: Wire<'h>, wr
         let signature = |line: Wire<'h>| sets.tag(line).resize(VICTIM_BITS);
         let layout = [line, signature(line), written_back, written_back, strobes, writes, writes];
         let width = layout.iter().map(|field| field.width()).sum();
-        let table = Table::new("tags", width, valid.delayed_state(2), sets.of(line.delayed(1)).delayed(1));
+        let table =
+            Table::new("tags", width, valid.delayed_state(2), sets.of(line.delayed(1)).delayed(1), hw.bit(true));
         let [line, reads, writes, strobes] =
             [line, reads, writes, strobes].map(|wire| wire.delayed(2 + Table::LATENCY));
         // `known` has the parts of the line that were fetched or stored; `dirty` says that any was stored; and `listed`
         // that the set is queued for the flush.
         let [old_line, victim, later, earlier, known, dirty, listed] = unpack(table.old, layout);
 
-        let flags = Flags::new(sets, clear, table.valid, table.address);
-        let used = flags.read(table.address);
+        let used = Flags::raise(sets, clear, table.valid, table.address);
         let is_access = reads | writes;
         let keeps = used & is_access & old_line.equals(line);
         let evicts = used & dirty & !keeps;
