@@ -10,16 +10,16 @@
 //! ```
 //!
 //! **Ports.** A push is a pulse with its data, and cannot be refused. The output is a [`Stream`] that comes from a
-//! register. A word shows there two cycles after its push, and one can leave in every cycle.
+//! register. A word shows there two cycles after its push, or one at a depth of one. One can leave in every cycle.
 //!
 //! **Invariant.** The words in the pipeline and in the queue are never more than the credits that are taken. So a queue
 //! with a place for each credit cannot overflow.
 //!
-//! The queue is a ring in a RAM, whose read register is the output. While that register is empty the RAM holds at most
-//! the one word that was pushed in the cycle before. So the RAM alone is never full, and equal pointers always mean
-//! that it is empty.
+//! A queue of one or two words is that many registers in a row, and one without data is a counter. Any other is a ring
+//! in a RAM, whose read register is the output. While that register is empty the RAM holds at most the one word that
+//! was pushed in the cycle before. So the RAM alone is never full, and equal pointers always mean that it is empty.
 
-use super::Stream;
+use super::{Stream, pointer};
 use crate::netlist::Wire;
 use crate::tuning::parts::DEEPEST_LUT_RAM;
 
@@ -59,29 +59,20 @@ impl Fifo {
     pub const LATENCY: u32 = 2;
 
     /// A queue with no back-pressure: the caller sees to it that it never holds more than `depth` words, a power of
-    /// two from 2 up.
+    /// two.
     pub fn unchecked<'h>(name: &str, depth: u32, push: Wire<'h>, data: Wire<'h>) -> Stream<'h> {
-        assert!(depth >= 2 && depth.is_power_of_two(), "a queue of {depth}");
-        let hw = push.builder();
-        hw.module(name, "", || {
-            let tail = hw.state("tail", depth.ilog2(), 0);
-            let head = hw.state("head", depth.ilog2(), 0);
-            let valid = hw.state("valid", 1, 0);
-            let ready = hw.forward(1);
-            // The output register holds a word whenever the RAM has held one, so equal pointers mean empty.
-            let stored = !head.equals(*tail);
-            let advance = !*valid | *ready;
-            let fetch = stored & advance;
-            let words = hw.ram("words", data.width(), depth).without_collisions();
-            words.write(push.named("push"), *tail, data.named("data_in"));
-            tail.set_when(push, *tail + 1);
-            head.set_when(fetch, *head + 1);
-            Stream {
-                valid: valid.set_when(advance, stored),
-                data: words.clocked_read(fetch, *head).named("data"),
-                ready,
-            }
+        assert!(depth.is_power_of_two(), "a queue of {depth}");
+        push.builder().module(name, "", || match (depth, data.width()) {
+            (1, _) => in_register(push, data),
+            (_, 0) => in_counter(depth, push, data),
+            (2, _) => in_register(push, data).registered(),
+            _ => in_ram(depth, push, data),
         })
+    }
+
+    /// Cycles from a push until the word shows at the output of a [`prompt`](Self::prompt) queue with data.
+    pub fn prompt_latency(depth: u32) -> u32 {
+        Self::LATENCY + u32::from(depth > DEEPEST_LUT_RAM)
     }
 
     /// Like [`Self::unchecked`], but its data is ready early in the clock cycle, so that logic can follow it. For that
@@ -97,6 +88,40 @@ impl Fifo {
         input.ready.drive(Credits::new(depth, push, output.moves()).available);
         output
     }
+}
+
+fn in_register<'h>(push: Wire<'h>, data: Wire<'h>) -> Stream<'h> {
+    let hw = push.builder();
+    let valid = hw.state("valid", 1, 0);
+    let output = Stream::new(*valid, hw.register("data", data.width()).set_when(push, data));
+    valid.set(push | *valid & !*output.ready);
+    output
+}
+
+/// It counts from minus one, so its sign says that it is empty.
+fn in_counter<'h>(depth: u32, push: Wire<'h>, nothing: Wire<'h>) -> Stream<'h> {
+    let hw = push.builder();
+    let level = hw.state("level", depth.ilog2() + 1, u64::MAX);
+    let output = Stream::new(!level.top_bit(), nothing);
+    let pops = output.moves();
+    level.set_when(push.delayed_state(1) ^ pops, *level + hw.concat([hw.bit(true), pops.spread(depth.ilog2())]));
+    output
+}
+
+fn in_ram<'h>(depth: u32, push: Wire<'h>, data: Wire<'h>) -> Stream<'h> {
+    let hw = push.builder();
+    let valid = hw.state("valid", 1, 0);
+    let ready = hw.forward(1);
+    let fetch = hw.forward(1);
+    let tail = pointer("tail", depth, push);
+    let head = pointer("head", depth, *fetch);
+    // The output register holds a word whenever the RAM has held one, so equal pointers mean empty.
+    let stored = !head.equals(tail);
+    let advance = !*valid | *ready;
+    fetch.drive(stored & advance);
+    let words = hw.ram("words", data.width(), depth).without_collisions();
+    words.write(push.named("push"), tail, data.named("data_in"));
+    Stream { valid: valid.set_when(advance, stored), data: words.clocked_read(*fetch, head).named("data"), ready }
 }
 
 /// Puts a register behind `words` if they come from a RAM deep enough to be block RAM, which answers late in the cycle.

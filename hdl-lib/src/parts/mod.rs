@@ -3,8 +3,11 @@
 //! They talk through the valid/ready handshake of a [`Stream`]. A pipeline that cannot stall instead takes [`Credits`]
 //! before it starts a word, so that the [`Fifo`] at its end is sure to have room.
 
+mod completions;
+mod counter;
 mod fifo;
 mod gate;
+mod pointer;
 mod posted;
 mod regroup;
 mod reorder;
@@ -12,11 +15,14 @@ mod sequencer;
 mod stream;
 mod two_write_ram;
 
+pub use completions::{Outstanding, completions};
+pub use counter::Counter;
 pub use fifo::{Credits, Fifo};
 pub use gate::{Claim, gate};
+pub use pointer::pointer;
 pub use posted::posted;
 pub use regroup::{Regrouped, Regrouping, regroup};
 pub use reorder::reorder;
-pub use sequencer::{Bounds, Counter, ExitCondition, Policy, Sequencer, Token};
+pub use sequencer::{Bounds, ExitCondition, Policy, Ring, Sequencer, Token};
 pub use stream::{Outlet, Stream};
 pub use two_write_ram::{RamWrite, TwoWriteRam};

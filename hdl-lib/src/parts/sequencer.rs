@@ -26,7 +26,8 @@
 //! the two queues belong together. An instance enters only with a credit, so parking never has to wait, and the ring
 //! cannot block itself.
 
-use super::{Credits, Fifo, Stream};
+use super::counter::Reading;
+use super::{Counter, Credits, Fifo, Stream};
 use crate::netlist::{Builder, Wire};
 
 /// What an instance says about its iterations.
@@ -36,16 +37,6 @@ pub struct Bounds<'h> {
     /// Nested counters, like the wheels of an odometer: the first runs fastest. Without any, only an exit condition
     /// ends the instance.
     pub counters: Vec<Counter<'h>>,
-}
-
-/// Counts from `start` by `step`. It ends at once if `is_single`, and otherwise one step after the first value that
-/// is at least `limit`. So whether a value is the last is known a cycle ahead.
-#[derive(Clone, Copy)]
-pub struct Counter<'h> {
-    pub start: Wire<'h>,
-    pub limit: Wire<'h>,
-    pub step: Wire<'h>,
-    pub is_single: Wire<'h>,
 }
 
 /// What the loop's body found out about one iteration. Exit conditions come in the order of their tokens.
@@ -62,9 +53,20 @@ pub struct ExitCondition<'h> {
 pub enum Policy {
     /// One instance after another. An exit condition that ends the current one makes its next token the last.
     InOrder,
-    /// Up to `contexts` instances, a power of two, take turns. An instance waits after each token: for its exit
-    /// condition, or for `spacing` cycles if the loop has none.
-    Ring { contexts: u32, spacing: u32 },
+    Ring(Ring),
+}
+
+/// Instances take turns. Each waits after a token: for its exit condition, or for a time if the loop has none.
+#[derive(Clone, Copy)]
+pub struct Ring {
+    /// How many take turns, a power of two.
+    pub contexts: u32,
+    /// The cycles between two tokens of an instance.
+    pub spacing: u32,
+    /// The low bits of an instance's data that all its tokens carry. Only its first token has the rest.
+    pub parked_bits: u32,
+    /// An instance that is not live waits for the ring to empty, so that instances of one length end in order.
+    pub keeps_order: bool,
 }
 
 pub struct Sequencer<'h, 'a> {
@@ -94,20 +96,16 @@ pub struct Token<'h> {
 struct Context<'h> {
     data: Wire<'h>,
     tag: Wire<'h>,
-    /// Each counter's index, and above it whether that is its last.
-    readings: Vec<Wire<'h>>,
+    readings: Vec<Reading<'h>>,
 }
 
-/// What the registers do in this cycle.
-struct Update<'h> {
-    /// They may take another instance.
-    is_free: Wire<'h>,
-    /// There is one for them to take.
+/// What the registers of a ring do in this cycle.
+struct Turn<'h> {
+    /// There is an instance for them to take.
     fills: Wire<'h>,
-    /// The next token is the first of an instance from the input.
+    /// It comes from the input.
     is_new: Wire<'h>,
-    /// Otherwise the next token comes from here: the current instance one iteration on, or in a ring the instance
-    /// that has been parked the longest.
+    /// Otherwise it is this one, which has been parked the longest.
     resumed: Context<'h>,
 }
 
@@ -117,76 +115,107 @@ impl<'h> Sequencer<'h, '_> {
 
     pub fn build(&self, hw: &'h Builder, instances: Stream<'h>) -> Token<'h> {
         hw.module("sequencer", "", || {
-            let starts: Vec<Wire<'h>> =
-                (self.bounds)(instances.data).counters.iter().map(Counter::first_reading).collect();
-            let busy = hw.state("busy", 1, 0);
-            let first = hw.register("first", 1);
-            let stopped = hw.forward(1);
-            let data = hw.register("instance", instances.data.width());
-            let tag = hw.register("tag", self.tag_bits);
-            let readings: Vec<_> = starts.iter().map(|start| hw.register("counter", start.width())).collect();
-            let current: Vec<Wire<'h>> = readings.iter().map(|reading| **reading).collect();
-
-            let bounds = (self.bounds)(*data);
-            let (next, counted_out) = advance(hw, &bounds.counters, &current);
-            let last = (!bounds.live | self.halt | *stopped | counted_out).named("last");
-            let indices = current.iter().map(|reading| reading.resize(reading.width() - 1)).collect();
-            let wraps = current.iter().map(|reading| reading.top_bit()).collect();
-            let token = Token { stream: Stream::new(*busy, *data), indices, wraps, first: *first, last, tag: *tag };
-            let after = Context { data: *data, tag: *tag, readings: next };
-            let update = match self.policy {
-                Policy::InOrder => in_order(&token, instances, after),
-                Policy::Ring { contexts, spacing } => self.ring(&token, instances, after, contexts, spacing),
-            };
-            stopped.drive(match (self.policy, self.exit) {
-                (Policy::InOrder, Some(exit)) => {
-                    let stopped = hw.state("stopped", 1, 0);
-                    stopped.set(!update.is_free & (*stopped | exit.valid & exit.ends & exit.tag.equals(*tag)))
-                }
-                _ => hw.bit(false),
-            });
-
-            let Update { is_free, fills, is_new, resumed } = update;
-            let steps = !*busy | *token.stream.ready;
             let next_tag = hw.state("next_tag", self.tag_bits, 0);
             next_tag.set_when(instances.moves(), *next_tag + 1);
-            busy.set_when(is_free, fills);
-            first.set_when(steps, is_new);
-            let is_new_data = if matches!(self.policy, Policy::InOrder) { hw.bit(true) } else { is_new };
-            data.set_when(is_free, is_new_data.mux(instances.data, resumed.data));
-            tag.set_when(is_free, is_new_data.mux(*next_tag, resumed.tag));
-            for ((reading, start), next) in readings.into_iter().zip(starts).zip(resumed.readings) {
-                reading.set_when(steps, is_new.mux(start, next));
+            match self.policy {
+                Policy::InOrder => self.in_order(instances, *next_tag),
+                Policy::Ring(ring) => self.in_turn(ring, instances, *next_tag),
             }
-            token
         })
     }
 
-    fn ring(
-        &self,
-        token: &Token<'h>,
-        instances: Stream<'h>,
-        after: Context<'h>,
-        contexts: u32,
-        spacing: u32,
-    ) -> Update<'h> {
-        let hw = token.last.builder();
+    fn in_order(&self, instances: Stream<'h>, next_tag: Wire<'h>) -> Token<'h> {
+        let hw = self.halt.builder();
+        let busy = hw.state("busy", 1, 0);
+        let last = hw.forward(1);
+        let is_free = hw.forward(1);
+        let data = hw.register("instance", instances.data.width()).set_when(*is_free, instances.data);
+        let tag = hw.register("tag", self.tag_bits).set_when(*is_free, next_tag);
+        let stream = Stream::new(busy.set_when(*is_free, instances.valid), data);
+        let steps = !*busy | *stream.ready;
+        let is_new = !*busy | *last;
+        is_free.drive(steps & is_new);
+        instances.ready.drive(*is_free);
+
+        let Bounds { live, counters } = (self.bounds)(data);
+        let mut carry = hw.bit(true);
+        let (mut indices, mut wraps) = (Vec::new(), Vec::new());
+        for (position, (counter, incoming)) in counters.iter().zip((self.bounds)(instances.data).counters).enumerate() {
+            let start = Reading::either(is_new, incoming.first(), counter.first());
+            let count = hw.register("counter", start.count.width());
+            let is_last = hw.register("wraps", 1);
+            let turns = steps & (is_new | carry);
+            let restarts = is_new | *is_last & hw.bit(position + 1 < counters.len());
+            let next = Reading::either(restarts, start, counter.after(Reading { count: *count, wraps: *is_last }));
+            indices.push(counter.following_index(count.set_when(turns, next.count), turns, restarts));
+            wraps.push(is_last.set_when(turns, next.wraps));
+            carry = carry & *is_last;
+        }
+        let stopped = self.exit.map_or(hw.bit(false), |exit| {
+            let stopped = hw.state("stopped", 1, 0);
+            stopped.set(!*is_free & (*stopped | exit.valid & exit.ends & exit.tag.equals(tag)))
+        });
+        last.drive((!live | self.halt | stopped | carry & hw.bit(!counters.is_empty())).named("last"));
+        Token { stream, indices, wraps, first: hw.register("first", 1).set_when(steps, is_new), last: *last, tag }
+    }
+
+    fn in_turn(&self, ring: Ring, instances: Stream<'h>, next_tag: Wire<'h>) -> Token<'h> {
+        let hw = self.halt.builder();
+        let starts: Vec<Reading<'h>> = (self.bounds)(instances.data).counters.iter().map(Counter::first).collect();
+        let busy = hw.state("busy", 1, 0);
+        let first = hw.register("first", 1);
+        let data = hw.register("instance", instances.data.width());
+        let tag = hw.register("tag", self.tag_bits);
+        let register = |start: &Reading<'h>| (hw.register("counter", start.count.width()), hw.register("wraps", 1));
+        let registers: Vec<_> = starts.iter().map(register).collect();
+        let readings: Vec<_> =
+            registers.iter().map(|(count, wraps)| Reading { count: **count, wraps: **wraps }).collect();
+
+        let Bounds { live, counters } = (self.bounds)(*data);
+        let (next, counted_out) = advance(hw, &counters, &readings);
+        let token = Token {
+            stream: Stream::new(*busy, *data),
+            indices: counters.iter().zip(&readings).map(|(counter, reading)| counter.index(reading.count)).collect(),
+            wraps: readings.iter().map(|reading| reading.wraps).collect(),
+            first: *first,
+            last: (!live | self.halt | counted_out).named("last"),
+            tag: *tag,
+        };
+        let after = Context { data: data.resize(ring.parked_bits), tag: *tag, readings: next };
+        let Turn { fills, is_new, resumed } = self.park(ring, &token, instances, after);
+
+        let is_free = !*busy | *token.stream.ready;
+        let kept = is_new.mux(instances.data.resize(ring.parked_bits), resumed.data);
+        busy.set_when(is_free, fills);
+        first.set_when(is_free, is_new);
+        data.set_when(is_free, hw.concat([kept, instances.data.above(ring.parked_bits)]));
+        tag.set_when(is_free, is_new.mux(next_tag, resumed.tag));
+        for (((count, wraps), start), resumed) in registers.into_iter().zip(starts).zip(resumed.readings) {
+            let next = Reading::either(is_new, start, resumed);
+            count.set_when(is_free, next.count);
+            wraps.set_when(is_free, next.wraps);
+        }
+        token
+    }
+
+    /// Parks each token's instance as it will be `after` it, and chooses who is next.
+    fn park(&self, ring: Ring, token: &Token<'h>, instances: Stream<'h>, after: Context<'h>) -> Turn<'h> {
+        let hw = self.halt.builder();
         let issues = token.stream.moves();
-        let depth = contexts.max(2);
-        let fields: Vec<Wire<'h>> = [after.data, after.tag].into_iter().chain(after.readings).collect();
+        let readings = after.readings.iter().flat_map(|reading| [reading.count, reading.wraps]);
+        let fields: Vec<Wire<'h>> = [after.data, after.tag].into_iter().chain(readings).collect();
         let parks = if self.exit.is_some() { issues } else { issues & !token.last };
-        let mut queues = vec![Fifo::prompt("ring", depth, parks, hw.concat(fields.iter().copied()))];
+        let mut queues = vec![Fifo::prompt("ring", ring.contexts, parks, hw.concat(fields.iter().copied()))];
         let ends = match self.exit {
             Some(exit) => {
-                let exits = Fifo::prompt("exits", depth, exit.valid, exit.ends);
+                let exits = Fifo::prompt("exits", ring.contexts, exit.valid, exit.ends);
                 queues.push(exits);
                 exits.data
             }
             None => {
-                let wait = spacing.saturating_sub(Self::RING_LATENCY);
-                queues.extend(
-                    (wait > 0).then(|| Fifo::prompt("rested", depth, parks.delayed_state(wait), hw.concat([]))),
-                );
+                let wait = ring.spacing.saturating_sub(Self::RING_LATENCY);
+                let rested = || Fifo::unchecked("rested", ring.contexts, parks.delayed_state(wait), hw.concat([]));
+                queues.extend((wait > 0).then(rested));
                 hw.bit(false)
             }
         };
@@ -194,46 +223,28 @@ impl<'h> Sequencer<'h, '_> {
         let is_over = parked.valid & ends;
         let is_free = !token.stream.valid | *token.stream.ready;
         let leaves = if self.exit.is_some() { is_over } else { issues & token.last };
-        let has_room = Credits::new(contexts, instances.moves(), leaves).available | is_over;
+        let contexts = Credits::new(ring.contexts, instances.moves(), leaves);
+        let would_overtake = hw.bit(ring.keeps_order) & !(self.bounds)(instances.data).live & contexts.taken.any_set();
+        let has_room = (contexts.available | is_over) & !would_overtake;
         // A new instance comes first, as it widens the gap between two tokens of each of the others.
         let is_new = instances.valid & has_room;
         instances.ready.drive(is_free & has_room);
         parked.ready.drive(ends | is_free & !is_new);
         let fields = parked.data.split(fields.iter().map(|field| field.width()));
         let [data, tag, ref readings @ ..] = fields[..] else { unreachable!("a context has data and a tag") };
-        let resumed = Context { data, tag, readings: readings.to_vec() };
-        Update { is_free, fills: is_new | parked.valid & !ends, is_new, resumed }
+        let readings = readings.chunks(2).map(|pair| Reading { count: pair[0], wraps: pair[1] }).collect();
+        Turn { fills: is_new | parked.valid & !ends, is_new, resumed: Context { data, tag, readings } }
     }
 }
 
-fn in_order<'h>(token: &Token<'h>, instances: Stream<'h>, after: Context<'h>) -> Update<'h> {
-    let is_new = !token.stream.valid | token.last;
-    let is_free = !token.stream.valid | token.last & *token.stream.ready;
-    instances.ready.drive(is_free);
-    Update { is_free, fills: instances.valid, is_new, resumed: after }
-}
-
-/// The odometer's next reading, and whether this one is its last.
-fn advance<'h>(hw: &'h Builder, counters: &[Counter<'h>], readings: &[Wire<'h>]) -> (Vec<Wire<'h>>, Wire<'h>) {
+/// The odometer's next readings, and whether these are its last.
+fn advance<'h>(hw: &'h Builder, counters: &[Counter<'h>], readings: &[Reading<'h>]) -> (Vec<Reading<'h>>, Wire<'h>) {
     let mut carry = hw.bit(true);
     let mut next = Vec::new();
     for (position, (counter, &reading)) in counters.iter().zip(readings).enumerate() {
-        let wraps = reading.top_bit() & hw.bit(position + 1 < counters.len());
-        next.push(carry.mux(wraps.mux(counter.first_reading(), counter.after(reading)), reading));
-        carry = carry & reading.top_bit();
+        let restarts = reading.wraps & hw.bit(position + 1 < counters.len());
+        next.push(Reading::either(carry, Reading::either(restarts, counter.first(), counter.after(reading)), reading));
+        carry = carry & reading.wraps;
     }
     (next, carry & hw.bit(!counters.is_empty()))
-}
-
-impl<'h> Counter<'h> {
-    fn first_reading(&self) -> Wire<'h> {
-        self.start.builder().concat([self.start, self.is_single])
-    }
-
-    fn after(&self, reading: Wire<'h>) -> Wire<'h> {
-        let index = reading.resize(self.start.width());
-        let at_limit =
-            if self.step.as_constant() == Some(1) { index.equals(self.limit) } else { !index.less(self.limit) };
-        reading.builder().concat([index + self.step, at_limit])
-    }
 }

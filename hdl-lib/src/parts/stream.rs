@@ -55,8 +55,40 @@ impl<'h> Stream<'h> {
         Self { valid: valid.set_when(advances, self.valid), data, ready }
     }
 
+    /// Like [`Self::registered`], but `ready` comes from a register too. A word that arrives as the output stalls waits
+    /// in a second one, which costs a multiplexer.
+    pub fn decoupled(self) -> Self {
+        let hw = self.valid.builder();
+        let is_waiting = hw.state("is_waiting", 1, 0);
+        let waiting = hw.register("waiting", self.data.width()).set_when(!*is_waiting, self.data);
+        let offer = Self::new(self.valid | *is_waiting, is_waiting.mux(waiting, self.data));
+        self.ready.drive(!is_waiting.set(offer.valid & !*offer.ready));
+        offer.registered()
+    }
+
+    /// Offers each word to `count` takers. Each may take it in a cycle of its own, and it moves with the last.
+    pub fn forked(self, count: usize) -> Vec<Self> {
+        if count == 1 {
+            return vec![self];
+        }
+        let hw = self.valid.builder();
+        let branch = |_| {
+            let was_taken = hw.state("was_taken", 1, 0);
+            let output = Self::new(self.valid & !*was_taken, self.data);
+            let is_done = *was_taken | *output.ready;
+            was_taken.set(self.valid & is_done & !*self.ready);
+            (output, is_done)
+        };
+        let (outputs, done): (Vec<Self>, Vec<Wire<'h>>) = (0..count).map(branch).unzip();
+        self.ready.drive(hw.all(done));
+        outputs
+    }
+
     /// One word from each of `streams` at once, concatenated.
     pub fn join(hw: &'h Builder, streams: &[Self]) -> Self {
+        if let [only] = streams {
+            return *only;
+        }
         let joined = Self::new(hw.all(streams.iter().map(|s| s.valid)), hw.concat(streams.iter().map(|s| s.data)));
         let moves = joined.moves();
         streams.iter().for_each(|stream| stream.ready.drive(moves));

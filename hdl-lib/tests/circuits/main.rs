@@ -3,6 +3,7 @@
 mod arith;
 mod control;
 mod engines;
+mod parts;
 mod random_design;
 mod sizes;
 mod verilog;

@@ -7,12 +7,15 @@
 //! From then on a valid bit marks the token's progress, one stage a cycle, and values wait in delay lines for the cycle
 //! that the schedule gives their readers. Where operations take turns on a functional unit, tokens enter a whole number
 //! of intervals apart. The modulo schedule then ensures that no two want it in the same cycle.
+//!
+//! A short slice with no such resources stalls instead, which saves those FIFOs: see `stages.rs`.
 
 use super::array::Place;
 use super::element::Tokens;
 use super::interconnect::Interconnect;
 use super::pool::Request;
 use super::shared_unit::{self, Offer};
+use super::stages::Stages;
 use super::write_ports::Writer;
 use super::{CoreBuilder, FaultReport};
 use crate::config::tuning::sharing::HOLDING_REGISTERS;
@@ -32,6 +35,8 @@ pub(super) struct Slice<'a, 'h, 'p> {
     datapath: &'p Datapath,
     /// Whether a token is in each cycle. The first is the admission itself.
     valid: Vec<Wire<'h>>,
+    /// If it stalls. A token then counts as being in a cycle only as it arrives there.
+    stages: Option<Stages<'h>>,
     /// Each value's first cycle, and its wire in that cycle and the following ones.
     lines: HashMap<Value, (u32, Vec<Wire<'h>>)>,
     registers: HashMap<Feedback, Register<'h>>,
@@ -59,7 +64,11 @@ impl<'a, 'h, 'p> Slice<'a, 'h, 'p> {
         let datapath = &plan.regions[region].datapaths[&part];
         let next_stage = |valid: &Wire<'h>| Some(valid.delayed_state(1).named("valid"));
         let admits = tokens.moves().named("admits");
-        let valid = std::iter::successors(Some(admits), next_stage).take(datapath.depth() as usize + 2).collect();
+        let stages = datapath.stalls.then(|| Stages::new(admits, datapath.depth()));
+        let valid = match &stages {
+            Some(stages) => stages.arrivals(),
+            None => std::iter::successors(Some(admits), next_stage).take(datapath.depth() as usize + 2).collect(),
+        };
         let lines = values.into_iter().map(|(value, wire)| (value, (0, vec![wire]))).collect();
         let phase = hw.state("phase", datapath.ii.next_power_of_two().ilog2(), 0);
         let on_beat = hw.state("on_beat", 1, 1);
@@ -74,6 +83,7 @@ impl<'a, 'h, 'p> Slice<'a, 'h, 'p> {
             region,
             datapath,
             valid,
+            stages,
             lines,
             registers: HashMap::new(),
             phis_ready: Vec::new(),
@@ -89,10 +99,11 @@ impl<'a, 'h, 'p> Slice<'a, 'h, 'p> {
             hw.for_site(node.site, || slice.step(step, node));
         }
         slice.share_units(&plan.flow.regions[region].nodes);
-        let rooms: Vec<Wire<'h>> = datapath.sends.iter().map(|(&queue, &cycle)| slice.send(queue, cycle)).collect();
+        slice.promise();
+        let has_room = slice.send_all();
         let is_due = hw.all(slice.phis_ready.iter().copied()) & slice.is_in_phase();
         let must_yield = hw.forward(1);
-        let can_admit = hw.all(rooms) & is_due;
+        let can_admit = has_room & is_due;
         let borrowing = datapath.steps.iter().filter(|step| datapath.loans.contains_key(&step.node));
         let before_loans = &slice.valid[..borrowing.map(|step| step.cycle).max().unwrap_or(0) as usize];
         let has_units = slice.core.pools.join(slice.requests, tokens.valid & can_admit, before_loans);
@@ -118,6 +129,9 @@ impl<'a, 'h, 'p> Slice<'a, 'h, 'p> {
     fn keep(&self, wire: Wire<'h>, first: u32, age: u32) -> Wire<'h> {
         let ii = self.datapath.ii;
         let cycle = first + age;
+        if let Some(stages) = &self.stages {
+            return stages.keep(cycle, wire);
+        }
         let is_holding = age < HOLDING_REGISTERS * ii;
         if ii == 1 || wire.as_constant().is_some() || !is_holding && !self.datapath.takes_turns() {
             return wire.delayed(1);
@@ -156,7 +170,8 @@ impl<'a, 'h, 'p> Slice<'a, 'h, 'p> {
             && self.datapath.registers.contains(&feedback)
         {
             let next = self.at(BackEdgeInputs::of(&node.inputs).next, cycle);
-            self.registers[&feedback].set_when(valid, next);
+            let leaves = self.stages.as_ref().map_or(valid, |stages| stages.leaves(cycle));
+            self.registers[&feedback].set_when(leaves, next);
             return;
         }
         let inputs: Vec<Wire<'h>> = node.inputs.iter().map(|&value| self.at(value, cycle)).collect();
@@ -266,23 +281,49 @@ impl<'a, 'h, 'p> Slice<'a, 'h, 'p> {
             self.define(previous, cycle, *register);
         } else {
             let passed = self.interconnect.phi(feedback, width);
-            let first = self.at(node.inputs[0], 0);
-            passed.ready.drive(self.valid[0] & !first);
-            self.phis_ready.push(first | passed.valid);
-            self.define(previous, 0, passed.data);
+            let late = self.datapath.late_phis.as_ref().and_then(|late| late.cycles.get(&feedback).copied());
+            let cycle = late.unwrap_or(0);
+            let first = self.at(node.inputs[0], cycle);
+            passed.ready.drive(self.valid[cycle as usize] & !first);
+            self.phis_ready.extend(late.is_none().then(|| first | passed.valid));
+            self.define(previous, cycle, passed.data);
         }
     }
 
-    /// Builds the FIFO of an outgoing queue, and returns whether it has room for one more token.
-    fn send(&mut self, queue: usize, cycle: u32) -> Wire<'h> {
+    /// Makes a token wait until the words for its late phis are sure to come in time.
+    fn promise(&mut self) {
+        let Some(late) = &self.datapath.late_phis else { return };
+        let contexts = self.interconnect.sizes.contexts;
+        let cycle = late.promised + Fifo::prompt_latency(contexts) - Fifo::LATENCY;
+        let goes_on = self.valid[cycle as usize] & !self.at(late.ends, cycle);
+        let promises = Fifo::unchecked("promises", contexts, goes_on, self.core.hw.concat([]));
+        let first = self.at(late.first, 0);
+        promises.ready.drive(self.valid[0] & !first);
+        self.phis_ready.push(first | promises.valid);
+    }
+
+    /// Builds the outgoing queues, and returns whether there is room for one more token.
+    fn send_all(&mut self) -> Wire<'h> {
         let CoreBuilder { hw, plan, .. } = *self.core;
-        let values = plan.regions[self.region].sliced.queues[queue].values.iter();
-        let data =
-            hw.concat(values.filter(|&&value| plan.flow.values.width(value) > 0).map(|&value| self.at(value, cycle)));
-        let depth = plan.sizes[self.region].depths[queue];
-        let output = Fifo::prompt("queue", depth, self.valid[cycle as usize], data);
-        self.interconnect.queues.insert(queue, output);
-        Credits::new(depth, self.valid[0], output.moves()).available
+        let sends = &self.datapath.sends;
+        let mut branches = self.stages.as_ref().map(|stages| stages.output.forked(sends.len()).into_iter());
+        let mut rooms: Vec<Wire<'h>> = self.stages.iter().map(Stages::has_room).collect();
+        for (&queue, &cycle) in sends {
+            let values = plan.regions[self.region].sliced.queues[queue].values.iter();
+            let values = values.filter(|&&value| plan.flow.values.width(value) > 0);
+            let data = hw.concat(values.map(|&value| self.at(value, cycle)));
+            let output = match branches.as_mut().and_then(Iterator::next) {
+                Some(branch) => self.interconnect.link(queue, branch.with_data(data)),
+                None => {
+                    let depth = self.interconnect.sizes.depths[queue];
+                    let output = Fifo::prompt("queue", depth, self.valid[cycle as usize], data);
+                    rooms.push(Credits::new(depth, self.valid[0], output.moves()).available);
+                    output
+                }
+            };
+            self.interconnect.queues.insert(queue, output);
+        }
+        hw.all(rooms)
     }
 
     /// Whether the interval allows a token now. Where operations take turns, it must come a whole number of intervals

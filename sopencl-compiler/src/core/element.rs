@@ -105,13 +105,7 @@ impl<'h> CoreBuilder<'h, '_> {
             }
             Part::Server { node } => {
                 let (queue, _) = plan.regions[region].sliced.outputs(part).next().expect("a server answers");
-                let answers = self.server(
-                    region,
-                    &plan.flow.regions[region].nodes[*node],
-                    interconnect.sizes.depths[queue],
-                    tokens,
-                    interconnect,
-                );
+                let answers = self.server(region, &plan.flow.regions[region].nodes[*node], queue, tokens, interconnect);
                 interconnect.queues.insert(queue, answers);
             }
         }

@@ -2,9 +2,9 @@
 
 use super::probes::Stalls;
 use crate::dataflow::{EndInputs, Feedback, Issue, Region, TAG_BITS};
-use crate::plan::{Plan, Sizes};
+use crate::plan::{Link, Plan, Sizes};
 use hdl_lib::netlist::{Builder, Forward, Wire};
-use hdl_lib::parts::{self, ExitCondition, Fifo, Outlet, Stream};
+use hdl_lib::parts::{self, Credits, ExitCondition, Fifo, Outlet, Stream};
 use std::collections::HashMap;
 
 pub(super) struct Interconnect<'h> {
@@ -21,6 +21,8 @@ pub(super) struct Interconnect<'h> {
     /// Pulses at the end of each iteration.
     pub retires: Forward<'h>,
     results: Outlet<'h>,
+    /// For each gathered store, a word for each instance whose stores have all taken effect.
+    pub completions: Vec<Stream<'h>>,
     pub stalls: Stalls<'h>,
 }
 
@@ -42,9 +44,24 @@ impl<'h> Interconnect<'h> {
             exit_tag: hw.forward(TAG_BITS),
             retires: hw.forward(1),
             results,
+            completions: Vec::new(),
             stalls: Stalls::default(),
         };
         (interconnect, stream)
+    }
+
+    /// Builds a queue whose source can stall, and gives its output.
+    pub fn link(&self, queue: usize, input: Stream<'h>) -> Stream<'h> {
+        match self.sizes.links[&queue] {
+            Link::Registers { stages, is_cut } => {
+                (0..stages).fold(if is_cut { input.decoupled() } else { input }, |words, _| words.registered())
+            }
+            Link::Fifo { depth } => {
+                let output = Fifo::prompt("queue", depth, input.moves(), input.data);
+                input.ready.drive(Credits::new(depth, input.moves(), output.moves()).available);
+                output
+            }
+        }
     }
 
     /// The values that the back edge of `feedback` will bring.
@@ -56,7 +73,7 @@ impl<'h> Interconnect<'h> {
 
     /// Each open instance has at most one word in the FIFO, so it needs no credits.
     pub fn back_edge(&mut self, feedback: Feedback, push: Wire<'h>, data: Wire<'h>) {
-        self.feedbacks[&feedback].connect(Fifo::prompt("feedback", self.sizes.contexts.max(2), push, data));
+        self.feedbacks[&feedback].connect(Fifo::prompt("feedback", self.sizes.contexts, push, data));
     }
 
     pub fn release(&mut self, feedback: Feedback) -> Forward<'h> {
@@ -76,12 +93,13 @@ impl<'h> Interconnect<'h> {
 
     /// Ends an iteration when `valid` is set. An instance took its place among the results when it began.
     pub fn finish(&self, valid: Wire<'h>, EndInputs { ends, tag, results }: EndInputs<'_, Wire<'h>>) {
-        let depth = self.sizes.window.max(2);
+        let depth = self.sizes.window;
         let data = self.hw.concat(results.iter().copied());
         self.retires.drive(valid);
-        self.results.connect(match self.reorders {
+        let results = match self.reorders && depth > 1 {
             true => parts::reorder(depth, valid & ends, tag, data),
             false => Fifo::prompt("results", depth, valid & ends, data),
-        });
+        };
+        self.results.connect(Stream::join(self.hw, &[&[results], &self.completions[..]].concat()));
     }
 }

@@ -19,6 +19,7 @@ mod probes;
 mod sequencer;
 mod server;
 mod shared_unit;
+mod stages;
 mod walks;
 mod write_ports;
 

@@ -4,11 +4,11 @@ use super::element::Tokens;
 use super::interconnect::Interconnect;
 use super::{CoreBuilder, walks};
 use crate::config::tuning::queues::LONGEST_SPACING;
-use crate::dataflow::{Count, Header, Issue, NodeKind, Region, TAG_BITS};
-use crate::ir::Value;
+use crate::dataflow::{Count, Header, Issue, Node, NodeKind, Region, TAG_BITS};
+use crate::ir::{Operator, Value};
 use hdl_lib::netlist::Wire;
-use hdl_lib::parts::{Bounds, Counter, Credits, Policy, Sequencer, Stream};
-use std::collections::HashMap;
+use hdl_lib::parts::{Bounds, Counter, Credits, ExitCondition, Policy, Ring, Sequencer, Stream};
+use std::collections::{HashMap, HashSet};
 
 /// Where some of the values of an instance are: in its data, or on wires that reach every loop.
 pub(super) struct InstanceValues<'h> {
@@ -25,7 +25,7 @@ impl<'h> InstanceValues<'h> {
     pub fn bounds(&self, data: Wire<'h>, live: Value, counters: &[Count]) -> Bounds<'h> {
         let counter = |count: &Count| {
             let [start, limit, step, is_single] = count.bounds().map(|value| self.get(data, value));
-            Counter { start, limit, step, is_single }
+            Counter { start, limit, step, is_single, counts_ahead: count.counts_ahead }
         };
         Bounds { live: self.get(data, live), counters: counters.iter().map(counter).collect() }
     }
@@ -59,23 +59,42 @@ impl<'h> CoreBuilder<'h, '_> {
         interconnect: &Interconnect<'h>,
     ) -> Tokens<'h> {
         let needed = head.counters.iter().flat_map(Count::bounds).chain([head.live]);
-        let instance = self.instance_values(&head.imports, needed);
+        let nodes = &self.plan.flow.regions[region].nodes;
+        let sizes = &interconnect.sizes;
+        let mut read_later = read_after_first(nodes, head.first);
+        // The slowest counter never starts again.
+        let restarts = head.counters.iter().rev().skip(1).flat_map(|count| [count.start, count.is_single]);
+        read_later.extend(head.counters.iter().flat_map(|count| [count.limit, count.step]).chain(restarts));
+        read_later.insert(head.live);
+        let mut imports = self.unpack(&head.imports, instances.data);
+        imports.sort_by_key(|(value, _)| !read_later.contains(value));
+        let parked_bits = imports.iter().filter(|(it, _)| read_later.contains(it)).map(|(_, wire)| wire.width()).sum();
+        let (imports, wires): (Vec<Value>, Vec<Wire<'h>>) = imports.into_iter().unzip();
+        let instances = instances.with_data(self.hw.concat(wires));
+        let instance = self.instance_values(&imports, needed);
         let bounds = |data: Wire<'h>| {
             let Bounds { live, counters } = instance.bounds(data, head.live, &head.counters);
             let range = |(position, counter)| self.flow_control.range(head, position, counter);
             Bounds { live, counters: counters.into_iter().enumerate().map(range).collect() }
         };
-        let can_stop = self.plan.flow.regions[region].nodes.iter().any(|node| node.kind == NodeKind::ExitCondition);
+        let can_stop = nodes.iter().any(|node| node.kind == NodeKind::ExitCondition);
         let exit = interconnect.exit_condition();
-        let spacing = interconnect.sizes.slowest.map_or(0, |trip| trip.cycles).min(LONGEST_SPACING);
+        let keeps_order = !head.divergent && head.imports.contains(&head.live);
+        let spacing = sizes.slowest.map_or(0, |trip| trip.cycles).min(LONGEST_SPACING);
         let policy = match head.issue {
             Issue::Counted | Issue::Speculative => Policy::InOrder,
-            Issue::Stepwise | Issue::Interleaved => Policy::Ring { contexts: interconnect.sizes.contexts, spacing },
+            Issue::Stepwise | Issue::Interleaved => {
+                Policy::Ring(Ring { contexts: sizes.contexts, spacing, parked_bits, keeps_order })
+            }
         };
         let is_decided = exit.valid;
-        let exit = can_stop.then_some(exit);
-        let sequencer = Sequencer { policy, bounds: &bounds, exit, halt: self.halt, tag_bits: TAG_BITS };
-        let token = match interconnect.sizes.contexts {
+        // A tag tells the open instances apart, or only those that take turns.
+        let tags =
+            if interconnect.reorders || head.issue == Issue::Speculative { sizes.window } else { sizes.contexts };
+        let tag_bits = if read_later.contains(&head.tag) || !head.walks.is_empty() { tags.ilog2() } else { 0 };
+        let exit = can_stop.then_some(ExitCondition { tag: exit.tag.resize(tag_bits), ..exit });
+        let sequencer = Sequencer { policy, bounds: &bounds, exit, halt: self.halt, tag_bits };
+        let token = match sizes.contexts {
             contexts @ 2.. if !head.walks.is_empty() => {
                 walks::one_per_context(contexts, instances, |admitted| sequencer.build(self.hw, admitted))
             }
@@ -84,19 +103,32 @@ impl<'h> CoreBuilder<'h, '_> {
         let wraps = token.wraps.first().filter(|_| token.wraps.len() > 1);
         let ends_run = wraps.map_or(token.last, |&wraps| wraps | token.last);
 
-        let mut values = self.unpack(&head.imports, token.stream.data);
+        let mut values = self.unpack(&imports, token.stream.data);
         values.extend(head.counters.iter().zip(token.indices).map(|(count, index)| (count.index, index)));
-        let tag_bits = if interconnect.reorders { interconnect.sizes.window.max(2).ilog2() } else { TAG_BITS };
         values.extend([
             (head.first, token.first),
             (head.last, token.last),
             (head.ends_run, ends_run),
-            (head.tag, token.tag.resize(tag_bits).resize(TAG_BITS)),
+            (head.tag, token.tag.resize(TAG_BITS)),
         ]);
         let mut tokens = token.stream;
         if head.issue == Issue::Speculative {
-            (tokens, _) = Credits::throttle(interconnect.sizes.lookahead, tokens, is_decided);
+            (tokens, _) = Credits::throttle(sizes.lookahead, tokens, is_decided);
         }
         Tokens { stream: tokens, values }
     }
+}
+
+/// What `nodes` read, apart from what only the `first` iteration looks at: the initial values of phis.
+fn read_after_first(nodes: &[Node], first: Value) -> HashSet<Value> {
+    let mut read = HashSet::new();
+    for node in nodes {
+        match node.inputs[..] {
+            [condition, _, later] if node.kind == NodeKind::Apply(Operator::Select) && condition == first => {
+                read.insert(later);
+            }
+            _ => read.extend(node.uses()),
+        }
+    }
+    read
 }

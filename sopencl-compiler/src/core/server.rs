@@ -10,19 +10,20 @@ use crate::plan::Sizes;
 use hdl_lib::memory::walk::Tap;
 use hdl_lib::memory::{MemoryPort, PortKind};
 use hdl_lib::netlist::Wire;
-use hdl_lib::parts::{self, Claim, Regrouping, Stream};
+use hdl_lib::parts::{self, Claim, Outstanding, Regrouping, Stream};
 use std::collections::HashMap;
 
 impl<'h> CoreBuilder<'h, '_> {
-    /// Builds a server with room for `depth` tokens, and gives its answers.
+    /// Builds a server and gives its answers, which are `queue`.
     pub(super) fn server(
         &mut self,
         region: Region,
         node: &Node,
-        depth: u32,
+        queue: usize,
         tokens: Tokens<'h>,
         interconnect: &mut Interconnect<'h>,
     ) -> Stream<'h> {
+        let depth = interconnect.sizes.depths[queue];
         let inputs: HashMap<Value, Wire<'h>> = tokens.values.into_iter().collect();
         let operand = |value: &Value| inputs.get(value).copied().unwrap_or_else(|| self.broadcast(*value));
         let operands: Vec<Wire<'h>> = node.inputs.iter().map(operand).collect();
@@ -34,6 +35,20 @@ impl<'h> CoreBuilder<'h, '_> {
                 let requests = requests.with_data(self.hw.concat(enables.iter().copied()));
                 self.taps.insert((region, walk, tap), Tap { requests, ends_run, context: tag, responses });
                 answers
+            }
+            NodeKind::Buffer(port) if node.is_gathered() => {
+                let is_last = requests.data.top_bit();
+                let taken = Stream::new(requests.moves(), is_last);
+                let offered = Stream::new(requests.valid & *taken.ready, requests.data);
+                requests.ready.drive(*offered.ready & *taken.ready);
+                let (outlet, stores) = Stream::pending(self.hw, requests.data.width());
+                let written = self.port(node, port, depth, &interconnect.sizes, stores);
+                let most = Outstanding { instances: interconnect.sizes.window, requests: depth };
+                let (passed, complete) = parts::completions(most, offered, is_last, written);
+                outlet.connect(passed);
+                interconnect.completions.push(complete);
+                interconnect.stalls.server(&self.plan.flow, node, stores, written);
+                return interconnect.link(queue, taken);
             }
             NodeKind::Buffer(port) => self.port(node, port, depth, &interconnect.sizes, requests),
             NodeKind::Loop(inner) => self.element(*inner, requests),

@@ -3,9 +3,9 @@
 use super::emit::Emitter;
 use super::facts::{self, Facts};
 use super::order::{MemoryUse, Order};
-use super::{Action, BufferAccess, Count, KnownBits, LAUNCH, NodeKind, Obstacle, Route};
+use super::{Action, BufferAccess, KnownBits, LAUNCH, NodeKind, Obstacle, Route};
 use crate::analysis::Effects;
-use crate::ir::{Access, Counter, Expr, Fault, Loop, Memory, Operator, Stmt, StmtKind, Value};
+use crate::ir::{Access, Expr, Fault, Loop, Memory, Operator, Stmt, StmtKind, Value};
 use crate::{Error, Result, Site};
 use std::collections::HashMap;
 
@@ -29,7 +29,6 @@ pub(super) struct Inner<'k> {
     /// The token of its node.
     pub done: Value,
     pub live: Value,
-    pub counters: Vec<Count>,
     /// The memories that its instances must reach in order.
     pub ordered: Vec<Memory>,
 }
@@ -183,13 +182,12 @@ impl<'a, 'k> Body<'a, 'k> {
                 live = self.emit.and(live, runs);
             }
         }
-        let counters: Vec<Count> = repeat.counters.iter().map(|counter| self.count(counter)).collect();
         let wanted: Vec<_> = repeat.carried.iter().filter(|carried| self.facts.used.contains(carried.result)).collect();
         let values = &mut self.emit.flow.values;
         let results: Vec<Value> = wanted.iter().map(|carried| values.fresh(values.width(carried.result))).collect();
 
         let mut inputs = facts::free_values(stmt);
-        inputs.extend(counters.iter().flat_map(Count::bounds).chain([live]));
+        inputs.push(live);
         let after = self.reported.into_iter().collect();
         let done = self.emit.effect(NodeKind::Loop(LAUNCH), inputs, after, results.clone());
         let node = self.emit.nodes.len() - 1;
@@ -211,29 +209,6 @@ impl<'a, 'k> Body<'a, 'k> {
             }
         }
         self.faulting_loops.extend(Effects::of(&repeat.body).has_check.then_some(done));
-        self.inner.push(Inner { repeat, site: stmt.site, done, live, counters, ordered });
-    }
-
-    /// Works out the limit here, so that the sequencer needs only one comparison, and has a cycle for it.
-    fn count(&mut self, &Counter { index, start, end, step }: &Counter) -> Count {
-        let emit = &mut self.emit;
-        let width = self.facts.kernel.values.width(index);
-        if emit.constant(step) == Some(1) {
-            // The sequencer then compares for equality, so a limit that wraps does no harm.
-            let two = emit.flow.values.constant(2, width);
-            let second = emit.apply(Operator::Add, &[start, step], width);
-            let (limit, is_single) =
-                (emit.apply(Operator::Sub, &[end, two], width), emit.apply(Operator::Equal, &[second, end], 1));
-            return Count { index, start, limit, step, is_single };
-        }
-        let step_back = |emit: &mut Emitter<'_>, from: Value| {
-            let fits = emit.apply(Operator::Less, &[step, from], 1);
-            let zero = emit.flow.values.constant(0, width);
-            let back = emit.apply(Operator::Sub, &[from, step], width);
-            emit.select(fits, back, zero)
-        };
-        let last = step_back(emit, end);
-        let has_more = emit.apply(Operator::Less, &[start, last], 1);
-        Count { index, start, limit: step_back(emit, last), step, is_single: emit.not(has_more) }
+        self.inner.push(Inner { repeat, site: stmt.site, done, live, ordered });
     }
 }

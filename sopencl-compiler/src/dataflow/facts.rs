@@ -70,6 +70,19 @@ impl<'k> Facts<'k> {
             .filter(|it| it.values().all(|value| patterns.is_fixed(value)))
     }
 
+    /// The distance of `counter`, if it is a constant. It holds in every instance that is not empty.
+    pub fn constant_distance(&self, counter: &Counter) -> Option<u64> {
+        let distance = u32::try_from(self.distance(counter)?.as_constant()?).ok()?;
+        Some(distance.into()).filter(|&distance| distance <= hdl_lib::mask(self.kernel.values.width(counter.index)))
+    }
+
+    /// The most by which the end of `counter` can exceed its start.
+    pub fn longest(&self, counter: &Counter) -> u64 {
+        let ranges = &self.addresses.ranges;
+        let apart = ranges.get(counter.end).max.saturating_sub(ranges.get(counter.start).min);
+        self.constant_distance(counter).unwrap_or(apart)
+    }
+
     /// The motions of `pattern` along all but the fastest of the dimensions of `nest`. A launch has three dimensions of
     /// groups and of work-items, and those that no index depends on are left out, as they surely have size one.
     pub fn outer_motions<'p>(&self, pattern: &'p Pattern, nest: &[&Loop]) -> impl Iterator<Item = Option<&'p Motion>> {

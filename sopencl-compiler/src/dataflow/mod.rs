@@ -12,6 +12,7 @@ mod body;
 mod carry;
 mod coalesce;
 mod conflict;
+mod counters;
 mod emit;
 mod facts;
 mod graph;
@@ -94,7 +95,7 @@ pub struct Header {
     pub counters: Vec<Count>,
     /// The most iterations that an instance can have, if that is known.
     pub most_iterations: Option<u64>,
-    /// Whether instances can differ in length.
+    /// Whether instances can differ in length. One that is empty because the range of the launch is does not count.
     pub divergent: bool,
     /// Neighbouring instances walk down neighbouring columns, so those that take turns share their bursts.
     pub shares_bursts: bool,
@@ -122,7 +123,8 @@ impl Header {
     }
 }
 
-/// `index` goes from `start` by `step`. It ends at once if `is_single`, and otherwise one step after reaching `limit`.
+/// `index` goes from `start` by `step`. It ends at once if `is_single`, and otherwise one step after the count has
+/// reached `limit`.
 #[derive(Clone, Copy)]
 pub struct Count {
     pub index: Value,
@@ -130,6 +132,8 @@ pub struct Count {
     pub limit: Value,
     pub step: Value,
     pub is_single: Value,
+    /// The count is two steps ahead of the index, so that `limit` is the counter's end. Otherwise it is the index.
+    pub counts_ahead: bool,
 }
 
 impl Count {
@@ -263,6 +267,11 @@ impl NodeKind {
 impl Node {
     pub fn is_server(&self) -> bool {
         matches!(self.kind, NodeKind::Buffer(_) | NodeKind::Loop(_) | NodeKind::Gate { .. })
+    }
+
+    /// Whether it is a store whose token says only that it has been taken. The result of its instance waits for the rest.
+    pub fn is_gathered(&self) -> bool {
+        matches!(self.kind, NodeKind::Buffer(BufferAccess { route: Route::Gathered, .. }))
     }
 
     pub fn uses(&self) -> impl Iterator<Item = Value> {

@@ -1,6 +1,7 @@
 //! Builds the regions of a kernel from the outside in, and then connects them from the inside out.
 
 use super::body::{Body, Conditions, Inner};
+use super::counters::{self, Fitter};
 use super::emit::{Emitter, Prologue};
 use super::facts::{self, Facts};
 use super::issue::{self, Recurrences};
@@ -13,7 +14,7 @@ use crate::config::tuning::dataflow::{
     FEWEST_GROUP_SLOTS, GATE_CYCLES, ITEMS_IN_FLIGHT, MOST_GROUP_SLOTS, SLOT_BUDGET_BITS, item_slots,
 };
 use crate::dataflow::timing::Timings;
-use crate::ir::{Kernel, Loop, LoopKind, Memory, MemoryKind, Stmt, StmtKind, Value};
+use crate::ir::{Counter, Kernel, Loop, LoopKind, Memory, MemoryKind, Stmt, StmtKind, Value};
 use crate::{Config, Result, Site};
 use std::collections::{BTreeSet, HashMap, HashSet};
 
@@ -136,6 +137,7 @@ impl<'k> Nest<'_, 'k> {
         }
         self.loops.pop();
         self.tidy(region);
+        head.counters = self.fit_counters(region, repeat, head.issue);
 
         let nodes = &self.flow.regions[region].nodes;
         let defined: HashSet<Value> = head.definitions().chain(nodes.iter().flat_map(Node::definitions)).collect();
@@ -152,6 +154,24 @@ impl<'k> Nest<'_, 'k> {
         (node.kind, node.inputs) = (NodeKind::Loop(region), head.imports.clone());
         self.flow.regions[region].head = Some(head);
         Ok(fixed)
+    }
+
+    /// The counters of `repeat`, whose bounds it computes in the region around.
+    fn fit_counters(&mut self, region: Region, repeat: &Loop, issue: Issue) -> Vec<Count> {
+        let RegionData { site, parent, ref nodes, .. } = self.flow.regions[region];
+        let read: HashSet<Value> = nodes.iter().flat_map(Node::uses).collect();
+        let mut fitter = Fitter {
+            emit: Emitter::new(&mut self.flow, &mut self.prologue, site),
+            body: Vec::new(),
+            facts: self.facts,
+            is_ring: matches!(issue, Issue::Interleaved | Issue::Stepwise),
+            keeps_indices: self.config.on_card.card.is_some(),
+        };
+        let counts = repeat.counters.iter().map(|counter| fitter.fit(counter, read.contains(&counter.index))).collect();
+        let Fitter { emit: Emitter { nodes: outside, .. }, body, .. } = fitter;
+        self.flow.regions[parent.expect("a loop lies in a region")].nodes.extend(outside);
+        self.flow.regions[region].nodes.splice(..0, body);
+        counts
     }
 
     /// Finds the walks among a loop's `nodes`, and computes their descriptors in its `parent`.
@@ -233,15 +253,12 @@ impl<'k> Nest<'_, 'k> {
     fn head(&mut self, inner: &Inner<'k>, arrays: &[Memory]) -> Header {
         let repeat = inner.repeat;
         let slots = self.slot_count(repeat, arrays);
+        let divergent = self.is_divergent(repeat);
+        let facts = self.facts;
+        let lengths = (repeat.counters.iter())
+            .map(|counter| facts.longest(counter).div_ceil(facts.addresses.ranges.get(counter.step).min.max(1)));
         let flow = &mut self.flow;
-        let is_fixed = |value: Value| flow.values.as_constant(value).is_some() || flow.fixed.contains(value);
-        let bounds = inner.counters.iter().flat_map(Count::bounds);
-        let divergent = !bounds.chain([inner.live]).all(is_fixed) || flow.values.as_constant(repeat.stop) != Some(0);
-        let ranges = &self.facts.addresses.ranges;
-        let lengths = repeat.counters.iter().map(|counter| {
-            let span = ranges.get(counter.end).max.saturating_sub(ranges.get(counter.start).min);
-            span.div_ceil(ranges.get(counter.step).min.max(1))
-        });
+        let no = flow.values.bit(false);
         let mut named = |name: &str, width: u32| {
             let value = flow.values.fresh(width);
             flow.values.suggest_name(value, name.into());
@@ -254,7 +271,7 @@ impl<'k> Nest<'_, 'k> {
         Header {
             kind: repeat.kind,
             issue: Issue::Counted,
-            counters: inner.counters.clone(),
+            counters: repeat.counters.iter().map(|counter| counters::provisional(counter, no)).collect(),
             most_iterations: lengths.reduce(u64::saturating_mul),
             divergent,
             shares_bursts: false,
@@ -269,6 +286,21 @@ impl<'k> Nest<'_, 'k> {
             slot,
             walks: Vec::new(),
         }
+    }
+
+    /// Whether the instances of `repeat`, which lies in the open loops, can differ in length. A parallel loop around it
+    /// is hardly ever empty, whatever its bounds.
+    fn is_divergent(&self, repeat: &Loop) -> bool {
+        let values = &self.flow.values;
+        let is_fixed = |value: Value| values.as_constant(value).is_some() || self.flow.fixed.contains(value);
+        let has_one_length = |counter: &Counter| {
+            is_fixed(counter.step)
+                && (is_fixed(counter.start) && is_fixed(counter.end) || self.facts.constant_distance(counter).is_some())
+        };
+        let is_even =
+            |repeat: &Loop| values.as_constant(repeat.stop) == Some(0) && repeat.counters.iter().all(has_one_length);
+        let runs_alike = |outer: &&Loop| is_fixed(outer.guard) && (!outer.is_sequential() || is_even(outer));
+        !(is_fixed(repeat.guard) && is_even(repeat) && self.loops.iter().all(runs_alike))
     }
 
     /// How many copies of its arrays a loop has, which is how many of its iterations can overlap.

@@ -42,7 +42,8 @@ impl<'f> Names<'f> {
             for count in &head.counters {
                 let [index, start, limit, step] =
                     [count.index, count.start, count.limit, count.step].map(|v| self.value(v));
-                text += &format!(" ({index} from {start} by {step} to one past {limit})");
+                let end = if count.counts_ahead { "below" } else { "to one past" };
+                text += &format!(" ({index} from {start} by {step} {end} {limit})");
             }
             for (number, walk) in head.walks.iter().enumerate() {
                 let [start, span] = [walk.start, walk.span].map(|value| self.value(value));

@@ -27,6 +27,19 @@ pub struct Datapath {
     pub busiest: Option<(usize, u32)>,
     /// A feedback path in the tightest recurrence, and its RecMII.
     pub tightest: Option<(Feedback, u32)>,
+    /// Its stages hold their tokens while its queues are full, and it writes to all of them from the last.
+    pub stalls: bool,
+    pub late_phis: Option<LatePhis>,
+}
+
+/// The phis that read their FIFOs only where the value is needed, and not as the token is admitted.
+pub struct LatePhis {
+    pub cycles: BTreeMap<Feedback, u32>,
+    /// From this cycle on, a token is sure to write those FIFOs in time for the next of its instance.
+    pub promised: u32,
+    /// The flags that say that an instance has no token before this one, and none after it.
+    pub first: Value,
+    pub ends: Value,
 }
 
 pub struct Step {
@@ -136,6 +149,8 @@ impl Context<'_> {
             registers: registers.into_keys().collect(),
             busiest: schedule.busiest,
             tightest,
+            stalls: false,
+            late_phis: None,
         }
     }
 

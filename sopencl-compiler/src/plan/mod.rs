@@ -4,14 +4,18 @@ mod banks;
 mod chaining;
 mod cluster;
 mod datapath;
+mod handshakes;
+mod links;
 mod print;
 mod services;
 mod sharing;
 mod sizing;
+mod timeline;
 mod turns;
 
 pub use banks::{Banks, WritePort};
 pub use datapath::{Binding, Datapath, Resource, Step};
+pub use links::Link;
 pub use services::ordered_buffers;
 pub use sharing::{Cast, Loan, Loans, SharedUnit, Source, UnitInput};
 pub use sizing::Sizes;
@@ -54,7 +58,7 @@ impl Plan {
             let context = Context { flow: &flow, region, sliced: &sliced, banks: &banks, loans, config, timings };
             RegionPlan { datapaths: sharing::datapaths(&context), sliced }
         };
-        let mut regions = flow.regions.keys().map(region_plan).collect();
+        let mut regions: PrimaryMap<Region, RegionPlan> = flow.regions.keys().map(region_plan).collect();
         // The copies of a slice in several compute units do run together.
         let lent = if config.compute_units == 1 { sharing::lend(&flow, &regions, timings) } else { BTreeMap::new() };
         for (&(region, part), loans) in &lent {
@@ -63,8 +67,12 @@ impl Plan {
             let members: Vec<usize> = datapaths[&part].steps.iter().map(|step| step.node).collect();
             datapaths.insert(part, context.schedule(part, &members, datapaths[&part].units.clone()));
         }
+        for (region, RegionPlan { sliced, datapaths }) in &mut regions {
+            let context = Context { flow: &flow, region, sliced, banks: &banks, loans: &Loans::new(), config, timings };
+            datapaths.iter_mut().for_each(|(&part, datapath)| context.choose_handshakes(part, datapath));
+        }
         let (services, reasons) = services::choose(&flow, config);
-        Self { sizes: sizing::choose(&flow, &regions, &services), flow, regions, banks, services, reasons }
+        Self { sizes: sizing::choose(&flow, &regions, &services, config), flow, regions, banks, services, reasons }
     }
 
     /// The shape of a walk of `region`, with a context for each instance that takes turns.

@@ -8,21 +8,21 @@
 //! token passes each part once and in order. So the oldest token is at the head of each queue that it is in, and can
 //! always move on. Too small a size only costs cycles.
 
-use super::RegionPlan;
+use super::timeline::{Timeline, Times};
+use super::{Link, RegionPlan};
+use crate::Config;
 use crate::config::tuning::queues::{
-    COLUMN_CONTEXTS, DEEPEST_FIFO, FEWEST_ITERATIONS, GENEROUS, LARGEST_GATE, Latencies, MOST_CONTEXTS,
-    MOST_GROUPS_IN_FLIGHT, MOST_REQUESTS, MOST_WAITING_INSTANCES, OVERTAKING_ROOM, POSTED_LATENCY, TYPICAL, WALK_LEAD,
+    CHEAPEST_DEPTH, COLUMN_CONTEXTS, DEEPEST_FIFO, EVEN_ITERATIONS, LARGEST_GATE, LONGEST_CHAIN, Latencies,
+    MOST_CONTEXTS, MOST_GROUPS_IN_FLIGHT, MOST_WAITING_INSTANCES, OVERTAKING_ROOM, UNEVEN_ITERATIONS, WALK_ITERATIONS,
 };
 use crate::dataflow::{
-    Action, BufferAccess, Dataflow, Feedback, Header, Issue, LAUNCH, NodeKind, Region, Route, TAG_BITS,
+    BufferAccess, Dataflow, EndInputs, Feedback, Header, Issue, LAUNCH, NodeKind, Region, Route, TAG_BITS,
 };
 use crate::ir::{LoopKind, Memory};
-use crate::slice::{Part, Queue};
 use cranelift_entity::{EntityRef, PrimaryMap};
 use hdl_lib::memory::Service;
-use hdl_lib::memory::walk::TAP_LATENCY;
 use hdl_lib::parts::Fifo;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 
 /// Each open instance needs a tag of its own.
 const LARGEST_WINDOW: u32 = 1 << TAG_BITS;
@@ -31,11 +31,14 @@ const LARGEST_WINDOW: u32 = 1 << TAG_BITS;
 pub struct Sizes {
     /// For each queue: the depth of its FIFO, or the requests in flight of the server that it comes from.
     pub depths: Vec<u32>,
+    /// For each queue whose source can stall, what it is made of.
+    pub links: BTreeMap<usize, Link>,
     /// The fewest cycles between two iterations that slices and inner loops allow.
-    pub interval: u32,
+    interval: u32,
+    /// The same, if inner loops of unknown length have a few iterations.
+    pub pace: u32,
     /// Cycles from an iteration's start to its end, with a typical memory and one iteration of each inner loop.
     pub latency: u32,
-    generous_latency: u32,
     /// How many instances take turns.
     pub contexts: u32,
     /// How many instances may have begun whose results are not yet taken.
@@ -50,6 +53,17 @@ pub struct Sizes {
     pub speculates: bool,
 }
 
+impl Sizes {
+    /// The words that `queue` holds.
+    pub fn capacity(&self, queue: usize) -> u32 {
+        match self.links.get(&queue) {
+            Some(&Link::Registers { stages, is_cut }) => stages + 2 * u32::from(is_cut),
+            Some(&Link::Fifo { depth }) => depth,
+            None => self.depths[queue],
+        }
+    }
+}
+
 /// A way round through a FIFO.
 #[derive(Clone, Copy)]
 pub struct RoundTrip {
@@ -62,13 +76,27 @@ pub(super) fn choose(
     flow: &Dataflow,
     plans: &PrimaryMap<Region, RegionPlan>,
     services: &BTreeMap<Memory, Service>,
+    config: &Config,
 ) -> PrimaryMap<Region, Sizes> {
     let bounds = most_in_flight(flow);
     let mut sizes: PrimaryMap<Region, Sizes> = flow.regions.keys().map(|_| Sizes::default()).collect();
     for region in flow.regions.keys().rev() {
         let instances = flow.regions[region].parent.map_or(1, |outer| bounds[outer.index()]);
-        let sizer = Sizer { flow, region, instances, plan: &plans[region], services, inner: &sizes };
-        sizes[region] = sizer.sizes(bounds[region.index()]);
+        let plan = &plans[region];
+        let mut timeline = Timeline {
+            region: &flow.regions[region],
+            plan,
+            services,
+            inner: &sizes,
+            has_many_instances: instances > 1,
+            cuts: vec![false; plan.sliced.queues.len()],
+        };
+        let typical = Latencies::typical(config.memory_latency);
+        timeline.cuts = timeline.choose_cuts(&timeline.starts(typical, |inner| inner.latency.max(LONGEST_CHAIN)));
+        let generous = Latencies::generous(config.memory_latency);
+        let in_flight = bounds[region.index()];
+        let (interval, pace) = intervals(flow, region, &timeline);
+        sizes[region] = Sizer { flow, timeline, instances, in_flight, interval, pace, typical, generous }.sizes();
         let Sizes { interval, latency, contexts, window, .. } = sizes[region];
         let site = flow.regions[region].site;
         log::debug!("{site}: II {interval}, latency {latency}; {contexts} instances take turns, {window} may be open");
@@ -93,167 +121,144 @@ fn most_in_flight(flow: &Dataflow) -> Vec<u32> {
     bounds
 }
 
+/// The interval and the pace of `region`.
+fn intervals(flow: &Dataflow, region: Region, timeline: &Timeline<'_>) -> (u32, u32) {
+    let of_slices = timeline.plan.datapaths.values().map(|datapath| datapath.ii).max().unwrap_or(1);
+    let (mut interval, mut pace) = (of_slices, of_slices);
+    for node in timeline.region.nodes.iter().filter(|_| region != LAUNCH) {
+        let NodeKind::Loop(inner) = node.kind else { continue };
+        let head = flow.regions[inner].head.as_ref().expect("a loop has a head");
+        let known = constant_iterations(flow, head);
+        let likely = match known {
+            // Instances share bursts only if they start in consecutive cycles.
+            _ if head.shares_bursts => 1,
+            Some(known) => known,
+            // Instances of uneven length may well be empty, one after another.
+            None if head.divergent => 1,
+            None => guess(head, EVEN_ITERATIONS),
+        };
+        interval = interval.max((known.unwrap_or(1) * timeline.inner[inner].interval).min(DEEPEST_FIFO));
+        pace = pace.max((likely * timeline.inner[inner].pace).min(DEEPEST_FIFO));
+    }
+    (interval.min(pace), pace)
+}
+
+fn constant_iterations(flow: &Dataflow, head: &Header) -> Option<u32> {
+    head.constant_iterations(&flow.values).map(|iterations| iterations.clamp(1, DEEPEST_FIFO.into()) as u32)
+}
+
+/// So many `iterations`, unless the loop is known to have fewer.
+fn guess(head: &Header, iterations: u32) -> u32 {
+    head.most_iterations.unwrap_or(u64::MAX).clamp(1, iterations.into()) as u32
+}
+
 struct Sizer<'a> {
     flow: &'a Dataflow,
-    region: Region,
-    /// How many can be under way at once.
+    timeline: Timeline<'a>,
+    /// How many instances can be under way at once, and how many iterations.
     instances: u32,
-    plan: &'a RegionPlan,
-    services: &'a BTreeMap<Memory, Service>,
-    inner: &'a PrimaryMap<Region, Sizes>,
+    in_flight: u32,
+    interval: u32,
+    pace: u32,
+    typical: Latencies,
+    generous: Latencies,
 }
 
 impl Sizer<'_> {
-    fn sizes(&self, in_flight: u32) -> Sizes {
-        let instances = self.instances;
-        let interval = self.interval();
-        let typical = self.starts(TYPICAL, |inner| inner.latency + 2 * inner.contexts * interval);
-        let generous = self.starts(GENEROUS, |inner| inner.generous_latency + inner.window * interval);
-        let tokens = |cycles: u32| (cycles.div_ceil(interval) + 1).next_power_of_two();
-        let times = self.times(&typical);
-        let releases = self.times(&generous).released;
-        let depth = |queue: &Queue| {
-            let waits = tokens(generous[queue.to] - generous[queue.from] + 1);
-            let wanted = match self.server(queue.from) {
-                Some(NodeKind::Gate { feedback, .. }) => {
-                    tokens(releases[feedback] - generous[queue.from]).min(LARGEST_GATE)
-                }
-                Some(NodeKind::Buffer(BufferAccess { route: Route::Gathered | Route::Regrouped, .. })) => waits,
-                Some(_) => waits.min(MOST_REQUESTS),
-                None => waits,
-            };
-            wanted.min(in_flight).max(2)
-        };
-        // An instance of a loop with walks waits once for memory, and its taps then answer at once.
-        let has_walks = self.flow.regions[self.region].head.as_ref().is_some_and(|head| !head.walks.is_empty());
-        let first_run = |latencies: Latencies| if has_walks { latencies.load } else { 0 };
+    fn sizes(&self) -> Sizes {
+        let Self { ref timeline, interval, pace, .. } = *self;
+        let typical = timeline.starts(self.typical, |inner| inner.latency + 2 * inner.contexts * pace);
+        // An inner loop holds at most its window. A little less here keeps the queues beside it from rounding up.
+        let generous = timeline.starts(self.generous, |inner| inner.window * pace * 3 / 4);
+        let times = timeline.times(&typical);
+        let releases = timeline.times(&generous);
+        let queues = 0..timeline.plan.sliced.queues.len();
+        let linked = queues.clone().filter(|&queue| timeline.can_stall(queue));
+        let has_walks = timeline.region.head.as_ref().is_some_and(|head| !head.walks.is_empty());
+        let stores = timeline.region.nodes.iter().any(|node| node.is_gathered());
+        // An instance waits once for its walks, whose taps then answer at once, and once for its gathered stores.
+        let first_run = if has_walks { self.typical.load } else { 0 };
+        let last_store = if stores { timeline.store_latency(self.typical) } else { 0 };
+        let draining = timeline.end(&timeline.starts(self.typical, |inner| inner.latency)) + last_store;
         let mut sizes = Sizes {
-            depths: self.plan.sliced.queues.iter().map(depth).collect(),
+            depths: queues.map(|queue| self.depth(queue, &generous, &releases)).collect(),
+            links: linked.map(|queue| (queue, self.link(queue, &generous))).collect(),
             interval,
-            latency: self.end(&self.starts(TYPICAL, |inner| inner.latency)) + first_run(TYPICAL),
-            generous_latency: self.end(&self.starts(GENEROUS, |inner| inner.generous_latency)) + first_run(GENEROUS),
+            pace,
+            latency: first_run + draining,
             contexts: 1,
             window: 1,
-            lookahead: tokens(times.exit.unwrap_or(0) + 2).min(MOST_CONTEXTS),
+            lookahead: self.tokens(times.exit.unwrap_or(0) + 2).min(MOST_CONTEXTS),
             slowest: times.slowest,
             waits_for_answers: true,
-            speculates: self.speculates(),
+            speculates: timeline.speculates(),
         };
-        if let Some(head) = &self.flow.regions[self.region].head {
-            if let (Some(known), Issue::Stepwise | Issue::Interleaved) = (times.exit, head.issue) {
-                let exit = RoundTrip { feedback: None, cycles: known + Fifo::LATENCY + 1 };
-                sizes.slowest = sizes.slowest.filter(|slowest| slowest.cycles >= exit.cycles).or(Some(exit));
-            }
-            if head.issue == Issue::Interleaved {
-                let hiding = tokens(sizes.slowest.map_or(0, |slowest| slowest.cycles)).min(MOST_CONTEXTS);
-                sizes.contexts = hiding.max(if head.shares_bursts { COLUMN_CONTEXTS } else { 1 }).min(instances);
-            }
-            sizes.waits_for_answers = head.issue == Issue::Speculative
-                || !times.released.is_empty()
-                || sizes.slowest.is_some_and(|trip| trip.cycles > sizes.contexts * interval);
-            // Instances of uneven length need room to overtake a long one.
-            let turns = (sizes.contexts - 1) * if head.divergent { OVERTAKING_ROOM } else { 1 };
-            let instances_in = |cycles| tokens(cycles / self.constant_iterations(head).unwrap_or(FEWEST_ITERATIONS));
-            let draining = instances_in(sizes.latency - first_run(TYPICAL));
-            let waiting = if has_walks { instances_in(WALK_LEAD).min(MOST_WAITING_INSTANCES) } else { 0 };
-            sizes.window = (waiting + turns + draining + 1).next_power_of_two().min(LARGEST_WINDOW).min(instances);
+        let Some(head) = &timeline.region.head else { return sizes };
+        if let (Some(known), Issue::Stepwise | Issue::Interleaved) = (times.exit, head.issue) {
+            let exit = RoundTrip { feedback: None, cycles: known + Fifo::LATENCY + 1 };
+            sizes.slowest = sizes.slowest.filter(|slowest| slowest.cycles >= exit.cycles).or(Some(exit));
         }
+        let mut turns = 1;
+        if head.issue == Issue::Interleaved {
+            let hiding = (sizes.slowest.map_or(0, |slowest| slowest.cycles).div_ceil(pace) + 1).min(MOST_CONTEXTS);
+            turns = hiding.max(if head.shares_bursts { COLUMN_CONTEXTS } else { 1 }).min(self.instances);
+            sizes.contexts = turns.next_power_of_two();
+        }
+        sizes.waits_for_answers = head.issue == Issue::Speculative
+            || !times.released.is_empty()
+            || sizes.slowest.is_some_and(|trip| trip.cycles > sizes.contexts * pace);
+        sizes.window = self.window(head, turns, draining).max(sizes.contexts);
         sizes
     }
 
-    /// Such a loop has to run ahead through the wait for another buffer's block too.
-    fn speculates(&self) -> bool {
-        self.flow.regions[self.region].head.as_ref().is_some_and(|head| head.issue == Issue::Speculative)
+    /// Room for the instances that wait for their walks, that take `turns`, and that take cycles `draining`.
+    fn window(&self, head: &Header, turns: u32, draining: u32) -> u32 {
+        let known = constant_iterations(self.flow, head);
+        let instances_in = |cycles: u32, likely: u32| cycles.div_ceil(known.unwrap_or(guess(head, likely)) * self.pace);
+        let lead = if head.walks.is_empty() { 0 } else { self.generous.walk_lead };
+        let waiting = instances_in(lead, WALK_ITERATIONS).min(MOST_WAITING_INSTANCES);
+        // Instances of uneven length need room to overtake a long one.
+        let turning = 1 + (turns - 1) * if head.divergent { OVERTAKING_ROOM } else { 1 };
+        // Where there are no results to keep, room costs little, and is given even to instances that are all empty.
+        let end = EndInputs::of(&self.timeline.region.nodes.last().expect("a region ends").inputs);
+        let is_cheap = end.results.is_empty() && head.issue != Issue::Interleaved;
+        let uneven = if is_cheap { 1 } else { UNEVEN_ITERATIONS };
+        let draining = instances_in(draining, if head.divergent { uneven } else { EVEN_ITERATIONS });
+        let least = if known.is_some() && self.pace == self.interval { 1 } else { CHEAPEST_DEPTH };
+        (waiting + turning + draining).max(least).next_power_of_two().min(LARGEST_WINDOW).min(self.instances)
     }
 
-    fn server(&self, part: usize) -> Option<&NodeKind> {
-        let Part::Server { node } = self.plan.sliced.parts[part] else { return None };
-        Some(&self.flow.regions[self.region].nodes[node].kind)
+    /// The room for tokens that each stay so many `cycles`. Up to the cheapest depth, it does not rely on the pace.
+    fn tokens(&self, cycles: u32) -> u32 {
+        let at = |interval: u32| cycles.div_ceil(interval) + 1;
+        at(self.interval).min(at(self.pace).max(CHEAPEST_DEPTH)).next_power_of_two()
     }
 
-    fn constant_iterations(&self, head: &Header) -> Option<u32> {
-        head.constant_iterations(&self.flow.values).map(|iterations| iterations.clamp(1, DEEPEST_FIFO.into()) as u32)
-    }
-
-    fn interval(&self) -> u32 {
-        let of_loop = |part: usize| {
-            let &NodeKind::Loop(inner) = self.server(part)? else { return None };
-            let iterations = self.constant_iterations(self.flow.regions[inner].head.as_ref()?).unwrap_or(1);
-            Some((iterations * self.inner[inner].interval).min(DEEPEST_FIFO))
+    fn depth(&self, number: usize, starts: &[u32], times: &Times) -> u32 {
+        let queue = &self.timeline.plan.sliced.queues[number];
+        let waits = self.tokens(starts[queue.to] - starts[queue.from] + 1);
+        let wanted = match self.timeline.server(queue.from).map(|node| &node.kind) {
+            None => return waits.min(self.in_flight),
+            Some(NodeKind::Gate { feedback, .. }) => {
+                self.tokens(times.released[feedback] - starts[queue.from]).min(LARGEST_GATE)
+            }
+            Some(NodeKind::Buffer(BufferAccess { route: Route::Gathered, .. })) => {
+                self.tokens(self.timeline.store_latency(self.generous))
+            }
+            Some(NodeKind::Buffer(BufferAccess { route: Route::Regrouped, .. })) => waits,
+            Some(_) => waits.min(self.generous.most_requests()),
         };
-        let loops = (0..self.plan.sliced.parts.len()).filter_map(of_loop).filter(|_| self.region != LAUNCH);
-        self.plan.datapaths.values().map(|datapath| datapath.ii).chain(loops).max().unwrap_or(1)
+        wanted.min(self.in_flight).max(2)
     }
 
-    /// When each part takes a token that the sequencer issues in cycle zero.
-    fn starts(&self, latencies: Latencies, of_loop: impl Fn(&Sizes) -> u32) -> Vec<u32> {
-        let mut starts = Vec::new();
-        for part in 0..self.plan.sliced.parts.len() {
-            let arrival = |(number, queue): (usize, &Queue)| -> u32 {
-                starts[queue.from]
-                    + match self.server(queue.from) {
-                        None => self.plan.datapaths[&queue.from].sends[&number] + Fifo::LATENCY,
-                        Some(NodeKind::Buffer(BufferAccess { route: Route::Tap { .. }, .. })) => TAP_LATENCY,
-                        Some(NodeKind::Buffer(BufferAccess { route: Route::Gathered | Route::Regrouped, .. })) => {
-                            // Only an instance's last store waits for memory, so it holds up only a next instance.
-                            if self.instances > 1 { latencies.gathered_store } else { POSTED_LATENCY }
-                        }
-                        Some(NodeKind::Buffer(port)) => match (self.services[&port.memory], port.action) {
-                            (Service::Ordered { .. }, _) => latencies.ordering_point,
-                            (Service::Preloaded { .. } | Service::Register, _) => latencies.preloaded,
-                            (Service::BlockCached { blocks, .. }, Action::Read) if self.speculates() => {
-                                latencies.load + blocks.block_lines
-                            }
-                            (_, Action::Read) => latencies.load,
-                            _ => latencies.store,
-                        },
-                        Some(&NodeKind::Loop(inner)) => of_loop(&self.inner[inner]) + Fifo::LATENCY + 1,
-                        Some(_) => Fifo::LATENCY,
-                    }
-            };
-            let start = self.plan.sliced.inputs(part).map(arrival).max().unwrap_or(0);
-            starts.push(start);
+    fn link(&self, queue: usize, starts: &[u32]) -> Link {
+        let wait = self.timeline.wait(queue, starts);
+        let is_cut = self.timeline.cuts[queue];
+        match wait {
+            // One place that is full and empty by turns cuts the path too, and needs no multiplexer.
+            0 if is_cut && self.pace > 1 => Link::Fifo { depth: 1 },
+            0..=LONGEST_CHAIN => Link::Registers { stages: wait, is_cut },
+            _ => Link::Fifo { depth: self.tokens(wait + u32::from(is_cut)).min(self.in_flight) },
         }
-        // A tap holds no answers, so its requests wait in front of it until their answers can be taken.
-        for queue in &self.plan.sliced.queues {
-            if let Some(NodeKind::Buffer(BufferAccess { route: Route::Tap { .. }, .. })) = self.server(queue.from) {
-                starts[queue.from] = starts[queue.to] - TAP_LATENCY;
-            }
-        }
-        starts
     }
-
-    fn end(&self, starts: &[u32]) -> u32 {
-        self.plan.datapaths.iter().map(|(&part, datapath)| starts[part] + datapath.depth()).max().unwrap_or(0)
-    }
-
-    fn times(&self, starts: &[u32]) -> Times {
-        let mut times = Times::default();
-        let mut phis = HashMap::new();
-        for (&part, datapath) in &self.plan.datapaths {
-            for step in &datapath.steps {
-                let time = starts[part] + step.cycle;
-                match self.flow.regions[self.region].nodes[step.node].kind {
-                    NodeKind::Phi(feedback) => _ = phis.insert(feedback, starts[part]),
-                    NodeKind::BackEdge(feedback) if !datapath.registers.contains(&feedback) => {
-                        let cycles = (time + Fifo::LATENCY).saturating_sub(phis[&feedback]);
-                        let path = RoundTrip { feedback: Some(feedback), cycles };
-                        times.slowest = times.slowest.filter(|slowest| slowest.cycles >= cycles).or(Some(path));
-                    }
-                    NodeKind::Release(feedback) => _ = times.released.insert(feedback, time),
-                    NodeKind::ExitCondition => times.exit = Some(time),
-                    _ => {}
-                }
-            }
-        }
-        times
-    }
-}
-
-/// When the nodes that point back run.
-#[derive(Default)]
-struct Times {
-    slowest: Option<RoundTrip>,
-    released: HashMap<Feedback, u32>,
-    exit: Option<u32>,
 }

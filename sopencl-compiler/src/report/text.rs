@@ -76,7 +76,7 @@ impl LoopReport {
             .max_by_key(|datapath| (datapath.ii, datapath.tightest.is_some(), datapath.units.is_empty()))?;
         let mut ii = slowest.ii;
         let mut limit = slice_limit(plan, config, slowest);
-        if let Some(trip) = sizes.slowest.filter(|trip| trip.cycles.div_ceil(sizes.contexts) > sizes.interval) {
+        if let Some(trip) = sizes.slowest.filter(|trip| trip.cycles.div_ceil(sizes.contexts) > sizes.pace) {
             ii = trip.cycles.div_ceil(sizes.contexts);
             limit = Some(recurrence(plan, trip.feedback, trip.cycles, head.issue));
         }

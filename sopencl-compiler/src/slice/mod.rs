@@ -75,12 +75,17 @@ pub fn slice(flow: &Dataflow, region: Region) -> Sliced {
     let numbers: HashMap<Place, usize> = members.keys().copied().zip(0..).collect();
 
     let mut queues = Vec::new();
+    let mut echoed = BTreeSet::new();
     let mut origins: HashMap<Value, usize> = HashMap::new();
     for (at, node) in nodes.iter().enumerate() {
         let origin = numbers[homes.get(&at).unwrap_or(&places[at])];
         origins.extend(node.definitions().map(|value| (value, origin)));
         if node.is_server() {
-            queues.push(Queue { from: numbers[&places[at]], to: origin, values: node.definitions().collect() });
+            // A gathered store hands its flag on, which saves the slice behind it a second queue.
+            let flag = node.inputs.last().copied().filter(|_| node.is_gathered());
+            echoed.extend(flag.map(|flag| (origin, flag)));
+            let values = node.definitions().chain(flag).collect();
+            queues.push(Queue { from: numbers[&places[at]], to: origin, values });
         }
     }
     let mut sent: BTreeMap<(usize, usize), BTreeSet<Value>> = BTreeMap::new();
@@ -88,7 +93,7 @@ pub fn slice(flow: &Dataflow, region: Region) -> Sliced {
         for value in node.uses().filter(|&value| !flow.is_broadcast(region, value)) {
             let from = origins.get(&value).copied().unwrap_or(0);
             let to = numbers[place];
-            if from != to {
+            if from != to && !echoed.contains(&(to, value)) {
                 sent.entry((from, to)).or_default().insert(value);
             }
         }

@@ -22,8 +22,8 @@ pub fn diagram(plan: &Plan, region: Region) -> Markup {
     let edges: Vec<_> = sliced.queues.iter().map(|queue| (queue.from, queue.to)).collect();
     let layout = lay_out(sliced.parts.len(), &edges);
     let drawing = html! {
-        @for ((queue, depth), route) in sliced.queues.iter().zip(&plan.sizes[region].depths).zip(&layout.routes) {
-            (wire("", route, &describe(plan, queue, *depth)))
+        @for (number, (queue, route)) in sliced.queues.iter().zip(&layout.routes).enumerate() {
+            (wire("", route, &describe(plan, queue, plan.sizes[region].capacity(number))))
         }
         @for (part, &corner) in layout.corners.iter().enumerate() { (block(plan, region, part).draw(corner, BOX_WIDTH)) }
     };

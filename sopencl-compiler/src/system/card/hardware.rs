@@ -29,7 +29,8 @@ impl<'h> FlowControl<'h> for OnCard<'h, '_> {
         let step = counter.step;
         let share = self.pacer.share(position);
         let [start, end] = [share.start, share.end].map(|end| end.resize(step.width()));
-        Counter { start, limit: (end - (step << 1)).delayed(1), step, is_single: (start + step).equals(end).delayed(1) }
+        let limit = (end - (step << 1)).delayed(1);
+        Counter { start, limit, step, is_single: (start + step).equals(end).delayed(1), counts_ahead: false }
     }
 
     fn admit(&self, header: &Header, iterations: Stream<'h>) -> Option<Admitted<'h>> {
