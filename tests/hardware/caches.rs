@@ -27,7 +27,7 @@ fn ragged_rows_that_take_turns_come_in_blocks() -> Result<()> {
     let (values, columns) = (floats(entries, 2), below(entries, 2000, 3));
     let (x, mut y) = (floats(2000, 4), vec![0.0; 100]);
     // The usual cache only just holds a block of each of these long rows.
-    for (config, slack) in [(Config::default(), entries / 2), (Config::default().cache_bytes(32 << 10), entries / 4)] {
+    for (config, slack) in [(Config::default(), entries / 2), (Config::default().cache_bytes(32 << 10), entries / 3)] {
         let design = spmv::compile(&config)?;
         assert_reports(design.report(), "in blocks of 16 bus words");
         let on_dram = design.testbench().dram(Dram::arty_a7());

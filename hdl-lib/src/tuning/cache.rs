@@ -87,5 +87,5 @@ pub const BUDGET_BLOCKS: u64 = 32;
 /// of the smallest RAM in LUTs.
 pub const WAITING_REQUESTS: u32 = 16;
 
-/// The least depth of the queue of requests before a preloaded table: the shallowest that passes one in every cycle.
+/// The least depth of the queue at a port of a preload: the shallowest that passes one in every cycle.
 pub const LEAST_PRELOADED_REQUESTS: u32 = 4;

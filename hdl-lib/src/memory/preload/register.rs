@@ -3,7 +3,7 @@
 //! The first enabled request fetches the element. After that the ports take turns at it, and it is written back at the
 //! end of the launch if any of them wrote.
 //!
-//! **Ports.** [`MemoryPort`]s of any kind for that one element, which get one turn a cycle among them, and answer two
+//! **Ports.** [`MemoryPort`]s of any kind for that one element, which get one turn a cycle among them, and answer three
 //! cycles after their request. A [`Reader`] and a [`Writer`] move the element a line at a time.
 //!
 //! **Invariant.** Once it is loaded, the register holds the element as all turns so far have left it. A turn reads and
@@ -14,7 +14,8 @@ use crate::memory::lines::{Arrivals, BURST_BITS, Bursts, PAGE_BITS, Reader, Writ
 use crate::memory::plumbing::{Arbiter, Stage, chunks, widen};
 use crate::memory::spec::{Buffer, MemoryPort, PortKind};
 use crate::netlist::Wire;
-use crate::parts::Stream;
+use crate::parts::{Credits, Fifo, Stream};
+use crate::tuning::cache::LEAST_PRELOADED_REQUESTS;
 
 pub struct Register<'h> {
     pub reader: Reader<'h>,
@@ -91,12 +92,14 @@ impl<'h> Turn<'h> {
                 PortKind::Store => (payload.resize(element.width()), element.resize(0)),
                 PortKind::Atomic(atomic) => (atomic.build(element, &chunks(payload, atomic.operand_count())), element),
             };
-            let responds = hw.forward(1);
-            let response = Stage::new("responding", *responds);
-            let updates = Stream::new(request.valid & (is_loaded | !is_enabled) & response.advances, new);
-            responds.drive(updates.moves());
+            let answer = Stream::new(request.valid & (is_loaded | !is_enabled), is_enabled.mux(old, old.like(0)));
+            let leaves = hw.forward(1);
+            let depth = port.in_flight.max(LEAST_PRELOADED_REQUESTS);
+            let (updates, _) = Credits::throttle(depth, answer.with_data(new), *leaves);
             request.ready.drive(updates.moves());
-            port.responses.connect(response.stream(response.hold("old", is_enabled.mux(old, old.like(0)))));
+            let responses = Fifo::unchecked("responses", depth, updates.moves(), answer.data);
+            leaves.drive(responses.moves());
+            port.responses.connect(responses);
             let writes = is_enabled & hw.bit(!matches!(port.kind, PortKind::Load { .. }));
             Self { updates, writes, needs_element: request.valid & is_enabled }
         })

@@ -22,8 +22,8 @@ pub const MOST_PRELOADED_LINES: u32 = 256;
 /// nothing.
 pub const BLOCK_RAM_DEPTH: u32 = 512;
 
-/// A block cache may have a row on its way for each cycle of so many latencies of the memory. It counts them coarsely,
-/// and is sure of only half.
+/// A block cache may have a row on its way for each cycle of so many latencies of the memory. A row may wait for
+/// its own burst, for another buffer's, and for the loads that its iteration makes after it.
 pub const LATENCIES_AHEAD: u32 = 4;
 
 /// What each lane gets of a cache that its loads pass through, unless `cache_bytes` is set. A miss costs them no cycle,

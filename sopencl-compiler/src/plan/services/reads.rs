@@ -43,12 +43,18 @@ impl Chooser<'_> {
             return (Service::Cached { bytes, copies: self.copies(loads), blocks }, reason);
         };
         let mut blocks = self.blocks(self.within_reach(wanted, loads), block_lines, row_lines);
+        let rows = blocks.bytes / (row_lines * self.line_bytes());
         if locality == Locality::Gather {
-            blocks.tags = blocks.tags.max(blocks.bytes / (row_lines * self.line_bytes()));
+            blocks.tags = blocks.tags.max(rows);
         }
         // Loads that use a line for several cycles need fewer on their way, which leaves more room for rows in turn.
         let bytes: u32 = loads.iter().map(|(_, port)| self.window_bytes(port)).sum();
-        if locality == Locality::Row && 2 * bytes <= row_lines * self.line_bytes() {
+        let takes_turns = loads.iter().any(|&(region, _)| self.issue(region) == Some(Issue::Interleaved));
+        if takes_turns
+            && locality == Locality::Row
+            && rows <= BLOCK_RAM_DEPTH
+            && 2 * bytes <= row_lines * self.line_bytes()
+        {
             blocks.ahead /= 2;
         }
         (Service::BlockCached { blocks, copies }, reason)

@@ -21,7 +21,7 @@
 //! its arrival until that of `p + rows`. Each lookup is given a position, and reads it within that time.
 //!
 //! **Why it holds.** The back waits for the arrival. Positions fall into *sectors*, of which the ring has [`SECTORS`].
-//! The front stands still while unanswered lookups have begun a few new ones. And it counts a block as a
+//! The front lets unanswered lookups begin only a few new ones, and else stands still. And it counts a block as a
 //! miss once so many more, and the one under way, could reach it. A buffer that fits the ring is fetched at most once,
 //! so nothing of it expires.
 //!
@@ -115,7 +115,7 @@ pub fn build<'h>(
         let queued = Credits::new(lookups.in_flight, steps, back.retires.delayed_state(1));
         let ahead =
             Credits::new(geometry.sectors_ahead, steps & step.begins_sector, back.frees_sector.delayed_state(1));
-        advances.drive(has_room & queued.available & ahead.available);
+        advances.drive(queued.available & (has_room | !step.misses) & (ahead.available | !step.begins_sector));
 
         let cache = Cache {
             reader: Reader { bursts, arrivals: back.arrivals },
