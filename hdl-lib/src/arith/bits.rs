@@ -1,7 +1,8 @@
 //! Shifters, counters and adders that several operators share.
 
-use crate::bits_for;
+use super::normalize::Normalizer;
 use crate::netlist::Wire;
+use crate::{bits_for, mask};
 
 /// `a + b` where `add` is set, else `a - b`, on one carry chain.
 pub(super) fn add_or_subtract<'h>(a: Wire<'h>, b: Wire<'h>, add: Wire<'h>) -> Wire<'h> {
@@ -27,9 +28,18 @@ pub(super) fn split_top(value: Wire<'_>, width: u32) -> (Wire<'_>, Wire<'_>) {
     (pad_below(value.above(rest), width.saturating_sub(value.width())), value.slice(0, rest))
 }
 
-/// `value` in at most `width` bits, all set if it does not fit.
-pub(super) fn saturate(value: Wire<'_>, width: u32) -> Wire<'_> {
-    if value.width() <= width { value } else { value.slice(0, width) | value.above(width).any_set().spread(width) }
+/// `value >= least`, from a test of each run of equal bits in `least`. That takes fewer LUTs than a carry chain.
+pub(super) fn at_least(value: Wire<'_>, least: u64) -> Wire<'_> {
+    let mut enough = value.builder().bit(least <= mask(value.width()));
+    let mut low = least.trailing_zeros();
+    while low < value.width() && least <= mask(value.width()) {
+        let rest = least >> low;
+        let length = rest.trailing_ones().max(rest.trailing_zeros()).min(value.width() - low);
+        let run = value.slice(low, length);
+        enough = if rest & 1 == 1 { enough & run.is(mask(length)) } else { enough | run.any_set() };
+        low += length;
+    }
+    enough
 }
 
 /// A narrow distance that shifts a word of `width` bits to the same effect.
@@ -65,47 +75,35 @@ impl<'h> Truncated<'h> {
         self.bits.builder().concat([self.sticky, self.bits])
     }
 
-    /// The low `width` bits after a shift to the right.
-    pub fn shift_right(self, distance: Wire<'h>, width: u32) -> Self {
-        let distance = saturate(distance, bits_for(self.bits.width().into()));
+    pub fn shift_right(self, distance: Wire<'h>) -> Self {
         let Self { mut bits, mut sticky } = self;
-        for level in (0..distance.width()).rev() {
-            let shift = distance.bit(level);
-            let step = (1 << level).min(bits.width());
-            let reachable = bits.width().min(width + (1 << level) - 1);
+        let levels = bits_for(bits.width().into()).min(distance.width());
+        let is_too_far = distance.above(levels).any_set();
+        // Too long a distance takes the longest steps, until they have shifted all out.
+        let mut remaining = bits.width();
+        for level in (0..levels).rev() {
+            let shift = if remaining > 0 { distance.bit(level) | is_too_far } else { distance.bit(level) };
+            let step = 1 << level;
             sticky = sticky | (shift & bits.slice(0, step).any_set());
-            bits = shift.mux(bits.above(step).resize(reachable), bits.resize(reachable));
+            bits = shift.mux(bits >> step, bits);
+            remaining = remaining.saturating_sub(step);
         }
-        Self { bits: bits.resize(width), sticky }
+        Self { bits, sticky }
     }
 
     /// The top `width` bits after a shift to the left that removes the leading zeros, and the distance.
     ///
-    /// A number that is not zero has at most `most` leading zeros. The shift stops short at `limit`.
-    pub fn normalize(mut self, most: u32, limit: Option<Wire<'h>>, width: u32) -> (Self, Wire<'h>) {
-        let hw = self.bits.builder();
-        let levels = bits_for(most.into());
-        // Set while the distance so far equals the same bits of the limit.
-        let mut at_limit = limit.map_or(hw.bit(false), |limit| limit.above(levels).is(0));
-        let mut distance = Vec::new();
-        for level in (0..levels).rev() {
-            let blocked = limit.map_or(at_limit, |limit| at_limit & !limit.bit(level));
-            let (leading, rest) = split_top(self.bits, 1 << level);
-            let shift = if limit.is_some() { hw.concat([leading, blocked]) } else { leading }.is(0);
-            let reachable = self.bits.width().min(width + (1 << level) - 1);
-            let [shifted, kept] = [rest, self.bits].map(|bits| Self::exact(bits).top(reachable));
-            self.bits = shift.mux(shifted.bits, kept.bits);
-            self.sticky = self.sticky | shift.mux(shifted.sticky, kept.sticky);
-            at_limit = shift.mux(at_limit, blocked);
-            distance.push(shift);
-        }
-        (self.top(width), hw.concat(distance.into_iter().rev()))
+    /// A number that is not zero has at most `most` leading zeros.
+    pub fn normalize(self, most: u32, width: u32) -> (Self, Wire<'h>) {
+        let mut normalizer = Normalizer::new(self, 0, bits_for(most.into()), None);
+        let distance = normalizer.shift_down_to(0, width);
+        (normalizer.top(width), distance)
     }
 }
 
 pub(super) fn leading_zeros(value: Wire<'_>) -> Wire<'_> {
     let hw = value.builder();
-    Truncated::exact(hw.concat([hw.bit(true), value])).normalize(value.width(), None, 0).1
+    Truncated::exact(hw.concat([hw.bit(true), value])).normalize(value.width(), 0).1
 }
 
 pub(super) fn count_ones(value: Wire<'_>) -> Wire<'_> {

@@ -39,7 +39,7 @@ pub(super) fn build<'h>(operator: Operator, operands: &[Wire<'h>], width: u32, m
         Operator::FloatSub => float::add(a, float::negate(b)),
         Operator::FloatMul => float::multiply(a, b, multiplier),
         Operator::FloatDiv => float::divide(a, b, multiplier),
-        Operator::FloatSqrt => float::square_root(a),
+        Operator::FloatSqrt => float::square_root(a, multiplier),
         Operator::FloatMulAdd => float::multiply_add(a, b, operands[2], multiplier),
         Operator::FloatRound(rounding) => float::to_whole(a, rounding),
         Operator::FloatEqual => float::Comparison::of(a, b).equal(),

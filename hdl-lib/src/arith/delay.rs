@@ -35,12 +35,30 @@ pub fn delay_ps(target: Target, netlist: &Netlist, net: Net) -> u32 {
                 }
             }
         }
+        // A table: one LUT for each 16 words, and the multiplexers between those. Each bit of the address goes to all.
+        Op::Read { .. } => 2 * (delays.lut + fan_out),
         // An inverter merges into a neighbouring LUT.
         _ => 0,
     }
 }
 
-fn multiply_ps(target: Target, a_width: u32, b_width: u32) -> u32 {
+/// How much deeper a node makes the logic between registers, carry chains and DSP blocks, in halves of a LUT of four
+/// inputs. `None` for those, through which synthesis does not look.
+pub(super) fn half_luts(netlist: &Netlist, net: Net) -> Option<u32> {
+    let is_constant = |net: Net| matches!(netlist.nodes[net].op, Op::Constant(_));
+    let width = |net: Net| netlist.nodes[net].width;
+    Some(match netlist.nodes[net].op {
+        Op::Mux([_, a, b]) => u32::from(!is_constant(a)) + u32::from(!is_constant(b)),
+        Op::Binary(Binary::And | Binary::Or | Binary::Xor, a, b) => u32::from(!is_constant(a) && !is_constant(b)),
+        Op::Binary(Binary::Equal, a, b) => levels(width(a) * if is_constant(b) { 1 } else { 2 }),
+        Op::Binary(Binary::ShiftLeft | Binary::ShiftRight | Binary::ShiftRightSigned, a, _) => 2 * levels(width(a)),
+        Op::Binary(..) => return None,
+        Op::Read { .. } => 2,
+        _ => 0,
+    })
+}
+
+pub(super) fn multiply_ps(target: Target, a_width: u32, b_width: u32) -> u32 {
     let Description { delays, dsp: (_, short), .. } = target.description();
     delays.dsp + levels(target.dsp_blocks(a_width, b_width)) * carry_chain_ps(delays, *short)
 }

@@ -1,6 +1,6 @@
-//! Integer division and square root: a row of adders for each result bit, or a product for a constant divisor.
+//! Integer division: a row of adders for each result bit, or a product for a constant divisor.
 
-use super::bits::{add_or_subtract, negate_if, pad_below};
+use super::bits::{add_or_subtract, negate_if};
 use super::multiply::Multiplier;
 use crate::bits_for;
 use crate::netlist::Wire;
@@ -22,7 +22,7 @@ pub(super) fn unsigned<'h>(dividend: Wire<'h>, divisor: Wire<'h>, multiplier: Mu
             let narrow = bits_for(constant);
             Division { quotient, remainder: dividend.resize(narrow) - multiplier.unsigned(quotient, divisor, narrow) }
         }
-        None => long_division(divisor.like(0), dividend, divisor),
+        None => long_division(dividend, divisor),
     };
     Division { quotient: quotient.resize(width), remainder: remainder.resize(width) }
 }
@@ -60,36 +60,18 @@ fn by_reciprocal<'h>(dividend: Wire<'h>, divisor: u64, multiplier: Multiplier) -
     if factor >> width == 0 { high } else { high.resize(width + 1) + dividend.resize(width + 1) }.above(shift)
 }
 
-/// Divides the number whose upper part is `upper`, which is below `divisor`, and whose lower part is `lower`.
-///
 /// A row that leaves the remainder negative does not restore it: the next row adds the divisor instead.
-pub(super) fn long_division<'h>(upper: Wire<'h>, lower: Wire<'h>, divisor: Wire<'h>) -> Division<'h> {
+fn long_division<'h>(dividend: Wire<'h>, divisor: Wire<'h>) -> Division<'h> {
     let hw = divisor.builder();
     let width = divisor.width();
-    let mut remainder = upper.resize(width);
+    let mut remainder = divisor.like(0);
     let mut negative = hw.bit(false);
     let mut inverted_quotient = hw.constant(0, 0);
     let extended = divisor.resize(width + 1);
-    for index in (0..lower.width()).rev() {
-        let row = add_or_subtract(hw.concat([lower.bit(index), remainder]), extended, negative);
+    for index in (0..dividend.width()).rev() {
+        let row = add_or_subtract(hw.concat([dividend.bit(index), remainder]), extended, negative);
         (remainder, negative) = (row.slice(0, width), row.top_bit());
         inverted_quotient = hw.concat([negative, inverted_quotient]);
     }
     Division { quotient: !inverted_quotient, remainder: remainder + negative.mux(divisor, divisor.like(0)) }
-}
-
-/// The top `width` bits of the root of `radicand`, whose top two bits give the first. It does not restore either.
-pub(super) fn square_root(radicand: Wire<'_>, width: u32) -> Wire<'_> {
-    let hw = radicand.builder();
-    let radicand = pad_below(radicand, 2 * width - radicand.width());
-    let mut remainder = hw.constant(0, 1);
-    let mut negative = hw.bit(false);
-    let mut root = hw.constant(0, 0);
-    for index in (0..width).rev() {
-        let trial = hw.concat([hw.bit(true), negative, root, hw.bit(false)]);
-        let row = add_or_subtract(hw.concat([radicand.slice(2 * index, 2), remainder]), trial, negative);
-        (remainder, negative) = (row.slice(0, row.width() - 1), row.top_bit());
-        root = hw.concat([!negative, root]);
-    }
-    root
 }

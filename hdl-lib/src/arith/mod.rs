@@ -12,6 +12,7 @@ mod divide;
 mod evaluate;
 mod float;
 mod multiply;
+mod normalize;
 mod operator;
 mod pipeline;
 mod stages;

@@ -112,6 +112,11 @@ impl<'h> Pipeline<'_, 'h> {
             Op::Binary(op, a, b) => binary(op, read(a), read(b), node.width),
             Op::Mux([select, if_set, if_clear]) => read(select).mux(read(if_set), read(if_clear)),
             Op::Concat(ref parts) => hw.concat(parts.iter().copied().map(read)),
+            Op::Read { ram, address } => {
+                let address = read(address);
+                let table = &self.circuit.rams[ram];
+                hw.rom(&table.name, table.width, &table.contents).read(address)
+            }
             _ => unreachable!("an operator's circuit has no state"),
         })
     }

@@ -1,25 +1,28 @@
 //! Assigns each node of a combinational circuit to a pipeline stage.
 //!
-//! The aims are, in this order: the fewest stages that meet the clock, stages of even length, and few flip-flops.
+//! The aims are, in this order: the fewest stages that meet the clock, stages of even length, few LUTs, and few
+//! flip-flops.
 //!
 //! 1. Each node runs as soon as its operands are ready, and moves to the next stage if it would end too late in this
 //!    one. No node could be in an earlier stage, so this gives the least latency.
 //! 2. That fills the first stages and leaves the last one short. A binary search finds the shortest cycle that gives
 //!    the same latency, which spreads the slack over all stages.
-//! 3. A node whose result is wider than what it is made from, such as a decoder, moves to its first user's stage if
+//! 3. Synthesis flattens deep logic into wide LUTs, which take more room. So a node at the end of such logic moves on to
+//!    the next stage, if the result does not come later for it.
+//! 4. A node whose result is wider than what it is made from, such as a decoder, moves to its first user's stage if
 //!    there is time for it there. The registers in between then hold its narrow operands.
 //!
 //! **Invariant.** No node is in an earlier stage than any of its operands, and no path within a stage is longer than
-//! the budget, unless a single node is. The third step keeps both: it works back from the result, and gives each node
-//! the *deadline* by which its users need it.
+//! the budget, unless a single node is. The last two steps keep both: they work back from the result, and give each
+//! node the *deadline* by which its users need it.
 //!
 //! A poor cut can cost the clock, but never change a value. `pipeline.rs` delays each operand by the difference of the
 //! two stages, so every path from an input to the result has the same number of registers.
 
-use super::delay::delay_ps;
+use super::delay::{delay_ps, half_luts};
 use crate::netlist::{Net, Netlist, Op};
 use crate::target::Target;
-use crate::tuning::arith::BALANCE_PS;
+use crate::tuning::arith::{BALANCE_PS, DEEPEST_LOGIC};
 use cranelift_entity::{PrimaryMap, SecondaryMap};
 
 /// How a functional unit fits between its neighbours.
@@ -46,17 +49,17 @@ impl Stages {
     pub fn cut(target: Target, circuit: &Netlist, budget_ps: u32) -> Self {
         let graph = Graph::new(target, circuit);
         let (mut too_short, mut enough) = (0, budget_ps);
-        let mut times = graph.earliest(budget_ps, &SecondaryMap::new());
-        let latency = times[graph.result].stage;
+        let latency_within = |limit_ps| graph.earliest(limit_ps, &SecondaryMap::new())[graph.result].stage;
+        let latency = latency_within(budget_ps);
         while latency > 0 && enough - too_short > BALANCE_PS {
             let limit = too_short.midpoint(enough);
-            let tighter = graph.earliest(limit, &SecondaryMap::new());
-            if tighter[graph.result].stage == latency {
-                (enough, times) = (limit, tighter);
+            if latency_within(limit) == latency {
+                enough = limit;
             } else {
                 too_short = limit;
             }
         }
+        let times = graph.shallow(latency, enough);
         let of = graph.postpone_widening(&times, enough);
         let times = graph.earliest(u32::MAX, &of);
         let before_ps = times.values().filter(|time| time.stage == 0).map(|time| time.ps).max().unwrap_or(0);
@@ -74,7 +77,19 @@ struct Time {
 struct Step {
     operands: Vec<Net>,
     delay_ps: u32,
+    half_luts: Option<u32>,
     width: u32,
+    is_mux: bool,
+}
+
+impl Step {
+    /// When its result is ready, if it starts as early as it can but not before the stage `floor`.
+    fn end(&self, times: &PrimaryMap<Net, Time>, floor: u32, limit_ps: u32) -> Time {
+        let start = self.operands.iter().map(|&net| times[net]).fold(Time { stage: floor, ps: 0 }, Time::max);
+        let fits = start.ps == 0 || self.delay_ps == 0 || start.ps + self.delay_ps <= limit_ps;
+        let start = if fits { start } else { Time { stage: start.stage + 1, ps: 0 } };
+        Time { ps: start.ps + self.delay_ps, ..start }
+    }
 }
 
 struct Graph {
@@ -88,7 +103,13 @@ impl Graph {
             let node = &circuit.nodes[net];
             let mut operands = node.op.operands();
             operands.retain(|&operand| !matches!(circuit.nodes[operand].op, Op::Constant(_)));
-            Step { width: node.width, operands, delay_ps: delay_ps(target, circuit, net) }
+            Step {
+                width: node.width,
+                is_mux: matches!(node.op, Op::Mux(_)),
+                operands,
+                delay_ps: delay_ps(target, circuit, net),
+                half_luts: half_luts(circuit, net),
+            }
         };
         Self { steps: circuit.nodes.keys().map(step).collect(), result: circuit.outputs[0].net }
     }
@@ -97,10 +118,47 @@ impl Graph {
     fn earliest(&self, limit_ps: u32, floor: &SecondaryMap<Net, u32>) -> PrimaryMap<Net, Time> {
         let mut times: PrimaryMap<Net, Time> = PrimaryMap::with_capacity(self.steps.len());
         for (net, step) in &self.steps {
-            let start = step.operands.iter().map(|&net| times[net]).fold(Time { stage: floor[net], ps: 0 }, Time::max);
-            let fits = start.ps == 0 || step.delay_ps == 0 || start.ps + step.delay_ps <= limit_ps;
-            let start = if fits { start } else { Time { stage: start.stage + 1, ps: 0 } };
-            times.push(Time { ps: start.ps + step.delay_ps, ..start });
+            times.push(step.end(&times, floor[net], limit_ps));
+        }
+        times
+    }
+
+    /// The last stage that each node can be in, if the result is to be in stage `latency`.
+    fn latest(&self, latency: u32, limit_ps: u32) -> SecondaryMap<Net, u32> {
+        let mut deadlines: SecondaryMap<Net, Time> = SecondaryMap::with_default(Time { stage: latency, ps: limit_ps });
+        let mut stages = SecondaryMap::new();
+        for (net, step) in self.steps.iter().rev() {
+            let mut done = deadlines[net];
+            if step.delay_ps > done.ps && done.ps < limit_ps {
+                done = Time { stage: done.stage.saturating_sub(1), ps: limit_ps };
+            }
+            stages[net] = done.stage;
+            let start = Time { ps: done.ps.saturating_sub(step.delay_ps), ..done };
+            step.operands.iter().for_each(|&operand| deadlines[operand] = deadlines[operand].min(start));
+        }
+        stages
+    }
+
+    /// As [`Self::earliest`], but logic that gets too deep goes on in the next stage wherever it has the time.
+    fn shallow(&self, latency: u32, limit_ps: u32) -> PrimaryMap<Net, Time> {
+        let latest = self.latest(latency, limit_ps);
+        let mut times: PrimaryMap<Net, Time> = PrimaryMap::with_capacity(self.steps.len());
+        let mut depths: SecondaryMap<Net, u32> = SecondaryMap::new();
+        for (net, step) in &self.steps {
+            let depth_in = |stage: u32| {
+                let operands = step.operands.iter().filter(|&&operand| times[operand].stage == stage);
+                operands.map(|&operand| depths[operand]).max().unwrap_or(0)
+            };
+            let mut end = step.end(&times, 0, limit_ps);
+            let depth = depth_in(end.stage);
+            if depth > 0
+                && step.half_luts.is_some_and(|own| own > 0 && depth + own > DEEPEST_LOGIC)
+                && end.stage < latest[net]
+            {
+                end = step.end(&times, end.stage + 1, limit_ps);
+            }
+            depths[net] = step.half_luts.map_or(0, |own| own + depth_in(end.stage));
+            times.push(end);
         }
         times
     }
@@ -117,7 +175,9 @@ impl Graph {
             // An operand that a later stage needs is held anyway.
             let extra = step.operands.iter().filter(|&&operand| last_use[operand] <= times[net].stage);
             let sources: u32 = extra.map(|&operand| cost[operand]).sum();
-            widens[net] = !step.operands.is_empty() && sources < step.width;
+            // A multiplexer that holds hardly more than its result mostly clears bits, which its user's LUTs can do.
+            let only_clears = step.is_mux && sources <= step.width + step.width / 8;
+            widens[net] = !step.operands.is_empty() && (sources < step.width || only_clears);
             cost[net] = if widens[net] { sources } else { step.width };
         }
         widens

@@ -1,5 +1,6 @@
 //! The pipelined functional unit for one operator on given operands.
 
+use super::delay::multiply_ps;
 use super::multiply::Multiplier;
 use super::stages::Stages;
 use super::{Operator, Timing, Word, circuit, logic_budget_ps, pipeline};
@@ -66,7 +67,13 @@ pub struct Unit {
 impl Unit {
     /// The shallowest functional unit that meets the clock.
     pub fn new(spec: &UnitSpec, target: Target, clock_mhz: u32) -> Self {
-        Self::with(spec, target, logic_budget_ps(target, clock_mhz), Multiplier::of(target))
+        let budget_ps = logic_budget_ps(target, clock_mhz);
+        // An `f32` product takes four blocks of an ECP5 however it is tiled. In Xilinx's tiles it takes two of those,
+        // so that a design for the default target suits both.
+        let (long, short) = Target::Xilinx7.description().dsp;
+        let is_portable =
+            (spec.operator, spec.width) == (Operator::FloatMul, 32) && multiply_ps(target, long, short) <= budget_ps;
+        Self::with(spec, target, budget_ps, Multiplier::of(if is_portable { Target::Xilinx7 } else { target }))
     }
 
     fn with(spec: &UnitSpec, target: Target, budget_ps: u32, multiplier: Multiplier) -> Self {

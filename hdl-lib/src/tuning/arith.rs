@@ -20,3 +20,11 @@ pub const SHORTEST_TESTED_RUN: u32 = 6;
 /// A circuit of more nodes than this gets a module of its own, which the Verilog prints once for all copies. A smaller
 /// one reads better as a few lines in its parent than as a module with ports.
 pub const INLINE_NODES: usize = 24;
+
+/// A normalizer tests this many bits for zero on a carry chain alone. Fewer are left to LUTs, which are quicker, and
+/// more are first joined in fours. Yosys builds no chain of under five bits, so the second bound cannot be lower.
+pub const ZERO_TEST_CHAIN: std::ops::RangeInclusive<u32> = 8..=12;
+
+/// In halves of a LUT. Yosys makes no logic deeper than the deepest that a design must have, which is about four LUTs,
+/// and pays for that with wide ones.
+pub const DEEPEST_LOGIC: u32 = 8;

@@ -1,6 +1,6 @@
 //! Conversions between floats, integers and whole floats.
 
-use super::round::{Special, Unrounded};
+use super::round::{Reach, Special, Unrounded};
 use super::{Float, Format};
 use crate::arith::Rounding;
 use crate::arith::bits::{Truncated, negate_if, shift_distance, split_top};
@@ -8,19 +8,17 @@ use crate::mask;
 use crate::netlist::Wire;
 
 pub fn convert(a: Wire<'_>, width: u32) -> Wire<'_> {
-    let hw = a.builder();
     let a = Float::unpack(a);
     let format = Format::of_width(width);
-    let rebias = format.bias().wrapping_sub(a.format.bias() + 1);
-    let unrounded = if width > a.word.width() {
+    let (headroom, significand, right) = if width > a.word.width() {
         let (exponent, significand) = a.normalized();
-        let headroom = exponent.resize_signed(format.exponent) + rebias;
-        Unrounded { format, headroom, significand: Truncated::exact(significand) }
+        (exponent.resize_signed(format.exponent), significand, 0)
     } else {
-        let significand = Truncated::exact(a.significand);
-        Unrounded { format, headroom: a.wide_exponent() + rebias, significand }.scale(hw.constant(0, 0), 0)
+        (a.wide_exponent(), a.significand, format.precision())
     };
-    unrounded.pack(a.sign, Special { nan: a.is_nan, infinite: a.is_infinite, zero: a.is_zero })
+    let offset = format.bias() as i64 - a.format.bias() as i64 - 1;
+    Unrounded { format, headroom, offset, significand: Truncated::exact(significand), reach: Reach { left: 0, right } }
+        .round(a.sign, Special { nan: a.is_nan, infinite: a.is_special, zero: a.is_zero })
 }
 
 pub fn from_integer(a: Wire<'_>, signed: bool, width: u32) -> Wire<'_> {
@@ -28,11 +26,11 @@ pub fn from_integer(a: Wire<'_>, signed: bool, width: u32) -> Wire<'_> {
     let format = Format::of_width(width);
     let sign = a.top_bit() & u64::from(signed);
     let magnitude = Truncated::exact(negate_if(sign, a));
-    let (significand, zeros) = magnitude.normalize(a.width() - 1, None, format.precision() + 1);
+    let (significand, zeros) = magnitude.normalize(a.width() - 1, format.precision() + 1);
     let headroom =
         hw.constant(format.bias() + u64::from(a.width()) - 2, format.exponent) - zeros.resize(format.exponent);
-    let special = Special { nan: hw.bit(false), infinite: hw.bit(false), zero: a.is(0) };
-    Unrounded { format, headroom, significand }.pack(sign, special)
+    let special = Special { nan: hw.bit(false), infinite: hw.bit(false), zero: !significand.bits.top_bit() };
+    Unrounded { format, headroom, offset: 0, significand, reach: Reach::default() }.round(sign, special)
 }
 
 pub fn to_integer(a: Wire<'_>, signed: bool, width: u32) -> Wire<'_> {

@@ -1,13 +1,18 @@
 //! IEEE 754 circuits for any binary format: the format, and a float taken apart.
 
-mod arithmetic;
+mod add;
 mod compare;
 mod convert;
+mod divide;
+mod multiply;
+mod reciprocal;
 mod round;
 
-pub(super) use arithmetic::{add, divide, multiply, multiply_add, square_root};
+pub(super) use add::{add, multiply_add};
 pub(super) use compare::Comparison;
 pub(super) use convert::{convert, from_integer, to_integer, to_whole};
+pub(super) use divide::{divide, square_root};
+pub(super) use multiply::multiply;
 
 use super::bits::Truncated;
 use crate::mask;
@@ -61,6 +66,8 @@ struct Float<'h> {
     /// With the hidden bit on top.
     significand: Wire<'h>,
     is_zero: Wire<'h>,
+    /// Infinite or NaN.
+    is_special: Wire<'h>,
     is_infinite: Wire<'h>,
     is_nan: Wire<'h>,
 }
@@ -71,7 +78,8 @@ impl<'h> Float<'h> {
         let format = Format::of_width(word.width());
         let fraction = word.slice(0, format.fraction);
         let field = word.slice(format.fraction, format.exponent);
-        let is_tiny = field.is(0);
+        // In halves it is quick enough to share a cycle with a product.
+        let is_tiny = field.slice(0, 4).is(0) & field.above(4).is(0);
         let is_special = field.is(format.special_exponent());
         let is_plain = fraction.is(0);
         Self {
@@ -82,9 +90,22 @@ impl<'h> Float<'h> {
             exponent: hw.concat([field.bit(0) | is_tiny, field.above(1)]),
             significand: hw.concat([fraction, !is_tiny]),
             is_zero: is_tiny & is_plain,
+            is_special,
             is_infinite: is_special & is_plain,
             is_nan: is_special & !is_plain,
         }
+    }
+
+    /// One of two. Its classes are found after the choice, which takes half the tests, but the tests for subnormals
+    /// come before, as the exponent is needed soon.
+    fn pick(select: Wire<'h>, if_set: Self, if_clear: Self) -> Self {
+        let hw = select.builder();
+        let exponent = select.mux(if_set.exponent, if_clear.exponent);
+        let significand = select.mux(if_set.significand, if_clear.significand);
+        let field = hw.concat([exponent.bit(0) & significand.top_bit(), exponent.above(1)]);
+        let fraction = significand.slice(0, if_set.format.fraction);
+        let word = hw.concat([fraction, field, select.mux(if_set.sign, if_clear.sign)]);
+        Self { exponent, significand, ..Self::unpack(word) }
     }
 
     /// The exponent with room for a sum and a sign.
@@ -97,7 +118,7 @@ impl<'h> Float<'h> {
         let Format { fraction, .. } = self.format;
         let hw = self.word.builder();
         let exponent = self.wide_exponent();
-        let (shifted, zeros) = Truncated::exact(self.significand).normalize(fraction, None, fraction + 1);
+        let (shifted, zeros) = Truncated::exact(self.significand).normalize(fraction, fraction + 1);
         (exponent - zeros.resize(exponent.width()), hw.concat([shifted.bits.slice(0, fraction), hw.bit(true)]))
     }
 }

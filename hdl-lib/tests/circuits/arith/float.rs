@@ -4,6 +4,7 @@ use super::operands::{Floats, Source};
 use super::{CLOCKS_MHZ, Case, check, variables, with_constant};
 use hdl_lib::arith::Operator::{self, *};
 use hdl_lib::arith::{Rounding, Word};
+use hdl_lib::mask;
 use std::sync::LazyLock;
 
 static MILLION_PAIRS: LazyLock<Vec<Case>> = LazyLock::new(|| Floats(32).pairs(1_000_000));
@@ -56,6 +57,55 @@ fn a_constant_operand_changes_no_result() {
                 check(&with_constant(&spec, usize::from(count % 3 != 2), constant), 100, cases);
             }
         }
+    }
+}
+
+/// Each constant gives a shifter of another reach, to the left or to the right.
+#[test]
+fn products_with_constants_of_every_size() {
+    let cases = &Floats(32).pairs(1500)[5000..];
+    let spec = variables(FloatMul, &[32; 2], 32);
+    for power in [-126, -26, -25, -24, -23, -16, -8, -4, -3, -2, -1, 0, 1, 2, 3, 4, 7, 8, 16, 22, 23, 24, 25, 127] {
+        for factor in [1.0, -1.5, 1.9999999] {
+            check(&with_constant(&spec, 1, (factor * 2f32.powi(power)).to_bits().into()), 100, cases);
+        }
+    }
+}
+
+/// A last digit is corrected by the sign of a remainder, which is closest to zero for these.
+#[test]
+fn quotients_and_roots_beside_an_exact_result_or_a_tie() {
+    let mut source = Source(4);
+    for width in [32, 64] {
+        let apply = |operator: Operator, a, b| operator.evaluate(&[a, b].map(|bits| Word { bits, width }), width);
+        let (mut quotients, mut roots) = (Vec::new(), Vec::new());
+        for [result, divisor, _] in Floats(width).pairs(15_000) {
+            for operand in [result, result & !mask(width / 2)] {
+                let step = source.bits() % 3;
+                let beside = |bits: u64| bits.wrapping_add(step).wrapping_sub(1) & mask(width);
+                quotients.push([beside(apply(FloatMul, operand, divisor)), divisor, 0]);
+                roots.push([beside(apply(FloatMul, operand, operand ^ source.bits() & 1)), 0, 0]);
+            }
+        }
+        check_pairs(FloatDiv, width, 100, &quotients);
+        check(&variables(FloatSqrt, &[width], width), 100, &roots);
+    }
+}
+
+/// An estimate is worst at the ends of each line of its table, and a digit is then worst for a large dividend.
+#[test]
+fn quotients_and_roots_at_the_ends_of_the_lines() {
+    let mut source = Source(5);
+    for (width, fraction) in [(32, 23), (64, 52)] {
+        let one = mask(width - fraction - 2) << fraction;
+        let case = |count: u64| {
+            let end = one + ((count % 129) << (fraction - 6));
+            let mut offset = || source.bits() & mask(fraction - 13);
+            [end + offset() - offset(), one + mask(fraction) - 64 * offset()]
+        };
+        let cases: Vec<[u64; 2]> = (0..60_000).map(case).collect();
+        check_pairs(FloatDiv, width, 100, &Vec::from_iter(cases.iter().map(|&[end, large]| [large, end, 0])));
+        check(&variables(FloatSqrt, &[width], width), 100, &Vec::from_iter(cases.iter().map(|&[end, _]| [end; 3])));
     }
 }
 
