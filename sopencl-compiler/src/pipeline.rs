@@ -9,7 +9,7 @@ use crate::plan::{self, Plan};
 use crate::support::stack;
 use crate::system::accelerator::Accelerator;
 use crate::system::peak::Peak;
-use crate::system::{self, System};
+use crate::system::{self, Setup, System};
 use crate::{Config, Result, dataflow, passes};
 use hdl_lib::estimate::estimate_area;
 use hdl_lib::netlist::Netlist;
@@ -40,8 +40,10 @@ fn lower(kernel: Kernel, config: Config) -> Result<Accelerator> {
         if !ordered.is_empty() {
             flow = dataflow::build(&kernel, config, &timings, &ordered)?;
         }
+        let setup = Setup::take_from(&mut flow);
         let plan = Plan::new(flow, config, &timings);
-        let system = system::build(&kernel, Blueprint { plan: &plan, config, timings: &timings }, observes_group)?;
+        let system =
+            system::build(&kernel, Blueprint { plan: &plan, config, timings: &timings }, setup, observes_group)?;
         Ok((plan, system))
     };
     let (mut plan, mut system) = build(&config)?;

@@ -6,6 +6,7 @@
 pub mod arith;
 pub mod cache;
 pub mod card;
+pub mod control;
 pub mod memory;
 pub mod parts;
 pub mod sim;

@@ -1,8 +1,9 @@
 //! The check of a launch's sizes, against division.
 
+use crate::control::Device;
+use hdl_lib::control::Program;
 use hdl_lib::control::sizes::{Group, Rules, Sizes, check};
-use hdl_lib::netlist::Builder;
-use hdl_lib::sim::Simulator;
+use hdl_lib::sim::axi::Violation;
 use rand::rngs::SmallRng;
 use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
@@ -10,24 +11,16 @@ use rand::{Rng, SeedableRng};
 /// The global size, the local size and the groups of each dimension.
 type Launch = [[u32; 3]; 3];
 
-fn device(rules: Rules) -> Simulator {
-    let hw = Builder::new("sizes", "");
-    let input = |d, which| hw.input(&format!("size_{d}_{which}"), 32);
-    let (sizes, answer) = ([0, 1, 2].map(|which| [0, 1, 2].map(|d| input(d, which))), hw.forward(32));
-    let check = check(&hw, rules, Sizes { changed: hw.input("changed", 1), answer: *answer, local: sizes[1] });
-    answer.drive(check.asks_for.delayed(1).pick(sizes.as_flattened()).delayed(1));
-    hw.output("busy", check.is_busy);
-    hw.output("wrong", check.is_wrong);
-    Simulator::new(&hw.finish().unwrap())
-}
-
-fn change(sim: &mut Simulator, sizes: Launch) {
-    for (index, &size) in sizes.as_flattened().iter().enumerate() {
-        sim.set(sim.port(&format!("size_{}_{}", index / 3, index % 3)), size.into());
-    }
-    sim.set(sim.port("changed"), 1);
-    sim.clock();
-    sim.set(sim.port("changed"), 0);
+/// The device, and the number of its results, which are the conditions.
+fn device(rules: Rules) -> (Device, usize) {
+    let mut program = Program::default();
+    let dimensions = [0x18, 0x24, 0x30].map(|first| {
+        let [global, local, groups] = [0, 4, 8].map(|which| program.read(first + which, 32));
+        Sizes { global, local, groups }
+    });
+    let conditions = check(&mut program, rules, dimensions);
+    let writable: Vec<u32> = (0x18..0x3c).step_by(4).collect();
+    (Device::new(&writable, &program, &conditions, 0), conditions.len())
 }
 
 fn items(sizes: Launch) -> u128 {
@@ -67,29 +60,26 @@ fn draw(rules: Rules, random: &mut SmallRng) -> Launch {
 }
 
 #[test]
-fn it_agrees_with_division_even_after_a_change_in_mid_check() {
+fn it_agrees_with_division() -> Result<(), Violation> {
     let fixed = [[1, 1, 1], [64, 1, 1], [4, 3, 1], [1, 1000, 2], [5, 6, 7]].map(Group::Fixed);
     for group in [Group::Any, Group::AtMost(256)].into_iter().chain(fixed) {
         for rules in [false, true].map(|whole_groups| Rules { group, whole_groups }) {
-            let (mut sim, random, mut accepted) = (device(rules), &mut SmallRng::seed_from_u64(1), 0);
-            for _ in 0..2000 {
-                change(&mut sim, draw(rules, random));
-                (0..random.random_range(0..20)).for_each(|_| sim.clock());
+            let (mut device, conditions) = device(rules);
+            assert!(device.setup_cycles <= 115, "{rules:?}: {} cycles", device.setup_cycles);
+            let random = &mut SmallRng::seed_from_u64(1);
+            let mut accepted = 0;
+            for _ in 0..300 {
                 let sizes = draw(rules, random);
-                change(&mut sim, sizes);
-                let mut cycles = 1;
-                sim.settle();
-                while sim.get(sim.port("busy")) != 0 {
-                    sim.clock();
-                    sim.settle();
-                    cycles += 1;
-                    assert!(cycles <= if (1..=256).contains(&items(sizes)) { 28 } else { 113 }, "{sizes:?}");
-                }
-                let is_right = sim.get(sim.port("wrong")) == 0;
+                (0x18..)
+                    .step_by(4)
+                    .zip(sizes.as_flattened())
+                    .try_for_each(|(offset, &size)| device.write(offset, size))?;
+                let is_right = device.launch(conditions)?.iter().all(|&holds| holds == 1);
                 assert_eq!(is_right, are_right(rules, sizes), "{rules:?}: {sizes:?}");
                 accepted += u32::from(is_right);
             }
-            assert!((100..1900).contains(&accepted), "{rules:?}: {accepted}");
+            assert!((15..285).contains(&accepted), "{rules:?}: {accepted}");
         }
     }
+    Ok(())
 }

@@ -65,7 +65,7 @@ pub struct Dataflow {
     pub memories: PrimaryMap<Memory, MemoryData>,
     /// In the order of their codes.
     pub faults: Vec<FaultData>,
-    /// The values that are bits of control registers.
+    /// The values that the control registers give: bits of arguments and sizes, and what is worked out from those.
     pub settings: BTreeMap<Value, Expr>,
     /// The values of the launch region, settings included. They sit in registers and travel in no FIFO.
     pub fixed: EntitySet<Value>,

@@ -1,19 +1,14 @@
 //! The control registers of one kernel, and the values that the design reads from them.
 
+use super::setup::Setup;
 use crate::dataflow::Dataflow;
 use crate::interface::registers::{self, RegisterMap};
-use crate::interface::signature::{LARGEST_FREE_GROUP, Param, ParamKind, Signature};
-use crate::ir::{Expr, Query};
+use crate::interface::signature::{LARGEST_FREE_GROUP, Param, ParamData, ParamKind};
+use crate::ir::{Expr, Operator, Query, Value};
 use hdl_lib::control::sizes::{self, Group, Rules, Sizes};
-use hdl_lib::control::{self, ControlSpec, Inspection};
+use hdl_lib::control::{self, ControlSpec, Program, Term};
 use hdl_lib::netlist::Wire;
-use std::collections::HashMap;
-
-const SIZES: [(Query, u32, &str); 3] = [
-    (Query::GlobalSize, registers::GLOBAL_SIZE, "global_size"),
-    (Query::LocalSize, registers::LOCAL_SIZE, "local_size"),
-    (Query::NumGroups, registers::NUM_GROUPS, "num_groups"),
-];
+use std::collections::{BTreeMap, HashMap};
 
 /// The sizes that the hardware of `flow` can run. Hardware that ignores groups puts no limit on them.
 pub(super) fn size_rules(flow: &Dataflow, observes_group: bool) -> Rules {
@@ -26,85 +21,74 @@ pub(super) fn size_rules(flow: &Dataflow, observes_group: bool) -> Rules {
     Rules { group, whole_groups: observes_group }
 }
 
-pub(super) struct Registers<'h, 'm> {
+/// All but `start` hold from `start` to the end of the launch.
+pub(super) struct Registers<'h> {
     /// Pulses when a launch begins.
     pub start: Wire<'h>,
-    /// The sizes contradict each other or the kernel. It holds from `start` to the end of the launch.
+    /// The sizes contradict each other or the kernel.
     pub has_wrong_sizes: Wire<'h>,
-    map: &'m RegisterMap,
-    words: HashMap<u32, Wire<'h>>,
+    pub settings: Vec<(Value, Wire<'h>)>,
+    pub buffers: BTreeMap<Param, Extent<Wire<'h>>>,
 }
 
-impl<'h, 'm> Registers<'h, 'm> {
-    pub fn new(signature: &Signature, map: &'m RegisterMap, rules: Rules, fault: Wire<'h>, done: Wire<'h>) -> Self {
-        let hw = done.builder();
-        let mut writable = Vec::new();
-        for (_, offset, name) in SIZES {
-            writable.extend((0..3).map(|dimension| (offset + 4 * dimension, format!("{name}_{dimension}"))));
-        }
-        for (param, data) in &signature.params {
-            let parts: Vec<String> = match data.kind {
-                ParamKind::Value { bytes: 1..=4 } => vec![String::new()],
-                ParamKind::Value { bytes } => (0..bytes.div_ceil(4)).map(|word| format!("_{word}")).collect(),
-                ParamKind::Buffer { .. } => ["_address_low", "_address_high", "_length"].map(String::from).into(),
-            };
-            writable.extend(
-                (map.arguments[param]..).step_by(4).zip(parts.iter().map(|part| format!("{}{part}", data.name))),
-            );
-        }
-        let (is_checking, wanted_size) = (hw.forward(1), hw.forward(4));
-        let inspection =
-            Inspection { is_active: *is_checking, word: *wanted_size + u64::from(registers::GLOBAL_SIZE / 4) };
-        let spec = ControlSpec { writable, readable: vec![(registers::FAULT, fault)], end: map.end, inspection };
-        let control = control::build(hw, &spec, done);
+/// Where a buffer lies.
+#[derive(Clone, Copy)]
+pub(super) struct Extent<T> {
+    pub address: T,
+    pub bytes: T,
+}
 
-        // The sizes are the first nine words. They are checked while the host writes the arguments.
-        let changed = hw.any(control.writes[..9].iter().copied()).delayed_state(1).named("size_changed");
-        let local = [3, 4, 5].map(|index| control.words[index]);
-        let check = sizes::check(hw, rules, Sizes { changed, answer: control.inspected, local });
-        is_checking.drive(check.is_busy);
-        wanted_size.drive(check.asks_for);
+impl<'h> Registers<'h> {
+    pub fn new(flow: &Dataflow, setup: Setup, rules: Rules, fault: Wire<'h>, done: Wire<'h>) -> Self {
+        let hw = done.builder();
+        let map = RegisterMap::of(&flow.signature);
+        let Setup { mut program, settings } = setup;
+        let mut writable: Vec<u32> = (registers::GLOBAL_SIZE..).step_by(4).take(9).collect();
+        let mut buffers = Vec::new();
+        for (param, data) in &flow.signature.params {
+            let offset = map.arguments[param];
+            let bytes = match data.kind {
+                ParamKind::Value { bytes } => bytes,
+                ParamKind::Buffer { element_bytes, .. } => {
+                    buffers.push((param, extent(&mut program, offset, data, element_bytes)));
+                    registers::LENGTH + 4
+                }
+            };
+            writable.extend((offset..offset + bytes).step_by(4));
+        }
+        let dimensions = [0, 4, 8].map(|dimension| Sizes {
+            global: program.read(registers::GLOBAL_SIZE + dimension, 32),
+            local: program.read(registers::LOCAL_SIZE + dimension, 32),
+            groups: program.read(registers::NUM_GROUPS + dimension, 32),
+        });
+        let conditions = sizes::check(&mut program, rules, dimensions);
+
+        let extents = buffers.iter().flat_map(|(_, extent)| [extent.address, extent.bytes]);
+        let results: Vec<Term> = settings.values().chain(&conditions).copied().chain(extents).collect();
+        let spec =
+            ControlSpec { status: fault, writable: &writable, end: map.end, program: &program, results: &results };
+        let control = control::build(hw, &spec, done);
+        log::debug!("{}: the setup of a launch takes {} cycles", flow.signature.site, control.setup_cycles);
+        let wires: HashMap<Term, Wire<'h>> = results.into_iter().zip(control.results).collect();
+        let are_right = hw.all(conditions.iter().map(|condition| wires[condition]));
+        let wired = |extent: Extent<Term>| Extent { address: wires[&extent.address], bytes: wires[&extent.bytes] };
         Self {
             start: control.start,
-            has_wrong_sizes: check.is_wrong,
-            map,
-            words: spec.writable.iter().map(|&(offset, _)| offset).zip(control.words).collect(),
+            has_wrong_sizes: (!are_right).delayed(1).named("sizes_are_wrong"),
+            settings: settings.iter().map(|(&value, term)| (value, wires[term])).collect(),
+            buffers: buffers.into_iter().map(|(param, extent)| (param, wired(extent))).collect(),
         }
     }
+}
 
-    pub fn address(&self, buffer: Param) -> Wire<'h> {
-        self.bits(self.map.arguments[buffer], 64)
-    }
-
-    /// The length of a buffer in bytes.
-    pub fn bytes(&self, signature: &Signature, buffer: Param) -> Wire<'h> {
-        if let Some(bytes) = signature.params[buffer].fixed_bytes() {
-            return self.start.builder().constant(bytes, hdl_lib::bits_for(bytes).max(1));
+/// Of the buffer whose registers begin at `offset`.
+fn extent(program: &mut Program, offset: u32, data: &ParamData, element_bytes: u32) -> Extent<Term> {
+    let bytes = match data.fixed_bytes() {
+        Some(bytes) => program.constant(bytes, hdl_lib::bits_for(bytes).max(1)),
+        None => {
+            let factors = [program.read(offset + registers::LENGTH, 32), program.constant(element_bytes.into(), 32)];
+            program.apply(Operator::Mul, &factors, 32 + element_bytes.next_power_of_two().ilog2())
         }
-        let (ParamKind::Buffer { element_bytes, .. } | ParamKind::Value { bytes: element_bytes }) =
-            signature.params[buffer].kind;
-        let length = self.read(&Expr::Length(buffer), 32).resize(32 + element_bytes.next_power_of_two().ilog2());
-        // Shifts and sums, as a product would take a multiplier.
-        let multiples = (0..u32::BITS).filter(|bit| element_bytes >> bit & 1 == 1).map(|bit| length << bit);
-        multiples.reduce(|sum, multiple| sum + multiple).unwrap_or(length.like(0))
-    }
-
-    pub fn read(&self, expr: &Expr, width: u32) -> Wire<'h> {
-        let offset = match *expr {
-            Expr::Argument { param, byte } => self.map.arguments[param] + byte,
-            Expr::Length(buffer) => self.map.arguments[buffer] + registers::LENGTH,
-            Expr::Query(query, dimension) => {
-                let (_, offset, _) =
-                    SIZES.iter().find(|(size, ..)| *size == query).expect("ids are loop indices by now");
-                offset + 4 * u32::from(dimension)
-            }
-            Expr::Apply(..) => unreachable!("a computation is not a setting"),
-        };
-        self.bits(offset, width)
-    }
-
-    fn bits(&self, byte: u32, width: u32) -> Wire<'h> {
-        let words = (byte / 4..(byte + width.div_ceil(8)).div_ceil(4)).map(|word| self.words[&(4 * word)]);
-        self.start.builder().concat(words).slice(byte % 4 * 8, width)
-    }
+    };
+    Extent { address: program.read(offset, 64), bytes }
 }

@@ -14,9 +14,10 @@ pub mod card;
 mod control;
 mod fault;
 pub mod peak;
+mod setup;
 
 use crate::core::{self, Blueprint, BufferPort, BufferWalk, FaultReport, FlowControl, LoopProbes};
-use crate::interface::registers::{RegisterMap, size_fault};
+use crate::interface::registers::size_fault;
 use crate::ir::{Kernel, Memory, MemoryKind};
 use crate::{Error, Result};
 use control::Registers;
@@ -26,6 +27,8 @@ use hdl_lib::memory::{Buffer, Bus, CacheProbes, MemorySystem};
 use hdl_lib::netlist::{Builder, Netlist, Wire};
 use hdl_lib::parts::Fifo;
 use std::collections::BTreeMap;
+
+pub(crate) use setup::Setup;
 
 pub(crate) struct System {
     pub netlist: Netlist,
@@ -68,29 +71,33 @@ struct Demand<'h, 'a> {
 }
 
 /// `kernel` is the IR that the plan was made from. `whole_groups` makes the hardware refuse a partial work-group.
-pub(crate) fn build(kernel: &Kernel, blueprint: Blueprint<'_>, whole_groups: bool) -> Result<System> {
+pub(crate) fn build(kernel: &Kernel, blueprint: Blueprint<'_>, setup: Setup, whole_groups: bool) -> Result<System> {
     let signature = &kernel.signature;
     let card = card::Layout::new(kernel, blueprint.plan, blueprint.config)?;
     let comment = format!("The kernel `{}`, from {}.", signature.name, signature.site);
     let hw = Builder::new(blueprint.config.name_for(signature), &comment);
     let probes = match &card {
-        Some(layout) => assemble(&hw, blueprint, whole_groups, card::OnCard::new(&hw, layout)),
-        None => assemble(&hw, blueprint, whole_groups, axi::SharedMemory),
+        Some(layout) => assemble(&hw, blueprint, setup, whole_groups, card::OnCard::new(&hw, layout)),
+        None => assemble(&hw, blueprint, setup, whole_groups, axi::SharedMemory),
     };
     let netlist = hw.finish().map_err(|error| Error::internal(signature.site, error))?;
     Ok(System { netlist, probes, card })
 }
 
-fn assemble<'h>(hw: &'h Builder, blueprint: Blueprint<'_>, whole_groups: bool, mut kind: impl Kind<'h>) -> Probes {
+fn assemble<'h>(
+    hw: &'h Builder,
+    blueprint: Blueprint<'_>,
+    setup: Setup,
+    whole_groups: bool,
+    mut kind: impl Kind<'h>,
+) -> Probes {
     let Blueprint { plan, config, .. } = blueprint;
     let flow = &plan.flow;
     let fault = FaultRegister::new(hw);
     let done = hw.forward(1);
-    let map = RegisterMap::of(&flow.signature);
-    let registers = Registers::new(&flow.signature, &map, control::size_rules(flow, whole_groups), fault.code(), *done);
+    let registers = Registers::new(flow, setup, control::size_rules(flow, whole_groups), fault.code(), *done);
     let start = kind.start(registers.start);
-    let settings = flow.settings.iter().map(|(&value, expr)| (value, registers.read(expr, flow.values.width(value))));
-    let settings = settings.collect();
+    let settings = registers.settings.clone();
 
     // A launch with wrong sizes goes round the core, so it touches no memory.
     let is_refused = start & registers.has_wrong_sizes;
@@ -122,7 +129,7 @@ fn assemble<'h>(hw: &'h Builder, blueprint: Blueprint<'_>, whole_groups: bool, m
 /// Gathers the ports and the walks that reach one buffer through one master.
 fn buffers<'h>(
     Blueprint { plan, config, .. }: Blueprint<'_>,
-    registers: &Registers<'h, '_>,
+    registers: &Registers<'h>,
     ports: Vec<BufferPort<'h>>,
     walks: Vec<BufferWalk<'h>>,
 ) -> impl Iterator<Item = (Memory, Buffer<'h>)> {
@@ -136,8 +143,8 @@ fn buffers<'h>(
         let MemoryKind::Buffer(param) = data.kind else { unreachable!("only buffers have ports") };
         Buffer {
             name: data.name.clone(),
-            base: registers.address(param),
-            bytes: registers.bytes(&plan.flow.signature, param),
+            base: registers.buffers[&param].address,
+            bytes: registers.buffers[&param].bytes,
             service: plan.services[&memory],
             master,
             ports: Vec::new(),

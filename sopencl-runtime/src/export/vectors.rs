@@ -42,7 +42,7 @@ pub fn describe(accelerator: &Accelerator, sample: &Sample) -> Value {
         "read_latency": latency,
         "write_latency": sample.memory.write_latency,
         // Ample for the setup and for a memory that pauses, whether or not the sample's did.
-        "max_cycles": 10 * (sample.run.cycles() + registers.len() as u64) + 10_000,
+        "max_cycles": 10 * sample.run.cycles() + 50 * registers.len() as u64 + 10_000,
         "registers": registers,
         "buffers": buffers,
     })

@@ -37,3 +37,7 @@ pub const MOST_GROUP_SLOTS: u32 = 16;
 pub fn item_slots(lanes: u32) -> u32 {
     ITEMS_IN_FLIGHT / lanes.isqrt()
 }
+
+/// An operator of the launch moves to the setup if an operand is this wide. A bit at a time, it takes two LUTs or so,
+/// and may add a pass. A narrower one takes hardly more as it is.
+pub const NARROWEST_SERIAL_BITS: u32 = 8;

@@ -88,7 +88,7 @@ fn check_early(r: &mut Rewriter, early: &EarlyCheck, ranges: &Ranges) -> Value {
             None => r.get(value),
         }
     };
-    let holds = early.slack.as_ref().map(|slack| saturating::is_not_negative(r, slack, value_of));
+    let holds = early.slack.as_ref().map(|slack| saturating::is_not_negative(r, slack, ranges, value_of));
     let mut passes = r.new.any(r.get_all(early.alternatives.iter().copied()).into_iter().chain(holds));
     for inner in &early.loops[1..] {
         passes = unless_empty(r, inner, passes);
