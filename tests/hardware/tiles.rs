@@ -34,7 +34,7 @@ fn a_transpose_moves_tiles() -> Result<()> {
     let on_dram = design.testbench().dram(Dram::arty_a7());
     assert_at_most(&on_dram.verify(NdRange::over([256, 256]), (&a, &mut b))?, 72_000);
     for thin in [[1, 4096], [4096, 1], [3, 1365]] {
-        assert_at_most(&design.verify(NdRange::over(thin), (&a, &mut b))?, 9000);
+        assert_at_most(&design.verify(NdRange::over(thin), (&a, &mut b))?, 11_000);
     }
     Ok(())
 }

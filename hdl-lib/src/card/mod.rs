@@ -131,7 +131,7 @@ pub fn build<'h>(
     let mut masters = Vec::new();
     let system = memory::build_on(hw, bus, pacer.start(), finish, buffers, |clients| {
         masters = clients;
-        hw.bit(false)
+        memory::Status::of_all(hw, &[])
     });
     hw.module("card", "The DMA engine, a channel for each array, and the bank controllers.", || {
         let engine = Engine::new(hw, wiring, specs.len(), launch);

@@ -21,32 +21,9 @@
 
 use super::lines::{BURST_BITS, Bursts, Coalescing, Fetches, Reader, Stores, Writer};
 use super::plumbing::{capture, has_waited, queue, skid, unpack, widen};
-use super::spec::MemoryPort;
 use crate::netlist::Wire;
 use crate::parts::{Credits, Fifo, Stream};
-use crate::tuning::memory::{
-    GATHERED_STORES, MOST_QUEUED_LINES, QUEUED_LINES, UNANSWERED_GATHERED_WRITES, UNANSWERED_WRITES,
-};
-
-/// How much a writer holds.
-#[derive(Clone, Copy)]
-pub struct Capacity {
-    pub lines: u32,
-    /// Those that are closed and unanswered.
-    pub bursts: u32,
-}
-
-impl Capacity {
-    /// For scattered lines.
-    pub const PLAIN: Self = Self { lines: QUEUED_LINES, bursts: UNANSWERED_WRITES };
-
-    /// Gathered stores go on while reads have a long turn, so they need a long queue.
-    pub fn of(port: &MemoryPort<'_>, line_bytes: u32) -> Self {
-        let lines = (GATHERED_STORES * port.elements * port.element_bytes).div_ceil(line_bytes).next_power_of_two();
-        let gathered = Self { lines: lines.clamp(QUEUED_LINES, MOST_QUEUED_LINES), bursts: UNANSWERED_GATHERED_WRITES };
-        if port.continues.is_some() { gathered } else { Self::PLAIN }
-    }
-}
+use crate::tuning::memory::{QUEUED_LINES, UNANSWERED_WRITES};
 
 /// Bursts have at most `1 << burst_bits` lines.
 pub fn reader(fetches: Fetches<'_>, burst_bits: u32) -> Reader<'_> {
@@ -66,36 +43,29 @@ pub fn reader(fetches: Fetches<'_>, burst_bits: u32) -> Reader<'_> {
 
 /// Bursts have at most `1 << burst_bits` lines. There is an acknowledgement for the last line of each.
 pub fn writer(stores: Stores<'_>, burst_bits: u32) -> Writer<'_> {
-    writer_of(stores, burst_bits, Capacity::PLAIN)
-}
-
-/// A [`writer`] of this `capacity`.
-pub fn writer_of(stores: Stores<'_>, burst_bits: u32, capacity: Capacity) -> Writer<'_> {
     let hw = stores.data.builder();
     // An open burst closes only while there is room, so one that filled the queue would never leave.
-    let burst_bits = burst_bits.min(capacity.lines.ilog2() - 1);
+    let burst_bits = burst_bits.min(QUEUED_LINES.ilog2() - 1);
     hw.module("write_bursts", "Merges writes of consecutive lines, and holds their data.", || {
         let room = hw.forward(1);
         let answered = hw.forward(1);
         let coalescer = Coalescer::new(stores.lines, stores.coalescing, burst_bits, *room);
         let takes = stores.lines.moves();
         let fields = [stores.data, stores.strobes];
-        let words = Fifo::prompt("words", capacity.lines, takes, hw.concat(fields));
+        let words = Fifo::prompt("words", QUEUED_LINES, takes, hw.concat(fields));
         let [data, strobes] = unpack(words.data, fields);
         // `closes` comes too late in its cycle to write a RAM.
         let closed = coalescer.closes.delayed_state(1);
         let mark = capture("mark", takes, stores.mark).delayed(1);
-        let marks = Fifo::unchecked("marks", capacity.bursts, closed, mark);
+        let marks = Fifo::unchecked("marks", UNANSWERED_WRITES, closed, mark);
         marks.ready.drive(*answered);
 
-        let unanswered = Credits::new(capacity.bursts, coalescer.closes, *answered);
-        room.drive(
-            unanswered.available & Credits::new(capacity.lines, takes, words.moves().delayed_state(1)).available,
-        );
+        let unanswered = Credits::new(UNANSWERED_WRITES, coalescer.closes, *answered);
+        room.drive(unanswered.available & Credits::new(QUEUED_LINES, takes, words.moves().delayed_state(1)).available);
         stores.acks.drive(*answered, marks.data, !coalescer.is_open & unanswered.taken.is(0));
         // Each queued burst is unanswered and has a line in `words`, so this queue cannot overflow.
         let fields = [coalescer.first, coalescer.more].map(|field| field.delayed(1));
-        let (head, [first, more]) = queue("bursts", capacity.lines.min(capacity.bursts), closed, fields);
+        let (head, [first, more]) = queue("bursts", QUEUED_LINES.min(UNANSWERED_WRITES), closed, fields);
         let bursts = Bursts { first: head.with_data(first), more: more.resize(BURST_BITS) };
         Writer { bursts, words: words.with_data(data), strobes: widen(strobes, data.width() / 8), answered }
     })

@@ -49,7 +49,8 @@ impl<'h> Extent<'h> {
         Self::new(buffer.base, bytes.delayed(1), line_bytes)
     }
 
-    fn new(base: Wire<'h>, bytes: Wire<'h>, line_bytes: u32) -> Self {
+    /// Of the `bytes` from `base`, of which only the place within a page counts.
+    pub fn new(base: Wire<'h>, bytes: Wire<'h>, line_bytes: u32) -> Self {
         let offset = base.resize(PAGE_BITS);
         let width = bytes.width().max(PAGE_BITS) + 1;
         let last_byte = (offset.resize(PAGE_BITS + 1) - 1).resize_signed(width) + bytes.resize(width);

@@ -1,7 +1,8 @@
 //! The line protocol, which the parts of the memory system speak among themselves.
 //!
 //! A *line* is one word of the bus. Lines are numbered from the start of the 4 KiB page in which their buffer begins:
-//! no part but the AXI4 adapter needs a full address, and yet each can tell where pages end.
+//! no part but the AXI4 adapter needs a full address, and yet each can tell where pages end. Walks and gathered
+//! stores number them from the start of a smaller block.
 //!
 //! ```text
 //!                single lines                  bursts
@@ -16,7 +17,7 @@
 use super::spec::MemoryPort;
 use crate::netlist::{Builder, Forward, Wire};
 use crate::parts::Stream;
-use crate::tuning::memory::{GATHERING_TIMEOUT, LONGEST_TIMEOUT, SHORTEST_TIMEOUT, TIMEOUT_DIVISOR, URGENT_TIMEOUT};
+use crate::tuning::memory::{LONGEST_TIMEOUT, SHORTEST_TIMEOUT, TIMEOUT_DIVISOR, URGENT_TIMEOUT};
 
 /// Bits of a byte address within a page, whose end AXI4 lets no burst cross.
 pub const PAGE_BITS: u32 = 12;
@@ -37,14 +38,12 @@ pub struct Coalescing<'h> {
 pub fn timeout(port: &MemoryPort<'_>) -> u32 {
     if port.is_urgent {
         URGENT_TIMEOUT
-    } else if port.continues.is_some() {
-        GATHERING_TIMEOUT
     } else {
         (port.in_flight / TIMEOUT_DIVISOR).clamp(SHORTEST_TIMEOUT, LONGEST_TIMEOUT)
     }
 }
 
-/// The lines that come back to a reader.
+/// The lines that come back to a reader. If `data` is narrower than a line, each comes in pieces, the lowest first.
 #[derive(Clone, Copy)]
 pub struct Arrivals<'h> {
     pub valid: Forward<'h>,
@@ -124,7 +123,7 @@ pub struct Reader<'h> {
 
 #[derive(Clone, Copy)]
 pub struct Writer<'h> {
-    /// A burst is offered only once all of its data is queued in `words`.
+    /// A burst is offered only once all of its data is queued for `words`.
     pub bursts: Bursts<'h>,
     pub words: Stream<'h>,
     /// One bit for each byte of `words`.
@@ -136,5 +135,26 @@ pub struct Writer<'h> {
 /// A [`Reader`] or a [`Writer`], and the 64-bit address of its buffer.
 pub struct Client<'h, Interface> {
     pub base: Wire<'h>,
+    /// Its line zero lies at `base` with so many low bits cleared.
+    pub origin_bits: u32,
     pub interface: Interface,
+}
+
+impl<'h, Interface> Client<'h, Interface> {
+    /// One that numbers its lines from the start of a page.
+    pub fn new(base: Wire<'h>, interface: Interface) -> Self {
+        Self { base, origin_bits: PAGE_BITS, interface }
+    }
+
+    /// The same buffer behind another interface.
+    pub fn with<Other>(&self, interface: Other) -> Client<'h, Other> {
+        Client { base: self.base, origin_bits: self.origin_bits, interface }
+    }
+}
+
+/// A reader that runs far ahead of its loop, and gives way to the others.
+pub struct Prefetcher<'h> {
+    pub client: Client<'h, Reader<'h>>,
+    /// Pulses as the last piece of each burst arrives.
+    pub ends_burst: Forward<'h>,
 }

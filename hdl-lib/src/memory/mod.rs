@@ -3,10 +3,12 @@
 //!
 //! A datapath asks for a few elements at a time, and external memory is fast only for long bursts with many in flight.
 //! Each access in a datapath is a [`MemoryPort`], and the ports of one [`Buffer`] reach the bus through its
-//! [`Service`]. A load whose addresses are known ahead is part of a [`walk`] instead:
+//! [`Service`]. A load whose addresses are known ahead is part of a [`walk`] instead, and a store that steps
+//! through its buffer is a [`gather`]:
 //!
 //! ```text
 //! Walk       generator → ring → taps ────── read bursts ─┐
+//! Gather     pack → queue ───────────────── write bursts ┤
 //! Streamed   load port ──────────────────── read bursts ─┤
 //!            store port ─────────────────── write bursts ┤
 //! Preloaded  load ports → RAM, registers ── read bursts ─┤
@@ -35,6 +37,7 @@ mod axi;
 mod bursts;
 mod cache;
 mod extent;
+pub mod gather;
 mod halves;
 pub(crate) mod lines;
 mod load;
@@ -48,11 +51,11 @@ pub mod walk;
 mod window;
 
 pub use crate::tuning::memory::WRITES_IN_FLIGHT;
+pub(crate) use axi::Status;
 pub use spec::{Blocks, Buffer, Bus, Limits, MemoryPort, PortKind, Service};
 
 use crate::netlist::{Builder, Probe, Wire};
 use axi::Master;
-use bursts::Capacity;
 use cache::{Activity, Cache, ordered};
 use lines::{Client, Reader, timeout};
 use load::Stale;
@@ -87,26 +90,28 @@ pub fn build<'h>(
     finish: Wire<'h>,
     buffers: Vec<Buffer<'h>>,
 ) -> MemorySystem<'h> {
-    build_on(hw, bus, start, finish, buffers, |masters| hw.any(masters.into_iter().map(Master::build)))
+    build_on(hw, bus, start, finish, buffers, |masters| {
+        Status::of_all(hw, &Vec::from_iter(masters.into_iter().map(Master::build)))
+    })
 }
 
-/// As [`build`], on any back end. That is given the clients of each master, and gives the pulse for an error.
+/// As [`build`], on any back end. That is given the clients of each master, and says how they all fare.
 pub(crate) fn build_on<'h>(
     hw: &'h Builder,
     bus: Bus,
     start: Wire<'h>,
     finish: Wire<'h>,
     buffers: Vec<Buffer<'h>>,
-    back_end: impl FnOnce(Vec<Master<'h>>) -> Wire<'h>,
+    back_end: impl FnOnce(Vec<Master<'h>>) -> Status<'h>,
 ) -> MemorySystem<'h> {
     hw.module("memory", "The streaming units and the AXI4 masters.", || {
         let finishing = hw.state("finishing", 1, 0);
         let launch = Launch { start, finishing: *finishing };
         let masters = (0..bus.masters).map(|index| Master::new(hw, index, bus)).collect();
         let burst_bits = bus.limits.used().burst_beats.ilog2();
-        let mut streaming = StreamingUnits { bus_bytes: bus.bits / 8, burst_bits, launch, masters, busy: vec![] };
+        let mut streaming = StreamingUnits { bus, bus_bytes: bus.bits / 8, burst_bits, launch, masters, busy: vec![] };
         let mut caches = Vec::new();
-        for (index, buffer) in buffers.iter().enumerate().filter(|(_, buffer)| !buffer.ports.is_empty()) {
+        for (index, buffer) in buffers.iter().enumerate().filter(|(_, it)| it.ports.len() + it.gathers.len() > 0) {
             caches.extend(streaming.add(buffer).map(|Activity { looks_up, misses }| CacheProbes {
                 buffer: index,
                 lookups: hw.probe(looks_up),
@@ -114,13 +119,13 @@ pub(crate) fn build_on<'h>(
             }));
         }
         for (buffer, walk) in buffers.iter().flat_map(|buffer| buffer.walks.iter().map(move |walk| (buffer, walk))) {
-            let (interface, is_busy) = walk::build(walk, buffer, bus, start);
-            streaming.masters[buffer.master as usize].prefetchers.push(Client { base: buffer.base, interface });
+            let (prefetcher, is_busy) = walk::build(walk, buffer, bus, launch);
+            streaming.masters[buffer.master as usize].prefetchers.push(prefetcher);
             streaming.busy.push(is_busy.delayed_state(1));
         }
-        let ends = *finishing & !hw.any(streaming.busy);
+        let Status { error, is_busy } = back_end(streaming.masters);
+        let ends = *finishing & !hw.any(streaming.busy) & !is_busy.delayed_state(1);
         finishing.set(finish | (*finishing & !ends));
-        let error = back_end(streaming.masters);
         MemorySystem { done: ends.named("done"), error, caches }
     })
 }
@@ -134,6 +139,7 @@ struct Launch<'h> {
 
 /// The streaming units of the buffers so far.
 struct StreamingUnits<'h> {
+    bus: Bus,
     bus_bytes: u32,
     /// A burst has at most `1 << burst_bits` beats.
     burst_bits: u32,
@@ -175,7 +181,7 @@ impl<'h> StreamingUnits<'h> {
                 hw.module(name, &format!("The register that holds `{name}`."), || {
                     let register = preload::register::build(buffer, self.bus_bytes, self.launch);
                     self.read(buffer, register.reader);
-                    let writer = Client { base: buffer.base, interface: register.writer };
+                    let writer = Client::new(buffer.base, register.writer);
                     self.masters[buffer.master as usize].writers.push(writer);
                     self.busy.push(register.busy);
                 });
@@ -188,14 +194,20 @@ impl<'h> StreamingUnits<'h> {
         }
     }
 
-    /// Builds the store ports. Gives a pulse whenever what was read from the buffer may have changed.
-    fn stores(&mut self, &Buffer { base, master, ref ports, .. }: &Buffer<'h>) -> Wire<'h> {
+    /// Builds the stores. Gives a pulse whenever what was read from the buffer may have changed.
+    fn stores(&mut self, &Buffer { base, master, ref ports, ref gathers, .. }: &Buffer<'h>) -> Wire<'h> {
         let mut stale = self.launch.start;
+        for gather in gathers {
+            let (client, is_busy) = gather::build(gather, base, self.bus);
+            stale = stale | *client.interface.answered;
+            self.masters[master as usize].gatherers.push(client);
+            self.busy.push(is_busy.delayed_state(1));
+        }
         for port in ports.iter().filter(|port| port.kind == PortKind::Store) {
             let stores = store::build(port, base, self.bus_bytes, timeout(port));
-            let interface = bursts::writer_of(stores, self.burst_bits, Capacity::of(port, self.bus_bytes));
+            let interface = bursts::writer(stores, self.burst_bits);
             stale = stale | *interface.answered;
-            self.masters[master as usize].writers.push(Client { base, interface });
+            self.masters[master as usize].writers.push(Client::new(base, interface));
         }
         stale
     }
@@ -211,12 +223,12 @@ impl<'h> StreamingUnits<'h> {
             };
             let interface =
                 bursts::reader(load::build(port, base, self.bus_bytes, Stale::all(forget)).fetches, self.burst_bits);
-            self.masters[master as usize].readers.push(Client { base, interface });
+            self.masters[master as usize].readers.push(Client::new(base, interface));
         }
     }
 
     fn read(&mut self, &Buffer { base, master, .. }: &Buffer<'h>, interface: Reader<'h>) {
-        self.masters[master as usize].readers.push(Client { base, interface });
+        self.masters[master as usize].readers.push(Client::new(base, interface));
     }
 
     fn cached(&mut self, buffer: &Buffer<'h>) -> Activity<'h> {
@@ -242,8 +254,8 @@ impl<'h> StreamingUnits<'h> {
         } else {
             (halves::reader(point.fetches, self.burst_bits), halves::writer(point.write_backs, self.burst_bits))
         };
-        self.masters[master as usize].readers.push(Client { base, interface: reader });
-        self.masters[master as usize].writers.push(Client { base, interface: writer });
+        self.masters[master as usize].readers.push(Client::new(base, reader));
+        self.masters[master as usize].writers.push(Client::new(base, writer));
         self.busy.push(point.busy);
         point.activity
     }

@@ -199,3 +199,22 @@ pub fn count<'h>(name: &str, width: u32, event: Wire<'h>) -> Wire<'h> {
     let count = event.builder().state(name, width, 0);
     count.set_when(event, *count + 1)
 }
+
+/// `a + b + carry` in one carry chain.
+pub fn add_with_carry<'h>(a: Wire<'h>, b: Wire<'h>, carry: Wire<'h>) -> Wire<'h> {
+    let hw = carry.builder();
+    match (carry.as_constant(), b.as_constant()) {
+        (Some(0), _) => a + b,
+        (_, Some(0)) => a + carry.resize(a.width()),
+        _ => (hw.concat([hw.bit(true), a]) + hw.concat([carry, b])).above(1),
+    }
+}
+
+/// Whether `count` is less than `limit`, in gates. For the few bits of a count they are smaller than a carry chain.
+pub fn is_below<'h>(count: Wire<'h>, limit: u32) -> Wire<'h> {
+    let hw = count.builder();
+    let with_bit = |is_below: Wire<'h>, (place, bit): (u32, Wire<'h>)| {
+        if limit >> place & 1 == 1 { !bit | is_below } else { !bit & is_below }
+    };
+    (0..).zip(bits(count)).fold(hw.bit(false), with_bit) | hw.bit(limit.unbounded_shr(count.width()) > 0)
+}

@@ -37,7 +37,7 @@ impl<'h> Ring<'h> {
             let shape = Shape::new(element_bytes, elements, bytes);
             Shape { slots: shape.slots.max(line_bytes / bytes), ..shape }
         };
-        let narrowest = element_bytes.max(NARROWEST_BANK_BYTES).min(line_bytes);
+        let narrowest = element_bytes.max(NARROWEST_BANK_BYTES.min(line_bytes / 2)).min(line_bytes);
         let choices = (narrowest.ilog2()..=line_bytes.ilog2()).map(|power| with_banks_of(1 << power));
         let shape =
             choices.min_by_key(|shape| (shape.slots * shape.line_bytes, shape.slots)).expect("a line is a bank");
@@ -72,9 +72,15 @@ impl<'h> Ring<'h> {
             let wraps = first_bank.like(number.into()).less(first_bank) & hw.bit(number + 1 < self.shape.slots);
             bank.clocked_read(reading.advances, self.address(part, wraps.mux(row + 1, row)))
         };
-        let words = holding.hold("words", hw.concat((0..).zip(&self.banks).map(word)));
-        let [offset, enables] = [offset, enables].map(|field| holding.hold("field", reading.hold("field", field)));
-        self.shape.extract(words, offset, widen(enables, self.shape.granules))
+        let words = hw.concat((0..).zip(&self.banks).map(word));
+        let offset = holding.hold("offset", reading.hold("offset", offset));
+        let enables = reading.hold("enables", enables);
+        // One element is cleared as it is held, which takes no LUT.
+        let (words, enables) = match enables.width() {
+            1 => (enables.mux(words, words.like(0)), hw.bit(true)),
+            _ => (words, holding.hold("enables", enables)),
+        };
+        self.shape.extract(holding.hold("words", words), offset, widen(enables, self.shape.granules))
     }
 
     fn address(&self, part: Wire<'h>, row: Wire<'h>) -> Wire<'h> {

@@ -1,5 +1,6 @@
 //! What a design asks of its memory system.
 
+use super::gather::Gather;
 use super::lines::BURST_BITS;
 use super::walk::Walk;
 use crate::arith::Atomic;
@@ -62,6 +63,8 @@ pub struct Buffer<'h> {
     pub ports: Vec<MemoryPort<'h>>,
     /// The loads that have address generators. They pass the service by, so it may not be an ordering point.
     pub walks: Vec<Walk<'h>>,
+    /// The stores that step through it. They pass the service by too.
+    pub gathers: Vec<Gather<'h>>,
 }
 
 /// What lies between a buffer's ports and the bus.
@@ -126,10 +129,6 @@ pub struct MemoryPort<'h> {
     pub in_flight: u32,
     /// A loop waits on its responses, so low latency is worth more than long bursts.
     pub is_urgent: bool,
-    /// Only for a *gathered* store, which walks through the buffer: whether another store will follow the one on offer.
-    /// The port then keeps its burst open through a pause. Each request ends with one more bit, and is answered at once
-    /// unless that is set. So only then does a response say that it, and all before it, have taken effect.
-    pub continues: Option<Wire<'h>>,
     /// From bit 0 up: the index of the window's *last* element; an enable bit for each element, lowest address first;
     /// then what `kind` says. A disabled element may lie outside the buffer, and its bus word is not touched for it.
     /// With none enabled, the index and the data are arbitrary, and may be X in a four-state simulator.

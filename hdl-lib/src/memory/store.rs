@@ -2,7 +2,7 @@
 //!
 //! Writing each element by itself would spend a beat of the bus on a few bytes. So the last line of a request stays
 //! *open* for the next request to add to, and sequential windows write each line once, aligned or not. The open line
-//! leaves when another opens, at a timeout, or when the port falls quiet and is not told that more will come.
+//! leaves when another opens, at a timeout, or when the port falls quiet.
 //!
 //! **Ports.** A [`MemoryPort`] on one side, and [`Stores`] on the other. A request takes a cycle for each line that it
 //! opens, and one if it opens none. Its response, which is empty, follows the acknowledgement of its lines.
@@ -14,24 +14,22 @@
 //! **Why it is right.** A line leaves with a *mark*: the number of requests that were wholly packed before it left.
 //! When it is acknowledged so are all earlier lines, and so that many requests may have their responses. A request
 //! whose last line carries too low a mark, or that has no line, is answered by a later mark, or once no line is open or
-//! unacknowledged. The timeout sees to it that no response waits for a request that may never come. Of gathered
-//! stores, only the few that are awaited count as requests here. The others are answered as they are packed.
+//! unacknowledged. The timeout sees to it that no response waits for a request that may never come.
 
 use super::lines::{Acks, Coalescing, Stores};
 use super::plumbing::{Stage, at_most_one, bits, capture, chunks, count, encode, has_waited, is_quiet, overlay};
 use super::spec::MemoryPort;
 use super::window::{Shape, Window};
 use crate::netlist::Wire;
-use crate::parts::{Credits, Stream, posted};
-use crate::tuning::memory::{LEAST_GATHERED_STORES, LEAST_STORES_IN_FLIGHT};
+use crate::parts::{Credits, Stream};
+use crate::tuning::memory::LEAST_STORES_IN_FLIGHT;
 
 /// A line stays open for at most `timeout` cycles, a power of two.
 pub fn build<'h>(port: &MemoryPort<'h>, base: Wire<'h>, line_bytes: u32, timeout: u32) -> Stores<'h> {
     let hw = base.builder();
     let shape = Shape::of(port, line_bytes);
     hw.module(&port.name, "A store port: aligns each request, and packs lines.", || {
-        let is_gathered = port.continues.is_some();
-        let capacity = port.in_flight.max(if is_gathered { LEAST_GATHERED_STORES } else { LEAST_STORES_IN_FLIGHT });
+        let capacity = port.in_flight.max(LEAST_STORES_IN_FLIGHT);
         let steps = hw.forward(1);
         let responds = hw.forward(1);
         let joinable = hw.forward(shape.slots);
@@ -42,14 +40,11 @@ pub fn build<'h>(port: &MemoryPort<'h>, base: Wire<'h>, line_bytes: u32, timeout
         let slot = hw.state("open_slot", shape.slots, 0);
         let expired = hw.forward(1);
         let is_open = slot.any_set();
-        let expects = |continues| hw.state("expects", 1, 0).set_when(port.requests.moves(), continues);
-        let writes = active & step.window.enables.any_set();
-        let quiet = port.continues.map_or_else(|| is_quiet(active), |continues| is_quiet(writes) & !expects(continues));
+        let quiet = is_quiet(active);
         let wants_another = active & step.opens.any_set();
         let leaves = is_open & (wants_another | quiet | *expired);
         let ready = hw.forward(1);
-        // The long queue behind a gathered store is seldom full. So every step waits for room, which is a shorter path.
-        steps.drive(active & if is_gathered { *ready } else { *ready | !leaves });
+        steps.drive(active & (*ready | !leaves));
         let opens = *steps & wants_another;
         slot.set_when(opens | (leaves & *ready), opens.mux(step.opens, slot.like(0)));
         expired.drive(has_waited(timeout, opens, *ready | !leaves));
@@ -57,15 +52,9 @@ pub fn build<'h>(port: &MemoryPort<'h>, base: Wire<'h>, line_bytes: u32, timeout
         let (data, strobes) = pack(&step, *slot, active & step.joins, opens);
         let lines = Stream { valid: leaves, data: capture("open_line", opens, step.window.line(step.opens)), ready };
 
-        // The mark of a line is the number of awaited requests that are complete once it is written.
-        let is_awaited = if is_gathered { step.window.payload.top_bit() } else { hw.bit(true) };
-        let mark = count("packed", capacity.ilog2() + 1, finishes & is_awaited);
+        let mark = count("packed", capacity.ilog2() + 1, finishes);
         let acks = Acks::pending(hw, mark.width());
-        let mut responses = respond(acks, mark, is_open);
-        if is_gathered {
-            // `finishes` comes too late in its cycle to write a RAM.
-            responses = posted(capacity, finishes.delayed_state(1), is_awaited.delayed(1), responses);
-        }
+        let responses = respond(acks, mark, is_open);
         responds.drive(responses.moves());
         port.responses.connect(responses);
         Stores { lines, data, strobes, mark, coalescing: Coalescing { quiet, timeout }, acks }

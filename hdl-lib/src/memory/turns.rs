@@ -87,10 +87,16 @@ pub fn clients<'h>(bursts: &[Stream<'h>], room: Wire<'h>, direction: &Direction<
 
 /// Whether bursts that only read ahead may be granted. A memory that takes every address would otherwise queue whole
 /// rings of them in front of the loads that a loop is waiting for. So there they go no faster than the bus can answer.
-pub fn may_read_ahead<'h>(reads: &Direction<'h>) -> Wire<'h> {
+///
+/// Each line of the burst that was granted takes a cycle, and `more_pieces` more: one less than a power of two.
+pub fn may_read_ahead<'h>(reads: &Direction<'h>, more_pieces: Wire<'h>) -> Wire<'h> {
     let hw = reads.more.builder();
-    let backlog = hw.state("backlog", reads.more.width().max(PREFETCH_BACKLOG_BEATS.ilog2()) + 3, 0);
-    let change = reads.granted.mux(reads.more.resize(backlog.width()), !backlog.like(0));
+    let cycle_bits = reads.more.width() + more_pieces.width();
+    let backlog = hw.state("backlog", cycle_bits.max(PREFETCH_BACKLOG_BEATS.ilog2()) + 3, 0);
+    let double = |cycles: Wire<'h>, doubles: Wire<'h>| doubles.mux((cycles << 1) | 1, cycles);
+    let more_cycles =
+        (0..more_pieces.width()).map(|bit| more_pieces.bit(bit)).fold(reads.more.resize(cycle_bits), double);
+    let change = reads.granted.mux(more_cycles.resize(backlog.width()), !backlog.like(0));
     backlog.set_when(reads.granted.mux(!backlog.top_bit(), backlog.any_set()), *backlog + change);
     let is_short = backlog.above(PREFETCH_BACKLOG_BEATS.ilog2()).is(0);
     (reads.is_congested | is_short).delayed_state(1)

@@ -3,7 +3,6 @@
 //! They talk through the valid/ready handshake of a [`Stream`]. A pipeline that cannot stall instead takes [`Credits`]
 //! before it starts a word, so that the [`Fifo`] at its end is sure to have room.
 
-mod completions;
 mod counter;
 mod fifo;
 mod gate;
@@ -15,7 +14,6 @@ mod sequencer;
 mod stream;
 mod two_write_ram;
 
-pub use completions::{Outstanding, completions};
 pub use counter::Counter;
 pub use fifo::{Credits, Fifo};
 pub use gate::{Claim, gate};

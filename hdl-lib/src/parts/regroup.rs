@@ -8,49 +8,36 @@
 //! out    A0 A1 A2 A3 B0 B1 B2 B3
 //! ```
 //!
-//! **Ports.** It lies between a loop and a memory port, and passes a request in each cycle on both sides. Nothing in the
-//! loop may wait for these stores but the end of their instance. So a store is answered at once unless it is its
-//! instance's last.
+//! **Ports.** It lies between a loop and a gathered store, and passes a store in each cycle on both sides.
 //!
 //! **Invariant.** Chunks leave in the order in which they were closed, and each keeps the order of its stores. A context
 //! has two places for chunks, so one fills while the other waits or leaves.
 //!
-//! **Why it is right.** The last store of an instance closes its chunk. So last stores reach the port in their own
-//! order, each behind all earlier stores of its instance. The port answers in order too, and the answer to a last store
-//! thus says that its whole instance is written. A chunk that is not closed holds only stores that have been answered.
+//! **Why it is right.** The last store of an instance closes its chunk. So last stores leave in their own order, each
+//! behind all earlier stores of its instance. Whoever waits for a last store thus waits for its whole instance.
 
-use super::{Credits, Fifo, Stream, posted};
+use super::{Fifo, Stream};
 use crate::netlist::Wire;
 
-/// All are powers of two from 2 up.
+/// Both are powers of two from 2 up.
 #[derive(Clone, Copy)]
 pub struct Regrouping {
     pub contexts: u32,
     /// The stores in a full chunk.
     pub chunk: u32,
-    /// The most stores that are unanswered, on either side.
-    pub in_flight: u32,
 }
 
 pub struct Regrouped<'h> {
-    /// For the memory port.
-    pub requests: Stream<'h>,
-    /// The request on offer is the last of its instance.
+    pub stores: Stream<'h>,
+    /// The store on offer is the last of its chunk, and the last of its instance.
+    pub ends_chunk: Wire<'h>,
     pub is_last: Wire<'h>,
-    /// For the loop.
-    pub answers: Stream<'h>,
 }
 
-/// `context` and `is_last` belong to the store on offer. `written` has the responses of the memory port.
-pub fn regroup<'h>(
-    sizes: Regrouping,
-    stores: Stream<'h>,
-    context: Wire<'h>,
-    is_last: Wire<'h>,
-    written: Stream<'h>,
-) -> Regrouped<'h> {
+/// `context` and `is_last` belong to the store on offer.
+pub fn regroup<'h>(sizes: Regrouping, stores: Stream<'h>, context: Wire<'h>, is_last: Wire<'h>) -> Regrouped<'h> {
     let hw = context.builder();
-    let Regrouping { contexts, chunk, in_flight } = sizes;
+    let Regrouping { contexts, chunk } = sizes;
     hw.module("regroup", "Sorts the stores of instances that take turns.", || {
         let context = context.resize(contexts.ilog2());
         let takes = stores.moves();
@@ -75,26 +62,17 @@ pub fn regroup<'h>(
         let ends_chunk = head.equals(closed.data.resize(place.width()));
         head.set_when(reads, ends_chunk.mux(head.like(0), *head + 1));
         closed.ready.drive(reads & ends_chunk);
-        let sorted = read.with_data(words.clocked_read(reads, hw.concat([*head, leaving]))).registered();
+        let word = words.clocked_read(reads, hw.concat([*head, leaving]));
+        let sorted =
+            read.with_data(hw.concat([word, hw.register("ends_chunk", 1).set_when(reads, ends_chunk)])).registered();
 
         let is_waiting = hw.state("is_waiting", 2 * contexts, 0);
         let bit = |when: Wire<'h>, chunk: Wire<'h>| when.mux(is_waiting.like(1) << chunk, is_waiting.like(0));
         is_waiting.set(*is_waiting & !bit(closed.moves(), leaving) | bit(closes, own_chunk));
 
-        written.ready.drive(hw.bit(true));
-        let (requests, _) = Credits::throttle(in_flight, sorted, written.valid);
-        let sent = Fifo::unchecked("sent", in_flight, requests.moves(), sorted.data.top_bit());
-        sent.ready.drive(written.valid);
-
-        let ended = hw.forward(1);
-        let complete = Credits::new(in_flight, (written.valid & sent.data).delayed_state(1), *ended).taken.any_set();
-        let complete = Stream::new(complete, hw.concat([]));
-        ended.drive(complete.moves());
-        let answers = posted(in_flight, takes, is_last, complete);
-        stores
-            .ready
-            .drive(!(*is_waiting >> own_chunk).bit(0) & Credits::new(in_flight, takes, answers.moves()).available);
-        let requests = requests.with_data(sorted.data.resize(stores.data.width()));
-        Regrouped { requests, is_last: sorted.data.top_bit(), answers }
+        stores.ready.drive(!(*is_waiting >> own_chunk).bit(0));
+        let width = stores.data.width();
+        let stores = sorted.with_data(sorted.data.resize(width));
+        Regrouped { stores, is_last: sorted.data.bit(width), ends_chunk: sorted.data.top_bit() }
     })
 }

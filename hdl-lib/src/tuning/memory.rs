@@ -7,6 +7,10 @@ pub const READS_IN_FLIGHT: u32 = 128;
 /// The most write bursts that a master has unanswered. The trade is the same as for reads.
 pub const WRITES_IN_FLIGHT: u32 = 128;
 
+/// A master with several clients queues the client of each unanswered burst, so it has no more than it needs. This many
+/// fill a LUT RAM, and do for walks and gathered stores, whose bursts are long.
+pub const FEWEST_BURSTS_IN_FLIGHT: u32 = 16;
+
 /// Write bursts whose address may run ahead of their data. This is the shallowest queue that passes a burst in every
 /// cycle. A deeper one would cost LUTs, and the data would leave no sooner.
 pub const UNSENT_WRITES: u32 = 4;
@@ -15,18 +19,9 @@ pub const UNSENT_WRITES: u32 = 4;
 /// a write's round trip is shorter than this, and two such writers fill their master.
 pub const UNANSWERED_WRITES: u32 = 64;
 
-/// As [`UNANSWERED_WRITES`], for gathered stores. Their bursts are long, so fewer do, and their queues lie in LUTs.
-pub const UNANSWERED_GATHERED_WRITES: u32 = 32;
-
 /// The lines that a writer of scattered stores queues. One burst of the default length can gather while another leaves,
 /// and it is the most that a queue holds in LUTs.
 pub const QUEUED_LINES: u32 = 32;
-
-/// The gathered stores whose lines a writer queues. At one a cycle they outlast a turn of the reads and one of their own.
-pub const GATHERED_STORES: u32 = 512;
-
-/// The most lines that a writer queues while reads have the bus. It is the depth of a block RAM at its widest.
-pub const MOST_QUEUED_LINES: u32 = 512;
 
 /// The beats after which a client gives way to another. A change of stream costs DRAM about eleven cycles.
 pub const CLIENT_TURN_BEATS: u32 = 64;
@@ -54,9 +49,6 @@ pub const SHORTEST_TIMEOUT: u32 = 2;
 /// the sake of slow ports, which put little load on the bus.
 pub const LONGEST_TIMEOUT: u32 = 16;
 
-/// The timeout of gathered stores. Nothing waits for them, and this fills the default burst with bytes.
-pub const GATHERING_TIMEOUT: u32 = 256;
-
 /// The timeout of a port that a loop waits for. Every cycle of it lengthens an iteration, so it is the least there is.
 pub const URGENT_TIMEOUT: u32 = 1;
 
@@ -67,6 +59,3 @@ pub const LEAST_STEPS: u32 = 8;
 /// Requests that a store port takes at the least before it needs a response to leave. They hide the wait for a write
 /// response. Doubling them costs only a bit in a few counters, so this is generous.
 pub const LEAST_STORES_IN_FLIGHT: u32 = 64;
-
-/// As [`LEAST_STORES_IN_FLIGHT`] for gathered stores, most of which are answered at once.
-pub const LEAST_GATHERED_STORES: u32 = 8;

@@ -1,7 +1,7 @@
 //! Queues, forks, counters and their kin, under random stalls.
 
 use hdl_lib::netlist::{Builder, Wire};
-use hdl_lib::parts::{Bounds, Counter, Fifo, Outstanding, Policy, Ring, Sequencer, Stream, completions, pointer};
+use hdl_lib::parts::{Bounds, Counter, Fifo, Policy, Ring, Sequencer, Stream, pointer};
 use hdl_lib::sim::{Model, Simulator};
 use rand::rngs::SmallRng;
 use rand::{Rng, SeedableRng};
@@ -107,24 +107,6 @@ fn a_fork_gives_each_branch_every_word() {
     });
     rig.expect(&words, &words);
     assert!(rig.gives_a_word_each_cycle(&words));
-}
-
-#[test]
-fn a_completion_follows_the_answer_to_each_last_request() {
-    const LATENCY: u32 = 9;
-    let flags: Vec<u64> = (0..120).map(|at: u64| (at * at % 7 < 2).into()).collect();
-    let mut rig = Rig::new(1, |input| {
-        let hw = input.valid.builder();
-        let answers = Stream::new(input.moves().delayed_state(LATENCY), hw.concat([]));
-        let (requests, complete) = completions(Outstanding { instances: 64, requests: 8 }, input, input.data, answers);
-        vec![requests, complete]
-    });
-    for chance in [0.0, 0.4] {
-        let given = rig.run(&flags, chance);
-        let lasts: Vec<usize> = given[0].iter().filter(|&&(_, flag)| flag == 1).map(|&(cycle, _)| cycle).collect();
-        assert_eq!((given[0].len(), given[1].len()), (flags.len(), lasts.len()));
-        assert!(lasts.iter().zip(&given[1]).all(|(asked, (done, _))| *done >= asked + LATENCY as usize));
-    }
 }
 
 /// Each instance is the end of a counter from 3. A token is its index, with its instance's tag above.

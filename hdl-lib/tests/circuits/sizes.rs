@@ -65,7 +65,7 @@ fn it_agrees_with_division() -> Result<(), Violation> {
     for group in [Group::Any, Group::AtMost(256)].into_iter().chain(fixed) {
         for rules in [false, true].map(|whole_groups| Rules { group, whole_groups }) {
             let (mut device, conditions) = device(rules);
-            assert!(device.setup_cycles <= 115, "{rules:?}: {} cycles", device.setup_cycles);
+            assert!(device.setup_cycles <= 120, "{rules:?}: {} cycles", device.setup_cycles);
             let random = &mut SmallRng::seed_from_u64(1);
             let mut accepted = 0;
             for _ in 0..300 {

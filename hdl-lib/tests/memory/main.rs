@@ -1,5 +1,6 @@
 //! The memory system, against the AXI models.
 
+mod gathers;
 mod program;
 mod rig;
 mod stress;

@@ -26,6 +26,7 @@ pub fn netlist(system: &System) -> Netlist {
             service,
             ports,
             walks: Vec::new(),
+            gathers: Vec::new(),
         }
     };
     let buffers = system.services.iter().enumerate().map(buffer).collect();
@@ -65,7 +66,6 @@ fn port(hw: &Builder, index: usize, shape: PortShape) -> MemoryPort<'_> {
         index_bits: INDEX_BITS,
         in_flight,
         is_urgent,
-        continues: None,
         requests,
         responses,
     }

@@ -9,7 +9,7 @@ pub use card::{Card, Facts, Host, Transfer};
 use crate::interface::signature::Signature;
 use crate::{Error, ErrorKind, Result};
 use hdl_lib::arith::Operator;
-use hdl_lib::memory::Limits;
+use hdl_lib::memory::{Bus, Limits};
 use hdl_lib::target::Target;
 use std::collections::BTreeMap;
 
@@ -215,6 +215,12 @@ impl Config {
     #[doc(hidden)]
     pub fn chosen_target(&self) -> Target {
         self.target
+    }
+
+    /// The masters that these settings give.
+    pub(crate) fn bus(&self) -> Bus {
+        let masters = if self.master_per_unit { self.compute_units } else { 1 };
+        Bus { bits: self.bus_bits, masters, limits: self.limits, latency: self.memory_latency }
     }
 
     pub(crate) fn name_for<'a>(&'a self, kernel: &'a Signature) -> &'a str {

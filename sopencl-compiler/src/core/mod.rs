@@ -31,6 +31,7 @@ use crate::dataflow::{Header, LAUNCH, Region};
 use crate::ir::{Memory, MemoryKind, Value};
 use crate::plan::Plan;
 use hdl_lib::memory::MemoryPort;
+use hdl_lib::memory::gather::Gather;
 use hdl_lib::memory::walk::{Tap, Walk};
 use hdl_lib::netlist::{Builder, Forward, Wire};
 use hdl_lib::parts::{Counter, Stream};
@@ -58,25 +59,23 @@ pub struct Inputs<'h> {
 pub struct Core<'h> {
     /// Pulses once for each launch, when every access has been answered.
     pub finished: Wire<'h>,
-    pub ports: Vec<BufferPort<'h>>,
-    pub walks: Vec<BufferWalk<'h>>,
+    pub clients: Vec<Client<'h>>,
     pub faults: Vec<FaultReport<'h>>,
     /// Outer loops before the loops in them.
     pub loops: Vec<LoopProbes>,
 }
 
-/// A memory port that the system must serve.
-pub struct BufferPort<'h> {
+/// An access to a buffer, which the system must serve.
+pub struct Client<'h> {
     pub buffer: Memory,
     pub compute_unit: u32,
-    pub port: MemoryPort<'h>,
+    pub kind: ClientKind<'h>,
 }
 
-/// A walk that the system must serve.
-pub struct BufferWalk<'h> {
-    pub buffer: Memory,
-    pub compute_unit: u32,
-    pub walk: Walk<'h>,
+pub enum ClientKind<'h> {
+    Port(MemoryPort<'h>),
+    Walk(Walk<'h>),
+    Gather(Gather<'h>),
 }
 
 /// A failed check, from registers.
@@ -129,10 +128,9 @@ struct CoreBuilder<'h, 'p> {
     arrays: BTreeMap<Memory, array::Array<'h, 'p>>,
     write_ports: write_ports::WritePorts<'h>,
     pools: pool::Pools<'h>,
-    ports: Vec<BufferPort<'h>>,
+    clients: Vec<Client<'h>>,
     /// The taps so far of the loops that are being built, by their loop, their walk and their own number.
     taps: BTreeMap<(Region, usize, usize), Tap<'h>>,
-    walks: Vec<BufferWalk<'h>>,
     faults: Vec<FaultReport<'h>>,
     /// By compute unit and loop.
     probes: BTreeMap<(u32, Region), LoopProbes>,
@@ -156,9 +154,8 @@ pub fn build<'h>(blueprint: Blueprint<'_>, inputs: Inputs<'h>, flow_control: &mu
         arrays: tables.map(|(&table, banks)| (table, array::Array::new(hw, &memories[table], banks))).collect(),
         write_ports: Default::default(),
         pools: Default::default(),
-        ports: Vec::new(),
+        clients: Vec::new(),
         taps: BTreeMap::new(),
-        walks: Vec::new(),
         faults: Vec::new(),
         probes: BTreeMap::new(),
     };
@@ -171,14 +168,17 @@ pub fn build<'h>(blueprint: Blueprint<'_>, inputs: Inputs<'h>, flow_control: &mu
     core.pools.connect(hw, timings);
     Core {
         finished: finished.valid,
-        ports: core.ports,
-        walks: core.walks,
+        clients: core.clients,
         faults: core.faults,
         loops: core.probes.into_values().collect(),
     }
 }
 
 impl<'h> CoreBuilder<'h, '_> {
+    fn add_client(&mut self, buffer: Memory, kind: ClientKind<'h>) {
+        self.clients.push(Client { buffer, compute_unit: self.compute_unit, kind });
+    }
+
     fn fixed(&mut self, value: Value) -> Forward<'h> {
         *self.fixed.entry(value).or_insert_with(|| self.hw.forward(self.plan.flow.values.width(value)))
     }

@@ -2,15 +2,18 @@
 
 use super::element::Tokens;
 use super::interconnect::Interconnect;
-use super::{BufferPort, CoreBuilder};
+use super::{ClientKind, CoreBuilder};
 use crate::config::tuning::queues::REGROUPED_STORES;
-use crate::dataflow::{AccessInputs, Action, BufferAccess, Node, NodeKind, Region, Route, TAG_BITS, TapInputs};
+use crate::dataflow::{
+    AccessInputs, Action, BufferAccess, GatherInputs, Gathering, Node, NodeKind, Region, Route, TapInputs,
+};
 use crate::ir::Value;
 use crate::plan::Sizes;
+use hdl_lib::memory::gather::{Awaited, Gather};
 use hdl_lib::memory::walk::Tap;
 use hdl_lib::memory::{MemoryPort, PortKind};
 use hdl_lib::netlist::Wire;
-use hdl_lib::parts::{self, Claim, Outstanding, Regrouping, Stream};
+use hdl_lib::parts::{self, Claim, Credits, Regrouping, Stream};
 use std::collections::HashMap;
 
 impl<'h> CoreBuilder<'h, '_> {
@@ -36,19 +39,14 @@ impl<'h> CoreBuilder<'h, '_> {
                 self.taps.insert((region, walk, tap), Tap { requests, ends_run, context: tag, responses });
                 answers
             }
-            NodeKind::Buffer(port) if node.is_gathered() => {
-                let is_last = requests.data.top_bit();
-                let taken = Stream::new(requests.moves(), is_last);
-                let offered = Stream::new(requests.valid & *taken.ready, requests.data);
-                requests.ready.drive(*offered.ready & *taken.ready);
-                let (outlet, stores) = Stream::pending(self.hw, requests.data.width());
-                let written = self.port(node, port, depth, &interconnect.sizes, stores);
-                let most = Outstanding { instances: interconnect.sizes.window, requests: depth };
-                let (passed, complete) = parts::completions(most, offered, is_last, written);
-                outlet.connect(passed);
-                interconnect.completions.push(complete);
-                interconnect.stalls.server(&self.plan.flow, node, stores, written);
-                return interconnect.link(queue, taken);
+            &NodeKind::Buffer(BufferAccess { route: Route::Gathered(gathering), memory, .. }) => {
+                let inputs = GatherInputs::of(&operands);
+                let (gather, answers) = match gathering.is_sorted {
+                    true => sorted(node, gathering, depth, interconnect.sizes.contexts, requests, inputs),
+                    false => posted(node, gathering, queue, interconnect, requests, inputs),
+                };
+                self.add_client(memory, ClientKind::Gather(gather));
+                answers
             }
             NodeKind::Buffer(port) => self.port(node, port, depth, &interconnect.sizes, requests),
             NodeKind::Loop(inner) => self.element(*inner, requests),
@@ -76,8 +74,8 @@ impl<'h> CoreBuilder<'h, '_> {
             Action::Write => ("store", PortKind::Store),
             Action::Update(op) => ("atomic", PortKind::Atomic(op)),
         };
-        let (responses, mut answers) = Stream::pending(self.hw, node.outputs.len() as u32 * access.element_bits);
-        let mut port = MemoryPort {
+        let (responses, answers) = Stream::pending(self.hw, node.outputs.len() as u32 * access.element_bits);
+        let port = MemoryPort {
             name: format!("{name}_line_{}", node.site.line),
             kind,
             element_bytes: access.element_bits / 8,
@@ -85,29 +83,79 @@ impl<'h> CoreBuilder<'h, '_> {
             index_bits: self.plan.flow.values.width(AccessInputs::of(&node.inputs).index),
             in_flight,
             is_urgent: sizes.waits_for_answers,
-            continues: None,
             requests,
             responses,
         };
-        if let Route::Gathered | Route::Regrouped = access.route {
-            let tag_bits = if access.route == Route::Regrouped { TAG_BITS } else { 0 };
-            let fields = requests.data.split([requests.data.width() - tag_bits - 1, tag_bits, 1]);
-            let [store, tag, mut is_last] = fields[..] else { unreachable!("three fields were asked for") };
-            port.requests = requests.with_data(store);
-            if access.route == Route::Regrouped && sizes.contexts > 1 {
-                let regrouping =
-                    Regrouping { contexts: sizes.contexts, chunk: REGROUPED_STORES / sizes.contexts, in_flight };
-                let regrouped = parts::regroup(regrouping, port.requests, tag, is_last, answers);
-                (port.requests, is_last, answers) = (regrouped.requests, regrouped.is_last, regrouped.answers);
-            }
-            port.requests = port.requests.with_data(self.hw.concat([port.requests.data, is_last]));
-            // Past an exit, the sequencer's last token is still far off, but no store is enabled any more.
-            let enables = port.requests.data.slice(port.index_bits, port.elements);
-            let continues = if sizes.speculates { enables.any_set() } else { self.hw.bit(true) };
-            // Only the end of an instance waits for it, and that does not wait for a burst to fill.
-            (port.is_urgent, port.continues) = (false, Some(!is_last & continues));
-        }
-        self.ports.push(BufferPort { buffer: access.memory, compute_unit: self.compute_unit, port });
+        self.add_client(access.memory, ClientKind::Port(port));
         answers
     }
+}
+
+/// A gathered store of `requests`, of which at most `most` are awaited at once. Also gives a word for each of those,
+/// once it is written.
+fn gather<'h>(
+    node: &Node,
+    Gathering { shape, index_bits, is_awaited, .. }: Gathering,
+    most: u32,
+    requests: Stream<'h>,
+    inputs: &GatherInputs<'_, Wire<'h>>,
+) -> (Gather<'h>, Stream<'h>) {
+    let hw = requests.valid.builder();
+    let (written, complete) = Stream::pending(hw, 0);
+    let gather = Gather {
+        name: format!("store_line_{}", node.site.line),
+        shape,
+        stores: requests.with_data(hw.concat(inputs.window.iter().copied())),
+        index: inputs.index.resize(index_bits),
+        ends_run: inputs.ends_run,
+        awaited: is_awaited.then_some(Awaited { is_set: inputs.is_last, most, written }),
+    };
+    (gather, complete)
+}
+
+/// Answers each store at once. Only the result of an instance may have to wait for memory.
+fn posted<'h>(
+    node: &Node,
+    gathering: Gathering,
+    queue: usize,
+    interconnect: &mut Interconnect<'h>,
+    requests: Stream<'h>,
+    inputs: GatherInputs<'_, Wire<'h>>,
+) -> (Gather<'h>, Stream<'h>) {
+    let taken = Stream::new(requests.moves(), inputs.is_last);
+    let offered = Stream::new(requests.valid & *taken.ready, requests.data);
+    requests.ready.drive(*offered.ready & *taken.ready);
+    let (gather, complete) = gather(node, gathering, interconnect.sizes.window, offered, &inputs);
+    interconnect.completions.extend(gathering.is_awaited.then_some(complete));
+    (gather, interconnect.link(queue, taken))
+}
+
+/// Sorts the stores of `contexts` that take turns. Their instances may end out of order, so the last store of each is
+/// answered only once it is written. At most `depth` stores are unanswered.
+fn sorted<'h>(
+    node: &Node,
+    gathering: Gathering,
+    depth: u32,
+    contexts: u32,
+    requests: Stream<'h>,
+    inputs: GatherInputs<'_, Wire<'h>>,
+) -> (Gather<'h>, Stream<'h>) {
+    let hw = requests.valid.builder();
+    let answered = hw.forward(1);
+    let (requests, _) = Credits::throttle(depth, requests, *answered);
+    let (mut gather, complete) = gather(node, gathering, depth, requests, &inputs);
+    let answers = parts::posted(depth, requests.moves(), inputs.is_last, complete);
+    answered.drive(answers.moves());
+    if contexts > 1 {
+        let fields = [gather.stores.data, gather.index, gather.ends_run];
+        let sizes = Regrouping { contexts, chunk: REGROUPED_STORES / contexts };
+        let sorted = parts::regroup(sizes, requests.with_data(hw.concat(fields)), inputs.tag, inputs.is_last);
+        let [window, index, ends_run] = sorted.stores.data.split(fields.map(Wire::width))[..] else {
+            unreachable!("three fields were asked for")
+        };
+        let awaited = gather.awaited.map(|awaited| Awaited { is_set: sorted.is_last, ..awaited });
+        let ends_run = ends_run | sorted.ends_chunk;
+        gather = Gather { stores: sorted.stores.with_data(window), index, ends_run, awaited, ..gather };
+    }
+    (gather, answers)
 }

@@ -1,24 +1,24 @@
 //! Feeds the address generators of a loop with its runs, ahead of its sequencer.
 //!
 //! ```text
-//! instances ─┬─▶ queue ─────────────────────────────▶ sequencer ─▶ .. ─▶ taps
-//!            └─▶ queue ─▶ odometer ─▶ runs ─▶ address generators ───────┘
+//! instances ─┬─▶ queue ────────────────────▶ sequencer ─▶ .. ─▶ taps
+//!            └─▶ odometer ─▶ runs ─▶ address generators ───────┘
 //! ```
 //!
 //! The *odometer* is a second sequencer, which has all of the loop's counters but the fastest. So it makes one token for
-//! each run. Each walk adds its strides up as the odometer turns, and needs no product. A loop that is expected to
-//! have just one run gets no odometer: each run is described as its first token leaves the sequencer.
+//! each run. Each walk adds its strides up as the odometer turns, and needs no product. A loop with one counter needs
+//! no odometer.
 
 use super::element::Tokens;
 use super::interconnect::Interconnect;
-use super::{BufferWalk, CoreBuilder};
+use super::{ClientKind, CoreBuilder};
 use crate::config::tuning::queues::MOST_WAITING_INSTANCES;
 use crate::dataflow::{Count, Header, Region, Walk};
 use crate::ir::Value;
 use crate::plan::Sizes;
 use hdl_lib::memory::walk::{self, Runs};
 use hdl_lib::netlist::Wire;
-use hdl_lib::parts::{Credits, Fifo, Policy, Sequencer, Stream, Token};
+use hdl_lib::parts::{Fifo, Policy, Sequencer, Stream, Token};
 use std::collections::BTreeSet;
 
 impl<'h> CoreBuilder<'h, '_> {
@@ -33,38 +33,36 @@ impl<'h> CoreBuilder<'h, '_> {
         if head.walks.is_empty() {
             return (self.sequencer(region, head, instances, interconnect), Vec::new());
         }
-        if head.has_one_run {
-            let mut tokens = self.sequencer(region, head, instances, interconnect);
-            let (_, ends_run) =
-                *tokens.values.iter().find(|(it, _)| *it == head.ends_run).expect("a token has its flags");
-            let beginnings;
-            (tokens.stream, beginnings) = beginnings_of_runs(tokens.stream, ends_run);
-            return (tokens, self.describe_runs(region, head, &[], beginnings));
+        let imports: u32 = head.imports.iter().map(|&value| self.plan.flow.values.width(value)).sum();
+        let [for_runs, for_sequencer] = match head.has_one_run {
+            // The generators are idle until then, and what they need holds still.
+            true => [Stream::new(instances.moves(), instances.data), instances],
+            false => fork(instances, 2).try_into().unwrap_or_else(|_| unreachable!("a fork of two")),
+        };
+        let walks = self.describe_runs(region, head, for_runs);
+        let mut waiting = for_sequencer.with_data(instances.data.resize(imports));
+        if !head.has_one_run {
+            waiting = Fifo::buffer("instances", waiting_instances(&interconnect.sizes), waiting);
         }
-        let [for_sequencer, for_runs] = fork(instances, 2)[..] else { unreachable!("a fork of two") };
-        let walks = self.describe_runs(region, head, &head.counters[1..], for_runs);
-        let waiting = Fifo::buffer("instances", waiting_instances(&interconnect.sizes), for_sequencer);
         (self.sequencer(region, head, waiting, interconnect), walks)
     }
 
-    /// Each of `instances` has a run for each reading of the `slower` counters.
-    fn describe_runs(
-        &mut self,
-        region: Region,
-        head: &Header,
-        slower: &[Count],
-        instances: Stream<'h>,
-    ) -> Vec<walk::Walk<'h>> {
+    /// Each of `instances` has a run for each reading of the slower counters.
+    fn describe_runs(&mut self, region: Region, head: &Header, instances: Stream<'h>) -> Vec<walk::Walk<'h>> {
         let hw = self.hw;
-        let depth = waiting_instances(&self.plan.sizes[region]);
+        let slower = &head.counters[1..];
         let tag_bits = self.plan.sizes[region].contexts.ilog2();
         hw.module("runs", "Describes each run of the loop to its address generators.", || {
             let described = head.walks.iter().flat_map(Walk::values);
             let wanted: BTreeSet<Value> =
                 described.chain(slower.iter().flat_map(Count::bounds)).chain([head.live]).collect();
+            let given = self.unpack(&[&head.imports[..], &head.described].concat(), instances.data);
             let (imports, wires): (Vec<Value>, Vec<Wire<'h>>) =
-                self.unpack(&head.imports, instances.data).into_iter().filter(|(it, _)| wanted.contains(it)).unzip();
-            let descriptors = Fifo::buffer("descriptors", depth, instances.with_data(hw.concat(wires)));
+                given.into_iter().filter(|(it, _)| wanted.contains(it)).unzip();
+            let mut descriptors = instances.with_data(hw.concat(wires));
+            if !head.has_one_run {
+                descriptors = spaced(descriptors);
+            }
             let values = self.instance_values(&imports, wanted);
             let bounds = |data: Wire<'h>| values.bounds(data, head.live, slower);
             let odometer =
@@ -74,14 +72,12 @@ impl<'h> CoreBuilder<'h, '_> {
                 _ => odometer.build(hw, descriptors),
             };
 
-            let pending = Credits::new(2 * depth, instances.moves(), token.stream.moves() & token.last);
             let wire = |value: Value| values.get(token.stream.data, value);
             let build = |(walk, starts): (&Walk, Stream<'h>)| {
                 let strides = walk.strides.iter().map(|&stride| wire(stride));
                 let runs = Runs {
                     starts: starts.with_data(offsets(&token, strides).fold(wire(walk.start), |sum, more| sum + more)),
                     span: wire(walk.span),
-                    live: wire(head.live),
                     is_wanted: wire(walk.is_wanted),
                     is_fresh: token.first & hw.bit(walk.is_fresh),
                     context: token.tag,
@@ -93,7 +89,7 @@ impl<'h> CoreBuilder<'h, '_> {
                     pitch: wire(walk.pitch),
                     taps: Vec::new(),
                     cancel: self.halt,
-                    is_pending: pending.taken.any_set(),
+                    is_pending: descriptors.valid | token.stream.valid,
                 }
             };
             head.walks.iter().zip(fork(token.stream, head.walks.len())).map(build).collect()
@@ -104,7 +100,7 @@ impl<'h> CoreBuilder<'h, '_> {
     pub(super) fn close_walks(&mut self, region: Region, head: &Header, walks: Vec<walk::Walk<'h>>) {
         for (number, (mut walk, described)) in walks.into_iter().zip(&head.walks).enumerate() {
             walk.taps = (0..walk.shape.taps.len()).filter_map(|tap| self.taps.remove(&(region, number, tap))).collect();
-            self.walks.push(BufferWalk { buffer: described.memory, compute_unit: self.compute_unit, walk });
+            self.add_client(described.memory, ClientKind::Walk(walk));
         }
     }
 }
@@ -113,14 +109,14 @@ fn waiting_instances(sizes: &Sizes) -> u32 {
     sizes.window.clamp(2, MOST_WAITING_INSTANCES.max(sizes.contexts))
 }
 
-/// Passes `tokens` on, and also gives a word for each that begins a run.
-fn beginnings_of_runs<'h>(tokens: Stream<'h>, ends_run: Wire<'h>) -> (Stream<'h>, Stream<'h>) {
-    let hw = ends_run.builder();
-    let begins = hw.state("begins_run", 1, 1).set_when(tokens.moves(), ends_run);
-    let beginnings = Stream::new(tokens.moves() & begins, hw.concat([]));
-    let passed = Stream::new(tokens.valid & *beginnings.ready, tokens.data);
-    tokens.ready.drive(*passed.ready & *beginnings.ready);
-    (passed, beginnings)
+/// The words of `input` from a register, in every other cycle at most. So no `ready` passes through it.
+fn spaced(input: Stream<'_>) -> Stream<'_> {
+    let hw = input.valid.builder();
+    let is_full = hw.state("is_full", 1, 0);
+    let output = Stream::new(*is_full, hw.register("descriptor", input.data.width()).set_when(!*is_full, input.data));
+    input.ready.drive(!*is_full);
+    is_full.set(is_full.mux(!*output.ready, input.valid));
+    output
 }
 
 /// Lets an instance into the `sequencer` only once the one before with its context has made its last token. Otherwise

@@ -20,6 +20,8 @@ pub(super) struct Facts<'k> {
     pub from_arrays: EntitySet<Value>,
     /// The values on which the index of some access depends.
     pub addressing: EntitySet<Value>,
+    /// For each memory, the number of its accesses, and the loop in whose own body the last of them is.
+    accesses: BTreeMap<Memory, (u32, Option<&'k Loop>)>,
     /// The faults that a check can raise, ascending.
     pub faults: Vec<Fault>,
 }
@@ -49,8 +51,11 @@ impl<'k> Facts<'k> {
         faults.dedup();
         let mut written = EntitySet::new();
         written.extend(Effects::of(&kernel.body).writes);
+        let mut accesses = BTreeMap::new();
+        count_accesses(&kernel.body, None, &mut accesses);
         Self {
             kernel,
+            accesses,
             addresses: Addresses::of(kernel),
             used,
             follows_stores: loads_after_stores(kernel),
@@ -93,10 +98,29 @@ impl<'k> Facts<'k> {
         pattern.motions.iter().zip(repeats).skip(1).filter_map(|(motion, repeats)| repeats.then_some(motion.as_ref()))
     }
 
+    /// Whether a work-item or its group may touch `memory` again after an instance of the last loop of `nest`, other
+    /// than by the one access that it has there.
+    pub fn is_touched_after(&self, memory: Memory, nest: &[&Loop]) -> bool {
+        let (own, outer) = nest.split_last().expect("a loop is given");
+        let (count, last) = self.accesses[&memory];
+        !last.is_some_and(|last| std::ptr::eq(last, *own)) || count > 1 && outer.iter().any(|it| it.is_sequential())
+    }
+
     /// The code of `fault`, and the width of all codes.
     pub fn code(&self, fault: Fault) -> (u64, u32) {
         let code = |position: usize| u64::from(BUS_FAULT) + 1 + position as u64;
         (code(self.faults.partition_point(|&other| other < fault)), hdl_lib::bits_for(code(self.faults.len() - 1)))
+    }
+}
+
+fn count_accesses<'k>(block: &'k [Stmt], own: Option<&'k Loop>, all: &mut BTreeMap<Memory, (u32, Option<&'k Loop>)>) {
+    for stmt in block {
+        if let StmtKind::Loop(repeat) = &stmt.kind {
+            count_accesses(&repeat.body, Some(repeat), all);
+        } else if let Some(access) = stmt.kind.access() {
+            let (count, last) = all.entry(access.memory).or_default();
+            (*count, *last) = (*count + 1, own);
+        }
     }
 }
 

@@ -56,6 +56,28 @@ impl<'a, T: Copy> TapInputs<'a, T> {
     }
 }
 
+/// Of a [`Buffer`](super::NodeKind::Buffer) that is a gathered store.
+pub struct GatherInputs<'a, T> {
+    pub index: T,
+    pub ends_run: T,
+    /// Which of the open instances it belongs to, and whether it ends that.
+    pub tag: T,
+    pub is_last: T,
+    /// An enable for each element, and then the elements.
+    pub window: &'a [T],
+}
+
+impl<'a, T: Copy> GatherInputs<'a, T> {
+    pub fn of(inputs: &'a [T]) -> Self {
+        let &[index, ref window @ .., ends_run, tag, is_last] = inputs else { unreachable!("a store has flags") };
+        Self { index, ends_run, tag, is_last, window }
+    }
+
+    pub fn to_vec(&self) -> Vec<T> {
+        [&[self.index], self.window, &[self.ends_run, self.tag, self.is_last]].concat()
+    }
+}
+
 /// Of [`BackEdge`](super::NodeKind::BackEdge).
 pub struct BackEdgeInputs<T> {
     /// What the next iteration's phi gives.

@@ -27,10 +27,10 @@ pub mod timing;
 mod walks;
 
 pub use graph::{components, producers, ranks, recurrences};
-pub use inputs::{AccessInputs, ArrayInputs, BackEdgeInputs, EndInputs, FaultInputs, TapInputs};
+pub use inputs::{AccessInputs, ArrayInputs, BackEdgeInputs, EndInputs, FaultInputs, GatherInputs, TapInputs};
 pub use nest::build;
 pub use print::Names;
-pub use route::{Obstacle, Route, Walk};
+pub use route::{Gathering, Obstacle, Route, Walk};
 
 use crate::Site;
 use crate::analysis::Pattern;
@@ -99,10 +99,12 @@ pub struct Header {
     pub divergent: bool,
     /// Neighbouring instances walk down neighbouring columns, so those that take turns share their bursts.
     pub shares_bursts: bool,
-    /// It is an outermost loop, and nothing reads its slower counters. A launch then has no reason to repeat it.
+    /// It is an outermost loop with one counter, so a launch has just one pass of that.
     pub has_one_run: bool,
     /// What an instance takes from the enclosing region.
     pub imports: Vec<Value>,
+    /// What it takes after those, and only its address generators need.
+    pub described: Vec<Value>,
     pub live: Value,
     pub first: Value,
     /// The sequencer makes no more tokens for this instance.
@@ -269,9 +271,12 @@ impl Node {
         matches!(self.kind, NodeKind::Buffer(_) | NodeKind::Loop(_) | NodeKind::Gate { .. })
     }
 
-    /// Whether it is a store whose token says only that it has been taken. The result of its instance waits for the rest.
+    /// Whether it is a store whose token says only that it has been taken. Its instance's result may wait for the rest.
     pub fn is_gathered(&self) -> bool {
-        matches!(self.kind, NodeKind::Buffer(BufferAccess { route: Route::Gathered, .. }))
+        matches!(
+            self.kind,
+            NodeKind::Buffer(BufferAccess { route: Route::Gathered(Gathering { is_sorted: false, .. }), .. })
+        )
     }
 
     pub fn uses(&self) -> impl Iterator<Item = Value> {

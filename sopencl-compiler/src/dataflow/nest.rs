@@ -6,7 +6,7 @@ use super::emit::{Emitter, Prologue};
 use super::facts::{self, Facts};
 use super::issue::{self, Recurrences};
 use super::iteration::{self, Layout, Ordering};
-use super::walks::{Descriptors, Finder};
+use super::walks::{self, Descriptors, Finder};
 use super::{
     Count, Dataflow, Header, Issue, LAUNCH, Node, NodeKind, Region, RegionData, TAG_BITS, Walk, coalesce, graph,
 };
@@ -44,6 +44,7 @@ pub fn build(kernel: &Kernel, config: &Config, timings: &Timings, ordered: &BTre
         timings,
     };
     nest.launch()?;
+    walks::pieces::choose(&mut nest.flow, config);
     Ok(nest.flow)
 }
 
@@ -142,16 +143,16 @@ impl<'k> Nest<'_, 'k> {
         let nodes = &self.flow.regions[region].nodes;
         let defined: HashSet<Value> = head.definitions().chain(nodes.iter().flat_map(Node::definitions)).collect();
         let bounds = head.counters.iter().flat_map(Count::bounds);
-        let read = nodes.iter().flat_map(Node::uses).chain(bounds).chain([head.live]);
-        let read = read.chain(head.walks.iter().flat_map(Walk::values));
+        let used: HashSet<Value> = nodes.iter().flat_map(Node::uses).chain(bounds).chain([head.live]).collect();
+        let read = used.iter().copied().chain(head.walks.iter().flat_map(Walk::values));
         let outside: BTreeSet<Value> =
             read.filter(|&v| !defined.contains(&v) && !self.flow.is_broadcast(LAUNCH, v)).collect();
-        let (latched, imports): (Vec<Value>, _) =
+        let (latched, imports): (Vec<Value>, Vec<Value>) =
             outside.into_iter().partition(|&value| self.flow.fixed.contains(value));
         fixed.extend(latched);
-        head.imports = imports;
+        (head.imports, head.described) = imports.into_iter().partition(|value| used.contains(value));
         let node = self.loop_node(parent, inner.done);
-        (node.kind, node.inputs) = (NodeKind::Loop(region), head.imports.clone());
+        (node.kind, node.inputs) = (NodeKind::Loop(region), [&head.imports[..], &head.described].concat());
         self.flow.regions[region].head = Some(head);
         Ok(fixed)
     }
@@ -275,8 +276,8 @@ impl<'k> Nest<'_, 'k> {
             most_iterations: lengths.reduce(u64::saturating_mul),
             divergent,
             shares_bursts: false,
-            has_one_run: self.loops.is_empty()
-                && !repeat.indices().skip(1).any(|index| self.facts.used.contains(index)),
+            has_one_run: self.loops.is_empty() && repeat.counters.len() == 1,
+            described: Vec::new(),
             imports: Vec::new(),
             live: inner.live,
             first: named("first", 1),

@@ -1,19 +1,29 @@
 //! The way that each access takes to its buffer.
 
 use crate::ir::{Memory, Value};
+use hdl_lib::memory::gather::GatherShape;
 use hdl_lib::memory::walk::WalkShape;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Route {
     /// A load that an address generator fetches for: one of the taps of one of its loop's walks.
     Tap { walk: usize, tap: usize },
-    /// A store that walks, and waits for its bursts to fill. Its last input says that its instance ends.
-    Gathered,
-    /// A store that walks, in an interleaved loop. Those of each instance are sorted together, and then gathered. Its
-    /// last two inputs are its instance's tag, and whether that ends.
-    Regrouped,
+    /// A store that steps through its buffer, and fills whole bursts.
+    Gathered(Gathering),
     /// Each address goes to the buffer's service as the datapath gives it.
     OnDemand(Obstacle),
+}
+
+/// How a store is gathered. Its node has [`GatherInputs`](super::GatherInputs).
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Gathering {
+    pub shape: GatherShape,
+    /// Indices wrap at this width.
+    pub index_bits: u32,
+    /// Its loop is interleaved, so the stores of each instance are first sorted together.
+    pub is_sorted: bool,
+    /// An instance ends only once its stores have taken effect.
+    pub is_awaited: bool,
 }
 
 /// Why an access is no walk.
@@ -27,6 +37,8 @@ pub enum Obstacle {
     Irregular,
     /// Its stride skips lines, or is known only at the launch.
     LongStride,
+    /// It is a store that steps back, or whose windows overlap or do not suit the bus.
+    Uneven,
     /// Data decides when its loop ends.
     Exit,
     /// Its runs are interleaved and differ in length, or they start anywhere and are short or differ.

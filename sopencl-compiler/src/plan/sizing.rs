@@ -175,8 +175,10 @@ impl Sizer<'_> {
         let queues = 0..timeline.plan.sliced.queues.len();
         let linked = queues.clone().filter(|&queue| timeline.can_stall(queue));
         let has_walks = timeline.region.head.as_ref().is_some_and(|head| !head.walks.is_empty());
-        let stores = timeline.region.nodes.iter().any(|node| node.is_gathered());
-        // An instance waits once for its walks, whose taps then answer at once, and once for its gathered stores.
+        let stores = timeline.region.nodes.iter().any(|node| {
+            matches!(node.kind, NodeKind::Buffer(BufferAccess { route: Route::Gathered(it), .. }) if it.is_awaited && !it.is_sorted)
+        });
+        // An instance waits once for its walks, whose taps then answer at once, and once for awaited stores.
         let first_run = if has_walks { self.typical.load } else { 0 };
         let last_store = if stores { timeline.store_latency(self.typical) } else { 0 };
         let draining = timeline.end(&timeline.starts(self.typical, |inner| inner.latency)) + last_store;
@@ -242,10 +244,7 @@ impl Sizer<'_> {
             Some(NodeKind::Gate { feedback, .. }) => {
                 self.tokens(times.released[feedback] - starts[queue.from]).min(LARGEST_GATE)
             }
-            Some(NodeKind::Buffer(BufferAccess { route: Route::Gathered, .. })) => {
-                self.tokens(self.timeline.store_latency(self.generous))
-            }
-            Some(NodeKind::Buffer(BufferAccess { route: Route::Regrouped, .. })) => waits,
+            Some(NodeKind::Buffer(BufferAccess { route: Route::Gathered(_), .. })) => waits,
             Some(_) => waits.min(self.generous.most_requests()),
         };
         wanted.min(self.in_flight).max(2)

@@ -3,7 +3,7 @@
 use super::sizing::RoundTrip;
 use super::{RegionPlan, Sizes};
 use crate::config::tuning::queues::Latencies;
-use crate::dataflow::{Action, BufferAccess, Feedback, Issue, Node, NodeKind, Region, RegionData, Route};
+use crate::dataflow::{Action, BufferAccess, Feedback, Gathering, Issue, Node, NodeKind, Region, RegionData, Route};
 use crate::ir::Memory;
 use crate::slice::Part;
 use cranelift_entity::PrimaryMap;
@@ -80,8 +80,8 @@ impl Timeline<'_> {
         match server.kind {
             NodeKind::Buffer(port) => match (port.route, self.services[&port.memory], port.action) {
                 (Route::Tap { .. }, ..) => TAP_LATENCY,
-                (Route::Gathered, ..) => 1,
-                (Route::Regrouped, ..) => self.store_latency(latencies),
+                (Route::Gathered(Gathering { is_sorted: false, .. }), ..) => 1,
+                (Route::Gathered(_), ..) => self.store_latency(latencies),
                 (_, Service::Ordered { .. }, _) => latencies.ordering_point,
                 (_, Service::Preloaded { .. } | Service::Register, _) => latencies.preloaded,
                 (_, Service::BlockCached { blocks, .. }, Action::Read) if self.speculates() => {

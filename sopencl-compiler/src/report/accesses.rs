@@ -2,14 +2,15 @@
 //! does.
 
 use crate::analysis::Pattern;
-use crate::dataflow::{Action, BufferAccess, NodeKind, Obstacle, Region, Route, Walk};
+use crate::dataflow::{Action, BufferAccess, Gathering, NodeKind, Obstacle, Region, Route, Walk};
 use crate::ir::Memory;
 use crate::plan::Plan;
 use crate::{Config, Site};
 use hdl_lib::memory::walk::Rings;
 use std::collections::{BTreeMap, HashSet};
 
-/// Why each buffer has its service, and a sentence for each kind of access to it. Those of one line that would read the same are given once.
+/// Why each buffer has its service, and a sentence for each kind of access to it. Those of one line that would read
+/// the same are given once.
 pub(super) fn describe(plan: &Plan, config: &Config) -> BTreeMap<Memory, Vec<String>> {
     let mut described: BTreeMap<Memory, Vec<String>> = BTreeMap::new();
     described.extend(plan.reasons.iter().map(|(&memory, &reason)| (memory, vec![reason.into()])));
@@ -37,8 +38,8 @@ fn sentence(plan: &Plan, config: &Config, region: Region, site: Site, access: Bu
             let head = plan.flow.regions[region].head.as_ref().expect("a walk is in a loop");
             format!("; {}", fetched(plan, config, region, &head.walks[walk]))
         }
-        Route::Gathered => "; gathered into bursts".into(),
-        Route::Regrouped => "; sorted by row, and gathered into bursts".into(),
+        Route::Gathered(Gathering { is_sorted: false, .. }) => "; gathered into bursts".into(),
+        Route::Gathered(_) => "; sorted by row, and gathered into bursts".into(),
         Route::OnDemand(obstacle) => why_not(obstacle, access.action).map_or(String::new(), |why| format!("; {why}")),
     };
     format!("The {action} at {site} {}{service}.", motion(&plan.flow.patterns[access.pattern], access.element_bits / 8))
@@ -63,13 +64,13 @@ fn motion(pattern: &Pattern, word_bytes: u32) -> String {
 
 fn fetched(plan: &Plan, config: &Config, region: Region, walk: &Walk) -> String {
     let shape = plan.walk_shape(region, walk);
-    let rings = Rings::new(&shape, config.bus_bits / 8, config.limits.used().burst_beats);
+    let rings = Rings::new(&shape, config.bus());
     let kib = rings.bytes().div_ceil(1 << 10);
     let generator = format!("an address generator fetches it ahead in bursts of {}", rings.block_lines);
     match (shape.rows(), shape.contexts) {
         (1, 1) => format!("{generator}, into a ring of {kib} KiB"),
         (1, contexts) => format!("{generator}, into {kib} KiB of rings for {contexts} rows in turn"),
-        (rows, _) if shape.longest_span < rings.buffered_span => {
+        (rows, _) if rings.holds_all_rows() => {
             format!("{generator}, into {kib} KiB of line buffers for {rows} rows")
         }
         (rows, _) => format!(
@@ -87,6 +88,7 @@ fn why_not(obstacle: Obstacle, action: Action) -> Option<String> {
         Obstacle::Once | Obstacle::Still => return None,
         Obstacle::Irregular => "its addresses are not known before its loop starts",
         Obstacle::LongStride => "it may skip words of the bus",
+        Obstacle::Uneven => "its steps do not fill the words of the bus in order",
         Obstacle::Exit => "data decides when its loop ends",
         Obstacle::Ragged => "its rows are short or differ in length",
         Obstacle::Awaited => "other accesses of its loop wait for it",

@@ -16,7 +16,7 @@ mod fault;
 pub mod peak;
 mod setup;
 
-use crate::core::{self, Blueprint, BufferPort, BufferWalk, FaultReport, FlowControl, LoopProbes};
+use crate::core::{self, Blueprint, Client, ClientKind, FaultReport, FlowControl, LoopProbes};
 use crate::interface::registers::size_fault;
 use crate::ir::{Kernel, Memory, MemoryKind};
 use crate::{Error, Result};
@@ -108,11 +108,9 @@ fn assemble<'h>(
     let finish = core.finished | is_refused.delayed_state(1);
     reports.extend(core.faults);
 
-    let (memories, buffers): (Vec<Memory>, _) = buffers(blueprint, &registers, core.ports, core.walks).unzip();
-    let masters = if config.master_per_unit { config.compute_units } else { 1 };
-    let bus = Bus { bits: config.bus_bits, masters, limits: config.limits, latency: config.memory_latency };
+    let (memories, buffers): (Vec<Memory>, _) = buffers(blueprint, &registers, core.clients).unzip();
     let (memory, card) = kind.serve(Demand {
-        bus,
+        bus: config.bus(),
         launch: registers.start,
         has_wrong_sizes: registers.has_wrong_sizes,
         finish,
@@ -126,12 +124,11 @@ fn assemble<'h>(
     Probes { loops: core.loops, caches: memory.caches.into_iter().map(named).collect(), card }
 }
 
-/// Gathers the ports and the walks that reach one buffer through one master.
+/// Groups the clients that reach one buffer through one master.
 fn buffers<'h>(
     Blueprint { plan, config, .. }: Blueprint<'_>,
     registers: &Registers<'h>,
-    ports: Vec<BufferPort<'h>>,
-    walks: Vec<BufferWalk<'h>>,
+    clients: Vec<Client<'h>>,
 ) -> impl Iterator<Item = (Memory, Buffer<'h>)> {
     let place = |memory: Memory, compute_unit: u32| {
         // All compute units meet at one ordering point.
@@ -149,14 +146,17 @@ fn buffers<'h>(
             master,
             ports: Vec::new(),
             walks: Vec::new(),
+            gathers: Vec::new(),
         }
     };
     let mut buffers: BTreeMap<(Memory, u32), Buffer<'h>> = BTreeMap::new();
-    for BufferPort { buffer, compute_unit, port } in ports {
-        buffers.entry(place(buffer, compute_unit)).or_insert_with_key(new).ports.push(port);
-    }
-    for BufferWalk { buffer, compute_unit, walk } in walks {
-        buffers.entry(place(buffer, compute_unit)).or_insert_with_key(new).walks.push(walk);
+    for Client { buffer, compute_unit, kind } in clients {
+        let buffer = buffers.entry(place(buffer, compute_unit)).or_insert_with_key(new);
+        match kind {
+            ClientKind::Port(port) => buffer.ports.push(port),
+            ClientKind::Walk(walk) => buffer.walks.push(walk),
+            ClientKind::Gather(gather) => buffer.gathers.push(gather),
+        }
     }
     buffers.into_iter().map(|((memory, _), buffer)| (memory, buffer))
 }

@@ -74,7 +74,6 @@ fn line_port<'h>(members: &[Fetches<'h>], in_flight: u32) -> MemoryPort<'h> {
         index_bits: line.width(),
         in_flight,
         is_urgent: false,
-        continues: None,
         requests: head.with_data(hw.concat([head.data, hw.bit(true)])),
         responses,
     }

@@ -6,28 +6,31 @@
 //! one load of the loop. Its requests carry no address: it steps through its copy of the ring.
 //!
 //! ```text
-//! runs ─▶ rows ─▶ address generator ─▶ fetch ─▶ bursts        arrivals
-//!                    │ starts    ▲ tails          └─ landings ───┤
-//!                    ▼           │                               ▼
-//! requests ────────▶ tap ────────┴────────────────────────────▶ ring ─▶ responses
+//! runs ─▶ rows ─▶ address generator ─▶ clip ─▶ bursts        arrivals
+//!                    │ starts    ▲ tails         └─ landing ────┤
+//!                    ▼           │                              ▼
+//! requests ────────▶ tap ────────┴───────────────────────────▶ ring ─▶ responses
 //! ```
+//!
+//! A ring is as wide as a *piece*. That is a line, or for a slow loop a part of one, which takes fewer block RAMs.
 //!
 //! Two things can keep several runs open at once, each on a *track* of the generator. An interleaved loop has a track
 //! for each instance that takes turns, with its own part of the ring. And the taps of a stencil lie in several *rows*:
 //! see `rows.rs`, which makes line buffers of their rings.
 //!
-//! **Invariant.** Each track numbers its blocks from zero at the launch, and a run starts a new block, at the same place
-//! within it as in memory. Block `n` lies at `n` modulo the size of the ring. It is asked for only once every tap that
-//! will read it has left the block that lay there, and a tap reads it only once it has landed.
+//! **Invariant.** Each track numbers its lines from zero at the launch, and a run starts a new line, at the same place
+//! within it as in memory. Line `n` lies at `n` modulo the size of the ring. It is asked for only once every tap that
+//! will read it has left the line that lay there, and a tap reads it only once it has landed.
 //!
-//! **Why it cannot deadlock.** A tap's *tail* is the block of the oldest request that it has not served. The generator
-//! always has room for a whole window beyond the tails, which [`Rings`] sees to. So the oldest request gets its blocks,
-//! whatever the other taps and the datapath do.
+//! **Why it cannot deadlock.** A tap's *tail* is the position of the oldest request that it has not served. The
+//! generator always has room for a whole window beyond the tails, which [`Rings`] sees to. So the oldest request gets
+//! its lines, whatever the other taps and the datapath do.
 //!
 //! A walk backward is a walk forward through mirrored addresses, in which every bit is inverted.
 
-mod fetch;
+mod clip;
 mod generator;
+mod landing;
 mod rings;
 mod rows;
 mod table;
@@ -35,15 +38,16 @@ mod tap;
 
 pub use rings::Rings;
 
+use super::Launch;
 use super::extent::Extent;
-use super::lines::Reader;
+use super::lines::{Client, Prefetcher};
 use super::spec::{Buffer, Bus};
 use crate::netlist::Wire;
 use crate::parts::{Outlet, Stream};
 use generator::Generator;
 use rows::RowRuns;
 
-/// Cycles from a tap's request to its response, once its blocks have landed.
+/// Cycles from a tap's request to its response, once its lines have landed.
 pub const TAP_LATENCY: u32 = 3;
 
 /// What is known of a walk at compile time. Distances are in elements.
@@ -59,8 +63,15 @@ pub struct WalkShape {
     pub contexts: u32,
     /// Every run that is wanted lies wholly in the buffer, in all its rows, so that nothing need be clipped.
     pub is_inside: bool,
-    /// A run may end before its span is used up. There is then one row and one context.
-    pub may_end_early: bool,
+    /// A launch has just one run, whose start holds still. Only then may it end before its span is used up.
+    pub has_one_run: bool,
+    /// The span holds still for a launch.
+    pub has_one_span: bool,
+    /// The width of its rings: a power of two, from 4 up to the bus's. A line that is made of several pieces takes as
+    /// many cycles on the bus.
+    pub piece_bytes: u32,
+    /// The distance between rows, if it is known. Runs are seldom longer.
+    pub pitch: Option<u64>,
     /// No run has a greater span.
     pub longest_span: u64,
     /// The size of the largest ring, unless a window needs more: a power of two.
@@ -116,11 +127,9 @@ pub struct Runs<'h> {
     /// The index of each run's first position. Indices wrap at this width, and may lie outside the buffer.
     pub starts: Stream<'h>,
     /// How far the last position lies from the first, or less than a step more. Where there are several rows and not
-    /// every span fits their line buffers, it is the same for all runs of a launch, live or not.
+    /// every span fits their line buffers, it is the same for all runs of a launch, wanted or not.
     pub span: Wire<'h>,
-    /// If clear, the run has one request, which enables nothing, and its start and span are arbitrary.
-    pub live: Wire<'h>,
-    /// If clear, no request of the run enables anything, so nothing is fetched. It implies `live`.
+    /// If clear, no request of the run enables anything, so nothing is fetched. Its start and span are then arbitrary.
     pub is_wanted: Wire<'h>,
     /// The buffer or the span may have changed since the run before, so no row of that may be used again.
     pub is_fresh: Wire<'h>,
@@ -141,22 +150,38 @@ pub struct Tap<'h> {
     pub responses: Outlet<'h>,
 }
 
-/// Gives the walk's bursts, and whether it has work left. A pulse on `clear`, while it has none, begins a launch.
-pub(super) fn build<'h>(walk: &Walk<'h>, buffer: &Buffer<'h>, bus: Bus, clear: Wire<'h>) -> (Reader<'h>, Wire<'h>) {
+/// Gives the walk's bursts, and whether it has work left beside those that its master knows of. A pulse on `start`,
+/// while it has none, begins a launch.
+pub(super) fn build<'h>(
+    walk: &Walk<'h>,
+    buffer: &Buffer<'h>,
+    bus: Bus,
+    launch: Launch<'h>,
+) -> (Prefetcher<'h>, Wire<'h>) {
+    let clear = launch.start;
     let hw = clear.builder();
     hw.module(&walk.name, "A walk: fetches runs in whole bursts, ahead of the loads that read them.", || {
-        let rings = &Rings::new(&walk.shape, bus.bits / 8, bus.limits.used().burst_beats);
+        let rings = &Rings::new(&walk.shape, bus);
+        let block_bytes = rings.block_lines * rings.line_bytes;
+        // What a run has left when the launch ends is not needed any more.
+        let stops = walk.cancel | launch.finishing;
         let runs = RowRuns::new(walk, rings, clear);
-        let generator = Generator::new(walk, rings, &runs, buffer.base, clear);
-        let extent = (!walk.shape.is_inside).then(|| Extent::of(buffer, rings.line_bytes));
-        let fetch = fetch::build(rings, &generator.blocks, extent);
-        let starts = runs.deal(rings, &generator.starts);
-        let build_tap = |(number, starts)| tap::build(walk, number, rings, starts, &fetch, runs.shares, clear);
-        let progress: Vec<_> = starts.into_iter().enumerate().map(build_tap).collect();
+        let generator = Generator::new(rings, &runs, buffer.base, clear, stops);
+        let offset = buffer.base.resize(block_bytes.ilog2());
+        let extent = (!walk.shape.is_inside).then(|| Extent::new(offset, buffer.bytes, rings.line_bytes));
+        let [has_all_landed, ends_burst] = [hw.forward(1), hw.forward(1)];
+        let clipped = clip::build(rings, &generator.block, extent, *has_all_landed);
+        let (interface, landing, is_drained) = landing::build(rings, &clipped, *ends_burst);
+        has_all_landed.drive(is_drained);
+
+        let shared = tap::Shared { walk, rings, landing: &landing, shares: runs.shares, clear, stops };
+        let starts = runs.deal(rings, &generator.starts).into_iter().enumerate();
+        let progress: Vec<_> = starts.map(|(number, start)| tap::build(shared, number, start)).collect();
         generator.limit(rings, runs.shares, &progress);
 
         let has_starts = hw.any(progress.iter().map(|tap| tap.has_starts));
-        let is_busy = walk.is_pending | runs.is_busy | generator.is_busy | fetch.is_busy | has_starts;
-        (fetch.reader, is_busy)
+        let is_busy = walk.is_pending | runs.is_busy | generator.is_busy | clipped.is_busy | has_starts;
+        let client = Client { base: buffer.base, origin_bits: block_bytes.ilog2(), interface };
+        (Prefetcher { client, ends_burst }, is_busy)
     })
 }

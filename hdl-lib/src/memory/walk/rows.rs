@@ -46,6 +46,7 @@ pub struct Start<'h> {
     /// A pulse, which cannot be refused.
     pub valid: Wire<'h>,
     pub position: Wire<'h>,
+    pub is_wanted: Wire<'h>,
 }
 
 impl<'h> RowRuns<'h> {
@@ -57,10 +58,10 @@ impl<'h> RowRuns<'h> {
             return Self { runs, row: hw.constant(0, 0), slides: no, shares: hw.bit(true), is_busy: no };
         }
         hw.module("rows", "Finds the rows of each run that the line buffers do not hold.", || {
-            let Runs { starts, span, live, is_wanted, is_fresh, .. } = runs;
+            let Runs { starts, span, is_wanted, is_fresh, .. } = runs;
             let takes = starts.moves();
             let wide_span = span.resize(span.width().max(crate::bits_for(rings.buffered_span)));
-            let shares = match rings.shape.longest_span < rings.buffered_span {
+            let shares = match rings.holds_all_rows() {
                 true => hw.bit(true),
                 false => hw.state("shares", 1, 0).set_when(takes, wide_span.less(wide_span.like(rings.buffered_span))),
             };
@@ -83,10 +84,11 @@ impl<'h> RowRuns<'h> {
             start.set_when(steps, (loads & !slides).mux(compared.hold("start", starts.data), *start + pitch));
             row.set_when(steps, loads.mux(slides.mux(*row, row.like(0)), *row + 1));
 
-            let [span, live, is_wanted] =
-                [span, live, is_wanted].map(|field| offered.hold("field", compared.hold("field", field)));
+            let passed = |name, field| offered.hold(name, compared.hold(name, field));
+            let span = if rings.shape.has_one_span { span } else { passed("span", span) };
+            let is_wanted = passed("is_wanted", is_wanted);
             Self {
-                runs: Runs { starts: out, span, live, is_wanted, is_fresh, context: shares.mux(row.like(0), *row) },
+                runs: Runs { starts: out, span, is_wanted, is_fresh, context: shares.mux(row.like(0), *row) },
                 row: *row,
                 slides: offered.hold("slides", slides),
                 shares,
@@ -102,7 +104,7 @@ impl<'h> RowRuns<'h> {
             let valid = starts.valid & (starts.slides | is_track(starts.row, row));
             let inherited = rows.last().map(|below| capture("below", below.valid, below.position));
             let position = inherited.map_or(starts.position, |below| starts.slides.mux(below, starts.position));
-            rows.push(Start { valid, position });
+            rows.push(Start { valid, position, is_wanted: starts.is_wanted });
         }
         rows.reverse();
         rings.shape.taps.iter().map(|tap| rows[tap.row as usize]).collect()

@@ -24,7 +24,10 @@ fn single_tap(step: i64, elements: u32, longest_span: u64) -> WalkShape {
         taps,
         contexts: 1,
         is_inside: false,
-        may_end_early: false,
+        has_one_run: false,
+        has_one_span: false,
+        piece_bytes: 16,
+        pitch: None,
         longest_span,
         most_bytes: 1 << 16,
     }
@@ -81,7 +84,7 @@ fn the_burst_rules_hold_for_every_start_of_runs_that_wrap() {
     }
 }
 
-fn random_shape(random: &mut SmallRng) -> WalkShape {
+fn random_shape(random: &mut SmallRng, bus_bits: u32) -> WalkShape {
     let (rows, contexts) = *[(1, 1), (2, 1), (3, 1), (5, 1), (1, 2), (1, 8)].choose(random).unwrap();
     let mut tap = |row, offset| TapShape { row, offset, elements: *[1, 1, 2, 3, 4, 9].choose(random).unwrap() };
     let mut taps = vec![tap(0, 0), tap(rows - 1, 2)];
@@ -92,7 +95,10 @@ fn random_shape(random: &mut SmallRng) -> WalkShape {
         taps,
         contexts,
         is_inside: false,
-        may_end_early: rows * contexts == 1 && random.random(),
+        has_one_run: rows * contexts == 1 && random.random(),
+        has_one_span: false,
+        piece_bytes: 1 << random.random_range(2..=(bus_bits / 8).ilog2()),
+        pitch: random.random::<bool>().then_some(100),
         longest_span: 4095,
         most_bytes: 1 << random.random_range(10..14),
     }
@@ -108,7 +114,7 @@ fn random_launch(random: &mut SmallRng, shape: &WalkShape, rings: &Rings) -> Lau
     let run = |_| {
         start = if random.random_ratio(1, 4) { random.random_range(-50..2500) } else { start + pitch };
         let live = !random.random_ratio(1, 8);
-        let unused = if shape.may_end_early { random.random_range(0..=span) } else { 0 };
+        let unused = if shape.has_one_run { random.random_range(0..=span) } else { 0 };
         Run {
             start,
             span,
@@ -118,7 +124,7 @@ fn random_launch(random: &mut SmallRng, shape: &WalkShape, rings: &Rings) -> Lau
             is_fresh: random.random_ratio(1, 10),
         }
     };
-    let runs = (0..12).map(run).collect();
+    let runs = (0..if shape.has_one_run { 1 } else { 12 }).map(run).collect();
     let element_bytes = u64::from(shape.element_bytes);
     Launch {
         region: buffer(random.random_range(0..PAGE / element_bytes) * element_bytes, elements * element_bytes),
@@ -132,12 +138,12 @@ fn random_launch(random: &mut SmallRng, shape: &WalkShape, rings: &Rings) -> Lau
 
 #[test]
 fn random_walks_give_the_right_windows_from_one_launch_to_the_next() {
-    for seed in 0..40 {
+    for seed in 0..60 {
         let random = &mut SmallRng::seed_from_u64(seed);
-        let shape = random_shape(random);
         let (bus_bits, burst_beats) = (32 << random.random_range(0..5), 1 << random.random_range(0..7));
+        let shape = random_shape(random, bus_bits);
         println!("seed {seed}: {shape:?} on {bus_bits} bits, bursts of {burst_beats}");
-        let rings = Rings::new(&shape, bus_bits / 8, burst_beats);
+        let rings = Rings::new(&shape, rig::bus(bus_bits, burst_beats));
         let mut rig = Rig::new(shape.clone(), bus_bits, burst_beats, 32);
         for _ in 0..5 {
             rig.run(&random_launch(random, &shape, &rings));

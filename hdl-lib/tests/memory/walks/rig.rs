@@ -49,6 +49,10 @@ impl Default for Launch {
     }
 }
 
+pub fn bus(bits: u32, burst_beats: u32) -> Bus {
+    Bus { bits, masters: 1, limits: Limits { burst_beats, ..Limits::WIDEST }, latency: 32 }
+}
+
 struct Request {
     run: usize,
     position: i64,
@@ -71,7 +75,6 @@ impl Rig {
         let runs = Runs {
             starts,
             span: hw.input("span", hdl_lib::bits_for(shape.longest_span)),
-            live: hw.input("live", 1),
             is_wanted: hw.input("is_wanted", 1),
             is_fresh: hw.input("is_fresh", 1),
             context: hw.input("context", 8).resize(shape.contexts.ilog2()),
@@ -103,8 +106,9 @@ impl Rig {
             service: Service::Streamed,
             ports: Vec::new(),
             walks: vec![walk],
+            gathers: Vec::new(),
         };
-        let bus = Bus { bits: bus_bits, masters: 1, limits: Limits { burst_beats, ..Limits::WIDEST }, latency: 32 };
+        let bus = bus(bus_bits, burst_beats);
         let built = memory::build(&hw, bus, hw.input("start", 1), hw.input("finish", 1), vec![buffer]);
         hw.output("done", built.done);
         Self { shape, bus_bits, burst_beats, index_bits, simulator: Simulator::new(&hw.finish().unwrap()) }
@@ -151,7 +155,7 @@ impl Rig {
         };
         let settings = pins("", "base bytes pitch");
         let control = pins("", "start finish cancel done");
-        let offer = pins("", "offers run_start span live is_wanted is_fresh context accepts");
+        let offer = pins("", "offers run_start span is_wanted is_fresh context accepts");
         let addresses = pins("m_axi_gmem_ar", "valid ready addr len");
         let tap_pins = |tap| pins(&format!("tap{tap}_"), "asks takes enables ends_run context accepts answers window");
         let taps: Vec<_> = (0..self.shape.taps.len()).map(tap_pins).collect();
@@ -192,7 +196,6 @@ impl Rig {
                             1,
                             index(run.start),
                             run.span,
-                            run.live.into(),
                             run.is_wanted.into(),
                             run.is_fresh.into(),
                             offered as u64 % 256,
@@ -224,7 +227,7 @@ impl Rig {
             if both(addresses[0], addresses[1]) {
                 bursts.push((self.simulator.get(addresses[2]), self.simulator.get(addresses[3]) + 1));
             }
-            offered += usize::from(both(offer[0], offer[7]));
+            offered += usize::from(both(offer[0], offer[6]));
             for (tap, pins) in taps.iter().enumerate() {
                 asked[tap] += usize::from(both(pins[0], pins[5]));
                 if both(pins[1], pins[6]) {

@@ -9,7 +9,7 @@ pub struct Latencies {
     pub store: u32,
     /// The last store of an instance also waits for the stores before it, and for the turn of the writes.
     pub gathered_store: u32,
-    /// Any other gathered store is answered by its port.
+    /// Any other gathered store is answered as it is taken.
     pub posted_store: u32,
     pub ordering_point: u32,
     pub preloaded: u32,

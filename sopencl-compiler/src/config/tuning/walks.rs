@@ -34,3 +34,19 @@ pub const SPECULATED_LINES: u64 = 128;
 
 /// A ring is no smaller, however small its buffer. Below this its blocks would be too short to make bursts.
 pub const SMALLEST_RING_BYTES: u64 = 1 << 10;
+
+/// No piece is narrower. It is the width of a block RAM at its widest.
+pub const NARROWEST_PIECE_BYTES: u32 = 4;
+
+/// The share of the bus's time that one stream may take by having narrow pieces, whatever else uses the bus.
+pub const SHARE_OF_ONE: f64 = 0.125;
+
+/// The share that all streams together may take in that way. DRAM needs the rest to change rows and directions.
+pub const SHARE_OF_ALL: f64 = 0.5;
+
+/// The iterations that an inner loop of unknown length is taken to have, in finding how slow the loop around it is. A
+/// low guess is the safe side, as it gives that loop wider pieces.
+pub const LIKELY_ITERATIONS: u64 = 8;
+
+/// From this many iterations on, the partly used lines at the ends of a run are too few to count.
+pub const LONG_RUN_ITERATIONS: u64 = 256;

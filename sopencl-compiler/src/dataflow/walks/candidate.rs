@@ -73,8 +73,7 @@ impl Finder<'_, '_> {
             return Err(Obstacle::Irregular);
         }
         // What is fetched past an exit is wasted, which a launch can afford once.
-        let repeats = self.facts.outer_motions(pattern, self.nest).next().is_some();
-        if self.can_exit() && (repeats || self.head.issue != Issue::Speculative) {
+        if self.can_exit() && !(self.head.has_one_run && self.head.issue == Issue::Speculative) {
             return Err(Obstacle::Exit);
         }
         if !node.after.is_empty() {

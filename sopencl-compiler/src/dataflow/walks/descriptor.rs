@@ -2,8 +2,9 @@
 //!
 //! What is the same for the whole launch goes to the launch region, as for any other computation.
 
+use super::Finder;
 use super::candidate::{Candidate, Length};
-use super::group::Group;
+use super::group::{Group, Member};
 use crate::analysis::Polynomial;
 use crate::config::tuning::walks::MOST_SHIFTS;
 use crate::dataflow::emit::Emitter;
@@ -64,16 +65,29 @@ impl<'a, 'k> Descriptors<'a, 'k> {
         let enable = group.common_enable().filter(|enable| !self.varying.contains(enable));
         // Every element that is enabled lies in the buffer. Here those are the ends of all windows.
         shape.is_inside = enable.is_some() && length.step.is_power_of_two() && shape.is_rectangle();
+        let reaching = |member: &Member| Finder::index_bits(member.load.access, bits);
+        let width = if shape.is_inside { group.members.iter().map(reaching).fold(0, u32::max) } else { bits };
+        let span = self.span(&shape, length);
+        shape.has_one_span = self.emit.is_fixed(span);
         Walk {
             is_wanted: enable.map_or(self.live, |enable| self.outside(enable)),
             memory: first.access.memory,
-            start: self.polynomial(&start),
-            span: self.span(&shape, length),
-            strides: first.strides.iter().map(|stride| self.polynomial(stride)).collect(),
-            pitch: self.polynomial(pitch),
+            start: self.low_bits(&start, width),
+            span,
+            strides: first.strides.iter().map(|stride| self.low_bits(stride, width)).collect(),
+            pitch: self.low_bits(pitch, width),
             is_fresh: group.follows_stores() || !length.is_fixed,
             shape,
         }
+    }
+
+    pub(super) fn is_varying(&self, value: Value) -> bool {
+        self.varying.contains(&value)
+    }
+
+    pub(super) fn low_bits(&mut self, form: &Polynomial, width: u32) -> Value {
+        let value = self.polynomial(form);
+        self.resize(value, width)
     }
 
     /// From a run's first position to its last, or less than a step further.

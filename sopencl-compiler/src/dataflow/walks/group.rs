@@ -79,7 +79,7 @@ impl Finder<'_, '_> {
             return is_compact;
         }
         let shape = self.shape(group);
-        let rings = Rings::new(&shape, self.config.bus_bits / 8, self.config.limits.used().burst_beats);
+        let rings = Rings::new(&shape, self.config.bus());
         // The rows of one instance can always be kept. Those of the one before only if nothing else has changed.
         let has_rows = !first.strides.is_empty() || length.is_fixed && !group.follows_stores();
         let is_fixed = |value: Value| self.facts.addresses.patterns.is_fixed(value);
@@ -121,7 +121,10 @@ impl Finder<'_, '_> {
             taps: group.members.iter().map(tap).collect(),
             contexts: 1,
             is_inside: false,
-            may_end_early: self.can_exit(),
+            has_one_run: self.head.has_one_run,
+            has_one_span: false,
+            piece_bytes: self.config.bus_bits / 8,
+            pitch: first.pitch.as_ref().and_then(Polynomial::as_constant).map(i64::unsigned_abs),
             longest_span: first.step.unsigned_abs() / first.length.step * first.length.longest,
             most_bytes: self.most_bytes(group),
         }

@@ -12,7 +12,9 @@
 
 mod candidate;
 mod descriptor;
+mod gather;
 mod group;
+pub(super) mod pieces;
 
 pub(super) use descriptor::Descriptors;
 
@@ -28,6 +30,9 @@ use crate::ir::{Loop, LoopKind, Memory, StmtKind, Value};
 use candidate::Candidate;
 use group::Group;
 use std::collections::{BTreeMap, BTreeSet, HashSet};
+
+/// A buffer's place in its page and a window add less than this to an index.
+const INDEX_MARGIN: u64 = 1 << 13;
 
 /// What decides whether the accesses of one loop are walks.
 pub(super) struct Finder<'a, 'k> {
@@ -47,18 +52,16 @@ impl Finder<'_, '_> {
         let awaited: HashSet<Value> = nodes.iter().flat_map(Node::uses).collect();
         for (at, node) in nodes.iter_mut().enumerate() {
             let NodeKind::Buffer(access) = node.kind else { continue };
-            let flow = descriptors.flow();
             let outcome = match access.action {
                 Action::Read => self
-                    .candidate(flow, at, node, access)
+                    .candidate(descriptors.flow(), at, node, access)
                     .map(|it| candidates.entry(access.memory).or_default().push(it)),
-                _ => self.gather(flow, node, access, node.done.is_some_and(|done| awaited.contains(&done))),
+                _ => self.gather(descriptors, node, access, node.done.is_some_and(|done| awaited.contains(&done))),
             };
             outcome.unwrap_or_else(|obstacle| set_route(node, Route::OnDemand(obstacle)));
         }
         let mut walks = Vec::new();
-        let no_tag = descriptors.emit.flow.values.constant(0, TAG_BITS);
-        let tag = if self.head.issue == Issue::Interleaved { self.head.tag } else { no_tag };
+        let tag = self.tag(descriptors);
         for candidates in candidates.into_values() {
             for group in self.walking_groups(descriptors.flow(), nodes, &candidates) {
                 for (tap, member) in group.members.iter().enumerate() {
@@ -125,21 +128,19 @@ impl Finder<'_, '_> {
         }
     }
 
-    /// Makes a store wait for its bursts to fill, if its lines follow each other.
-    fn gather(&self, flow: &Dataflow, node: &mut Node, access: BufferAccess, is_awaited: bool) -> Result<(), Obstacle> {
-        let step = self.step(flow, access)?;
-        let route = match self.head.issue {
-            _ if access.action != Action::Write => return Err(Obstacle::OrderingPoint),
-            _ if step.unsigned_abs() > access.covered(self.config.bus_bits) => return Err(Obstacle::LongStride),
-            _ if is_awaited => return Err(Obstacle::Awaited),
-            // These sequencers do not know which store is an instance's last.
-            Issue::Interleaved | Issue::Stepwise if self.can_exit() => return Err(Obstacle::Exit),
-            Issue::Interleaved => Route::Regrouped,
-            _ => Route::Gathered,
-        };
-        node.inputs.extend((route == Route::Regrouped).then_some(self.head.tag).into_iter().chain([self.head.last]));
-        set_route(node, route);
-        Ok(())
+    /// Tells the instances that take turns apart.
+    fn tag(&self, descriptors: &mut Descriptors<'_, '_>) -> Value {
+        match self.head.issue {
+            Issue::Interleaved => self.head.tag,
+            _ => descriptors.emit.flow.values.constant(0, TAG_BITS),
+        }
+    }
+
+    /// The low bits of an index that tell all elements of the buffer that `access` reaches apart, from those around it
+    /// too. `bits` are all that are right.
+    fn index_bits(access: BufferAccess, bits: u32) -> u32 {
+        let elements = access.reach / u64::from(access.element_bits / 8);
+        hdl_lib::bits_for(elements.saturating_add(INDEX_MARGIN)).min(bits)
     }
 }
 
