@@ -11,7 +11,7 @@ use crate::system::accelerator::Accelerator;
 use crate::system::peak::Peak;
 use crate::system::{self, Setup, System};
 use crate::{Config, Result, dataflow, passes};
-use hdl_lib::estimate::estimate_area;
+use hdl_lib::estimate::{estimate_area, place_tables};
 use hdl_lib::netlist::Netlist;
 use hdl_lib::target::Target;
 use hdl_lib::verilog;
@@ -57,6 +57,9 @@ fn lower(kernel: Kernel, config: Config) -> Result<Accelerator> {
     }
 
     let System { mut netlist, probes, card } = system;
+    place_tables(&mut netlist, config.target);
+    let tables = netlist.rams.values().filter(|ram| ram.in_blocks).count();
+    log::debug!("{}: {tables} tables go to block RAM", signature.site);
     let mut name = config.name_for(&signature).to_owned();
     if verilog::hides_a_port(&netlist) {
         name = config.name_apart_from_ports(&signature)?;

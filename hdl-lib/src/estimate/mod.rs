@@ -16,6 +16,9 @@
 mod connectivity;
 mod logic;
 mod registers;
+mod tables;
+
+pub use tables::place_tables;
 
 use crate::netlist::{Binary, Netlist, Op, RamData, Scope};
 use crate::target::{Area, Costs, Target};
@@ -46,11 +49,18 @@ fn by_scope(netlist: &Netlist, target: Target) -> (SecondaryMap<Scope, u64>, Sec
             Op::Binary(Binary::Mul, a, b) => Area::dsps(target.dsp_blocks(width(a), width(b))),
             Op::Binary(Binary::MulSigned, ..) => Area::dsps(1),
             Op::Read { ram, .. } => distributed_ram(costs, &netlist.rams[ram]),
+            Op::ClockedRead { ram, .. } if netlist.rams[ram].in_blocks => Area::default(),
             Op::ClockedRead { ram, .. } => clocked_ram(costs, &netlist.rams[ram]),
             _ => Area::default(),
         };
         logic[node.scope] += u64::from(logic::hundredths_of_luts(costs, &connectivity, net, &node.op));
         rest[node.scope] = rest[node.scope] + hard_block;
+    }
+    for (ram, reads) in tables::reads(netlist) {
+        let table = &netlist.rams[ram];
+        if table.in_blocks {
+            rest[table.scope] = rest[table.scope] + Area::block_rams(tables::blocks(costs, table, reads));
+        }
     }
     (logic, rest)
 }

@@ -149,7 +149,16 @@ impl Builder {
     /// A RAM whose words are unspecified until they are written.
     pub fn ram(&self, name: &str, width: u32, depth: u32) -> Memory<'_> {
         let scope = self.scope.get();
-        let data = RamData { name: name.into(), width, depth, scope, contents: vec![], write: None, reads_first: true };
+        let data = RamData {
+            name: name.into(),
+            width,
+            depth,
+            scope,
+            contents: vec![],
+            write: None,
+            reads_first: true,
+            in_blocks: false,
+        };
         Memory { hw: self, ram: self.netlist.borrow_mut().rams.push(data), width }
     }
 

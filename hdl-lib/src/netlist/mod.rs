@@ -116,6 +116,8 @@ pub struct RamData {
     /// A clocked read of the word that is written on the same edge gives the old word. Otherwise its bits are
     /// unspecified, and the simulators invert them so that tests notice.
     pub reads_first: bool,
+    /// It is a table that synthesis is told to make of block RAM.
+    pub in_blocks: bool,
 }
 
 #[derive(Clone, Copy, Debug)]

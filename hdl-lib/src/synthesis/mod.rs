@@ -45,7 +45,9 @@ pub fn place_and_route(netlist: &Netlist, target: Target, clock_mhz: u32) -> Res
         return Err(ToolError(format!("the design takes {area}, but the {target} has {}", target.capacity())));
     }
     let options = format!(
-        "{device} --out-of-context --json mapped.json --freq {clock_mhz} --timing-allow-fail --seed 1 --report timing.json"
+        "--{} {device} --out-of-context --json mapped.json --freq {clock_mhz} --timing-allow-fail --seed 1 \
+         --report timing.json",
+        target.part()
     );
     folder.run(&programs, &Vec::from_iter(options.split(' ')), &install)?;
     let timing = path::timing(&folder.json("timing.json")?, &Signals::of(netlist));

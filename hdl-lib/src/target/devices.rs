@@ -1,13 +1,36 @@
-//! The figures of each device.
+//! The figures of each device and of its family.
 
-use super::{Area, Costs, Delays, Description, Tools};
+use super::{Area, Costs, Delays, Description, Device, Target, Tools};
 
 const SHAPES_OF_18_KBIT: &[(u32, u32)] = &[(36, 512), (18, 1024), (9, 2048), (4, 4096), (2, 8192), (1, 16384)];
 
+/// An ECP5's capacity is that of nextpnr's database, and any other's what Vivado's reports give as available.
+pub fn device(target: Target) -> Device {
+    let ecp5 = |name, part, luts, dsps, block_rams| Device {
+        name,
+        part,
+        capacity: Area { luts, flip_flops: luts, dsps, block_rams },
+        family: &ECP5,
+    };
+    let series_7 = |name, part, luts, dsps, block_rams| Device {
+        name,
+        part,
+        capacity: Area { luts, flip_flops: 2 * luts, dsps, block_rams },
+        family: &XILINX_7,
+    };
+    match target {
+        Target::Ecp5_25k => ecp5("Lattice ECP5-25k", "25k", 24_288, 28, 56),
+        Target::Ecp5_45k => ecp5("Lattice ECP5-45k", "45k", 43_848, 72, 108),
+        Target::Ecp5 => ecp5("Lattice ECP5", "85k", 83_640, 156, 208),
+        Target::Artix7_35T => series_7("Xilinx Artix-7 35T", "xc7a35tcsg324-1", 20_800, 90, 100),
+        Target::Zynq7020 => series_7("Xilinx Zynq-7020", "xc7z020clg400-1", 53_200, 220, 280),
+        Target::Artix7_100T => series_7("Xilinx Artix-7 100T", "xc7a100tcsg324-1", 63_400, 240, 270),
+        Target::Xilinx7 => series_7("Xilinx 7-series", "xc7a200tsbg484-1", 134_600, 740, 730),
+    }
+}
+
 /// The delays are fitted to nextpnr's timing reports.
-pub const ECP5: Description = Description {
-    name: "Lattice ECP5",
-    capacity: Area { luts: 83_640, flip_flops: 83_640, dsps: 156, block_rams: 208 },
+const ECP5: Description = Description {
     delays: Delays {
         register: 1400,
         gate: 500,
@@ -47,14 +70,12 @@ pub const ECP5: Description = Description {
             ("DP16KD", Area::block_rams(1)),
             ("PDPW16KD", Area::block_rams(1)),
         ],
-        nextpnr: Some(("nextpnr-ecp5", "--85k --package CABGA381 --speed 8")),
+        nextpnr: Some(("nextpnr-ecp5", "--package CABGA381 --speed 8")),
     },
 };
 
 /// The delays come from the specify blocks of Yosys's cell library, with 300 for each wire. No router confirmed them.
-pub const XILINX_7: Description = Description {
-    name: "Xilinx 7-series",
-    capacity: Area { luts: 134_600, flip_flops: 269_200, dsps: 740, block_rams: 730 },
+const XILINX_7: Description = Description {
     delays: Delays {
         register: 710,
         gate: 360,

@@ -5,7 +5,7 @@ mod devices;
 
 pub use area::Area;
 
-use devices::{ECP5, XILINX_7};
+use devices::device;
 use std::fmt;
 
 /// The DSP blocks of every target take two signed operands of this width.
@@ -20,6 +20,16 @@ pub enum Target {
     Ecp5,
     /// The Xilinx 7 series, with the size and the speed of an Artix-7 200T. Its LUTs have six inputs.
     Xilinx7,
+    /// A Lattice ECP5-25k of speed grade 8.
+    Ecp5_25k,
+    /// A Lattice ECP5-45k of speed grade 8.
+    Ecp5_45k,
+    /// A Xilinx Artix-7 35T.
+    Artix7_35T,
+    /// A Xilinx Artix-7 100T.
+    Artix7_100T,
+    /// The programmable logic of a Xilinx Zynq-7020.
+    Zynq7020,
 }
 
 impl Target {
@@ -31,27 +41,44 @@ impl Target {
 
     /// All that the device holds.
     pub fn capacity(self) -> Area {
-        self.description().capacity
+        device(self).capacity
     }
 
     #[doc(hidden)]
     pub fn description(self) -> &'static Description {
-        match self {
-            Self::Ecp5 => &ECP5,
-            Self::Xilinx7 => &XILINX_7,
-        }
+        device(self).family
+    }
+
+    /// What the tools that place and route call it.
+    #[doc(hidden)]
+    pub fn part(self) -> &'static str {
+        device(self).part
+    }
+
+    /// The devices that have the same cells, by their number of LUTs.
+    #[doc(hidden)]
+    pub fn family(self) -> impl Iterator<Item = Self> {
+        use Target::*;
+        let families: [&[Self]; 2] = [&[Ecp5_25k, Ecp5_45k, Ecp5], &[Artix7_35T, Zynq7020, Artix7_100T, Xilinx7]];
+        families.into_iter().filter(move |family| family.contains(&self)).flatten().copied()
     }
 }
 
 impl fmt::Display for Target {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(self.description().name)
+        f.pad(device(*self).name)
     }
 }
 
+struct Device {
+    name: &'static str,
+    part: &'static str,
+    capacity: Area,
+    family: &'static Description,
+}
+
+/// What the devices of a family share.
 pub struct Description {
-    pub name: &'static str,
-    pub capacity: Area,
     pub delays: Delays,
     /// The widths of the unsigned operands that one DSP block takes, the longer first.
     pub dsp: (u32, u32),
@@ -106,6 +133,6 @@ pub struct Tools {
     pub yosys: &'static str,
     /// What each cell takes, by the start of its name.
     pub cells: &'static [(&'static str, Area)],
-    /// The program that places and routes, and its options for the device.
+    /// The program that places and routes, and its options but for the part.
     pub nextpnr: Option<(&'static str, &'static str)>,
 }

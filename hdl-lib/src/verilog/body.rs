@@ -119,8 +119,9 @@ impl Printer<'_> {
             let name = self.namer.fresh(&identifier(if label.is_empty() { "words" } else { label }));
             // Yosys would split a memory with only constant addresses into registers, some of them undriven.
             let attributes = if data.reads_first { "nomem2reg" } else { "nomem2reg, no_rw_check" };
+            let style = if data.in_blocks { ", rom_style = \"block\"" } else { "" };
             let last = data.depth.saturating_sub(1);
-            text += &format!("(* {attributes} *) reg {}{name} [0:{last}];\n", range(data.width));
+            text += &format!("(* {attributes}{style} *) reg {}{name} [0:{last}];\n", range(data.width));
             self.expressions.rams[ram] = name;
         }
         // A label that several signals have, such as `valid`, says little without its instance.

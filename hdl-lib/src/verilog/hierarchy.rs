@@ -45,6 +45,7 @@ pub struct RamShape<'a> {
     /// Enable, address and data.
     pub write: Option<[Net; 3]>,
     pub reads_first: bool,
+    pub in_blocks: bool,
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -227,6 +228,7 @@ impl<'a> Cutter<'a> {
                 contents: &data.contents,
                 write,
                 reads_first: data.reads_first,
+                in_blocks: data.in_blocks,
             });
             self.labels.rams.push(&data.name);
         }

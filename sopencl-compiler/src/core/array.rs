@@ -46,7 +46,7 @@ pub(super) struct Place<'h> {
 
 impl<'h, 'p> Array<'h, 'p> {
     pub fn new(hw: &'h Builder, data: &'p MemoryData, banks: &'p Banks) -> Self {
-        hw.module(&data.name, &format!("`{}`, from {}.", data.name, data.site), || {
+        hw.module(&data.name, &data.description(), || {
             let port = || WriteRequests {
                 enable: hw.forward(1),
                 request: hw.forward(banks.index_bits + banks.slot_bits + banks.width),

@@ -62,6 +62,11 @@ pub struct MemoryData {
 }
 
 impl MemoryData {
+    /// The comment of an array's module.
+    pub fn description(&self) -> String {
+        format!("`{}`, from {}.", self.name, self.site)
+    }
+
     pub fn is_buffer(&self) -> bool {
         matches!(self.kind, MemoryKind::Buffer(_))
     }

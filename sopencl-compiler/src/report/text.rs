@@ -1,6 +1,7 @@
 //! The report as text. The HTML page takes its figures and its advice from here too.
 
 use super::accesses;
+use super::fit::{self, Shortage};
 use crate::dataflow::{Feedback, Issue, NodeKind, Region};
 use crate::ir::{Memory, MemoryKind, mnemonic};
 use crate::plan::{Datapath, Plan, Resource, SharedUnit};
@@ -27,6 +28,8 @@ pub struct Report {
     pub(crate) memories: Vec<(String, Vec<String>)>,
     pub(crate) area: Area,
     pub(crate) target: Target,
+    /// None if the design fits.
+    pub(crate) shortages: Vec<Shortage>,
 }
 
 #[derive(Clone, Debug)]
@@ -45,6 +48,7 @@ impl Report {
     pub fn new(accelerator: &Accelerator) -> Self {
         let Accelerator { plan, config, netlist, .. } = accelerator;
         let Config { bus_bits, clock_mhz, lanes, .. } = config;
+        let area = estimate_area(netlist, config.target);
         let plural = if *lanes == 1 { "" } else { "s" };
         Self {
             name: plan.flow.signature.name.clone(),
@@ -54,7 +58,8 @@ impl Report {
             units: units(plan),
             macro_units: macro_units(plan),
             memories: memories(plan, config, accelerator.card()),
-            area: estimate_area(netlist, config.target),
+            area,
+            shortages: fit::shortages(accelerator, area),
             target: config.target,
         }
     }
@@ -249,6 +254,15 @@ impl fmt::Display for Report {
                 writeln!(f, "{heading}\n  {}", lines.join("\n  "))?;
             }
         }
-        write!(f, "estimated area on the {}\n  {}", self.target, self.area)
+        write!(f, "estimated area on the {}\n  {}", self.target, self.area)?;
+        if self.shortages.is_empty() {
+            return Ok(());
+        }
+        write!(f, "\nthe design does not fit the {}", self.target)?;
+        for Shortage { summary, parts } in &self.shortages {
+            write!(f, "\n  {summary}")?;
+            parts.iter().try_for_each(|part| write!(f, "\n    - {part}"))?;
+        }
+        fit::larger_device(self.target, self.area).map_or(Ok(()), |sentence| write!(f, "\n  {sentence}"))
     }
 }

@@ -10,6 +10,7 @@ use crate::ir::{FaultData, Kernel};
 use crate::plan::Plan;
 use hdl_lib::memory::Limits;
 use hdl_lib::netlist::Netlist;
+use hdl_lib::target::Target;
 use std::sync::Arc;
 
 pub use crate::core::{LoopProbes, Wait, WaitCause};
@@ -54,5 +55,9 @@ impl Accelerator {
 
     pub fn clock_mhz(&self) -> u32 {
         self.config.clock_mhz
+    }
+
+    pub fn target(&self) -> Target {
+        self.config.target
     }
 }

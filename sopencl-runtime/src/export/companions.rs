@@ -3,6 +3,7 @@
 use super::folder::File;
 use super::ports::Ports;
 use super::{Sample, manifest, names, vectors, vitis};
+use hdl_lib::target::Target;
 use hdl_lib::verilog;
 use minijinja::syntax::SyntaxConfig;
 use minijinja::{AutoEscape, Environment, UndefinedBehavior};
@@ -88,9 +89,15 @@ fn shorthands(accelerator: &Accelerator, ports: &Ports, manifest: &Value, sample
         "control_range": ports.control_range(),
         "qsys_ports": ports.for_platform_designer().describe(),
         "vlnv": format!("user.org:sopencl:{}:1.0", verilog::top_name(&accelerator.netlist)),
+        "vivado_part": vivado_target(accelerator.target()).part(),
         "vitis": { "arguments": vitis::arguments(manifest) },
         "vectors": sample.map(|sample| vectors::describe(accelerator, sample)),
     })
+}
+
+/// The device that Vivado's scripts suggest: the target, if that is one of Xilinx.
+fn vivado_target(target: Target) -> Target {
+    Target::Zynq7020.family().find(|&other| other == target).unwrap_or(Target::Zynq7020)
 }
 
 fn environment() -> Result<Environment<'static>, minijinja::Error> {

@@ -10,6 +10,7 @@ pub mod front;
 pub mod memory;
 pub mod passes;
 pub mod queues;
+pub mod report;
 pub mod sharing;
 pub mod tile;
 pub mod walks;

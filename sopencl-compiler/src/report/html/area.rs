@@ -3,6 +3,7 @@
 use super::{number, percent, place, prose};
 use crate::dataflow::Dataflow;
 use crate::report::Report;
+use crate::report::fit::{self, RESOURCES};
 use crate::system::accelerator::Accelerator;
 use cranelift_entity::{EntityRef, SecondaryMap};
 use hdl_lib::estimate::estimate_by_scope;
@@ -12,8 +13,6 @@ use maud::{Markup, html};
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-/// In the order of [`Area::amounts`].
-pub const RESOURCES: [&str; 4] = ["LUTs", "flip-flops", "DSPs", "block RAMs"];
 /// A part starts unfolded if it has more than one in this many of all LUTs.
 const OPEN_SHARE: u32 = 4;
 
@@ -43,6 +42,22 @@ pub fn section(Accelerator { netlist, plan, .. }: &Accelerator, report: &Report)
         } }
         @for (heading, lines) in [("Large units", &report.units), ("Macro units", &report.macro_units)] {
             @if !lines.is_empty() { h3 { (heading) } ul { @for line in lines { li { (prose(&plan.flow, line)) } } } }
+        }
+    }
+}
+
+/// Nothing if the design fits.
+pub fn warning(flow: &Dataflow, report: &Report) -> Markup {
+    html! {
+        @if !report.shortages.is_empty() {
+            .card.warning {
+                h3 { "The design does not fit the " (report.target) }
+                @for shortage in &report.shortages {
+                    p { (shortage.summary) }
+                    ul { @for part in &shortage.parts { li { (prose(flow, part)) } } }
+                }
+                @if let Some(sentence) = fit::larger_device(report.target, report.area) { p { (prose(flow, &sentence)) } }
+            }
         }
     }
 }

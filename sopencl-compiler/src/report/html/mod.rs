@@ -16,6 +16,7 @@ use crate::dataflow::timing::Timings;
 use crate::dataflow::{Dataflow, Region};
 use crate::ir::nesting;
 use crate::report::Report;
+use crate::report::fit::RESOURCES;
 use crate::support::stack;
 use crate::system::accelerator::Accelerator;
 use crate::{Result, Site};
@@ -74,6 +75,7 @@ fn document(accelerator: &Accelerator, measured: Option<&Measured<'_>>) -> Marku
                     h1 { (name) }
                     p.muted { (report.settings) ", for the " (report.target) ". From " (accelerator.signature.site) "." }
                     (figures(report, measured))
+                    (area::warning(&accelerator.plan.flow, report))
                     @for (id, title, body) in &sections { section id=(id) { h2 { (title) } (body) } }
                 }
             }
@@ -88,7 +90,7 @@ fn figures(report: &Report, measured: Option<&Measured<'_>>) -> Markup {
     html! {
         .figures {
             @for (amount, what) in run { div { b { (number(amount)) } (what) } }
-            @for (amount, what) in report.area.amounts().into_iter().zip(area::RESOURCES) {
+            @for (amount, what) in report.area.amounts().into_iter().zip(RESOURCES) {
                 div { b { (number(amount)) } (what) ", estimated" }
             }
         }
