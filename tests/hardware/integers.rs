@@ -96,3 +96,64 @@ fn a_long_sum_takes_the_registers_of_a_tree() -> Result<()> {
     assert!(long.luts - short.luts < 144 * 20, "{long}");
     Ok(())
 }
+
+#[kernel]
+fn weigh_columns(x: &[u32], n: usize, first: usize, out: &mut [u32]) {
+    let (column, row) = (global_id(0), global_id(1));
+    let mut sum = 0.0f32;
+    // The float sum makes the loop interleave its instances, which differ in length.
+    for k in first..n - column % 3 {
+        sum += x[k * n + column] as f32;
+    }
+    let mut hash = 0u32;
+    for k in (row..n).step_by(2) {
+        hash = hash.rotate_left(5) ^ x[(n - 1 - k) * n + column];
+    }
+    out[(global_id(2) * global_size(1) + row) * n + column] = hash ^ sum.to_bits();
+}
+
+#[test]
+fn products_of_counters_keep_their_bits_as_running_sums() -> Result<()> {
+    let base = Config::default();
+    for config in [base.clone(), base.clone().lanes(2), base.compute_units(2)] {
+        let design = weigh_columns::compile(&config)?;
+        for (n, first) in [(7, 2), (5, 5)] {
+            let range = NdRange::new([n, 3, 2], [1, 3, 1]);
+            design.verify(range, (&words(n * n, 1), n, first, &mut vec![0; 6 * n]))?;
+        }
+    }
+    Ok(())
+}
+
+#[kernel]
+fn page_sums(bytes: &[u8], page: usize, length: usize, sums: &mut [u32]) {
+    let mut sum = 0;
+    for &byte in &bytes[global_id(0) * page..][..length] {
+        sum += u32::from(byte);
+    }
+    sums[global_id(0)] = sum;
+}
+
+#[test]
+fn an_index_takes_no_multiplier() -> Result<()> {
+    let design = page_sums::compile(&Config::default())?;
+    let mut sums = [0; 3];
+    design.verify(NdRange::over(3), (&[1, 2, 3, 4, 5, 6, 7, 8], 3, 2, &mut sums))?;
+    assert_eq!((sums, design.estimate(Target::Ecp5).dsps), ([3, 9, 15], 0));
+    Ok(())
+}
+
+#[test]
+fn a_running_sum_remembers_that_it_outgrew_a_word() -> Result<()> {
+    #[kernel]
+    fn sample(x: &[u32], stride: usize, out: &mut [u32]) {
+        let at = global_id(0) * stride;
+        out[global_id(1) * 8 + global_id(0)] = if at < x.len() { x[at] } else { 0 };
+    }
+    // The low word of the product is zero again at every second step, and its 33rd bit at every fourth.
+    let (design, mut out) = (sample::compile(&Config::default())?, [1; 16]);
+    design.verify(NdRange::over([8, 2]), (&[7, 8], 1 << 31, &mut out))?;
+    assert_eq!(out, [7, 0, 0, 0, 0, 0, 0, 0, 7, 0, 0, 0, 0, 0, 0, 0]);
+    assert_eq!(design.estimate(Target::Ecp5).dsps, 0);
+    Ok(())
+}

@@ -71,3 +71,26 @@ impl<'h> Counter<'h> {
         starts.into_iter().fold(count.resize(self.start.width()), follow)
     }
 }
+
+/// A sum that moves with one of a sequencer's counters, in place of a product with its index. It is `start` whenever
+/// that counter is at its first index, and grows by `step` with each further one.
+#[derive(Clone, Copy)]
+pub struct RunningSum<'h> {
+    /// The position of the counter.
+    pub counter: usize,
+    pub start: Wire<'h>,
+    pub step: Wire<'h>,
+    /// Its top bit stays set until it starts again, and so tells whether the others have ever overflowed.
+    pub saturates: bool,
+}
+
+impl<'h> RunningSum<'h> {
+    pub(super) fn after(&self, sum: Wire<'h>) -> Wire<'h> {
+        if !self.saturates {
+            return sum + self.step;
+        }
+        let low_bits = sum.width() - 1;
+        let next = sum.resize(low_bits).resize(sum.width()) + self.step;
+        sum.builder().concat([next.resize(low_bits), next.top_bit() | sum.top_bit()])
+    }
+}

@@ -14,7 +14,7 @@ mod sequencer;
 mod stream;
 mod two_write_ram;
 
-pub use counter::Counter;
+pub use counter::{Counter, RunningSum};
 pub use fifo::{Credits, Fifo};
 pub use gate::{Claim, gate};
 pub use pointer::pointer;

@@ -27,7 +27,7 @@
 //! cannot block itself.
 
 use super::counter::Reading;
-use super::{Counter, Credits, Fifo, Stream};
+use super::{Counter, Credits, Fifo, RunningSum, Stream};
 use crate::netlist::{Builder, Wire};
 
 /// What an instance says about its iterations.
@@ -37,6 +37,8 @@ pub struct Bounds<'h> {
     /// Nested counters, like the wheels of an odometer: the first runs fastest. Without any, only an exit condition
     /// ends the instance.
     pub counters: Vec<Counter<'h>>,
+    /// In a ring, these all follow the only counter.
+    pub sums: Vec<RunningSum<'h>>,
 }
 
 /// What the loop's body found out about one iteration. Exit conditions come in the order of their tokens.
@@ -87,6 +89,7 @@ pub struct Token<'h> {
     pub indices: Vec<Wire<'h>>,
     /// For each counter, whether its index is its last.
     pub wraps: Vec<Wire<'h>>,
+    pub sums: Vec<Wire<'h>>,
     pub first: Wire<'h>,
     pub last: Wire<'h>,
     pub tag: Wire<'h>,
@@ -97,6 +100,7 @@ struct Context<'h> {
     data: Wire<'h>,
     tag: Wire<'h>,
     readings: Vec<Reading<'h>>,
+    sums: Vec<Wire<'h>>,
 }
 
 /// What the registers of a ring do in this cycle.
@@ -137,10 +141,11 @@ impl<'h> Sequencer<'h, '_> {
         is_free.drive(steps & is_new);
         instances.ready.drive(*is_free);
 
-        let Bounds { live, counters } = (self.bounds)(data);
+        let Bounds { live, counters, sums } = (self.bounds)(data);
+        let incoming = (self.bounds)(instances.data);
         let mut carry = hw.bit(true);
-        let (mut indices, mut wraps) = (Vec::new(), Vec::new());
-        for (position, (counter, incoming)) in counters.iter().zip((self.bounds)(instances.data).counters).enumerate() {
+        let (mut indices, mut wraps, mut motions) = (Vec::new(), Vec::new(), Vec::new());
+        for (position, (counter, incoming)) in counters.iter().zip(incoming.counters).enumerate() {
             let start = Reading::either(is_new, incoming.first(), counter.first());
             let count = hw.register("counter", start.count.width());
             let is_last = hw.register("wraps", 1);
@@ -149,14 +154,21 @@ impl<'h> Sequencer<'h, '_> {
             let next = Reading::either(restarts, start, counter.after(Reading { count: *count, wraps: *is_last }));
             indices.push(counter.following_index(count.set_when(turns, next.count), turns, restarts));
             wraps.push(is_last.set_when(turns, next.wraps));
+            motions.push((turns, restarts));
             carry = carry & *is_last;
         }
+        let follow = |(sum, incoming): (&RunningSum<'h>, RunningSum<'h>)| {
+            let (turns, restarts) = motions[sum.counter];
+            let total = hw.register("sum", sum.start.width());
+            total.set_when(turns, restarts.mux(is_new.mux(incoming.start, sum.start), sum.after(*total)))
+        };
+        let sums = sums.iter().zip(incoming.sums).map(follow).collect();
         let stopped = self.exit.map_or(hw.bit(false), |exit| {
             let stopped = hw.state("stopped", 1, 0);
             stopped.set(!*is_free & (*stopped | exit.valid & exit.ends & exit.tag.equals(tag)))
         });
         last.drive((!live | self.halt | stopped | carry & hw.bit(!counters.is_empty())).named("last"));
-        Token { stream, indices, wraps, first: hw.register("first", 1).set_when(steps, is_new), last: *last, tag }
+        Token { stream, indices, wraps, sums, first: hw.register("first", 1).set_when(steps, is_new), last: *last, tag }
     }
 
     fn in_turn(&self, ring: Ring, instances: Stream<'h>, next_tag: Wire<'h>) -> Token<'h> {
@@ -171,17 +183,20 @@ impl<'h> Sequencer<'h, '_> {
         let readings: Vec<_> =
             registers.iter().map(|(count, wraps)| Reading { count: **count, wraps: **wraps }).collect();
 
-        let Bounds { live, counters } = (self.bounds)(*data);
+        let Bounds { live, counters, sums } = (self.bounds)(*data);
+        let totals: Vec<_> = sums.iter().map(|sum| hw.register("sum", sum.start.width())).collect();
         let (next, counted_out) = advance(hw, &counters, &readings);
         let token = Token {
             stream: Stream::new(*busy, *data),
             indices: counters.iter().zip(&readings).map(|(counter, reading)| counter.index(reading.count)).collect(),
             wraps: readings.iter().map(|reading| reading.wraps).collect(),
+            sums: totals.iter().map(|total| **total).collect(),
             first: *first,
             last: (!live | self.halt | counted_out).named("last"),
             tag: *tag,
         };
-        let after = Context { data: data.resize(ring.parked_bits), tag: *tag, readings: next };
+        let sums = sums.iter().zip(&token.sums).map(|(sum, &total)| sum.after(total)).collect();
+        let after = Context { data: data.resize(ring.parked_bits), tag: *tag, readings: next, sums };
         let Turn { fills, is_new, resumed } = self.park(ring, &token, instances, after);
 
         let is_free = !*busy | *token.stream.ready;
@@ -195,6 +210,10 @@ impl<'h> Sequencer<'h, '_> {
             count.set_when(is_free, next.count);
             wraps.set_when(is_free, next.wraps);
         }
+        for ((total, incoming), resumed) in totals.into_iter().zip((self.bounds)(instances.data).sums).zip(resumed.sums)
+        {
+            total.set_when(is_free, is_new.mux(incoming.start, resumed));
+        }
         token
     }
 
@@ -203,7 +222,8 @@ impl<'h> Sequencer<'h, '_> {
         let hw = self.halt.builder();
         let issues = token.stream.moves();
         let readings = after.readings.iter().flat_map(|reading| [reading.count, reading.wraps]);
-        let fields: Vec<Wire<'h>> = [after.data, after.tag].into_iter().chain(readings).collect();
+        let fields: Vec<Wire<'h>> =
+            [after.data, after.tag].into_iter().chain(after.sums.clone()).chain(readings).collect();
         let parks = if self.exit.is_some() { issues } else { issues & !token.last };
         let mut queues = vec![Fifo::prompt("ring", ring.contexts, parks, hw.concat(fields.iter().copied()))];
         let ends = match self.exit {
@@ -231,9 +251,14 @@ impl<'h> Sequencer<'h, '_> {
         instances.ready.drive(is_free & has_room);
         parked.ready.drive(ends | is_free & !is_new);
         let fields = parked.data.split(fields.iter().map(|field| field.width()));
-        let [data, tag, ref readings @ ..] = fields[..] else { unreachable!("a context has data and a tag") };
+        let [data, tag, ref rest @ ..] = fields[..] else { unreachable!("a context has data and a tag") };
+        let (sums, readings) = rest.split_at(after.sums.len());
         let readings = readings.chunks(2).map(|pair| Reading { count: pair[0], wraps: pair[1] }).collect();
-        Turn { fills: is_new | parked.valid & !ends, is_new, resumed: Context { data, tag, readings } }
+        Turn {
+            fills: is_new | parked.valid & !ends,
+            is_new,
+            resumed: Context { data, tag, readings, sums: sums.to_vec() },
+        }
     }
 }
 

@@ -118,7 +118,8 @@ fn counting(policy: Policy, step: u64, counts_ahead: bool) -> Rig {
     }
     Rig::new(8, |instances| {
         let hw = instances.valid.builder();
-        let bounds = |end| Bounds { live: hw.bit(true), counters: vec![counter(end, step, counts_ahead)] };
+        let bounds =
+            |end| Bounds { live: hw.bit(true), counters: vec![counter(end, step, counts_ahead)], sums: vec![] };
         let sequencer = Sequencer { policy, bounds: &bounds, exit: None, halt: hw.bit(false), tag_bits: 8 };
         let token = sequencer.build(hw, instances);
         vec![token.stream.with_data(hw.concat([token.indices[0], token.tag]))]

@@ -7,7 +7,7 @@ use crate::config::tuning::queues::LONGEST_SPACING;
 use crate::dataflow::{Count, Header, Issue, Node, NodeKind, Region, TAG_BITS};
 use crate::ir::{Operator, Value};
 use hdl_lib::netlist::Wire;
-use hdl_lib::parts::{Bounds, Counter, Credits, ExitCondition, Policy, Ring, Sequencer, Stream};
+use hdl_lib::parts::{Bounds, Counter, Credits, ExitCondition, Policy, Ring, RunningSum, Sequencer, Stream};
 use std::collections::{HashMap, HashSet};
 
 /// Where some of the values of an instance are: in its data, or on wires that reach every loop.
@@ -27,7 +27,7 @@ impl<'h> InstanceValues<'h> {
             let [start, limit, step, is_single] = count.bounds().map(|value| self.get(data, value));
             Counter { start, limit, step, is_single, counts_ahead: count.counts_ahead }
         };
-        Bounds { live: self.get(data, live), counters: counters.iter().map(counter).collect() }
+        Bounds { live: self.get(data, live), counters: counters.iter().map(counter).collect(), sums: Vec::new() }
     }
 }
 
@@ -59,6 +59,7 @@ impl<'h> CoreBuilder<'h, '_> {
         interconnect: &Interconnect<'h>,
     ) -> Tokens<'h> {
         let needed = head.counters.iter().flat_map(Count::bounds).chain([head.live]);
+        let needed = needed.chain(head.sums.iter().flat_map(|sum| [sum.start, sum.step]));
         let nodes = &self.plan.flow.regions[region].nodes;
         let sizes = &interconnect.sizes;
         let mut read_later = read_after_first(nodes, head.first);
@@ -66,6 +67,7 @@ impl<'h> CoreBuilder<'h, '_> {
         let restarts = head.counters.iter().rev().skip(1).flat_map(|count| [count.start, count.is_single]);
         read_later.extend(head.counters.iter().flat_map(|count| [count.limit, count.step]).chain(restarts));
         read_later.insert(head.live);
+        read_later.extend(head.sums.iter().map(|sum| sum.step));
         let mut imports = self.unpack(&head.imports, instances.data);
         imports.sort_by_key(|(value, _)| !read_later.contains(value));
         let parked_bits = imports.iter().filter(|(it, _)| read_later.contains(it)).map(|(_, wire)| wire.width()).sum();
@@ -73,9 +75,13 @@ impl<'h> CoreBuilder<'h, '_> {
         let instances = instances.with_data(self.hw.concat(wires));
         let instance = self.instance_values(&imports, needed);
         let bounds = |data: Wire<'h>| {
-            let Bounds { live, counters } = instance.bounds(data, head.live, &head.counters);
+            let Bounds { live, counters, .. } = instance.bounds(data, head.live, &head.counters);
             let range = |(position, counter)| self.flow_control.range(head, position, counter);
-            Bounds { live, counters: counters.into_iter().enumerate().map(range).collect() }
+            let sums = head.sums.iter().map(|sum| {
+                let [start, step] = [sum.start, sum.step].map(|value| instance.get(data, value));
+                RunningSum { counter: sum.counter, start, step, saturates: sum.saturates }
+            });
+            Bounds { live, counters: counters.into_iter().enumerate().map(range).collect(), sums: sums.collect() }
         };
         let can_stop = nodes.iter().any(|node| node.kind == NodeKind::ExitCondition);
         let exit = interconnect.exit_condition();
@@ -105,6 +111,7 @@ impl<'h> CoreBuilder<'h, '_> {
 
         let mut values = self.unpack(&imports, token.stream.data);
         values.extend(head.counters.iter().zip(token.indices).map(|(count, index)| (count.index, index)));
+        values.extend(head.sums.iter().map(|sum| sum.value).zip(token.sums));
         values.extend([
             (head.first, token.first),
             (head.last, token.last),

@@ -145,7 +145,15 @@ fn only_run(stream: Stream<'_>, tag_bits: u32) -> Token<'_> {
     let hw = stream.valid.builder();
     let tag = hw.state("tag", tag_bits, 0);
     let tag = tag.set_when(stream.moves(), *tag + 1);
-    Token { stream, indices: Vec::new(), wraps: Vec::new(), first: hw.bit(true), last: hw.bit(true), tag }
+    Token {
+        stream,
+        indices: Vec::new(),
+        wraps: Vec::new(),
+        sums: Vec::new(),
+        first: hw.bit(true),
+        last: hw.bit(true),
+        tag,
+    }
 }
 
 /// For each of the odometer's counters that has a stride, that stride times the counter's steps so far.

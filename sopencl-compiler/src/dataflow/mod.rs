@@ -23,6 +23,7 @@ mod nest;
 mod order;
 mod print;
 mod route;
+mod running;
 pub mod timing;
 mod walks;
 
@@ -93,6 +94,7 @@ pub struct Header {
     pub kind: LoopKind,
     pub issue: Issue,
     pub counters: Vec<Count>,
+    pub sums: Vec<RunningSum>,
     /// The most iterations that an instance can have, if that is known.
     pub most_iterations: Option<u64>,
     /// Whether instances can differ in length. One that is empty because the range of the launch is does not count.
@@ -142,6 +144,18 @@ impl Count {
     pub fn bounds(&self) -> [Value; 4] {
         [self.start, self.limit, self.step, self.is_single]
     }
+}
+
+/// A product with an index, which the sequencer keeps as a sum: `value` goes from `start` by `step` as that index moves.
+#[derive(Clone, Copy)]
+pub struct RunningSum {
+    pub value: Value,
+    /// The position of the counter.
+    pub counter: usize,
+    pub start: Value,
+    pub step: Value,
+    /// Its top bit only tells whether the product is too large for the others.
+    pub saturates: bool,
 }
 
 /// The order in which a sequencer issues iterations.
@@ -299,6 +313,7 @@ impl Header {
     pub fn definitions(&self) -> impl Iterator<Item = Value> {
         let indices = self.counters.iter().map(|count| count.index);
         indices
+            .chain(self.sums.iter().map(|sum| sum.value))
             .chain([self.first, self.last, self.ends_run, self.tag])
             .chain(self.slot)
             .chain(self.imports.iter().copied())

@@ -6,6 +6,7 @@ use super::emit::{Emitter, Prologue};
 use super::facts::{self, Facts};
 use super::issue::{self, Recurrences};
 use super::iteration::{self, Layout, Ordering};
+use super::running::Reducer;
 use super::walks::{self, Descriptors, Finder};
 use super::{
     Count, Dataflow, Header, Issue, LAUNCH, Node, NodeKind, Region, RegionData, TAG_BITS, Walk, coalesce, graph,
@@ -138,11 +139,13 @@ impl<'k> Nest<'_, 'k> {
         }
         self.loops.pop();
         self.tidy(region);
+        self.reduce_products(region, repeat, &mut head);
         head.counters = self.fit_counters(region, repeat, head.issue);
 
         let nodes = &self.flow.regions[region].nodes;
         let defined: HashSet<Value> = head.definitions().chain(nodes.iter().flat_map(Node::definitions)).collect();
         let bounds = head.counters.iter().flat_map(Count::bounds);
+        let bounds = bounds.chain(head.sums.iter().flat_map(|sum| [sum.start, sum.step]));
         let used: HashSet<Value> = nodes.iter().flat_map(Node::uses).chain(bounds).chain([head.live]).collect();
         let read = used.iter().copied().chain(head.walks.iter().flat_map(Walk::values));
         let outside: BTreeSet<Value> =
@@ -155,6 +158,24 @@ impl<'k> Nest<'_, 'k> {
         (node.kind, node.inputs) = (NodeKind::Loop(region), [&head.imports[..], &head.described].concat());
         self.flow.regions[region].head = Some(head);
         Ok(fixed)
+    }
+
+    /// Turns products into running sums, whose starts and steps it computes in the region around.
+    fn reduce_products(&mut self, region: Region, repeat: &'k Loop, head: &mut Header) {
+        let RegionData { site, parent, ref mut nodes, .. } = self.flow.regions[region];
+        let nodes = std::mem::take(nodes);
+        let mut reducer = Reducer {
+            emit: Emitter::new(&mut self.flow, &mut self.prologue, site),
+            facts: self.facts,
+            timings: self.timings,
+            outer: &self.loops,
+            repeat,
+            is_on_card: self.config.on_card.card.is_some(),
+        };
+        let nodes = reducer.reduce(head, &nodes);
+        let outside = reducer.emit.nodes;
+        self.flow.regions[parent.expect("a loop lies in a region")].nodes.extend(outside);
+        self.flow.regions[region].nodes = nodes;
     }
 
     /// The counters of `repeat`, whose bounds it computes in the region around.
@@ -273,6 +294,7 @@ impl<'k> Nest<'_, 'k> {
             kind: repeat.kind,
             issue: Issue::Counted,
             counters: repeat.counters.iter().map(|counter| counters::provisional(counter, no)).collect(),
+            sums: Vec::new(),
             most_iterations: lengths.reduce(u64::saturating_mul),
             divergent,
             shares_bursts: false,

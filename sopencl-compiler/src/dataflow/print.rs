@@ -45,6 +45,10 @@ impl<'f> Names<'f> {
                 let end = if count.counts_ahead { "below" } else { "to one past" };
                 text += &format!(" ({index} from {start} by {step} {end} {limit})");
             }
+            for sum in &head.sums {
+                let [value, start, step] = [sum.value, sum.start, sum.step].map(|value| self.value(value));
+                text += &format!("\n  {value} from {start} by {step} with counter {}", sum.counter);
+            }
             for (number, walk) in head.walks.iter().enumerate() {
                 let [start, span] = [walk.start, walk.span].map(|value| self.value(value));
                 let name = &self.flow.memories[walk.memory].name;
