@@ -9,8 +9,9 @@
 //! **Invariant.** The XOR of a word's two marks is the number of the port that wrote it last. Port 0 keeps that true by
 //! copying the other's mark, and port 1 by inverting it, so each writes only its own.
 //!
-//! Reading the other's mark takes a cycle, so a mark is written one cycle after its word. For that cycle the write is
-//! *pending*, and both the reads and the other port compare addresses with it and bypass the stale mark.
+//! Reading the other's mark takes a cycle, so a write reaches its RAM one cycle late, with the mark as one more bit of
+//! the word. Block RAM has that bit to spare. For that cycle the write is *pending*, and both the reads and the other
+//! port compare addresses with it and bypass the RAM.
 
 use crate::netlist::{Builder, Forward, Memory, Wire};
 
@@ -27,33 +28,51 @@ pub struct RamWrite<'h> {
     pub word: Wire<'h>,
 }
 
+/// The widest RAM that can start out as zero.
+const MOST_CLEARED_BITS: u32 = 64;
+
 /// The copy of the words that one write port keeps.
 struct Replica<'h> {
-    words: Memory<'h>,
+    /// The low half of each word, if a whole one leaves no room for its mark.
+    low: Memory<'h>,
+    /// The rest of each word, and above it the mark.
+    marked: Memory<'h>,
+    /// The marks again, for the other port.
     marks: Memory<'h>,
-    /// The write of the cycle before, whose mark is set only in this one.
+    /// The write of the cycle before, which reaches the RAM only in this one.
     is_pending: Forward<'h>,
     pending_address: Forward<'h>,
+    pending_word: Forward<'h>,
+}
+
+fn low_bits(width: u32) -> u32 {
+    if width < MOST_CLEARED_BITS { 0 } else { width / 2 }
 }
 
 impl<'h> TwoWriteRam<'h> {
     pub fn new(hw: &'h Builder, width: u32, depth: u32) -> Self {
         let replica = || Replica {
-            words: hw.ram("words", width, depth),
+            low: hw.ram("low_words", low_bits(width), depth).without_collisions(),
             // Synthesis makes a copy of the marks for each reader, and all must start out alike.
+            marked: hw.cleared_ram("words", width - low_bits(width) + 1, depth).without_collisions(),
             marks: hw.cleared_ram("marks", 1, depth),
             is_pending: hw.forward(1),
             pending_address: hw.forward(depth.next_power_of_two().ilog2()),
+            pending_word: hw.forward(width),
         };
         Self { hw, replicas: [replica(), replica()] }
     }
 
     pub fn read(&self, address: Wire<'h>) -> Wire<'h> {
-        let always = self.hw.bit(true);
-        let [words, marks] = [|replica: &Replica<'h>| replica.words, |replica: &Replica<'h>| replica.marks]
-            .map(|memory| self.replicas.each_ref().map(|replica| memory(replica).clocked_read(always, address)));
-        let is_fresh = self.replicas.each_ref().map(|replica| replica.is_marking(address).delayed(1));
-        (is_fresh[1] | !is_fresh[0] & (marks[0] ^ marks[1])).mux(words[1], words[0])
+        let Self { hw, replicas: [first, second] } = self;
+        let stored = |replica: &Replica<'h>| {
+            hw.concat([replica.low, replica.marked].map(|ram| ram.clocked_read(hw.bit(true), address)))
+        };
+        let [of_first, of_second] = [first, second].map(stored);
+        let newer = (of_first.top_bit() ^ of_second.top_bit()).mux(of_second, of_first);
+        let [in_first, in_second] = [first, second].map(|replica| replica.is_pending_at(address));
+        let pending = in_second.mux(*second.pending_word, *first.pending_word).delayed(1);
+        (in_first | in_second).delayed(1).mux(pending, newer.resize(pending.width()))
     }
 
     /// Connects both write ports.
@@ -62,19 +81,25 @@ impl<'h> TwoWriteRam<'h> {
         for (number, RamWrite { enable, address, word }) in writes.into_iter().enumerate() {
             let own = &self.replicas[number];
             let other = &self.replicas[1 - number];
-            own.words.write(enable, address, word);
             own.is_pending.drive(enable.delayed_state(1));
             own.pending_address.drive(address.delayed(1));
+            own.pending_word.drive(word.delayed(1));
             let stored = other.marks.clocked_read(self.hw.bit(true), address);
-            let others = other.is_marking(address).delayed(1).mux(new_marks[1 - number].delayed(1), stored);
-            new_marks[number].drive(others ^ self.hw.bit(number == 1));
-            own.marks.write(*own.is_pending, *own.pending_address, *new_marks[number]);
+            let others = other.is_pending_at(address).delayed(1).mux(new_marks[1 - number].delayed(1), stored);
+            let mark = others ^ self.hw.bit(number == 1);
+            new_marks[number].drive(mark);
+
+            let low = own.pending_word.resize(low_bits(word.width()));
+            let marked = self.hw.concat([own.pending_word.above(low.width()), mark]);
+            for (ram, data) in [(own.low, low), (own.marked, marked), (own.marks, mark)] {
+                ram.write(*own.is_pending, *own.pending_address, data);
+            }
         }
     }
 }
 
 impl<'h> Replica<'h> {
-    fn is_marking(&self, address: Wire<'h>) -> Wire<'h> {
+    fn is_pending_at(&self, address: Wire<'h>) -> Wire<'h> {
         *self.is_pending & self.pending_address.equals(address)
     }
 }

@@ -81,7 +81,8 @@ impl<'h, 'p> Array<'h, 'p> {
             let depth = banks.depth(pattern.mask);
             let ram = || match banks.has_second_ports() {
                 true => Words::TwoPorts(TwoWriteRam::new(hw, banks.width, depth)),
-                false => Words::OnePort(hw.ram("words", banks.width, depth)),
+                false if banks.has_collisions => Words::OnePort(hw.ram("words", banks.width, depth)),
+                false => Words::OnePort(hw.ram("words", banks.width, depth).without_collisions()),
             };
             let word = hw.within(self.scope, || self.copies.entry(pattern).or_insert_with(ram).read(inside));
             (bank_bits.equals(gather(address.like(bank), banks.mask)), word)
@@ -148,7 +149,7 @@ impl<'h, 'p> Array<'h, 'p> {
     }
 
     fn address(&self, place: Place<'h>) -> Wire<'h> {
-        self.hw.concat([place.index.resize(self.banks.index_bits), place.slot])
+        self.hw.concat([place.index.resize(self.banks.index_bits), place.slot.resize(self.banks.slot_bits)])
     }
 }
 

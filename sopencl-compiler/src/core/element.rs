@@ -68,9 +68,10 @@ impl<'h> CoreBuilder<'h, '_> {
         let data = &plan.flow.regions[region];
         let sliced = &plan.regions[region].sliced;
         if let Some(slot) = data.head.as_ref().and_then(|head| head.slot) {
-            let counter = hw.state("slot", plan.flow.values.width(slot), 0);
+            let counter = hw.state("slot", interconnect.sizes.slots.ilog2(), 0);
             (tokens.stream, _) = Credits::throttle(1 << counter.width(), tokens.stream, *interconnect.retires);
-            tokens.values.push((slot, counter.set_when(tokens.stream.moves(), *counter + 1)));
+            let number = counter.set_when(tokens.stream.moves(), *counter + 1);
+            tokens.values.push((slot, number.resize(plan.flow.values.width(slot))));
         }
         let arrays = data.arrays.iter().filter_map(|array| plan.banks.get_key_value(array));
         self.arrays.extend(arrays.map(|(&array, banks)| (array, Array::new(hw, &plan.flow.memories[array], banks))));

@@ -5,7 +5,7 @@ use super::facts::{self, Facts};
 use super::order::{MemoryUse, Order};
 use super::{Action, BufferAccess, KnownBits, LAUNCH, NodeKind, Obstacle, Route};
 use crate::analysis::Effects;
-use crate::ir::{Access, Expr, Fault, Loop, Memory, Operator, Stmt, StmtKind, Value};
+use crate::ir::{Access, Expr, Fault, Loop, Memory, MemoryKind, Operator, Stmt, StmtKind, Value};
 use crate::{Error, Result, Site};
 use std::collections::HashMap;
 
@@ -124,6 +124,13 @@ impl<'a, 'k> Body<'a, 'k> {
             inputs.push(
                 self.conditions.slots.get(&memory).copied().unwrap_or_else(|| self.emit.flow.values.constant(0, 0)),
             );
+            // Only the bits that address the array should travel to it.
+            if let MemoryKind::Array { length, .. } = data.kind {
+                let bits = hdl_lib::bits_for(u64::from(length).saturating_sub(1)).max(1);
+                if bits < self.emit.flow.values.width(index) {
+                    inputs[0] = self.emit.apply(Operator::Bits { low: 0 }, &[index], bits);
+                }
+            }
             let range = addresses.ranges.get(index);
             let mask = range.known_zeros | range.known_ones | !hdl_lib::mask(self.emit.flow.values.width(index));
             NodeKind::Array { memory, action, pattern: KnownBits { mask, bits: range.known_ones } }
@@ -177,7 +184,8 @@ impl<'a, 'k> Body<'a, 'k> {
         let mut live = self.emit.and(self.conditions.real, repeat.guard);
         for counter in &repeat.counters {
             let ranges = &self.facts.addresses.ranges;
-            if ranges.get(counter.start).max >= ranges.get(counter.end).min {
+            let may_be_empty = ranges.get(counter.start).max >= ranges.get(counter.end).min;
+            if may_be_empty && !self.facts.strips.contains_key(&counter.index) {
                 let runs = self.emit.apply(Operator::Less, &[counter.start, counter.end], 1);
                 live = self.emit.and(live, runs);
             }

@@ -12,11 +12,51 @@
 use super::emit::Emitter;
 use super::facts::Facts;
 use super::{Count, Node};
-use crate::ir::{Counter, Operator, Value};
+use crate::analysis::Definitions;
+use crate::ir::{self, Counter, Kernel, Operator, StmtKind, Value};
+use std::collections::HashMap;
 
 /// What stands for a counter while its loop is laid out.
 pub(super) fn provisional(&Counter { index, start, end, step }: &Counter, no: Value) -> Count {
     Count { index, start, limit: end, step, is_single: no, counts_ahead: true }
+}
+
+/// A counter that runs from the index of an outer one to its next index, or to its end. It is never empty.
+#[derive(Clone, Copy)]
+pub(super) struct Strip {
+    /// The outer counter's step.
+    pub width: u64,
+    /// From the outer counter's index to its end.
+    rest: Value,
+    /// `rest` is more than `width`.
+    is_full: Value,
+}
+
+pub(super) fn strips(kernel: &Kernel) -> HashMap<Value, Strip> {
+    let definitions = Definitions::of(kernel);
+    let strip = |counter: &Counter, outer: &Counter| {
+        let [is_full, next, end] = definitions.operands(counter.end, Operator::Select)?;
+        let [step, rest] = definitions.operands(is_full, Operator::Less)?;
+        let width = kernel.values.as_constant(outer.step)?;
+        let is_step = |value: Value| kernel.values.as_constant(value) == Some(width);
+        let [a, b] = definitions.operands(next, Operator::Add)?;
+        let is_next = a == outer.index && is_step(b) || b == outer.index && is_step(a);
+        let is_rest = definitions.operands(rest, Operator::Sub) == Some([outer.end, outer.index]);
+        let has_one_width = [rest, next].iter().all(|&it| kernel.values.width(it) == kernel.values.width(outer.index));
+        (end == outer.end && is_step(step) && is_next && is_rest && has_one_width).then_some(Strip {
+            width,
+            rest,
+            is_full,
+        })
+    };
+    let mut counters: HashMap<Value, Counter> = HashMap::new();
+    ir::walk(&kernel.body, &mut |stmt| {
+        if let StmtKind::Loop(repeat) = &stmt.kind {
+            counters.extend(repeat.counters.iter().map(|&counter| (counter.index, counter)));
+        }
+    });
+    let of_counter = |counter: &Counter| Some((counter.index, strip(counter, counters.get(&counter.start)?)?));
+    counters.values().filter_map(of_counter).collect()
 }
 
 pub(super) struct Fitter<'a, 'k> {
@@ -65,25 +105,46 @@ impl Fitter<'_, '_> {
 
     /// Counts the distance from the start, in no more bits than that needs.
     fn offset(&mut self, counter: &Counter, step: u64, is_read: bool) -> Count {
-        let width = self.emit.flow.values.width(counter.index);
-        let bits = hdl_lib::bits_for(self.facts.longest(counter).max(step)).min(width);
-        let length = match self.facts.constant_distance(counter) {
-            Some(length) => self.emit.flow.values.constant(length, bits),
-            None => {
-                let ends =
-                    [counter.end, counter.start].map(|end| self.emit.apply(Operator::Bits { low: 0 }, &[end], bits));
-                self.emit.apply(Operator::Sub, &ends, bits)
+        let longest = self.facts.longest(counter);
+        let bits = hdl_lib::bits_for(longest.max(step)).min(self.emit.flow.values.width(counter.index));
+        let emit = &mut self.emit;
+        let mut cut = |value: Value| emit.apply(Operator::Bits { low: 0 }, &[value], bits);
+        let length = match (self.facts.constant_distance(counter), self.facts.strips.get(&counter.index)) {
+            (Some(length), _) => emit.flow.values.constant(length, bits),
+            (_, Some(strip)) => {
+                let rest = cut(strip.rest);
+                let full = emit.flow.values.constant(strip.width, bits);
+                emit.select(strip.is_full, full, rest)
+            }
+            _ => {
+                let ends = [counter.end, counter.start].map(cut);
+                emit.apply(Operator::Sub, &ends, bits)
             }
         };
-        let offset = self.emit.flow.values.fresh(bits);
+        let offset = emit.flow.values.fresh(bits);
         if is_read {
-            let widened = self.emit.flow.values.fresh(width);
-            let outside = self.emit.nodes.len();
-            self.emit.define(Operator::Bits { low: 0 }, vec![offset], widened);
-            self.emit.define(Operator::Add, vec![counter.start, widened], counter.index);
-            self.body.extend(self.emit.nodes.drain(outside..));
+            self.add_start(counter, offset, hdl_lib::bits_for(longest.saturating_sub(1)).max(1));
         }
         self.ahead(offset, 0, length, step)
+    }
+
+    /// Defines the index in the body, from an `offset` that stays within so many `bits`.
+    fn add_start(&mut self, counter: &Counter, offset: Value, bits: u32) {
+        let emit = &mut self.emit;
+        let width = emit.flow.values.width(counter.index);
+        let outside = emit.nodes.len();
+        let mut field = |of: Value, low: u32, width: u32| {
+            let field = emit.flow.values.fresh(width);
+            emit.define(Operator::Bits { low: low as u8 }, vec![of], field);
+            field
+        };
+        let is_aligned = self.facts.addresses.ranges.get(counter.start).known_zeros.trailing_ones() >= bits;
+        let (operator, operands) = match is_aligned && bits < width {
+            true => (Operator::Concat, vec![field(offset, 0, bits), field(counter.start, bits, width - bits)]),
+            false => (Operator::Add, vec![counter.start, field(offset, 0, width)]),
+        };
+        emit.define(operator, operands, counter.index);
+        self.body.extend(emit.nodes.drain(outside..));
     }
 
     fn with_limit(&mut self, &Counter { index, start, end, step }: &Counter) -> Count {

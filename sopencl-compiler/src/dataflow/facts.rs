@@ -1,12 +1,13 @@
 //! What is worked out once for the whole kernel before its regions are laid out.
 
 use super::address::Addresses;
+use super::counters::{self, Strip};
 use crate::analysis::{Dependences, Effects, Motion, Pattern, Polynomial, from_arrays};
 use crate::config::tuning::dataflow::MOST_GATED_ACCESSES;
 use crate::interface::registers::BUS_FAULT;
 use crate::ir::{self, Counter, Fault, Kernel, Loop, Memory, Stmt, StmtKind, Value};
 use cranelift_entity::EntitySet;
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 pub(super) struct Facts<'k> {
     pub kernel: &'k Kernel,
@@ -22,6 +23,8 @@ pub(super) struct Facts<'k> {
     pub addressing: EntitySet<Value>,
     /// For each memory, the number of its accesses, and the loop in whose own body the last of them is.
     accesses: BTreeMap<Memory, (u32, Option<&'k Loop>)>,
+    /// The counters that run through a strip, by their indices.
+    pub strips: HashMap<Value, Strip>,
     /// The faults that a check can raise, ascending.
     pub faults: Vec<Fault>,
 }
@@ -62,6 +65,7 @@ impl<'k> Facts<'k> {
             written,
             addressing: dependences.reversed().reach(indices),
             from_arrays: from_arrays(kernel),
+            strips: counters::strips(kernel),
             faults,
         }
     }
@@ -85,7 +89,8 @@ impl<'k> Facts<'k> {
     pub fn longest(&self, counter: &Counter) -> u64 {
         let ranges = &self.addresses.ranges;
         let apart = ranges.get(counter.end).max.saturating_sub(ranges.get(counter.start).min);
-        self.constant_distance(counter).unwrap_or(apart)
+        let of_strip = self.strips.get(&counter.index).map(|strip| strip.width);
+        self.constant_distance(counter).or(of_strip).unwrap_or(apart)
     }
 
     /// The motions of `pattern` along all but the fastest of the dimensions of `nest`. A launch has three dimensions of

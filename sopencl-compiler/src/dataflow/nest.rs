@@ -12,7 +12,7 @@ use super::{
     Count, Dataflow, Header, Issue, LAUNCH, Node, NodeKind, Region, RegionData, TAG_BITS, Walk, coalesce, graph,
 };
 use crate::config::tuning::dataflow::{
-    FEWEST_GROUP_SLOTS, GATE_CYCLES, ITEMS_IN_FLIGHT, MOST_GROUP_SLOTS, SLOT_BUDGET_BITS, item_slots,
+    FEWEST_GROUP_SLOTS, GATE_CYCLES, GROUP_SLOT_BITS, ITEMS_IN_FLIGHT, MOST_GROUP_SLOTS, SLOT_BUDGET_BITS, item_slots,
 };
 use crate::dataflow::timing::Timings;
 use crate::ir::{Counter, Kernel, Loop, LoopKind, Memory, MemoryKind, Stmt, StmtKind, Value};
@@ -341,7 +341,10 @@ impl<'k> Nest<'_, 'k> {
             MemoryKind::Array { width, length, .. } => u64::from(width) * u64::from(length),
             _ => 0,
         };
-        let affordable = SLOT_BUDGET_BITS / arrays.iter().map(bits).sum::<u64>().max(1);
+        let bits = arrays.iter().map(bits).sum::<u64>().max(1);
+        // It takes many work-items to hide a latency, but few groups.
+        let budget = if repeat.kind == LoopKind::Groups { GROUP_SLOT_BITS } else { SLOT_BUDGET_BITS };
+        let affordable = (budget / bits).max((SLOT_BUDGET_BITS / bits).min(2));
         1 << affordable.clamp(1, wanted.into()).ilog2()
     }
 

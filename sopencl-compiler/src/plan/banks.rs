@@ -4,9 +4,11 @@
 //! Reads need no such care, as each gets a copy of the words that it can reach. Where the writes to one bank would
 //! still set the kernel's pace, the banks get a second port, which doubles their RAM.
 
+use super::{RegionPlan, Sizes};
 use crate::config::tuning::memory::{LONG_LOOP, MOST_DOUBLED_BITS};
 use crate::dataflow::{Action, ArrayInputs, Dataflow, KnownBits, Node, NodeKind, Region};
 use crate::ir::{Memory, MemoryKind, Value};
+use cranelift_entity::PrimaryMap;
 use std::collections::{BTreeMap, BTreeSet};
 
 pub struct Banks {
@@ -19,6 +21,8 @@ pub struct Banks {
     pub mask: u64,
     /// Their values in the banks that are ever written.
     pub written: BTreeSet<u64>,
+    /// A read may need the old value of a word that is written in the same cycle.
+    pub has_collisions: bool,
     /// The tokens of the writes that use their bank's second port.
     second_writes: BTreeSet<Value>,
 }
@@ -107,7 +111,16 @@ pub(super) fn choose(flow: &Dataflow, target_ii: u32) -> BTreeMap<Memory, Banks>
         let known = patterns().fold(hdl_lib::mask(index_bits), |known, write| known & write.mask);
         let mask = known & patterns().fold(0, |differing, write| differing | (write.bits ^ writes[0].pattern.bits));
         let written = patterns().map(|write| write.bits & mask).collect();
-        let mut banks = Banks { width, length, index_bits, slot_bits, mask, written, second_writes: BTreeSet::new() };
+        let mut banks = Banks {
+            width,
+            length,
+            index_bits,
+            slot_bits,
+            mask,
+            written,
+            has_collisions: false,
+            second_writes: BTreeSet::new(),
+        };
         if (u64::from(width) * length) << slot_bits <= MOST_DOUBLED_BITS {
             banks.second_writes = banks.choose_second_writes(&writes, pace);
         }
@@ -117,4 +130,38 @@ pub(super) fn choose(flow: &Dataflow, target_ii: u32) -> BTreeMap<Memory, Banks>
         (memory, banks)
     };
     accesses.into_iter().map(banks).collect()
+}
+
+/// Gives each array no more slots than its loop uses, and finds the arrays that have collisions.
+///
+/// A write that must follow a read is never sooner, and it is later if a queue lies between them. Within a slice, it can
+/// be in the same cycle, for the same token or a later one, only if it is not scheduled after the read.
+pub(super) fn fit(
+    banks: &mut BTreeMap<Memory, Banks>,
+    flow: &Dataflow,
+    plans: &PrimaryMap<Region, RegionPlan>,
+    sizes: &PrimaryMap<Region, Sizes>,
+) {
+    for (region, data) in &flow.regions {
+        for array in &data.arrays {
+            banks.entry(*array).and_modify(|banks| banks.slot_bits = banks.slot_bits.min(sizes[region].slots.ilog2()));
+        }
+        for datapath in plans[region].datapaths.values() {
+            // For each array, the cycles of its last read and of its first write.
+            let mut cycles: BTreeMap<Memory, (Option<u32>, u32)> = BTreeMap::new();
+            for step in &datapath.steps {
+                let NodeKind::Array { memory, action, .. } = data.nodes[step.node].kind else { continue };
+                let (read, write) = cycles.entry(memory).or_insert((None, u32::MAX));
+                *read = (*read).max((action != Action::Write).then_some(step.cycle));
+                match action {
+                    Action::Read => {}
+                    Action::Write => *write = step.cycle.min(*write),
+                    Action::Update(_) => *write = (step.cycle + 1).min(*write),
+                }
+            }
+            for (memory, (read, write)) in cycles {
+                banks.entry(memory).and_modify(|banks| banks.has_collisions |= read.is_some_and(|read| write <= read));
+            }
+        }
+    }
 }

@@ -51,7 +51,7 @@ pub struct RegionPlan {
 
 impl Plan {
     pub fn new(flow: Dataflow, config: &Config, timings: &Timings) -> Self {
-        let banks = banks::choose(&flow, config.target_ii);
+        let mut banks = banks::choose(&flow, config.target_ii);
         let region_plan = |region: Region| {
             let sliced = slice::slice(&flow, region);
             let loans = &Loans::new();
@@ -72,7 +72,9 @@ impl Plan {
             datapaths.iter_mut().for_each(|(&part, datapath)| context.choose_handshakes(part, datapath));
         }
         let (services, reasons) = services::choose(&flow, config);
-        Self { sizes: sizing::choose(&flow, &regions, &services, config), flow, regions, banks, services, reasons }
+        let sizes = sizing::choose(&flow, &regions, &services, config);
+        banks::fit(&mut banks, &flow, &regions, &sizes);
+        Self { sizes, flow, regions, banks, services, reasons }
     }
 
     /// The shape of a walk of `region`, with a context for each instance that takes turns.

@@ -43,6 +43,8 @@ pub struct Sizes {
     pub contexts: u32,
     /// How many instances may have begun whose results are not yet taken.
     pub window: u32,
+    /// How many iterations have copies of the region's arrays.
+    pub slots: u32,
     /// How many iterations may be issued ahead of the exit condition.
     pub lookahead: u32,
     /// The slowest way round from an iteration to the next, outside of registers.
@@ -169,7 +171,7 @@ impl Sizer<'_> {
         let Self { ref timeline, interval, pace, .. } = *self;
         let typical = timeline.starts(self.typical, |inner| inner.latency + 2 * inner.contexts * pace);
         // An inner loop holds at most its window. A little less here keeps the queues beside it from rounding up.
-        let generous = timeline.starts(self.generous, |inner| inner.window * pace * 3 / 4);
+        let generous = timeline.starts(self.generous, |inner| (inner.window * pace * 3 / 4).saturating_sub(8).max(2));
         let times = timeline.times(&typical);
         let releases = timeline.times(&generous);
         let queues = 0..timeline.plan.sliced.queues.len();
@@ -190,6 +192,7 @@ impl Sizer<'_> {
             latency: first_run + draining,
             contexts: 1,
             window: 1,
+            slots: self.slots(timeline.end(&generous), draining),
             lookahead: self.tokens(times.exit.unwrap_or(0) + 2).min(MOST_CONTEXTS),
             slowest: times.slowest,
             waits_for_answers: true,
@@ -211,6 +214,24 @@ impl Sizer<'_> {
             || sizes.slowest.is_some_and(|trip| trip.cycles > sizes.contexts * pace);
         sizes.window = self.window(head, turns, draining).max(sizes.contexts);
         sizes
+    }
+
+    /// A work-item needs its arrays for the `longest` cycles that it can take. Beside inner loops, it is enough to keep
+    /// those full, and to cover the `usual` cycles.
+    fn slots(&self, longest: u32, usual: u32) -> u32 {
+        let Timeline { region, inner, .. } = self.timeline;
+        let Some(Header { slot: Some(slot), kind, .. }) = region.head else { return 1 };
+        let most = 1 << self.flow.values.width(slot);
+        let loops = region.nodes.iter().filter_map(|node| match node.kind {
+            NodeKind::Loop(region) => Some(inner[region].window),
+            _ => None,
+        });
+        let wanted = match loops.clone().max() {
+            _ if kind != LoopKind::Items => most,
+            Some(widest) => self.tokens(usual / UNEVEN_ITERATIONS).max(2 * widest).max(loops.sum()),
+            None => self.tokens(longest),
+        };
+        wanted.next_power_of_two().min(most)
     }
 
     /// Room for the instances that wait for their walks, that take `turns`, and that take cycles `draining`.

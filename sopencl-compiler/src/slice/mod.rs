@@ -10,7 +10,9 @@
 
 mod bias;
 mod level;
+mod relay;
 
+use crate::config::tuning::queues::MOST_RELAYED_BITS;
 use crate::dataflow::{Action, Dataflow, Node, NodeKind, Region};
 use crate::ir::Value;
 use crate::schedule::Bias;
@@ -98,6 +100,10 @@ pub fn slice(flow: &Dataflow, region: Region) -> Sliced {
             }
         }
     }
+    relay::relay(&mut sent, &queues, members.len(), |values| {
+        values.iter().all(|value| !origins.contains_key(value))
+            && values.iter().map(|&value| flow.values.width(value)).sum::<u32>() <= MOST_RELAYED_BITS
+    });
     queues.extend(sent.into_iter().map(|((from, to), values)| Queue {
         from,
         to,

@@ -19,8 +19,12 @@ pub const LARGEST_WINDOW_BYTES: u64 = 256;
 /// nothing reads.
 pub const LARGEST_HOLE_BYTES: u64 = 16;
 
-/// How much RAM the slots of one loop's arrays may take together. More slots let more iterations overlap. This is
-/// about 16 block RAMs, a small part of any target.
+/// How much RAM the slots of local arrays may take together, in one copy. More slots let more work-groups overlap.
+/// This is about 8 block RAMs, and each read has a copy.
+pub const GROUP_SLOT_BITS: u64 = 128 << 10;
+
+/// The same for just two slots, of which the second gains the most: one group can then load while the other computes.
+/// Private arrays may take this much too.
 pub const SLOT_BUDGET_BITS: u64 = 256 << 10;
 
 /// Work-items that must be under way to keep one lane busy behind a memory about a hundred cycles away.

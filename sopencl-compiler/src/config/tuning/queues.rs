@@ -70,6 +70,10 @@ pub const PORT_READY_PATH: u32 = 2;
 /// The most registers in a row that stand in for a FIFO. They take no LUTs, but a flip-flop for each bit of each word.
 pub const LONGEST_CHAIN: u32 = 4;
 
+/// The most bits that pass through a slice in the place of a queue around it: a tag and a few flags. Each takes a
+/// flip-flop for each of the slice's cycles.
+pub const MOST_RELAYED_BITS: u32 = 12;
+
 /// The depth of a LUT RAM. A shallower FIFO saves next to nothing.
 pub const CHEAPEST_DEPTH: u32 = 16;
 
