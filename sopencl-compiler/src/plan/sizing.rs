@@ -13,7 +13,8 @@ use super::{Link, RegionPlan};
 use crate::Config;
 use crate::config::tuning::queues::{
     CHEAPEST_DEPTH, COLUMN_CONTEXTS, DEEPEST_FIFO, EVEN_ITERATIONS, LARGEST_GATE, LONGEST_CHAIN, Latencies,
-    MOST_CONTEXTS, MOST_GROUPS_IN_FLIGHT, MOST_WAITING_INSTANCES, OVERTAKING_ROOM, UNEVEN_ITERATIONS, WALK_ITERATIONS,
+    MOST_CONTEXTS, MOST_GROUPS_IN_FLIGHT, MOST_WAITING_INSTANCES, OVERTAKING_ROOM, OVERTAKING_ROOM_OF_EXITS,
+    UNEVEN_ITERATIONS, WALK_ITERATIONS,
 };
 use crate::dataflow::{
     BufferAccess, Dataflow, EndInputs, Feedback, Header, Issue, LAUNCH, NodeKind, Region, Route, TAG_BITS,
@@ -241,7 +242,9 @@ impl Sizer<'_> {
         let lead = if head.walks.is_empty() { 0 } else { self.generous.walk_lead };
         let waiting = instances_in(lead, WALK_ITERATIONS).min(MOST_WAITING_INSTANCES);
         // Instances of uneven length need room to overtake a long one.
-        let turning = 1 + (turns - 1) * if head.divergent { OVERTAKING_ROOM } else { 1 };
+        let can_exit = self.timeline.region.nodes.iter().any(|node| node.kind == NodeKind::ExitCondition);
+        let room = if can_exit { OVERTAKING_ROOM_OF_EXITS } else { OVERTAKING_ROOM };
+        let turning = 1 + (turns - 1) * if head.divergent { room } else { 1 };
         // Where there are no results to keep, room costs little, and is given even to instances that are all empty.
         let end = EndInputs::of(&self.timeline.region.nodes.last().expect("a region ends").inputs);
         let is_cheap = end.results.is_empty() && head.issue != Issue::Interleaved;

@@ -106,6 +106,9 @@ pub const MOST_GROUPS_IN_FLIGHT: u32 = 16;
 /// room for this many.
 pub const OVERTAKING_ROOM: u32 = 2;
 
+/// The same where data decides the exit. Searches and iterations to a limit differ far more than rows do.
+pub const OVERTAKING_ROOM_OF_EXITS: u32 = 4;
+
 /// The iterations that a loop of unknown length is taken to have, if its instances are alike. A low guess is the safe
 /// side: short instances need the most room.
 pub const EVEN_ITERATIONS: u32 = 8;
