@@ -1,29 +1,29 @@
 //! Estimates what a netlist takes on a target, without synthesis.
 //!
 //! The compiler weighs many designs, and Yosys takes minutes for one. Adding up the widths of the nodes would be quick
-//! but far too high, since synthesis drops each bit that is constant or unread. So the estimate works bit by bit:
+//! but far too high, since synthesis drops each bit that is constant, unread or built twice. So the estimate is a small
+//! synthesis of its own, in time that grows with the netlist's bits:
 //!
-//! 1. `connectivity` finds what drives each bit, and how many read it.
-//! 2. `registers` counts the flip-flops that remain. RAMs and multipliers are counted here. All three follow the rules
+//! 1. `lower` turns the netlist into one-bit gates, and finds those that an output needs.
+//! 2. `luts` packs them into LUTs. A target's [`Costs`] price those, and the columns of carry chains.
+//! 3. `registers` counts the flip-flops that remain. RAMs and multipliers are counted here. All three follow the rules
 //!    by which Yosys maps them.
-//! 3. `logic` prices each operator by its variable bits. Several operators share a LUT, so a bit costs a fraction of
-//!    one: a mean, which the target's [`Costs`] have from whole accelerators.
 //!
-//! It is no bound in either direction. It does not find duplicate logic, nor constants that pass through an operator,
-//! and the mean suits a large design better than a small part. Nothing but the choice among designs, and what is
-//! reported of them, rests on it.
+//! It is no bound in either direction. Nothing but the choice among designs, and what is reported of them, rests on it.
 
-mod connectivity;
-mod logic;
+mod gates;
+mod lower;
+mod luts;
 mod registers;
 mod tables;
+mod words;
 
 pub use tables::place_tables;
 
 use crate::netlist::{Binary, Netlist, Op, RamData, Scope};
 use crate::target::{Area, Costs, Target};
-use connectivity::Connectivity;
 use cranelift_entity::SecondaryMap;
+use gates::Kind;
 
 pub fn estimate_area(netlist: &Netlist, target: Target) -> Area {
     let (logic, rest) = by_scope(netlist, target);
@@ -40,20 +40,35 @@ pub fn estimate_by_scope(netlist: &Netlist, target: Target) -> SecondaryMap<Scop
 /// The logic in hundredths of LUTs, and all else.
 fn by_scope(netlist: &Netlist, target: Target) -> (SecondaryMap<Scope, u64>, SecondaryMap<Scope, Area>) {
     let costs = &target.description().costs;
-    let connectivity = Connectivity::of(netlist);
+    let lowered = lower::lower(netlist);
+    let readers = luts::readers(&lowered);
+    let gates = &lowered.gates.gates;
     let mut logic = SecondaryMap::new();
-    let mut rest = registers::areas(costs, netlist, &connectivity);
+    for gate in luts::cover(&lowered, &readers, costs.lut_inputs) {
+        logic[gates[gate].scope] += u64::from(costs.lut);
+    }
+    for (_, data) in gates.iter().filter(|&(gate, _)| lowered.live.contains(gate)) {
+        logic[data.scope] += u64::from(match data.kind {
+            Kind::Sum if data.inputs[..2].iter().any(|operand| operand.is_constant()) => costs.counter,
+            Kind::Sum => costs.adder,
+            Kind::Comparison => costs.less,
+            _ => 0,
+        });
+    }
+
+    let mut rest = registers::areas(costs, netlist, &lowered, &readers);
     for (net, node) in &netlist.nodes {
         let width = |net| netlist.nodes[net].width;
+        let used = || lowered.bits[net].iter().filter(|bit| lowered.live.contains(bit.gate())).count() as u32;
         let hard_block = match node.op {
-            Op::Binary(Binary::Mul, a, b) => Area::dsps(target.dsp_blocks(width(a), width(b))),
-            Op::Binary(Binary::MulSigned, ..) => Area::dsps(1),
-            Op::Read { ram, .. } => distributed_ram(costs, &netlist.rams[ram]),
-            Op::ClockedRead { ram, .. } if netlist.rams[ram].in_blocks => Area::default(),
-            Op::ClockedRead { ram, .. } => clocked_ram(costs, &netlist.rams[ram]),
-            _ => Area::default(),
+            Op::Binary(Binary::Mul, a, b) if used() > 0 => Area::dsps(target.dsp_blocks(width(a), width(b))),
+            Op::Binary(Binary::MulSigned, ..) if used() > 0 => Area::dsps(1),
+            Op::Read { ram, .. } => distributed_ram(costs, &netlist.rams[ram], used()),
+            Op::ClockedRead { ram, .. } if !netlist.rams[ram].in_blocks => {
+                clocked_ram(costs, &netlist.rams[ram], used())
+            }
+            _ => continue,
         };
-        logic[node.scope] += u64::from(logic::hundredths_of_luts(costs, &connectivity, net, &node.op));
         rest[node.scope] = rest[node.scope] + hard_block;
     }
     for (ram, reads) in tables::reads(netlist) {
@@ -65,21 +80,27 @@ fn by_scope(netlist: &Netlist, target: Target) -> (SecondaryMap<Scope, u64>, Sec
     (logic, rest)
 }
 
-/// One read port, with the multiplexer between its banks.
-fn distributed_ram(costs: &Costs, ram: &RamData) -> Area {
+/// One read port of which so many `bits` are used, with the multiplexer between its banks.
+fn distributed_ram(costs: &Costs, ram: &RamData, bits: u32) -> Area {
     let luts = |&(width, depth): &(u32, u32)| {
         let banks = ram.depth.div_ceil(depth);
-        let bank = if ram.write.is_some() { costs.lut_ram_luts * ram.width.div_ceil(width) } else { ram.width };
-        banks * bank + (ram.width * banks.saturating_sub(1) * costs.mux_input).div_ceil(100)
+        let bank = if ram.write.is_some() { costs.lut_ram_luts * bits.div_ceil(width) } else { bits };
+        banks * bank + (bits * banks.saturating_sub(1) * costs.bank_input).div_ceil(100)
     };
     Area::luts(costs.lut_ram_shapes.iter().map(luts).fold(u32::MAX, u32::min))
 }
 
-fn clocked_ram(costs: &Costs, ram: &RamData) -> Area {
-    let blocks = |&(width, depth): &(u32, u32)| ram.width.div_ceil(width) * ram.depth.div_ceil(depth);
-    let blocks = costs.block_ram_shapes.iter().map(blocks).fold(u32::MAX, u32::min);
-    match distributed_ram(costs, ram) {
-        area if area.luts <= blocks * costs.luts_worth_a_block => area + Area::flip_flops(ram.width),
-        _ => Area::block_rams(blocks),
+fn clocked_ram(costs: &Costs, ram: &RamData, bits: u32) -> Area {
+    let blocks = |bits: u32| {
+        let shaped = |&(width, depth): &(u32, u32)| bits.div_ceil(width) * ram.depth.div_ceil(depth);
+        costs.block_ram_shapes.iter().map(shaped).fold(u32::MAX, u32::min)
+    };
+    // The kind of RAM is chosen before unused bits are dropped.
+    if distributed_ram(costs, ram, ram.width).luts <= blocks(ram.width) * costs.luts_worth_a_block {
+        return distributed_ram(costs, ram, bits) + Area::flip_flops(bits);
     }
+    let has_bypass = bits > 0 && ram.write.is_some() && ram.reads_first && !costs.block_ram_reads_first;
+    let address_bits = crate::bits_for(u64::from(ram.depth) - 1);
+    let bypass = Area::luts(bits + 2 * address_bits) + Area::flip_flops(2 * bits + address_bits);
+    Area::block_rams(blocks(bits)) + bypass.times(has_bypass.into())
 }

@@ -48,7 +48,7 @@ fn choose(netlist: &mut Netlist, target: Target) {
     let costs = &target.description().costs;
     let table = |(ram, reads): (Ram, u32)| {
         let data = &netlist.rams[ram];
-        Table { ram, luts: reads * distributed_ram(costs, data).luts, blocks: blocks(costs, data, reads) }
+        Table { ram, luts: reads * distributed_ram(costs, data, data.width).luts, blocks: blocks(costs, data, reads) }
     };
     let tables = reads(netlist).into_iter().map(table);
     let large = tables.filter(|table| table.luts >= table.blocks * FEWEST_LUTS_FOR_A_TABLE_BLOCK);
@@ -65,7 +65,7 @@ fn choose(netlist: &mut Netlist, target: Target) {
     let Area { mut luts, mut block_rams, .. } = estimate_area(netlist, target);
     for table in large {
         let data = &mut netlist.rams[table.ram];
-        let is_there_anyway = super::clocked_ram(costs, data).block_rams > 0;
+        let is_there_anyway = super::clocked_ram(costs, data, data.width).block_rams > 0;
         let wanted = u64::from(block_rams + table.blocks) * u64::from(capacity.luts);
         data.in_blocks = is_there_anyway || wanted < u64::from(luts) * u64::from(capacity.block_rams);
         if data.in_blocks && !is_there_anyway {

@@ -45,10 +45,10 @@ const ECP5: Description = Description {
     dsp: (18, 18),
     compares_by_subtraction: true,
     costs: Costs {
-        gate: 54,
-        mux_input: 51,
-        equal_input: 39,
-        less: 124,
+        lut_inputs: 4,
+        lut: 115,
+        bank_input: 100,
+        less: 110,
         adder: 100,
         counter: 100,
         shift_register: None,
@@ -56,6 +56,7 @@ const ECP5: Description = Description {
         lut_ram_shapes: &[(4, 16)],
         lut_ram_luts: 6,
         block_ram_shapes: SHAPES_OF_18_KBIT,
+        block_ram_reads_first: false,
         luts_worth_a_block: 190,
     },
     tools: Tools {
@@ -90,9 +91,9 @@ const XILINX_7: Description = Description {
     dsp: (24, 17),
     compares_by_subtraction: false,
     costs: Costs {
-        gate: 31,
-        mux_input: 35,
-        equal_input: 18,
+        lut_inputs: 6,
+        lut: 115,
+        bank_input: 35,
         less: 65,
         adder: 100,
         counter: 30,
@@ -101,6 +102,7 @@ const XILINX_7: Description = Description {
         lut_ram_shapes: &[(6, 32), (3, 64)],
         lut_ram_luts: 4,
         block_ram_shapes: SHAPES_OF_18_KBIT,
+        block_ram_reads_first: true,
         luts_worth_a_block: 64,
     },
     tools: Tools {

@@ -107,11 +107,14 @@ pub struct Delays {
     pub block_ram: u32,
 }
 
-/// Operators share LUTs, so each costs hundredths of one for a bit: a mean, fitted to Yosys on whole accelerators.
+/// Prices are in hundredths of a LUT. They are means, fitted to Yosys on whole accelerators.
 pub struct Costs {
-    pub gate: u32,
-    pub mux_input: u32,
-    pub equal_input: u32,
+    pub lut_inputs: usize,
+    /// What the estimate packs into one LUT.
+    pub lut: u32,
+    /// A bit of one bank, at the multiplexer behind a distributed RAM.
+    pub bank_input: u32,
+    /// A bit of a comparison, and one of an adder.
     pub less: u32,
     pub adder: u32,
     /// An adder with a constant operand.
@@ -124,6 +127,8 @@ pub struct Costs {
     pub lut_ram_shapes: &'static [(u32, u32)],
     pub lut_ram_luts: u32,
     pub block_ram_shapes: &'static [(u32, u32)],
+    /// Whether a block gives the old word to a read while that is written. Otherwise that takes a bypass.
+    pub block_ram_reads_first: bool,
     /// A RAM with a clocked read goes to blocks where it would take more LUTs than this for each.
     pub luts_worth_a_block: u32,
 }
