@@ -56,7 +56,7 @@ fn lower(kernel: Kernel, config: Config) -> Result<Accelerator> {
         }
     }
 
-    let System { mut netlist, probes, card } = system;
+    let System { mut netlist, probes, setup_cycles, card } = system;
     place_tables(&mut netlist, config.target);
     let tables = netlist.rams.values().filter(|ram| ram.in_blocks).count();
     log::debug!("{}: {tables} tables go to block RAM", signature.site);
@@ -74,6 +74,7 @@ fn lower(kernel: Kernel, config: Config) -> Result<Accelerator> {
         observes_group,
         netlist,
         probes,
+        setup_cycles,
         card: card.map(Arc::new),
         stages,
         order_notes,

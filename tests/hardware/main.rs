@@ -13,6 +13,7 @@ mod loops;
 mod lud;
 mod pools;
 mod relaunch;
+mod setup;
 mod sharing;
 mod sines;
 mod streaming;

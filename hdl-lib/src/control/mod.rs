@@ -95,7 +95,8 @@ pub fn build<'h>(hw: &'h Builder, spec: &ControlSpec<'h, '_>, done: Wire<'h>) ->
         let [global, enabled, pending] = interrupt(hw, &low, done);
         let registers = [hw.concat([running, finished, !running, finished]), global, enabled, pending];
         let chosen = access.word.resize(2).pick(&registers.map(|register| register.resize(4)));
-        let gated = |is_it: Wire<'h>, value: Wire<'h>| is_it.mux(value, value.like(0)).resize(32);
+        let width = spec.status.width().max(chosen.width());
+        let gated = |is_it: Wire<'h>, value: Wire<'h>| is_it.mux(value, value.like(0)).resize(width);
         access.answer(file.read, gated(low.is_reached, chosen) | gated(access.word.is(4), spec.status));
         Control { start: begins.delayed_state(1).named("start"), results, setup_cycles }
     })

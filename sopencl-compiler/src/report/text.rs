@@ -20,6 +20,7 @@ use std::fmt;
 pub struct Report {
     name: String,
     pub(crate) settings: String,
+    setup_cycles: u32,
     pub(crate) loops: Vec<LoopReport>,
     pub(crate) order: Vec<String>,
     pub(crate) units: Vec<String>,
@@ -53,6 +54,7 @@ impl Report {
         Self {
             name: plan.flow.signature.name.clone(),
             settings: format!("{lanes} lane{plural}, {bus_bits}-bit bus, {clock_mhz} MHz"),
+            setup_cycles: accelerator.setup_cycles,
             loops: plan.flow.regions.keys().filter_map(|region| LoopReport::new(plan, config, region)).collect(),
             order: accelerator.order_notes.clone(),
             units: units(plan),
@@ -254,6 +256,7 @@ impl fmt::Display for Report {
                 writeln!(f, "{heading}\n  {}", lines.join("\n  "))?;
             }
         }
+        writeln!(f, "setup\n  {} cycles from the last new argument until a launch can start", self.setup_cycles)?;
         write!(f, "estimated area on the {}\n  {}", self.target, self.area)?;
         if self.shortages.is_empty() {
             return Ok(());

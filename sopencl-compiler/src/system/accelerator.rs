@@ -28,6 +28,8 @@ pub struct Accelerator {
     /// The kernel's faults. The first has the code after [`crate::interface::registers::BUS_FAULT`].
     pub faults: Vec<FaultData>,
     pub probes: Probes,
+    /// How long a start may have to wait after the last write to a size or an argument.
+    pub(crate) setup_cycles: u32,
     /// The IR as it came from the front end and after each pass, under that pass's name.
     pub stages: Vec<(&'static str, Kernel)>,
     /// What was done to the order of the work-items, and why a crossing access got no tile.

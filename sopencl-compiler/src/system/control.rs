@@ -21,7 +21,7 @@ pub(super) fn size_rules(flow: &Dataflow, observes_group: bool) -> Rules {
     Rules { group, whole_groups: observes_group }
 }
 
-/// All but `start` hold from `start` to the end of the launch.
+/// The other wires hold from `start` to the end of the launch.
 pub(super) struct Registers<'h> {
     /// Pulses when a launch begins.
     pub start: Wire<'h>,
@@ -29,6 +29,7 @@ pub(super) struct Registers<'h> {
     pub has_wrong_sizes: Wire<'h>,
     pub settings: Vec<(Value, Wire<'h>)>,
     pub buffers: BTreeMap<Param, Extent<Wire<'h>>>,
+    pub setup_cycles: u32,
 }
 
 /// Where a buffer lies.
@@ -68,7 +69,6 @@ impl<'h> Registers<'h> {
         let spec =
             ControlSpec { status: fault, writable: &writable, end: map.end, program: &program, results: &results };
         let control = control::build(hw, &spec, done);
-        log::debug!("{}: the setup of a launch takes {} cycles", flow.signature.site, control.setup_cycles);
         let wires: HashMap<Term, Wire<'h>> = results.into_iter().zip(control.results).collect();
         let are_right = hw.all(conditions.iter().map(|condition| wires[condition]));
         let wired = |extent: Extent<Term>| Extent { address: wires[&extent.address], bytes: wires[&extent.bytes] };
@@ -77,6 +77,7 @@ impl<'h> Registers<'h> {
             has_wrong_sizes: (!are_right).delayed(1).named("sizes_are_wrong"),
             settings: settings.iter().map(|(&value, term)| (value, wires[term])).collect(),
             buffers: buffers.into_iter().map(|(param, extent)| (param, wired(extent))).collect(),
+            setup_cycles: control.setup_cycles,
         }
     }
 }

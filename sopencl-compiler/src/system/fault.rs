@@ -14,8 +14,8 @@ pub(super) struct FaultRegister<'h> {
 }
 
 impl<'h> FaultRegister<'h> {
-    pub fn new(hw: &'h Builder) -> Self {
-        Self { code: hw.forward(32), halt: hw.forward(1) }
+    pub fn new(hw: &'h Builder, last_code: u32) -> Self {
+        Self { code: hw.forward(hdl_lib::bits_for(last_code.into())), halt: hw.forward(1) }
     }
 
     pub fn code(&self) -> Wire<'h> {
@@ -29,7 +29,7 @@ impl<'h> FaultRegister<'h> {
     /// `start` clears it. Of reports in one cycle, a bus error wins, and then the earliest in `reports`.
     pub fn connect(self, start: Wire<'h>, bus_error: Wire<'h>, reports: Vec<FaultReport<'h>>) {
         let hw = start.builder();
-        let width = reports.iter().map(|report| report.code.width()).fold(1, u32::max);
+        let width = self.code.width();
         let mut reports: Vec<_> = reports.into_iter().map(|report| (report.fails, report.code.resize(width))).collect();
         // What follows from bad data comes later than the error that announced it.
         reports.insert(0, (bus_error, hw.constant(BUS_FAULT.into(), width)));
@@ -39,7 +39,7 @@ impl<'h> FaultRegister<'h> {
             let is_first = hw.any(reports.iter().map(|&(fails, _)| fails)) & !*halt;
             let next = start.mux(code.like(0), hw.one_hot(reports));
             self.halt.drive(halt.set_when(start | is_first, !start));
-            self.code.drive(code.set_when(start | is_first, next).resize(32));
+            self.code.drive(code.set_when(start | is_first, next));
         });
     }
 }

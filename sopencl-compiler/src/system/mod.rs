@@ -33,6 +33,7 @@ pub(crate) use setup::Setup;
 pub(crate) struct System {
     pub netlist: Netlist,
     pub probes: Probes,
+    pub setup_cycles: u32,
     /// How it uses its card, if it is on one.
     pub card: Option<card::Layout>,
 }
@@ -76,24 +77,26 @@ pub(crate) fn build(kernel: &Kernel, blueprint: Blueprint<'_>, setup: Setup, who
     let card = card::Layout::new(kernel, blueprint.plan, blueprint.config)?;
     let comment = format!("The kernel `{}`, from {}.", signature.name, signature.site);
     let hw = Builder::new(blueprint.config.name_for(signature), &comment);
-    let probes = match &card {
+    let (probes, setup_cycles) = match &card {
         Some(layout) => assemble(&hw, blueprint, setup, whole_groups, card::OnCard::new(&hw, layout)),
         None => assemble(&hw, blueprint, setup, whole_groups, axi::SharedMemory),
     };
     let netlist = hw.finish().map_err(|error| Error::internal(signature.site, error))?;
-    Ok(System { netlist, probes, card })
+    Ok(System { netlist, probes, setup_cycles, card })
 }
 
+/// Gives the probes, and the cycles of the setup.
 fn assemble<'h>(
     hw: &'h Builder,
     blueprint: Blueprint<'_>,
     setup: Setup,
     whole_groups: bool,
     mut kind: impl Kind<'h>,
-) -> Probes {
+) -> (Probes, u32) {
     let Blueprint { plan, config, .. } = blueprint;
     let flow = &plan.flow;
-    let fault = FaultRegister::new(hw);
+    let wrong_sizes = size_fault(flow.faults.len());
+    let fault = FaultRegister::new(hw, wrong_sizes);
     let done = hw.forward(1);
     let registers = Registers::new(flow, setup, control::size_rules(flow, whole_groups), fault.code(), *done);
     let start = kind.start(registers.start);
@@ -101,9 +104,8 @@ fn assemble<'h>(
 
     // A launch with wrong sizes goes round the core, so it touches no memory.
     let is_refused = start & registers.has_wrong_sizes;
-    let code = u64::from(size_fault(flow.faults.len()));
-    let mut reports = vec![FaultReport::registered(is_refused, hw.constant(code, hdl_lib::bits_for(code)))];
-    let launches = Fifo::unchecked("launches", 2, start & !registers.has_wrong_sizes, hw.concat([]));
+    let mut reports = vec![FaultReport::registered(is_refused, fault.code().like(wrong_sizes.into()))];
+    let launches = Fifo::unchecked("launches", 1, start & !registers.has_wrong_sizes, hw.concat([]));
     let core = core::build(blueprint, core::Inputs { launches, settings, halt: fault.halt() }, &mut kind);
     let finish = core.finished | is_refused.delayed_state(1);
     reports.extend(core.faults);
@@ -121,7 +123,8 @@ fn assemble<'h>(
     fault.connect(registers.start, memory.error, reports);
 
     let named = |cache: CacheProbes| (flow.memories[memories[cache.buffer]].name.clone(), cache);
-    Probes { loops: core.loops, caches: memory.caches.into_iter().map(named).collect(), card }
+    let probes = Probes { loops: core.loops, caches: memory.caches.into_iter().map(named).collect(), card };
+    (probes, registers.setup_cycles)
 }
 
 /// Groups the clients that reach one buffer through one master.
@@ -140,7 +143,7 @@ fn buffers<'h>(
         let MemoryKind::Buffer(param) = data.kind else { unreachable!("only buffers have ports") };
         Buffer {
             name: data.name.clone(),
-            base: registers.buffers[&param].address,
+            base: registers.buffers[&param].address.named(&format!("{}_address", data.name)),
             bytes: registers.buffers[&param].bytes,
             service: plan.services[&memory],
             master,

@@ -1,0 +1,78 @@
+//! Code that runs once a launch.
+
+use sopencl::Result;
+use sopencl::prelude::*;
+
+#[kernel]
+fn mix(a: i32, b: u64, small: [u8; 3], out: &mut [u64]) {
+    let product = (a as i64).wrapping_mul(b as i32 as i64);
+    let clamped = product.clamp(-1000, 1 << 40) as u64;
+    let weighted = b.wrapping_mul(1920).wrapping_sub(small[2] as u64) >> 7;
+    out[global_id(0)] = (clamped ^ weighted).wrapping_add(global_id(0) as u64);
+}
+
+/// Each minimum waits for the one before, and so takes a pass more. The division has no serial circuit.
+#[kernel]
+fn deep(words: [u32; 8], out: &mut [u32]) {
+    let mut least = words[0];
+    #[unroll]
+    for i in 1..8 {
+        least = least.wrapping_add(words[i - 1]).min(words[i]);
+    }
+    out[global_id(0)] = (least / (words[3] | 1)).wrapping_add(least).wrapping_add(global_id(0) as u32);
+}
+
+/// The figure in the report.
+fn setup_cycles(report: &str) -> u32 {
+    let (_, rest) = report.split_once("\nsetup\n").expect("the report gives the setup");
+    rest.split_whitespace().next().and_then(|cycles| cycles.parse().ok()).expect("a number of cycles")
+}
+
+#[test]
+fn products_of_arguments_take_no_multiplier() -> Result<()> {
+    let design = mix::compile(&Config::default())?;
+    assert_eq!(design.estimate(Target::Ecp5).dsps, 0, "{}", design.report());
+    for (a, b) in [(0, 0), (-1, 5), (i32::MIN, u64::MAX), (i32::MAX, 0x7654_3210_7edc_ba98), (-77, 1 << 31)] {
+        design.verify(NdRange::over(3), (a, b, [1, 2, 250], &mut [0; 3]))?;
+    }
+    Ok(())
+}
+
+#[test]
+fn code_that_is_too_deep_for_the_setup_runs_in_the_launch() -> Result<()> {
+    let design = deep::compile(&Config::default())?;
+    assert!(setup_cycles(&design.report().to_string()) <= 370, "{}", design.report());
+    for seed in 1..6u32 {
+        let words = [1, 2, 3, 4, 5, 6, 7, 8].map(|i: u32| (i * seed).wrapping_mul(0x9e37_79b9) >> (i % seed));
+        design.verify(NdRange::over(2), (words, &mut [0; 2]))?;
+    }
+    Ok(())
+}
+
+#[kernel]
+fn number(out: &mut [u32]) {
+    out[global_id(0)] = global_id(0) as u32 + 1;
+}
+
+#[test]
+fn a_dimension_that_nothing_reads_runs_once_unless_it_is_empty() -> Result<()> {
+    let design = number::compile(&Config::default())?;
+    let mut out = [0; 4];
+    design.verify(NdRange::over([4, 0]), (&mut out,))?;
+    assert_eq!(out, [0; 4]);
+    let once = design.verify(NdRange::over(4), (&mut out,))?;
+    let often = design.verify(NdRange::over([4, 50, 3]), (&mut [0; 4],))?;
+    assert_eq!((out, often.cycles()), ([1, 2, 3, 4], once.cycles()));
+    Ok(())
+}
+
+#[kernel]
+fn look_up(table: [u32; 2048], out: &mut [u32]) {
+    out[global_id(0)] = table[0] ^ table[1023].wrapping_add(table[2047]);
+}
+
+#[test]
+fn thousands_of_registers_keep_their_own_words() -> Result<()> {
+    let table = std::array::from_fn(|i| (i as u32 + 1).wrapping_mul(0x9e37_79b9));
+    look_up::compile(&Config::default())?.verify(NdRange::over(1), (table, &mut [0])).map(drop)
+}
