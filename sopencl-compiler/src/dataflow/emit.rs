@@ -30,6 +30,7 @@ impl<'f> Emitter<'f> {
 
     /// Adds a node that has no effect.
     pub fn define(&mut self, operator: Operator, inputs: Vec<Value>, result: Value) {
+        self.known.insert((operator, inputs.clone(), self.flow.values.width(result)), result);
         let kind = NodeKind::Apply(operator);
         self.nodes.push(Node { kind, inputs, after: vec![], outputs: vec![result], done: None, site: self.site });
     }

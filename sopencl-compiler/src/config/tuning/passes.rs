@@ -100,6 +100,10 @@ pub const QUOTIENT_DIGIT_BITS: u32 = 15;
 /// gate that joins the two results would cost what the test saves.
 pub const FEWEST_TESTED_BITS: u32 = 3;
 
+/// Comparisons of indices up to this far apart share a subtractor. Each still compares the bits of its offset, so this
+/// leaves it a few LUTs.
+pub const FARTHEST_NEIGHBOUR: u64 = 255;
+
 // The folding that all passes share
 
 /// The largest constant that is moved to the end of a sum, so that `(i + 1) + n` shares `i + n` with its neighbours.

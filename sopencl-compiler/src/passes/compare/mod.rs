@@ -18,20 +18,25 @@
 //!
 //! What runs once a launch is left alone, as there the number of operations counts more than their width.
 
+mod neighbours;
+
 use super::rewrite::{Builder, Pass, Rewriter, rewrite};
 use crate::analysis::{Definitions, Ranges, SignedRanges, WORD_BITS};
 use crate::config::tuning::passes::FEWEST_TESTED_BITS;
 use crate::ir::{Expr, Kernel, Operator, Stmt, StmtKind, Value, walk};
 use cranelift_entity::{EntitySet, SecondaryMap};
 use hdl_lib::mask;
-use std::collections::HashSet;
+use neighbours::Neighbour;
+use std::collections::{HashMap, HashSet};
 
 pub fn run(kernel: &Kernel) -> Kernel {
     let ranges = Ranges::of(kernel);
+    let definitions = Definitions::of(kernel);
     let mut compare = Compare {
+        neighbours: neighbours::find(kernel, &ranges, &definitions),
         signed: SignedRanges::of(kernel, &ranges),
         ranges,
-        definitions: Definitions::of(kernel),
+        definitions,
         choosing: EntitySet::new(),
         clipped: EntitySet::new(),
         subtracted: HashSet::new(),
@@ -45,6 +50,7 @@ struct Compare {
     ranges: Ranges,
     signed: SignedRanges,
     definitions: Definitions,
+    neighbours: HashMap<Value, Neighbour>,
     /// The comparisons that choose between their own operands, and so bound the range of the result.
     choosing: EntitySet<Value>,
     /// The wide sums and selects of which only the [`Parts`] at a word's width are needed.
@@ -163,6 +169,9 @@ impl Compare {
         if self.choosing.contains(result) {
             return None;
         }
+        if let Some(&neighbour) = self.neighbours.get(&result) {
+            return Some(self.has_room(r, neighbour));
+        }
         let (narrow, wide) = if self.bits(a) < self.bits(b) { (a, b) } else { (b, a) };
         let low_bits = match self.parts[wide] {
             Some(_) if self.bits(narrow) <= WORD_BITS => WORD_BITS,
@@ -180,6 +189,20 @@ impl Compare {
         let is_small = r.new.not(a.is_large);
         let both = r.new.and(is_small, is_less);
         Some(r.new.or(b.is_large, both))
+    }
+
+    fn has_room(&self, r: &mut Rewriter, Neighbour { base, offset, limit, offset_bits }: Neighbour) -> Value {
+        log::debug!("{}: this comparison shares a subtractor with its neighbours", r.new.site);
+        let base = self.parts_of(r, base, self.bits(limit).max(offset_bits + 1));
+        let limit = r.new.resize(r.get(limit), r.new.width(base.low));
+        let room = subtract(&mut r.new, limit, base.low);
+        let is_past = r.new.or(base.is_large, room.is_large);
+        let is_inside = r.new.not(is_past);
+        let is_far = any_above(&mut r.new, room.low, offset_bits);
+        let (offset, near) = (r.new.constant(offset, offset_bits), r.new.resize(room.low, offset_bits));
+        let fits = r.new.less(offset, near);
+        let fits = r.new.or(is_far, fits);
+        r.new.and(is_inside, fits)
     }
 
     /// What was taken from `minuend` to give `difference`, as a new value.
