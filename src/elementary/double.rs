@@ -1,9 +1,11 @@
-//! The elementary functions in `f64`. `functions.rs` says what each constant is.
+//! The elementary functions in `f64`. `functions.rs` says what most constants are.
 
 #[path = "functions.rs"]
 mod functions;
 
-pub use functions::{cos, exp, ln, powf, rem, sin};
+use crate::prelude::device;
+use functions::{FLAT_COSINE, FRACTION_BITS, ONE, exp_from_parts, half_turns, polynomial, real, remove_ln_2};
+pub use functions::{ln, powf, rem};
 use std::f64::consts;
 
 type Real = f64;
@@ -43,6 +45,7 @@ const ATANH_REST: [Real; 7] = [
     0.2857142856908586,
     0.4000000000000625,
 ];
+/// sin r = r + r³ `SIN`(r²) for |r| ≤ π / 2.
 const SIN: [Real; 8] = [
     2.7209458102367767e-15,
     -7.642970154784558e-13,
@@ -53,3 +56,53 @@ const SIN: [Real; 8] = [
     0.008333333333333191,
     -0.16666666666666666,
 ];
+/// A quarter of a turn, in the high part of what `half_turns` gives.
+const QUARTER_TURN: Unsigned = 1 << (Unsigned::BITS - 2);
+
+#[device]
+pub fn exp(x: Real) -> Real {
+    let (k, r) = remove_ln_2(x, x);
+    exp_from_parts(x, k, r)
+}
+
+#[device]
+pub fn sin(x: Real) -> Real {
+    let (high, low) = half_turns(x);
+    let angle = if x.abs() <= consts::FRAC_PI_2 { x.abs() } else { angle_to_nearest_zero(high, low) };
+    signed_sine(x, angle, ((high as Bits) < 0) != x.is_sign_negative())
+}
+
+#[device]
+pub fn cos(x: Real) -> Real {
+    let (high, low) = half_turns(x);
+    let high = high.wrapping_add(QUARTER_TURN);
+    let usual = signed_sine(x, angle_to_nearest_zero(high, low), (high as Bits) < 0);
+    if x.abs() <= FLAT_COSINE { 1.0 } else { usual }
+}
+
+/// From so many half turns to the nearest whole number of them, in radians.
+#[device]
+fn angle_to_nearest_zero(high: Unsigned, low: Unsigned) -> Real {
+    let (high, low) = if high & QUARTER_TURN == 0 { (high, low) } else { (!high, !low) };
+    let high = high % QUARTER_TURN;
+    let zeros = high.leading_zeros();
+    let normal = high.wrapping_shl(zeros) | low.wrapping_shr(zeros.wrapping_neg());
+    let rounded = ((normal >> (Unsigned::BITS - 2 - FRACTION_BITS)) + 1) >> 1;
+    // The leading one of `rounded` adds one to the exponent.
+    real(ONE - ((zeros as Bits + 1) << FRACTION_BITS) + rounded as Bits) * consts::PI
+}
+
+/// ±sin(angle), for an angle from 0 to π / 2 that came from `x`. It is never above one.
+#[device]
+fn signed_sine(x: Real, angle: Real, negate: bool) -> Real {
+    let z = angle * angle;
+    let sine = (angle * z).mul_add(polynomial(z, SIN), angle);
+    let bounded = if sine.abs() <= 1.0 { sine.abs() } else { 1.0 };
+    if !x.is_finite() {
+        Real::NAN
+    } else if negate {
+        -bounded
+    } else {
+        bounded
+    }
+}

@@ -1,4 +1,4 @@
-//! The elementary functions in the format `Real` of the parent module, which also gives these constants:
+//! What the elementary functions of both formats share. The parent module gives the format `Real`, and these constants:
 //!
 //! | name | what it is |
 //! | --- | --- |
@@ -7,15 +7,14 @@
 //! | `EXP_RANGE` | outside it, `exp` is surely zero or infinite |
 //! | `EXP` | e^r for \|r\| ≤ ln 2 / 2, highest power first |
 //! | `ATANH_CUBE`, `ATANH_REST` | 2 atanh s = 2s + s³ (`CUBE` + s² `REST`(s²)) for \|s\| ≤ 0.172; `CUBE` is a sum |
-//! | `SIN` | sin r = r + r³ `SIN`(r²) for \|r\| ≤ π / 2 |
 //!
 //! Each function computes its usual case on any input, and lets a special case override that, as hardware would.
 
-use super::{ATANH_CUBE, ATANH_REST, Bits, EXP, EXP_RANGE, INVERSE_PI, LN_2, Real, SIN, Unsigned, consts};
+use super::{ATANH_CUBE, ATANH_REST, Bits, EXP, EXP_RANGE, INVERSE_PI, LN_2, Real, Unsigned, consts};
 use crate::prelude::device;
 
-const FRACTION_BITS: u32 = Real::MANTISSA_DIGITS - 1;
-const ONE: Bits = (1.0 as Real).to_bits() as Bits;
+pub const FRACTION_BITS: u32 = Real::MANTISSA_DIGITS - 1;
+pub const ONE: Bits = (1.0 as Real).to_bits() as Bits;
 const SIGN: Bits = Bits::MIN;
 /// Adding this rounds to a whole number, and leaves that in the low bits.
 const ROUNDER: Real = (3_u64 << (FRACTION_BITS - 1)) as Real;
@@ -23,14 +22,12 @@ const ROUNDER: Real = (3_u64 << (FRACTION_BITS - 1)) as Real;
 const ALL_EVEN: Real = (2_u64 << FRACTION_BITS) as Real;
 const ROOT_HALF: Bits = consts::FRAC_1_SQRT_2.to_bits() as Bits;
 /// Up to here the cosine rounds to one.
-const FLAT_COSINE: Real = 1.0 / (2_u64 << (FRACTION_BITS / 2 + 1)) as Real;
+pub const FLAT_COSINE: Real = 1.0 / (2_u64 << (FRACTION_BITS / 2 + 1)) as Real;
 /// The words of 32 bits in a number, and in the stretch of 1 / π that an angle is multiplied by.
 const WORDS: usize = Unsigned::BITS as usize / 32;
 const WINDOW_WORDS: usize = 3 * WORDS;
 /// The bits at the end of that stretch that accuracy does not need. Leaving them out saves multipliers.
 const SPARE_BITS: u32 = 15;
-/// A quarter of a turn, in the high part of what `half_turns` gives.
-const QUARTER_TURN: Unsigned = 1 << (Unsigned::BITS - 2);
 
 #[device]
 fn bits(x: Real) -> Bits {
@@ -38,12 +35,12 @@ fn bits(x: Real) -> Bits {
 }
 
 #[device]
-fn real(bits: Bits) -> Real {
+pub fn real(bits: Bits) -> Real {
     Real::from_bits(bits as Unsigned)
 }
 
 #[device]
-fn polynomial<const N: usize>(x: Real, coefficients: [Real; N]) -> Real {
+pub fn polynomial<const N: usize>(x: Real, coefficients: [Real; N]) -> Real {
     let mut sum = coefficients[0];
     #[unroll]
     for i in 1..N {
@@ -52,15 +49,9 @@ fn polynomial<const N: usize>(x: Real, coefficients: [Real; N]) -> Real {
     sum
 }
 
-#[device]
-pub fn exp(x: Real) -> Real {
-    let (k, r) = remove_ln_2(x, x);
-    exp_from_parts(x, k, r)
-}
-
 /// `k` and `x - k ln 2`, for the `k` that brings `estimate` nearest to zero.
 #[device]
-fn remove_ln_2(x: Real, estimate: Real) -> (i16, Real) {
+pub fn remove_ln_2(x: Real, estimate: Real) -> (i16, Real) {
     let rounded = estimate.mul_add(consts::LOG2_E, ROUNDER);
     let k = rounded - ROUNDER;
     (bits(rounded) as i16, k.mul_add(-LN_2[1], k.mul_add(-LN_2[0], x)))
@@ -68,7 +59,7 @@ fn remove_ln_2(x: Real, estimate: Real) -> (i16, Real) {
 
 /// 2^k e^r, which is about e^x. Half of the scaling is a multiplication, which overflows and underflows as it should.
 #[device]
-fn exp_from_parts(x: Real, k: i16, r: Real) -> Real {
+pub fn exp_from_parts(x: Real, k: i16, r: Real) -> Real {
     let half = k >> 1;
     let scaled = real(bits(polynomial(r, EXP)).wrapping_add((half as Bits) << FRACTION_BITS));
     let usual = scaled * real(ONE.wrapping_add(((k - half) as Bits) << FRACTION_BITS));
@@ -159,21 +150,6 @@ pub fn powf(x: Real, y: Real) -> Real {
     }
 }
 
-#[device]
-pub fn sin(x: Real) -> Real {
-    let (high, low) = half_turns(x);
-    let angle = if x.abs() <= consts::FRAC_PI_2 { x.abs() } else { angle_to_nearest_zero(high, low) };
-    signed_sine(x, angle, ((high as Bits) < 0) != x.is_sign_negative())
-}
-
-#[device]
-pub fn cos(x: Real) -> Real {
-    let (high, low) = half_turns(x);
-    let high = high.wrapping_add(QUARTER_TURN);
-    let usual = signed_sine(x, angle_to_nearest_zero(high, low), (high as Bits) < 0);
-    if x.abs() <= FLAT_COSINE { 1.0 } else { usual }
-}
-
 /// |x| / π modulo 2, in fixed point: a high part with one bit before the point, and a low part.
 ///
 /// This is Payne and Hanek's reduction. Of the digits of 1 / π, the early ones add only whole turns to the product and
@@ -184,7 +160,7 @@ pub fn cos(x: Real) -> Real {
 /// Every angle takes this one path. All that large angles cost is the later words of the table, which hardware lacks
 /// where the compiler can bound the exponent.
 #[device]
-fn half_turns(x: Real) -> (Unsigned, Unsigned) {
+pub fn half_turns(x: Real) -> (Unsigned, Unsigned) {
     // `max` also replaces a NaN, whose exponent would otherwise be the largest in any range.
     let magnitude = x.abs().max(FLAT_COSINE).to_bits();
     let significand = (magnitude & ((1 << FRACTION_BITS) - 1) | 1 << FRACTION_BITS) as u64;
@@ -220,33 +196,6 @@ fn join(words: [u32; WINDOW_WORDS], first: usize) -> Unsigned {
         joined |= (words[first + i] as Unsigned) << (32 * i);
     }
     joined
-}
-
-/// From so many half turns to the nearest whole number of them, in radians.
-#[device]
-fn angle_to_nearest_zero(high: Unsigned, low: Unsigned) -> Real {
-    let (high, low) = if high & QUARTER_TURN == 0 { (high, low) } else { (!high, !low) };
-    let high = high % QUARTER_TURN;
-    let zeros = high.leading_zeros();
-    let normal = high.wrapping_shl(zeros) | low.wrapping_shr(zeros.wrapping_neg());
-    let rounded = ((normal >> (Unsigned::BITS - 2 - FRACTION_BITS)) + 1) >> 1;
-    // The leading one of `rounded` adds one to the exponent.
-    real(ONE - ((zeros as Bits + 1) << FRACTION_BITS) + rounded as Bits) * consts::PI
-}
-
-/// ±sin(angle), for an angle from 0 to π / 2 that came from `x`. It is never above one.
-#[device]
-fn signed_sine(x: Real, angle: Real, negate: bool) -> Real {
-    let z = angle * angle;
-    let sine = (angle * z).mul_add(polynomial(z, SIN), angle);
-    let bounded = if sine.abs() <= 1.0 { sine.abs() } else { 1.0 };
-    if !x.is_finite() {
-        Real::NAN
-    } else if negate {
-        -bounded
-    } else {
-        bounded
-    }
 }
 
 /// `x % y`, which is exact: a long division of the significands, one bit an iteration.

@@ -1,11 +1,13 @@
 //! `exp`, `ln`, `sin`, `cos` and `powf` as device code. The native run calls the very code that becomes hardware.
 //! `%` is here too, for hardware alone.
 //!
-//! `functions.rs` is written once, and compiled with the constants of each format. The polynomials minimise the
-//! largest relative error of the function over its reduced range, and were found by the Remez exchange.
+//! `functions.rs` is written once, and compiled with the constants of each format. `fixed.rs` has the functions
+//! that are much smaller in fixed point. The polynomials minimise the largest error of the function
+//! over its reduced range, and were found by the Remez exchange.
 #![allow(clippy::duplicate_mod)]
 
 pub mod double;
+mod fixed;
 pub mod single;
 #[cfg(test)]
 mod tests;

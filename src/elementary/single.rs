@@ -3,7 +3,8 @@
 #[path = "functions.rs"]
 mod functions;
 
-pub use functions::{cos, exp, ln, powf, rem, sin};
+pub use super::fixed::{cos, exp, sin};
+pub use functions::{half_turns, ln, powf, rem};
 use std::f32::consts;
 
 type Real = f32;
@@ -17,4 +18,3 @@ const EXP_RANGE: [Real; 2] = [-106.0, 90.0];
 const EXP: [Real; 6] = [0.008290142, 0.04189885, 0.16667645, 0.49999142, 0.9999997, 1.0];
 const ATANH_CUBE: [Real; 2] = [0.66666776, 4.7246034e-9];
 const ATANH_REST: [Real; 2] = [0.2987186, 0.39977536];
-const SIN: [Real; 4] = [2.6054e-6, -0.0001980944, 0.008333065, -0.1666666];
