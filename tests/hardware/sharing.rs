@@ -174,3 +174,24 @@ fn sharing_keeps_results_in_loops_with_recurrences_and_lanes() -> Result<()> {
     }
     Ok(())
 }
+
+#[kernel]
+fn around_a_recurrence(x: &[f32], y: &mut [f32], by: [f32; 3]) {
+    let (i, mut sum) = (global_id(0), 0.0);
+    let start = x[i] / by[0] / by[1] / by[2];
+    #[unroll(1)]
+    for k in 0..3 {
+        sum = (sum + start) * x[i + k] / start;
+    }
+    y[i] = sum;
+}
+
+#[test]
+fn the_code_around_an_interleaved_loop_shares_at_full_rate() -> Result<()> {
+    let design = around_a_recurrence::compile(&Config::default())?;
+    let report = design.report().to_string();
+    assert!(report.contains("interleaves") && report.contains("2 × float_div"), "{report}");
+    let run = design.verify(NdRange::over(2000), (&floats(2002, 1), &mut [0.0; 2000], [0.3, 1.7, -5.0]))?;
+    assert_near_floor(&run, 3 * 2000, 450);
+    Ok(())
+}

@@ -36,6 +36,7 @@ pub(super) fn build<'h>(operator: Operator, operands: &[Wire<'h>], width: u32, m
         Operator::LeadingZeros => bits::leading_zeros(a).resize(width),
 
         Operator::FloatAdd => float::add(a, b),
+        Operator::FloatAddMagnitudes => float::add(float::abs(a), float::abs(b)),
         Operator::FloatSub => float::add(a, float::negate(b)),
         Operator::FloatMul => float::multiply(a, b, multiplier),
         Operator::FloatDiv => float::divide(a, b, multiplier),

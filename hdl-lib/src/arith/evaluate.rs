@@ -67,6 +67,7 @@ impl Operator {
             Self::LeadingZeros => (a.bits.leading_zeros() - (64 - a.width)).into(),
 
             Self::FloatAdd => float(a.float() + b.float(), width),
+            Self::FloatAddMagnitudes => float(a.float().abs() + b.float().abs(), width),
             Self::FloatSub => float(a.float() - b.float(), width),
             Self::FloatMul => float(a.float() * b.float(), width),
             Self::FloatDiv => float(a.float() / b.float(), width),

@@ -51,6 +51,8 @@ pub enum Operator {
     LeadingZeros,
 
     FloatAdd,
+    /// `|a| + |b|`.
+    FloatAddMagnitudes,
     FloatSub,
     FloatMul,
     FloatDiv,

@@ -13,8 +13,12 @@ use crate::tuning::arith::INLINE_NODES;
 /// What is known of an operand when the functional unit is built.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Operand {
-    Variable { width: u32 },
+    Variable {
+        width: u32,
+    },
     Constant(Word),
+    /// The same as the first.
+    Repeated,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -29,11 +33,14 @@ impl UnitSpec {
     /// A netlist with an input for each variable operand, and one output.
     fn netlist(&self, build: impl for<'h> FnOnce(&'h Builder, &[Wire<'h>]) -> Wire<'h>) -> Netlist {
         let hw = Builder::new("unit", "");
-        let wire = |(operand, name): (&Operand, &str)| match *operand {
-            Operand::Variable { width } => hw.input(name, width),
-            Operand::Constant(word) => hw.constant(word.bits, word.width),
-        };
-        let operands: Vec<Wire<'_>> = self.operands.iter().zip(["a", "b", "c"]).map(wire).collect();
+        let mut operands: Vec<Wire<'_>> = Vec::new();
+        for (operand, name) in self.operands.iter().zip(["a", "b", "c"]) {
+            operands.push(match *operand {
+                Operand::Variable { width } => hw.input(name, width),
+                Operand::Constant(word) => hw.constant(word.bits, word.width),
+                Operand::Repeated => operands[0],
+            });
+        }
         let result = build(&hw, &operands);
         assert_eq!(result.width(), self.width, "{self:?} has a result of another width");
         hw.output("result", result);

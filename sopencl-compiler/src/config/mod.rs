@@ -61,7 +61,7 @@ impl UnitKind {
         Some(match operator {
             Operator::Mul | Operator::MulSigned => Self::Multiply,
             Operator::Div | Operator::Rem | Operator::DivSigned | Operator::RemSigned => Self::Divide,
-            Operator::FloatAdd | Operator::FloatSub => Self::FloatAdd,
+            Operator::FloatAdd | Operator::FloatAddMagnitudes | Operator::FloatSub => Self::FloatAdd,
             Operator::FloatMul => Self::FloatMultiply,
             Operator::FloatMulAdd => Self::FloatMultiplyAdd,
             Operator::FloatDiv => Self::FloatDivide,

@@ -134,5 +134,9 @@ pub fn spec(values: &Values, operator: Operator, node: &Node) -> UnitSpec {
         (Some(bits), width) => Operand::Constant(Word { bits, width }),
         (None, width) => Operand::Variable { width },
     };
-    UnitSpec { operator, operands: node.inputs.iter().map(operand).collect(), width: values.width(node.outputs[0]) }
+    let mut operands: Vec<Operand> = node.inputs.iter().map(operand).collect();
+    if operator == Operator::FloatMul && node.inputs[0] == node.inputs[1] {
+        operands[1] = Operand::Repeated;
+    }
+    UnitSpec { operator, operands, width: values.width(node.outputs[0]) }
 }

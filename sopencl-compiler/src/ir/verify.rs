@@ -249,7 +249,7 @@ fn suits(operator: Operator, operands: &[u32], result: u32) -> bool {
         (SignExtend, &[a]) => a < result,
         (Concat, &[low, high]) => low + high == result,
         (CountOnes | LeadingZeros, &[a]) => bits_for(a.into()) <= result,
-        (FloatAdd | FloatSub | FloatMul | FloatDiv | FloatMin | FloatMax, [_, _])
+        (FloatAdd | FloatAddMagnitudes | FloatSub | FloatMul | FloatDiv | FloatMin | FloatMax, [_, _])
         | (FloatSqrt | FloatRound(_), [_])
         | (FloatMulAdd, [_, _, _]) => is_float(result) && operands.iter().all(|&width| width == result),
         (FloatEqual | FloatLess | FloatLessEqual, &[a, b]) => is_float(a) && a == b && result == 1,

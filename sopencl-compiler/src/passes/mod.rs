@@ -21,6 +21,7 @@ pub mod discharge;
 pub mod exits;
 pub mod extend;
 pub mod fission;
+pub mod float_strength;
 pub mod forward_across;
 pub mod forward_within;
 pub mod hoist;
@@ -93,6 +94,7 @@ pub fn run(kernel: Kernel, config: &Config, record: &mut dyn FnMut(&'static str,
     stages.run("strength", strength::run)?;
     stages.run("compare", compare::run)?;
     stages.run("narrow", narrow::run)?;
+    stages.try_run("float_strength", |kernel| Ok(float_strength::run(kernel)))?;
     stages.run("sink", sink::run)?;
     Ok(Lowered { kernel: stages.kernel, order_notes })
 }

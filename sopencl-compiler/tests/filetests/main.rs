@@ -49,6 +49,7 @@ fn run_pass(name: &str, settings: &mut Settings, kernel: &Kernel) -> Outcome<Opt
         "exits" => exits::run(kernel),
         "extend" => Some(extend::run(kernel)),
         "fission" => fission::run(kernel)?,
+        "float_strength" => float_strength::run(kernel),
         "forward_across" => forward_across::run(kernel),
         "forward_within" => Some(forward_within::run(kernel)),
         "hoist" => Some(hoist::run(kernel)),

@@ -126,3 +126,7 @@ impl<'h> Float<'h> {
 pub fn negate(word: Wire<'_>) -> Wire<'_> {
     word.builder().concat([word.slice(0, word.width() - 1), !word.top_bit()])
 }
+
+pub(super) fn abs(word: Wire<'_>) -> Wire<'_> {
+    word.slice(0, word.width() - 1).resize(word.width())
+}

@@ -26,10 +26,15 @@ impl<'h> Product<'h> {
         let bits = multiplier.unsigned(a.significand, b.significand, 2 * format.precision());
         let (exponents, offset) = match b.exponent.as_constant() {
             Some(constant) => (a.wide_exponent(), constant as i64),
+            None if a.word.is_same(b.word) => (a.wide_exponent() << 1, 0),
             None => (a.wide_exponent() + b.wide_exponent(), 0),
         };
         let (infinite, zero) = (a.is_special | b.is_special, a.is_zero | b.is_zero);
-        let special = Special { nan: a.is_nan | b.is_nan | (infinite & zero), infinite, zero };
+        let special = Special {
+            nan: if a.word.is_same(b.word) { a.is_nan } else { a.is_nan | b.is_nan | (infinite & zero) },
+            infinite,
+            zero,
+        };
         Self { sign: a.sign ^ b.sign, exponents, offset: offset - format.bias() as i64, bits, special, zeros: 1 }
     }
 

@@ -3,13 +3,13 @@
 use super::operands::{Floats, Source};
 use super::{CLOCKS_MHZ, Case, check, variables, with_constant};
 use hdl_lib::arith::Operator::{self, *};
-use hdl_lib::arith::{Rounding, Word};
+use hdl_lib::arith::{Operand, Rounding, Word};
 use hdl_lib::mask;
 use std::sync::LazyLock;
 
 static MILLION_PAIRS: LazyLock<Vec<Case>> = LazyLock::new(|| Floats(32).pairs(1_000_000));
 
-const ARITHMETIC: [Operator; 6] = [FloatAdd, FloatSub, FloatMul, FloatDiv, FloatMin, FloatMax];
+const ARITHMETIC: [Operator; 7] = [FloatAdd, FloatAddMagnitudes, FloatSub, FloatMul, FloatDiv, FloatMin, FloatMax];
 const COMPARISONS: [Operator; 3] = [FloatEqual, FloatLess, FloatLessEqual];
 
 fn check_pairs(operator: Operator, width: u32, clock_mhz: u32, cases: &[Case]) {
@@ -52,8 +52,9 @@ fn a_constant_operand_changes_no_result() {
         let cases = &Floats(width).pairs(400)[5000..];
         let constants = Floats(width).edges().into_iter().step_by(if width == 32 { 3 } else { 8 });
         for (count, constant) in constants.enumerate() {
-            for operator in [FloatAdd, FloatMul, FloatDiv] {
-                let spec = variables(operator, &[width, width], width);
+            for operator in [FloatAdd, FloatAddMagnitudes, FloatMul, FloatDiv, FloatEqual, FloatLessEqual] {
+                let spec =
+                    variables(operator, &[width, width], if COMPARISONS.contains(&operator) { 1 } else { width });
                 check(&with_constant(&spec, usize::from(count % 3 != 2), constant), 100, cases);
             }
         }
@@ -69,6 +70,22 @@ fn products_with_constants_of_every_size() {
         for factor in [1.0, -1.5, 1.9999999] {
             check(&with_constant(&spec, 1, (factor * 2f32.powi(power)).to_bits().into()), 100, cases);
         }
+    }
+}
+
+/// Roots of awkward numbers have squares at both ends of the range.
+#[test]
+fn squares() {
+    for width in [32, 64] {
+        let root = |bits: u64| FloatSqrt.evaluate(&[Word { bits: bits & mask(width - 1), width }], width);
+        let pairs = Floats(width).pairs(20_000).into_iter();
+        let cases: Vec<Case> = pairs
+            .flat_map(|[a, b, _]| [a, root(a), root(a) ^ b & 3, root(a).saturating_sub(b & mask(width - 8))])
+            .map(|a| [a; 3])
+            .collect();
+        let mut spec = variables(FloatMul, &[width; 2], width);
+        spec.operands[1] = Operand::Repeated;
+        check(&spec, 100, &cases);
     }
 }
 

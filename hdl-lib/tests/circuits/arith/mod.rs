@@ -35,6 +35,7 @@ fn check(spec: &UnitSpec, clock_mhz: u32, cases: &[Case]) {
     for (index, operand) in spec.operands.iter().enumerate() {
         words.push(match *operand {
             Operand::Constant(word) => word,
+            Operand::Repeated => words[0],
             Operand::Variable { width } => {
                 inputs.push((index, sim.port(["a", "b", "c"][index]), hdl_lib::mask(width)));
                 Word { bits: 0, width }
@@ -46,6 +47,9 @@ fn check(spec: &UnitSpec, clock_mhz: u32, cases: &[Case]) {
         for &(index, pin, mask) in &inputs {
             sim.set(pin, cases[cycle % cases.len()][index]);
             words[index].bits = cases[cycle.saturating_sub(latency)][index] & mask;
+        }
+        if spec.operands.contains(&Operand::Repeated) {
+            words[1] = words[0];
         }
         sim.clock();
         let (got, expected) = (sim.get(result), spec.operator.evaluate(&words, spec.width));

@@ -31,7 +31,7 @@ pub const LONGEST_FREE_DELAY: u32 = 2;
 
 /// Borrowing a functional unit from outside the slice adds two cycles and long wires, so it must save this much. That
 /// admits floats, dividers and wide products.
-pub const LEAST_LOAN_SAVING: i64 = 300;
+pub const LEAST_LOAN_SAVING: i64 = 200;
 
 /// The most slices in a pool, whose multiplexers grow with them. A slice also tries only so many pools, the newest,
 /// which keeps the search linear.

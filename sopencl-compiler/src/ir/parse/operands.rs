@@ -24,7 +24,7 @@ static VERBS: LazyLock<HashMap<String, Verb>> = LazyLock::new(|| {
     operators.extend([ShiftLeft, ShiftRight, ShiftRightSigned, Equal, Less, LessSigned, Select]);
     operators.extend([SignExtend, Concat, ReverseBits, CountOnes, LeadingZeros]);
     operators.extend([FloatAdd, FloatSub, FloatMul, FloatDiv, FloatSqrt, FloatMulAdd, FloatMin, FloatMax]);
-    operators.extend([FloatEqual, FloatLess, FloatLessEqual, FloatConvert]);
+    operators.extend([FloatEqual, FloatLess, FloatLessEqual, FloatConvert, FloatAddMagnitudes]);
     let roundings = [Rounding::Floor, Rounding::Ceil, Rounding::Trunc, Rounding::Round, Rounding::TiesEven];
     operators.extend(roundings.map(FloatRound));
     let mut atomics = vec![Atomic::Add, Atomic::Sub, Atomic::And, Atomic::Or, Atomic::Xor];

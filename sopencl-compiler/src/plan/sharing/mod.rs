@@ -102,15 +102,19 @@ impl Sharer<'_> {
     }
 }
 
-/// The operator of the unit that `operator` takes its turns on: a subtraction flips a sign, and adds.
+/// The operator of the unit that `operator` takes its turns on: a subtraction flips a sign, and adds. Magnitudes are
+/// only added where their signs are clear, so any adder serves.
 fn shared_as(operator: Operator) -> Operator {
-    if operator == Operator::FloatSub { Operator::FloatAdd } else { operator }
+    if matches!(operator, Operator::FloatSub | Operator::FloatAddMagnitudes) { Operator::FloatAdd } else { operator }
 }
 
 /// The cycles that `region` can take over a token because there is only one, or an inner loop takes as long.
 fn idle_ii(flow: &Dataflow, region: Region) -> u32 {
     let iterations = |inner: Region| {
-        let head = flow.regions[inner].head.as_ref().filter(|head| head.issue == Issue::Counted)?;
+        let head = flow.regions[inner]
+            .head
+            .as_ref()
+            .filter(|head| matches!(head.issue, Issue::Counted | Issue::Interleaved))?;
         head.constant_iterations(&flow.values)
     };
     let inner_loops = flow.regions[region].nodes.iter().filter_map(|node| match node.kind {
