@@ -19,6 +19,7 @@ mod litedram;
 mod machine;
 mod options;
 mod page;
+mod small;
 mod synthesis;
 mod table;
 mod throughput;
@@ -41,13 +42,14 @@ struct Section {
     profiles: &'static [&'static str],
 }
 
-const SECTIONS: [Section; 13] = [
+const SECTIONS: [Section; 14] = [
     Section::by_default("throughput", throughput::measure),
     Section::by_default("dwarfs", dwarfs::measure),
     Section::by_default("clustering", clustering::estimated),
     Section::by_default("cards", cards::measure),
     Section::by_default("turnaround", turnaround::measure),
     Section::when_named("litedram", litedram::measure),
+    Section::when_named("small", small::measure),
     Section::when_named("routing", synthesis::routed),
     Section::when_named("synthesis", synthesis::against_the_estimate),
     Section::when_named("float-units", float_units::measure),

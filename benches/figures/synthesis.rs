@@ -22,12 +22,17 @@ pub fn routed(rows: &Rows) -> Outcome<String> {
             table.row(format!("`{name}` | | | | | does not fit"));
             continue;
         }
-        let measured =
-            kept_or_run(&format!("{name}-routed"), &*design, &version, || design.place_and_route(Target::Ecp5))?;
-        eprintln!("The critical path of {name}:\n{}", measured.critical_path);
+        let measured = route(name, &*design, &version)?;
         table.row(format!("`{name}` | {} | {}", area(measured.area), measured.mhz));
     }
     Ok(format!("{version}\n\n{table}"))
+}
+
+/// `version` is that of Yosys.
+pub fn route(name: &str, design: &dyn AnyDesign, version: &str) -> Outcome<Measured> {
+    let measured = kept_or_run(&format!("{name}-routed"), design, version, || design.place_and_route(Target::Ecp5))?;
+    eprintln!("The critical path of {name}:\n{}", measured.critical_path);
+    Ok(measured)
 }
 
 pub fn against_the_estimate(rows: &Rows) -> Outcome<String> {
@@ -58,9 +63,9 @@ pub fn against_the_estimate(rows: &Rows) -> Outcome<String> {
 }
 
 /// The clock and the path are empty unless the design was routed.
-struct Measured {
-    area: Area,
-    mhz: String,
+pub struct Measured {
+    pub area: Area,
+    pub mhz: String,
     critical_path: String,
 }
 

@@ -3,3 +3,4 @@
 mod area;
 mod explore;
 mod fit;
+mod small;

@@ -16,12 +16,12 @@ pub const FEWEST_BURSTS_IN_FLIGHT: u32 = 16;
 pub const UNSENT_WRITES: u32 = 4;
 
 /// Write bursts that one writer has unanswered. Each takes a mark in a queue. Scattered stores run at one a cycle while
-/// a write's round trip is shorter than this, and two such writers fill their master.
-pub const UNANSWERED_WRITES: u32 = 64;
+/// a write's round trip is shorter than this.
+pub const UNANSWERED_WRITES: u32 = 32;
 
-/// The lines that a writer of scattered stores queues. One burst of the default length can gather while another leaves,
-/// and it is the most that a queue holds in LUTs.
-pub const QUEUED_LINES: u32 = 32;
+/// The lines that a writer of scattered stores queues. It is the depth of a LUT RAM, and twice as many take nearly three
+/// times the LUTs. A burst of half as many can gather while another leaves.
+pub const QUEUED_LINES: u32 = 16;
 
 /// The beats after which a client gives way to another. A change of stream costs DRAM about eleven cycles.
 pub const CLIENT_TURN_BEATS: u32 = 64;

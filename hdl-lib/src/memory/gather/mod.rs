@@ -96,7 +96,8 @@ pub(super) fn build<'h>(gather: &Gather<'h>, base: Wire<'h>, bus: Bus) -> (Clien
         let (burst, kept) = cut::build(&piece, line_pieces, shape.is_steady);
 
         // A loop that fills a line in a cycle or two needs more bursts to outlast a turn of the reads.
-        let depth = if 2 * shape.step * shape.element_bytes >= line_bytes { 2 * QUEUED_BURSTS } else { QUEUED_BURSTS };
+        let is_fast = line_pieces == 1 && 2 * shape.step * shape.element_bytes >= line_bytes;
+        let depth = if is_fast { 2 * QUEUED_BURSTS } else { QUEUED_BURSTS };
         let (bursts, queued) = offer(&burst, depth, shape.is_steady);
         let fields = [piece.data, piece.strobes, kept.place, kept.ends_line];
         let pieces = Fifo::prompt("pieces", PIECES, kept.valid, hw.concat(fields));
