@@ -4,8 +4,10 @@
 mod functions;
 
 use crate::prelude::device;
-use functions::{FLAT_COSINE, FRACTION_BITS, ONE, exp_from_parts, half_turns, polynomial, real, remove_ln_2};
-pub use functions::{ln, powf, rem};
+use functions::{
+    FLAT_COSINE, FRACTION_BITS, ONE, exp_from_parts, half_turns, ln_or_limit, polynomial, real, remove_ln_2, split,
+};
+pub use functions::{powf, rem};
 use std::f64::consts;
 
 type Real = f64;
@@ -63,6 +65,17 @@ const QUARTER_TURN: Unsigned = 1 << (Unsigned::BITS - 2);
 pub fn exp(x: Real) -> Real {
     let (k, r) = remove_ln_2(x, x);
     exp_from_parts(x, k, r)
+}
+
+/// With s = f / (2 + f), ln(1 + f) = 2 atanh s, and 2s = f - sf. So only a correction to the exact `f` has errors.
+#[device]
+pub fn ln(x: Real) -> Real {
+    let (k, f) = split(x);
+    let s = f / (2.0 + f);
+    let z = s * s;
+    let series = z.mul_add(polynomial(z, ATANH_REST), ATANH_CUBE[0]);
+    let usual = k.mul_add(consts::LN_2, s.mul_add(z.mul_add(series, -f), f));
+    if x < 0.0 { Real::NAN } else { ln_or_limit(x, usual) }
 }
 
 #[device]

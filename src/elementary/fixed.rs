@@ -1,4 +1,4 @@
-//! `exp`, `sin` and `cos` of an `f32`, in fixed point. A step of a polynomial then takes a few DSP blocks and an adder,
+//! `exp`, `ln`, `sin` and `cos` of an `f32`, in fixed point. A step of a polynomial then takes a few DSP blocks and an adder,
 //! and in floats it would take 1,400 LUTs.
 //!
 //! A *fraction* is a number below one, in [`PLACES`] bits. Products of fractions are cut off and not rounded, and the
@@ -26,6 +26,27 @@ const POWERS: [u32; 16] = [
 ];
 /// 2^(v / 16) = 1 + v `EXP`(v), for v from 0 to 1. All polynomials have the highest power first.
 const EXP: [u32; 3] = [0x0000e82, 0x003d7cb, 0x0b1721f];
+/// ln 2, with 32 bits below the point.
+const LN_2: u64 = 0xb17217f8;
+/// For each sixteenth of a significand's range, ln(1 + f) / f as a polynomial in -v, where v goes from 0 to 1 over that
+/// sixteenth. A significand from 1.5 up is halved, so f is from -0.25 to 0.5. The constants are three last places low,
+/// which is about what the products that are taken from them lack.
+const LN_CUBIC: [u32; 16] = [
+    0x0003a0c, 0x0003010, 0x0002833, 0x00021ef, 0x0001ce1, 0x00018c2, 0x000155f, 0x0001290, 0x00012be, 0x0001081,
+    0x0000e9b, 0x0000cfb, 0x0000b96, 0x0000a61, 0x0000954, 0x000086a,
+];
+const LN_SQUARE: [u32; 16] = [
+    0x00551b5, 0x004a429, 0x004146a, 0x0039c26, 0x003369c, 0x002e02d, 0x002960f, 0x0025612, 0x0028851, 0x002502e,
+    0x0021ebd, 0x001f2fb, 0x001cc16, 0x001a960, 0x0018a47, 0x0016e51,
+];
+const LN_LINEAR: [u32; 16] = [
+    0x07fff49, 0x07608c2, 0x06d4fa3, 0x0659e9f, 0x05ecb7c, 0x058b462, 0x0533de1, 0x04e5186, 0x05d7e41, 0x058a592,
+    0x054367d, 0x05024a0, 0x04c656f, 0x048efdd, 0x045bc1e, 0x042c371,
+];
+const LN_CONSTANT: [u32; 16] = [
+    0xffffff7, 0xf851859, 0xf1383b1, 0xeaa2045, 0xe47fbdf, 0xdec4a1e, 0xd965d28, 0xd459ff6, 0x1269620d, 0x120e595f,
+    0x11b7f37a, 0x1165cd1f, 0x11178e7f, 0x10cce990, 0x108598b2, 0x10415d86,
+];
 /// sin(v π / 4) = v `SIN`(-v²), and cos(v π / 4) = 1 - v² `COS`(-v²).
 const SIN: [u32; 4] = [0x00025b3, 0x00a32f6, 0x14abbba, 0xc90fda9];
 const COS: [u32; 3] = [0x0014eaa, 0x040ec59, 0x4ef4e84];
@@ -62,6 +83,7 @@ pub fn exp(x: f32) -> f32 {
     let base = POWERS[(power >> 22) as usize % 16];
     let v = (power as u32 % (1 << 22)) << (PLACES - 22);
     let growth = times(v, EXP[2] + times_small(v, EXP[1] + times_small(v, EXP[0], LOW), 10));
+    // Half a last place rounds, and a quarter makes up for the products.
     let rounded = (base + times(base, growth) + (3 << (SPARE_BITS - 2))) >> SPARE_BITS;
 
     // The hidden bit adds one to this exponent field, which counts modulo 512. Below zero, the result is subnormal,
@@ -79,6 +101,43 @@ pub fn exp(x: f32) -> f32 {
         f32::INFINITY
     };
     if is_special { limit } else { f32::from_bits(usual) }
+}
+
+/// With x = 2^k (1 + f), this is k ln 2 + ln(1 + f). The second term is a product with the exact `f`, so it keeps its
+/// digits however near to one `x` is.
+#[device]
+pub fn ln(x: f32) -> f32 {
+    let is_subnormal = (x.to_bits() >> FRACTION_BITS) as u8 == 0;
+    let normal = if is_subnormal { ((x.to_bits() % HIDDEN_BIT) as f32).to_bits() } else { x.to_bits() };
+    let fraction = normal % HIDDEN_BIT;
+    let is_halved = fraction >= HIDDEN_BIT / 2;
+    // A subnormal's fraction, as a whole number, is 2^149 times too large.
+    let bias = if is_subnormal { 2 * BIAS + FRACTION_BITS - 1 } else { BIAS };
+    let k = (normal >> FRACTION_BITS) as u8 as i16 + is_halved as i16 - bias as i16;
+
+    let part = (fraction >> (FRACTION_BITS - 4)) as usize;
+    let v = (fraction % (HIDDEN_BIT / 16)) << (PLACES + 4 - FRACTION_BITS);
+    // The remainders change no bit, but tell the compiler how wide the factors are.
+    let curve = times_small(v, (LN_SQUARE[part] - times_small(v, LN_CUBIC[part], LOW)) % (1 << (PLACES - 9)), 9);
+    let ratio = LN_CONSTANT[part] - times(v, (LN_LINEAR[part] - curve) % (1 << (PLACES - 4)));
+    // |f| has 24 bits below the point, and the terms have 49.
+    let f = if is_halved { HIDDEN_BIT - fraction } else { 2 * fraction } % HIDDEN_BIT;
+    let near = (f as u64 * (ratio % (2 << PLACES)) as u64) >> 3;
+    let far = (k.unsigned_abs() as u8 as u64 * LN_2) << 17;
+
+    let is_negative = k < 0 || (k == 0 && is_halved);
+    let sum = far.wrapping_add(if is_negative == is_halved { near } else { !near }) % (1 << 56);
+    let scaled = (sum as f32).to_bits();
+    let magnitude = ((scaled >> FRACTION_BITS).saturating_sub(49) << FRACTION_BITS) | (scaled % HIDDEN_BIT);
+    if x == 0.0 {
+        f32::NEG_INFINITY
+    } else if x.is_sign_negative() || x.is_nan() {
+        f32::NAN
+    } else if x.is_finite() {
+        f32::from_bits(magnitude | (is_negative as u32) << 31)
+    } else {
+        f32::INFINITY
+    }
 }
 
 #[device]

@@ -76,7 +76,7 @@ pub fn exp_from_parts(x: Real, k: i16, r: Real) -> Real {
 
 /// `k` and `f` such that |x| = 2^k (1 + f), with 1 + f between √½ and √2.
 #[device]
-fn split(x: Real) -> (Real, Real) {
+pub fn split(x: Real) -> (Real, Real) {
     let magnitude = bits(x) & !SIGN;
     let shift = magnitude.leading_zeros().saturating_sub(Bits::BITS - 1 - FRACTION_BITS);
     let normal = magnitude << shift;
@@ -86,7 +86,7 @@ fn split(x: Real) -> (Real, Real) {
 
 /// `usual`, unless the logarithm of |x| is not finite.
 #[device]
-fn ln_or_limit(x: Real, usual: Real) -> Real {
+pub fn ln_or_limit(x: Real, usual: Real) -> Real {
     if x == 0.0 {
         Real::NEG_INFINITY
     } else if x.is_finite() {
@@ -94,17 +94,6 @@ fn ln_or_limit(x: Real, usual: Real) -> Real {
     } else {
         x.abs()
     }
-}
-
-/// With s = f / (2 + f), ln(1 + f) = 2 atanh s, and 2s = f - sf. So only a correction to the exact `f` has errors.
-#[device]
-pub fn ln(x: Real) -> Real {
-    let (k, f) = split(x);
-    let s = f / (2.0 + f);
-    let z = s * s;
-    let series = z.mul_add(polynomial(z, ATANH_REST), ATANH_CUBE[0]);
-    let usual = k.mul_add(consts::LN_2, s.mul_add(z.mul_add(series, -f), f));
-    if x < 0.0 { Real::NAN } else { ln_or_limit(x, usual) }
 }
 
 /// ln |x| as a sum of two parts, good to some ten bits more than one has.

@@ -3,8 +3,8 @@
 #[path = "functions.rs"]
 mod functions;
 
-pub use super::fixed::{cos, exp, sin};
-pub use functions::{half_turns, ln, powf, rem};
+pub use super::fixed::{cos, exp, ln, sin};
+pub use functions::{half_turns, powf, rem};
 use std::f32::consts;
 
 type Real = f32;

@@ -27,3 +27,21 @@ fn atomics_stay_exact_across_units_and_partial_groups() -> Result<()> {
     }
     Ok(())
 }
+
+#[kernel]
+fn elementary(words: &[u32], out: &mut [[f32; 4]]) {
+    let x = f32::from_bits(words[global_id(0)]);
+    out[global_id(0)] = [x.exp(), x.ln(), x.sin(), x.cos()];
+}
+
+/// As chains of `mul_add`, each of the four would take more LUTs than this.
+#[test]
+fn the_elementary_functions_of_an_f32_are_small() -> Result<()> {
+    let design = elementary::compile(&Config::default())?;
+    let edges = [0.0, 1e-45, 1e-39, 0.75, 1.0, 1.5, 88.7, 88.8, 103.0, 104.0, f32::MAX, f32::INFINITY, f32::NAN];
+    let chosen = edges.into_iter().chain(floats(200, 1).into_iter().map(|x| x * 100.0)).flat_map(|x| [x, -x]);
+    let inputs: Vec<u32> = chosen.map(f32::to_bits).chain(words(400, 2)).collect();
+    design.verify(NdRange::over(inputs.len()), (&inputs, &mut vec![[0.0; 4]; inputs.len()]))?;
+    assert!(design.estimate(Target::Ecp5).luts <= 60, "{}", design.report());
+    Ok(())
+}

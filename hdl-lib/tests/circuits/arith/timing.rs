@@ -63,6 +63,31 @@ fn products_take_the_dsp_blocks_that_their_operands_need() {
 }
 
 #[test]
+fn float_units_keep_their_size_and_their_latency() {
+    let pair = |operator| variables(operator, &[32; 2], 32);
+    let limits = [
+        (pair(FloatAdd), 580, 3),
+        (pair(FloatAddMagnitudes), 420, 2),
+        (pair(FloatMul), 440, 3),
+        (with_constant(&pair(FloatMul), 1, 0.5f32.to_bits().into()), 120, 1),
+        (pair(FloatDiv), 950, 9),
+        (variables(FloatSqrt, &[32], 32), 580, 7),
+    ];
+    for (spec, luts, latency) in limits {
+        let unit = Unit::new(&spec, Ecp5, 100);
+        let area = estimate_area(&unit.netlist(), Ecp5);
+        assert!(area.luts <= luts && unit.timing().latency <= latency, "{spec:?}: {area}, {:?}", unit.timing());
+    }
+}
+
+/// Designs for the default target are often synthesized for Xilinx devices.
+#[test]
+fn an_f32_product_for_the_ecp5_suits_xilinx_blocks_too() {
+    let netlist = Unit::new(&variables(FloatMul, &[32; 2], 32), Ecp5, 100).netlist();
+    assert_eq!([Ecp5, Xilinx7].map(|target| estimate_area(&netlist, target).dsps), [4, 2]);
+}
+
+#[test]
 fn long_delays_and_large_memories_leave_the_flip_flops() {
     let hw = Builder::new("top", "");
     let (address, data) = (hw.input("address", 10), hw.input("data", 36));
