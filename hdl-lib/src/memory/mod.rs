@@ -155,7 +155,7 @@ impl<'h> StreamingUnits<'h> {
         let hw = buffer.base.builder();
         let name = &buffer.name;
         match buffer.service {
-            Service::Ordered { .. } => {
+            Service::Ordered { .. } | Service::Scattered { .. } => {
                 Some(hw.module(name, &format!("The ordering point of `{name}`."), || self.ordered(buffer)))
             }
             Service::Cached { .. } | Service::BlockCached { .. } => {
@@ -246,10 +246,15 @@ impl<'h> StreamingUnits<'h> {
     }
 
     fn ordered(&mut self, buffer @ &Buffer { base, master, ref ports, .. }: &Buffer<'h>) -> Activity<'h> {
+        let is_scattered = matches!(buffer.service, Service::Scattered { .. });
         let atomics = ports.iter().filter(|port| matches!(port.kind, PortKind::Atomic(_)));
-        let line_bytes = atomics.map(|port| port.element_bytes).fold(self.bus_bytes, u32::max);
+        let widest = atomics.map(|port| port.element_bytes).fold(self.bus_bytes, u32::max);
+        let line_bytes = if is_scattered { ports[0].element_bytes } else { widest };
         let point = ordered::build(buffer, line_bytes, self.launch);
-        let (reader, writer) = if line_bytes == self.bus_bytes {
+        let (reader, writer) = if is_scattered && line_bytes <= self.bus_bytes {
+            let reader = ordered::elements::reader(point.fetches, self.bus_bytes, point.depth);
+            (reader, ordered::elements::writer(point.write_backs, self.bus_bytes))
+        } else if line_bytes == self.bus_bytes {
             (bursts::reader(point.fetches, self.burst_bits), bursts::writer(point.write_backs, self.burst_bits))
         } else {
             (halves::reader(point.fetches, self.burst_bits), halves::writer(point.write_backs, self.burst_bits))

@@ -87,6 +87,9 @@ pub enum Service {
     /// buffer of at most `preloaded` bytes is fetched whole at the start of a launch, and written back in order. If
     /// that is zero, a miss on the first line of a block of `block_lines` fetches all of it.
     Ordered { bytes: u32, preloaded: u32, block_lines: u32 },
+    /// An ordering point of `bytes` that keeps and moves single elements, not lines. Each port accesses one, and all
+    /// have the same size.
+    Scattered { bytes: u32 },
     /// An ordering point for ports that all access the buffer's first element and no other.
     Register,
 }
@@ -94,7 +97,7 @@ pub enum Service {
 impl Service {
     /// Whether all accesses meet on the chip, and stores reach memory only later.
     pub fn is_ordering_point(self) -> bool {
-        matches!(self, Self::Ordered { .. } | Self::Register)
+        matches!(self, Self::Ordered { .. } | Self::Scattered { .. } | Self::Register)
     }
 }
 
@@ -110,6 +113,9 @@ pub struct Blocks {
     pub tags: u32,
     /// About so many rows may be on their way. So much of the cache is lost to hits.
     pub ahead: u32,
+    /// Its RAM is so many times narrower than a line, and holds the bus up for as many cycles with each. That needs a
+    /// port of its own for single elements, none wider than the RAM, and rows of one line.
+    pub pieces: u32,
 }
 
 /// One access in a datapath, to a window of consecutive elements.

@@ -96,9 +96,13 @@ impl<'h> Window<'h> {
         let width = scaled.width().max(skew.width()).max(ring_bits) + 1;
         // The index is that of the last element, so the first may be disabled and lie before the page. Its number then
         // wraps round to the highest row, and the row after that is row 0, as it should be.
-        let origin = skew.resize(width) - u64::from(shape.granules - parts);
-        let [first, beyond] =
-            [0, shape.ring_granules()].map(|ahead| scaled.resize(width) + (origin + u64::from(ahead)));
+        let behind = u64::from(shape.granules - parts);
+        let origin_bits = skew.width().max(ring_bits) + 2;
+        let origin = |ahead: u32| match u64::from(ahead).checked_sub(behind) {
+            Some(distance) => (skew.resize(origin_bits) + distance).resize(width),
+            None => (skew.resize(origin_bits) - behind).resize_signed(width),
+        };
+        let [first, beyond] = [0, shape.ring_granules()].map(|ahead| scaled.resize(width) + origin(ahead));
 
         let stage = Stage::after("placed", port.requests);
         // An unknown offset would spread into the masks that steer the handshakes.

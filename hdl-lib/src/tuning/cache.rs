@@ -48,9 +48,13 @@ pub const STORE_TIMEOUT: u32 = 4;
 /// write-back needlessly: with six, one tag in 64 does. Each bit widens the RAM of tags.
 pub const VICTIM_BITS: u32 = 6;
 
-/// Evictions that can wait for the write bursts. Each holds a whole line, so this is the least that covers the cycles
-/// from reserving a place to getting it back, and so allows an eviction in every cycle.
-pub const QUEUED_EVICTIONS: u32 = 8;
+/// Evictions that can wait for the bus. It is the depth of the smallest RAM in LUTs, and covers the cycles from reserving
+/// a place to getting it back, so it allows an eviction in every cycle.
+pub const QUEUED_EVICTIONS: u32 = 16;
+
+/// The accesses that an ordering point takes past a fetch that has to wait. They would wait for its line anyway, so this
+/// need only outlast the pipeline of the tags.
+pub const QUEUED_PLANS: u32 = 16;
 
 /// Cycles for which a write-back waits for its neighbours: enough to fill a burst at a byte a cycle. The wait ends at
 /// once when a fetch or the end of the launch needs the write-back, so it delays nothing.
@@ -89,3 +93,9 @@ pub const WAITING_REQUESTS: u32 = 16;
 
 /// The least depth of the queue at a port of a preload: the shallowest that passes one in every cycle.
 pub const LEAST_PRELOADED_REQUESTS: u32 = 4;
+
+/// A preload's RAM is as narrow as leaves it so many words. A launch spends a cycle on each, before anything else.
+pub const MOST_PRELOADED_WORDS: u32 = 256;
+
+/// The width of one block RAM. A narrower word would save none.
+pub const NARROWEST_WORD_BYTES: u32 = 4;

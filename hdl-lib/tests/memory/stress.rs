@@ -18,7 +18,9 @@ const BLOCK_CACHED: usize = 3;
 const PRELOADED: usize = 4;
 const ONCE: usize = 5;
 const REGISTER: usize = 6;
-const SERVICES: usize = 7;
+const SCATTERED: usize = 7;
+const NARROW: usize = 8;
+const SERVICES: usize = 9;
 
 fn pick<T: Copy>(random: &mut SmallRng, choices: &[T]) -> T {
     *choices.choose(random).unwrap()
@@ -47,6 +49,7 @@ fn system(service: usize, seed: u64) -> System {
             row_lines,
             tags: pick(random, &[16, 64, 512]),
             ahead: pick(random, &[4, 16, 128]),
+            pieces: 1,
         };
         let services: [_; SERVICES] = [
             Service::Streamed,
@@ -56,14 +59,23 @@ fn system(service: usize, seed: u64) -> System {
             Service::Preloaded { bytes: pick(random, &[8, 40, 256, 2008]) },
             Service::Once,
             Service::Register,
+            Service::Scattered { bytes },
+            Service::BlockCached {
+                blocks: Blocks { row_lines: 1, pieces: (system.bus_bits / 64).max(1), ..blocks },
+                copies: 4,
+            },
         ];
         let service = if buffer == 0 { services[service] } else { pick(random, &services) };
         system.services.push(service);
         let element_bytes = pick(random, &[4, 8]);
         for _ in 0..pick(random, &[1, 1, 2, 3, 4, 4]) {
             let port = port(random, buffer, service);
-            let is_register = service == Service::Register;
-            system.ports.push(if is_register { PortShape { element_bytes, elements: 1, ..port } } else { port });
+            system.ports.push(match service {
+                Service::Register | Service::Scattered { .. } => PortShape { element_bytes, elements: 1, ..port },
+                Service::BlockCached { blocks: Blocks { pieces: 2.., .. }, .. } => PortShape { elements: 1, ..port },
+                Service::Preloaded { .. } if seed.is_multiple_of(2) => PortShape { elements: 1, ..port },
+                _ => port,
+            });
         }
         if matches!(service, Service::Cached { .. } | Service::BlockCached { .. }) && seed.is_multiple_of(3) {
             system.ports.push(PortShape { kind: PortKind::Store, ..port(random, buffer, service) });
@@ -78,7 +90,7 @@ fn port(random: &mut SmallRng, buffer: usize, service: Service) -> PortShape {
     let kinds = [load, PortKind::Store, PortKind::Atomic(pick(random, &atomics))];
     let kind = match service {
         Service::Streamed => pick(random, &kinds[..2]),
-        Service::Ordered { .. } | Service::Register => pick(random, &kinds),
+        _ if service.is_ordering_point() => pick(random, &kinds),
         _ => PortKind::Load { follows_stores: false },
     };
     let (element_bytes, elements) = match kind {
@@ -185,6 +197,7 @@ fn read_caches_match_the_reference() {
 #[test]
 fn block_caches_match_the_reference() {
     stress(BLOCK_CACHED);
+    stress(NARROW);
 }
 
 #[test]
@@ -197,7 +210,7 @@ fn preloads_match_the_reference() {
 #[test]
 fn a_block_cache_outlasts_its_positions() {
     let load = PortShape::new(0, PortKind::Load { follows_stores: false }, 4, 1, 64);
-    let blocks = Blocks { bytes: 256, block_lines: 4, row_lines: 1, tags: 32, ahead: 16 };
+    let blocks = Blocks { bytes: 256, block_lines: 4, row_lines: 1, tags: 32, ahead: 16, pieces: 1 };
     let system = System::new(32, vec![Service::BlockCached { blocks, copies: 1 }], vec![load]);
     let mut sim = Simulator::new(&rig::netlist(&system));
     for length in [65, 80, 128, 400] {
@@ -216,6 +229,7 @@ fn a_block_cache_outlasts_its_positions() {
 #[test]
 fn ordering_points_match_the_reference() {
     stress(ORDERED);
+    stress(SCATTERED);
     stress(REGISTER);
 }
 
@@ -266,7 +280,7 @@ fn bus_errors_are_reported_and_the_next_launch_is_right() {
 fn a_port_whose_responses_wait_holds_up_no_other() {
     let load = PortShape::new(0, PortKind::Load { follows_stores: false }, 4, 3, 32);
     let [one_copy, two_copies] = [1, 2].map(|copies| Service::Cached { bytes: 1024, copies, blocks: None });
-    let blocks = Blocks { bytes: 1024, block_lines: 4, row_lines: 2, tags: 64, ahead: 32 };
+    let blocks = Blocks { bytes: 1024, block_lines: 4, row_lines: 2, tags: 64, ahead: 32, pieces: 1 };
     let blocks = Service::BlockCached { blocks, copies: 1 };
     let preloaded = Service::Preloaded { bytes: 40_000 };
     let ordered = Service::Ordered { bytes: 1024, preloaded: 0, block_lines: 1 };

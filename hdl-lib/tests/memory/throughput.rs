@@ -17,7 +17,7 @@ const SLACK: u64 = 90;
 
 fn block_cache(block_lines: u32, row_lines: u32) -> Service {
     Service::BlockCached {
-        blocks: Blocks { bytes: 16 << 10, block_lines, row_lines, tags: 512, ahead: 256 },
+        blocks: Blocks { bytes: 16 << 10, block_lines, row_lines, tags: 512, ahead: 256, pieces: 1 },
         copies: 1,
     }
 }

@@ -71,8 +71,9 @@ impl Plan {
             let context = Context { flow: &flow, region, sliced, banks: &banks, loans: &Loans::new(), config, timings };
             datapaths.iter_mut().for_each(|(&part, datapath)| context.choose_handshakes(part, datapath));
         }
-        let (services, reasons) = services::choose(&flow, config);
+        let (mut services, reasons) = services::choose(&flow, config);
         let sizes = sizing::choose(&flow, &regions, &services, config);
+        services::narrow(&flow, config, &sizes, &mut services);
         banks::fit(&mut banks, &flow, &regions, &sizes);
         Self { sizes, flow, regions, banks, services, reasons }
     }

@@ -35,7 +35,7 @@ pub struct Sizes {
     /// For each queue whose source can stall, what it is made of.
     pub links: BTreeMap<usize, Link>,
     /// The fewest cycles between two iterations that slices and inner loops allow.
-    interval: u32,
+    pub interval: u32,
     /// The same, if inner loops of unknown length have a few iterations.
     pub pace: u32,
     /// Cycles from an iteration's start to its end, with a typical memory and one iteration of each inner loop.

@@ -205,6 +205,9 @@ pub(crate) fn describe_memory(plan: &Plan, memory: Memory) -> String {
         Some(Service::Streamed) => return "streamed".into(),
         Some(Service::Once) => return "read once into registers".into(),
         Some(&Service::Preloaded { bytes }) => return format!("preloaded into {} of RAM", size(bytes)),
+        Some(&Service::Scattered { bytes }) => {
+            return format!("behind a write-back cache of {}, in single elements", size(bytes));
+        }
         Some(Service::Register) => return "held in a register".into(),
         Some(&Service::Cached { bytes, blocks: behind, .. }) => {
             let block_lines = behind.map_or(1, |behind| behind.block_lines);

@@ -78,7 +78,7 @@ pub fn for_loads<'h>(buffer: &Buffer<'h>, line_bytes: u32, burst_bits: u32, clea
             };
             let read::Misses { lines, in_flight, .. } = misses;
             let lookups = Lookups { rows: lines, is_enabled: hw.bit(true), label: hw.concat([]), in_flight };
-            let geometry = Geometry::new(Blocks { row_lines: 1, ..blocks }, line_bytes, burst_bits);
+            let geometry = Geometry::new(Blocks { row_lines: 1, pieces: 1, ..blocks }, line_bytes, burst_bits);
             let (answers, cache) = blocks::build(&lookups, geometry, extent, clear);
             misses.answers.connect(answers.rows);
             vec![Cache { activity, ..cache }]

@@ -1,12 +1,13 @@
 //! A small buffer that is only read, copied into RAM in bursts at the start of each launch.
 //!
 //! The RAM has a bank for each line of the widest window. Each port has its own read port on every bank, which
-//! synthesis makes a copy, so ports never wait for each other.
+//! synthesis makes a copy, so ports never wait for each other. For single elements a word of the RAM is only a piece of
+//! a line, which makes the copy slower but fills fewer block RAMs.
 //!
 //! **Ports.** Load [`MemoryPort`]s, each at a request a cycle, and [`Fetches`]. A pulse on `start` begins the copy, and
 //! requests wait until it is complete. After that each is answered in five cycles.
 //!
-//! **Invariant.** Once the copy is complete, word `n` of the RAM is the buffer's line `n`, counted from its first.
+//! **Invariant.** Once the copy is complete, word `n` of the RAM is word `n` of the buffer's lines.
 //! Nothing that these ports read is written during a launch, and no element that they enable lies beyond the copy.
 
 use crate::memory::extent::Extent;
@@ -16,34 +17,42 @@ use crate::memory::spec::{Buffer, MemoryPort};
 use crate::memory::window::{Shape, Window};
 use crate::netlist::{Memory, Wire};
 use crate::parts::Fifo;
-use crate::tuning::cache::LEAST_PRELOADED_REQUESTS;
+use crate::tuning::cache::{LEAST_PRELOADED_REQUESTS, MOST_PRELOADED_WORDS, NARROWEST_WORD_BYTES};
 
 /// Copies the first `bytes` of `buffer`, or all of it if it is shorter. Also gives whether the copy is under way.
 pub fn build<'h>(buffer: &Buffer<'h>, line_bytes: u32, bytes: u32, start: Wire<'h>) -> (Fetches<'h>, Wire<'h>) {
     let hw = start.builder();
     let sweep = Extent::of_first(buffer, bytes, line_bytes).sweep(start);
-    let slots = buffer.ports.iter().map(|port| Shape::of(port, line_bytes).slots).max().unwrap_or(1);
     // The buffer may start as late as one element before the end of a line.
-    let alignment = buffer.ports.iter().map(|port| port.element_bytes).max().unwrap_or(1).min(line_bytes);
-    let lines = (bytes + line_bytes - alignment).div_ceil(line_bytes);
-    let rows = lines.div_ceil(slots).max(2);
+    let element_bytes = buffer.ports.iter().map(|port| port.element_bytes).max().unwrap_or(1);
+    let lines = (bytes + line_bytes - element_bytes.min(line_bytes)).div_ceil(line_bytes);
+    let word_bytes = match buffer.ports.iter().all(|port| port.elements == 1) {
+        true => (lines * line_bytes).div_ceil(MOST_PRELOADED_WORDS).next_power_of_two(),
+        false => line_bytes,
+    };
+    let word_bytes = word_bytes.max(element_bytes).max(NARROWEST_WORD_BYTES).min(line_bytes);
+    let piece_bits = (line_bytes / word_bytes).ilog2();
+    let slots = buffer.ports.iter().map(|port| Shape::of(port, word_bytes).slots).max().unwrap_or(1);
+    let rows = (lines << piece_bits).div_ceil(slots).max(2);
     let row_bits = rows.next_power_of_two().ilog2();
 
-    let arrivals = Arrivals::pending(hw, line_bytes);
-    let [asked, arrived] = [("asked", sweep.lines.moves()), ("arrived", *arrivals.valid)].map(|(name, event)| {
-        let count = hw.state(name, slots.ilog2() + row_bits + 1, 0);
+    let arrivals = Arrivals::pending(hw, word_bytes);
+    let count = |name, width, event: Wire<'h>| {
+        let count = hw.state(name, width, 0);
         count.set_when(start | event, start.mux(count.like(0), *count + 1))
-    });
+    };
+    let arrived = count("arrived", slots.ilog2() + row_bits + 1, *arrivals.valid);
+    let asked = count("asked", arrived.width() - piece_bits, sweep.lines.moves());
     let bank = |slot: u32| {
-        let bank = hw.ram("bank", 8 * line_bytes, rows).without_collisions();
+        let bank = hw.ram("bank", 8 * word_bytes, rows).without_collisions();
         let is_its_line = (arrived & u64::from(slots - 1)).is(slot.into());
         bank.write(*arrivals.valid & is_its_line, arrived.slice(slots.ilog2(), row_bits), *arrivals.data);
         bank
     };
     let banks = (0..slots).map(bank).collect();
-    let is_copying = (sweep.is_busy | !arrived.equals(asked)).delayed_state(1);
+    let is_copying = (sweep.is_busy | !arrived.above(piece_bits).equals(asked)).delayed_state(1);
 
-    let table = Table { banks, row_bits, line_bytes, is_copying };
+    let table = Table { banks, row_bits, word_bytes, is_copying };
     let base = buffer.base.resize(line_bytes.ilog2()).resize(buffer.base.width());
     for port in &buffer.ports {
         hw.module(&port.name, "A load port: reads its window from the copy.", || table.serve(port, base));
@@ -55,7 +64,7 @@ pub fn build<'h>(buffer: &Buffer<'h>, line_bytes: u32, bytes: u32, start: Wire<'
 struct Table<'h> {
     banks: Vec<Memory<'h>>,
     row_bits: u32,
-    line_bytes: u32,
+    word_bytes: u32,
     is_copying: Wire<'h>,
 }
 
@@ -63,9 +72,9 @@ impl<'h> Table<'h> {
     /// `base` is the buffer's place within its first line.
     fn serve(&self, port: &MemoryPort<'h>, base: Wire<'h>) {
         let hw = base.builder();
-        let shape = Shape { slots: self.banks.len() as u32, ..Shape::of(port, self.line_bytes) };
+        let shape = Shape { slots: self.banks.len() as u32, ..Shape::of(port, self.word_bytes) };
         // Rows wrap, so the higher bits of an index make no difference.
-        let index_bits = self.row_bits + (shape.slots * self.line_bytes / port.element_bytes).ilog2();
+        let index_bits = self.row_bits + (shape.slots * self.word_bytes / port.element_bytes).ilog2();
         let index_bits = index_bits.min(port.index_bits);
         let request = hw.concat([port.requests.data.resize(index_bits), port.requests.data.above(port.index_bits)]);
         let depth = port.in_flight.max(LEAST_PRELOADED_REQUESTS);

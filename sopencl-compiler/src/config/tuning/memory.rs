@@ -30,9 +30,28 @@ pub const LATENCIES_AHEAD: u32 = 4;
 /// so more would only spare the bus.
 pub const STREAMED_BYTES: u32 = 4 << 10;
 
-/// As [`STREAMED_BYTES`], for a gather and for columns that are read again. Each of their misses takes a burst. It holds
+/// As [`STREAMED_BYTES`], for columns that are read again. Each of their misses takes a burst. It holds
 /// a strip of a matrix with 176 rows.
 pub const REUSED_BYTES: u32 = 16 << 10;
+
+/// The tags of a block cache in a loop whose instances do not take turns. Its few loads seldom collide in so many, and
+/// each tag's valid flag takes a third of a LUT.
+pub const FEW_STREAMS_TAGS: u32 = 256;
+
+/// The RAM of a narrow cache is this wide, or an element: the width of one block RAM.
+pub const NARROW_WORD_BYTES: u32 = 4;
+
+/// The tags of a narrow cache: the fewest that synthesis puts in a block RAM. Fewer would take more LUTs.
+pub const NARROW_TAGS: u32 = 64;
+
+/// A narrow cache fetches ahead by its size over this, which lasts its load for hundreds of cycles.
+pub const NARROW_AHEAD_DIVISOR: u32 = 8;
+
+/// The most rows that take turns at a narrow cache. It then holds a block of each, with half to spare.
+pub const MOST_NARROW_STREAMS: u32 = 8;
+
+/// The most instances that are taken to read the same element in turn: the width of a strip.
+pub const MOST_SHARERS: u32 = 16;
 
 /// The widest row of a block cache, unless the bus is wider. Each load has a register and a multiplexer as wide.
 pub const WIDEST_ROW_BYTES: u32 = 64;

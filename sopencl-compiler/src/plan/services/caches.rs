@@ -3,8 +3,8 @@
 use super::locality::Locality;
 use super::{Chooser, Port, Reason};
 use crate::config::tuning::memory::{
-    BLOCK_RAM_DEPTH, CACHES_PER_LOOP, MOST_PRELOADED_LINES, ROW_BLOCK_LINES, SMALLEST_CACHE_BYTES, SPARE_LINES,
-    WRITE_BACK_DIVISOR,
+    BLOCK_RAM_DEPTH, CACHES_PER_LOOP, MOST_PRELOADED_LINES, REUSED_BYTES, ROW_BLOCK_LINES, SMALLEST_CACHE_BYTES,
+    SPARE_LINES, WRITE_BACK_DIVISOR,
 };
 use crate::dataflow::{Action, LAUNCH};
 use hdl_lib::memory::Service;
@@ -37,6 +37,9 @@ impl Chooser<'_> {
         }
         let line_bytes = u64::from(self.line_bytes());
         let largest = (self.config.cache_bytes / WRITE_BACK_DIVISOR).max(SMALLEST_CACHE_BYTES);
+        if self.is_scattered(ports) && reach > u64::from(largest) {
+            return (Service::Scattered { bytes: largest.min(BLOCK_RAM_DEPTH * ports[0].1.element_bits / 8) }, reason);
+        }
         let lines = reach.min(largest.into()).div_ceil(line_bytes);
         let bytes = largest.min(((lines + lines / 4 + SPARE_LINES).next_power_of_two() * line_bytes) as u32);
 
@@ -56,6 +59,21 @@ impl Chooser<'_> {
             (false, false) => (0, 1),
         };
         (Service::Ordered { bytes, preloaded, block_lines }, reason)
+    }
+
+    /// Whether `ports` each take one element, at places that data decides, and no set size hints at more reuse.
+    fn is_scattered(&self, ports: &[Port]) -> bool {
+        let is_alike = |&(_, port): &Port| port.elements == 1 && port.element_bits == ports[0].1.element_bits;
+        let mut repeated = ports.iter().filter(|&&(region, _)| region != LAUNCH);
+        self.may_read_ahead()
+            && !self.is_cache_enlarged()
+            && ports.iter().all(is_alike)
+            && repeated.all(|&port| self.locality(port) == Locality::Gather)
+    }
+
+    /// Whether `cache_bytes` was set, and to more than any pattern gets unasked.
+    pub(super) fn is_cache_enlarged(&self) -> bool {
+        self.config.is_cache_sized && self.config.cache_bytes > REUSED_BYTES
     }
 
     /// Whether `port` moves forward along a row that may be longer than a block.

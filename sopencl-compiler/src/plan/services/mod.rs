@@ -13,11 +13,14 @@
 mod caches;
 mod locality;
 mod reads;
+mod slow;
 
+use super::Sizes;
 use crate::Config;
 use crate::config::tuning::memory::{BLOCK_RAM_DEPTH, CACHES_PER_LOOP, SMALLEST_CACHE_BYTES};
 use crate::dataflow::{AccessInputs, Action, BufferAccess, Dataflow, Issue, LAUNCH, NodeKind, Obstacle, Region, Route};
 use crate::ir::{LoopKind, Memory};
+use cranelift_entity::PrimaryMap;
 use hdl_lib::memory::Service;
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -28,17 +31,12 @@ type Reason = &'static str;
 type Port = (Region, BufferAccess);
 
 pub(super) fn choose(flow: &Dataflow, config: &Config) -> (BTreeMap<Memory, Service>, BTreeMap<Memory, Reason>) {
-    let mut ports: BTreeMap<Memory, Vec<Port>> = BTreeMap::new();
+    let ports = ports(flow);
     let mut buffers: BTreeMap<Region, BTreeSet<Memory>> = BTreeMap::new();
-    for (region, data) in &flow.regions {
-        for node in &data.nodes {
-            if let NodeKind::Buffer(port) = node.kind {
-                ports.entry(port.memory).or_default().push((region, port));
-                buffers.entry(region).or_default().insert(port.memory);
-            }
-        }
+    for &(region, port) in ports.values().flatten() {
+        buffers.entry(region).or_default().insert(port.memory);
     }
-    let chooser = Chooser { flow, config, gathers: gathers(flow), waits: waits_alone(flow) };
+    let chooser = Chooser::new(flow, config);
     let choice = |(&memory, ports): (&Memory, &Vec<_>)| {
         let (service, reason) = chooser.service(ports);
         ((memory, service), (memory, reason))
@@ -58,7 +56,11 @@ pub(super) fn choose(flow: &Dataflow, config: &Config) -> (BTreeMap<Memory, Serv
             Service::Ordered { bytes, preloaded, .. } => {
                 Some(Cache { bytes, copies: 1, least: SMALLEST_CACHE_BYTES.max(2 * *preloaded) })
             }
-            Service::Streamed | Service::Once | Service::Preloaded { .. } | Service::Register => None,
+            Service::Streamed
+            | Service::Once
+            | Service::Preloaded { .. }
+            | Service::Scattered { .. }
+            | Service::Register => None,
         });
         fit(caches.collect(), CACHES_PER_LOOP * config.cache_bytes);
         for (_, service) in &mut here {
@@ -73,6 +75,40 @@ pub(super) fn choose(flow: &Dataflow, config: &Config) -> (BTreeMap<Memory, Serv
         log::debug!("{}: `{}` is {service:?}. {}", data.site, data.name, reasons[&memory]);
     }
     (services, reasons)
+}
+
+/// Narrows the caches whose loads are slow, given the `sizes` that followed from `services`.
+pub(super) fn narrow(
+    flow: &Dataflow,
+    config: &Config,
+    sizes: &PrimaryMap<Region, Sizes>,
+    services: &mut BTreeMap<Memory, Service>,
+) {
+    let chooser = Chooser::new(flow, config);
+    for (memory, mut loads) in ports(flow) {
+        loads.retain(|(_, port)| port.action == Action::Read && !matches!(port.route, Route::Tap { .. }));
+        if let Some(Service::BlockCached { blocks, copies }) = services.get_mut(&memory)
+            && loads.len() == *copies as usize
+            && let Some(narrow) = chooser.narrowed(*blocks, &loads, sizes)
+        {
+            let data = &flow.memories[memory];
+            log::debug!("{}: `{}` needs at most a byte a cycle, so it gets {narrow:?}", data.site, data.name);
+            *blocks = narrow;
+        }
+    }
+}
+
+/// The accesses to each buffer, in the order of their regions.
+fn ports(flow: &Dataflow) -> BTreeMap<Memory, Vec<Port>> {
+    let mut ports: BTreeMap<Memory, Vec<Port>> = BTreeMap::new();
+    for (region, data) in &flow.regions {
+        for node in &data.nodes {
+            if let NodeKind::Buffer(port) = node.kind {
+                ports.entry(port.memory).or_default().push((region, port));
+            }
+        }
+    }
+    ports
 }
 
 /// The buffers that need an ordering point.
@@ -106,7 +142,11 @@ struct Chooser<'a> {
     waits: BTreeSet<(Region, Memory)>,
 }
 
-impl Chooser<'_> {
+impl<'a> Chooser<'a> {
+    fn new(flow: &'a Dataflow, config: &'a Config) -> Self {
+        Self { flow, config, gathers: gathers(flow), waits: waits_alone(flow) }
+    }
+
     /// For the buffer that has these ports.
     fn service(&self, ports: &[Port]) -> (Service, Reason) {
         let loads: Vec<_> = ports.iter().copied().filter(|(_, port)| port.action == Action::Read).collect();

@@ -10,8 +10,8 @@
 use super::locality::Locality;
 use super::{Chooser, Port, Reason};
 use crate::config::tuning::memory::{
-    BLOCK_RAM_DEPTH, GATHER_BLOCK_LINES, LATENCIES_AHEAD, MOST_SEPARATE_BYTES, MOST_SEPARATE_CACHES, RAGGED_ROWS_LINES,
-    REUSED_BYTES, ROW_BLOCK_LINES, SCAN_BLOCK_LINES, STREAMED_BYTES, WIDEST_ROW_BYTES,
+    BLOCK_RAM_DEPTH, FEW_STREAMS_TAGS, GATHER_BLOCK_LINES, LATENCIES_AHEAD, MOST_SEPARATE_BYTES, MOST_SEPARATE_CACHES,
+    RAGGED_ROWS_LINES, REUSED_BYTES, ROW_BLOCK_LINES, SCAN_BLOCK_LINES, STREAMED_BYTES, WIDEST_ROW_BYTES,
 };
 use crate::config::tuning::queues::COLUMN_CONTEXTS;
 use crate::config::tuning::tile::STRIP_BYTES;
@@ -34,7 +34,10 @@ impl Chooser<'_> {
             Locality::Gather => (GATHER_BLOCK_LINES, "Its indices depend on data."),
         };
         let wanted = self.wanted_bytes(loads, locality);
-        let Some((row_lines, copies)) = self.rows_and_copies(loads) else {
+        // Of a table that does not fit, a cache with a place for each line keeps about twice as much.
+        let keeps_lines =
+            locality == Locality::Gather && self.is_cache_enlarged() && self.reach(loads) > u64::from(wanted);
+        let Some((row_lines, copies)) = self.rows_and_copies(loads).filter(|_| !keeps_lines) else {
             let bytes = self.within_reach(wanted, loads);
             // A gather's lines are asked for far apart in time, so its ring must be able to hold the whole table.
             let ring_bytes = if locality == Locality::Gather { bytes } else { 0 };
@@ -44,9 +47,6 @@ impl Chooser<'_> {
         };
         let mut blocks = self.blocks(self.within_reach(wanted, loads), block_lines, row_lines);
         let rows = blocks.bytes / (row_lines * self.line_bytes());
-        if locality == Locality::Gather {
-            blocks.tags = blocks.tags.max(rows);
-        }
         // Loads that use a line for several cycles need fewer on their way, which leaves more room for rows in turn.
         let bytes: u32 = loads.iter().map(|(_, port)| self.window_bytes(port)).sum();
         let takes_turns = loads.iter().any(|&(region, _)| self.issue(region) == Some(Issue::Interleaved));
@@ -56,6 +56,13 @@ impl Chooser<'_> {
             && 2 * bytes <= row_lines * self.line_bytes()
         {
             blocks.ahead /= 2;
+        }
+        match locality {
+            Locality::Gather => blocks.tags = blocks.tags.max(rows),
+            Locality::Row | Locality::Unknown if !takes_turns && rows <= BLOCK_RAM_DEPTH => {
+                blocks.tags = FEW_STREAMS_TAGS
+            }
+            _ => {}
         }
         (Service::BlockCached { blocks, copies }, reason)
     }
@@ -71,7 +78,7 @@ impl Chooser<'_> {
         let bytes = bytes.max(BLOCK_RAM_DEPTH * row_bytes).min(self.config.cache_bytes);
         let tags = (bytes / row_bytes / 2).max(BLOCK_RAM_DEPTH);
         let ahead = (LATENCIES_AHEAD * self.config.memory_latency).next_power_of_two();
-        Blocks { bytes, block_lines: self.block_lines(block_lines.max(row_lines)), row_lines, tags, ahead }
+        Blocks { bytes, block_lines: self.block_lines(block_lines.max(row_lines)), row_lines, tags, ahead, pieces: 1 }
     }
 
     /// What the pattern of `loads` has use for. A size that the user has set says that there is more reuse than shows.
@@ -80,7 +87,7 @@ impl Chooser<'_> {
         let wanted = match locality {
             Locality::Row if is_ragged && self.config.is_cache_sized => RAGGED_ROWS_LINES * self.line_bytes(),
             _ if self.config.is_cache_sized => self.config.cache_bytes,
-            Locality::Gather => REUSED_BYTES * self.config.lanes,
+            Locality::Gather => self.config.cache_bytes,
             Locality::Column if loads.iter().any(|&load| self.comes_back(load)) => REUSED_BYTES * self.config.lanes,
             _ => STREAMED_BYTES * self.config.lanes,
         };

@@ -29,10 +29,11 @@ pub(super) fn build<'h>(step: &Step<'h>, push: Wire<'h>, geometry: Geometry, dep
     hw.module("data", "Holds the lines in the order of their arrival.", || {
         let ring_bits = geometry.rows.ilog2();
         let column_bits = geometry.row_lines.ilog2();
-        let arrivals = Arrivals::pending(hw, geometry.line_bytes);
-        let lines = hw.state("arrived", column_bits + step.position.width(), 0);
-        lines.set_when(clear | *arrivals.valid, clear.mux(lines.like(0), *lines + 1));
-        let arrived = lines.above(column_bits);
+        let piece_bits = geometry.pieces.ilog2();
+        let arrivals = Arrivals::pending(hw, geometry.line_bytes / geometry.pieces);
+        let pieces = hw.state("arrived", piece_bits + column_bits + step.position.width(), 0);
+        pieces.set_when(clear | *arrivals.valid, clear.mux(pieces.like(0), *pieces + 1));
+        let arrived = pieces.above(piece_bits + column_bits);
 
         let queued = [step.is_enabled, step.position, step.begins_sector, step.label];
         let (oldest, [is_enabled, position, began_sector, label]) = staged_queue("steps", depth, push, queued);
@@ -41,10 +42,11 @@ pub(super) fn build<'h>(step: &Step<'h>, push: Wire<'h>, geometry: Geometry, dep
         let goes = can_go & answer.advances;
         oldest.ready.drive(goes);
         let bank = |column: u32| {
-            let bank = hw.ram("ring", 8 * geometry.line_bytes, geometry.rows).without_collisions();
-            let is_its_line = lines.resize(column_bits).is(column.into());
-            bank.write(*arrivals.valid & is_its_line, arrived.resize(ring_bits), *arrivals.data);
-            bank.clocked_read(answer.advances, position.resize(ring_bits))
+            let bank = hw.ram("ring", arrivals.data.width(), geometry.rows * geometry.pieces).without_collisions();
+            let word = |piece: Wire<'h>, row: Wire<'h>| hw.concat([piece.resize(piece_bits), row.resize(ring_bits)]);
+            let is_its_line = pieces.slice(piece_bits, column_bits).is(column.into());
+            bank.write(*arrivals.valid & is_its_line, word(*pieces, arrived), *arrivals.data);
+            bank.clocked_read(answer.advances, word(label, position))
         };
         let rows = answer.stream(hw.concat((0..geometry.row_lines).map(bank)));
         let answers = Answers { rows, label: answer.hold("label", label) };

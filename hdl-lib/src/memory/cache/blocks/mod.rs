@@ -46,6 +46,8 @@ use crate::tuning::cache::SECTORS;
 pub struct Geometry {
     line_bytes: u32,
     row_lines: u32,
+    /// The words of the RAM that a line takes.
+    pieces: u32,
     /// In the ring.
     rows: u32,
     /// No more than a sector has.
@@ -64,7 +66,7 @@ impl Geometry {
         let block_rows = (block_lines / row_lines).min(rows / SECTORS);
         let tags = blocks.tags.max(block_rows).max(SECTORS);
         let sectors_ahead = (blocks.ahead * SECTORS / rows).clamp(2, SECTORS / 2);
-        Self { line_bytes, row_lines, rows, block_rows, tags, sectors_ahead }
+        Self { line_bytes, row_lines, pieces: blocks.pieces, rows, block_rows, tags, sectors_ahead }
     }
 
     fn row_bytes(self) -> u32 {
@@ -77,14 +79,14 @@ pub struct Lookups<'h> {
     pub rows: Stream<'h>,
     /// If clear, nothing is fetched, and both the number and the row that answers it are arbitrary.
     pub is_enabled: Wire<'h>,
-    /// Anything that is to come back with the answer.
+    /// Anything that is to come back with the answer. Its lowest bits choose the piece, if a line has several.
     pub label: Wire<'h>,
     /// How many may wait between the front and the back: a power of two.
     pub in_flight: u32,
 }
 
 pub struct Answers<'h> {
-    /// The rows, late in their cycle. `label` goes with each.
+    /// The rows or their pieces, late in their cycle. `label` goes with each.
     pub rows: Stream<'h>,
     pub label: Wire<'h>,
 }

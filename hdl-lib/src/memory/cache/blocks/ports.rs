@@ -44,13 +44,17 @@ pub fn serve<'h>(
         && let shape @ Shape { slots: 1, .. } = Shape::of(port, geometry.row_bytes())
     {
         let (placed, window) = Window::place(port, base, shape);
-        let label = [window.offset, window.enables];
+        let in_piece = Shape::of(port, geometry.row_bytes() / geometry.pieces);
+        let offset_bits = window.offset.width() - geometry.pieces.ilog2();
+        let label = [window.offset.above(offset_bits), window.offset.resize(offset_bits), window.enables];
         let (answers, cache) = look_up(placed.stream(window.rows[0]), window.needs(), base.builder().concat(label));
-        let [offset, enables] = unpack(answers.label, label);
-        port.responses.connect(answers.rows.with_data(shape.extract(answers.rows.data, offset, enables)).registered());
+        let [_, offset, enables] = unpack(answers.label, label);
+        port.responses
+            .connect(answers.rows.with_data(in_piece.extract(answers.rows.data, offset, enables)).registered());
         return cache;
     }
 
+    assert_eq!(geometry.pieces, 1, "a narrow cache serves one port of single elements");
     let hw = base.builder();
     let is_shared = ports.len() > 1;
     let entry = |port| Entry::new(port, base, geometry.row_bytes(), is_shared, clear);

@@ -1,6 +1,6 @@
 //! The data of the ordering point: carries out the plans in order, one a cycle, as their lines arrive.
 //!
-//! **Ports.** Turns, plans and lines are pushed into three queues, and cannot be refused. A plan goes once its line has
+//! **Ports.** Plans, with their turns, and lines are pushed into two queues, and cannot be refused. A plan goes once its line has
 //! arrived, if it fetches one, and there is room for its eviction, if it makes one. Two cycles later it retires, and
 //! its port gets the line as it was before the access. Evictions leave as [`Stores`].
 //!
@@ -10,7 +10,7 @@
 //! from the line that arrived, writes its own data or its atomic's result, and marks that dirty. The [`Table`] forwards
 //! each update to the next, so accesses to one set can follow each other in consecutive cycles.
 
-use super::front::{Plan, STAMP_BITS};
+use super::front::{self, Plan, STAMP_BITS};
 use super::{Accessor, AtomicUpdate};
 use crate::memory::cache::table::Table;
 use crate::memory::lines::{Acks, Arrivals, Coalescing, Stores};
@@ -40,15 +40,15 @@ pub(super) fn build<'h>(
     let hw = plan.valid.builder();
     hw.module("data", "Holds the lines and their dirty masks, and runs the atomics.", || {
         let payload = turn.select(accessors.iter().map(|accessor| accessor.payload));
-        let (turns, [who, strobes, payload]) = queue("turns", depth, turn.grants, [turn.index, strobes, payload]);
-        let planned = [plan.set, plan.keeps, plan.evicts, plan.old_line, plan.fetches];
-        let (plans, [set, keeps, evicts, old_line, fetches]) = staged_queue("plans", depth, plan.valid, planned);
+        let [who, strobes, payload] = [turn.index, strobes, payload].map(|wire| wire.delayed(front::LATENCY));
+        let planned = [who, strobes, payload, plan.set, plan.keeps, plan.evicts, plan.old_line, plan.fetches];
+        let (plans, [who, strobes, payload, set, keeps, evicts, old_line, fetches]) =
+            staged_queue("plans", depth, plan.valid, planned);
         let lines = Fifo::unchecked("lines", depth, *arrivals.valid, *arrivals.data);
 
         let room = hw.forward(1);
         let goes = plans.valid & (lines.valid | !fetches) & (*room | !evicts);
         plans.ready.drive(goes);
-        turns.ready.drive(goes);
         lines.ready.drive(goes & fetches);
         let reserves = goes & evicts;
 

@@ -1,7 +1,7 @@
 //! The tags of the ordering point: decides what each access evicts and fetches.
 //!
-//! **Ports.** It takes an [`Access`] in any cycle, gives its [`Plan`] four cycles later, and never stalls. Fetches
-//! leave on a stream, in the order of their plans.
+//! **Ports.** It takes an [`Access`] in any cycle in which it has room, and gives its [`Plan`] [`LATENCY`] cycles later.
+//! Fetches leave on a stream, in the order of their plans.
 //!
 //! **Invariant.** No line is fetched while its write-back is unanswered. AXI4 would let the read overtake the write.
 //!
@@ -20,12 +20,15 @@ use crate::memory::cache::sets::{Flags, Sets};
 use crate::memory::cache::table::Table;
 use crate::memory::plumbing::{Stage, count, is_quiet, staged_queue, unpack};
 use crate::netlist::Wire;
-use crate::parts::{Fifo, Stream};
-use crate::tuning::cache::VICTIM_BITS;
+use crate::parts::{Credits, Fifo, Stream};
+use crate::tuning::cache::{QUEUED_PLANS, VICTIM_BITS};
 
 /// The width of an eviction's number. All that are planned but unanswered must have different numbers. The queues on
 /// their way hold fewer than 2,000 of them: see `DEEPEST_QUEUE`, and `UNANSWERED_WRITES` bursts.
 pub const STAMP_BITS: u32 = 13;
+
+/// Cycles from an access to its plan.
+pub const LATENCY: u32 = 2 + Table::LATENCY;
 
 /// A turn. One that neither reads nor writes is a flush.
 pub struct Access<'h> {
@@ -53,6 +56,8 @@ pub struct Plan<'h> {
 
 pub struct Front<'h> {
     pub plan: Plan<'h>,
+    /// It may be given an access.
+    pub has_room: Wire<'h>,
     /// The plan is not for a flush.
     pub is_access: Wire<'h>,
     pub fetches: Stream<'h>,
@@ -67,7 +72,7 @@ pub struct Front<'h> {
 }
 
 /// A pulse on `clear` empties the cache. `written_back` counts the evictions that have been answered.
-pub fn build<'h>(access: Access<'h>, sets: Sets, depth: u32, clear: Wire<'h>, written_back: Wire<'h>) -> Front<'h> {
+pub fn build<'h>(access: Access<'h>, sets: Sets, clear: Wire<'h>, written_back: Wire<'h>) -> Front<'h> {
     let hw = clear.builder();
     hw.module("tags", "Decides what each access evicts and fetches.", || {
         let Access { valid, line, reads, writes, strobes } = access;
@@ -76,8 +81,7 @@ pub fn build<'h>(access: Access<'h>, sets: Sets, depth: u32, clear: Wire<'h>, wr
         let width = layout.iter().map(|field| field.width()).sum();
         let table =
             Table::new("tags", width, valid.delayed_state(2), sets.of(line.delayed(1)).delayed(1), hw.bit(true));
-        let [line, reads, writes, strobes] =
-            [line, reads, writes, strobes].map(|wire| wire.delayed(2 + Table::LATENCY));
+        let [line, reads, writes, strobes] = [line, reads, writes, strobes].map(|wire| wire.delayed(LATENCY));
         // `known` has the parts of the line that were fetched or stored; `dirty` says that any was stored; and `listed`
         // that the set is queued for the flush.
         let [old_line, victim, later, earlier, known, dirty, listed] = unpack(table.old, layout);
@@ -100,29 +104,18 @@ pub fn build<'h>(access: Access<'h>, sets: Sets, depth: u32, clear: Wire<'h>, wr
 
         let plan = Plan { valid: table.valid, line, set: table.address, keeps, evicts, old_line, fetches };
         let dirty = Fifo::unchecked("dirty", sets.count(), table.valid & writes & !listed, line);
-        let (fetches, is_waiting) =
-            hold_back(depth, plan.valid & plan.fetches, Fetch { line, stamp, evicted }, written_back);
+        let queued = [plan.fetches, line, stamp, evicted];
+        let (head, [is_fetch, line, stamp, planned]) = staged_queue("fetches", QUEUED_PLANS, plan.valid, queued);
+        let has_room = Credits::new(QUEUED_PLANS, valid, (head.valid & *head.ready).delayed_state(1)).available;
+
+        // No later eviction can pass this fetch, so `written_back` is at most what was `planned` before it. Comparing
+        // distances back from that then tells whether `stamp <= written_back`, although the numbers wrap.
+        let is_safe = !(planned - stamp).less(planned - written_back);
+        let safe = Stage::new("fetching", head.valid & is_fetch & is_safe);
+        head.ready.drive(!is_fetch | (safe.advances & is_safe));
+        let fetches = safe.stream(safe.hold("fetched_line", line));
+        let is_waiting = (head.valid & is_fetch & !is_safe).delayed_state(1);
         let quiet = is_quiet(table.valid | fetches.valid);
-        Front { plan, is_access, fetches, quiet, is_waiting, dirty, evicted }
+        Front { plan, has_room, is_access, fetches, quiet, is_waiting, dirty, evicted }
     })
-}
-
-struct Fetch<'h> {
-    line: Wire<'h>,
-    /// The number of the eviction that it must wait for.
-    stamp: Wire<'h>,
-    /// How many evictions were planned before it.
-    evicted: Wire<'h>,
-}
-
-/// Queues fetches, and lets each go once the eviction with its stamp has been written back. Also gives whether
-/// one is waiting for that.
-fn hold_back<'h>(depth: u32, push: Wire<'h>, fetch: Fetch<'h>, written_back: Wire<'h>) -> (Stream<'h>, Wire<'h>) {
-    let (head, [line, stamp, evicted]) = staged_queue("fetches", depth, push, [fetch.line, fetch.stamp, fetch.evicted]);
-    // No later eviction can pass this fetch, so `written_back` is at most `evicted`. Comparing distances
-    // back from `evicted` then tells whether `stamp <= written_back`, although the numbers wrap.
-    let is_safe = !(evicted - stamp).less(evicted - written_back);
-    let safe = Stage::new("fetching", head.valid & is_safe);
-    head.ready.drive(safe.advances & is_safe);
-    (safe.stream(safe.hold("fetched_line", line)), (head.valid & !is_safe).delayed_state(1))
 }

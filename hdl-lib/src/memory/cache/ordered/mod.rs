@@ -13,7 +13,8 @@
 //! **Ports.** [`MemoryPort`]s of any kind, which take turns at one line a cycle among them; [`Fetches`] and [`Stores`]
 //! towards memory. The start of a launch empties the cache in one cycle. At its end each set that was ever dirty takes
 //! a turn, to be written back, and `busy` stays set until all of those are answered. A small buffer may instead be
-//! fetched and written back [`whole`], and a large one fetched in [`blocks`].
+//! fetched and written back [`whole`], and a large one fetched in [`blocks`] or, for scattered accesses, in
+//! single [`elements`].
 //!
 //! **Invariant.** The order of the turns is the order of the accesses. A byte's newest value is in the cache if it is
 //! dirty there; otherwise it is in memory, or in a write-back on its way there.
@@ -31,6 +32,7 @@
 
 mod back;
 mod blocks;
+pub mod elements;
 mod front;
 mod whole;
 
@@ -52,6 +54,8 @@ use whole::Whole;
 pub struct OrderingPoint<'h> {
     pub fetches: Fetches<'h>,
     pub write_backs: Stores<'h>,
+    /// The most fetches that are unanswered.
+    pub depth: u32,
     /// An access or a write-back is under way, or a set awaits its flush.
     pub busy: Wire<'h>,
     pub activity: Activity<'h>,
@@ -82,7 +86,11 @@ pub fn build<'h>(
     launch: Launch<'h>,
 ) -> OrderingPoint<'h> {
     let hw = base.builder();
-    let Service::Ordered { bytes, preloaded, block_lines } = buffer.service else { unreachable!("no ordering point") };
+    let (bytes, preloaded, block_lines) = match buffer.service {
+        Service::Ordered { bytes, preloaded, block_lines } => (bytes, preloaded, block_lines),
+        Service::Scattered { bytes } => (bytes, 0, 1),
+        service => unreachable!("{service:?} is no write-back cache"),
+    };
     let sets = Sets::new(bytes, line_bytes);
     let depth = queue_depth(ports.iter().map(|port| port.in_flight).sum());
     let writes = hw.forward(1);
@@ -103,7 +111,6 @@ pub fn build<'h>(
 
     let turn = Arbiter::new(&accessors.iter().map(|accessor| accessor.lines).collect::<Vec<_>>(), *room);
     let under_way = Credits::new(depth, turn.grants, *retires);
-    room.drive(under_way.available);
     let parts = accessors.iter().filter_map(|accessor| accessor.strobes).map(Wire::width).fold(1, u32::max);
     let strobes = turn.select(accessors.iter().map(|accessor| accessor.strobes_in(parts)));
     let access = front::Access {
@@ -117,7 +124,8 @@ pub fn build<'h>(
     written.drive(access.line.delayed(1).resize(u64::BITS));
 
     let written_back = hw.forward(front::STAMP_BITS);
-    let front = front::build(access, sets, depth, launch.start, *written_back);
+    let front = front::build(access, sets, launch.start, *written_back);
+    room.drive(under_way.available & front.has_room);
     dirty_outlet.connect(front.dirty);
     if let Some((outlet, _)) = blocks {
         let is_slow = blocks::is_slow(front.fetches, launch.start);
@@ -139,6 +147,7 @@ pub fn build<'h>(
     OrderingPoint {
         fetches: Fetches { lines: front.fetches, coalescing, arrivals },
         write_backs: back.write_backs,
+        depth,
         busy: under_way.taken.any_set() | dirty.valid | is_reading | !front.evicted.equals(back.written_back),
         activity: Activity {
             looks_up: front.plan.valid & front.is_access,
