@@ -20,8 +20,8 @@
 //!
 //! **Invariant.** Each launch has one start pulse, since the start bit is ignored while one runs. No end is missed:
 //! where `done` comes in the cycle of a read or a toggle that would clear its bit, setting wins. From `start` to `done`
-//! the results keep still, and are those for the registers as they were at the start: no launch begins while the results
-//! are stale, and no setup runs during a launch.
+//! the results keep still, and are those for the registers as they were at the start: no launch begins while the
+//! results are stale, and no setup runs during a launch.
 
 mod file;
 mod passes;

@@ -11,8 +11,8 @@
 //! | 3 to 10 | The nibbles that were read are gathered. |
 //! | 10 | The request is taken. The answer is offered in the next cycle. |
 //!
-//! **Invariant.** No access begins while the last one of its direction is unanswered. So the data of a read keeps still,
-//! and writes that follow each other leave a gap in which a read can begin.
+//! **Invariant.** No access begins while the last one of its direction is unanswered. So the data of a read keeps
+//! still, and writes that follow each other leave a gap in which a read can begin.
 
 use crate::netlist::{Builder, Wire};
 
@@ -86,7 +86,8 @@ impl<'h> Access<'h> {
         }
     }
 
-    /// Answers a read with the `or` of two words: one in `nibbles`, and one that is sampled `whole` as the read is taken.
+    /// Answers a read with the `or` of two words: one in `nibbles`, and one that is sampled `whole` as the read is
+    /// taken.
     pub fn answer(&self, nibbles: Wire<'h>, whole: Wire<'h>) {
         let hw = whole.builder();
         let gathered = hw.register("gathered", 32);

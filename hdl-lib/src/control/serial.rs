@@ -4,8 +4,8 @@
 //! Results are shifted into flip-flops, which takes no LUT.
 //!
 //! **Invariant.** From the pass that the program gives it, a stream is right from its `skew` to the end of each pass.
-//! Before that it may be anything, so whatever carries from bit to bit is cleared until its operands begin. What is held
-//! is written in one pass only, and keeps still from then until the passes run again.
+//! Before that it may be anything, so whatever carries from bit to bit is cleared until its operands begin. What is
+//! held is written in one pass only, and keeps still from then until the passes run again.
 
 use super::file::File;
 use super::passes::Passes;

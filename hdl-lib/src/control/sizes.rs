@@ -1,8 +1,8 @@
 //! Checks that the nine sizes of a launch agree with each other and with the kernel.
 //!
 //! The host writes the number of groups too, which spares the design a divider. In each dimension `groups` must be
-//! `global / local`, rounded up. That holds exactly when `global <= groups * local < global + local`, which a local size
-//! of zero never satisfies. The check is part of the setup's [`Program`].
+//! `global / local`, rounded up. That holds exactly when `global <= groups * local < global + local`, which a local
+//! size of zero never satisfies. The check is part of the setup's [`Program`].
 
 use super::{Program, Term};
 use crate::arith::Operator::{Add, Bits, Equal, Less, Mul, Not};
