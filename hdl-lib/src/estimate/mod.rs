@@ -96,7 +96,11 @@ fn clocked_ram(costs: &Costs, ram: &RamData, bits: u32) -> Area {
         costs.block_ram_shapes.iter().map(shaped).fold(u32::MAX, u32::min)
     };
     // The kind of RAM is chosen before unused bits are dropped.
-    if distributed_ram(costs, ram, ram.width).luts <= blocks(ram.width) * costs.luts_worth_a_block {
+    let is_in_luts = match ram.write {
+        Some(_) => distributed_ram(costs, ram, ram.width).luts <= blocks(ram.width) * costs.luts_worth_a_block,
+        None => !tables::is_huge(costs, ram),
+    };
+    if is_in_luts {
         return distributed_ram(costs, ram, bits) + Area::flip_flops(bits);
     }
     let has_bypass = bits > 0 && ram.write.is_some() && ram.reads_first && !costs.block_ram_reads_first;

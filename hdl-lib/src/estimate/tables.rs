@@ -17,6 +17,9 @@ const WIDEST_TWO_PORTS: u32 = 18;
 /// Yosys tries all ways to deal a memory's reads to ports, which for 16 reads takes more memory than a computer has.
 const MOST_READS: u32 = 4;
 
+/// Yosys weighs a block as this many LUTs full of a table's bits.
+const BLOCK_COST: u32 = 129;
+
 struct Table {
     ram: Ram,
     luts: u32,
@@ -51,11 +54,9 @@ fn choose(netlist: &mut Netlist, target: Target) {
         Table { ram, luts: reads * distributed_ram(costs, data, data.width).luts, blocks: blocks(costs, data, reads) }
     };
     let tables = reads(netlist).into_iter().map(table);
-    let large = tables.filter(|table| table.luts >= table.blocks * FEWEST_LUTS_FOR_A_TABLE_BLOCK);
-    let (huge, mut large): (Vec<_>, Vec<_>) =
-        large.partition(|table| table.luts > table.blocks * target.capacity().luts / target.capacity().block_rams);
-    // These take a smaller share of the blocks than they would of the LUTs.
+    let (huge, mut large): (Vec<_>, Vec<_>) = tables.partition(|table| is_huge(costs, &netlist.rams[table.ram]));
     huge.iter().for_each(|table| netlist.rams[table.ram].in_blocks = true);
+    large.retain(|table| table.luts >= table.blocks * FEWEST_LUTS_FOR_A_TABLE_BLOCK);
     if large.is_empty() {
         return;
     }
@@ -64,15 +65,19 @@ fn choose(netlist: &mut Netlist, target: Target) {
     let capacity = target.capacity();
     let Area { mut luts, mut block_rams, .. } = estimate_area(netlist, target);
     for table in large {
-        let data = &mut netlist.rams[table.ram];
-        let is_there_anyway = super::clocked_ram(costs, data, data.width).block_rams > 0;
-        let wanted = u64::from(block_rams + table.blocks) * u64::from(capacity.luts);
-        data.in_blocks = is_there_anyway || wanted < u64::from(luts) * u64::from(capacity.block_rams);
-        if data.in_blocks && !is_there_anyway {
+        let wanted = block_rams + table.blocks;
+        if u64::from(wanted) * u64::from(capacity.luts) < u64::from(luts) * u64::from(capacity.block_rams) {
+            netlist.rams[table.ram].in_blocks = true;
             luts = luts.saturating_sub(table.luts);
-            block_rams += table.blocks;
+            block_rams = wanted;
         }
     }
+}
+
+/// Whether Yosys gives it blocks unasked.
+pub(super) fn is_huge(costs: &Costs, table: &RamData) -> bool {
+    (u64::from(table.width) * u64::from(table.depth)) >> costs.lut_inputs
+        > u64::from(BLOCK_COST * blocks(costs, table, 1))
 }
 
 /// The number of reads of each table that has only clocked ones.
