@@ -55,6 +55,8 @@ fn a_limit_out_of_range_is_an_error() {
         config().address_bits(65),
         config().max_burst_beats(0),
         config().max_reads_in_flight(0),
+        config().memory_latency(0),
+        config().memory_latency(1025),
     ] {
         assert_eq!(saxpy::compile(&wrong).unwrap_err().kind(), ErrorKind::Config);
     }

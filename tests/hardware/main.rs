@@ -12,6 +12,7 @@ mod limits;
 mod loops;
 mod lud;
 mod pools;
+mod queues;
 mod relaunch;
 mod setup;
 mod sharing;

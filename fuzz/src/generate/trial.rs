@@ -28,6 +28,7 @@ impl Generator {
             self.setting(4, "address_bits", &[24, 32, 32, 40]),
             self.setting(2, "max_burst_beats", &[1, 2, 4, 7, 8, 16, 32, 64, 128, 256, burst_beats]),
             self.setting(5, "max_reads_in_flight", &[1, 2, 8]),
+            self.setting(5, "memory_latency", &[1, 8, 200, 1024]),
             self.setting(3, "clock_mhz", &[1, 30, 60, 150, 250, 400]),
             self.setting(3, "lanes", &[2, 2, 2, 4, 4, 8]),
             self.setting(4, "target_ii", &[2, 2, 3, 4, 8]),

@@ -19,7 +19,6 @@ mod probes;
 mod sequencer;
 mod server;
 mod shared_unit;
-mod stages;
 mod walks;
 mod write_ports;
 

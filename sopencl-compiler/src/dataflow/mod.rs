@@ -3,7 +3,7 @@
 //! Program order is gone. What must happen in order is tied by *tokens*, values of width zero. Memory ports, inner loops
 //! and gates are *servers*: they take any time, but answer in the order asked, so plain FIFOs can join everything.
 //!
-//! `nest.rs` lays out the loops, `iteration.rs` one iteration, and `body.rs` its statements. `address.rs` and `order.rs`
+//! `nest/` lays out the loops, `iteration.rs` one iteration, and `body.rs` its statements. `address.rs` and `order.rs`
 //! find the accesses that must stay in order, and `conflict.rs` ties those of different iterations. `walks/` finds the
 //! loads that can be fetched ahead.
 

@@ -1,4 +1,4 @@
-//! Code slicing: cuts a region where it waits for a server, into slices that never stall, joined by FIFOs.
+//! Code slicing: cuts a region where it waits for a server, into slices of fixed latency, joined by queues.
 //!
 //! ```text
 //! j = load columns[i]          load slice:     i ─▶ port columns ─▶ load slice: j ─▶ port x ─┐

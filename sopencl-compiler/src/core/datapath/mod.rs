@@ -1,8 +1,8 @@
 //! One slice in hardware: a pipeline that waits only at its entry.
 //!
-//! A stall signal that reached every stage would limit the clock, and could freeze a store that a load is waiting for. So
-//! a slice admits a token only when nothing can hold it up later: its inputs are there, it has a credit for a place in
-//! each outgoing FIFO, and the write ports and borrowed functional units that it needs will be free.
+//! A stall signal that reached every stage of a long pipeline would limit the clock. So a slice admits a token only when
+//! nothing can hold it up later: its inputs are there, it has a credit for a place in each outgoing FIFO, and the write
+//! ports and borrowed functional units that it needs will be free.
 //!
 //! From then on a valid bit marks the token's progress, one stage a cycle, and values wait in delay lines for the cycle
 //! that the schedule gives their readers. Where operations take turns on a functional unit, tokens enter a whole number
@@ -10,12 +10,14 @@
 //!
 //! A short slice with no such resources stalls instead, which saves those FIFOs: see `stages.rs`.
 
+mod queues;
+mod stages;
+
 use super::array::Place;
 use super::element::Tokens;
 use super::interconnect::Interconnect;
 use super::pool::Request;
 use super::shared_unit::{self, Offer};
-use super::stages::Stages;
 use super::write_ports::Writer;
 use super::{CoreBuilder, FaultReport};
 use crate::config::tuning::sharing::HOLDING_REGISTERS;
@@ -25,7 +27,8 @@ use crate::dataflow::{
 use crate::ir::{Memory, Operator, Value};
 use crate::plan::{Binding, Datapath, Loan, Step, UnitInput, WritePort};
 use hdl_lib::netlist::{Forward, Register, Wire};
-use hdl_lib::parts::{Credits, ExitCondition, Fifo};
+use hdl_lib::parts::ExitCondition;
+use stages::Stages;
 use std::collections::HashMap;
 
 pub(super) struct Slice<'a, 'h, 'p> {
@@ -269,61 +272,6 @@ impl<'a, 'h, 'p> Slice<'a, 'h, 'p> {
         if action != Action::Read {
             self.writes.push((memory, port, step.cycle + u32::from(action != Action::Write)));
         }
-    }
-
-    fn phi(&mut self, cycle: u32, node: &Node, feedback: Feedback) {
-        let hw = self.core.hw;
-        let previous = node.outputs[0];
-        let width = self.core.plan.flow.values.width(previous);
-        if self.datapath.registers.contains(&feedback) {
-            let register = hw.register("carried", width);
-            self.registers.insert(feedback, register);
-            self.define(previous, cycle, *register);
-        } else {
-            let passed = self.interconnect.phi(feedback, width);
-            let late = self.datapath.late_phis.as_ref().and_then(|late| late.cycles.get(&feedback).copied());
-            let cycle = late.unwrap_or(0);
-            let first = self.at(node.inputs[0], cycle);
-            passed.ready.drive(self.valid[cycle as usize] & !first);
-            self.phis_ready.extend(late.is_none().then(|| first | passed.valid));
-            self.define(previous, cycle, passed.data);
-        }
-    }
-
-    /// Makes a token wait until the words for its late phis are sure to come in time.
-    fn promise(&mut self) {
-        let Some(late) = &self.datapath.late_phis else { return };
-        let contexts = self.interconnect.sizes.contexts;
-        let cycle = late.promised + Fifo::prompt_latency(contexts) - Fifo::LATENCY;
-        let goes_on = self.valid[cycle as usize] & !self.at(late.ends, cycle);
-        let promises = Fifo::unchecked("promises", contexts, goes_on, self.core.hw.concat([]));
-        let first = self.at(late.first, 0);
-        promises.ready.drive(self.valid[0] & !first);
-        self.phis_ready.push(first | promises.valid);
-    }
-
-    /// Builds the outgoing queues, and returns whether there is room for one more token.
-    fn send_all(&mut self) -> Wire<'h> {
-        let CoreBuilder { hw, plan, .. } = *self.core;
-        let sends = &self.datapath.sends;
-        let mut branches = self.stages.as_ref().map(|stages| stages.output.forked(sends.len()).into_iter());
-        let mut rooms: Vec<Wire<'h>> = self.stages.iter().map(Stages::has_room).collect();
-        for (&queue, &cycle) in sends {
-            let values = plan.regions[self.region].sliced.queues[queue].values.iter();
-            let values = values.filter(|&&value| plan.flow.values.width(value) > 0);
-            let data = hw.concat(values.map(|&value| self.at(value, cycle)));
-            let output = match branches.as_mut().and_then(Iterator::next) {
-                Some(branch) => self.interconnect.link(queue, branch.with_data(data)),
-                None => {
-                    let depth = self.interconnect.sizes.depths[queue];
-                    let output = Fifo::prompt("queue", depth, self.valid[cycle as usize], data);
-                    rooms.push(Credits::new(depth, self.valid[0], output.moves()).available);
-                    output
-                }
-            };
-            self.interconnect.queues.insert(queue, output);
-        }
-        hw.all(rooms)
     }
 
     /// Whether the interval allows a token now. Where operations take turns, it must come a whole number of intervals
