@@ -113,8 +113,8 @@ pub struct Blocks {
     pub tags: u32,
     /// About so many rows may be on their way. So much of the cache is lost to hits.
     pub ahead: u32,
-    /// Its RAM is so many times narrower than a line, and holds the bus up for as many cycles with each. That needs a
-    /// port of its own for single elements, none wider than the RAM, and rows of one line.
+    /// A line arrives in so many pieces, and holds the bus up for as many cycles. The RAM of a cache with one port for
+    /// single elements is only as wide as a piece or an element.
     pub pieces: u32,
 }
 

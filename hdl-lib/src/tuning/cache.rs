@@ -95,7 +95,7 @@ pub const WAITING_REQUESTS: u32 = 16;
 pub const LEAST_PRELOADED_REQUESTS: u32 = 4;
 
 /// A preload's RAM is as narrow as leaves it so many words. A launch spends a cycle on each, before anything else.
-pub const MOST_PRELOADED_WORDS: u32 = 256;
+pub const MOST_PRELOADED_WORDS: u32 = 128;
 
 /// The width of one block RAM. A narrower word would save none.
 pub const NARROWEST_WORD_BYTES: u32 = 4;

@@ -1,5 +1,9 @@
 //! For choosing caches, and banking the arrays on chip.
 
+/// The word of the default bus. Sizes that are counted in lines count these on a narrower bus, so that it gets no larger
+/// a part than the default one does.
+pub const USUAL_LINE_BYTES: u32 = 16;
+
 /// No cache is smaller, unless its buffer is. It takes a block RAM for its data anyway, so less would save nothing.
 pub const SMALLEST_CACHE_BYTES: u32 = 1 << 10;
 
@@ -59,10 +63,6 @@ pub const WIDEST_ROW_BYTES: u32 = 64;
 /// The most loads of a buffer that get a block cache each. They all fetch the same lines, and more of them would be no
 /// smaller than one cache with a port for each.
 pub const MOST_SEPARATE_CACHES: usize = 4;
-
-/// The most bytes that such loads read together in an iteration, unless the bus is wider. It is the default bus's word,
-/// so that a narrower bus gets no larger a cache.
-pub const MOST_SEPARATE_BYTES: u32 = 16;
 
 /// The most lines of a cache for ragged rows that take turns. It need only hold a block or two of each row.
 pub const RAGGED_ROWS_LINES: u32 = 1024;

@@ -4,7 +4,7 @@ use super::locality::Locality;
 use super::{Chooser, Port, Reason};
 use crate::config::tuning::memory::{
     BLOCK_RAM_DEPTH, CACHES_PER_LOOP, MOST_PRELOADED_LINES, REUSED_BYTES, ROW_BLOCK_LINES, SMALLEST_CACHE_BYTES,
-    SPARE_LINES, WRITE_BACK_DIVISOR,
+    SPARE_LINES, USUAL_LINE_BYTES, WRITE_BACK_DIVISOR,
 };
 use crate::dataflow::{Action, LAUNCH};
 use hdl_lib::memory::Service;
@@ -16,7 +16,7 @@ impl Chooser<'_> {
     }
 
     fn most_preloaded_bytes(&self) -> u32 {
-        (MOST_PRELOADED_LINES * self.line_bytes()).min(self.config.cache_bytes)
+        (MOST_PRELOADED_LINES * self.line_bytes().max(USUAL_LINE_BYTES)).min(self.config.cache_bytes)
     }
 
     /// The reach of `ports`, if each can have a copy of that much.

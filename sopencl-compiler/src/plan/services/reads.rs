@@ -10,8 +10,8 @@
 use super::locality::Locality;
 use super::{Chooser, Port, Reason};
 use crate::config::tuning::memory::{
-    BLOCK_RAM_DEPTH, FEW_STREAMS_TAGS, GATHER_BLOCK_LINES, LATENCIES_AHEAD, MOST_SEPARATE_BYTES, MOST_SEPARATE_CACHES,
-    RAGGED_ROWS_LINES, REUSED_BYTES, ROW_BLOCK_LINES, SCAN_BLOCK_LINES, STREAMED_BYTES, WIDEST_ROW_BYTES,
+    BLOCK_RAM_DEPTH, FEW_STREAMS_TAGS, GATHER_BLOCK_LINES, LATENCIES_AHEAD, MOST_SEPARATE_CACHES, RAGGED_ROWS_LINES,
+    REUSED_BYTES, ROW_BLOCK_LINES, SCAN_BLOCK_LINES, STREAMED_BYTES, USUAL_LINE_BYTES, WIDEST_ROW_BYTES,
 };
 use crate::config::tuning::queues::COLUMN_CONTEXTS;
 use crate::config::tuning::tile::STRIP_BYTES;
@@ -46,6 +46,11 @@ impl Chooser<'_> {
             return (Service::Cached { bytes, copies: self.copies(loads), blocks }, reason);
         };
         let mut blocks = self.blocks(self.within_reach(wanted, loads), block_lines, row_lines);
+        let is_alone = loads.len() == copies as usize && loads.iter().all(|(_, port)| port.elements == 1);
+        if is_alone && locality != Locality::Gather {
+            blocks = self.with_usual_rows(blocks);
+        }
+        let row_lines = blocks.row_lines;
         let rows = blocks.bytes / (row_lines * self.line_bytes());
         // Loads that use a line for several cycles need fewer on their way, which leaves more room for rows in turn.
         let bytes: u32 = loads.iter().map(|(_, port)| self.window_bytes(port)).sum();
@@ -58,7 +63,7 @@ impl Chooser<'_> {
             blocks.ahead /= 2;
         }
         match locality {
-            Locality::Gather => blocks.tags = blocks.tags.max(rows),
+            Locality::Gather => blocks.tags = blocks.tags.max(rows.min(blocks.bytes / USUAL_LINE_BYTES)),
             Locality::Row | Locality::Unknown if !takes_turns && rows <= BLOCK_RAM_DEPTH => {
                 blocks.tags = FEW_STREAMS_TAGS
             }
@@ -76,9 +81,15 @@ impl Chooser<'_> {
     fn blocks(&self, bytes: u32, block_lines: u32, row_lines: u32) -> Blocks {
         let row_bytes = row_lines * self.line_bytes();
         let bytes = bytes.max(BLOCK_RAM_DEPTH * row_bytes).min(self.config.cache_bytes);
-        let tags = (bytes / row_bytes / 2).max(BLOCK_RAM_DEPTH);
+        let tags = (bytes / row_bytes.max(USUAL_LINE_BYTES) / 2).max(BLOCK_RAM_DEPTH);
         let ahead = (LATENCIES_AHEAD * self.config.memory_latency).next_power_of_two();
         Blocks { bytes, block_lines: self.block_lines(block_lines.max(row_lines)), row_lines, tags, ahead, pieces: 1 }
+    }
+
+    /// On a narrow bus, rows of several lines. Shorter ones would need longer tags, and so a larger cache.
+    fn with_usual_rows(&self, blocks: Blocks) -> Blocks {
+        let row_lines = (USUAL_LINE_BYTES / self.line_bytes()).min(blocks.block_lines).max(blocks.row_lines);
+        Blocks { row_lines, ahead: blocks.ahead * blocks.row_lines / row_lines, ..blocks }
     }
 
     /// What the pattern of `loads` has use for. A size that the user has set says that there is more reuse than shows.
@@ -118,7 +129,7 @@ impl Chooser<'_> {
         }
         // Separate caches fetch the same lines, so the bus must be able to feed them all.
         let bytes: u32 = loads.iter().map(|(_, port)| self.window_bytes(port)).sum();
-        if loads.len() > MOST_SEPARATE_CACHES || bytes > self.line_bytes().max(MOST_SEPARATE_BYTES) {
+        if loads.len() > MOST_SEPARATE_CACHES || bytes > self.line_bytes().max(USUAL_LINE_BYTES) {
             return None;
         }
         let row_lines = loads.iter().try_fold(1, |widest, &load| Some(self.narrowest_row(&[load])?.max(widest)))?;

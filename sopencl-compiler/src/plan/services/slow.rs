@@ -19,9 +19,9 @@ impl Chooser<'_> {
     pub(super) fn narrowed(&self, blocks: Blocks, loads: &[Port], sizes: &PrimaryMap<Region, Sizes>) -> Option<Blocks> {
         let word_bytes = loads.iter().map(|(_, port)| port.element_bits / 8).fold(NARROW_WORD_BYTES, u32::max);
         let has_bus_to_spare = self.config.lanes == 1 && self.config.compute_units == 1;
-        let is_narrow = blocks.row_lines == 1 && loads.iter().all(|(_, port)| port.elements == 1);
+        let is_narrow = loads.iter().all(|(_, port)| port.elements == 1);
         let bytes = blocks.bytes.min(BLOCK_RAM_DEPTH * word_bytes);
-        let ahead = bytes / self.line_bytes() / NARROW_AHEAD_DIVISOR;
+        let ahead = bytes / (blocks.row_lines * self.line_bytes()) / NARROW_AHEAD_DIVISOR;
         let pieces = (self.line_bytes() / word_bytes).max(1);
         (has_bus_to_spare && is_narrow && loads.iter().all(|&load| self.is_slow(load, sizes))).then_some(Blocks {
             bytes,

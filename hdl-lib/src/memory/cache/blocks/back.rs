@@ -28,12 +28,12 @@ pub(super) fn build<'h>(step: &Step<'h>, push: Wire<'h>, geometry: Geometry, dep
     let hw = clear.builder();
     hw.module("data", "Holds the lines in the order of their arrival.", || {
         let ring_bits = geometry.rows.ilog2();
-        let column_bits = geometry.row_lines.ilog2();
-        let piece_bits = geometry.pieces.ilog2();
-        let arrivals = Arrivals::pending(hw, geometry.line_bytes / geometry.pieces);
-        let pieces = hw.state("arrived", piece_bits + column_bits + step.position.width(), 0);
+        let bank_bits = (geometry.word_bytes / geometry.piece_bytes).ilog2();
+        let word_bits = (geometry.row_bytes() / geometry.word_bytes).ilog2();
+        let arrivals = Arrivals::pending(hw, geometry.piece_bytes);
+        let pieces = hw.state("arrived", bank_bits + word_bits + step.position.width(), 0);
         pieces.set_when(clear | *arrivals.valid, clear.mux(pieces.like(0), *pieces + 1));
-        let arrived = pieces.above(piece_bits + column_bits);
+        let arrived = pieces.above(bank_bits + word_bits);
 
         let queued = [step.is_enabled, step.position, step.begins_sector, step.label];
         let (oldest, [is_enabled, position, began_sector, label]) = staged_queue("steps", depth, push, queued);
@@ -41,14 +41,14 @@ pub(super) fn build<'h>(step: &Step<'h>, push: Wire<'h>, geometry: Geometry, dep
         let answer = Stage::new("answering", can_go);
         let goes = can_go & answer.advances;
         oldest.ready.drive(goes);
-        let bank = |column: u32| {
-            let bank = hw.ram("ring", arrivals.data.width(), geometry.rows * geometry.pieces).without_collisions();
-            let word = |piece: Wire<'h>, row: Wire<'h>| hw.concat([piece.resize(piece_bits), row.resize(ring_bits)]);
-            let is_its_line = pieces.slice(piece_bits, column_bits).is(column.into());
-            bank.write(*arrivals.valid & is_its_line, word(*pieces, arrived), *arrivals.data);
-            bank.clocked_read(answer.advances, word(label, position))
+        let bank = |number: u32| {
+            let bank = hw.ram("ring", arrivals.data.width(), geometry.rows << word_bits).without_collisions();
+            let address = |word: Wire<'h>, row: Wire<'h>| hw.concat([word.resize(word_bits), row.resize(ring_bits)]);
+            let is_its_piece = pieces.resize(bank_bits).is(number.into());
+            bank.write(*arrivals.valid & is_its_piece, address(pieces.above(bank_bits), arrived), *arrivals.data);
+            bank.clocked_read(answer.advances, address(label, position))
         };
-        let rows = answer.stream(hw.concat((0..geometry.row_lines).map(bank)));
+        let rows = answer.stream(hw.concat((0..1 << bank_bits).map(bank)));
         let answers = Answers { rows, label: answer.hold("label", label) };
         Back { answers, arrivals, arrived, retires: goes, frees_sector: goes & began_sector }
     })

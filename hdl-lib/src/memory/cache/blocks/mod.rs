@@ -46,8 +46,10 @@ use crate::tuning::cache::SECTORS;
 pub struct Geometry {
     line_bytes: u32,
     row_lines: u32,
-    /// The words of the RAM that a line takes.
-    pieces: u32,
+    /// What arrives in a cycle: a line, or a piece of one.
+    piece_bytes: u32,
+    /// What a lookup reads of its row.
+    word_bytes: u32,
     /// In the ring.
     rows: u32,
     /// No more than a sector has.
@@ -66,7 +68,8 @@ impl Geometry {
         let block_rows = (block_lines / row_lines).min(rows / SECTORS);
         let tags = blocks.tags.max(block_rows).max(SECTORS);
         let sectors_ahead = (blocks.ahead * SECTORS / rows).clamp(2, SECTORS / 2);
-        Self { line_bytes, row_lines, pieces: blocks.pieces, rows, block_rows, tags, sectors_ahead }
+        let (piece_bytes, word_bytes) = (line_bytes / blocks.pieces, row_lines * line_bytes);
+        Self { line_bytes, row_lines, piece_bytes, word_bytes, rows, block_rows, tags, sectors_ahead }
     }
 
     fn row_bytes(self) -> u32 {
@@ -79,14 +82,14 @@ pub struct Lookups<'h> {
     pub rows: Stream<'h>,
     /// If clear, nothing is fetched, and both the number and the row that answers it are arbitrary.
     pub is_enabled: Wire<'h>,
-    /// Anything that is to come back with the answer. Its lowest bits choose the piece, if a line has several.
+    /// Anything that is to come back with the answer. Its lowest bits choose the word, if a row has several.
     pub label: Wire<'h>,
     /// How many may wait between the front and the back: a power of two.
     pub in_flight: u32,
 }
 
 pub struct Answers<'h> {
-    /// The rows or their pieces, late in their cycle. `label` goes with each.
+    /// The rows or their words, late in their cycle. `label` goes with each.
     pub rows: Stream<'h>,
     pub label: Wire<'h>,
 }

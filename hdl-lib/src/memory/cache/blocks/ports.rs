@@ -1,7 +1,7 @@
 //! The load ports of a block cache.
 //!
-//! One port whose window lies in one row looks that row up for each request. Other ports each keep the rows of their
-//! last request, as [a plain load port](crate::memory::load) keeps lines, and take turns to look up new ones. So one
+//! One port for single elements looks a row up for each request, and reads one word of it. Other ports each keep the rows
+//! of their last request, as [a plain load port](crate::memory::load) keeps lines, and take turns to look up new ones. So one
 //! copy of the data serves the five loads of a stencil, if each stays in its row for more than five cycles.
 //!
 //! ```text
@@ -36,26 +36,26 @@ pub fn serve<'h>(
     extent: Extent<'h>,
     clear: Wire<'h>,
 ) -> Cache<'h> {
+    let hw = base.builder();
     let in_flight = queue_depth(ports.iter().map(|port| port.in_flight).max().unwrap_or(1));
-    let look_up = |rows, is_enabled, label| {
+    let look_up = |geometry, rows, is_enabled, label| {
         super::build(&Lookups { rows, is_enabled, label, in_flight }, geometry, extent, clear)
     };
     if let [port] = ports
         && let shape @ Shape { slots: 1, .. } = Shape::of(port, geometry.row_bytes())
     {
         let (placed, window) = Window::place(port, base, shape);
-        let in_piece = Shape::of(port, geometry.row_bytes() / geometry.pieces);
-        let offset_bits = window.offset.width() - geometry.pieces.ilog2();
+        let word_bytes = geometry.piece_bytes.max(shape.granule_bytes);
+        let offset_bits = (word_bytes / shape.granule_bytes).ilog2();
         let label = [window.offset.above(offset_bits), window.offset.resize(offset_bits), window.enables];
-        let (answers, cache) = look_up(placed.stream(window.rows[0]), window.needs(), base.builder().concat(label));
+        let rows = placed.stream(window.rows[0]);
+        let (answers, cache) = look_up(Geometry { word_bytes, ..geometry }, rows, window.needs(), hw.concat(label));
         let [_, offset, enables] = unpack(answers.label, label);
-        port.responses
-            .connect(answers.rows.with_data(in_piece.extract(answers.rows.data, offset, enables)).registered());
+        let element = Shape::of(port, word_bytes).extract(answers.rows.data, offset, enables);
+        port.responses.connect(answers.rows.with_data(element).registered());
         return cache;
     }
 
-    assert_eq!(geometry.pieces, 1, "a narrow cache serves one port of single elements");
-    let hw = base.builder();
     let is_shared = ports.len() > 1;
     let entry = |port| Entry::new(port, base, geometry.row_bytes(), is_shared, clear);
     let entries: Vec<_> = ports.iter().map(entry).collect();
@@ -69,7 +69,8 @@ pub fn serve<'h>(
     let row = hw.one_hot(chosen.iter().copied().zip(rows.iter().map(|row| row.resize(row_bits))));
     let steps: Vec<_> = entries.iter().zip(chosen).map(|(entry, chosen)| entry.step(chosen, turn.advances)).collect();
     let label = turn.hold("label", hw.concat(steps.iter().flatten().copied()));
-    let (answers, cache) = look_up(turn.stream(turn.hold("row", row)), turn.hold("enabled", wants.any_set()), label);
+    let (answers, cache) =
+        look_up(geometry, turn.stream(turn.hold("row", row)), turn.hold("enabled", wants.any_set()), label);
 
     let labels = answers.label.split(steps.iter().map(|step| step.iter().map(|field| field.width()).sum()));
     let takes = entries.iter().zip(ports).zip(labels.into_iter().zip(steps));
