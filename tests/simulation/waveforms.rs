@@ -54,17 +54,25 @@ fn values(changes: &Changes, name: &str) -> Vec<u128> {
     changes[name].iter().map(|&(_, value)| value).collect()
 }
 
+#[kernel]
+fn ramp(factor: u64, output: &mut [u64]) {
+    let i = global_id(0);
+    output[i] = factor ^ i as u64;
+}
+
 #[test]
 fn both_formats_show_a_window_under_the_users_names() -> Result<()> {
     let dir = tempfile::tempdir().unwrap();
-    let [vcd, fst] = ["scale.vcd", "scale.fst"].map(|name| dir.path().join(name));
+    let [vcd, fst] = ["ramp.vcd", "ramp.fst"].map(|name| dir.path().join(name));
+    let design = ramp::compile(&Config::default())?;
     for path in [&vcd, &fst] {
-        run_scale(SCALE.testbench().waveform(path).waveform_window(120..170), 200)?;
+        let testbench = design.testbench().waveform(path).waveform_window(120..170);
+        testbench.verify(NdRange::over(200), (FACTOR, &mut [0; 200]))?;
     }
     let changes = read_fst(&fst);
     assert!(changes == read_vcd(&vcd));
-    assert_eq!(values(&changes, "scale.cycle"), Vec::from_iter(120..170));
-    assert_eq!(changes["scale.cycle"][1].0 - changes["scale.cycle"][0].0, 10_000);
+    assert_eq!(values(&changes, "ramp.cycle"), Vec::from_iter(120..170));
+    assert_eq!(changes["ramp.cycle"][1].0 - changes["ramp.cycle"][0].0, 10_000);
     let named = |end: &'static str| changes.keys().filter(move |name| name.ends_with(end));
     assert!(named(".factor").any(|name| values(&changes, name) == [FACTOR.into()]));
     let counts = |values: Vec<u128>| values.len() == 50 && values.windows(2).all(|pair| pair[1] == pair[0] + 1);

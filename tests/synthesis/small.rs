@@ -54,7 +54,7 @@ fn a_video_filter() -> Result<()> {
 
 #[test]
 fn a_matrix_product() -> Result<()> {
-    assert_small(matrix_product::compile, Config::default(), multiply_matrices, 400, [5200, 5600, 4, 18])
+    assert_small(matrix_product::compile, Config::default(), multiply_matrices, 5000, [4700, 5200, 4, 14])
 }
 
 #[test]

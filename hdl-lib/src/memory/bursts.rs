@@ -1,8 +1,9 @@
 //! The request generators, which coalesce consecutive lines into bursts.
 //!
 //! Memory serves one long burst faster than many short ones, but lines are asked for one at a time, and none says
-//! whether its neighbour will follow. So a burst stays *open* for a while. It closes when a line does not continue it,
-//! when its source falls quiet, or at a timeout. Bursts end at multiples of their greatest length, here 16:
+//! whether its neighbour will follow. So a burst stays *open* for a while. It closes when it is full, when a line
+//! does not continue it, when its source falls quiet, or at a timeout. Bursts end at multiples of their greatest
+//! length, here 16:
 //!
 //! ```text
 //! lines    13 14 15 16 17 40 41
@@ -30,7 +31,7 @@ pub fn reader(fetches: Fetches<'_>, burst_bits: u32) -> Reader<'_> {
     let hw = fetches.lines.valid.builder();
     hw.module("read_bursts", "Merges reads of consecutive lines.", || {
         let room = hw.forward(1);
-        let coalescer = Coalescer::new(fetches.lines, fetches.coalescing, burst_bits, *room);
+        let coalescer = Coalescer::new(fetches.lines, fetches.coalescing, burst_bits, *room, hw.bit(true));
         let (head, has_room) = skid(coalescer.closes, hw.concat([coalescer.first, coalescer.more]));
         room.drive(has_room);
         let [first, more] = unpack(head.data, [coalescer.first, coalescer.more]);
@@ -44,15 +45,15 @@ pub fn reader(fetches: Fetches<'_>, burst_bits: u32) -> Reader<'_> {
 /// Bursts have at most `1 << burst_bits` lines. There is an acknowledgement for the last line of each.
 pub fn writer(stores: Stores<'_>, burst_bits: u32) -> Writer<'_> {
     let hw = stores.data.builder();
-    // An open burst closes only while there is room, so one that filled the queue would never leave.
-    let burst_bits = burst_bits.min(QUEUED_LINES.ilog2() - 1);
+    let burst_bits = burst_bits.min(QUEUED_LINES.ilog2());
     hw.module("write_bursts", "Merges writes of consecutive lines, and holds their data.", || {
         let room = hw.forward(1);
         let answered = hw.forward(1);
-        let coalescer = Coalescer::new(stores.lines, stores.coalescing, burst_bits, *room);
         let takes = stores.lines.moves();
         let fields = [stores.data, stores.strobes];
         let words = Fifo::prompt("words", QUEUED_LINES, takes, hw.concat(fields));
+        let queued = Credits::new(QUEUED_LINES, takes, words.moves().delayed_state(1));
+        let coalescer = Coalescer::new(stores.lines, stores.coalescing, burst_bits, *room, queued.available);
         let [data, strobes] = unpack(words.data, fields);
         // `closes` comes too late in its cycle to write a RAM.
         let closed = coalescer.closes.delayed_state(1);
@@ -61,7 +62,7 @@ pub fn writer(stores: Stores<'_>, burst_bits: u32) -> Writer<'_> {
         marks.ready.drive(*answered);
 
         let unanswered = Credits::new(UNANSWERED_WRITES, coalescer.closes, *answered);
-        room.drive(unanswered.available & Credits::new(QUEUED_LINES, takes, words.moves().delayed_state(1)).available);
+        room.drive(unanswered.available);
         stores.acks.drive(*answered, marks.data, !coalescer.is_open & unanswered.taken.is(0));
         // Each queued burst is unanswered and has a line in `words`, so this queue cannot overflow.
         let fields = [coalescer.first, coalescer.more].map(|field| field.delayed(1));
@@ -81,10 +82,10 @@ struct Coalescer<'h> {
 }
 
 impl<'h> Coalescer<'h> {
-    /// Stands still while there is no `room`.
-    fn new(lines: Stream<'h>, coalescing: Coalescing<'h>, burst_bits: u32, room: Wire<'h>) -> Self {
+    /// Stands still while there is no `room` for a burst. It may close one while it cannot take a line.
+    fn new(lines: Stream<'h>, coalescing: Coalescing<'h>, burst_bits: u32, room: Wire<'h>, may_take: Wire<'h>) -> Self {
         let hw = room.builder();
-        lines.ready.drive(room);
+        lines.ready.drive(room & may_take);
         let takes = lines.moves();
         let is_open = hw.state("open", 1, 0);
         let expired = hw.forward(1);
@@ -95,7 +96,8 @@ impl<'h> Coalescer<'h> {
         let open_block = capture("block", takes, block);
         let continues = block.equals(open_block) & next_place.equals(place.resize(burst_bits + 1));
 
-        let closes = *is_open & room & (*expired | lines.valid.mux(!continues, coalescing.quiet));
+        let closes =
+            *is_open & room & (*expired | next_place.top_bit() | lines.valid.mux(!continues, coalescing.quiet));
         let opens = takes & (closes | !*is_open);
         expired.drive(has_waited(coalescing.timeout, opens, room));
         let first_place = capture("first_place", opens, place);

@@ -55,6 +55,7 @@ pub(crate) use axi::Status;
 pub use spec::{Blocks, Buffer, Bus, Limits, MemoryPort, PortKind, Service};
 
 use crate::netlist::{Builder, Probe, Wire};
+use crate::tuning::memory::QUEUED_LINES;
 use axi::Master;
 use cache::{Activity, Cache, ordered};
 use lines::{Client, Reader, timeout};
@@ -205,11 +206,16 @@ impl<'h> StreamingUnits<'h> {
         }
         for port in ports.iter().filter(|port| port.kind == PortKind::Store) {
             let stores = store::build(port, base, self.bus_bytes, timeout(port));
-            let interface = bursts::writer(stores, self.burst_bits);
+            let interface = bursts::writer(stores, self.overlapping_burst_bits());
             stale = stale | *interface.answered;
             self.masters[master as usize].writers.push(Client::new(base, interface));
         }
         stale
+    }
+
+    /// For write bursts of which one can gather while another leaves, so that a line can pass in every cycle.
+    fn overlapping_burst_bits(&self) -> u32 {
+        self.burst_bits.min(QUEUED_LINES.ilog2() - 1)
     }
 
     fn streamed(&mut self, buffer @ &Buffer { base, master, ref ports, .. }: &Buffer<'h>) {
@@ -255,7 +261,12 @@ impl<'h> StreamingUnits<'h> {
             let reader = ordered::elements::reader(point.fetches, self.bus_bytes, point.depth);
             (reader, ordered::elements::writer(point.write_backs, self.bus_bytes))
         } else if line_bytes == self.bus_bytes {
-            (bursts::reader(point.fetches, self.burst_bits), bursts::writer(point.write_backs, self.burst_bits))
+            // What was fetched in long bursts is written back in order, and at a slower pace.
+            let write_bits = match buffer.service {
+                Service::Ordered { preloaded: 0, block_lines: 1, .. } => self.overlapping_burst_bits(),
+                _ => self.burst_bits,
+            };
+            (bursts::reader(point.fetches, self.burst_bits), bursts::writer(point.write_backs, write_bits))
         } else {
             (halves::reader(point.fetches, self.burst_bits), halves::writer(point.write_backs, self.burst_bits))
         };

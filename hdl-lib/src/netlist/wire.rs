@@ -39,6 +39,12 @@ impl<'h> Wire<'h> {
         self
     }
 
+    /// Names the net, whatever it was called.
+    pub fn renamed(self, name: &str) -> Self {
+        self.hw.netlist.borrow_mut().nodes[self.net].name = Some(name.into());
+        self
+    }
+
     /// A constant of this wire's width.
     pub fn like(self, bits: u64) -> Self {
         self.hw.constant(bits, self.width)

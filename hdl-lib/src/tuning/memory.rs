@@ -19,8 +19,8 @@ pub const UNSENT_WRITES: u32 = 4;
 /// a write's round trip is shorter than this.
 pub const UNANSWERED_WRITES: u32 = 32;
 
-/// The lines that a writer of scattered stores queues. It is the depth of a LUT RAM, and twice as many take nearly three
-/// times the LUTs. A burst of half as many can gather while another leaves.
+/// The lines that a writer of scattered stores queues, and so its longest burst. It is the depth of a LUT RAM, and
+/// twice as many take nearly three times the LUTs.
 pub const QUEUED_LINES: u32 = 16;
 
 /// The beats after which a client gives way to another. A change of stream costs DRAM about eleven cycles.

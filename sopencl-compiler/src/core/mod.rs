@@ -201,6 +201,8 @@ impl<'h> CoreBuilder<'h, '_> {
     /// The fields of `data`, which holds `values` from bit 0 up.
     fn unpack(&self, values: &[Value], data: Wire<'h>) -> Vec<(Value, Wire<'h>)> {
         let fields = data.split(values.iter().map(|&value| self.plan.flow.values.width(value)));
-        values.iter().zip(fields).map(|(&value, field)| (value, self.named(value, field))).collect()
+        let named =
+            |value, field: Wire<'h>| self.plan.flow.values.name(value).map_or(field, |name| field.renamed(name));
+        values.iter().zip(fields).map(|(&value, field)| (value, named(value, field))).collect()
     }
 }

@@ -36,7 +36,7 @@ pub use route::{Gathering, Obstacle, Route, Walk};
 use crate::Site;
 use crate::analysis::Pattern;
 use crate::interface::signature::Signature;
-use crate::ir::{Atomic, Expr, FaultData, LoopKind, Memory, MemoryData, Operator, Value, Values};
+use crate::ir::{Atomic, Expr, FaultData, LoopKind, Memory, MemoryData, MemoryKind, Operator, Value, Values};
 use cranelift_entity::{EntitySet, PrimaryMap, entity_impl};
 use std::collections::BTreeMap;
 
@@ -321,6 +321,12 @@ impl Header {
 }
 
 impl Dataflow {
+    /// How many bytes from the start of its buffer `access` can touch, by its index and by the buffer's type.
+    pub fn reach(&self, access: &BufferAccess) -> u64 {
+        let MemoryKind::Buffer(param) = self.memories[access.memory].kind else { return access.reach };
+        self.signature.params[param].fixed_bytes().map_or(access.reach, |bytes| bytes.min(access.reach))
+    }
+
     /// Whether `value` is a constant or in a register, so that a node of `region` can read it with no FIFO.
     pub fn is_broadcast(&self, region: Region, value: Value) -> bool {
         self.values.as_constant(value).is_some()

@@ -213,7 +213,7 @@ impl Sizer<'_> {
         sizes.waits_for_answers = head.issue == Issue::Speculative
             || !times.released.is_empty()
             || sizes.slowest.is_some_and(|trip| trip.cycles > sizes.contexts * pace);
-        sizes.window = self.window(head, turns, draining).max(sizes.contexts);
+        sizes.window = self.window(head, turns, draining, timeline.end(&generous)).max(sizes.contexts);
         sizes
     }
 
@@ -235,8 +235,9 @@ impl Sizer<'_> {
         wanted.next_power_of_two().min(most)
     }
 
-    /// Room for the instances that wait for their walks, that take `turns`, and that take cycles `draining`.
-    fn window(&self, head: &Header, turns: u32, draining: u32) -> u32 {
+    /// Room for the instances that wait for their walks, that take `turns`, and that take cycles `draining`, or at
+    /// worst the `longest`.
+    fn window(&self, head: &Header, turns: u32, draining: u32, longest: u32) -> u32 {
         let known = constant_iterations(self.flow, head);
         let instances_in = |cycles: u32, likely: u32| cycles.div_ceil(known.unwrap_or(guess(head, likely)) * self.pace);
         let lead = if head.walks.is_empty() { 0 } else { self.generous.walk_lead };
@@ -248,8 +249,11 @@ impl Sizer<'_> {
         // Where there are no results to keep, room costs little, and is given even to instances that are all empty.
         let end = EndInputs::of(&self.timeline.region.nodes.last().expect("a region ends").inputs);
         let is_cheap = end.results.is_empty() && head.issue != Issue::Interleaved;
-        let uneven = if is_cheap { 1 } else { UNEVEN_ITERATIONS };
-        let draining = instances_in(draining, if head.divergent { uneven } else { EVEN_ITERATIONS });
+        let draining = match (head.divergent, is_cheap) {
+            (false, _) => instances_in(draining, EVEN_ITERATIONS),
+            (true, false) => instances_in(draining, UNEVEN_ITERATIONS),
+            (true, true) => instances_in(longest.max(draining), 1),
+        };
         let least = if known.is_some() && self.pace == self.interval { 1 } else { CHEAPEST_DEPTH };
         (waiting + turning + draining).max(least).next_power_of_two().min(LARGEST_WINDOW).min(self.instances)
     }

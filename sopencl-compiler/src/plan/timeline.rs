@@ -82,9 +82,10 @@ impl Timeline<'_> {
                 (Route::Tap { .. }, ..) => TAP_LATENCY,
                 (Route::Gathered(Gathering { is_sorted: false, .. }), ..) => 1,
                 (Route::Gathered(_), ..) => self.store_latency(latencies),
-                (_, Service::Ordered { .. }, _) => latencies.ordering_point,
-                // Nearly every access misses, and its fetch may wait behind another buffer's block.
-                (_, Service::Scattered { .. }, _) => latencies.block,
+                (_, Service::Ordered { .. } | Service::Scattered { .. }, _) => match port.stride {
+                    Some(_) => latencies.ordering_point,
+                    None => latencies.scattered,
+                },
                 (_, Service::Preloaded { .. } | Service::Register, _) => latencies.preloaded,
                 (_, Service::BlockCached { blocks, .. }, Action::Read) if self.speculates() => {
                     latencies.load + blocks.block_lines

@@ -33,6 +33,9 @@ pub const ITEMS_IN_FLIGHT: u32 = 128;
 /// The fewest work-groups that get a slot: one loads, one computes, one drains, and one is spare.
 pub const FEWEST_GROUP_SLOTS: u32 = 4;
 
+/// A phase of so many iterations hides the memory's latency by itself.
+pub const LONG_PHASE_ITERATIONS: u64 = 4 * ITEMS_IN_FLIGHT as u64;
+
 /// The most work-groups that get a slot. Small groups need more to reach [`ITEMS_IN_FLIGHT`], but each costs RAM.
 pub const MOST_GROUP_SLOTS: u32 = 16;
 

@@ -12,6 +12,8 @@ pub struct Latencies {
     /// Any other gathered store is answered as it is taken.
     pub posted_store: u32,
     pub ordering_point: u32,
+    /// There, an access with no stride may miss every time, and its fetch wait behind another buffer's block.
+    pub scattered: u32,
     pub preloaded: u32,
     /// By how much a loop's address generators should lead its sequencer: a turn of the bus for each of a few streams.
     pub walk_lead: u32,
@@ -28,6 +30,7 @@ impl Latencies {
             gathered_store: cycles + 32,
             posted_store: 7,
             ordering_point: 14,
+            scattered: 14,
             preloaded: 6,
             walk_lead: cycles + 224,
         }
@@ -39,9 +42,11 @@ impl Latencies {
         Self {
             load,
             block: load + 48,
-            store: load,
+            // A store also waits for its line to fill.
+            store: load + 16,
             gathered_store: cycles + 192,
             ordering_point: load,
+            scattered: load + 48,
             ..Self::typical(cycles)
         }
     }

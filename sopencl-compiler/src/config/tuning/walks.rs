@@ -41,6 +41,9 @@ pub const NARROWEST_PIECE_BYTES: u32 = 4;
 /// The share of the bus's time that one stream may take by having narrow pieces, whatever else uses the bus.
 pub const SHARE_OF_ONE: f64 = 0.125;
 
+/// The same beside a gather, which may need the bus in every cycle.
+pub const SHARE_BESIDE_A_GATHER: f64 = 0.03125;
+
 /// The share that all streams together may take in that way. DRAM needs the rest to change rows and directions.
 pub const SHARE_OF_ALL: f64 = 0.5;
 

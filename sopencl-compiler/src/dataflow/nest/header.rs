@@ -2,20 +2,19 @@
 
 use super::Nest;
 use crate::config::tuning::dataflow::{
-    FEWEST_GROUP_SLOTS, GROUP_SLOT_BITS, ITEMS_IN_FLIGHT, MOST_GROUP_SLOTS, SLOT_BUDGET_BITS, item_slots,
+    FEWEST_GROUP_SLOTS, GROUP_SLOT_BITS, ITEMS_IN_FLIGHT, LONG_PHASE_ITERATIONS, MOST_GROUP_SLOTS, SLOT_BUDGET_BITS,
+    item_slots,
 };
 use crate::dataflow::body::Inner;
 use crate::dataflow::{Header, Issue, TAG_BITS, counters};
-use crate::ir::{Counter, Loop, LoopKind, Memory, MemoryKind, Value};
+use crate::ir::{Counter, Loop, LoopKind, Memory, MemoryKind, StmtKind, Value};
 
 impl<'k> Nest<'_, 'k> {
     pub(super) fn head(&mut self, inner: &Inner<'k>, arrays: &[Memory]) -> Header {
         let repeat = inner.repeat;
         let slots = self.slot_count(repeat, arrays);
         let divergent = self.is_divergent(repeat);
-        let facts = self.facts;
-        let lengths = (repeat.counters.iter())
-            .map(|counter| facts.longest(counter).div_ceil(facts.addresses.ranges.get(counter.step).min.max(1)));
+        let most_iterations = self.most_iterations(repeat);
         let flow = &mut self.flow;
         let no = flow.values.bit(false);
         let mut named = |name: &str, width: u32| {
@@ -32,7 +31,7 @@ impl<'k> Nest<'_, 'k> {
             issue: Issue::Counted,
             counters: repeat.counters.iter().map(|counter| counters::provisional(counter, no)).collect(),
             sums: Vec::new(),
-            most_iterations: lengths.reduce(u64::saturating_mul),
+            most_iterations,
             divergent,
             shares_bursts: false,
             has_one_run: self.loops.is_empty() && repeat.counters.len() == 1,
@@ -46,6 +45,21 @@ impl<'k> Nest<'_, 'k> {
             slot,
             walks: Vec::new(),
         }
+    }
+
+    fn most_iterations(&self, repeat: &Loop) -> Option<u64> {
+        let least_step = |counter: &Counter| self.facts.addresses.ranges.get(counter.step).min.max(1);
+        let lengths = repeat.counters.iter().map(|counter| self.facts.longest(counter).div_ceil(least_step(counter)));
+        lengths.reduce(u64::saturating_mul)
+    }
+
+    /// Whether `repeat` is two long loops, as for a tile. Two slots then keep both busy.
+    fn has_two_long_phases(&self, repeat: &Loop) -> bool {
+        let phases = repeat.body.iter().filter_map(|stmt| match &stmt.kind {
+            StmtKind::Loop(phase) => Some(self.most_iterations(phase) >= Some(LONG_PHASE_ITERATIONS)),
+            _ => None,
+        });
+        phases.eq([true; 2])
     }
 
     /// Whether the instances of `repeat`, which lies in the open loops, can differ in length. A parallel loop around it
@@ -70,6 +84,7 @@ impl<'k> Nest<'_, 'k> {
             _ if self.flow.is_sequential_task() => 1,
             LoopKind::Sequential(_) => 1,
             LoopKind::Items => item_slots(self.config.lanes),
+            LoopKind::Groups if self.has_two_long_phases(repeat) => 2,
             LoopKind::Groups => {
                 (ITEMS_IN_FLIGHT * self.config.lanes / group).clamp(FEWEST_GROUP_SLOTS, MOST_GROUP_SLOTS)
             }

@@ -6,7 +6,7 @@
 
 use crate::Config;
 use crate::config::tuning::walks::{
-    LIKELY_ITERATIONS, LONG_RUN_ITERATIONS, NARROWEST_PIECE_BYTES, SHARE_OF_ALL, SHARE_OF_ONE,
+    LIKELY_ITERATIONS, LONG_RUN_ITERATIONS, NARROWEST_PIECE_BYTES, SHARE_BESIDE_A_GATHER, SHARE_OF_ALL, SHARE_OF_ONE,
 };
 use crate::dataflow::{Dataflow, LAUNCH, NodeKind, Obstacle, Region, RegionData, Route};
 use cranelift_entity::SecondaryMap;
@@ -20,10 +20,11 @@ pub(in crate::dataflow) fn choose(flow: &mut Dataflow, config: &Config) {
     let units = f64::from(config.compute_units / bus.masters);
     let rate = |region: Region, bytes: f64| units * bytes / periods[region];
     let total: f64 = flow.regions.iter().skip(1).map(|(region, data)| rate(region, traffic(data, line_bytes))).sum();
+    let share_of_one = if has_gather(flow, config) { SHARE_BESIDE_A_GATHER } else { SHARE_OF_ONE };
     for (region, data) in flow.regions.iter_mut() {
         let site = data.site;
         let narrowest = |bytes: f64, suits: &dyn Fn(u32) -> bool| {
-            let least = (rate(region, bytes) / SHARE_OF_ONE).min(total / SHARE_OF_ALL);
+            let least = (rate(region, bytes) / share_of_one).min(total / SHARE_OF_ALL);
             let mut widths = (NARROWEST_PIECE_BYTES.ilog2()..line_bytes.ilog2()).map(|power| 1 << power);
             let piece = widths.find(|&piece| f64::from(piece) >= least && suits(piece)).unwrap_or(line_bytes);
             log::debug!("{site}: {:.2} of {total:.2} bytes a cycle, in pieces of {piece}", rate(region, bytes));
@@ -43,6 +44,18 @@ pub(in crate::dataflow) fn choose(flow: &mut Dataflow, config: &Config) {
             gathering.shape.piece_bytes = narrowest((shape.step * shape.element_bytes).into(), &suits);
         }
     }
+}
+
+/// Whether an innermost loop jumps about in a buffer that no cache holds. The bus then sets the pace.
+fn has_gather(flow: &Dataflow, config: &Config) -> bool {
+    let loops = flow.regions.values().skip(1).filter(|data| data.is_innermost());
+    loops.flat_map(|data| &data.nodes).any(|node| match &node.kind {
+        NodeKind::Buffer(access) => {
+            matches!(flow.patterns[access.pattern].motions.first(), Some(None))
+                && flow.reach(access) > u64::from(config.cache_bytes)
+        }
+        _ => false,
+    })
 }
 
 /// The likely cycles from one iteration of each loop to the next, in the mean over the loop around it.

@@ -37,7 +37,8 @@ impl Chooser<'_> {
         }
         let line_bytes = u64::from(self.line_bytes());
         let largest = (self.config.cache_bytes / WRITE_BACK_DIVISOR).max(SMALLEST_CACHE_BYTES);
-        if self.is_scattered(ports) && reach > u64::from(largest) {
+        // Where nothing bounds the index, the buffer may well be a few bins that are fetched whole.
+        if self.is_scattered(ports) && (u64::from(largest) + 1..u32::MAX.into()).contains(&reach) {
             return (Service::Scattered { bytes: largest.min(BLOCK_RAM_DEPTH * ports[0].1.element_bits / 8) }, reason);
         }
         let lines = reach.min(largest.into()).div_ceil(line_bytes);

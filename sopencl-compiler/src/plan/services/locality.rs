@@ -6,7 +6,6 @@
 use super::{Chooser, Port};
 use crate::config::tuning::tile::STRIP_BYTES;
 use crate::dataflow::{BufferAccess, Issue, Region};
-use crate::ir::MemoryKind;
 
 /// Where an access goes from one iteration to the next, from the nearest to the farthest.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -40,9 +39,7 @@ impl Chooser<'_> {
 
     /// How many bytes from the start of their buffer `ports` can touch.
     pub(super) fn reach(&self, ports: &[Port]) -> u64 {
-        let by_indices = ports.iter().map(|(_, port)| port.reach).fold(1, u64::max);
-        let MemoryKind::Buffer(param) = self.flow.memories[ports[0].1.memory].kind else { return by_indices };
-        self.flow.signature.params[param].fixed_bytes().map_or(by_indices, |bytes| bytes.clamp(1, by_indices))
+        ports.iter().map(|(_, port)| self.flow.reach(port)).fold(1, u64::max)
     }
 
     pub(super) fn locality(&self, (region, port): Port) -> Locality {
