@@ -198,11 +198,14 @@ impl<'h> CoreBuilder<'h, '_> {
         self.plan.flow.values.name(value).map_or(wire, |name| wire.named(name))
     }
 
+    /// For a wire that holds nothing but `value`, and so far has the name of a register or a queue.
+    fn renamed(&self, value: Value, wire: Wire<'h>) -> Wire<'h> {
+        self.plan.flow.values.name(value).map_or(wire, |name| wire.renamed(name))
+    }
+
     /// The fields of `data`, which holds `values` from bit 0 up.
     fn unpack(&self, values: &[Value], data: Wire<'h>) -> Vec<(Value, Wire<'h>)> {
         let fields = data.split(values.iter().map(|&value| self.plan.flow.values.width(value)));
-        let named =
-            |value, field: Wire<'h>| self.plan.flow.values.name(value).map_or(field, |name| field.renamed(name));
-        values.iter().zip(fields).map(|(&value, field)| (value, named(value, field))).collect()
+        values.iter().zip(fields).map(|(&value, field)| (value, self.renamed(value, field))).collect()
     }
 }

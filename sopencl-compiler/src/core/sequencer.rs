@@ -110,7 +110,8 @@ impl<'h> CoreBuilder<'h, '_> {
         let ends_run = wraps.map_or(token.last, |&wraps| wraps | token.last);
 
         let mut values = self.unpack(&imports, token.stream.data);
-        values.extend(head.counters.iter().zip(token.indices).map(|(count, index)| (count.index, index)));
+        let indices = head.counters.iter().map(|count| count.index).zip(token.indices);
+        values.extend(indices.map(|(index, wire)| (index, self.renamed(index, wire))));
         values.extend(head.sums.iter().map(|sum| sum.value).zip(token.sums));
         values.extend([
             (head.first, token.first),

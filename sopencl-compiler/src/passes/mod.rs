@@ -27,6 +27,7 @@ pub mod forward_within;
 pub mod hoist;
 pub mod isolate;
 pub mod lanes;
+pub mod loops;
 pub mod narrow;
 pub mod precheck;
 pub mod predicate;

@@ -121,7 +121,7 @@ impl<'a, 'h, 'p> Slice<'a, 'h, 'p> {
         let Some((first, mut taps)) = self.lines.remove(&value) else { return self.core.broadcast(value) };
         let age = (cycle - first) as usize;
         while taps.len() <= age {
-            taps.push(self.core.named(value, self.keep(taps[taps.len() - 1], first, taps.len() as u32 - 1)));
+            taps.push(self.core.renamed(value, self.keep(taps[taps.len() - 1], first, taps.len() as u32 - 1)));
         }
         let wire = taps[age];
         self.lines.insert(value, (first, taps));

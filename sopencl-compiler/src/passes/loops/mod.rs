@@ -1,0 +1,1 @@
+//! The passes that reshape loop nests. None changes a bit: each word still gets the same operations in the same order.
