@@ -19,6 +19,7 @@ mod litedram;
 mod machine;
 mod options;
 mod page;
+mod polybench;
 mod small;
 mod synthesis;
 mod table;
@@ -42,9 +43,10 @@ struct Section {
     profiles: &'static [&'static str],
 }
 
-const SECTIONS: [Section; 14] = [
+const SECTIONS: [Section; 15] = [
     Section::by_default("throughput", throughput::measure),
     Section::by_default("dwarfs", dwarfs::measure),
+    Section::by_default("polybench", polybench::measure),
     Section::by_default("clustering", clustering::estimated),
     Section::by_default("cards", cards::measure),
     Section::by_default("turnaround", turnaround::measure),

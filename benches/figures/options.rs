@@ -4,7 +4,7 @@ use crate::Outcome;
 
 const USAGE: &str = "usage: cargo bench --bench figures -- [--only WORD] [--this-build] [SECTION...]
   SECTION       measure these sections, rather than the default ones
-  --only WORD   in a section that needs an outside tool, measure only the rows whose names contain WORD
+  --only WORD   in a slow section, measure only the rows whose names contain WORD
   --this-build  measure in this build, even if the section asks for another Cargo profile
 With either flag the figures are printed, and the page stays as it is.";
 
