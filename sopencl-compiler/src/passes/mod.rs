@@ -118,13 +118,17 @@ fn build_loops(stages: &mut Stages<'_>, nest: Nest, config: &Config) -> Result<V
         stages.try_run("precheck", |kernel| Ok(precheck::run(kernel)))?;
     }
     stages.run("forward_within", forward_within::run)?;
+    let mut notes = Vec::new();
+    // A card streams its buffers past the main loop.
+    if config.on_card.card.is_none() {
+        stages.try_run("scratchpad", |kernel| Ok(loops::scratchpad::run(kernel, &mut notes)))?;
+    }
     if stages.try_run("forward_across", |kernel| Ok(forward_across::run(kernel)))? {
         stages.run("forward_within", forward_within::run)?;
     }
     stages.try_run("clip", |kernel| Ok(clip::run(kernel, config.lanes)))?;
     stages.try_run("speculate", |kernel| Ok(speculate::run(kernel)))?;
 
-    let mut notes = Vec::new();
     // A card paces and splits the outermost loop, which must therefore keep its order.
     if config.on_card.card.is_none() {
         stages.try_run("tile", |kernel| Ok(tile::run(kernel, config, &mut notes)))?;

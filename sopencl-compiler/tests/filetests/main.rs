@@ -61,6 +61,7 @@ fn run_pass(name: &str, settings: &mut Settings, kernel: &Kernel) -> Outcome<Opt
         "promote" => Some(promote::run(kernel)),
         "prove" => Some(prove::run(kernel)),
         "resume" => resume::run(kernel),
+        "scratchpad" => loops::scratchpad::run(kernel, &mut Vec::new()),
         "serialize" => Some(serialize::run(kernel, nest(&settings.need::<String>("nest")?)?)),
         "sink" => Some(sink::run(kernel)),
         "speculate" => speculate::run(kernel),
@@ -153,8 +154,9 @@ fn each_expected_file_has_its_case() {
 
 #[test]
 fn each_pass_has_a_case() {
-    let modules = entries(&Path::new(env!("CARGO_MANIFEST_DIR")).join("src/passes"));
-    let is_pass = |name: &String| !name.starts_with('.') && !["mod", "rewrite"].contains(&name.as_str());
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("src/passes");
+    let modules = &entries(&root) | &entries(&root.join("loops"));
+    let is_pass = |name: &String| !name.starts_with('.') && !["loops", "mod", "rewrite"].contains(&name.as_str());
     let passes: BTreeSet<String> = modules.iter().map(|path| stem(path)).filter(is_pass).collect();
     assert_eq!(files("ir").iter().map(|path| stem(path.parent().unwrap())).collect::<BTreeSet<_>>(), passes);
 }

@@ -11,6 +11,7 @@ pub mod memory;
 pub mod passes;
 pub mod queues;
 pub mod report;
+pub mod scratchpad;
 pub mod sharing;
 pub mod tile;
 pub mod walks;

@@ -1,1 +1,3 @@
 //! The passes that reshape loop nests. None changes a bit: each word still gets the same operations in the same order.
+
+pub mod scratchpad;
