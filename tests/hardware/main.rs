@@ -4,6 +4,7 @@ mod arrays;
 mod bounds;
 mod caches;
 mod common;
+mod cursors;
 mod floor;
 mod growth;
 mod indices;

@@ -36,6 +36,7 @@
 mod axi;
 mod bursts;
 mod cache;
+pub mod cursor;
 mod extent;
 pub mod gather;
 mod halves;

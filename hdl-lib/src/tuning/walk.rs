@@ -37,3 +37,7 @@ pub const SHORT_RUN_CYCLES: u32 = 4;
 /// A bank of a ring is at least as wide as a block RAM at its widest, as narrower ones would take more of them.
 /// Only the narrowest ring has two banks of half that.
 pub const NARROWEST_BANK_BYTES: u32 = 4;
+
+/// The most places that the iterations in flight may take a cursor on. More would need a deeper window, whose
+/// multiplexer lies in the loop's recurrence, so fewer iterations are let in instead.
+pub const MOST_PLACES_NEEDED: u32 = 16;

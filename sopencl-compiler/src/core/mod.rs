@@ -11,6 +11,7 @@
 
 mod array;
 mod compute_units;
+mod cursors;
 mod datapath;
 mod element;
 mod interconnect;
@@ -130,6 +131,9 @@ struct CoreBuilder<'h, 'p> {
     clients: Vec<Client<'h>>,
     /// The taps so far of the loops that are being built, by their loop, their walk and their own number.
     taps: BTreeMap<(Region, usize, usize), Tap<'h>>,
+    /// The loops have finished, and only the windows of cursors may still wait for memory. Each says when it does not.
+    is_ending: Forward<'h>,
+    idle_windows: Vec<Wire<'h>>,
     faults: Vec<FaultReport<'h>>,
     /// By compute unit and loop.
     probes: BTreeMap<(u32, Region), LoopProbes>,
@@ -155,6 +159,8 @@ pub fn build<'h>(blueprint: Blueprint<'_>, inputs: Inputs<'h>, flow_control: &mu
         pools: Default::default(),
         clients: Vec::new(),
         taps: BTreeMap::new(),
+        is_ending: hw.forward(1),
+        idle_windows: Vec::new(),
         faults: Vec::new(),
         probes: BTreeMap::new(),
     };
@@ -162,11 +168,12 @@ pub fn build<'h>(blueprint: Blueprint<'_>, inputs: Inputs<'h>, flow_control: &mu
         core.fixed(value).drive(wire);
     }
     let finished = core.element(LAUNCH, inputs.launches);
-    finished.ready.drive(hw.bit(true));
+    core.is_ending.drive(finished.valid);
+    finished.ready.drive(hw.all(core.idle_windows));
     core.write_ports.arbitrate(hw);
     core.pools.connect(hw, timings);
     Core {
-        finished: finished.valid,
+        finished: finished.moves(),
         clients: core.clients,
         faults: core.faults,
         loops: core.probes.into_values().collect(),

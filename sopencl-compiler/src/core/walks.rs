@@ -50,7 +50,7 @@ impl<'h> CoreBuilder<'h, '_> {
     /// Each of `instances` has a run for each reading of the slower counters.
     fn describe_runs(&mut self, region: Region, head: &Header, instances: Stream<'h>) -> Vec<walk::Walk<'h>> {
         let hw = self.hw;
-        let slower = &head.counters[1..];
+        let slower = head.counters.get(1..).unwrap_or_default();
         let tag_bits = self.plan.sizes[region].contexts.ilog2();
         hw.module("runs", "Describes each run of the loop to its address generators.", || {
             let described = head.walks.iter().flat_map(Walk::values);

@@ -56,6 +56,34 @@ impl<'a, T: Copy> TapInputs<'a, T> {
     }
 }
 
+/// Of a [`Buffer`](super::NodeKind::Buffer) that is a load at a cursor. The first five come from outside its slice.
+#[derive(Clone, Copy)]
+pub struct CursorInputs<T> {
+    /// Where the instance's stream starts: the index of the window's last element, and the cursor.
+    pub first_index: T,
+    pub first_place: T,
+    /// The elements in the buffer.
+    pub length: T,
+    pub is_first: T,
+    pub is_live: T,
+    pub cursor: T,
+    /// The cursor, or a few places on.
+    pub place: T,
+}
+
+impl<T: Copy> CursorInputs<T> {
+    pub fn of(inputs: &[T]) -> Self {
+        let &[first_index, first_place, length, is_first, is_live, cursor, place] = inputs else {
+            unreachable!("a load at a cursor has seven inputs")
+        };
+        Self { first_index, first_place, length, is_first, is_live, cursor, place }
+    }
+
+    pub fn to_vec(self) -> Vec<T> {
+        vec![self.first_index, self.first_place, self.length, self.is_first, self.is_live, self.cursor, self.place]
+    }
+}
+
 /// Of a [`Buffer`](super::NodeKind::Buffer) that is a gathered store.
 pub struct GatherInputs<'a, T> {
     pub index: T,

@@ -11,7 +11,8 @@ use super::body::{Body, Conditions, Inner};
 use super::carry::OpenPhi;
 use super::emit::Emitter;
 use super::facts::Facts;
-use super::{Header, Issue, Node, NodeKind, TAG_BITS, coalesce, conflict, graph, producers};
+use super::walks::Cursors;
+use super::{Header, Issue, NoStream, Node, NodeKind, TAG_BITS, coalesce, conflict, graph, producers};
 use crate::ir::{Carried, Loop, Memory, Value};
 use crate::{Result, Site};
 use std::collections::HashMap;
@@ -29,6 +30,8 @@ pub(super) struct Ordering<'a> {
     pub gates: bool,
     /// The memories whose accesses it must order across its instances too.
     pub ordered: &'a [Memory],
+    /// Loads may be fetched before they are asked for.
+    pub reads_ahead: bool,
 }
 
 pub(super) fn lay_out<'k>(
@@ -90,7 +93,11 @@ pub(super) fn lay_out<'k>(
     emit.nodes.push(finish([vec![ends, tag], results].concat(), site));
 
     emit.nodes = graph::sort(std::mem::take(&mut emit.nodes));
+    let refusal = (!ordering.reads_ahead).then_some(NoStream::Card);
+    let refusal = refusal.or((!ordering.in_order).then_some(NoStream::Interleaved));
+    let streams = Cursors { facts, nest, head, refusal }.choose(&mut emit);
     coalesce::coalesce(&mut emit);
+    streams.read(&mut emit, head);
     let mut nodes = graph::sort(emit.nodes);
     graph::prune(&mut nodes);
     Ok(Layout { nodes, inner })

@@ -28,10 +28,12 @@ pub mod timing;
 mod walks;
 
 pub use graph::{components, producers, ranks, recurrences};
-pub use inputs::{AccessInputs, ArrayInputs, BackEdgeInputs, EndInputs, FaultInputs, GatherInputs, TapInputs};
+pub use inputs::{
+    AccessInputs, ArrayInputs, BackEdgeInputs, CursorInputs, EndInputs, FaultInputs, GatherInputs, TapInputs,
+};
 pub use nest::build;
 pub use print::Names;
-pub use route::{Gathering, Obstacle, Route, Walk};
+pub use route::{Gathering, NoStream, Obstacle, Route, Walk};
 
 use crate::Site;
 use crate::analysis::Pattern;
@@ -101,7 +103,7 @@ pub struct Header {
     pub divergent: bool,
     /// Neighbouring instances walk down neighbouring columns, so those that take turns share their bursts.
     pub shares_bursts: bool,
-    /// It is an outermost loop with one counter, so a launch has just one pass of that.
+    /// It is an outermost loop with at most one counter, so a launch has just one pass of that.
     pub has_one_run: bool,
     /// What an instance takes from the enclosing region.
     pub imports: Vec<Value>,
@@ -282,7 +284,12 @@ impl NodeKind {
 
 impl Node {
     pub fn is_server(&self) -> bool {
-        matches!(self.kind, NodeKind::Buffer(_) | NodeKind::Loop(_) | NodeKind::Gate { .. })
+        matches!(self.kind, NodeKind::Buffer(_) | NodeKind::Loop(_) | NodeKind::Gate { .. }) && !self.is_at_cursor()
+    }
+
+    /// Whether it is a load that reads the window of a cursor.
+    pub fn is_at_cursor(&self) -> bool {
+        matches!(self.kind, NodeKind::Buffer(BufferAccess { route: Route::Cursor { .. }, .. }))
     }
 
     /// Whether it is a store whose token says only that it has been taken. Its instance's result may wait for the rest.

@@ -84,6 +84,9 @@ impl<'f> Names<'f> {
             NodeKind::Buffer(port @ BufferAccess { route: Route::Tap { walk, .. }, .. }) => {
                 format!("tap of walk{walk}[{}]", port.elements)
             }
+            NodeKind::Buffer(port @ BufferAccess { route: Route::Cursor { .. }, .. }) => {
+                format!("window of {}[{}]", self.flow.memories[port.memory].name, port.elements)
+            }
             NodeKind::Buffer(port) => format!("port {}[{}]", access(&port.action, port.memory), port.elements),
             NodeKind::Loop(region) => format!("loop {region}"),
             NodeKind::Gate { .. } => "gate".into(),

@@ -1,6 +1,7 @@
 //! The way that each access takes to its buffer.
 
 use crate::ir::{Memory, Value};
+use hdl_lib::memory::cursor::CursorShape;
 use hdl_lib::memory::gather::GatherShape;
 use hdl_lib::memory::walk::WalkShape;
 
@@ -8,10 +9,20 @@ use hdl_lib::memory::walk::WalkShape;
 pub enum Route {
     /// A load that an address generator fetches for: one of the taps of one of its loop's walks.
     Tap { walk: usize, tap: usize },
+    /// A load at a cursor, which its slice reads from a window. It has [`CursorInputs`](super::CursorInputs), and is no
+    /// server. The only tap of a `walk` fills the window, or else a memory port.
+    Cursor { shape: CursorShape, walk: Option<usize> },
     /// A store that steps through its buffer, and fills whole bursts.
     Gathered(Gathering),
     /// Each address goes to the buffer's service as the datapath gives it.
     OnDemand(Obstacle),
+}
+
+impl Route {
+    /// Whether an address generator fetches for it, so that it needs nothing of its buffer's service.
+    pub fn has_walk(self) -> bool {
+        matches!(self, Self::Tap { .. } | Self::Cursor { walk: Some(_), .. })
+    }
 }
 
 /// How a store is gathered. Its node has [`GatherInputs`](super::GatherInputs).
@@ -52,6 +63,26 @@ pub enum Obstacle {
     /// Its loop has too many loads of the buffer to give each a ring.
     ManyLoads,
     OrderingPoint,
+    Card,
+    /// Its index follows a carried value.
+    Cursor(NoStream),
+}
+
+/// Why a load whose index follows a carried value is not read from a stream.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum NoStream {
+    /// The value may move both ways, or far.
+    Jumps,
+    /// The index is not linear in it, or changes in other ways too.
+    Mixed,
+    /// It may wrap where the index does not.
+    Wraps,
+    /// The loop writes the buffer.
+    Written,
+    /// Several instances of the loop take turns.
+    Interleaved,
+    /// The value does not wait for the load.
+    Needless,
     Card,
 }
 

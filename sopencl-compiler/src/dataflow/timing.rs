@@ -97,6 +97,8 @@ impl Timings {
                     Action::Update(_) => Timing { latency: 1, before_ps: glue, after_ps: after_ps + glue, done: 2 },
                 }
             }
+            // The address of a LUT RAM goes to every bit of the word.
+            NodeKind::Buffer(_) if node.is_at_cursor() => Timing { before_ps: 2 * glue, ..Timing::default() },
             NodeKind::ExitCondition | NodeKind::Finish => Timing { before_ps: 2 * glue, ..Timing::default() },
             // These load a register, whose value the token promises.
             NodeKind::Fault | NodeKind::Latch => Timing { before_ps: glue, done: 1, ..Timing::default() },

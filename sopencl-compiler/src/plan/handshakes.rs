@@ -37,7 +37,7 @@ impl Context<'_> {
         for step in &datapath.steps {
             let node = &self.nodes()[step.node];
             match node.kind {
-                NodeKind::Array { .. } => return None,
+                NodeKind::Array { .. } | NodeKind::Buffer(_) => return None,
                 NodeKind::Apply(_) if self.timings.of(values, node).latency > 0 => return None,
                 NodeKind::Apply(operator) if operator.is_wiring() => {}
                 NodeKind::Apply(_) | NodeKind::Phi(_) => {

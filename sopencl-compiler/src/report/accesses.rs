@@ -2,7 +2,7 @@
 //! does.
 
 use crate::analysis::Pattern;
-use crate::dataflow::{Action, BufferAccess, Gathering, NodeKind, Obstacle, Region, Route, Walk};
+use crate::dataflow::{Action, BufferAccess, Gathering, NoStream, NodeKind, Obstacle, Region, Route, Walk};
 use crate::ir::Memory;
 use crate::plan::Plan;
 use crate::{Config, Site};
@@ -37,6 +37,12 @@ fn sentence(plan: &Plan, config: &Config, region: Region, site: Site, access: Bu
         Route::Tap { walk, .. } => {
             let head = plan.flow.regions[region].head.as_ref().expect("a walk is in a loop");
             format!("; {}", fetched(plan, config, region, &head.walks[walk]))
+        }
+        Route::Cursor { walk, .. } => {
+            let head = plan.flow.regions[region].head.as_ref().expect("a cursor is in a loop");
+            let source = walk.map(|walk| fetched(plan, config, region, &head.walks[walk]));
+            let source = source.unwrap_or("the stream starts anew whenever its loop does".into());
+            return format!("The load at {site} is read from a stream at a cursor; {source}.");
         }
         Route::Gathered(Gathering { is_sorted: false, .. }) => "; gathered into bursts".into(),
         Route::Gathered(_) => "; sorted by row, and gathered into bursts".into(),
@@ -86,6 +92,7 @@ fn why_not(obstacle: Obstacle, action: Action) -> Option<String> {
     let reason = match obstacle {
         _ if matches!(action, Action::Update(_)) => return None,
         Obstacle::Once | Obstacle::Still => return None,
+        Obstacle::Cursor(refusal) => return Some(format!("no stream at a cursor, as {}", no_stream(refusal))),
         Obstacle::Irregular => "its addresses are not known before its loop starts",
         Obstacle::LongStride => "it may skip words of the bus",
         Obstacle::Uneven => "its steps do not fill the words of the bus in order",
@@ -99,4 +106,16 @@ fn why_not(obstacle: Obstacle, action: Action) -> Option<String> {
         Obstacle::Card => "a card's banks serve single words",
     };
     Some(format!("{}, as {reason}", if action == Action::Read { "no address generator" } else { "not gathered" }))
+}
+
+fn no_stream(refusal: NoStream) -> &'static str {
+    match refusal {
+        NoStream::Jumps => "its index may move both ways, or far in one iteration",
+        NoStream::Mixed => "its index is not a constant multiple of one carried value, plus an offset that holds still",
+        NoStream::Wraps => "its cursor may wrap around",
+        NoStream::Written => "its loop writes the buffer too",
+        NoStream::Interleaved => "several instances of its loop take turns",
+        NoStream::Needless => "its cursor does not wait for it",
+        NoStream::Card => "a card's banks serve single words",
+    }
 }

@@ -166,7 +166,7 @@ impl<'h> Generator<'h> {
             let progress = Table::new("progress", tracks, hw.concat(fresh), None);
             let [count, has_begun, was_reached] = unpack(progress.read(*track), fresh);
             let is_reached = count.resize(length.width()).equals(length);
-            let is_final = is_longer.mux(was_reached, is_reached);
+            let is_final = is_longer.mux(was_reached, is_reached) & hw.bit(!rings.shape.is_endless());
             let from = has_begun.mux(first_line.like(0), first_line);
 
             let offered = hw.state("offered", 1, 0);

@@ -87,6 +87,13 @@ pub struct TapShape {
 }
 
 impl WalkShape {
+    /// As the longest span of a launch's only run: it goes on until the launch ends, whatever its own span says.
+    pub const ENDLESS: u64 = u64::MAX;
+
+    pub fn is_endless(&self) -> bool {
+        self.has_one_run && self.longest_span == Self::ENDLESS
+    }
+
     pub fn rows(&self) -> u32 {
         self.taps.iter().map(|tap| tap.row + 1).max().unwrap_or(1)
     }

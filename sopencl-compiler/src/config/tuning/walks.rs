@@ -53,3 +53,13 @@ pub const LIKELY_ITERATIONS: u64 = 8;
 
 /// From this many iterations on, the partly used lines at the ends of a run are too few to count.
 pub const LONG_RUN_ITERATIONS: u64 = 256;
+
+/// The most places that an iteration may move a cursor whose loads are streamed. A stream gives one place a cycle, so
+/// beyond this a cache would answer as soon.
+pub const LONGEST_CURSOR_STEP: i64 = 8;
+
+/// The cycles that a cursor's window bridges if a tap fills it: the tap's own, and those of the window's counters.
+pub const CURSOR_TAP_CYCLES: u32 = 7;
+
+/// The same if a memory port fills it. It covers a hit in a cache, and makes the window 32 places deep.
+pub const CURSOR_PORT_CYCLES: u32 = 20;

@@ -10,6 +10,7 @@
 //!
 //! A short slice with no such resources stalls instead, which saves those FIFOs: see `stages.rs`.
 
+mod cursors;
 mod queues;
 mod stages;
 
@@ -36,6 +37,8 @@ pub(super) struct Slice<'a, 'h, 'p> {
     interconnect: &'a mut Interconnect<'h>,
     region: Region,
     datapath: &'p Datapath,
+    /// A token waits to be admitted.
+    is_offered: Wire<'h>,
     /// Whether a token is in each cycle. The first is the admission itself.
     valid: Vec<Wire<'h>>,
     /// If it stalls. A token then counts as being in a cycle only as it arrives there.
@@ -45,6 +48,8 @@ pub(super) struct Slice<'a, 'h, 'p> {
     registers: HashMap<Feedback, Register<'h>>,
     /// For each feedback FIFO that it reads, whether that has what the token on offer needs.
     phis_ready: Vec<Wire<'h>>,
+    /// Likewise for each cursor's window.
+    windows_ready: Vec<Wire<'h>>,
     /// The cycles since the last admission, modulo the interval.
     phase: Register<'h>,
     /// Whether `phase` is zero. As an enable, a register is early and needs no inverter.
@@ -85,11 +90,13 @@ impl<'a, 'h, 'p> Slice<'a, 'h, 'p> {
             interconnect,
             region,
             datapath,
+            is_offered: tokens.valid,
             valid,
             stages,
             lines,
             registers: HashMap::new(),
             phis_ready: Vec::new(),
+            windows_ready: Vec::new(),
             phase,
             on_beat,
             shared,
@@ -106,7 +113,7 @@ impl<'a, 'h, 'p> Slice<'a, 'h, 'p> {
         let has_room = slice.send_all();
         let is_due = hw.all(slice.phis_ready.iter().copied()) & slice.is_in_phase();
         let must_yield = hw.forward(1);
-        let can_admit = has_room & is_due;
+        let can_admit = has_room & is_due & hw.all(slice.windows_ready.iter().copied());
         let borrowing = datapath.steps.iter().filter(|step| datapath.loans.contains_key(&step.node));
         let before_loans = &slice.valid[..borrowing.map(|step| step.cycle).max().unwrap_or(0) as usize];
         let has_units = slice.core.pools.join(slice.requests, tokens.valid & can_admit, before_loans);
@@ -168,6 +175,9 @@ impl<'a, 'h, 'p> Slice<'a, 'h, 'p> {
         }
         let cycle = step.cycle;
         let valid = self.valid[cycle as usize];
+        if node.is_at_cursor() {
+            return self.read_window(cycle, node);
+        }
         // A register is loaded whether or not the instance ends, so the schedule has not waited to know that.
         if let NodeKind::BackEdge(feedback) = node.kind
             && self.datapath.registers.contains(&feedback)

@@ -34,7 +34,7 @@ impl<'k> Nest<'_, 'k> {
             most_iterations,
             divergent,
             shares_bursts: false,
-            has_one_run: self.loops.is_empty() && repeat.counters.len() == 1,
+            has_one_run: self.loops.is_empty() && repeat.counters.len() <= 1,
             described: Vec::new(),
             imports: Vec::new(),
             live: inner.live,

@@ -222,6 +222,7 @@ impl<'k> Nest<'_, 'k> {
             in_order: inner.repeat.is_sequential() && !can_interleave,
             gates: false,
             ordered: &surroundings.ordered,
+            reads_ahead: self.config.on_card.card.is_none(),
         };
         head.issue = if can_stop { Issue::Speculative } else { Issue::Counted };
         let mut best = self.lay_out(inner, head, ordering)?;

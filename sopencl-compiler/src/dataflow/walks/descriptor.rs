@@ -161,7 +161,7 @@ impl<'a, 'k> Descriptors<'a, 'k> {
         }
     }
 
-    fn resize(&mut self, value: Value, width: u32) -> Value {
+    pub(super) fn resize(&mut self, value: Value, width: u32) -> Value {
         match self.emit.flow.values.width(value) == width {
             true => value,
             false => self.emit.apply(Operator::Bits { low: 0 }, &[value], width),

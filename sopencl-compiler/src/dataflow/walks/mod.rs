@@ -11,11 +11,13 @@
 //! before it, and all else that it must follow is complete before its instance starts.
 
 mod candidate;
+mod cursors;
 mod descriptor;
 mod gather;
 mod group;
 pub(super) mod pieces;
 
+pub(super) use cursors::Cursors;
 pub(super) use descriptor::Descriptors;
 
 use super::facts::Facts;
@@ -53,6 +55,9 @@ impl Finder<'_, '_> {
         for (at, node) in nodes.iter_mut().enumerate() {
             let NodeKind::Buffer(access) = node.kind else { continue };
             let outcome = match access.action {
+                Action::Read if matches!(access.route, Route::Cursor { .. } | Route::OnDemand(Obstacle::Cursor(_))) => {
+                    continue;
+                }
                 Action::Read => self
                     .candidate(descriptors.flow(), at, node, access)
                     .map(|it| candidates.entry(access.memory).or_default().push(it)),
@@ -72,6 +77,7 @@ impl Finder<'_, '_> {
                 walks.push(descriptors.describe(&group, shape));
             }
         }
+        nodes.iter_mut().for_each(|node| self.describe_stream(descriptors, node, &mut walks));
         walks
     }
 
@@ -79,7 +85,8 @@ impl Finder<'_, '_> {
     fn walking_groups(&self, flow: &Dataflow, nodes: &mut [Node], candidates: &[Candidate]) -> Vec<Group> {
         let most_taps = (MOST_TAP_BITS / self.config.bus_bits).clamp(FEWEST_TAPS, MOST_TAPS) as usize;
         let memory = candidates[0].access.memory;
-        let is_own = |node: &&Node| matches!(node.kind, NodeKind::Buffer(access) if access.memory == memory);
+        let is_own =
+            |node: &&Node| matches!(node.kind, NodeKind::Buffer(it) if it.memory == memory) && node.is_server();
         let mut loops = self.repeat().body.iter().filter(|stmt| matches!(stmt.kind, StmtKind::Loop(_)));
         // A walk beside a cache would fetch the same words a second time.
         let is_cached_anyway = !self.facts.written.contains(memory)

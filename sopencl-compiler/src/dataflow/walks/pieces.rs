@@ -79,9 +79,9 @@ fn periods(flow: &Dataflow, config: &Config) -> SecondaryMap<Region, f64> {
 fn traffic(data: &RegionData, line_bytes: u32) -> f64 {
     let of_node = |kind: &NodeKind| match kind {
         NodeKind::Buffer(access) => match access.route {
-            Route::Tap { .. } | Route::OnDemand(Obstacle::Still) => 0,
+            Route::Tap { .. } | Route::Cursor { walk: Some(_), .. } | Route::OnDemand(Obstacle::Still) => 0,
             Route::Gathered(gathering) => gathering.shape.step * gathering.shape.element_bytes,
-            Route::OnDemand(_) => line_bytes,
+            Route::Cursor { walk: None, .. } | Route::OnDemand(_) => line_bytes,
         },
         _ => 0,
     };
@@ -92,7 +92,7 @@ fn traffic(data: &RegionData, line_bytes: u32) -> f64 {
 /// The bytes that a walk fetches for each iteration. Each run takes about one line more than it needs.
 fn fetched(shape: &WalkShape, line_bytes: u32) -> f64 {
     let step = shape.step.unsigned_abs();
-    let iterations = shape.longest_span / step + 1;
+    let iterations = (shape.longest_span / step).saturating_add(1);
     // Long runs count as endless, so that a rate of whole bytes stays whole.
     let is_short = !shape.has_one_run && iterations < LONG_RUN_ITERATIONS;
     step as f64 * f64::from(shape.element_bytes)

@@ -86,7 +86,7 @@ pub(super) fn narrow(
 ) {
     let chooser = Chooser::new(flow, config);
     for (memory, mut loads) in ports(flow) {
-        loads.retain(|(_, port)| port.action == Action::Read && !matches!(port.route, Route::Tap { .. }));
+        loads.retain(|(_, port)| port.action == Action::Read && !port.route.has_walk());
         if let Some(Service::BlockCached { blocks, copies }) = services.get_mut(&memory)
             && loads.len() == *copies as usize
             && let Some(narrow) = chooser.narrowed(*blocks, &loads, sizes)
@@ -152,7 +152,7 @@ impl<'a> Chooser<'a> {
         let loads: Vec<_> = ports.iter().copied().filter(|(_, port)| port.action == Action::Read).collect();
         let is_read_only = loads.len() == ports.len();
         let has_loads = !loads.is_empty();
-        let loads: Vec<_> = loads.into_iter().filter(|(_, port)| !matches!(port.route, Route::Tap { .. })).collect();
+        let loads: Vec<_> = loads.into_iter().filter(|(_, port)| !port.route.has_walk()).collect();
         let has_reuse = has_reuse(self.flow, &loads);
         if ports.iter().any(|&port| self.needs_ordering_point(port)) {
             self.ordering_point(ports)
