@@ -1,16 +1,15 @@
 //! The command line of the fuzzer; see docs/internals/fuzzing.md.
 
 use indicatif::ProgressBar;
-use sopencl_fuzz::{Code, Failure, Runner, generate, shrink};
+use sopencl_fuzz::{Code, Failure, Runner, generate, is_in_place, shrink};
 use std::collections::BTreeMap;
 use std::error::Error;
 use std::hash::{BuildHasher, RandomState};
-use std::ops::Range;
 use std::process::ExitCode;
 use std::sync::Mutex;
 use std::{env, io, thread};
 
-const USAGE: &str = "usage: sopencl-fuzz run [FIRST_SEED] COUNT | shrink SEED | show SEED";
+const USAGE: &str = "usage: sopencl-fuzz run|in-place [FIRST_SEED] COUNT | shrink SEED | show SEED";
 /// Cases that share one build.
 const BATCH: usize = 25;
 /// Every so many seeds run on Icarus too.
@@ -20,12 +19,14 @@ fn main() -> Result<ExitCode, Box<dyn Error>> {
     let arguments: Vec<String> = env::args().skip(1).collect();
     let (command, numbers) = arguments.split_first().ok_or(USAGE)?;
     let numbers: Vec<u64> = numbers.iter().map(|text| text.parse().map_err(|_| USAGE)).collect::<Result<_, _>>()?;
+    let seeds =
+        |first, count| (first..u64::MAX).filter(|&seed| command == "run" || is_in_place(seed)).take(count as usize);
     match (command.as_str(), &numbers[..]) {
-        ("run", &[first, count]) => return Ok(run(first..first.saturating_add(count))?),
-        ("run", &[count]) => {
+        ("run" | "in-place", &[first, count]) => return Ok(run(seeds(first, count), count)?),
+        ("run" | "in-place", &[count]) => {
             let first = fresh_seed();
             println!("first seed: {first}");
-            return Ok(run(first..first.saturating_add(count))?);
+            return Ok(run(seeds(first, count), count)?);
         }
         ("shrink", &[seed]) => print!("{}", shrunk(seed)?),
         ("show", &[seed]) => print!("{}", case(seed)),
@@ -43,8 +44,8 @@ fn case(seed: u64) -> Code {
     generate(seed, seed.is_multiple_of(ICARUS_EVERY))
 }
 
-fn run(seeds: Range<u64>) -> io::Result<ExitCode> {
-    let (runner, count) = (Runner::new()?, seeds.end - seeds.start);
+fn run(seeds: impl Iterator<Item = u64> + Send, count: u64) -> io::Result<ExitCode> {
+    let runner = Runner::new()?;
     let (seeds, progress) = (Mutex::new(seeds), ProgressBar::new(count));
     let work = || work(&runner, &seeds, &progress);
     let workers = thread::available_parallelism()?.get();
@@ -63,7 +64,11 @@ fn run(seeds: Range<u64>) -> io::Result<ExitCode> {
 }
 
 /// Runs batches until the seeds run out.
-fn work(runner: &Runner, seeds: &Mutex<Range<u64>>, progress: &ProgressBar) -> io::Result<Vec<(u64, Failure)>> {
+fn work(
+    runner: &Runner,
+    seeds: &Mutex<impl Iterator<Item = u64>>,
+    progress: &ProgressBar,
+) -> io::Result<Vec<(u64, Failure)>> {
     let mut failures = Vec::new();
     loop {
         let batch: Vec<u64> = seeds.lock().expect("no worker panics").by_ref().take(BATCH).collect();

@@ -14,6 +14,7 @@ mod control;
 mod effect;
 mod expression;
 mod idiom;
+mod in_place;
 mod launch;
 mod memory;
 mod method;
@@ -50,7 +51,15 @@ pub fn generate(seed: u64, icarus: bool) -> Code {
         compared: Vec::new(),
         scope: Scope::default(),
     };
+    if is_in_place(seed) {
+        return generator.in_place_case(icarus);
+    }
     if generator.one_in(3) { generator.nest_case(icarus) } else { generator.case(icarus) }
+}
+
+/// Whether the case for `seed` is a nest that updates arrays in place.
+pub fn is_in_place(seed: u64) -> bool {
+    seed.is_multiple_of(3)
 }
 
 struct Generator {

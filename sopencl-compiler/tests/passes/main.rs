@@ -2,14 +2,16 @@
 
 mod bounds;
 mod generate;
+mod nests;
 
 use rand::prelude::*;
 use sopencl_compiler::interface::signature::{Geometry, Image};
 use sopencl_compiler::ir::{self, Kernel, StmtKind};
 use sopencl_compiler::{Config, ErrorKind, passes};
 use std::collections::BTreeSet;
+use std::ops::Range;
 
-fn seeds() -> std::ops::Range<u64> {
+fn seeds() -> Range<u64> {
     let Ok(text) = std::env::var("SEEDS") else { return 0..200 };
     let (start, end) = text.split_once("..").expect("SEEDS is a range");
     start.parse().unwrap()..end.parse().unwrap()
@@ -23,12 +25,15 @@ fn outcome(kernel: &Kernel, geometry: &Geometry, arguments: &[Image]) -> Option<
     None
 }
 
-#[test]
-fn passes_keep_the_meaning_of_random_kernels() {
+/// Holds each pass to the interpreter, on the kernels that `launch` writes. Gives the passes that had work to do.
+fn check_passes(
+    seeds: Range<u64>,
+    launch: fn(&mut SmallRng) -> (Kernel, Geometry, Vec<Image>),
+) -> BTreeSet<&'static str> {
     let (mut completed, mut seen) = (0, BTreeSet::new());
-    for seed in seeds() {
+    for seed in seeds.clone() {
         let mut rng = SmallRng::seed_from_u64(seed);
-        let (kernel, geometry, arguments) = generate::launch(&mut rng);
+        let (kernel, geometry, arguments) = launch(&mut rng);
         let wanted = outcome(&kernel, &geometry, &arguments);
         completed += usize::from(wanted.is_some());
         let config = Config::default()
@@ -46,10 +51,22 @@ fn passes_keep_the_meaning_of_random_kernels() {
             assert!(!matches!(stmt.kind, StmtKind::If(_) | StmtKind::Barrier))
         });
     }
+    assert!(completed * 2 > seeds.count(), "most kernels should run to their end, but {completed} did");
+    seen
+}
+
+#[test]
+fn passes_keep_the_meaning_of_random_kernels() {
+    let seen = check_passes(seeds(), generate::launch);
     assert!(
         ["unroll", "resume", "fission", "forward_across", "lanes", "unchecked"].iter().all(|pass| seen.contains(pass))
     );
-    assert!(completed * 2 > seeds().count(), "most kernels should run to their end, but {completed} did");
+}
+
+#[test]
+fn passes_keep_the_meaning_of_random_nests() {
+    let seen = check_passes(seeds(), nests::launch);
+    assert!(["precheck", "forward_across"].iter().all(|pass| seen.contains(pass)), "{seen:?}");
 }
 
 /// Each stage is printed and parsed. The passes must also make the same of the parsed kernel as of the original.

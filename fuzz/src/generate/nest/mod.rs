@@ -56,7 +56,7 @@ impl Generator {
 }
 
 /// A random input that is finite, as one NaN would hide all else in a long sum.
-fn tame(scalar: Scalar) -> Code {
+pub(super) fn tame(scalar: Scalar) -> Code {
     Code::text(match scalar {
         Scalar::Bool => "d.flag()".into(),
         Scalar::Float { .. } => format!("d.integer(16) as i16 as {scalar} / 7.0"),
