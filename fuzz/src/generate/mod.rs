@@ -20,6 +20,7 @@ mod memory;
 mod method;
 mod nest;
 mod operator;
+mod passing;
 mod range;
 mod statement;
 mod trial;
@@ -53,6 +54,9 @@ pub fn generate(seed: u64, icarus: bool) -> Code {
     };
     if is_in_place(seed) {
         return generator.in_place_case(icarus);
+    }
+    if seed % 12 == 4 {
+        return generator.passing_case(icarus);
     }
     if generator.one_in(3) { generator.nest_case(icarus) } else { generator.case(icarus) }
 }

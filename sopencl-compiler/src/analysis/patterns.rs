@@ -205,7 +205,9 @@ impl<'k> Patterns<'k> {
         let is_held = |value: Value| form.values().any(|held| held == value);
         let counter = repeat.counters.get(position).filter(|counter| is_held(counter.index));
         let counted = counter.map(|it| Induction { value: it.index, start: of(it.start), step: of(it.step) });
-        let carried = repeat.carried.iter().filter(|it| bits == WORD_BITS && is_held(it.current)).filter_map(|it| {
+        // With several counters, a carried value does not start again when the fastest does.
+        let can_grow = bits == WORD_BITS && rank(repeat) == 1;
+        let carried = repeat.carried.iter().filter(|it| can_grow && is_held(it.current)).filter_map(|it| {
             let step = self.low_word(it.next).minus(&of(it.current));
             step.as_constant().map(|_| Induction { value: it.current, start: of(it.init), step })
         });

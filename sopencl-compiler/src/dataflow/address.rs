@@ -9,7 +9,8 @@
 //!   as `1 + 2k` is never zero, while `m[i]` and `m[i + 1]` meet at `k = -1`.
 //!
 //! The polynomials are known only modulo 2³². That is enough, since places that differ modulo 2³² differ. A stride that
-//! comes with the launch proves nothing across iterations, as it may be zero, or equal to any offset.
+//! comes with the launch proves nothing across iterations, as it may be zero, or equal to any offset. Nor does
+//! that of a loop with several counters, since it holds only to the end of a row.
 
 use crate::analysis::{Patterns, Polynomial, Ranges};
 use crate::ir::{Kernel, Loop, MemoryData, Value};
@@ -35,6 +36,8 @@ pub(super) struct Address {
     pub size: i64,
     /// How many places it moves in each iteration of its loop, if that is constant.
     pub stride: Option<i64>,
+    /// Its loop has several counters, and `stride` is along the fastest.
+    has_rows: bool,
 }
 
 impl<'k> Addresses<'k> {
@@ -48,7 +51,8 @@ impl<'k> Addresses<'k> {
         let size = if memory.is_buffer() { i64::from(bits / 8) } else { 1 };
         let form = self.patterns.low_word(index);
         let stride = self.patterns.constant_stride(&form, nest).map(|words| words * size);
-        Address { index, start: form.times(&Polynomial::constant(size, form.bits)), size, stride }
+        let has_rows = nest.last().is_some_and(|repeat| repeat.counters.len() > 1);
+        Address { index, start: form.times(&Polynomial::constant(size, form.bits)), size, stride, has_rows }
     }
 
     pub fn overlap_in_one_iteration(&self, a: &Address, b: &Address) -> bool {
@@ -59,7 +63,7 @@ impl<'k> Addresses<'k> {
         if self.always_apart(a, b) {
             return false;
         }
-        let (Some(offset), Some(stride)) = (a.offset_to(b), a.stride) else { return true };
+        let (Some(offset), Some(stride), false) = (a.offset_to(b), a.stride, a.has_rows) else { return true };
         // The two are closest `nearest` iterations apart. Each further iteration adds at least one place between them, or
         // none ever does, so trying the iterations within one access's width of that is exact.
         let nearest = (-offset).checked_div(stride).unwrap_or(0);

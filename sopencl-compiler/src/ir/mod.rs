@@ -226,7 +226,8 @@ pub struct Loop {
     pub kind: LoopKind,
     /// A constant one until predication.
     pub guard: Value,
-    /// They count as nested loops would, with the first one innermost. A sequential loop has at most one.
+    /// They count as nested loops would, with the first one innermost. Until `flatten`, a sequential
+    /// loop has at most one.
     pub counters: Vec<Counter>,
     pub carried: Vec<Carried>,
     pub body: Block,

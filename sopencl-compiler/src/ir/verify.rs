@@ -4,7 +4,7 @@
 //! - Widths suit each operator, memory, merge, counter and carried value. Conditions are one bit.
 //! - Only mutable buffers and arrays are written.
 //! - Ids belong to the work-item form, parallel loops to the launch form.
-//! - A parallel loop has counters, carries nothing and never stops early. A sequential one has at most one counter.
+//! - A parallel loop has counters, carries nothing and never stops early.
 
 use super::{
     Access, Expr, Form, If, Kernel, Loop, LoopKind, Memory, MemoryKind, Operator, Query, Sharing, Stmt, StmtKind, Value,
@@ -207,7 +207,7 @@ impl Verifier<'_> {
 
     fn repeat(&mut self, repeat: &Loop) -> Result<()> {
         let is_well_formed = match repeat.kind {
-            LoopKind::Sequential(_) => repeat.counters.len() <= 1,
+            LoopKind::Sequential(_) => true,
             LoopKind::Groups | LoopKind::Items => {
                 let never_stops = self.kernel.values.as_constant(repeat.stop) == Some(0);
                 let is_parallel = never_stops && repeat.carried.is_empty() && !repeat.counters.is_empty();

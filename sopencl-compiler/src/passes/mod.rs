@@ -111,14 +111,15 @@ fn build_loops(stages: &mut Stages<'_>, nest: Nest, config: &Config) -> Result<V
     // A card paces and splits the outermost loop, so there must be one.
     stages.try_run("collapse", |kernel| Ok(collapse::run(kernel, config.on_card.card.is_some())))?;
 
+    let mut notes = Vec::new();
     stages.try_run("count", |kernel| Ok(count::run(kernel)))?;
+    stages.try_run("final_values", |kernel| Ok(loops::final_values::run(kernel, &mut notes)))?;
     stages.try_run("exits", |kernel| Ok(exits::run(kernel)))?;
     stages.run("extend", extend::run)?;
     if config.bounds_checks {
         stages.try_run("precheck", |kernel| Ok(precheck::run(kernel)))?;
     }
     stages.run("forward_within", forward_within::run)?;
-    let mut notes = Vec::new();
     // A card streams its buffers past the main loop.
     if config.on_card.card.is_none() {
         stages.try_run("scratchpad", |kernel| Ok(loops::scratchpad::run(kernel, &mut notes)))?;
@@ -132,6 +133,7 @@ fn build_loops(stages: &mut Stages<'_>, nest: Nest, config: &Config) -> Result<V
     // A card paces and splits the outermost loop, which must therefore keep its order.
     if config.on_card.card.is_none() {
         stages.try_run("tile", |kernel| Ok(tile::run(kernel, config, &mut notes)))?;
+        stages.try_run("flatten", |kernel| Ok(loops::flatten::run(kernel, &mut notes)))?;
     }
     Ok(notes)
 }

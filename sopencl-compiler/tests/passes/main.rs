@@ -1,6 +1,7 @@
 //! Random kernels in the IR mean the same after every pass. `SEEDS=0..100000` picks other seeds.
 
 mod bounds;
+mod flatten;
 mod generate;
 mod nests;
 

@@ -6,6 +6,7 @@
 pub mod analysis;
 pub mod card;
 pub mod dataflow;
+pub mod flatten;
 pub mod front;
 pub mod memory;
 pub mod passes;

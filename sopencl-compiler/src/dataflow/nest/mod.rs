@@ -226,7 +226,9 @@ impl<'k> Nest<'_, 'k> {
         };
         head.issue = if can_stop { Issue::Speculative } else { Issue::Counted };
         let mut best = self.lay_out(inner, head, ordering)?;
-        if ordering.in_order && best.recurrences.are_longer_than(GATE_CYCLES.max(self.config.target_ii)) {
+        // What a flattened nest carries is mostly a whole row apart, so a gate seldom holds it back.
+        let gate_cycles = if inner.repeat.counters.len() > 1 { 1 } else { GATE_CYCLES };
+        if ordering.in_order && best.recurrences.are_longer_than(gate_cycles.max(self.config.target_ii)) {
             ordering.gates = true;
             best = self.lay_out(inner, head, ordering)?;
         }

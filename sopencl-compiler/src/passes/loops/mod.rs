@@ -1,3 +1,5 @@
 //! The passes that reshape loop nests. None changes a bit: each word still gets the same operations in the same order.
 
+pub mod final_values;
+pub mod flatten;
 pub mod scratchpad;

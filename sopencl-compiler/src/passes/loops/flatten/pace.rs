@@ -1,0 +1,120 @@
+//! Estimates the cycles from one iteration of an innermost loop to the next: those of its longest recurrence.
+//!
+//! It is a guess, which only chooses between two forms of a nest. A memory that the loop writes counts as one more carried
+//! value, unless all its indices move with the fastest counter and can be compared ahead.
+
+use crate::analysis::{Dependences, Effects, Patterns, defined_in};
+use crate::config::tuning::dataflow::MOST_GATED_ACCESSES;
+use crate::config::tuning::flatten::levels::*;
+use crate::ir::{Access, Expr, Kernel, Loop, Memory, Operator, StmtKind, Value};
+use cranelift_entity::EntitySet;
+use petgraph::graph::{DiGraph, NodeIndex};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+pub fn pace(kernel: &Kernel, patterns: &Patterns, repeat: &Loop) -> u64 {
+    let written = Effects::of(&repeat.body).writes;
+    let (varying, cursors) = (defined_in(repeat), cursors(kernel, repeat));
+    let is_streamed = |access: &Access, result: Value| {
+        let index = patterns.index(access.memory, access.index, kernel.values.width(result));
+        let moving: Vec<Value> = index.values().filter(|&value| varying.contains(value)).collect();
+        !written.contains(&access.memory) && matches!(moving[..], [one] if cursors.contains(one))
+    };
+
+    // Each node has its delay. Those of the carried values come first, and the others in the order of the code.
+    let mut graph = DiGraph::<u64, ()>::new();
+    let mut values: HashMap<Value, NodeIndex> = repeat.currents().map(|it| (it, graph.add_node(LOGIC))).collect();
+    let entries: BTreeMap<Memory, NodeIndex> =
+        ordered(repeat, &written).map(|memory| (memory, graph.add_node(0))).collect();
+    let mut memories = entries.clone();
+    for stmt in &repeat.body {
+        let node = graph.add_node(match &stmt.kind {
+            StmtKind::Let { expr: Expr::Apply(operator, operands), .. } => delay(kernel, *operator, operands),
+            StmtKind::Load { access, .. } if !kernel.memories[access.memory].is_buffer() => READ,
+            StmtKind::Load { access, result } if is_streamed(access, *result) => TREE,
+            StmtKind::Store { access, .. } if !kernel.memories[access.memory].is_buffer() => TREE,
+            kind => kind.access().map_or(0, |_| LOAD),
+        });
+        stmt.kind.for_each_operand(|value| _ = values.get(value).map(|&from| graph.add_edge(from, node, ())));
+        stmt.kind.for_each_result(|&result| _ = values.insert(result, node));
+        if let Some(last_write) = stmt.kind.access().and_then(|access| memories.get_mut(&access.memory)) {
+            graph.add_edge(*last_write, node, ());
+            if !matches!(stmt.kind, StmtKind::Load { .. }) {
+                *last_write = node;
+            }
+        }
+    }
+    let carried = repeat.carried.iter().filter_map(|it| Some((*values.get(&it.next)?, values[&it.current])));
+    graph.extend_with_edges(carried.chain(memories.into_values().zip(entries.into_values())));
+    let cycles = petgraph::algo::kosaraju_scc(&graph).into_iter().filter(|members| members.len() > 1);
+    cycles.map(|members| longest_path(&graph, members).div_ceil(CYCLE)).fold(1, u64::max)
+}
+
+fn longest_path(graph: &DiGraph<u64, ()>, mut members: Vec<NodeIndex>) -> u64 {
+    members.sort_unstable();
+    let mut ready: HashMap<NodeIndex, u64> = HashMap::new();
+    for node in members {
+        let sources = graph.neighbors_directed(node, petgraph::Incoming);
+        let inputs = sources.filter_map(|source| ready.get(&source)).copied().max().unwrap_or(0);
+        let start = match graph[node] {
+            READ if inputs > 0 => (inputs - 1) / CYCLE * CYCLE,
+            delay if inputs % CYCLE + delay > CYCLE => inputs.next_multiple_of(CYCLE),
+            _ => inputs,
+        };
+        ready.insert(node, start + graph[node]);
+    }
+    ready.into_values().max().unwrap_or(0)
+}
+
+fn delay(kernel: &Kernel, operator: Operator, operands: &[Value]) -> u64 {
+    use Operator::*;
+    let constant = operands.get(1).and_then(|&operand| kernel.values.as_constant(operand));
+    match operator {
+        _ if operator.is_wiring() => 0,
+        Not => 0,
+        Mul if constant.is_some_and(u64::is_power_of_two) => 0,
+        And | Or | Xor | Select => LOGIC,
+        Equal => TREE,
+        Add | Sub | Less | LessSigned | ShiftLeft | ShiftRight | ShiftRightSigned | CountOnes | LeadingZeros => CHAIN,
+        FloatEqual | FloatLess | FloatLessEqual | FloatMin | FloatMax => CYCLE,
+        Mul | MulSigned => MULTIPLY,
+        Div | Rem | DivSigned | RemSigned | FloatDiv | FloatSqrt => DIVIDE,
+        _ => FLOAT,
+    }
+}
+
+/// Those of the `written` memories whose accesses wait for the iteration before.
+fn ordered(repeat: &Loop, written: &BTreeSet<Memory>) -> impl Iterator<Item = Memory> {
+    let mut dependences = Dependences::default();
+    let mut unknown: Vec<Value> = repeat.currents().collect();
+    let mut accesses: BTreeMap<Memory, Vec<Value>> = BTreeMap::new();
+    for stmt in &repeat.body {
+        dependences.add(&stmt.kind);
+        if let Some(access) = stmt.kind.access() {
+            stmt.kind.for_each_result(|&result| unknown.push(result));
+            accesses.entry(access.memory).or_default().push(access.index);
+        }
+    }
+    let (unknown, moving) = (dependences.reach(unknown), dependences.reach(repeat.indices().take(1).collect()));
+    accesses.into_iter().filter_map(move |(memory, indices)| {
+        let are_regular = indices.iter().all(|&index| moving.contains(index) && !unknown.contains(index));
+        let can_compare = repeat.counters.len() == 1 || indices.len() <= MOST_GATED_ACCESSES;
+        (written.contains(&memory) && indices.len() > 1 && !(are_regular && can_compare)).then_some(memory)
+    })
+}
+
+/// The carried values that each iteration moves on by a constant or not at all.
+fn cursors(kernel: &Kernel, repeat: &Loop) -> EntitySet<Value> {
+    let mut origins: HashMap<Value, Value> = repeat.currents().map(|current| (current, current)).collect();
+    for stmt in &repeat.body {
+        let StmtKind::Let { result, expr: Expr::Apply(operator, operands) } = &stmt.kind else { continue };
+        let origin = match (operator, &operands[..]) {
+            (Operator::Add, &[a, b]) if kernel.values.as_constant(b).is_some() => origins.get(&a),
+            (Operator::Select, [_, a, b]) if origins.get(a) == origins.get(b) => origins.get(a),
+            _ => None,
+        };
+        origins.extend(origin.map(|&origin| (*result, origin)));
+    }
+    let mut cursors = EntitySet::new();
+    cursors.extend(repeat.carried.iter().filter(|it| origins.get(&it.next) == Some(&it.current)).map(|it| it.current));
+    cursors
+}
