@@ -16,6 +16,7 @@ mod lud;
 mod pools;
 mod queues;
 mod relaunch;
+mod scratchpads;
 mod setup;
 mod sharing;
 mod sines;

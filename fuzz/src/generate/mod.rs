@@ -19,6 +19,7 @@ mod launch;
 mod memory;
 mod method;
 mod nest;
+mod on_chip;
 mod operator;
 mod passing;
 mod range;
@@ -33,6 +34,9 @@ use rand::rngs::SmallRng;
 use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
 use std::ops::RangeInclusive;
+
+/// One in so many seeds is a task with large arrays on chip.
+const ON_CHIP_EVERY: u64 = 15;
 
 /// The case for `seed`. With `icarus` it runs on that simulator too.
 pub fn generate(seed: u64, icarus: bool) -> Code {
@@ -57,6 +61,9 @@ pub fn generate(seed: u64, icarus: bool) -> Code {
     }
     if seed % 12 == 4 {
         return generator.passing_case(icarus);
+    }
+    if seed % ON_CHIP_EVERY == 1 {
+        return generator.on_chip_case(icarus);
     }
     if generator.one_in(3) { generator.nest_case(icarus) } else { generator.case(icarus) }
 }

@@ -126,7 +126,7 @@ impl Builder {
         balanced(bits.into_iter().collect(), |a, b| a | b).unwrap_or_else(|| self.bit(false))
     }
 
-    /// The value whose select bit is set. At most one may be; with none the result is any of them.
+    /// The value whose select bit is set. At most one may be; with none the result is the last.
     pub fn one_hot<'h>(&'h self, choices: impl IntoIterator<Item = (Wire<'h>, Wire<'h>)>) -> Wire<'h> {
         let merge = |a: (Wire<'h>, Wire<'h>), b: (Wire<'h>, Wire<'h>)| (a.0 | b.0, a.0.mux(a.1, b.1));
         balanced(choices.into_iter().collect(), merge).expect("a choice to make").1

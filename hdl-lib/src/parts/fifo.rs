@@ -64,7 +64,7 @@ impl Fifo {
         assert!(depth.is_power_of_two(), "a queue of {depth}");
         push.builder().module(name, "", || match (depth, data.width()) {
             (1, _) => in_register(push, data),
-            (_, 0) => in_counter(depth, push, data),
+            (_, 0) => in_counter(depth, push.delayed_state(1), data),
             (2, _) => in_register(push, data).registered(),
             _ => in_ram(depth, push, data),
         })
@@ -79,6 +79,14 @@ impl Fifo {
     /// a deep one has another register, and takes one cycle more.
     pub fn prompt<'h>(name: &str, depth: u32, push: Wire<'h>, data: Wire<'h>) -> Stream<'h> {
         promptly(Self::unchecked(name, depth, push, data), depth)
+    }
+
+    /// Like [`Self::prompt`], for a push that is known early in its cycle. A word without data then shows in the next.
+    pub fn eager<'h>(name: &str, depth: u32, push: Wire<'h>, data: Wire<'h>) -> Stream<'h> {
+        match (depth, data.width()) {
+            (2.., 0) => push.builder().module(name, "", || in_counter(depth, push, data)),
+            _ => Self::prompt(name, depth, push, data),
+        }
     }
 
     /// Queues `input`. From a depth of 4 it passes a word every cycle.
@@ -104,7 +112,7 @@ fn in_counter<'h>(depth: u32, push: Wire<'h>, nothing: Wire<'h>) -> Stream<'h> {
     let level = hw.state("level", depth.ilog2() + 1, u64::MAX);
     let output = Stream::new(!level.top_bit(), nothing);
     let pops = output.moves();
-    level.set_when(push.delayed_state(1) ^ pops, *level + hw.concat([hw.bit(true), pops.spread(depth.ilog2())]));
+    level.set_when(push ^ pops, *level + hw.concat([hw.bit(true), pops.spread(depth.ilog2())]));
     output
 }
 

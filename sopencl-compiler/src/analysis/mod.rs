@@ -31,6 +31,7 @@ mod recurrences;
 mod signed;
 mod uniformity;
 
+pub use affine::Affines;
 pub use cost::{cost, size};
 pub use definitions::{Definitions, Literal};
 pub use dependences::{Dependences, from_arrays, index_arithmetic};

@@ -152,6 +152,7 @@ impl Config {
     ///
     /// Unless it is set, a read cache is only as large as its pattern of access shows a use for. Once it is set, a read
     /// cache gets all of it. The caches of one loop share twice this, and a write-back cache has a quarter of it.
+    /// It also bounds the buffers that a task keeps on chip, and the copies of its arrays.
     #[must_use]
     pub fn cache_bytes(self, cache_bytes: u32) -> Self {
         Self { cache_bytes, is_cache_sized: true, ..self }

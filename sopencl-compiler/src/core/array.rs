@@ -1,18 +1,18 @@
 //! Local RAM, private arrays and constant tables.
 //!
 //! An FPGA's RAM has two ports, while an unrolled loop may want many accesses a cycle. Writes are spread over *banks*, each
-//! with one or two write ports. Reads never compete: each kind has a copy of just the words that its index can reach.
+//! with one or two write ports. Each read has a copy of just the words that its index can reach, or takes turns on one.
 //!
 //! Every write goes to all copies that hold its word, in the same cycle, so the copies always agree. A read gives its word
-//! in the next cycle, and sees the writes of earlier cycles. The schedule and `write_ports.rs` ensure that at most one
-//! write uses a port in a cycle.
+//! in the next cycle, and sees the writes of earlier cycles. The schedule and `array_ports.rs` ensure that at most one
+//! access uses a port in a cycle.
 
 use crate::dataflow::KnownBits;
 use crate::ir::{Atomic, MemoryData, MemoryKind};
-use crate::plan::{Banks, WritePort};
+use crate::plan::{Banks, ReadPort, SharedRead, WritePort};
 use hdl_lib::netlist::{self, Builder, Forward, Scope, Wire};
 use hdl_lib::parts::{RamWrite, TwoWriteRam};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 
 pub(super) struct Array<'h, 'p> {
     hw: &'h Builder,
@@ -21,6 +21,15 @@ pub(super) struct Array<'h, 'p> {
     banks: &'p Banks,
     ports: BTreeMap<WritePort, WriteRequests<'h>>,
     copies: BTreeMap<KnownBits, Words<'h>>,
+    shared: BTreeMap<ReadPort, ReadRequests<'h>>,
+}
+
+/// A read port, and the reads that take turns on it.
+struct ReadRequests<'h> {
+    address: Forward<'h>,
+    word: Wire<'h>,
+    /// When each has its turn, and its address. The last has the port whenever no other does.
+    reads: VecDeque<(Wire<'h>, Wire<'h>)>,
 }
 
 enum Words<'h> {
@@ -55,28 +64,43 @@ impl<'h, 'p> Array<'h, 'p> {
             let all =
                 banks.written.iter().flat_map(|&bank| [false, true].map(|is_second| WritePort { bank, is_second }));
             let ports = all.filter(|key| !key.is_second || banks.has_second_ports()).map(|key| (key, port())).collect();
-            Self { hw, scope: hw.current_scope(), data, banks, ports, copies: BTreeMap::new() }
+            Self { hw, scope: hw.current_scope(), data, banks, ports, copies: BTreeMap::new(), shared: BTreeMap::new() }
         })
     }
 
     pub fn read(&mut self, place: Place<'h>) -> Wire<'h> {
-        let hw = self.hw;
-        let address = self.address(place);
-        let banks = self.banks;
+        self.read_at(self.address(place), place.pattern)
+    }
+
+    /// A read that has its port while `valid` is set.
+    pub fn shared_read(&mut self, place: Place<'h>, shared: SharedRead, valid: Wire<'h>) -> Wire<'h> {
+        let own = self.address(place);
+        let mut port = self.shared.remove(&shared.port).unwrap_or_else(|| {
+            let address = self.hw.forward(own.width());
+            ReadRequests { address, word: self.read_at(*address, shared.port.pattern), reads: VecDeque::new() }
+        });
+        match shared.is_default {
+            true => port.reads.push_back((self.hw.bit(false), own)),
+            false => port.reads.push_front((valid, own)),
+        }
+        self.shared.entry(shared.port).or_insert(port).word
+    }
+
+    fn read_at(&mut self, address: Wire<'h>, pattern: KnownBits) -> Wire<'h> {
+        let Self { hw, banks, .. } = *self;
         if let MemoryKind::Table { words, .. } = &self.data.kind {
             // The ROM ends where the index's known zeros begin.
-            let largest = (!place.pattern.mask | place.pattern.bits) & hdl_lib::mask(banks.index_bits);
+            let largest = (!pattern.mask | pattern.bits) & hdl_lib::mask(banks.index_bits);
             let bits = hdl_lib::bits_for(largest).max(1).min(banks.index_bits);
             let padded = words.iter().copied().chain(std::iter::repeat(0)).take(1 << bits);
             let rom = || Words::OnePort(hw.rom("words", banks.width, &padded.collect::<Vec<u64>>()));
             let copy = self.copies.entry(KnownBits { mask: !hdl_lib::mask(bits), bits: 0 });
             return hw.within(self.scope, || copy.or_insert_with(rom).read(address.resize(bits)));
         }
-        let known = place.pattern.mask & hdl_lib::mask(banks.index_bits);
+        let known = pattern.mask & hdl_lib::mask(banks.index_bits);
         let bank_bits = gather(address, banks.mask).delayed(1);
-        let reachable = banks.written.iter().filter(|&&bank| (bank ^ place.pattern.bits) & known & banks.mask == 0);
-        let from_bank = |&bank: &u64| {
-            let pattern = KnownBits { mask: known | banks.mask, bits: place.pattern.bits & known | bank };
+        let from_bank = |bank: u64| {
+            let pattern = KnownBits { mask: known | banks.mask, bits: pattern.bits & known | bank };
             let inside = within_copy(banks, address, pattern);
             let depth = banks.depth(pattern.mask);
             let ram = || match banks.has_second_ports() {
@@ -87,7 +111,7 @@ impl<'h, 'p> Array<'h, 'p> {
             let word = hw.within(self.scope, || self.copies.entry(pattern).or_insert_with(ram).read(inside));
             (bank_bits.equals(gather(address.like(bank), banks.mask)), word)
         };
-        let words: Vec<_> = reachable.map(from_bank).collect();
+        let words: Vec<_> = banks.reachable(pattern).map(from_bank).collect();
         if words.is_empty() { hw.constant(0, banks.width) } else { hw.one_hot(words) }
     }
 
@@ -116,7 +140,7 @@ impl<'h, 'p> Array<'h, 'p> {
         old
     }
 
-    /// Wires the write ports, once all accesses are known.
+    /// Wires the ports, once all accesses are known.
     pub fn connect(self) {
         let Self { hw, banks, .. } = self;
         hw.within(self.scope, || {
@@ -124,6 +148,9 @@ impl<'h, 'p> Array<'h, 'p> {
                 let idle = port.writes.is_empty().then(|| (hw.bit(false), port.request.like(0)));
                 port.enable.drive(hw.any(port.writes.iter().map(|&(enable, _)| enable)));
                 port.request.drive(hw.one_hot(port.writes.iter().copied().chain(idle)));
+            }
+            for port in self.shared.into_values() {
+                port.address.drive(hw.one_hot(port.reads));
             }
             for (pattern, copy) in self.copies {
                 let write = |is_second: bool| {

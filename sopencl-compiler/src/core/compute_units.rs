@@ -39,9 +39,9 @@ impl<'h> CoreBuilder<'h, '_> {
                 let (interconnect, results) = Interconnect::new(hw, self.plan, region);
                 results.ready.drive(hw.bit(true));
                 let is_busy = Credits::new(MOST_GROUPS, offer.moves(), *interconnect.retires).taken.any_set();
-                let around = std::mem::take(&mut self.write_ports);
+                let around = std::mem::take(&mut self.array_ports);
                 self.body(region, Tokens { stream, values: self.unpack(&values, stream.data) }, interconnect, is_busy);
-                std::mem::replace(&mut self.write_ports, around).arbitrate(hw);
+                std::mem::replace(&mut self.array_ports, around).arbitrate(hw);
                 is_busy
             }));
         }

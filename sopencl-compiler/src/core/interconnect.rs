@@ -98,7 +98,7 @@ impl<'h> Interconnect<'h> {
         self.retires.drive(valid);
         let results = match self.reorders && depth > 1 {
             true => parts::reorder(depth, valid & ends, tag, data),
-            false => Fifo::prompt("results", depth, valid & ends, data),
+            false => Fifo::eager("results", depth, valid & ends, data),
         };
         self.results.connect(Stream::join(self.hw, &[&[results], &self.completions[..]].concat()));
     }

@@ -10,6 +10,7 @@
 //! registers, buses and cards are the business of a *system*.
 
 mod array;
+mod array_ports;
 mod compute_units;
 mod cursors;
 mod datapath;
@@ -21,7 +22,6 @@ mod sequencer;
 mod server;
 mod shared_unit;
 mod walks;
-mod write_ports;
 
 pub use probes::{LoopProbes, Wait, WaitCause};
 
@@ -126,7 +126,7 @@ struct CoreBuilder<'h, 'p> {
     /// The settings, and the latched values of the launch.
     fixed: BTreeMap<Value, Forward<'h>>,
     arrays: BTreeMap<Memory, array::Array<'h, 'p>>,
-    write_ports: write_ports::WritePorts<'h>,
+    array_ports: array_ports::ArrayPorts<'h>,
     pools: pool::Pools<'h>,
     clients: Vec<Client<'h>>,
     /// The taps so far of the loops that are being built, by their loop, their walk and their own number.
@@ -155,7 +155,7 @@ pub fn build<'h>(blueprint: Blueprint<'_>, inputs: Inputs<'h>, flow_control: &mu
         compute_unit: 0,
         fixed: BTreeMap::new(),
         arrays: tables.map(|(&table, banks)| (table, array::Array::new(hw, &memories[table], banks))).collect(),
-        write_ports: Default::default(),
+        array_ports: Default::default(),
         pools: Default::default(),
         clients: Vec::new(),
         taps: BTreeMap::new(),
@@ -170,7 +170,7 @@ pub fn build<'h>(blueprint: Blueprint<'_>, inputs: Inputs<'h>, flow_control: &mu
     let finished = core.element(LAUNCH, inputs.launches);
     core.is_ending.drive(finished.valid);
     finished.ready.drive(hw.all(core.idle_windows));
-    core.write_ports.arbitrate(hw);
+    core.array_ports.arbitrate(hw);
     core.pools.connect(hw, timings);
     Core {
         finished: finished.moves(),

@@ -13,6 +13,7 @@ mod carry;
 mod coalesce;
 mod conflict;
 mod counters;
+mod cyclic;
 mod emit;
 mod facts;
 mod graph;

@@ -122,7 +122,7 @@ fn build_loops(stages: &mut Stages<'_>, nest: Nest, config: &Config) -> Result<V
     stages.run("forward_within", forward_within::run)?;
     // A card streams its buffers past the main loop.
     if config.on_card.card.is_none() {
-        stages.try_run("scratchpad", |kernel| Ok(loops::scratchpad::run(kernel, &mut notes)))?;
+        stages.try_run("scratchpad", |kernel| Ok(loops::scratchpad::run(kernel, config, &mut notes)))?;
     }
     if stages.try_run("forward_across", |kernel| Ok(forward_across::run(kernel)))? {
         stages.run("forward_within", forward_within::run)?;

@@ -1,10 +1,10 @@
 //! Splits arrays into banks, each with a write port of its own.
 //!
 //! The bits of the index that every write knows at compile time, and that differ between writes, choose the bank.
-//! Reads need no such care, as each gets a copy of the words that it can reach. Where the writes to one bank would
-//! still set the kernel's pace, the banks get a second port, which doubles their RAM.
+//! Reads get copies of the words that they can reach, which `read_ports.rs` may share. Where the writes to one bank
+//! would still set the kernel's pace, the banks get a second port, which doubles their RAM.
 
-use super::{RegionPlan, Sizes};
+use super::{RegionPlan, SharedRead, Sizes};
 use crate::config::tuning::memory::{LONG_LOOP, MOST_DOUBLED_BITS};
 use crate::dataflow::{Action, ArrayInputs, Dataflow, KnownBits, Node, NodeKind, Region};
 use crate::ir::{Memory, MemoryKind, Value};
@@ -25,6 +25,8 @@ pub struct Banks {
     pub has_collisions: bool,
     /// The tokens of the writes that use their bank's second port.
     second_writes: BTreeSet<Value>,
+    /// The reads that have no copy of their own, by their tokens.
+    pub(super) shared_reads: BTreeMap<Value, SharedRead>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -43,6 +45,15 @@ impl Banks {
     pub fn depth(&self, mask: u64) -> u32 {
         let low_bits = u64::BITS - mask.leading_zeros();
         (self.length.max(1).div_ceil(1 << low_bits) << (low_bits - mask.count_ones() + self.slot_bits)) as u32
+    }
+
+    /// The banks in which a read with `pattern` may find a written word.
+    pub fn reachable(&self, pattern: KnownBits) -> impl Iterator<Item = u64> {
+        self.written.iter().copied().filter(move |bank| (bank ^ pattern.bits) & pattern.mask & self.mask == 0)
+    }
+
+    pub fn shared_read(&self, read: &Node) -> Option<SharedRead> {
+        self.shared_reads.get(&read.done?).copied()
     }
 
     pub fn has_second_ports(&self) -> bool {
@@ -80,7 +91,7 @@ struct Write {
 }
 
 /// A guess at how many iterations `region` has in a launch.
-fn weight(flow: &Dataflow, region: Region) -> f64 {
+pub(super) fn weight(flow: &Dataflow, region: Region) -> f64 {
     let heads = flow.nest(region).filter_map(|region| flow.regions[region].head.as_ref());
     heads.map(|head| head.most_iterations.unwrap_or(LONG_LOOP).clamp(1, LONG_LOOP) as f64).product()
 }
@@ -120,6 +131,7 @@ pub(super) fn choose(flow: &Dataflow, target_ii: u32) -> BTreeMap<Memory, Banks>
             written,
             has_collisions: false,
             second_writes: BTreeSet::new(),
+            shared_reads: BTreeMap::new(),
         };
         if (u64::from(width) * length) << slot_bits <= MOST_DOUBLED_BITS {
             banks.second_writes = banks.choose_second_writes(&writes, pace);

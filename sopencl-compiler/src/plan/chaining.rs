@@ -6,7 +6,7 @@
 use super::datapath::{Context, Registers, Task};
 use crate::config::tuning::sharing::LATE_LEVELS;
 use crate::dataflow::timing::Instant;
-use crate::dataflow::{Node, recurrences};
+use crate::dataflow::{Action, Node, NodeKind, recurrences};
 use crate::ir::Value;
 use crate::schedule::Edge;
 use crate::slice::Part;
@@ -51,6 +51,7 @@ impl Context<'_> {
             edges.push(Edge { from: ENTRY, to, latency: task.has_effect.into(), distance: 0 });
             for &(from, instant) in &inputs {
                 let latency = instant.cycle - starts[from].cycle + u32::from(instant.ps > start.ps);
+                let latency = if ends_with_write(nodes, from, to) { 0 } else { latency };
                 edges.push(Edge { from, to, latency, distance: 0 });
             }
             starts[to] = start;
@@ -62,6 +63,13 @@ impl Context<'_> {
         }
         edges
     }
+}
+
+/// Whether task `from` writes an array, and `to` ends the iteration. The two may share a cycle, as nothing hears of the
+/// end before the next one, in which the word can be read.
+fn ends_with_write(nodes: &[Node], from: usize, to: usize) -> bool {
+    let kind = |task: usize| Some(&nodes.get(task.checked_sub(1)?)?.kind);
+    matches!((kind(from), kind(to)), (Some(NodeKind::Array { action: Action::Write, .. }), Some(NodeKind::Finish)))
 }
 
 /// Numbers the recurrences that close through registers, and gives that number for each task in one.

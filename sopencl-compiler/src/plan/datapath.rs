@@ -1,7 +1,7 @@
 //! Poses one slice as a modulo scheduling problem, and keeps the answer.
 
 use super::turns::{self, Origin};
-use super::{Banks, Loans, SharedUnit, WritePort};
+use super::{Banks, Loans, ReadPort, SharedRead, SharedUnit, WritePort};
 use crate::Config;
 use crate::dataflow::timing::{Instant, Timing, Timings};
 use crate::dataflow::{Action, Dataflow, Feedback, Issue, LAUNCH, Node, NodeKind, Region};
@@ -59,6 +59,7 @@ pub struct Binding {
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Resource {
     WritePort { memory: Memory, port: WritePort },
+    ReadPort { memory: Memory, port: ReadPort },
     Unit(usize),
 }
 
@@ -185,17 +186,24 @@ impl Context<'_> {
                 uses.remove(1);
                 true
             }
-            NodeKind::Apply(_) | NodeKind::Join | NodeKind::Phi(_) | NodeKind::Array { action: Action::Read, .. } => {
-                false
-            }
+            NodeKind::Apply(_) | NodeKind::Join | NodeKind::Phi(_) => false,
+            NodeKind::Array { action: Action::Read, .. } => self.shared_read(node).is_some_and(|read| !read.is_default),
             _ => true,
         };
         uses.retain(|&value| !self.flow.is_broadcast(self.region, value));
-        let timing = match node.kind {
+        let mut timing = match node.kind {
             NodeKind::BackEdge(feedback) if !registers.contains_key(&feedback) => self.timings.of_push(),
             _ => self.timings.of(&self.flow.values, node),
         };
+        if let Some(read) = self.shared_read(node) {
+            timing.before_ps = self.timings.multiplexer(read.users as usize).before_ps;
+        }
         Task { uses, defines, timing, has_effect, operation: Operation { usage: None, bias }, results: Vec::new() }
+    }
+
+    fn shared_read(&self, node: &Node) -> Option<SharedRead> {
+        let NodeKind::Array { memory, .. } = node.kind else { return None };
+        self.banks[&memory].shared_read(node)
     }
 
     /// A turn cannot start in cycle zero, as its multiplexers are set a cycle ahead.
@@ -213,6 +221,9 @@ impl Context<'_> {
             {
                 let port = Resource::WritePort { memory, port: self.banks[&memory].port(node, pattern) };
                 users.entry(port).or_default().push((at, u32::from(action != Action::Write)));
+            }
+            if let (NodeKind::Array { memory, .. }, Some(read)) = (&node.kind, self.shared_read(node)) {
+                users.entry(Resource::ReadPort { memory: *memory, port: read.port }).or_default().push((at, 0));
             }
             if let Origin::Turn { unit, .. } = origins[at] {
                 users.entry(Resource::Unit(unit)).or_default().push((at, 0));

@@ -7,6 +7,7 @@ mod datapath;
 mod handshakes;
 mod links;
 mod print;
+mod read_ports;
 mod services;
 mod sharing;
 mod sizing;
@@ -16,6 +17,7 @@ mod turns;
 pub use banks::{Banks, WritePort};
 pub use datapath::{Binding, Datapath, Resource, Step};
 pub use links::Link;
+pub use read_ports::{ReadPort, SharedRead};
 pub use services::ordered_buffers;
 pub use sharing::{Cast, Loan, Loans, SharedUnit, Source, UnitInput};
 pub use sizing::Sizes;
@@ -52,6 +54,7 @@ pub struct RegionPlan {
 impl Plan {
     pub fn new(flow: Dataflow, config: &Config, timings: &Timings) -> Self {
         let mut banks = banks::choose(&flow, config.target_ii);
+        read_ports::share(&mut banks, &flow, config);
         let region_plan = |region: Region| {
             let sliced = slice::slice(&flow, region);
             let loans = &Loans::new();

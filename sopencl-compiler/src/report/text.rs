@@ -122,6 +122,10 @@ fn slice_limit(plan: &Plan, config: &Config, datapath: &Datapath) -> Option<Stri
                 array.name, array.site
             ))
         }
+        (_, Some(Resource::ReadPort { memory, .. })) => {
+            let array = &plan.flow.memories[*memory];
+            Some(format!("{res_mii} reads from one copy of `{}`: raise cache_bytes for more copies", array.name))
+        }
         _ if config.unit_limits.is_empty() => Some("the rest of the loop, so its operations take turns".into()),
         _ => Some(format!("{res_mii} turns on one unit: raise unit_limit")),
     }

@@ -63,7 +63,7 @@ fn run_pass(name: &str, settings: &mut Settings, kernel: &Kernel) -> Outcome<Opt
         "promote" => Some(promote::run(kernel)),
         "prove" => Some(prove::run(kernel)),
         "resume" => resume::run(kernel),
-        "scratchpad" => loops::scratchpad::run(kernel, &mut Vec::new()),
+        "scratchpad" => loops::scratchpad::run(kernel, &config(settings)?, &mut Vec::new()),
         "serialize" => Some(serialize::run(kernel, nest(&settings.need::<String>("nest")?)?)),
         "sink" => Some(sink::run(kernel)),
         "speculate" => speculate::run(kernel),

@@ -1,7 +1,7 @@
 //! One slice in hardware: a pipeline that waits only at its entry.
 //!
 //! A stall signal that reached every stage of a long pipeline would limit the clock. So a slice admits a token only when
-//! nothing can hold it up later: its inputs are there, it has a credit for a place in each outgoing FIFO, and the write
+//! nothing can hold it up later: its inputs are there, it has a credit for a place in each outgoing FIFO, and the arrays'
 //! ports and borrowed functional units that it needs will be free.
 //!
 //! From then on a valid bit marks the token's progress, one stage a cycle, and values wait in delay lines for the cycle
@@ -15,18 +15,18 @@ mod queues;
 mod stages;
 
 use super::array::Place;
+use super::array_ports::Contender;
 use super::element::Tokens;
 use super::interconnect::Interconnect;
 use super::pool::Request;
 use super::shared_unit::{self, Offer};
-use super::write_ports::Writer;
 use super::{CoreBuilder, FaultReport};
 use crate::config::tuning::sharing::HOLDING_REGISTERS;
 use crate::dataflow::{
     Action, ArrayInputs, BackEdgeInputs, EndInputs, FaultInputs, Feedback, KnownBits, Node, NodeKind, Region, timing,
 };
 use crate::ir::{Memory, Operator, Value};
-use crate::plan::{Binding, Datapath, Loan, Step, UnitInput, WritePort};
+use crate::plan::{Binding, Datapath, Loan, Resource, Step, UnitInput};
 use hdl_lib::netlist::{Forward, Register, Wire};
 use hdl_lib::parts::ExitCondition;
 use stages::Stages;
@@ -56,7 +56,8 @@ pub(super) struct Slice<'a, 'h, 'p> {
     on_beat: Register<'h>,
     /// The result of each step of each shared unit.
     shared: Vec<Vec<Forward<'h>>>,
-    writes: Vec<(Memory, WritePort, u32)>,
+    /// The port of an array that each access needs, and its cycle.
+    accesses: Vec<(Resource, u32)>,
     requests: Vec<Request<'h>>,
 }
 
@@ -100,7 +101,7 @@ impl<'a, 'h, 'p> Slice<'a, 'h, 'p> {
             phase,
             on_beat,
             shared,
-            writes: Vec::new(),
+            accesses: Vec::new(),
             requests: Vec::new(),
         };
 
@@ -120,7 +121,7 @@ impl<'a, 'h, 'p> Slice<'a, 'h, 'p> {
         tokens.ready.drive(can_admit & has_units & !*must_yield);
         let wants = tokens.valid & can_admit & has_units;
         slice.interconnect.stalls.held_by_dependence(tokens.valid & !is_due);
-        slice.core.write_ports.add(Writer { wants, valid: slice.valid, writes: slice.writes, must_yield });
+        slice.core.array_ports.add(Contender { wants, valid: slice.valid, accesses: slice.accesses, must_yield });
     }
 
     /// `value` as the token in `cycle` has it.
@@ -269,6 +270,10 @@ impl<'a, 'h, 'p> Slice<'a, 'h, 'p> {
         let port = self.core.plan.banks[&memory].port(node, place.pattern);
         let array = self.core.arrays.get_mut(&memory).expect("an accessed array");
         let word = match action {
+            Action::Read if let Some(shared) = self.core.plan.banks[&memory].shared_read(node) => {
+                self.accesses.push((Resource::ReadPort { memory, port: shared.port }, step.cycle));
+                Some(array.shared_read(place, shared, valid))
+            }
             Action::Read => Some(array.read(place)),
             Action::Update(op) => Some(array.update(place, port, valid & enable, op, data)),
             Action::Write => {
@@ -280,7 +285,7 @@ impl<'a, 'h, 'p> Slice<'a, 'h, 'p> {
             self.define(node.outputs[0], step.cycle + 1, enable.delayed(1).mux(word, word.like(0)));
         }
         if action != Action::Read {
-            self.writes.push((memory, port, step.cycle + u32::from(action != Action::Write)));
+            self.accesses.push((Resource::WritePort { memory, port }, step.cycle + u32::from(action != Action::Write)));
         }
     }
 

@@ -45,6 +45,7 @@ pub fn build(kernel: &Kernel, config: &Config, timings: &Timings, ordered: &BTre
         timings,
     };
     nest.launch()?;
+    super::cyclic::partition(&mut nest.flow, &facts);
     walks::pieces::choose(&mut nest.flow, config);
     Ok(nest.flow)
 }

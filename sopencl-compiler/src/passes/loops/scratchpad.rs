@@ -14,20 +14,22 @@
 //! a fault the copy back is cut short, but the buffer is then unspecified anyway. Work-items would need an order among
 //! them on the array, so a buffer that a parallel loop touches stays where it is.
 
-use crate::Site;
 use crate::analysis::{Definitions, Effects, Literal, Ranges, defined_in};
 use crate::config::tuning::memory::LONG_LOOP;
-use crate::config::tuning::scratchpad::{FEWEST_ACCESSES_A_WORD, LARGEST_SCRATCHPAD_BYTES, SCRATCHPAD_BUDGET_BYTES};
+use crate::config::tuning::scratchpad::{
+    CYCLIC_BANKS, FEWEST_ACCESSES_A_WORD, FEWEST_CYCLIC_BITS, SCRATCHPADS_PER_KERNEL,
+};
 use crate::interface::signature::ParamKind;
 use crate::ir::*;
 use crate::passes::rewrite::{Pass, Rewriter};
+use crate::{Config, Site};
 use cranelift_entity::EntitySet;
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 /// Gives nothing if no buffer gains by it.
-pub fn run(kernel: &Kernel, notes: &mut Vec<String>) -> Option<Kernel> {
-    let pads = choose(kernel, notes);
+pub fn run(kernel: &Kernel, config: &Config, notes: &mut Vec<String>) -> Option<Kernel> {
+    let pads = choose(kernel, config, notes);
     if pads.is_empty() {
         return None;
     }
@@ -59,6 +61,8 @@ struct Scratchpad {
     buffer: Memory,
     width: u32,
     words: u32,
+    /// How many words a copy moves in each iteration.
+    step: u32,
     /// The buffer surely has that many words.
     is_whole: bool,
     /// It surely has no more.
@@ -84,19 +88,19 @@ struct Usage {
 }
 
 /// The buffers that loops wait for, as far as they fit. Those with the most accesses come first.
-fn choose(kernel: &Kernel, notes: &mut Vec<String>) -> BTreeMap<Memory, Scratchpad> {
+fn choose(kernel: &Kernel, config: &Config, notes: &mut Vec<String>) -> BTreeMap<Memory, Scratchpad> {
     let mut survey = Survey { kernel, ranges: Ranges::of(kernel), nest: Vec::new(), usages: BTreeMap::new() };
     for (at, stmt) in kernel.body.iter().enumerate() {
         survey.stmt(stmt, at, 1, &Default::default());
     }
     let mut usages = Vec::from_iter(survey.usages);
     usages.sort_by_key(|(_, usage)| Reverse(usage.accesses));
-    let mut room = SCRATCHPAD_BUDGET_BYTES;
+    let mut room = SCRATCHPADS_PER_KERNEL * u64::from(config.cache_bytes);
     let mut pads = BTreeMap::new();
     for (buffer, usage) in usages.into_iter().filter(|(_, usage)| !usage.is_shared) {
         let Some(site) = usage.waits_at else { continue };
         let name = &kernel.memories[buffer].name;
-        let note = match Scratchpad::new(kernel, buffer, usage, room) {
+        let note = match Scratchpad::new(kernel, config, buffer, usage, room) {
             Ok(pad) => {
                 room -= u64::from(pad.words * pad.width / 8);
                 pads.insert(buffer, pad);
@@ -159,7 +163,7 @@ impl<'k> Survey<'k> {
 
 impl Scratchpad {
     /// Fails with the reason, if the buffer does not suit or would take more bytes than there is `room` for.
-    fn new(kernel: &Kernel, buffer: Memory, usage: Usage, room: u64) -> Result<Self, String> {
+    fn new(kernel: &Kernel, config: &Config, buffer: Memory, usage: Usage, room: u64) -> Result<Self, String> {
         let MemoryKind::Buffer(param) = kernel.memories[buffer].kind else { unreachable!("only buffers are surveyed") };
         let param = &kernel.signature.params[param];
         let (&[width], ParamKind::Buffer { element_bytes, .. }) = (&Vec::from_iter(usage.widths)[..], param.kind)
@@ -171,10 +175,10 @@ impl Scratchpad {
         let words = usage.largest_index.saturating_add(1).min(fixed_words.unwrap_or(u64::MAX));
         if !u64::from(element_bytes).is_multiple_of(word_bytes) || words == 0 {
             return Err("its elements are not whole words".into());
-        } else if words > LARGEST_SCRATCHPAD_BYTES / word_bytes {
-            return Err(format!("neither its type nor its indices bound it to {} KiB", LARGEST_SCRATCHPAD_BYTES >> 10));
+        } else if words > u64::from(config.cache_bytes) / word_bytes {
+            return Err(format!("neither its type nor its indices bound it to cache_bytes({})", config.cache_bytes));
         } else if words * word_bytes > room {
-            return Err(format!("busier buffers fill the {} KiB for that", SCRATCHPAD_BUDGET_BYTES >> 10));
+            return Err("busier buffers take all the room that cache_bytes allows".into());
         } else if usage.accesses < words * FEWEST_ACCESSES_A_WORD {
             return Err("copying it would take longer than its few accesses".into());
         }
@@ -189,7 +193,9 @@ impl Scratchpad {
             kernel.values.as_constant(guard_of(&first)) == Some(1)
                 || definitions.implies(is_set(guard_of(at)), is_set(guard_of(&first)))
         });
+        let has_banks = words * u64::from(width) >= FEWEST_CYCLIC_BITS && kernel.signature.group == Some([1; 3]);
         Ok(Self {
+            step: if has_banks && CYCLIC_BANKS * width <= config.bus_bits { CYCLIC_BANKS } else { 1 },
             buffer,
             width,
             words: words as u32,
@@ -207,17 +213,23 @@ impl Scratchpad {
         if let (false, MemoryKind::Buffer(param)) = (self.is_whole, &r.old.memories[self.buffer].kind)
             && let ParamKind::Buffer { element_bytes, .. } = r.old.signature.params[*param].kind
         {
-            // Cut first, so that the product cannot wrap.
+            let words_each = u64::from(element_bytes / (self.width / 8));
             let length = r.new.compute(Expr::Length(*param), 32);
-            let elements = r.new.min(length, end);
-            let words = r.new.times(elements, u64::from(element_bytes / (self.width / 8)).min(self.words.into()));
-            end = r.new.min(words, end);
+            let enough = r.new.constant(u64::from(self.words).div_ceil(words_each), 32);
+            let is_short = r.new.less(length, enough);
+            let own = r.new.times(length, words_each);
+            end = r.new.select(is_short, own, end);
         }
-        let bounds = Bounds { start: r.new.constant(0, 32), end, step: r.new.constant(1, 32) };
+        let bounds = Bounds { start: r.new.constant(0, 32), end, step: r.new.constant(self.step.into(), 32) };
         let repeat = r.new.open_loop(LoopKind::Sequential(Unroll::By(1)), guard, &[bounds], &[]);
-        let index = repeat.counters[0].index;
-        let word = r.new.load(r.new.word_of(from, index), self.width);
-        r.new.store(r.new.word_of(to, index), word);
+        for offset in 0..self.step {
+            let index = r.new.plus(repeat.counters[0].index, offset.into());
+            let is_sure = offset == 0 || self.is_whole && self.words.is_multiple_of(self.step);
+            let exists = if is_sure { r.new.yes } else { r.new.less(index, end) };
+            let place = |memory| Access { memory, index, guard: exists, in_range: exists };
+            let word = r.new.load(place(from), self.width);
+            r.new.store(place(to), word);
+        }
         r.new.close_loop(repeat, &[], r.new.no);
     }
 }

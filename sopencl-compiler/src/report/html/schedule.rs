@@ -143,6 +143,13 @@ fn reservations(plan: &Plan, region: Region, datapath: &Datapath) -> Vec<Row> {
                     datapath.turns[unit].clone(),
                 )
             }
+            Resource::ReadPort { memory, port } => {
+                let is_here = |step: &&Step| {
+                    plan.banks[&memory].shared_read(&nodes[step.node]).is_some_and(|read| read.port == port)
+                };
+                let name = format!("read port of {}, copy {}", flow.memories[memory].name, port.copy);
+                (name, "array", datapath.steps.iter().filter(is_here).map(|step| step.cycle).collect())
+            }
             Resource::WritePort { memory, port } => {
                 let write = |step: &Step| {
                     let node = &nodes[step.node];
