@@ -6,6 +6,7 @@ use crate::interface::registers::RegisterMap;
 use crate::ir::{Kernel, nesting};
 use crate::passes::Lowered;
 use crate::plan::{self, Plan};
+use crate::report::promises;
 use crate::support::stack;
 use crate::system::accelerator::Accelerator;
 use crate::system::peak::Peak;
@@ -55,6 +56,8 @@ fn lower(kernel: Kernel, config: Config) -> Result<Accelerator> {
             (plan, system) = (unclustered_plan, unclustered);
         }
     }
+
+    promises::check(&stages, &plan, &config)?;
 
     let System { mut netlist, probes, setup_cycles, card } = system;
     place_tables(&mut netlist, config.target);

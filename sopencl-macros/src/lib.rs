@@ -25,7 +25,7 @@ use syn::{DeriveInput, Error, Item, parse_macro_input};
 /// `#[kernel(group = [16, 16])]` fixes the size of a work-group; `group = [1]` is a sequential task.
 ///
 /// In the body, `#[local] let mut tile: [f32; 64];` declares memory that a work-group shares, and `#[unroll]` or
-/// `#[unroll(4)]` unrolls a loop.
+/// `#[unroll(4)]` unrolls a loop. With `#[ii(2)]` on a loop, `compile` fails unless it can start every two cycles.
 #[proc_macro_attribute]
 pub fn kernel(arguments: TokenStream, item: TokenStream) -> TokenStream {
     attribute(item, |item| expand::kernel(arguments.into(), item), fallback::kernel)

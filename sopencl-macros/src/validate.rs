@@ -133,8 +133,8 @@ impl Checker<'_> {
     }
 
     /// Visits attributes, passing over the one that may stand here.
-    fn attributes_except(&mut self, attributes: &[Attribute], allowed: &str) {
-        let others = attributes.iter().filter(|attribute| !is_attribute(attribute, allowed));
+    fn attributes_except(&mut self, attributes: &[Attribute], allowed: &[&str]) {
+        let others = attributes.iter().filter(|attribute| !allowed.iter().any(|name| is_attribute(attribute, name)));
         others.for_each(|attribute| self.visit_attribute(attribute));
     }
 }
@@ -149,6 +149,8 @@ impl Visit<'_> for Checker<'_> {
             self.refuse(attribute, "`#[local]` goes on a declaration such as `let mut tile: [f32; 64];`");
         } else if is_attribute(attribute, "unroll") {
             self.refuse(attribute, "`#[unroll]` goes on a `for`, `while` or `loop`");
+        } else if is_attribute(attribute, "ii") {
+            self.refuse(attribute, "`#[ii]` goes on a `for`, `while` or `loop`");
         } else if is_attribute(attribute, "cfg") {
             self.refuse(attribute, "`#[cfg]` does not work inside device code: write `if cfg!(..)`");
         }
@@ -166,7 +168,7 @@ impl Visit<'_> for Checker<'_> {
         } else if local_declaration(local).is_none() {
             self.refuse(&local.pat, "local memory needs a name and a type, as in `let mut tile: [f32; 64];`");
         }
-        self.attributes_except(&local.attrs, "local");
+        self.attributes_except(&local.attrs, &["local"]);
         self.visit_pat(&local.pat);
     }
 
@@ -182,7 +184,14 @@ impl Visit<'_> for Checker<'_> {
             Expr::Const(_) => return,
             _ => return visit::visit_expr(self, expr),
         };
-        self.attributes_except(attributes, "unroll");
+        self.attributes_except(attributes, &["unroll", "ii"]);
+        for (at, attribute) in attributes.iter().filter(|attribute| is_attribute(attribute, "ii")).enumerate() {
+            if at > 0 {
+                self.refuse(attribute, "a loop has only one `#[ii]`: keep the smaller");
+            } else if attribute.parse_args::<Expr>().is_err() {
+                self.refuse(attribute, "`#[ii]` takes the cycles from one iteration to the next, as in `#[ii(1)]`");
+            }
+        }
         head.into_iter().for_each(|head| self.visit_expr(head));
         self.visit_block(body);
     }

@@ -56,7 +56,14 @@ impl Source {
             }
         };
         let params = syntax.params.iter().zip(params).enumerate().map(describe).collect::<Result<_>>()?;
-        Ok(Signature { name: syntax.name.to_string(), site, params, group: self.group, listings: Vec::new() })
+        Ok(Signature {
+            name: syntax.name.to_string(),
+            site,
+            params,
+            group: self.group,
+            listings: Vec::new(),
+            promises: Vec::new(),
+        })
     }
 }
 

@@ -158,6 +158,8 @@ pub struct Arm {
 pub struct Loop {
     pub label: Label,
     pub unroll: UnrollHint,
+    /// The argument of `#[ii]`.
+    pub ii: Option<SlotId>,
     pub head: Head,
     pub body: Expr,
 }

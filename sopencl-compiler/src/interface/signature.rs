@@ -24,6 +24,15 @@ pub struct Signature {
     pub group: Option<[u32; 3]>,
     /// The kernel's text, then that of each helper that it calls. The front end fills it in.
     pub listings: Vec<Listing>,
+    /// The front end fills these in too.
+    pub promises: Vec<Promise>,
+}
+
+/// `#[ii(cycles)]` on the loop at `site`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Promise {
+    pub site: Site,
+    pub cycles: u32,
 }
 
 impl Signature {

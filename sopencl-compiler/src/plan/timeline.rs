@@ -65,7 +65,7 @@ impl Timeline<'_> {
     }
 
     /// The fewest cycles from the admission of a token to a slice until it can leave `queue`.
-    fn delay(&self, queue: usize) -> u32 {
+    pub fn delay(&self, queue: usize) -> u32 {
         let datapath = &self.plan.datapaths[&self.plan.sliced.queues[queue].from];
         datapath.sends[&queue] + if datapath.stalls { self.cuts[queue].into() } else { Fifo::LATENCY }
     }
@@ -76,7 +76,7 @@ impl Timeline<'_> {
         starts[queue.to] - starts[queue.from] - if self.server(queue.from).is_some() { 0 } else { self.delay(number) }
     }
 
-    fn latency(&self, server: &Node, latencies: Latencies, of_loop: impl Fn(&Sizes) -> u32) -> u32 {
+    pub fn latency(&self, server: &Node, latencies: Latencies, of_loop: impl Fn(&Sizes) -> u32) -> u32 {
         match server.kind {
             NodeKind::Buffer(port) => match (port.route, self.services[&port.memory], port.action) {
                 (Route::Tap { .. }, ..) => TAP_LATENCY,

@@ -3,9 +3,12 @@
 mod accesses;
 mod fit;
 pub mod html;
+mod loops;
 mod parts;
+pub(crate) mod promises;
 #[deny(missing_docs)]
 mod text;
 
+use loops::LoopReport;
 pub use text::Report;
-use text::{LoopReport, describe_memory};
+use text::describe_memory;

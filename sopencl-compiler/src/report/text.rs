@@ -2,12 +2,13 @@
 
 use super::accesses;
 use super::fit::{self, Shortage};
-use crate::dataflow::{Feedback, Issue, NodeKind, Region};
+use super::loops::{self, LoopReport};
+use crate::Config;
+use crate::dataflow::{NodeKind, Region};
 use crate::ir::{Memory, MemoryKind, mnemonic};
-use crate::plan::{Datapath, Plan, Resource, SharedUnit};
+use crate::plan::{Plan, SharedUnit};
 use crate::system::accelerator::Accelerator;
 use crate::system::card::Layout;
-use crate::{Config, Site};
 use hdl_lib::arith::Operator;
 use hdl_lib::estimate::estimate_area;
 use hdl_lib::memory::{Blocks, Service};
@@ -22,7 +23,8 @@ pub struct Report {
     pub(crate) settings: String,
     setup_cycles: u32,
     pub(crate) loops: Vec<LoopReport>,
-    pub(crate) order: Vec<String>,
+    /// What the passes did to code that is no loop of its own, or no longer one.
+    pub(crate) transformations: Vec<String>,
     pub(crate) units: Vec<String>,
     pub(crate) macro_units: Vec<String>,
     /// Each with what it has to say of its accesses.
@@ -33,17 +35,6 @@ pub struct Report {
     pub(crate) shortages: Vec<Shortage>,
 }
 
-#[derive(Clone, Debug)]
-pub(crate) struct LoopReport {
-    pub region: Region,
-    nesting: usize,
-    label: &'static str,
-    pub site: Site,
-    pub ii: u32,
-    pub depth: u32,
-    pub notes: Vec<String>,
-}
-
 impl Report {
     #[doc(hidden)]
     pub fn new(accelerator: &Accelerator) -> Self {
@@ -51,12 +42,13 @@ impl Report {
         let Config { bus_bits, clock_mhz, lanes, .. } = config;
         let area = estimate_area(netlist, config.target);
         let plural = if *lanes == 1 { "" } else { "s" };
+        let mut transformations = accelerator.order_notes.clone();
         Self {
             name: plan.flow.signature.name.clone(),
             settings: format!("{lanes} lane{plural}, {bus_bits}-bit bus, {clock_mhz} MHz"),
             setup_cycles: accelerator.setup_cycles,
-            loops: plan.flow.regions.keys().filter_map(|region| LoopReport::new(plan, config, region)).collect(),
-            order: accelerator.order_notes.clone(),
+            loops: loops::describe(plan, config, &mut transformations),
+            transformations,
             units: units(plan),
             macro_units: macro_units(plan),
             memories: memories(plan, config, accelerator.card()),
@@ -66,82 +58,11 @@ impl Report {
         }
     }
 
-    /// Each loop's initiation interval, outer loops first.
+    /// Each loop's initiation interval at its best, outer loops first.
     #[doc(hidden)]
     pub fn intervals(&self) -> Vec<u32> {
-        self.loops.iter().map(|report| report.ii).collect()
+        self.loops.iter().map(|report| report.ii.least.round() as u32).collect()
     }
-}
-
-impl LoopReport {
-    fn new(plan: &Plan, config: &Config, region: Region) -> Option<Self> {
-        let (data, sizes) = (&plan.flow.regions[region], &plan.sizes[region]);
-        let head = data.head.as_ref()?;
-        let slowest = plan.regions[region]
-            .datapaths
-            .values()
-            .max_by_key(|datapath| (datapath.ii, datapath.tightest.is_some(), datapath.units.is_empty()))?;
-        let mut ii = slowest.ii;
-        let mut limit = slice_limit(plan, config, slowest);
-        if let Some(trip) = sizes.slowest.filter(|trip| trip.cycles.div_ceil(sizes.contexts) > sizes.pace) {
-            ii = trip.cycles.div_ceil(sizes.contexts);
-            limit = Some(recurrence(plan, trip.feedback, trip.cycles, head.issue));
-        }
-        let mut notes: Vec<String> = limit.into_iter().map(|limit| format!("limited by {limit}")).collect();
-        match head.issue {
-            Issue::Interleaved if sizes.contexts > 1 => {
-                notes.push(format!("interleaves up to {} instances", sizes.contexts))
-            }
-            Issue::Speculative => notes.push(format!("runs up to {} iterations ahead of its exit", sizes.lookahead)),
-            _ => {}
-        }
-        for node in &data.nodes {
-            if let NodeKind::Gate { feedback, .. } = node.kind {
-                notes.push(format!("{} wait only where their addresses match", plan.flow.feedbacks[feedback].what));
-            }
-        }
-        let nesting = plan.flow.nest(region).count() - 1;
-        let label = plan.flow.label(region);
-        Some(Self { region, nesting, label, site: data.site, ii, depth: sizes.latency, notes })
-    }
-}
-
-/// Why a slice does not start every cycle, and what to change.
-fn slice_limit(plan: &Plan, config: &Config, datapath: &Datapath) -> Option<String> {
-    let (res_mii, rec_mii) = (datapath.busiest.map_or(1, |(_, ii)| ii), datapath.tightest.map_or(1, |(_, ii)| ii));
-    match (datapath.tightest, datapath.busiest.map(|(resource, _)| &datapath.resources[resource])) {
-        _ if datapath.ii == 1 => None,
-        _ if datapath.ii == config.target_ii => Some(format!("target_ii({})", config.target_ii)),
-        (Some((feedback, _)), _) if rec_mii >= res_mii => {
-            Some(recurrence(plan, Some(feedback), rec_mii, Issue::Counted))
-        }
-        (_, Some(Resource::WritePort { memory, .. })) => {
-            let array = &plan.flow.memories[*memory];
-            Some(format!(
-                "{res_mii} writes to one port of `{}` ({}): make their indices differ in a constant subscript, or split the array",
-                array.name, array.site
-            ))
-        }
-        (_, Some(Resource::ReadPort { memory, .. })) => {
-            let array = &plan.flow.memories[*memory];
-            Some(format!("{res_mii} reads from one copy of `{}`: raise cache_bytes for more copies", array.name))
-        }
-        _ if config.unit_limits.is_empty() => Some("the rest of the loop, so its operations take turns".into()),
-        _ => Some(format!("{res_mii} turns on one unit: raise unit_limit")),
-    }
-}
-
-fn recurrence(plan: &Plan, feedback: Option<Feedback>, cycles: u32, issue: Issue) -> String {
-    let data = feedback.map(|feedback| &plan.flow.feedbacks[feedback]);
-    let what = data.map_or("its exit condition".into(), |data| format!("{} ({})", data.what, data.site));
-    let advice = match data.and_then(|data| data.memory) {
-        _ if issue == Issue::Interleaved => {
-            "more work-items in flight would hide it, as smaller private and local arrays allow"
-        }
-        Some(_) => "keep the value in a variable, or make each iteration's index plainly differ from the others'",
-        None => "shorten the chain, or spread independent work over work-items so that they interleave",
-    };
-    format!("a recurrence of {cycles} cycles through {what}: {advice}")
 }
 
 /// The large functional units, by kind.
@@ -245,16 +166,16 @@ pub(crate) fn describe_memory(plan: &Plan, memory: Memory) -> String {
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(f, "{}: {}\nloops", self.name, self.settings)?;
-        for LoopReport { nesting, label, site, ii, depth, notes, .. } in &self.loops {
+        for each @ LoopReport { nesting, label, site, depth, notes, .. } in &self.loops {
             let indent = "  ".repeat(*nesting);
-            writeln!(f, "{indent}{label} at {site}: II {ii}, depth {depth}")?;
+            writeln!(f, "{indent}{label} at {site}: {}, depth {depth}", each.interval())?;
             notes.iter().try_for_each(|note| writeln!(f, "{indent}  - {note}"))?;
         }
         let with_notes =
             |(line, notes): &(String, Vec<String>)| [std::slice::from_ref(line), notes].concat().join("\n    - ");
         let memories: Vec<String> = self.memories.iter().map(with_notes).collect();
         for (heading, lines) in [
-            ("order of work-items", &self.order),
+            ("other transformations", &self.transformations),
             ("units", &self.units),
             ("macro units", &self.macro_units),
             ("memories", &memories),

@@ -31,6 +31,7 @@ pub fn launch(rng: &mut SmallRng) -> (Kernel, Geometry, Vec<Image>) {
         params,
         group: rng.random_bool(0.7).then_some(group),
         listings: vec![],
+        promises: vec![],
     };
     let (memories, faults) = (PrimaryMap::new(), PrimaryMap::new());
     let kernel = Kernel { signature, form: Form::WorkItem, values: Values::default(), memories, faults, body: vec![] };

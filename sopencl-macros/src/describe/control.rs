@@ -192,6 +192,7 @@ impl Walker {
         head: impl FnOnce(&mut Self) -> Result<TokenStream>,
     ) -> Result<Node> {
         let unroll = self.unroll(attributes)?;
+        let ii = self.ii(attributes)?;
         let mark = self.scopes.mark();
         let label = self.scopes.enter_target(TargetKind::Loop, label);
         let head = head(self)?;
@@ -200,7 +201,7 @@ impl Walker {
         self.scopes.leave(mark);
         let (label, next) = (number(label), number(label + 1));
         let body = self.node(at, quote!(Labelled(#next, &#body)), false).tree;
-        let fields = quote!(label: #label, unroll: UnrollHint::#unroll, head: Head::#head, body: #body);
+        let fields = quote!(label: #label, unroll: UnrollHint::#unroll, ii: #ii, head: Head::#head, body: #body);
         Ok(self.node(at, quote!(Loop(&Loop { #fields })), false))
     }
 
@@ -209,13 +210,23 @@ impl Walker {
             None => Ok(quote!(Auto)),
             Some(Attribute { meta: Meta::Path(_), .. }) => Ok(quote!(Full)),
             Some(attribute) => {
-                let factor = attribute.parse_args::<Expr>()?;
-                let at = attribute.span();
-                let (slot, copy) = self.constant_slot(quote_spanned!(at=> const { (#factor) as usize }), at);
-                self.preamble.push(quote!(#copy;));
+                let slot = self.count_slot(&attribute.parse_args()?, attribute.span());
                 Ok(quote!(By(#slot)))
             }
         }
+    }
+
+    fn ii(&mut self, attributes: &mut Vec<Attribute>) -> Result<TokenStream> {
+        let Some(attribute) = take_attribute(attributes, "ii") else { return Ok(quote!(::core::option::Option::None)) };
+        let slot = self.count_slot(&attribute.parse_args()?, attribute.span());
+        Ok(quote!(::core::option::Option::Some(#slot)))
+    }
+
+    /// The slot of an attribute's constant argument.
+    fn count_slot(&mut self, count: &Expr, at: Span) -> TokenStream {
+        let (slot, copy) = self.constant_slot(quote_spanned!(at=> const { (#count) as usize }), at);
+        self.preamble.push(quote!(#copy;));
+        quote!(#slot)
     }
 
     fn jump(&mut self, label: usize, value: Option<&mut Expr>, at: Span) -> Result<Node> {

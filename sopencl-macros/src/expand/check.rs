@@ -149,7 +149,7 @@ struct PlainRust {
 
 impl VisitMut for PlainRust {
     fn visit_attributes_mut(&mut self, attributes: &mut Vec<Attribute>) {
-        attributes.retain(|attribute| !is_attribute(attribute, "local") && !is_attribute(attribute, "unroll"));
+        attributes.retain(|attribute| !["local", "unroll", "ii"].iter().any(|name| is_attribute(attribute, name)));
     }
 
     fn visit_local_mut(&mut self, local: &mut syn::Local) {

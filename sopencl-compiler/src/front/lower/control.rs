@@ -6,7 +6,8 @@ use super::builder::{FrameKind, Register};
 use super::memory::is_large;
 use super::value::{Object, Place};
 use super::{Flow, Halt, Lowerer};
-use crate::front::syntax::{Expr, Head, Kind, Label, Loop, UnrollHint};
+use crate::front::syntax::{Expr, Head, Kind, Label, Loop, SlotId, UnrollHint};
+use crate::interface::signature::Promise;
 use crate::ir::{self, Block, Counter, LoopKind, StmtKind, Unroll, Value};
 
 /// How often a loop is walked before the regions that its references may lead to count as endless.
@@ -162,6 +163,7 @@ impl Lowerer<'_> {
     pub fn user_loop(&mut self, repeat: &'static Loop) -> Flow<Object> {
         let ir = self.ir;
         let unroll = self.unroll(repeat.unroll)?;
+        repeat.ii.map_or(Ok(()), |slot| self.promise(slot))?;
         match &repeat.head {
             Head::Forever => {
                 self.repeat(unroll, None, |this, _| this.expr(&repeat.body).map(drop))?;
@@ -192,12 +194,29 @@ impl Lowerer<'_> {
             UnrollHint::Full => return Ok(Unroll::Full),
             UnrollHint::By(slot) => slot,
         };
-        let factor =
-            self.slot_constant(slot, "unroll")?.as_scalar().and_then(|factor| self.ir.as_constant(factor.value));
-        match factor.and_then(|factor| u32::try_from(factor).ok()) {
-            Some(factor @ 1..) => Ok(Unroll::By(factor)),
-            _ => self.refuse("this factor is out of range: `#[unroll(1)]` forbids unrolling, and `#[unroll]` is full"),
+        match self.count_of(slot, "unroll")? {
+            Some(factor) => Ok(Unroll::By(factor)),
+            None => {
+                self.refuse("this factor is out of range: `#[unroll(1)]` forbids unrolling, and `#[unroll]` is full")
+            }
         }
+    }
+
+    fn promise(&mut self, slot: SlotId) -> Flow<()> {
+        let Some(cycles) = self.count_of(slot, "ii")? else {
+            return self.refuse("this interval is out of range: `#[ii(1)]` asks for an iteration in every cycle");
+        };
+        let promise = Promise { site: self.ir.site.get(), cycles };
+        if !self.promises.contains(&promise) {
+            self.promises.push(promise);
+        }
+        Ok(())
+    }
+
+    /// The argument of a loop's `attribute`, unless it is zero or huge.
+    fn count_of(&mut self, slot: SlotId, attribute: &str) -> Flow<Option<u32>> {
+        let count = self.slot_constant(slot, attribute)?.as_scalar().and_then(|count| self.ir.as_constant(count.value));
+        Ok(count.and_then(|count| u32::try_from(count).ok()).filter(|&count| count > 0))
     }
 
     /// A loop over the indices below `count`.

@@ -31,7 +31,7 @@ mod value;
 mod words;
 
 use super::{Elementary, Source};
-use crate::interface::signature::{Listing, Param, Signature};
+use crate::interface::signature::{Listing, Param, Promise, Signature};
 use crate::interface::types::{Scalar, Type};
 use crate::ir::{Expr, Kernel, MemoryKind};
 use crate::support::stack::with_deep_stack;
@@ -71,6 +71,7 @@ struct Lowerer<'a> {
     spent: Vec<spent::Spent>,
     closures: Vec<closure::Code>,
     listings: Vec<Listing>,
+    promises: Vec<Promise>,
     recursion: usize,
     expressions: usize,
 }
@@ -96,6 +97,7 @@ fn lower_here(source: &Source, signature: Signature) -> Result<Kernel> {
         spent: Vec::new(),
         closures: Vec::new(),
         listings: Vec::new(),
+        promises: Vec::new(),
         recursion: 0,
         expressions: 0,
     };
@@ -103,8 +105,8 @@ fn lower_here(source: &Source, signature: Signature) -> Result<Kernel> {
     let arguments = params.map(|((param, data), ty)| lowerer.argument(param, &data.name, ty)).collect();
     match Flow::and_then(arguments, |arguments| lowerer.run(arguments)).and_then(|_| lowerer.check_limits()) {
         Ok(()) | Err(Halt::Diverged) => {
-            let listings = lowerer.listings;
-            Ok(ir.finish(Signature { listings, ..signature }))
+            let Lowerer { listings, promises, .. } = lowerer;
+            Ok(ir.finish(Signature { listings, promises, ..signature }))
         }
         Err(Halt::Failed(error)) => Err(error),
     }

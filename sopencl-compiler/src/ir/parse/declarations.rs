@@ -21,7 +21,14 @@ pub fn empty_kernel(mut title: Line) -> Result<Kernel> {
     let name = title.label("the kernel's name")?.to_string();
     title.end()?;
     Ok(Kernel {
-        signature: Signature { name, site: title.site, params: PrimaryMap::new(), group: None, listings: Vec::new() },
+        signature: Signature {
+            name,
+            site: title.site,
+            params: PrimaryMap::new(),
+            group: None,
+            listings: Vec::new(),
+            promises: Vec::new(),
+        },
         form,
         values: Values::default(),
         memories: PrimaryMap::new(),

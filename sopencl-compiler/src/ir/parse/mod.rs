@@ -44,7 +44,7 @@ use std::collections::{HashMap, VecDeque};
 /// - A constant takes the width that its place suggests, or else shows it, as in `concat 0:4, x`.
 /// - Of all sites only a barrier's decides anything: barriers with one site are copies of one barrier. So only that
 ///   site is written. Everything else, and a bare `barrier`, gets its line in the text.
-/// - The Rust types of the parameters and the source listings are not written. No pass reads them.
+/// - The Rust types of the parameters, the source listings and `#[ii]` are not written. No pass reads them.
 pub fn parse(file: &'static str, text: &str) -> Result<Kernel> {
     let lines = text.lines().zip(1..).filter_map(|(text, line)| Line::new(Site { file, line }, text).transpose());
     let mut lines: VecDeque<Line> = lines.collect::<Result<_>>()?;

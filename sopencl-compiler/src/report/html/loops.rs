@@ -21,7 +21,7 @@ pub fn legend() -> Markup {
 }
 
 pub fn badges(each: &LoopReport) -> Markup {
-    html! { span.badge.slow[each.ii > 1] { "II " (each.ii) } span.badge { "depth " (each.depth) } }
+    html! { span.badge.slow[each.ii.least > 1.0] { (each.interval()) } span.badge { "depth " (each.depth) } }
 }
 
 pub fn note(accelerator: &Accelerator, each: &LoopReport, measured: Option<&Measured<'_>>) -> Markup {

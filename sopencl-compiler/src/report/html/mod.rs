@@ -100,7 +100,6 @@ fn figures(report: &Report, measured: Option<&Measured<'_>>) -> Markup {
 fn memories(flow: &Dataflow, report: &Report) -> Markup {
     html! {
         .card {
-            @for note in &report.order { p { (prose(flow, note)) } }
             @for (line, notes) in &report.memories {
                 p { (prose(flow, line)) }
                 ul { @for note in notes { li { (prose(flow, note)) } } }

@@ -1,6 +1,6 @@
 //! The user's functions, with each loop's figures beside its line.
 
-use super::{Measured, highlight, loops};
+use super::{Measured, highlight, loops, prose};
 use crate::Site;
 use crate::interface::signature::Listing;
 use crate::report::{LoopReport, Report};
@@ -14,7 +14,8 @@ pub fn section(accelerator: &Accelerator, report: &Report, measured: Option<&Mea
     let note = |each: &LoopReport| loops::note(accelerator, each, measured);
     html! {
         p.muted {
-            "A loop starts an iteration every " b { "II" } " cycles at best, and one takes " b { "depth" } " cycles. "
+            "A loop starts an iteration every " b { "II" } " cycles, and one takes " b { "depth" } " cycles. "
+            "A range means that data or the launch's sizes decide. "
             @if measured.is_some() {
                 "The bars show how each loop spent the cycles in which it had work, in the exported launch."
             } @else {
@@ -33,6 +34,12 @@ pub fn section(accelerator: &Accelerator, report: &Report, measured: Option<&Mea
                         @for each in loops.iter().flatten() { (note(each)) }
                     }
                 }
+            }
+        }
+        @if !report.transformations.is_empty() {
+            .card {
+                b { "Other transformations" }
+                @for note in &report.transformations { p { (prose(&accelerator.plan.flow, note)) } }
             }
         }
         @if !unplaced.is_empty() {
