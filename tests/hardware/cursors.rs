@@ -1,4 +1,4 @@
-//! Loads at cursors, which read a stream.
+//! Loads at cursors, which read a stream, and the stores that are gathered though they pause or step back.
 
 use crate::common::*;
 use sopencl::{Kernel, Result, prelude::*};
@@ -249,5 +249,98 @@ fn the_report_says_why_there_is_no_stream() -> Result<()> {
     let mut table: Vec<u8> = words(1000, 1).iter().map(|&word| word as u8 | 1).collect();
     refused(to_and_fro::compile(&config), "move both ways")?.verify(NdRange::single(), (&table, &mut [0; 99]))?;
     refused(rewriting::compile(&config), "writes the buffer")?.verify(NdRange::single(), (&mut table, 99))?;
+    Ok(())
+}
+
+#[kernel(group = [1])]
+fn filter(words: &[u32], mask: u32, kept: &mut [u32]) {
+    let mut n = 0;
+    for &word in words {
+        if word & mask != 0 {
+            kept[n] = word;
+            n += 1;
+        }
+    }
+}
+
+#[kernel(group = [1])]
+fn encode(bytes: &[u8], pairs: &mut [u8], check: &mut [u8; 1]) {
+    let (mut n, mut count, mut last) = (0, 0u8, 0);
+    for &byte in bytes {
+        // The last store to a place wins.
+        (pairs[n], pairs[n + 1]) = (count, last);
+        if byte != last {
+            (n, count, last) = (n + 2, 0, byte);
+        }
+        count = count.wrapping_add(1);
+    }
+    check[0] = pairs[n / 2];
+}
+
+#[kernel(group = [1])]
+fn filter_rows(rows: &[[u16; 40]], starts: &[u32], kept: &mut [u16]) {
+    for row in 0..rows.len() {
+        let mut n = starts[row] as usize;
+        for k in 0..n % 41 {
+            if rows[row][k] & 1 == 1 {
+                kept[n] = rows[row][k];
+            }
+            n += usize::from(rows[row][k] & 6 != 0);
+        }
+    }
+}
+
+#[test]
+fn stores_at_a_cursor_fill_bursts() -> Result<()> {
+    let (words, mut kept) = (words(8000, 1), vec![0; 8000]);
+    let design = filter::compile(&Config::default())?;
+    let run = design.testbench().dram(Dram::arty_a7()).verify(NdRange::single(), (&words, 3, &mut kept))?;
+    assert_pace(&run, 8000, 1.03);
+    assert!(run.profile().mean_write_burst() > Some(15.0));
+    for (n, mask) in [(0, 1), (90, 0), (1, !0), (333, 1)] {
+        design.testbench().random_stalls(5).verify(NdRange::single(), (&words[..n], mask, &mut kept[..n]))?;
+    }
+
+    let bytes: Vec<u8> = words.iter().map(|&word| word as u8 & 1).collect();
+    let design = encode::compile(&Config::default())?;
+    let run =
+        design.testbench().dram(Dram::arty_a7()).verify(NdRange::single(), (&bytes, &mut vec![9; 9000], &mut [0]))?;
+    assert_pace(&run, 8000, 1.05);
+    assert!(run.profile().mean_write_burst() > Some(15.0));
+    Ok(())
+}
+
+#[test]
+fn a_cursor_may_skip_places_and_start_anywhere() -> Result<()> {
+    let cells: Vec<u16> = words(40 * 60, 1).iter().map(|&word| word as u16).collect();
+    let starts = [below(30, 300, 2), vec![41, 41, 42, 0, 0, 1], below(24, 4, 3)].concat();
+    for config in [Config::default(), Config::default().bus_bits(32)] {
+        let design = filter_rows::compile(&config)?;
+        assert!(design.report().to_string().contains("follows a cursor"), "{}", design.report());
+        design.testbench().random_stalls(6).verify(NdRange::single(), (cells.as_chunks().0, &starts, &mut [0; 350]))?;
+    }
+    Ok(())
+}
+
+#[kernel(group = [1])]
+fn mirror(words: &[u32], least: u32, out: &mut [u32]) {
+    for i in (0..words.len()).rev() {
+        let word = words[words.len() - 1 - i];
+        if word >= least {
+            out[i] = word;
+        }
+    }
+}
+
+#[test]
+fn stores_that_step_back_fill_bursts() -> Result<()> {
+    let (words, mut out) = (words(8000, 1), vec![0; 8000]);
+    let design = mirror::compile(&Config::default())?;
+    let run = design.testbench().dram(Dram::arty_a7()).verify(NdRange::single(), (&words, 0, &mut out))?;
+    assert_pace(&run, 8000, 1.04);
+    assert!(run.profile().mean_write_burst() > Some(7.5));
+    for (n, least) in [(0, 0), (1, 0), (64, 0), (65, 1 << 31), (999, 0xf800_0000)] {
+        design.testbench().random_stalls(7).verify(NdRange::single(), (&words[..n], least, &mut vec![0; n]))?;
+    }
     Ok(())
 }

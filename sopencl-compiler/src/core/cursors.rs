@@ -19,7 +19,7 @@ impl<'h> CoreBuilder<'h, '_> {
         let source = Source { element_bits, elements, latency, length, stops: *self.is_ending };
         let name = format!("{}_window", self.plan.flow.memories[memory].name);
         let window @ Window { requests, responses, .. } = cursor::build(&name, shape, reader, &source);
-        self.idle_windows.push(window.is_idle);
+        self.drained.push(window.is_idle);
         let index_bits = reader.first_index.width();
         if let Some(walk) = walk {
             let (requests, never) = (requests.with_data(requests.data.above(index_bits)), self.hw.bit(false));

@@ -131,9 +131,10 @@ struct CoreBuilder<'h, 'p> {
     clients: Vec<Client<'h>>,
     /// The taps so far of the loops that are being built, by their loop, their walk and their own number.
     taps: BTreeMap<(Region, usize, usize), Tap<'h>>,
-    /// The loops have finished, and only the windows of cursors may still wait for memory. Each says when it does not.
+    /// The loops have finished.
     is_ending: Forward<'h>,
-    idle_windows: Vec<Wire<'h>>,
+    /// For each part that may outlast its loop, such as a cursor's window, whether it has nothing left to do.
+    drained: Vec<Wire<'h>>,
     faults: Vec<FaultReport<'h>>,
     /// By compute unit and loop.
     probes: BTreeMap<(u32, Region), LoopProbes>,
@@ -160,7 +161,7 @@ pub fn build<'h>(blueprint: Blueprint<'_>, inputs: Inputs<'h>, flow_control: &mu
         clients: Vec::new(),
         taps: BTreeMap::new(),
         is_ending: hw.forward(1),
-        idle_windows: Vec::new(),
+        drained: Vec::new(),
         faults: Vec::new(),
         probes: BTreeMap::new(),
     };
@@ -169,7 +170,7 @@ pub fn build<'h>(blueprint: Blueprint<'_>, inputs: Inputs<'h>, flow_control: &mu
     }
     let finished = core.element(LAUNCH, inputs.launches);
     core.is_ending.drive(finished.valid);
-    finished.ready.drive(hw.all(core.idle_windows));
+    finished.ready.drive(hw.all(core.drained));
     core.array_ports.arbitrate(hw);
     core.pools.connect(hw, timings);
     Core {

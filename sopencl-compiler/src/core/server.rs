@@ -5,11 +5,11 @@ use super::interconnect::Interconnect;
 use super::{ClientKind, CoreBuilder};
 use crate::config::tuning::queues::REGROUPED_STORES;
 use crate::dataflow::{
-    AccessInputs, Action, BufferAccess, GatherInputs, Gathering, Node, NodeKind, Region, Route, TapInputs,
+    AccessInputs, Action, BufferAccess, Course, GatherInputs, Gathering, Node, NodeKind, Region, Route, TapInputs,
 };
 use crate::ir::Value;
 use crate::plan::Sizes;
-use hdl_lib::memory::gather::{Awaited, Gather};
+use hdl_lib::memory::gather::{Awaited, Gather, find_runs, reverse};
 use hdl_lib::memory::walk::Tap;
 use hdl_lib::memory::{MemoryPort, PortKind};
 use hdl_lib::netlist::Wire;
@@ -41,10 +41,17 @@ impl<'h> CoreBuilder<'h, '_> {
             }
             &NodeKind::Buffer(BufferAccess { route: Route::Gathered(gathering), memory, .. }) => {
                 let inputs = GatherInputs::of(&operands);
+                let is_live = inputs.is_live;
                 let (gather, answers) = match gathering.is_sorted {
                     true => sorted(node, gathering, depth, interconnect.sizes.contexts, requests, inputs),
                     false => posted(node, gathering, queue, interconnect, requests, inputs),
                 };
+                let (gather, is_drained) = match gathering.course {
+                    Course::Forward => (gather, self.hw.bit(true)),
+                    Course::Backward => reverse(gather),
+                    Course::Cursor => find_runs(gather, is_live, *self.is_ending),
+                };
+                self.drained.push(is_drained);
                 self.add_client(memory, ClientKind::Gather(gather));
                 answers
             }

@@ -87,6 +87,8 @@ impl<T: Copy> CursorInputs<T> {
 /// Of a [`Buffer`](super::NodeKind::Buffer) that is a gathered store.
 pub struct GatherInputs<'a, T> {
     pub index: T,
+    /// Only a store at a cursor needs to know that its instance is empty.
+    pub is_live: T,
     pub ends_run: T,
     /// Which of the open instances it belongs to, and whether it ends that.
     pub tag: T,
@@ -97,12 +99,14 @@ pub struct GatherInputs<'a, T> {
 
 impl<'a, T: Copy> GatherInputs<'a, T> {
     pub fn of(inputs: &'a [T]) -> Self {
-        let &[index, ref window @ .., ends_run, tag, is_last] = inputs else { unreachable!("a store has flags") };
-        Self { index, ends_run, tag, is_last, window }
+        let &[index, ref window @ .., is_live, ends_run, tag, is_last] = inputs else {
+            unreachable!("a store has flags")
+        };
+        Self { index, is_live, ends_run, tag, is_last, window }
     }
 
     pub fn to_vec(&self) -> Vec<T> {
-        [&[self.index], self.window, &[self.ends_run, self.tag, self.is_last]].concat()
+        [&[self.index], self.window, &[self.is_live, self.ends_run, self.tag, self.is_last]].concat()
     }
 }
 

@@ -95,7 +95,7 @@ pub(super) fn lay_out<'k>(
     emit.nodes = graph::sort(std::mem::take(&mut emit.nodes));
     let refusal = (!ordering.reads_ahead).then_some(NoStream::Card);
     let refusal = refusal.or((!ordering.in_order).then_some(NoStream::Interleaved));
-    let streams = Cursors { facts, nest, head, refusal }.choose(&mut emit);
+    let streams = Cursors::new(facts, nest, head).choose(&mut emit, refusal);
     coalesce::coalesce(&mut emit);
     streams.read(&mut emit, head);
     let mut nodes = graph::sort(emit.nodes);

@@ -34,7 +34,7 @@ pub use inputs::{
 };
 pub use nest::build;
 pub use print::Names;
-pub use route::{Gathering, NoStream, Obstacle, Route, Walk};
+pub use route::{Course, Gathering, NoStream, Obstacle, Route, Walk};
 
 use crate::Site;
 use crate::analysis::Pattern;

@@ -29,12 +29,22 @@ impl Route {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Gathering {
     pub shape: GatherShape,
+    pub course: Course,
     /// Indices wrap at this width.
     pub index_bits: u32,
     /// Its loop is interleaved, so the stores of each instance are first sorted together.
     pub is_sorted: bool,
     /// An instance ends only once its stores have taken effect.
     pub is_awaited: bool,
+}
+
+/// How a gathered store goes through its buffer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Course {
+    Forward,
+    Backward,
+    /// Forward, in those iterations in which a cursor moves.
+    Cursor,
 }
 
 /// Why an access is no walk.
@@ -48,7 +58,7 @@ pub enum Obstacle {
     Irregular,
     /// Its stride skips lines, or is known only at the launch.
     LongStride,
-    /// It is a store that steps back, or whose windows overlap or do not suit the bus.
+    /// It is a store whose windows overlap or do not suit the bus, or which steps back in a loop that waits for it.
     Uneven,
     /// Data decides when its loop ends.
     Exit,

@@ -2,7 +2,7 @@
 //! does.
 
 use crate::analysis::Pattern;
-use crate::dataflow::{Action, BufferAccess, Gathering, NoStream, NodeKind, Obstacle, Region, Route, Walk};
+use crate::dataflow::{Action, BufferAccess, Course, Gathering, NoStream, NodeKind, Obstacle, Region, Route, Walk};
 use crate::ir::Memory;
 use crate::plan::Plan;
 use crate::{Config, Site};
@@ -43,6 +43,12 @@ fn sentence(plan: &Plan, config: &Config, region: Region, site: Site, access: Bu
             let source = walk.map(|walk| fetched(plan, config, region, &head.walks[walk]));
             let source = source.unwrap_or("the stream starts anew whenever its loop does".into());
             return format!("The load at {site} is read from a stream at a cursor; {source}.");
+        }
+        Route::Gathered(Gathering { course: Course::Cursor, .. }) => {
+            return format!("The store at {site} follows a cursor; gathered into bursts.");
+        }
+        Route::Gathered(Gathering { course: Course::Backward, .. }) => {
+            "; turned round, and gathered into bursts".into()
         }
         Route::Gathered(Gathering { is_sorted: false, .. }) => "; gathered into bursts".into(),
         Route::Gathered(_) => "; sorted by row, and gathered into bursts".into(),

@@ -1,7 +1,8 @@
 //! Gathered stores: those that step through their buffer, and so fill whole bursts.
 //!
 //! A *run* is one pass of a loop's fastest counter. Only its first store's index is looked at, and a short counter
-//! places the others. So no address is compared, and nothing waits for a timeout.
+//! places the others. So no address is compared, and nothing waits for a timeout. Stores at a cursor, and those that step
+//! back, are first made into such runs by [`find_runs`] and [`reverse()`].
 //!
 //! ```text
 //! stores ─▶ pack ─▶ pieces ─┬─▶ queue ─▶ lines
@@ -17,8 +18,13 @@
 //! **Why it cannot deadlock.** The queue holds several whole bursts, so a full one has a closed burst to send. What is
 //! open leaves at the end of its run, and nothing waits for a store before that.
 
+mod cursor;
 mod cut;
 mod pack;
+mod reverse;
+
+pub use cursor::find_runs;
+pub use reverse::reverse;
 
 use super::lines::{BURST_BITS, Bursts, Client, Writer};
 use super::plumbing::{add_with_carry, capture, count, is_below, queue, unpack, widen};

@@ -52,6 +52,7 @@ impl Finder<'_, '_> {
     pub fn route(&self, nodes: &mut [Node], descriptors: &mut Descriptors<'_, '_>) -> Vec<Walk> {
         let mut candidates: BTreeMap<Memory, Vec<Candidate>> = BTreeMap::new();
         let awaited: HashSet<Value> = nodes.iter().flat_map(Node::uses).collect();
+        let cursors = Cursors::new(self.facts, self.nest, self.head);
         for (at, node) in nodes.iter_mut().enumerate() {
             let NodeKind::Buffer(access) = node.kind else { continue };
             let outcome = match access.action {
@@ -61,7 +62,13 @@ impl Finder<'_, '_> {
                 Action::Read => self
                     .candidate(descriptors.flow(), at, node, access)
                     .map(|it| candidates.entry(access.memory).or_default().push(it)),
-                _ => self.gather(descriptors, node, access, node.done.is_some_and(|done| awaited.contains(&done))),
+                _ => self.gather(
+                    descriptors,
+                    &cursors,
+                    node,
+                    access,
+                    node.done.is_some_and(|done| awaited.contains(&done)),
+                ),
             };
             outcome.unwrap_or_else(|obstacle| set_route(node, Route::OnDemand(obstacle)));
         }
@@ -125,7 +132,12 @@ impl Finder<'_, '_> {
     /// The constant step of an access along the fastest dimension.
     fn step(&self, flow: &Dataflow, access: BufferAccess) -> Result<i64, Obstacle> {
         let motion = flow.patterns[access.pattern].motions[0].as_ref();
-        match motion.ok_or(Obstacle::Irregular)?.stride.as_constant().ok_or(Obstacle::LongStride)? {
+        self.allow(access, motion.ok_or(Obstacle::Irregular)?.stride.as_constant().ok_or(Obstacle::LongStride)?)
+    }
+
+    /// Fails if `access` cannot go ahead of its buffer's service, whatever its `step`.
+    fn allow(&self, access: BufferAccess, step: i64) -> Result<i64, Obstacle> {
+        match step {
             0 => Err(Obstacle::Still),
             _ if self.config.on_card.card.is_some() => Err(Obstacle::Card),
             _ if self.ordered.contains(&access.memory) => Err(Obstacle::OrderingPoint),

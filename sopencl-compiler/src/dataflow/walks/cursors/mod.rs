@@ -32,14 +32,13 @@ use steps::Distance;
 /// Loads whose indices differ only by a constant: their buffer, their width, and the rest of their index.
 type Family = (Memory, u32, Polynomial);
 
-/// What decides whether the loads of one loop are streamed.
+/// The cursors of one loop.
 pub(in crate::dataflow) struct Cursors<'a, 'k> {
-    pub facts: &'a Facts<'k>,
+    facts: &'a Facts<'k>,
     /// The loop and those around it, the outermost first.
-    pub nest: &'a [&'k Loop],
-    pub head: &'a Header,
-    /// Why none of them can be, if so.
-    pub refusal: Option<NoStream>,
+    nest: &'a [&'k Loop],
+    head: &'a Header,
+    distances: HashMap<Value, Distance>,
 }
 
 /// The families that are streamed.
@@ -54,15 +53,25 @@ struct Stream {
     offset: Polynomial,
 }
 
-impl Cursors<'_, '_> {
+impl<'a, 'k> Cursors<'a, 'k> {
+    pub fn new(facts: &'a Facts<'k>, nest: &'a [&'k Loop], head: &'a Header) -> Self {
+        let repeat = nest.last().expect("a cursor is in a loop");
+        Self { facts, nest, head, distances: steps::distances(repeat, &facts.kernel.values, &facts.addresses.ranges) }
+    }
+
+    /// What a store's `index` gains whenever it moves, if it follows a cursor whose steps are all alike.
+    pub fn store_step(&self, index: &Polynomial) -> Option<i64> {
+        let Stream { shape, carried, .. } = self.stream(index).ok()?;
+        let is_even = self.distances[&carried.next].amount.has_one_step();
+        shape.step.checked_mul(shape.longest_step.into()).filter(|&step| is_even && step > 0)
+    }
+
     /// Chooses among the loads of a body that is laid out. Those chosen lose their guards, so that neighbours among them
-    /// can be merged before [`Streams::read`].
-    pub fn choose(&self, emit: &mut Emitter<'_>) -> Streams {
-        let repeat = self.repeat();
-        let distances = steps::distances(repeat, &self.facts.kernel.values, &self.facts.addresses.ranges);
+    /// can be merged before [`Streams::read`]. A `refusal` holds for all of them.
+    pub fn choose(&self, emit: &mut Emitter<'_>, refusal: Option<NoStream>) -> Streams {
         let mut families: BTreeMap<Family, Vec<usize>> = BTreeMap::new();
         for (at, node) in emit.nodes.iter().enumerate() {
-            let has_cursor = |(_, _, index): &Family| index.values().any(|value| distances.contains_key(&value));
+            let has_cursor = |(_, _, index): &Family| index.values().any(|value| self.distances.contains_key(&value));
             if let Some(family) = family(emit, node).filter(has_cursor) {
                 families.entry(family).or_default().push(at);
             }
@@ -72,7 +81,7 @@ impl Cursors<'_, '_> {
             return Streams(streams);
         }
         let recurrent: HashSet<usize> = graph::recurrences(&emit.nodes).flatten().collect();
-        let written: BTreeSet<Memory> = Effects::of(&repeat.body).writes;
+        let written: BTreeSet<Memory> = Effects::of(&self.repeat().body).writes;
         for (family, loads) in families {
             let NodeKind::Buffer(access) = emit.nodes[loads[0]].kind else { unreachable!("a family has loads") };
             let is_recurrent = loads.iter().any(|at| recurrent.contains(at));
@@ -82,7 +91,7 @@ impl Cursors<'_, '_> {
                 continue;
             }
             let is_ordered = written.contains(&family.0) || loads.iter().any(|&at| !emit.nodes[at].after.is_empty());
-            let outcome = self.stream(&family.2, &distances).and_then(|stream| match self.refusal {
+            let outcome = self.stream(&family.2).and_then(|stream| match refusal {
                 Some(refusal) => Err(refusal),
                 None if is_ordered => Err(NoStream::Written),
                 // A walk is smaller than a cache, and as fast for a cursor that moves by one.
@@ -110,11 +119,11 @@ impl Cursors<'_, '_> {
         self.nest.last().expect("a cursor is in a loop")
     }
 
-    /// The stream for an `index` that holds one of the values with `distances`.
-    fn stream(&self, index: &Polynomial, distances: &HashMap<Value, Distance>) -> Result<Stream, NoStream> {
+    /// The stream for an `index` that follows a cursor.
+    fn stream(&self, index: &Polynomial) -> Result<Stream, NoStream> {
         let patterns = &self.facts.addresses.patterns;
         let mut refusal = NoStream::Mixed;
-        for (held, distance) in index.values().filter_map(|value| Some((value, distances.get(&value)?))) {
+        for (held, distance) in index.values().filter_map(|value| Some((value, self.distances.get(&value)?))) {
             let Some(scale) = index.split(held).and_then(|(scale, _)| scale.as_constant()) else { continue };
             let carried = self.repeat().carried[distance.carried];
             let form = |value: Value| match index.bits - scale.trailing_zeros() {
@@ -128,7 +137,7 @@ impl Cursors<'_, '_> {
                 if !rest.values().all(is_known) {
                     continue;
                 }
-                match self.shape(distance.carried, place, (scale, index.bits), distances) {
+                match self.shape(distance.carried, place, (scale, index.bits)) {
                     Ok(shape) => return Ok(Stream { shape, carried, place, offset: rest }),
                     Err(reason) => refusal = reason,
                 }
@@ -138,20 +147,15 @@ impl Cursors<'_, '_> {
     }
 
     /// For an index of `bits` that is `scale` times `place`, which follows the carried value at `position`.
-    fn shape(
-        &self,
-        position: usize,
-        place: Value,
-        (scale, bits): (i64, u32),
-        distances: &HashMap<Value, Distance>,
-    ) -> Result<CursorShape, NoStream> {
+    fn shape(&self, position: usize, place: Value, (scale, bits): (i64, u32)) -> Result<CursorShape, NoStream> {
         let (values, carried) = (&self.facts.kernel.values, self.repeat().carried[position]);
         let width = values.width(carried.current);
-        let own = |value: Value| distances.get(&value).filter(|it| it.carried == position).ok_or(NoStream::Jumps);
+        let own = |value: Value| self.distances.get(&value).filter(|it| it.carried == position).ok_or(NoStream::Jumps);
         let (next, at) = (own(carried.next)?, own(place)?);
-        let falls = next.least < 0;
-        let longest_step = next.ahead(falls).filter(|&step| step > 0 && next.bits == width).ok_or(NoStream::Jumps)?;
-        let reach = at.ahead(falls).ok_or(NoStream::Jumps)?;
+        let falls = next.amount.may_be_negative();
+        let longest_step =
+            next.amount.ahead(falls).filter(|&step| step > 0 && next.bits == width).ok_or(NoStream::Jumps)?;
+        let reach = at.amount.ahead(falls).ok_or(NoStream::Jumps)?;
         let step = if falls { scale.wrapping_neg() } else { scale };
         let shape = CursorShape { step, falls, longest_step, reach, wraps_at: None };
         match at.bits {

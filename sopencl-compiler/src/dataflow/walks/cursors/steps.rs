@@ -8,7 +8,7 @@
 //! ```
 //!
 //! **Why it is right.** Only sums with a small number, choices between two such values and resizing are followed. Each
-//! keeps the low bits of its operand plus a distance within the bounds, so the result does too, modulo the narrowest
+//! keeps the low bits of its operand plus one of the amounts found, so the result does too, modulo the narrowest
 //! width on the way.
 
 use crate::analysis::Ranges;
@@ -16,83 +16,88 @@ use crate::config::tuning::walks::LONGEST_CURSOR_STEP;
 use crate::ir::{Expr, Loop, Operator, StmtKind, Value, Values};
 use std::collections::HashMap;
 
-/// A value is a carried one plus `least..=most`, in its low `bits`.
+/// A value is a carried one plus `amount`, in its low `bits`.
 #[derive(Clone, Copy)]
 pub(super) struct Distance {
     /// The position of the carried value in its loop.
     pub carried: usize,
-    pub least: i64,
-    pub most: i64,
+    pub amount: Amount,
     pub bits: u32,
 }
 
+/// A small number of either sign, as the set of its values: bit `ZERO + n` stands for `n`.
+#[derive(Clone, Copy)]
+pub(super) struct Amount(u64);
+
+const ZERO: i64 = 32;
+
 pub(super) fn distances(repeat: &Loop, values: &Values, ranges: &Ranges) -> HashMap<Value, Distance> {
-    let own =
-        |(carried, value): (usize, Value)| (value, Distance { carried, least: 0, most: 0, bits: values.width(value) });
+    let own = |(carried, value)| (value, Distance { carried, amount: Amount(1 << ZERO), bits: values.width(value) });
     let mut known: HashMap<Value, Distance> = repeat.currents().enumerate().map(own).collect();
-    let mut amounts = Amounts { values, ranges, signed: HashMap::new() };
+    // A choice such as that between 0 and -1 has no small range as an unsigned number.
+    let mut choices: HashMap<Value, Amount> = HashMap::new();
     for stmt in &repeat.body {
         let StmtKind::Let { result, expr: Expr::Apply(operator, operands) } = &stmt.kind else { continue };
-        amounts.learn(*result, *operator, operands);
+        let amount = |value: Value| choices.get(&value).copied().or_else(|| Amount::of(value, values, ranges));
         let moved = |from: Value, by: Value, sign: i64| {
-            let (distance, ends) = (known.get(&from)?, amounts.of(by)?.map(|end| sign * end));
-            let (least, most) = (distance.least + ends[0].min(ends[1]), distance.most + ends[0].max(ends[1]));
-            Some(Distance { least, most, ..*distance })
+            let (distance, by) = (known.get(&from)?, amount(by)?);
+            let sums = distance.amount.values().flat_map(|own| by.values().map(move |more| own + sign * more));
+            Some(Distance { amount: Amount::new(sums)?, ..*distance })
         };
         let distance = match (operator, &operands[..]) {
             (Operator::Add, &[a, b]) => moved(a, b, 1).or_else(|| moved(b, a, 1)),
             (Operator::Sub, &[a, b]) => moved(a, b, -1),
             (Operator::Bits { low: 0 } | Operator::SignExtend, [a]) => known.get(a).copied(),
-            (Operator::Select, [_, a, b]) => known.get(a).zip(known.get(b)).and_then(|(a, b)| a.either(b)),
+            (Operator::Select, &[_, a, b]) => {
+                let choice = amount(a).zip(amount(b)).map(|(a, b)| (*result, a.or(b)));
+                choices.extend(choice);
+                let sides = known.get(&a).zip(known.get(&b)).filter(|(a, b)| a.carried == b.carried);
+                sides.map(|(a, b)| Distance { amount: a.amount.or(b.amount), bits: a.bits.min(b.bits), ..*a })
+            }
             _ => None,
         };
-        let distance = distance.filter(|it| it.most.max(-it.least) <= LONGEST_CURSOR_STEP);
         known.extend(distance.map(|it| (*result, Distance { bits: it.bits.min(values.width(*result)), ..it })));
     }
     known
 }
 
-impl Distance {
-    fn either(&self, other: &Self) -> Option<Self> {
-        (self.carried == other.carried).then_some(Self {
-            carried: self.carried,
-            least: self.least.min(other.least),
-            most: self.most.max(other.most),
-            bits: self.bits.min(other.bits),
-        })
+impl Amount {
+    /// Nothing if one of `values` is not small.
+    fn new(mut values: impl Iterator<Item = i64>) -> Option<Self> {
+        let small = -LONGEST_CURSOR_STEP..=LONGEST_CURSOR_STEP;
+        values.try_fold(0, |set, value| small.contains(&value).then(|| set | 1 << (ZERO + value))).map(Self)
     }
 
-    /// How far on it lies at most for a cursor that `falls` or rises, unless it may lie behind.
-    pub fn ahead(&self, falls: bool) -> Option<u32> {
-        let (nearest, furthest) = if falls { (-self.most, -self.least) } else { (self.least, self.most) };
-        (nearest >= 0).then_some(furthest as u32)
-    }
-}
-
-/// The bounds of small numbers of either sign.
-struct Amounts<'a> {
-    values: &'a Values,
-    ranges: &'a Ranges,
-    /// Choices such as that between 0 and -1, which have no small range as unsigned numbers.
-    signed: HashMap<Value, [i64; 2]>,
-}
-
-impl Amounts<'_> {
-    fn of(&self, value: Value) -> Option<[i64; 2]> {
-        let range = self.ranges.get(value);
-        let is_small = |bounds: &[i64; 2]| bounds.iter().all(|it| it.unsigned_abs() <= LONGEST_CURSOR_STEP as u64);
-        match self.values.as_constant(value) {
-            _ if range.max <= LONGEST_CURSOR_STEP as u64 => Some([range.min as i64, range.max as i64]),
-            Some(bits) => Some([hdl_lib::signed(bits, self.values.width(value)); 2]).filter(is_small),
-            None => self.signed.get(&value).copied(),
+    fn of(value: Value, values: &Values, ranges: &Ranges) -> Option<Self> {
+        let range = ranges.get(value);
+        match values.as_constant(value) {
+            _ if range.max <= LONGEST_CURSOR_STEP as u64 => {
+                Self::new((range.min..=range.max).filter(|it| it & range.known_zeros == 0).map(|it| it as i64))
+            }
+            constant => Self::new(std::iter::once(hdl_lib::signed(constant?, values.width(value)))),
         }
     }
 
-    fn learn(&mut self, result: Value, operator: Operator, operands: &[Value]) {
-        if let (Operator::Select, &[_, a, b]) = (operator, operands)
-            && let Some((a, b)) = self.of(a).zip(self.of(b))
-        {
-            self.signed.insert(result, [a[0].min(b[0]), a[1].max(b[1])]);
-        }
+    fn values(self) -> impl Iterator<Item = i64> {
+        (-LONGEST_CURSOR_STEP..=LONGEST_CURSOR_STEP).filter(move |value| self.0 >> (ZERO + value) & 1 == 1)
+    }
+
+    fn or(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+
+    pub fn may_be_negative(self) -> bool {
+        self.values().any(|value| value < 0)
+    }
+
+    /// Whether it has one value apart from zero.
+    pub fn has_one_step(self) -> bool {
+        self.values().filter(|&value| value != 0).count() == 1
+    }
+
+    /// How far on it leads at most for a cursor that `falls` or rises, unless it may lead back.
+    pub fn ahead(self, falls: bool) -> Option<u32> {
+        let mut places = self.values().map(|value| u32::try_from(if falls { -value } else { value }));
+        places.try_fold(0, |most, places| Some(most.max(places.ok()?)))
     }
 }
