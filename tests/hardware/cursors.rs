@@ -20,7 +20,6 @@ fn streaming<K: Kernel>(design: Result<Design<K>>) -> Result<Design<K>> {
 
 #[track_caller]
 fn assert_pace(run: &Run, steps: usize, pace: f64) {
-    println!("{}: {:.2}", std::panic::Location::caller(), run.cycles() as f64 / steps as f64);
     assert!(run.cycles() as f64 <= steps as f64 * pace, "{} cycles for {steps}\n{}", run.cycles(), run.profile());
 }
 
@@ -42,9 +41,9 @@ fn merge(a: &[u32], b: &[u32], out: &mut [u32]) {
 fn a_merge_waits_for_no_load() -> Result<()> {
     let (a, b, mut out) = (sorted(5000, 1 << 20, 1), sorted(3000, 1 << 20, 2), vec![0; 8000]);
     let design = streaming(merge::compile(&Config::default()))?;
-    assert_pace(&design.verify(NdRange::single(), (&a, &b, &mut out))?, 8000, 2.1);
+    assert_pace(&design.verify(NdRange::single(), (&a, &b, &mut out))?, 8000, 1.05);
     let run = design.testbench().dram(Dram::arty_a7()).verify(NdRange::single(), (&a, &b, &mut out))?;
-    assert_pace(&run, 8000, 2.1);
+    assert_pace(&run, 8000, 1.05);
     assert!(run.profile().mean_read_burst() > Some(12.0));
     Ok(())
 }
@@ -95,7 +94,7 @@ fn pair_with_sum(list: &[u32], sum: u32, pair: &mut [u32; 2]) {
 fn data_may_end_the_loop_and_a_cursor_may_fall() -> Result<()> {
     let (a, b) = (sorted(3000, 9000, 1), sorted(3000, 9000, 2));
     let design = streaming(intersect::compile(&Config::default()))?;
-    assert_pace(&design.verify(NdRange::single(), (&a, &b, &mut vec![0; 3000], &mut [0]))?, 6000, 2.1);
+    assert_pace(&design.verify(NdRange::single(), (&a, &b, &mut vec![0; 3000], &mut [0]))?, 6000, 1.0);
     design.testbench().random_stalls(1).verify(NdRange::single(), (&a[..50], &b, &mut vec![0; 50], &mut [0]))?;
 
     let even: Vec<u32> = a.iter().map(|x| 2 * x).collect();
@@ -134,10 +133,27 @@ fn decode(text: &[u8], from: u32, sums: &mut [u32]) {
 fn records_and_neighbours_share_a_stream_and_steps_may_differ() -> Result<()> {
     let bytes: Vec<u8> = words(12_000, 1).iter().map(|&word| word as u8).collect();
     let design = streaming(expand::compile(&Config::default()))?;
-    assert_pace(&design.verify(NdRange::single(), (bytes.as_chunks().0, &mut vec![0; 4000]))?, 4000, 2.1);
+    assert_pace(&design.verify(NdRange::single(), (bytes.as_chunks().0, &mut vec![0; 4000]))?, 4000, 1.1);
     let design = streaming(decode::compile(&Config::default()))?;
     assert_pace(&design.verify(NdRange::single(), (&bytes, 7, &mut vec![0; 2500]))?, 2500, 3.0);
     design.testbench().random_stalls(3).verify(NdRange::single(), (&[0, 1, 9, 0], 0, &mut [0; 3]))?;
+    Ok(())
+}
+
+#[kernel(group = [1])]
+fn select(records: &[[u64; 3]], out: &mut [[u64; 3]]) {
+    let mut at = 0;
+    for slot in out {
+        *slot = records[at];
+        at += records[at][1] as usize & 1;
+    }
+}
+
+#[test]
+fn a_record_may_be_wider_than_the_bus() -> Result<()> {
+    let cells: Vec<u64> = words(600, 1).iter().map(|&word| u64::from(word) << 20 | 1).collect();
+    let design = streaming(select::compile(&Config::default()))?;
+    design.testbench().random_stalls(8).verify(NdRange::single(), (cells.as_chunks().0, &mut vec![[0; 3]; 200]))?;
     Ok(())
 }
 
@@ -178,11 +194,11 @@ fn merge_sort(keys: &mut [u32], spare: &mut [u32]) {
 #[test]
 fn each_instance_starts_its_stream_anew() -> Result<()> {
     let design = streaming(merge_runs::compile(&Config::default()))?;
-    for (width, pace) in [(500, 2.6), (32, 3.0), (1, 20.0)] {
+    for (width, pace) in [(500, 1.6), (32, 2.2), (1, 20.0)] {
         assert_pace(&design.verify(NdRange::single(), (&words(4000, 1), &mut vec![0; 4000], width))?, 4000, pace);
     }
     let design = streaming(merge_sort::compile(&Config::default()))?;
-    assert_pace(&design.verify(NdRange::single(), (&mut words(1000, 1), &mut vec![0; 1000]))?, 10 * 1000, 12.0);
+    assert_pace(&design.verify(NdRange::single(), (&mut words(1000, 1), &mut vec![0; 1000]))?, 10 * 1000, 5.0);
     design.testbench().random_stalls(4).verify(NdRange::single(), (&mut words(77, 2), &mut vec![0; 77]))?;
     Ok(())
 }

@@ -11,6 +11,7 @@ mod call;
 mod case;
 mod closure;
 mod control;
+mod cursors;
 mod effect;
 mod expression;
 mod idiom;
@@ -64,6 +65,9 @@ pub fn generate(seed: u64, icarus: bool) -> Code {
     }
     if seed % ON_CHIP_EVERY == 1 {
         return generator.on_chip_case(icarus);
+    }
+    if seed % 7 == 1 {
+        return generator.cursor_case(icarus);
     }
     if generator.one_in(3) { generator.nest_case(icarus) } else { generator.case(icarus) }
 }

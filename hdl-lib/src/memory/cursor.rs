@@ -20,7 +20,7 @@
 //! **Why it cannot deadlock.** Once all requests are answered the RAM is full, which is enough for an admission. Places
 //! outside the buffer are asked for with their enables clear, so they land too, as zeros.
 
-use super::plumbing::{Stage, is_below};
+use super::plumbing::{Stage, chunks, is_below};
 use crate::netlist::Wire;
 use crate::parts::{Credits, Outlet, Stream};
 use crate::tuning::walk::MOST_PLACES_NEEDED;
@@ -133,13 +133,18 @@ pub fn build<'h>(name: &str, shape: CursorShape, reader: &Reader<'h>, source: &S
         // The answers to the last instance's requests land before the first place, where nothing reads them.
         let before = restarts.mux(start - unanswered.taken.resize(bits), *landed);
         landed.set_when(*restarts | answers.valid, before + answers.valid.resize(bits));
-        let words = hw.cleared_ram("window", answers.data.width(), depth);
-        words.write(answers.valid, landed.resize(depth.ilog2()), answers.data);
+        let place = ascending(reader.place).resize(depth.ilog2());
+        let keep = |element: Wire<'h>| {
+            // An empty instance may read before anything has landed.
+            let ram = hw.cleared_ram("window", element.width(), depth);
+            ram.write(answers.valid, landed.resize(depth.ilog2()), element);
+            ram.read(place)
+        };
         let held = *landed - *tail;
         let has_enough = is_running & !*restarts & !held.top_bit() & !is_below(held.resize(bits - 1), needed);
         Window {
             can_admit: !reader.is_live | !is_new & has_enough.delayed_state(1).named("has_enough") & readers.available,
-            word: words.read(ascending(reader.place).resize(depth.ilog2())),
+            word: hw.concat(chunks(answers.data, source.elements).into_iter().map(keep)),
             requests: asking.stream(request),
             responses,
             depth,
