@@ -14,6 +14,7 @@ mod intervals;
 mod limits;
 mod loops;
 mod lud;
+mod nests;
 mod pools;
 mod promises;
 mod queues;

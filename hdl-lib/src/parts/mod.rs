@@ -5,6 +5,7 @@
 
 mod counter;
 mod fifo;
+mod frontier;
 mod gate;
 mod pointer;
 mod posted;
@@ -16,6 +17,7 @@ mod two_write_ram;
 
 pub use counter::{Counter, RunningSum};
 pub use fifo::{Credits, Fifo};
+pub use frontier::{TRAIL_LATENCY, frontier, trail};
 pub use gate::{Claim, gate};
 pub use pointer::pointer;
 pub use posted::posted;

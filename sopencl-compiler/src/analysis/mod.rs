@@ -4,6 +4,7 @@
 //! | --- | --- |
 //! | Which words can this value be? | [`Ranges`], [`SignedRanges`] |
 //! | How far apart are these two indices? How does this one move through its nest of loops? | [`Patterns`] |
+//! | In which iterations can these two accesses touch one word? | [`Nests`] |
 //! | Which operator gave this value? Does this condition imply that one? | [`Definitions`] |
 //! | Which values may change if this one does? | [`Dependences`] |
 //! | Do these two values feed each other through a loop? | [`Recurrences`] |
@@ -23,6 +24,7 @@ mod effects;
 mod floats;
 mod forms;
 mod graph;
+mod nests;
 mod patterns;
 mod polynomial;
 mod range;
@@ -38,6 +40,7 @@ pub use dependences::{Dependences, from_arrays, index_arithmetic};
 pub use effects::{Effects, defined_in, for_each_use};
 pub use forms::WORD_BITS;
 pub use graph::Digraph;
+pub use nests::{Nests, Reference};
 pub use patterns::{Motion, Pattern, Patterns};
 pub use polynomial::Polynomial;
 pub use range::Range;

@@ -27,7 +27,7 @@ pub use probes::{LoopProbes, Wait, WaitCause};
 
 use crate::Config;
 use crate::dataflow::timing::Timings;
-use crate::dataflow::{Header, LAUNCH, Region};
+use crate::dataflow::{Feedback, Header, LAUNCH, Region};
 use crate::ir::{Memory, MemoryKind, Value};
 use crate::plan::Plan;
 use hdl_lib::memory::MemoryPort;
@@ -135,6 +135,8 @@ struct CoreBuilder<'h, 'p> {
     is_ending: Forward<'h>,
     /// For each part that may outlast its loop, such as a cursor's window, whether it has nothing left to do.
     drained: Vec<Wire<'h>>,
+    /// Those of the loops that are being built.
+    frontiers: BTreeMap<Feedback, Wire<'h>>,
     faults: Vec<FaultReport<'h>>,
     /// By compute unit and loop.
     probes: BTreeMap<(u32, Region), LoopProbes>,
@@ -162,6 +164,7 @@ pub fn build<'h>(blueprint: Blueprint<'_>, inputs: Inputs<'h>, flow_control: &mu
         taps: BTreeMap::new(),
         is_ending: hw.forward(1),
         drained: Vec::new(),
+        frontiers: BTreeMap::new(),
         faults: Vec::new(),
         probes: BTreeMap::new(),
     };

@@ -62,6 +62,9 @@ impl<'h> CoreBuilder<'h, '_> {
                     operands.chunks(2).map(|pair| Claim { address: pair[0], enable: pair[1] }).collect();
                 parts::gate(depth, requests, &claims, pairs, *interconnect.release(*feedback))
             }
+            NodeKind::Trail(frontier) => {
+                parts::trail(depth, requests, operands[0], operands[1], self.frontiers[frontier])
+            }
             _ => unreachable!("the other nodes are in slices"),
         };
         interconnect.stalls.server(&self.plan.flow, node, requests, answers);

@@ -3,6 +3,7 @@
 use super::emit::Emitter;
 use super::facts::{self, Facts};
 use super::order::{MemoryUse, Order};
+use super::trail::Trail;
 use super::{Action, BufferAccess, KnownBits, LAUNCH, NodeKind, Obstacle, Route};
 use crate::analysis::Effects;
 use crate::ir::{Access, Expr, Fault, Loop, Memory, MemoryKind, Operator, Stmt, StmtKind, Value};
@@ -20,6 +21,8 @@ pub(super) struct Conditions<'a> {
     pub slots: &'a HashMap<Memory, Value>,
     /// Iterations pass through the region in program order.
     pub in_order: bool,
+    /// The memories in which its iterations need no order of their own.
+    pub free: &'a [Memory],
 }
 
 /// A loop whose own region is yet to be laid out.
@@ -31,6 +34,7 @@ pub(super) struct Inner<'k> {
     pub live: Value,
     /// The memories that its instances must reach in order.
     pub ordered: Vec<Memory>,
+    pub trails: Vec<Trail>,
 }
 
 pub(super) struct Body<'a, 'k> {
@@ -202,10 +206,12 @@ impl<'a, 'k> Body<'a, 'k> {
         let mut ordered = Vec::new();
         for (memory, traffic) in facts::traffic(&repeat.body) {
             // Instances need no drain between them if the loop can itself keep their accesses in order.
-            let is_buffer = self.facts.kernel.memories[memory].is_buffer();
-            let keeps_order = self.conditions.in_order
+            let Conditions { nest, in_order, free, .. } = self.conditions;
+            let pays = || !nest.last().is_some_and(|outer| self.facts.may_drain(outer, memory));
+            let keeps_order = in_order
                 && traffic.writes
-                && (traffic.accesses == 1 || is_buffer && facts::can_gate(repeat, memory));
+                && !free.contains(&memory)
+                && (traffic.accesses == 1 || facts::can_gate(repeat, memory) && pays());
             ordered.extend(keeps_order.then_some(memory));
             let access = MemoryUse { address: None, writes: traffic.writes, keeps_order, node };
             self.order.add(&mut self.emit, &self.facts.addresses, memory, access);
@@ -217,6 +223,6 @@ impl<'a, 'k> Body<'a, 'k> {
             }
         }
         self.faulting_loops.extend(Effects::of(&repeat.body).has_check.then_some(done));
-        self.inner.push(Inner { repeat, site: stmt.site, done, live, ordered });
+        self.inner.push(Inner { repeat, site: stmt.site, done, live, ordered, trails: Vec::new() });
     }
 }

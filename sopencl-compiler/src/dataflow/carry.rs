@@ -7,7 +7,7 @@ use crate::ir::{Memory, Operator, Value};
 
 /// A feedback path whose start is laid out, and whose end is not yet.
 pub(super) struct OpenPhi {
-    feedback: Feedback,
+    pub feedback: Feedback,
     phi: Value,
     /// What the previous iteration passed; a token if the path carries only order.
     pub previous: Value,
@@ -15,7 +15,7 @@ pub(super) struct OpenPhi {
 
 impl OpenPhi {
     pub fn new(emit: &mut Emitter<'_>, head: &Header, width: u32, what: String, memory: Option<Memory>) -> Self {
-        let feedback = emit.flow.feedbacks.push(FeedbackData { what, site: emit.site, memory });
+        let feedback = emit.flow.feedbacks.push(FeedbackData { what, site: emit.site, memory, is_rare: false });
         let previous = emit.flow.values.fresh(width);
         let phi = emit.effect(NodeKind::Phi(feedback), vec![head.first], vec![], vec![previous]);
         Self { feedback, phi, previous }

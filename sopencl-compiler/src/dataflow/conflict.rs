@@ -15,7 +15,7 @@ use super::address::Address;
 use super::carry::OpenPhi;
 use super::emit::Emitter;
 use super::order::MemoryUse;
-use super::{AccessInputs, Action, BufferAccess, FeedbackData, Header, Node, NodeKind};
+use super::{AccessInputs, Action, BufferAccess, Feedback, FeedbackData, Header, Node, NodeKind};
 use crate::Site;
 use crate::config::tuning::dataflow::MOST_GATED_ACCESSES;
 use crate::ir::{Atomic, Loop, Memory, Operator, Value};
@@ -119,23 +119,36 @@ fn add_gate(
     claims: Vec<Value>,
     pairs: Vec<(usize, usize)>,
 ) {
-    emit.site = first_write(emit, accesses);
-    let data = FeedbackData { what: accesses_to(emit, memory), site: emit.site, memory: Some(memory) };
-    log::debug!("{}: a gate orders {}, by {} comparisons", data.site, data.what, pairs.len());
-    let feedback = emit.flow.feedbacks.push(data);
+    let feedback = feedback_of(emit, memory, accesses);
+    log::debug!("{}: a gate orders {}, by {} comparisons", emit.site, accesses_to(emit, memory), pairs.len());
     let passed = emit.effect(NodeKind::Gate { feedback, pairs }, claims, vec![], vec![]);
     let done = hold_back(emit, accesses, passed);
     emit.effect(NodeKind::Release(feedback), vec![], done, vec![]);
 }
 
 /// Makes `accesses` of each iteration wait for those of the one before in the same instance.
-pub(super) fn serialize(emit: &mut Emitter<'_>, head: &Header, memory: Memory, accesses: &[MemoryUse], ends: Value) {
+pub(super) fn serialize(
+    emit: &mut Emitter<'_>,
+    head: &Header,
+    memory: Memory,
+    accesses: &[MemoryUse],
+    ends: Value,
+    is_rare: bool,
+) {
     emit.site = first_write(emit, accesses);
     log::debug!("{}: a token orders {}", emit.site, accesses_to(emit, memory));
     let open = OpenPhi::new(emit, head, 0, accesses_to(emit, memory), Some(memory));
+    emit.flow.feedbacks[open.feedback].is_rare = is_rare;
     let done = hold_back(emit, accesses, open.previous);
     let done = emit.join(done);
     open.close(emit, done, ends);
+}
+
+/// A new path that keeps `accesses` in order. What follows is blamed on the first write among them.
+pub(super) fn feedback_of(emit: &mut Emitter<'_>, memory: Memory, accesses: &[MemoryUse]) -> Feedback {
+    emit.site = first_write(emit, accesses);
+    let what = accesses_to(emit, memory);
+    emit.flow.feedbacks.push(FeedbackData { what, site: emit.site, memory: Some(memory), is_rare: false })
 }
 
 fn accesses_to(emit: &Emitter<'_>, memory: Memory) -> String {
@@ -147,7 +160,7 @@ fn first_write(emit: &Emitter<'_>, accesses: &[MemoryUse]) -> Site {
 }
 
 /// Makes `accesses` wait for `token`, and returns their own tokens.
-fn hold_back(emit: &mut Emitter<'_>, accesses: &[MemoryUse], token: Value) -> Vec<Value> {
+pub(super) fn hold_back(emit: &mut Emitter<'_>, accesses: &[MemoryUse], token: Value) -> Vec<Value> {
     let hold = |access: &MemoryUse| {
         emit.nodes[access.node].after.push(token);
         emit.nodes[access.node].done

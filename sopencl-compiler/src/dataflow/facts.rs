@@ -3,7 +3,9 @@
 use super::address::Addresses;
 use super::counters::{self, Strip};
 use crate::analysis::{Dependences, Effects, Motion, Pattern, Polynomial, from_arrays};
-use crate::config::tuning::dataflow::MOST_GATED_ACCESSES;
+use crate::config::tuning::dataflow::{
+    MOST_GATED_ACCESSES, STEPS_FOR_A_DRAIN, STEPS_FOR_A_DRAIN_ON_CHIP, UNKNOWN_ITERATIONS,
+};
 use crate::interface::registers::BUS_FAULT;
 use crate::ir::{self, Counter, Fault, Kernel, Loop, Memory, Stmt, StmtKind, Value};
 use cranelift_entity::EntitySet;
@@ -91,6 +93,27 @@ impl<'k> Facts<'k> {
         let apart = ranges.get(counter.end).max.saturating_sub(ranges.get(counter.start).min);
         let of_strip = self.strips.get(&counter.index).map(|strip| strip.width);
         self.constant_distance(counter).or(of_strip).unwrap_or(apart)
+    }
+
+    /// Whether an iteration of `repeat` is so long that waiting for its accesses to `memory` to end costs little.
+    pub fn may_drain(&self, repeat: &Loop, memory: Memory) -> bool {
+        let is_buffer = self.kernel.memories[memory].is_buffer();
+        self.likely_steps(&repeat.body) >= if is_buffer { STEPS_FOR_A_DRAIN } else { STEPS_FOR_A_DRAIN_ON_CHIP }
+    }
+
+    /// A guess at the innermost iterations of the loops in `block`.
+    fn likely_steps(&self, block: &[Stmt]) -> u64 {
+        let trips = |counter: &Counter| match self.constant_distance(counter) {
+            Some(distance) => distance / self.addresses.ranges.get(counter.step).max.max(1),
+            None => (self.longest(counter) / 2).min(UNKNOWN_ITERATIONS),
+        };
+        let steps = |stmt: &Stmt| match &stmt.kind {
+            StmtKind::Loop(repeat) => {
+                repeat.counters.iter().map(trips).fold(self.likely_steps(&repeat.body).max(1), u64::saturating_mul)
+            }
+            _ => 0,
+        };
+        block.iter().map(steps).fold(0, u64::saturating_add)
     }
 
     /// The motions of `pattern` along all but the fastest of the dimensions of `nest`. A launch has three dimensions of

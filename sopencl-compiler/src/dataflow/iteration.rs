@@ -11,6 +11,7 @@ use super::body::{Body, Conditions, Inner};
 use super::carry::OpenPhi;
 use super::emit::Emitter;
 use super::facts::Facts;
+use super::trail::{self, Trail};
 use super::walks::Cursors;
 use super::{Header, Issue, NoStream, Node, NodeKind, TAG_BITS, coalesce, conflict, graph, producers};
 use crate::ir::{Carried, Loop, Memory, Value};
@@ -32,6 +33,13 @@ pub(super) struct Ordering<'a> {
     pub ordered: &'a [Memory],
     /// Loads may be fetched before they are asked for.
     pub reads_ahead: bool,
+    /// Those through which no iteration depends on an earlier one, once the next three are seen to.
+    pub free: &'a [Memory],
+    /// Those through which it or a loop around it has a forward dependence.
+    pub tied: &'a [Memory],
+    /// Those for which it keeps a frontier, and the frontiers that it follows.
+    pub led: &'a [Memory],
+    pub trails: &'a [Trail],
 }
 
 pub(super) fn lay_out<'k>(
@@ -53,12 +61,16 @@ pub(super) fn lay_out<'k>(
     let speculation = (head.issue == Issue::Speculative).then(|| Speculation::begin(&mut emit, head));
     let real = speculation.as_ref().map_or(head.live, |speculation| speculation.real);
 
-    let conditions = Conditions { nest, live: head.live, real, slots, in_order: ordering.in_order };
-    let Body { mut emit, order, inner, .. } = Body::lay_out(emit, facts, conditions, &repeat.body)?;
+    let conditions =
+        Conditions { nest, live: head.live, real, slots, in_order: ordering.in_order, free: ordering.free };
+    let Body { mut emit, order, mut inner, .. } = Body::lay_out(emit, facts, conditions, &repeat.body)?;
     let ends = if speculation.is_some() { head.last } else { emit.or(head.last, repeat.stop) };
 
+    ordering.tied.iter().for_each(|&memory| order.tie(&mut emit, memory));
+    ordering.led.iter().for_each(|&memory| trail::lead(&mut emit, head, memory, order.accesses(memory), &mut inner));
+    ordering.trails.iter().for_each(|trail| trail.follow(&mut emit, head, repeat, order.accesses(trail.memory)));
     if repeat.is_sequential() {
-        for (memory, accesses) in order.carried(addresses, ordering.ordered) {
+        for (memory, accesses) in order.carried(addresses, ordering.free, ordering.ordered) {
             let is_shared = ordering.ordered.contains(&memory);
             let is_worth_a_gate = is_shared || ordering.gates && !conflict::neighbours_meet(&accesses);
             if ordering.in_order && conflict::fuse(&mut emit, &accesses, repeat).is_some()
@@ -69,7 +81,7 @@ pub(super) fn lay_out<'k>(
             if is_shared {
                 conflict::turnstile(&mut emit, head, memory, &accesses);
             } else {
-                conflict::serialize(&mut emit, head, memory, &accesses, ends);
+                conflict::serialize(&mut emit, head, memory, &accesses, ends, facts.may_drain(repeat, memory));
             }
         }
     }

@@ -26,6 +26,7 @@ mod print;
 mod route;
 mod running;
 pub mod timing;
+mod trail;
 mod walks;
 
 pub use graph::{components, producers, ranks, recurrences};
@@ -181,6 +182,8 @@ pub struct FeedbackData {
     pub site: Site,
     /// The memory whose accesses it keeps in order.
     pub memory: Option<Memory>,
+    /// So much work lies between two trips round it that their length hardly matters.
+    pub is_rare: bool,
 }
 
 #[derive(Clone)]
@@ -218,8 +221,13 @@ pub enum NodeKind {
         feedback: Feedback,
         pairs: Vec<(usize, usize)>,
     },
-    /// Tells a gate that the oldest iteration is finished.
+    /// Tells a gate or a frontier that the oldest iteration is finished.
     Release(Feedback),
+    /// Sets a frontier to its first input, if its second is set. `trail.rs` explains both.
+    Open(Feedback),
+    /// A server that holds an iteration back until the outer loop's frontier has passed its first input, if its second
+    /// is set.
+    Trail(Feedback),
     /// Gives what the previous iteration sent along the back edge. Its input is the header's `first`, in which iteration
     /// it gives any value; a select behind it takes the initial one.
     Phi(Feedback),
@@ -285,7 +293,8 @@ impl NodeKind {
 
 impl Node {
     pub fn is_server(&self) -> bool {
-        matches!(self.kind, NodeKind::Buffer(_) | NodeKind::Loop(_) | NodeKind::Gate { .. }) && !self.is_at_cursor()
+        matches!(self.kind, NodeKind::Buffer(_) | NodeKind::Loop(_) | NodeKind::Gate { .. } | NodeKind::Trail(_))
+            && !self.is_at_cursor()
     }
 
     /// Whether it is a load that reads the window of a cursor.

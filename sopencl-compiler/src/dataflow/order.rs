@@ -92,9 +92,33 @@ impl Order {
         history.all.push(access);
     }
 
-    /// For each memory, the accesses that may conflict with one of another iteration. For those in `across`, that
-    /// may be an iteration of another instance, about whose addresses nothing is known.
-    pub fn carried(self, addresses: &Addresses<'_>, across: &[Memory]) -> Vec<(Memory, Vec<MemoryUse>)> {
+    pub fn accesses(&self, memory: Memory) -> &[MemoryUse] {
+        self.memories.get(&memory).map_or(&[], |history| &history.all)
+    }
+
+    /// Makes each write to `memory` wait for all loads before it, whatever their addresses. It then follows those of
+    /// earlier iterations too.
+    pub fn tie(&self, emit: &mut Emitter<'_>, memory: Memory) {
+        let mut loaded = Vec::new();
+        for access in self.accesses(memory).iter().filter(|access| access.address.is_some()) {
+            let node = &mut emit.nodes[access.node];
+            if access.writes {
+                let new: Vec<Value> = loaded.iter().copied().filter(|token| !node.after.contains(token)).collect();
+                node.after.extend(new);
+            } else {
+                loaded.extend(node.done);
+            }
+        }
+    }
+
+    /// For each memory but the `free` ones, the accesses that may conflict with one of another iteration. For those in
+    /// `across`, that may be an iteration of another instance, about whose addresses nothing is known.
+    pub fn carried(
+        self,
+        addresses: &Addresses<'_>,
+        free: &[Memory],
+        across: &[Memory],
+    ) -> Vec<(Memory, Vec<MemoryUse>)> {
         let conflict = |memory: Memory, a: &MemoryUse, b: &MemoryUse| {
             (a.writes || b.writes)
                 && !(a.node == b.node && a.keeps_order)
@@ -110,7 +134,8 @@ impl Order {
             };
             all.iter().filter(meets_any).cloned().collect()
         };
-        let accesses = self.memories.into_iter().map(|(memory, history)| (memory, involved(memory, history.all)));
+        let histories = self.memories.into_iter().filter(|(memory, _)| !free.contains(memory));
+        let accesses = histories.map(|(memory, history)| (memory, involved(memory, history.all)));
         accesses.filter(|(_, accesses)| !accesses.is_empty()).collect()
     }
 }

@@ -91,6 +91,8 @@ impl<'f> Names<'f> {
             NodeKind::Loop(region) => format!("loop {region}"),
             NodeKind::Gate { .. } => "gate".into(),
             NodeKind::Release(_) => "release".into(),
+            NodeKind::Open(_) => "open".into(),
+            NodeKind::Trail(_) => "trail".into(),
             NodeKind::Phi(_) => "phi".into(),
             NodeKind::BackEdge(_) => "back_edge".into(),
             other => mnemonic(other),

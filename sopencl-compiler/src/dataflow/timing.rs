@@ -101,7 +101,9 @@ impl Timings {
             NodeKind::Buffer(_) if node.is_at_cursor() => Timing { before_ps: 2 * glue, ..Timing::default() },
             NodeKind::ExitCondition | NodeKind::Finish => Timing { before_ps: 2 * glue, ..Timing::default() },
             // These load a register, whose value the token promises.
-            NodeKind::Fault | NodeKind::Latch => Timing { before_ps: glue, done: 1, ..Timing::default() },
+            NodeKind::Fault | NodeKind::Latch | NodeKind::Open(_) => {
+                Timing { before_ps: glue, done: 1, ..Timing::default() }
+            }
             _ => Timing::default(),
         }
     }

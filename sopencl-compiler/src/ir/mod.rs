@@ -24,6 +24,7 @@ use crate::interface::signature::{Param, Signature};
 use crate::{ErrorKind, Site};
 use cranelift_entity::{PrimaryMap, entity_impl};
 pub use hdl_lib::arith::{Atomic, Operator};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -233,6 +234,21 @@ pub struct Loop {
     pub body: Block,
     /// Visible at the end of `body`; a constant zero where only the counters end the loop.
     pub stop: Value,
+    /// What is known of the memories that it writes. Any other counts as [`Carries::Backward`].
+    pub carries: BTreeMap<Memory, Carries>,
+}
+
+/// How the iterations of a sequential loop depend on each other through one memory, from the weakest way up.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Carries {
+    Nothing,
+    /// An access depends only on itself in earlier iterations, or on those before it in the code. Where two stand in
+    /// one body, the first is a load.
+    Forward,
+    /// Besides, one inner loop loads what earlier iterations store outside it, as in forward substitution. Its end grows
+    /// by one with each iteration, and at index `j` it depends only on those in which it ended by `j`.
+    Trailing,
+    Backward,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -135,7 +135,11 @@ impl Printer<'_, '_> {
             let init = self.value(carried.init, self.width(carried.current));
             head += &format!(" ({} = {init})", self.definition(carried.current));
         }
-        self.line(&(head + &self.unless(1, " if ", repeat.guard, 1)))?;
+        head += &self.unless(1, " if ", repeat.guard, 1);
+        let mut carries: Vec<_> = repeat.carries.iter().map(|(&memory, way)| (self.memory(memory), way)).collect();
+        carries.sort();
+        carries.iter().for_each(|(memory, way)| head += &format!(" carries {} {memory}", mnemonic(way)));
+        self.line(&head)?;
         let next = self.ending("next", repeat.nexts(), repeat.results());
         let stop = Some(self.unless(0, "stop if ", repeat.stop, 1)).filter(|line| !line.is_empty());
         self.block(&repeat.body, next.into_iter().chain(stop))

@@ -151,7 +151,12 @@ fn renumber(kernel: &mut Kernel) {
             kind => kind.access_mut().into_iter().for_each(|access| memories.keep(&mut access.memory)),
         }
     });
-    walk_mut(&mut kernel.body, &mut |stmt| stmt.kind.for_each_operand_mut(&mut rename));
+    walk_mut(&mut kernel.body, &mut |stmt| {
+        stmt.kind.for_each_operand_mut(&mut rename);
+        if let StmtKind::Loop(Loop { carries, .. }) = &mut stmt.kind {
+            *carries = carries.iter().filter_map(|(&memory, &way)| Some((memories.keys[memory]?, way))).collect();
+        }
+    });
 }
 
 /// Refills an arena with the entries that are asked for.

@@ -85,6 +85,7 @@ pub fn run(kernel: Kernel, config: &Config, record: &mut dyn FnMut(&'static str,
         stages.run("extend", extend::run)?;
         stages.run("forward_within", forward_within::run)?;
     }
+    stages.try_run("annotate", |kernel| Ok(loops::annotate::run(kernel)))?;
 
     stages.run("prove", prove::run)?;
     stages.try_run("discharge", |kernel| Ok(discharge::run(kernel)))?;
@@ -120,6 +121,11 @@ fn build_loops(stages: &mut Stages<'_>, nest: Nest, config: &Config) -> Result<V
         stages.try_run("precheck", |kernel| Ok(precheck::run(kernel)))?;
     }
     stages.run("forward_within", forward_within::run)?;
+    if stages.try_run("registers", |kernel| Ok(loops::registers::run(kernel, &mut notes)))? {
+        stages.run("forward_within", forward_within::run)?;
+    }
+    stages.try_run("distribute", |kernel| Ok(loops::distribute::run(kernel, &mut notes)))?;
+    stages.try_run("skew", |kernel| Ok(loops::skew::run(kernel, &mut notes)))?;
     // A card streams its buffers past the main loop.
     if config.on_card.card.is_none() {
         stages.try_run("scratchpad", |kernel| Ok(loops::scratchpad::run(kernel, config, &mut notes)))?;

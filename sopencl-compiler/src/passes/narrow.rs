@@ -216,7 +216,7 @@ impl Narrow {
         let bounds: Vec<Bounds> = old.counters.iter().map(narrow_bounds).collect();
         let widths: Vec<u32> = old.currents().map(|current| self.widths[current].max(1)).collect();
         let inits: Vec<Value> = old.inits().zip(&widths).map(|(init, &width)| self.at(r, init, width)).collect();
-        let new = r.new.open_loop(old.kind, r.get(old.guard), &bounds, &inits);
+        let new = Loop { carries: r.carries(old), ..r.new.open_loop(old.kind, r.get(old.guard), &bounds, &inits) };
         r.define_all(old.currents(), new.currents());
         for (old, index) in old.indices().zip(new.indices()) {
             // The end may need a bit more than any index does.

@@ -214,6 +214,10 @@ impl Sizer<'_> {
             || !times.released.is_empty()
             || sizes.slowest.is_some_and(|trip| trip.cycles > sizes.contexts * pace);
         sizes.window = self.window(head, turns, draining, timeline.end(&generous)).max(sizes.contexts);
+        // A frontier belongs to one instance.
+        if timeline.region.nodes.iter().any(|node| matches!(node.kind, NodeKind::Open(_))) {
+            sizes.window = 1;
+        }
         sizes
     }
 

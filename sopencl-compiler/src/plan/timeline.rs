@@ -9,7 +9,7 @@ use crate::slice::Part;
 use cranelift_entity::PrimaryMap;
 use hdl_lib::memory::Service;
 use hdl_lib::memory::walk::TAP_LATENCY;
-use hdl_lib::parts::Fifo;
+use hdl_lib::parts::{Fifo, TRAIL_LATENCY};
 use std::collections::{BTreeMap, HashMap};
 
 pub(super) struct Timeline<'a> {
@@ -100,6 +100,7 @@ impl Timeline<'_> {
                 _ => latencies.store,
             },
             NodeKind::Loop(inner) => of_loop(&self.inner[inner]) + Fifo::LATENCY + 1,
+            NodeKind::Trail(_) => TRAIL_LATENCY,
             _ => Fifo::LATENCY,
         }
     }

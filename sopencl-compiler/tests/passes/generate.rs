@@ -273,7 +273,7 @@ impl<'r> Generator<'r> {
         let indices: Vec<Value> = counters.iter().map(|counter| counter.index).collect();
         let (body, stop) = self.nested(|this| fill(this, &indices));
         let (kind, guard) = (LoopKind::Sequential(unroll), self.constant(1, 1));
-        self.push(StmtKind::Loop(Loop { kind, guard, counters, carried: vec![], body, stop }));
+        self.push(StmtKind::Loop(Loop { kind, guard, counters, carried: vec![], body, stop, carries: [].into() }));
     }
 
     /// A word of a private array or of this work-item's output.

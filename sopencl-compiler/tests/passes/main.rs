@@ -110,7 +110,14 @@ fn the_interpreter_runs_out_of_fuel() {
     let (mut kernel, geometry, mut arguments) = generate::launch(&mut SmallRng::seed_from_u64(0));
     let (kind, guard, stop) =
         (ir::LoopKind::Sequential(ir::Unroll::Auto), kernel.values.bit(true), kernel.values.bit(false));
-    kernel.body[0].kind =
-        StmtKind::Loop(ir::Loop { kind, guard, counters: vec![], carried: vec![], body: vec![], stop });
+    kernel.body[0].kind = StmtKind::Loop(ir::Loop {
+        kind,
+        guard,
+        counters: vec![],
+        carried: vec![],
+        body: vec![],
+        stop,
+        carries: [].into(),
+    });
     assert_eq!(ir::interpret(&kernel, &geometry, &mut arguments, 1000).unwrap_err().kind(), ErrorKind::Timeout);
 }

@@ -60,3 +60,19 @@ pub mod cost {
     /// A quotient or a square root takes about a subtractor for each bit of its result.
     pub const DIVIDE: u64 = 40;
 }
+
+/// The most pairs of a write and another access to one memory that are compared in a loop. Past it, the loop is taken
+/// to depend on itself. It allows a stencil of 27 points in place, or a body that was unrolled eight times.
+pub const MOST_PAIRS: usize = 256;
+
+/// The most operations and conditions that are looked into for one access. A nest of four loops takes about a third.
+pub const MOST_CONTEXT_STEPS: u32 = 256;
+
+/// The most checks that cannot fail which an access takes as known. Its own are among its conditions anyway.
+pub const MOST_RULED_OUT_CHECKS: usize = 4;
+
+/// No index in whole numbers has a larger coefficient, so that sums and small multiples of them fit 64 bits.
+pub const LARGEST_COEFFICIENT: u64 = 1 << 40;
+
+/// Elimination gives up at this many constraints, since each step may square their number.
+pub const MOST_CONSTRAINTS: usize = 128;

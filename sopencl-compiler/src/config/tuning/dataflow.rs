@@ -11,6 +11,16 @@ pub const MOST_GATED_ACCESSES: usize = 6;
 /// A recurrence through memory of at most this many cycles is left alone: a trip through a gate takes as long.
 pub const GATE_CYCLES: u32 = 4;
 
+/// An outer loop waits for its stores to a buffer to reach memory, if it has so many inner iterations between two
+/// waits. Each takes about 150 cycles. A loop that waits more often gets a gate or an ordering point, and no walks.
+pub const STEPS_FOR_A_DRAIN: u64 = 1024;
+
+/// The same for an array, where a wait takes about 20 cycles.
+pub const STEPS_FOR_A_DRAIN_ON_CHIP: u64 = 512;
+
+/// The iterations that a loop of unknown length is taken to have in that. One such loop is too short, and two are not.
+pub const UNKNOWN_ITERATIONS: u64 = 64;
+
 /// The widest window of neighbouring elements on one memory port. Its data moves in one cycle, so a wider one would
 /// take more multiplexers than the second port that it saves.
 pub const LARGEST_WINDOW_BYTES: u64 = 256;

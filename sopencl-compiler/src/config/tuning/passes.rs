@@ -111,3 +111,15 @@ pub const FARTHEST_NEIGHBOUR: u64 = 255;
 /// Offsets between neighbouring indices are far smaller. A larger constant is more likely part of a hash or a cipher,
 /// where nothing is shared and moving it only adds adders.
 pub const LARGEST_MOVED_OFFSET: u64 = 1 << 24;
+
+/// An operation of this cost takes several cycles, so a recurrence through it is worth reshaping a nest for.
+pub const SLOW_OPERATION: u64 = super::analysis::cost::FLOAT;
+
+/// The lags that skewing tries, by which each row runs behind the one before. Powers of two need no divider.
+pub const LAGS: [u64; 4] = [0, 1, 2, 4];
+
+/// A load waits for a store at most so many iterations back. From there on, a float operation or two fit in between.
+pub const NEAR_DEPENDENCE: i64 = 8;
+
+/// A nest of fewer rows is not skewed. Its wavefronts would be too short to pay for the wait after each.
+pub const FEWEST_SKEWED_ROWS: u64 = 8;

@@ -200,6 +200,11 @@ impl<'a, 'h, 'p> Slice<'a, 'h, 'p> {
                 self.interconnect.back_edge(feedback, valid & !ends, next);
             }
             NodeKind::Release(feedback) => self.interconnect.release(feedback).drive(valid),
+            NodeKind::Open(feedback) => {
+                let frontier =
+                    hdl_lib::parts::frontier(valid & inputs[1], inputs[0], *self.interconnect.release(feedback));
+                self.core.frontiers.insert(feedback, frontier);
+            }
             NodeKind::ExitCondition => {
                 let EndInputs { ends, tag, .. } = EndInputs::of(&inputs);
                 self.interconnect.decide_exit(ExitCondition { valid, ends, tag });
@@ -214,7 +219,7 @@ impl<'a, 'h, 'p> Slice<'a, 'h, 'p> {
             }
             NodeKind::Finish => self.interconnect.finish(valid, EndInputs::of(&inputs)),
             NodeKind::Join => {}
-            NodeKind::Buffer(_) | NodeKind::Loop(_) | NodeKind::Gate { .. } => {
+            NodeKind::Buffer(_) | NodeKind::Loop(_) | NodeKind::Gate { .. } | NodeKind::Trail(_) => {
                 unreachable!("a server is a part of its own")
             }
         }

@@ -15,7 +15,7 @@ use super::{
 };
 use crate::config::tuning::dataflow::GATE_CYCLES;
 use crate::dataflow::timing::Timings;
-use crate::ir::{Kernel, Loop, LoopKind, Memory, Stmt, StmtKind, Value};
+use crate::ir::{Carries, Kernel, Loop, LoopKind, Memory, Stmt, StmtKind, Value};
 use crate::{Config, Result, Site};
 use std::collections::{BTreeSet, HashMap, HashSet};
 
@@ -71,18 +71,45 @@ struct Attempt<'k> {
 }
 
 /// What a loop's surroundings mean for it.
+#[derive(Default)]
 struct Surroundings {
     /// Several instances can be waiting at once.
     has_many_instances: bool,
     /// The memories that its instances must reach in order.
     ordered: Vec<Memory>,
+    /// Those through which a loop around it has a forward dependence.
+    tied: Vec<Memory>,
+}
+
+/// The memories in which a loop's iterations may overlap, as in [`Ordering`].
+#[derive(Default)]
+struct Orders {
+    free: Vec<Memory>,
+    tied: Vec<Memory>,
+    led: Vec<Memory>,
+}
+
+impl Orders {
+    fn of(repeat: &Loop, surroundings: &Surroundings) -> Self {
+        let mut orders = Self { tied: surroundings.tied.clone(), ..Self::default() };
+        for (&memory, &carries) in repeat.carries.iter().filter(|(memory, _)| !surroundings.ordered.contains(memory)) {
+            // Several instances that take turns hide the recurrence better than a frontier, which admits only one.
+            if carries < Carries::Trailing || carries == Carries::Trailing && !surroundings.has_many_instances {
+                orders.free.push(memory);
+                orders.tied.extend((carries >= Carries::Forward && !orders.tied.contains(&memory)).then_some(memory));
+                orders.led.extend((carries == Carries::Trailing).then_some(memory));
+            }
+        }
+        orders
+    }
 }
 
 impl<'k> Nest<'_, 'k> {
     fn launch(&mut self) -> Result<()> {
         let kernel = self.facts.kernel;
         let always = self.flow.values.bit(true);
-        let conditions = Conditions { nest: &[], live: always, real: always, slots: &self.slots, in_order: false };
+        let conditions =
+            Conditions { nest: &[], live: always, real: always, slots: &self.slots, in_order: false, free: &[] };
         let emit = Emitter::new(&mut self.flow, &mut self.prologue, kernel.signature.site);
         let Body { mut emit, inner, .. } = Body::lay_out(emit, self.facts, conditions, &kernel.body)?;
         coalesce::coalesce(&mut emit);
@@ -94,8 +121,7 @@ impl<'k> Nest<'_, 'k> {
         let mut latches: HashMap<Value, Value> = HashMap::new();
         for inner in inner {
             let done = inner.done;
-            let surroundings = Surroundings { has_many_instances: false, ordered: Vec::new() };
-            for value in self.inner_loop(LAUNCH, inner, surroundings)? {
+            for value in self.inner_loop(LAUNCH, inner, Surroundings::default())? {
                 let token = *latches.entry(value).or_insert_with(|| {
                     let mut emit = Emitter::new(&mut self.flow, &mut self.prologue, kernel.signature.site);
                     let token = emit.effect(NodeKind::Latch, vec![value], vec![], vec![]);
@@ -119,7 +145,8 @@ impl<'k> Nest<'_, 'k> {
         let arrays = declared(&repeat.body);
         let mut head = self.head(&inner, &arrays);
         self.loops.push(repeat);
-        let Attempt { mut layout, recurrences } = self.best_layout(&inner, &mut head, &surroundings)?;
+        let orders = Orders::of(repeat, &surroundings);
+        let Attempt { mut layout, recurrences } = self.best_layout(&inner, &mut head, &surroundings, &orders)?;
         head.walks = self.route(parent, inner.site, &head, &mut layout.nodes);
         let has_many_instances = |done: Value| match head.issue {
             _ if !repeat.is_sequential() => !self.flow.is_sequential_task(),
@@ -130,6 +157,7 @@ impl<'k> Nest<'_, 'k> {
         let surroundings_of = |inner: &Inner<'_>| Surroundings {
             has_many_instances: has_many_instances(inner.done),
             ordered: [&surroundings.ordered[..], &inner.ordered].concat(),
+            tied: orders.tied.clone(),
         };
         let inner_surroundings: Vec<Surroundings> = layout.inner.iter().map(surroundings_of).collect();
         let data = RegionData { site: inner.site, parent: Some(parent), head: None, arrays, nodes: layout.nodes };
@@ -214,16 +242,22 @@ impl<'k> Nest<'_, 'k> {
         inner: &Inner<'k>,
         head: &mut Header,
         surroundings: &Surroundings,
+        orders: &Orders,
     ) -> Result<Attempt<'k>> {
         let touched = facts::traffic(&inner.repeat.body);
-        let can_interleave =
-            surroundings.has_many_instances && !surroundings.ordered.iter().any(|memory| touched.contains_key(memory));
+        let can_interleave = surroundings.has_many_instances
+            && !surroundings.ordered.iter().any(|memory| touched.contains_key(memory))
+            && !surroundings.tied.iter().any(|memory| touched.get(memory).is_some_and(|traffic| traffic.writes));
         let can_stop = self.flow.values.as_constant(inner.repeat.stop) != Some(0);
         let mut ordering = Ordering {
             in_order: inner.repeat.is_sequential() && !can_interleave,
             gates: false,
             ordered: &surroundings.ordered,
             reads_ahead: self.config.on_card.card.is_none(),
+            free: &orders.free,
+            tied: &orders.tied,
+            led: &orders.led,
+            trails: &inner.trails,
         };
         head.issue = if can_stop { Issue::Speculative } else { Issue::Counted };
         let mut best = self.lay_out(inner, head, ordering)?;
@@ -263,7 +297,7 @@ impl<'k> Nest<'_, 'k> {
                 && pattern.constant_stride(1).is_some_and(is_near)
                 && outer.all(|motion| motion.is_some_and(|motion| !motion.stride.is_zero()))
         };
-        matches!(self.loops[..], [.., Loop { kind: LoopKind::Items, .. }, _])
+        matches!(self.loops[..], [.., Loop { kind: LoopKind::Items | LoopKind::Sequential(_), .. }, _])
             && self.config.on_card.card.is_none()
             && layout.inner.is_empty()
             && layout.nodes.iter().any(walks_down)

@@ -262,7 +262,8 @@ impl Lowerer<'_> {
         body.extend(frame.block);
         let kind = LoopKind::Sequential(unroll);
         let counters = counter.into_iter().collect();
-        ir.push(StmtKind::Loop(ir::Loop { kind, guard: ir.bit(true), counters, carried: Vec::new(), body, stop }));
+        let (carried, carries) = Default::default();
+        ir.push(StmtKind::Loop(ir::Loop { kind, guard: ir.bit(true), counters, carried, body, stop, carries }));
         ir.escapes(|escapes| escapes.extend(frame.escapes));
         self.guard();
     }

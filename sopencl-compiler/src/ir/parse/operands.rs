@@ -155,7 +155,7 @@ impl Parser {
     }
 
     /// A buffer gets its memory at its first access.
-    fn memory(&mut self, line: &mut Line) -> Result<Memory> {
+    pub(super) fn memory(&mut self, line: &mut Line) -> Result<Memory> {
         let label = line.label("a buffer, an array or a table")?;
         if let Some(&memory) = self.memories.get(&label) {
             return Ok(memory);

@@ -4,11 +4,11 @@ use super::Parser;
 use super::line::Line;
 use super::operands::{Verb, verb};
 use crate::ir::{
-    Block, Carried, Counter, Expr, FaultData, If, Loop, LoopKind, Merge, Operator, Sharing, Stmt, StmtKind, Unroll,
-    Value, mnemonic, syntax,
+    Block, Carried, Carries, Counter, Expr, FaultData, If, Loop, LoopKind, Merge, Operator, Sharing, Stmt, StmtKind,
+    Unroll, Value, mnemonic, syntax,
 };
 use crate::{ErrorKind, Result, Site};
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Mutex, PoisonError};
 
 const FAULT_KINDS: [ErrorKind; 4] =
@@ -138,6 +138,12 @@ impl Parser {
             head.expect(")")?;
         }
         let guard = self.value_after(head, "if", 1, 1)?;
+        let mut carries = BTreeMap::new();
+        while head.accept("carries") {
+            let mut ways = [Carries::Nothing, Carries::Forward, Carries::Trailing, Carries::Backward].into_iter();
+            let way = ways.find(|way| head.accept(&mnemonic(way))).ok_or_else(|| head.expected("a way to depend"))?;
+            carries.insert(self.memory(head)?, way);
+        }
         head.end()?;
         if carried.len() != results.len() {
             return Err(head.error("a loop has one result for each value that it carries"));
@@ -154,7 +160,7 @@ impl Parser {
             stop = self.value(&mut line, 1)?;
             line.end()?;
         }
-        Ok(Loop { kind, guard, counters, carried, body, stop })
+        Ok(Loop { kind, guard, counters, carried, body, stop, carries })
     }
 
     fn counter(&mut self, head: &mut Line, index: Value) -> Result<Counter> {

@@ -278,7 +278,13 @@ impl<'k> Plan<'k> {
                 _ => self.export(&mut body, carried.current, carried.next),
             }
         }
-        let shared = Loop { carried, counters: repeat.counters.clone(), body: Block::new(), ..*repeat };
+        let shared = Loop {
+            carried,
+            counters: repeat.counters.clone(),
+            body: Block::new(),
+            carries: Default::default(),
+            ..*repeat
+        };
         stretch.parts.push(Part::Repeat { site, shared, body: self.finish(body) });
     }
 }

@@ -1,6 +1,6 @@
 //! Which accesses of a sequential loop can go through registers.
 
-use crate::analysis::{Dependences, Patterns, Polynomial, Ranges, defined_in, from_arrays};
+use crate::analysis::{Dependences, Patterns, Polynomial, Ranges, from_arrays};
 use crate::config::tuning::passes::LONGEST_FORWARDING_DISTANCE;
 use crate::ir::*;
 use cranelift_entity::EntitySet;
@@ -10,13 +10,6 @@ use std::collections::BTreeMap;
 /// waiting word sees stay below 2³¹, so stores that seem apart are apart.
 const LONGEST_STRIDE: u64 = 1 << 26;
 const _: () = assert!((LONGEST_FORWARDING_DISTANCE + 2) * LONGEST_STRIDE <= 1 << 31);
-
-#[derive(Default)]
-pub struct Plan<'k> {
-    /// One access to each word that stays in a register for the whole loop.
-    pub invariant: Vec<Word<'k>>,
-    pub forwardings: Vec<Forwarding<'k>>,
-}
 
 /// A load or a store, and the value that it moves.
 #[derive(Clone, Copy)]
@@ -30,18 +23,6 @@ pub struct Forwarding<'k> {
     pub load: Word<'k>,
     pub stored: Value,
     pub distance: u64,
-}
-
-impl Plan<'_> {
-    pub fn is_empty(&self) -> bool {
-        self.invariant.is_empty() && self.forwardings.is_empty()
-    }
-}
-
-impl Word<'_> {
-    pub fn key(self) -> (Memory, Value) {
-        (self.access.memory, self.access.index)
-    }
 }
 
 /// What a loop does to one memory.
@@ -86,10 +67,9 @@ impl<'k> Planner<'k> {
     }
 
     /// For the last loop of `nest`.
-    pub fn plan(&self, nest: &[&'k Loop]) -> Plan<'k> {
+    pub fn plan(&self, nest: &[&'k Loop]) -> Vec<Forwarding<'k>> {
         let repeat = nest[nest.len() - 1];
-        let mut plan = Plan::default();
-        let inner = defined_in(repeat);
+        let mut plan = Vec::new();
         for traffic in traffic(repeat).unwrap_or_default().values() {
             let all = [&traffic.stores[..], &traffic.loads].concat();
             let is_plain = |word: &Word| {
@@ -99,31 +79,13 @@ impl<'k> Planner<'k> {
             if traffic.stores.is_empty() || traffic.has_atomic || !all.iter().all(is_plain) {
                 continue;
             }
-            match self.invariant_words(&all, &inner) {
-                Some(words) => plan.invariant.extend(words),
-                None => plan.forwardings.extend(self.forwardings(nest, traffic).unwrap_or_default()),
-            }
+            plan.extend(self.forwardings(nest, traffic).unwrap_or_default());
         }
         plan
     }
 
     fn place(&self, word: Word) -> Polynomial {
         self.patterns.index(word.access.memory, word.access.index, self.values.width(word.value))
-    }
-
-    /// One access for each address, if all addresses are invariant and known to be apart.
-    fn invariant_words(&self, all: &[Word<'k>], inner: &EntitySet<Value>) -> Option<Vec<Word<'k>>> {
-        let first = self.place(all[0]);
-        let mut words = BTreeMap::new();
-        for &word in all {
-            let known = words.entry(first.distance_to(&self.place(word))?).or_insert(word).access;
-            if word.access.depends_on(inner)
-                || (known.index, known.in_range) != (word.access.index, word.access.in_range)
-            {
-                return None;
-            }
-        }
-        Some(words.into_values().collect())
     }
 
     /// The loads that trail a store, where all stores move together by a constant stride and never meet.

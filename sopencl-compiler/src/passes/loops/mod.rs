@@ -1,5 +1,9 @@
 //! The passes that reshape loop nests. None changes a bit: each word still gets the same operations in the same order.
 
+pub mod annotate;
+pub mod distribute;
 pub mod final_values;
 pub mod flatten;
+pub mod registers;
 pub mod scratchpad;
+pub mod skew;

@@ -14,7 +14,7 @@
 //! a fault the copy back is cut short, but the buffer is then unspecified anyway. Work-items would need an order among
 //! them on the array, so a buffer that a parallel loop touches stays where it is.
 
-use crate::analysis::{Definitions, Effects, Literal, Ranges, defined_in};
+use crate::analysis::{Definitions, Effects, Literal, Nests, Ranges, defined_in};
 use crate::config::tuning::memory::LONG_LOOP;
 use crate::config::tuning::scratchpad::{
     CYCLIC_BANKS, FEWEST_ACCESSES_A_WORD, FEWEST_CYCLIC_BITS, SCRATCHPADS_PER_KERNEL,
@@ -89,7 +89,7 @@ struct Usage {
 
 /// The buffers that loops wait for, as far as they fit. Those with the most accesses come first.
 fn choose(kernel: &Kernel, config: &Config, notes: &mut Vec<String>) -> BTreeMap<Memory, Scratchpad> {
-    let mut survey = Survey { kernel, ranges: Ranges::of(kernel), nest: Vec::new(), usages: BTreeMap::new() };
+    let mut survey = Survey { kernel, nests: Nests::of(kernel), nest: Vec::new(), usages: BTreeMap::new() };
     for (at, stmt) in kernel.body.iter().enumerate() {
         survey.stmt(stmt, at, 1, &Default::default());
     }
@@ -116,7 +116,7 @@ fn choose(kernel: &Kernel, config: &Config, notes: &mut Vec<String>) -> BTreeMap
 
 struct Survey<'k> {
     kernel: &'k Kernel,
-    ranges: Ranges,
+    nests: Nests<'k>,
     nest: Vec<&'k Loop>,
     usages: BTreeMap<Memory, Usage>,
 }
@@ -138,7 +138,7 @@ impl<'k> Survey<'k> {
         {
             let usage = self.usages.entry(access.memory).or_default();
             usage.widths.insert(self.kernel.values.width(value));
-            usage.largest_index = usage.largest_index.max(self.ranges.get(access.index).max);
+            usage.largest_index = usage.largest_index.max(self.nests.ranges.get(access.index).max);
             usage.accesses = usage.accesses.saturating_add(if moving.contains(access.index) { times } else { 0 });
             usage.users.insert(at);
             usage.is_shared |= self.nest.iter().any(|repeat| !repeat.is_sequential());
@@ -147,13 +147,14 @@ impl<'k> Survey<'k> {
 
     /// The memories for which the innermost open loop waits: a later iteration may load what an earlier one stored.
     fn awaited(&self) -> Vec<Memory> {
-        let effects = Effects::of(&self.nest[self.nest.len() - 1].body);
-        effects.reads.intersection(&effects.writes).copied().collect()
+        let carries = self.nest[self.nest.len() - 1].is_sequential().then(|| self.nests.carries(&self.nest));
+        let waits = carries.into_iter().flatten().filter(|&(_, carries)| carries >= Carries::Trailing);
+        waits.map(|(memory, _)| memory).collect()
     }
 
     fn trips(&self, repeat: &Loop) -> u64 {
         let of = |counter: &Counter| {
-            let [start, end, step] = [counter.start, counter.end, counter.step].map(|it| self.ranges.get(it));
+            let [start, end, step] = [counter.start, counter.end, counter.step].map(|it| self.nests.ranges.get(it));
             let most = end.max.saturating_sub(start.min).div_ceil(step.min.max(1));
             if end.as_constant().is_some() { most } else { most.min(LONG_LOOP) }
         };

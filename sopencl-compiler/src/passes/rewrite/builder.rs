@@ -267,7 +267,8 @@ impl Builder {
     /// Opens the body of a loop, which [`Self::close_loop`] ends.
     pub fn open_loop(&mut self, kind: LoopKind, guard: Value, bounds: &[Bounds], inits: &[Value]) -> Loop {
         let level = self.level();
-        let mut repeat = Loop { kind, guard, counters: vec![], carried: vec![], body: vec![], stop: self.no };
+        let (counters, carried, body, carries) = Default::default();
+        let mut repeat = Loop { kind, guard, counters, carried, body, stop: self.no, carries };
         for &Bounds { start, end, step } in bounds {
             let index = self.fresh(self.width(start), level + 1, Origin::Code);
             repeat.counters.push(Counter { index, start, end, step });

@@ -8,8 +8,9 @@ mod operators;
 pub use builder::{Arm, Builder};
 
 use super::dead;
-use crate::ir::{Access, Bounds, Counter, Expr, If, Kernel, Loop, Memory, Stmt, StmtKind, Value};
+use crate::ir::{Access, Bounds, Carries, Counter, Expr, If, Kernel, Loop, Memory, Stmt, StmtKind, Value};
 use cranelift_entity::SecondaryMap;
+use std::collections::BTreeMap;
 
 /// Runs `pass` over `old`, and drops what is left unused.
 pub fn rewrite<'k>(old: &'k Kernel, pass: &mut impl Pass<'k>) -> Kernel {
@@ -76,8 +77,16 @@ impl<'k> Rewriter<'k> {
 
     /// The place of `old`, under a new guard.
     pub fn access_if(&self, old: &Access, guard: Value) -> Access {
-        let memory = self.renaming.memories[old.memory].unwrap_or(old.memory);
-        Access { memory, index: self.get(old.index), guard, in_range: self.get(old.in_range) }
+        Access { memory: self.memory(old.memory), index: self.get(old.index), guard, in_range: self.get(old.in_range) }
+    }
+
+    fn memory(&self, old: Memory) -> Memory {
+        self.renaming.memories[old].unwrap_or(old)
+    }
+
+    /// What a copy of `old` with the same accesses carries through memory.
+    pub fn carries(&self, old: &Loop) -> BTreeMap<Memory, Carries> {
+        old.carries.iter().map(|(&memory, &carries)| (self.memory(memory), carries)).collect()
     }
 
     pub fn bounds(&self, old: &Counter) -> Bounds {
@@ -140,7 +149,7 @@ impl<'k> Rewriter<'k> {
     pub fn open_loop(&mut self, old: &Loop, guard: Value, more: &[Value]) -> Loop {
         let bounds: Vec<Bounds> = old.counters.iter().map(|counter| self.bounds(counter)).collect();
         let inits = [&self.get_all(old.inits()), more].concat();
-        let new = self.new.open_loop(old.kind, guard, &bounds, &inits);
+        let new = Loop { carries: self.carries(old), ..self.new.open_loop(old.kind, guard, &bounds, &inits) };
         self.define_all(old.indices().chain(old.currents()), new.indices().chain(new.currents()));
         for carried in old.carried.iter().filter(|carried| carried.is_invariant()) {
             self.define(carried.current, self.get(carried.init));

@@ -217,7 +217,7 @@ fn waits_alone(flow: &Dataflow) -> BTreeSet<(Region, Memory)> {
         if data.head.as_ref().is_some_and(|head| head.issue != Issue::Interleaved) {
             found.extend(data.nodes.iter().filter_map(|node| match node.kind {
                 NodeKind::Phi(feedback) | NodeKind::Release(feedback) => {
-                    Some((region, flow.feedbacks[feedback].memory?))
+                    Some((region, flow.feedbacks[feedback].memory.filter(|_| !flow.feedbacks[feedback].is_rare)?))
                 }
                 _ => None,
             }));

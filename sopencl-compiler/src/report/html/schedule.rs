@@ -87,6 +87,7 @@ fn classify(flow: &Dataflow, node: &Node) -> Option<(String, &'static str)> {
         NodeKind::Phi(feedback) => carried("take", feedback),
         NodeKind::BackEdge(feedback) => carried("pass on", feedback),
         NodeKind::Release(feedback) => carried("release", feedback),
+        NodeKind::Open(feedback) => carried("open", feedback),
         NodeKind::ExitCondition => ("decide on the exit".into(), "control"),
         NodeKind::Fault => ("report a fault".into(), "control"),
         NodeKind::Latch => ("keep for the launch".into(), "control"),
