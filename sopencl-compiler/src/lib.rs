@@ -1,6 +1,6 @@
 //! Lowers a kernel to an accelerator. Use it through the `sopencl` crate; nothing here is a stable interface.
 //!
-//! `pipeline.rs` shows the stages in order. Each folder is a stage or a subject, and imports only those above it here.
+//! `pipeline/` shows the stages in order. Each folder is a stage or a subject, and imports only those above it here.
 
 // Subjects that the stages share.
 mod support;

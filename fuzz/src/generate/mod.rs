@@ -7,6 +7,7 @@
 //! - Barriers sit only under conditions that are the same for the whole group.
 //! - The bits of a NaN never reach a result.
 
+mod array;
 mod call;
 mod case;
 mod closure;

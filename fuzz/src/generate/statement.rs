@@ -38,7 +38,7 @@ impl Generator {
     fn writer(&mut self) -> Writer {
         let nests = u32::from(self.scope.depth < DEPTH && self.statements_left > 1);
         let loops = if self.launch.style == Style::Task && self.scope.depth == 0 { 40 } else { 12 };
-        let writers: [(u32, Writer); 25] = [
+        let writers: [(u32, Writer); 27] = [
             (10, |this| Some(this.declaration())),
             (14, Self::assignment),
             (16, Self::store),
@@ -61,6 +61,8 @@ impl Generator {
             (loops / 3, Self::recurrence),
             (loops / 5, Self::scatter),
             (loops / 2, Self::matrix),
+            (loops / 4, Self::delay_line),
+            (loops / 6, Self::partial_sums),
             (3, Self::burst),
             (3, Self::reduction),
             (4 * nests, Self::partial_phase),

@@ -15,7 +15,8 @@ pub(super) struct OpenPhi {
 
 impl OpenPhi {
     pub fn new(emit: &mut Emitter<'_>, head: &Header, width: u32, what: String, memory: Option<Memory>) -> Self {
-        let feedback = emit.flow.feedbacks.push(FeedbackData { what, site: emit.site, memory, is_rare: false });
+        let feedback =
+            emit.flow.feedbacks.push(FeedbackData { what, site: emit.site, memory, is_rare: false, distance: 1 });
         let previous = emit.flow.values.fresh(width);
         let phi = emit.effect(NodeKind::Phi(feedback), vec![head.first], vec![], vec![previous]);
         Self { feedback, phi, previous }

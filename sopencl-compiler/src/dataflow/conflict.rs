@@ -18,7 +18,7 @@ use super::order::MemoryUse;
 use super::{AccessInputs, Action, BufferAccess, Feedback, FeedbackData, Header, Node, NodeKind};
 use crate::Site;
 use crate::config::tuning::dataflow::MOST_GATED_ACCESSES;
-use crate::ir::{Atomic, Loop, Memory, Operator, Value};
+use crate::ir::{Atomic, Carried, Loop, Memory, Operator, StmtKind, Value};
 use std::collections::{HashMap, HashSet};
 
 /// Turns `m[i] = m[i] + v`, and its like, into one update that the memory makes itself. The memory forwards each
@@ -47,10 +47,13 @@ pub(super) fn fuse(emit: &mut Emitter<'_>, accesses: &[MemoryUse], repeat: &Loop
         let escapes = repeat.stop == value || repeat.carried.iter().any(|carried| carried.next == value);
         !escapes && emit.nodes.iter().flat_map(|node| &node.inputs).filter(|&&input| input == value).count() == 1
     });
-    let late = results_of(&emit.nodes, accesses);
+    let is_guarded_alike = is_private || have_one_guard(repeat, loaded, stored);
+    // A buffer answers too late for an update that needs an earlier one's answer. Apart, the load can run ahead.
+    let feeds_back = if matches!(store.kind, NodeKind::Buffer(_)) { &repeat.carried[..] } else { &[] };
+    let late = results_through(&emit.nodes, accesses, feeds_back);
     let (read, written) = (AccessInputs::of(&load.inputs), AccessInputs::of(place));
     if read.index != written.index
-        || read.enable != written.enable && !is_private
+        || read.enable != written.enable && !is_guarded_alike
         || store.after != Vec::from_iter(load.done)
         || place.iter().chain([&operand]).any(|value| late.contains(value))
     {
@@ -65,6 +68,19 @@ pub(super) fn fuse(emit: &mut Emitter<'_>, accesses: &[MemoryUse], repeat: &Loop
     (emit.nodes[first.node].kind, emit.nodes[first.node].inputs) = (kind, inputs);
     (emit.nodes[second.node].kind, emit.nodes[second.node].inputs) = (NodeKind::Join, Vec::new());
     Some(())
+}
+
+/// Whether the program stores wherever it loads. Their enables may then still differ in iterations that do not count.
+fn have_one_guard(repeat: &Loop, loaded: Value, stored: Value) -> bool {
+    let load = repeat.body.iter().find_map(|stmt| match stmt.kind {
+        StmtKind::Load { result, access } if result == loaded => Some(access),
+        _ => None,
+    });
+    let mut stores = repeat.body.iter().filter_map(|stmt| match stmt.kind {
+        StmtKind::Store { access, value } if value == stored && access.memory == load?.memory => Some(access),
+        _ => None,
+    });
+    stores.next().is_some_and(|store| Some(store) == load) && stores.next().is_none()
 }
 
 /// Whether two of `accesses` are known to conflict in consecutive iterations, so that comparing addresses gains nothing.
@@ -134,21 +150,23 @@ pub(super) fn serialize(
     accesses: &[MemoryUse],
     ends: Value,
     is_rare: bool,
-) {
+) -> Feedback {
     emit.site = first_write(emit, accesses);
     log::debug!("{}: a token orders {}", emit.site, accesses_to(emit, memory));
     let open = OpenPhi::new(emit, head, 0, accesses_to(emit, memory), Some(memory));
     emit.flow.feedbacks[open.feedback].is_rare = is_rare;
     let done = hold_back(emit, accesses, open.previous);
     let done = emit.join(done);
+    let feedback = open.feedback;
     open.close(emit, done, ends);
+    feedback
 }
 
 /// A new path that keeps `accesses` in order. What follows is blamed on the first write among them.
 pub(super) fn feedback_of(emit: &mut Emitter<'_>, memory: Memory, accesses: &[MemoryUse]) -> Feedback {
     emit.site = first_write(emit, accesses);
     let what = accesses_to(emit, memory);
-    emit.flow.feedbacks.push(FeedbackData { what, site: emit.site, memory: Some(memory), is_rare: false })
+    emit.flow.feedbacks.push(FeedbackData { what, site: emit.site, memory: Some(memory), is_rare: false, distance: 1 })
 }
 
 fn accesses_to(emit: &Emitter<'_>, memory: Memory) -> String {
@@ -170,12 +188,20 @@ pub(super) fn hold_back(emit: &mut Emitter<'_>, accesses: &[MemoryUse], token: V
 
 /// The values that can only be known after one of `accesses`.
 fn results_of(nodes: &[Node], accesses: &[MemoryUse]) -> HashSet<Value> {
+    results_through(nodes, accesses, &[])
+}
+
+/// The same, and those that the `carried` values hold back in later iterations.
+fn results_through(nodes: &[Node], accesses: &[MemoryUse], carried: &[Carried]) -> HashSet<Value> {
+    let mut passed_on: HashMap<Value, Vec<Value>> = HashMap::new();
+    carried.iter().for_each(|it| passed_on.entry(it.next).or_default().push(it.current));
     let mut readers: HashMap<Value, Vec<&Node>> = HashMap::new();
     nodes.iter().for_each(|node| node.uses().for_each(|value| readers.entry(value).or_default().push(node)));
     let mut pending: Vec<Value> = accesses.iter().flat_map(|access| nodes[access.node].definitions()).collect();
     let mut late = HashSet::new();
     while let Some(value) = pending.pop() {
         late.insert(value);
+        pending.extend(passed_on.remove(&value).into_iter().flatten());
         pending.extend(readers.remove(&value).into_iter().flatten().flat_map(Node::definitions));
     }
     late

@@ -2,7 +2,7 @@
 
 use super::address::Addresses;
 use super::counters::{self, Strip};
-use crate::analysis::{Dependences, Effects, Motion, Pattern, Polynomial, from_arrays};
+use crate::analysis::{Definitions, Dependences, Effects, Motion, Pattern, Polynomial, from_arrays};
 use crate::config::tuning::dataflow::{
     MOST_GATED_ACCESSES, STEPS_FOR_A_DRAIN, STEPS_FOR_A_DRAIN_ON_CHIP, UNKNOWN_ITERATIONS,
 };
@@ -14,6 +14,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 pub(super) struct Facts<'k> {
     pub kernel: &'k Kernel,
     pub addresses: Addresses<'k>,
+    pub definitions: Definitions,
     pub used: EntitySet<Value>,
     /// The results of loads that may read what the same work-item or group has stored.
     pub follows_stores: EntitySet<Value>,
@@ -62,6 +63,7 @@ impl<'k> Facts<'k> {
             kernel,
             accesses,
             addresses: Addresses::of(kernel),
+            definitions: Definitions::of(kernel),
             used,
             follows_stores: loads_after_stores(kernel),
             written,

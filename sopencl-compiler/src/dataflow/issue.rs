@@ -9,7 +9,7 @@ use crate::ir::Value;
 use std::collections::{HashMap, HashSet};
 
 pub(super) struct Recurrences {
-    /// The cycles around the longest one, were its servers instant.
+    /// The cycles around the longest one for each iteration that it spans, were its servers instant.
     pub cycles: u32,
     /// The tokens of the servers that lie in one.
     pub servers: HashSet<Value>,
@@ -19,6 +19,11 @@ impl Recurrences {
     pub fn of(flow: &Dataflow, nodes: &[Node], timings: &Timings) -> Self {
         let mut found = Self { cycles: 1, servers: HashSet::new() };
         for component in recurrences(nodes) {
+            let distances = component.iter().filter_map(|&at| match nodes[at].kind {
+                NodeKind::BackEdge(feedback) => Some(flow.feedbacks[feedback].distance),
+                _ => None,
+            });
+            let distance = distances.min().unwrap_or(1);
             let mut ready: HashMap<Value, Instant> = HashMap::new();
             for node in component.into_iter().map(|at| &nodes[at]) {
                 let inputs = node.uses().filter_map(|value| ready.get(&value)).copied().max().unwrap_or_default();
@@ -26,9 +31,8 @@ impl Recurrences {
                 let start = timings.start(inputs, &timing);
                 ready.extend(node.definitions().map(|value| (value, timing.ready(start, flow.values.width(value)))));
                 if let NodeKind::BackEdge(_) = node.kind {
-                    found.cycles = found
-                        .cycles
-                        .max(start.cycle + u32::from(flow.values.width(BackEdgeInputs::of(&node.inputs).next) > 0));
+                    let cycles = start.cycle + u32::from(flow.values.width(BackEdgeInputs::of(&node.inputs).next) > 0);
+                    found.cycles = found.cycles.max(cycles.div_ceil(distance));
                 }
                 found.servers.extend(node.done.filter(|_| node.is_server()));
             }

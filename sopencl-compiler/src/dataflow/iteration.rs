@@ -13,7 +13,7 @@ use super::emit::Emitter;
 use super::facts::Facts;
 use super::trail::{self, Trail};
 use super::walks::Cursors;
-use super::{Header, Issue, NoStream, Node, NodeKind, TAG_BITS, coalesce, conflict, graph, producers};
+use super::{Header, Issue, NoStream, Node, NodeKind, TAG_BITS, coalesce, conflict, graph, period, producers};
 use crate::ir::{Carried, Loop, Memory, Value};
 use crate::{Result, Site};
 use std::collections::HashMap;
@@ -81,7 +81,9 @@ pub(super) fn lay_out<'k>(
             if is_shared {
                 conflict::turnstile(&mut emit, head, memory, &accesses);
             } else {
-                conflict::serialize(&mut emit, head, memory, &accesses, ends, facts.may_drain(repeat, memory));
+                let token =
+                    conflict::serialize(&mut emit, head, memory, &accesses, ends, facts.may_drain(repeat, memory));
+                emit.flow.feedbacks[token].distance = period::distance(facts, nest, memory, &accesses).unwrap_or(1);
             }
         }
     }

@@ -22,6 +22,7 @@ mod issue;
 mod iteration;
 mod nest;
 mod order;
+mod period;
 mod print;
 mod route;
 mod running;
@@ -184,6 +185,8 @@ pub struct FeedbackData {
     pub memory: Option<Memory>,
     /// So much work lies between two trips round it that their length hardly matters.
     pub is_rare: bool,
+    /// Only the iteration this many later needs its token. A schedule may use that, while a FIFO holds back the next.
+    pub distance: u32,
 }
 
 #[derive(Clone)]

@@ -35,6 +35,7 @@ pub mod promote;
 pub mod prove;
 pub mod resume;
 mod rewrite;
+pub mod ring;
 pub mod serialize;
 pub mod sink;
 pub mod speculate;
@@ -66,6 +67,7 @@ pub fn run(kernel: Kernel, config: &Config, record: &mut dyn FnMut(&'static str,
     verify(&kernel)?;
     let observes_group = kernel.observes_group();
     let mut stages = Stages { kernel, record };
+    let mut order_notes = Vec::new();
 
     stages.run("promote", promote::run)?;
     // Each of these two makes constants that give the other more to do.
@@ -74,13 +76,14 @@ pub fn run(kernel: Kernel, config: &Config, record: &mut dyn FnMut(&'static str,
         has_changed = stages.try_run("promote", |kernel| Ok(promote::run_again(kernel)))?;
         has_changed |= stages.try_run("unroll", unroll::run)?;
     }
+    stages.try_run("ring", |kernel| Ok(ring::run(kernel, &mut order_notes)))?;
 
     let nest = match observes_group {
         true => Nest::WholeGroups,
         false if config.compute_units > 1 && !gets_tiles(&stages.kernel, config)? => Nest::ClippedGroups,
         false => Nest::Items,
     };
-    let order_notes = build_loops(&mut stages, nest, config)?;
+    order_notes.extend(build_loops(&mut stages, nest, config)?);
     if stages.try_run("lanes", |kernel| lanes::run(kernel, config.lanes))? {
         stages.run("extend", extend::run)?;
         stages.run("forward_within", forward_within::run)?;

@@ -16,6 +16,7 @@
 //! hit any word, but its check ends the launch.
 
 use super::rewrite::{Builder, Pass, Rewriter, rewrite};
+use crate::analysis::Definitions;
 use crate::config::tuning::passes::{MOST_PROMOTION_SELECTS, SMALL_ARRAY_WORDS};
 use crate::ir::*;
 use cranelift_entity::SecondaryMap;
@@ -38,18 +39,30 @@ struct Usage {
     has_indexed_store: bool,
     has_computed_word: bool,
     has_atomic: bool,
+    has_partial_sums: bool,
 }
 
 fn choose(kernel: &Kernel) -> BTreeSet<Memory> {
     let is_computed = |value| kernel.values.as_constant(value).is_none();
     let mut usages = SecondaryMap::<Memory, Usage>::new();
+    let definitions = Definitions::of(kernel);
+    // The values that come from counters alone.
+    let mut counted = BTreeSet::new();
     walk(&kernel.body, &mut |stmt| match stmt.kind {
+        StmtKind::Loop(ref repeat) => counted.extend(repeat.indices()),
+        StmtKind::Let { result, expr: Expr::Apply(_, ref operands) }
+            if operands.iter().all(|&operand| counted.contains(&operand) || !is_computed(operand)) =>
+        {
+            counted.insert(result);
+        }
         StmtKind::Load { access, .. } => usages[access.memory].indexed_loads += u64::from(is_computed(access.index)),
         StmtKind::Store { access, value } => {
             let usage = &mut usages[access.memory];
             usage.stores += 1;
             usage.has_indexed_store |= is_computed(access.index);
             usage.has_computed_word |= is_computed(value);
+            let takes_turns = counted.contains(&access.index) && wraps(kernel, &definitions, access.index);
+            usage.has_partial_sums |= takes_turns && definitions.get(value).is_some_and(|(it, _)| it.is_float());
         }
         StmtKind::Atomic { access, .. } => usages[access.memory].has_atomic = true,
         _ => {}
@@ -61,9 +74,21 @@ fn choose(kernel: &Kernel) -> BTreeSet<Memory> {
         let usage = &usages[memory];
         let is_table = !usage.has_computed_word && usage.stores == u64::from(length);
         let is_cheap_to_read = is_table || usage.indexed_loads * u64::from(length) <= MOST_PROMOTION_SELECTS;
-        !usage.has_atomic && (length <= SMALL_ARRAY_WORDS || !usage.has_indexed_store && is_cheap_to_read)
+        // In `parts[i % 4] += x`, selects would make each sum wait for the one before. In RAM it waits for the fourth.
+        let is_small = length <= SMALL_ARRAY_WORDS && !(usage.has_partial_sums && length == SMALL_ARRAY_WORDS);
+        !usage.has_atomic && (is_small || !usage.has_indexed_store && is_cheap_to_read)
     };
     kernel.memories.keys().filter(is_chosen).collect()
+}
+
+/// Whether `index` is a remainder, as it stands or folded to the few low bits that a small array needs.
+fn wraps(kernel: &Kernel, definitions: &Definitions, index: Value) -> bool {
+    match definitions.get(index) {
+        Some((Operator::Bits { low: 0 }, &[whole])) => {
+            kernel.values.width(index) <= SMALL_ARRAY_WORDS.ilog2() || wraps(kernel, definitions, whole)
+        }
+        definition => matches!(definition, Some((Operator::And | Operator::Rem, _))),
+    }
 }
 
 struct Promote {

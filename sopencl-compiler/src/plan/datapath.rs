@@ -127,7 +127,8 @@ impl Context<'_> {
         for (&feedback, &(phi, back_edge)) in &registers {
             let latency = u32::from(self.flow.values.width(nodes[phi].outputs[0]) > 0);
             debug_assert!(nodes[back_edge].kind == NodeKind::BackEdge(feedback));
-            edges.push(Edge { from: 1 + back_edge, to: 1 + phi, latency, distance: 1 });
+            let distance = self.flow.feedbacks[feedback].distance;
+            edges.push(Edge { from: 1 + back_edge, to: 1 + phi, latency, distance });
         }
         let operations = tasks.iter().map(|task| task.operation).collect();
         let problem = Problem { operations, edges, resources: resources.len(), least_ii: self.target_ii() };

@@ -68,6 +68,7 @@ fn run_pass(name: &str, settings: &mut Settings, kernel: &Kernel) -> Outcome<Opt
         "prove" => Some(prove::run(kernel)),
         "resume" => resume::run(kernel),
         "scratchpad" => loops::scratchpad::run(kernel, &config(settings)?, &mut Vec::new()),
+        "ring" => ring::run(kernel, &mut Vec::new()),
         "serialize" => Some(serialize::run(kernel, nest(&settings.need::<String>("nest")?)?)),
         "sink" => Some(sink::run(kernel)),
         "speculate" => speculate::run(kernel),

@@ -21,6 +21,13 @@ pub const STEPS_FOR_A_DRAIN_ON_CHIP: u64 = 512;
 /// The iterations that a loop of unknown length is taken to have in that. One such loop is too short, and two are not.
 pub const UNKNOWN_ITERATIONS: u64 = 64;
 
+/// An index that goes round an array is taken to come back after this many iterations at the latest. That hides any
+/// chain of a few float operations, and bounds the search.
+pub const FARTHEST_RECURRENCE: u32 = 128;
+
+/// The most accesses to one array among which that search is made. It takes time for each pair.
+pub const MOST_PERIODIC_ACCESSES: usize = 32;
+
 /// The widest window of neighbouring elements on one memory port. Its data moves in one cycle, so a wider one would
 /// take more multiplexers than the second port that it saves.
 pub const LARGEST_WINDOW_BYTES: u64 = 256;

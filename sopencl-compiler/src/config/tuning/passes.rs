@@ -35,6 +35,39 @@ pub const MOST_COPIED_WORDS: u64 = 256;
 /// A loop still counts as a copy if no operation in it costs more than this. Indices need sums and products.
 pub const MOST_INDEXING_COST: u64 = super::analysis::cost::MULTIPLY;
 
+/// A longer loop that computes on private arrays alone unrolls if they then become values, and its logic costs at most
+/// this. It may have only sums, comparisons and the like.
+///
+/// As a loop it would keep those arrays in RAM, where each copy of one takes a cycle a word. This allows two operations
+/// on each of 64 words, or eight on each of 16. Multipliers and float units are too dear to be spent unasked.
+pub const MOST_UNROLLED_LOGIC: u64 = 128;
+
+/// Such a loop may have this many statements once unrolled, before most of them fold away. A lookup in an argument of
+/// 64 words has about 70 for each iteration.
+pub const MOST_UNFOLDED_STATEMENTS: u64 = 16_384;
+
+// The trial of unrolled loops
+
+/// The most further plans that are made to find loops that are faster rolled. With more such loops than this, each plan
+/// tries several together, so compile time grows by a bounded factor.
+pub const MOST_TRIALS: usize = 4;
+
+/// A loop stays rolled if the launch then takes at most this share of the cycles. A smaller gain is within the error of
+/// the estimate, and then the attribute or the rule has its way.
+pub const ROLLED_SHARE: f64 = 0.9;
+
+/// The iterations that the estimate assumes for a loop of unknown length, before it is unrolled.
+pub const ASSUMED_ITERATIONS: u64 = 64;
+
+// `ring`
+
+/// The most words that a shift may leave out of step with the rest. Each takes a load and a store, and the loop over
+/// all words that they replace has just one of each. This allows a line of eight channels, which moves by eight words.
+pub const MOST_STRAY_WORDS: usize = 8;
+
+/// The most statements that are followed to see whether a loop is a shift. That covers a line of about 100,000 words.
+pub const MOST_TRACED_STATEMENTS: u64 = 1 << 20;
+
 // `isolate`
 
 /// A branch is rare if at most one work-item in this many takes it.

@@ -1,4 +1,4 @@
-//! For the report's forecast of each loop's interval, and for how much it says. No hardware depends on these.
+//! For the report's forecast of each loop's interval, and for how much it says.
 
 /// From a load's request until its answer, if it hits in a read cache.
 pub const CACHE_HIT_CYCLES: u32 = 9;

@@ -80,7 +80,7 @@ impl<'k> Rewriter<'k> {
         Access { memory: self.memory(old.memory), index: self.get(old.index), guard, in_range: self.get(old.in_range) }
     }
 
-    fn memory(&self, old: Memory) -> Memory {
+    pub fn memory(&self, old: Memory) -> Memory {
         self.renaming.memories[old].unwrap_or(old)
     }
 

@@ -4,10 +4,12 @@
 //! port or on the bus, or for an inner loop. Each such limit is worked out by itself, and the interval is the largest.
 //! Where data decides, as with a hit or a miss, both cases are followed and the result is a range.
 //!
-//! The bus is taken to move a word each way in every cycle, for one loop at a time. No hardware depends on a forecast.
+//! The bus is taken to move a word each way in every cycle, for one loop at a time. Only the choice to keep a loop
+//! rolled depends on a forecast.
 
 mod chain;
 mod cycles;
+mod duration;
 mod gates;
 mod paths;
 mod traffic;

@@ -126,7 +126,8 @@ pub fn build<'h>(
     let written_back = hw.forward(front::STAMP_BITS);
     let front = front::build(access, sets, launch.start, *written_back);
     room.drive(under_way.available & front.has_room);
-    dirty_outlet.connect(front.dirty);
+    // The reader of a whole buffer may count in more bits than any line that is written has.
+    dirty_outlet.connect(Stream { data: front.dirty.data.resize(line_bits), ..front.dirty });
     if let Some((outlet, _)) = blocks {
         let is_slow = blocks::is_slow(front.fetches, launch.start);
         outlet.connect(blocks::lines(&front.plan, Extent::of(buffer, line_bytes), block_lines, is_slow));

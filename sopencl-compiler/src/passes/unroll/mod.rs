@@ -1,4 +1,4 @@
-//! Unrolls loops that ask for it, and short ones that do not forbid it.
+//! Unrolls loops that ask for it, and those that `automatic.rs` chooses.
 //!
 //! ```text
 //! s = loop (i in 0..2) (a = 0)          x0 = load x[0]
@@ -6,12 +6,14 @@
 //!   next b                              s = add x0, x1
 //! ```
 //!
-//! `#[unroll]` on a loop whose count is not constant leaves the loop as it is.
+//! `#[unroll]` on a loop whose count is not constant leaves the loop as it is. Whether unrolling pays is judged later,
+//! on the plan: see `pipeline/trial.rs`.
+
+mod automatic;
 
 use super::LARGEST_KERNEL;
 use super::rewrite::{Arm, Builder, Pass, Rewriter, rewrite};
-use crate::analysis::{Dependences, Effects, cost, size};
-use crate::config::tuning::passes::{MOST_AUTOMATIC_COST, MOST_AUTOMATIC_TRIPS, MOST_COPIED_WORDS, MOST_INDEXING_COST};
+use crate::analysis::size;
 use crate::ir::*;
 use crate::{Error, ErrorKind, Result, Site};
 use std::collections::BTreeSet;
@@ -19,9 +21,9 @@ use std::collections::BTreeSet;
 /// Gives nothing if no loop unrolls.
 pub fn run(kernel: &Kernel) -> Result<Option<Kernel>> {
     let room = LARGEST_KERNEL.saturating_sub(size(&kernel.body));
-    let mut pass = Unroller { automatic: automatic(kernel), room, overflow: None };
+    let mut pass = Unroller { automatic: automatic::choose(kernel), room, overflow: None, has_unrolled: false };
     let has_work = kernel.has_loop(|old| pass.plan(old, trips(kernel, old)).is_some());
-    let unrolled = has_work.then(|| rewrite(kernel, &mut pass));
+    let unrolled = has_work.then(|| rewrite(kernel, &mut pass)).filter(|_| pass.has_unrolled);
     pass.overflow.map_or(Ok(unrolled), |site| {
         let message = format!(
             "unrolling gives more than {LARGEST_KERNEL} operations: remove `#[unroll]`, or give it a factor, as in \
@@ -40,105 +42,6 @@ fn trips(kernel: &Kernel, repeat: &Loop) -> Option<u64> {
     }
 }
 
-/// The sum of `weight` over a statement with all its loops unrolled, if each may be and has at most `longest` trips.
-fn unrolled_weight(kernel: &Kernel, stmt: &Stmt, longest: u64, weight: fn(&StmtKind) -> u64) -> Option<u64> {
-    let copies = match &stmt.kind {
-        StmtKind::Loop(repeat) => match (repeat.kind, trips(kernel, repeat)?) {
-            (LoopKind::Sequential(Unroll::Full), trips) => trips,
-            (LoopKind::Sequential(Unroll::Auto), trips) if trips <= longest => trips,
-            _ => return None,
-        },
-        StmtKind::Barrier => return None,
-        _ => 1,
-    };
-    let mut inner = stmt.kind.blocks().flatten().map(|stmt| unrolled_weight(kernel, stmt, longest, weight));
-    Some(inner.try_fold(weight(&stmt.kind), |sum, more| Some(sum.saturating_add(more?)))?.saturating_mul(copies))
-}
-
-/// The indices of the loops that unroll although no attribute asks for it.
-fn automatic(kernel: &Kernel) -> BTreeSet<Value> {
-    let mut short = Vec::new();
-    let mut copies = Vec::new();
-    walk(&kernel.body, &mut |stmt| {
-        let StmtKind::Loop(repeat) = &stmt.kind else { return };
-        if repeat.kind == LoopKind::Sequential(Unroll::Full) && trips(kernel, repeat).is_none() {
-            log::debug!("{}: the loop has `#[unroll]`, but its count is not a constant so far", stmt.site);
-        }
-        if repeat.kind != LoopKind::Sequential(Unroll::Auto) {
-            return;
-        }
-        let site = stmt.site;
-        match unrolled_weight(kernel, stmt, MOST_AUTOMATIC_TRIPS, cost) {
-            Some(cost @ ..=MOST_AUTOMATIC_COST) => {
-                log::debug!("{site}: the loop is short, and costs only {cost} unrolled");
-                short.extend(repeat.indices());
-            }
-            _ if only_copies(kernel, stmt) => {
-                log::debug!("{site}: the loop only copies, so it unrolls if its arrays then become values");
-                copies.push(repeat);
-            }
-            Some(cost) => log::debug!("{site}: the loop would cost {cost} unrolled, over {MOST_AUTOMATIC_COST}"),
-            None => log::debug!("{site}: the loop or one in it is long, of unknown length or has a barrier"),
-        }
-    });
-    // A copy unrolls only if that leaves its arrays with constant indices, which may depend on other copies.
-    // Each round that does not return drops a copy, so this ends.
-    loop {
-        let chosen = short.iter().copied().chain(copies.iter().flat_map(|repeat| repeat.indices())).collect();
-        let count = copies.len();
-        if count > 0 {
-            let indexed = indexed_at_run_time(kernel, &chosen);
-            copies.retain(|repeat| private_arrays(kernel, &repeat.body).all(|array| !indexed.contains(&array)));
-        }
-        if copies.len() == count {
-            return chosen;
-        }
-    }
-}
-
-fn private_arrays<'k>(kernel: &'k Kernel, block: &[Stmt]) -> impl Iterator<Item = Memory> + use<'k> {
-    let Effects { reads, writes, .. } = Effects::of(block);
-    reads.into_iter().chain(writes).filter(|&memory| kernel.memories[memory].is_private())
-}
-
-/// Whether a constant nest moves words into or out of private arrays, and computes nothing but their places.
-fn only_copies(kernel: &Kernel, stmt: &Stmt) -> bool {
-    let nest = std::slice::from_ref(stmt);
-    let stores = unrolled_weight(kernel, stmt, MOST_COPIED_WORDS, |kind| matches!(kind, StmtKind::Store { .. }).into());
-    let mut computed = BTreeSet::new();
-    let mut is_plain = stores.is_some_and(|stores| stores <= MOST_COPIED_WORDS);
-    walk(nest, &mut |stmt| match &stmt.kind {
-        StmtKind::Let { result, .. } => is_plain &= computed.insert(*result) && cost(&stmt.kind) <= MOST_INDEXING_COST,
-        StmtKind::Store { value, .. } => is_plain &= !computed.contains(value),
-        StmtKind::Loop(repeat) => is_plain &= repeat.carried.is_empty(),
-        kind => is_plain &= matches!(kind, StmtKind::Load { .. } | StmtKind::Check { .. }),
-    });
-    is_plain && private_arrays(kernel, nest).next().is_some()
-}
-
-/// The memories that keep a run-time index when the loops of `chosen`, and all that ask for it, are unrolled.
-fn indexed_at_run_time(kernel: &Kernel, chosen: &BTreeSet<Value>) -> BTreeSet<Memory> {
-    let mut dependences = Dependences::default();
-    let mut seeds = Vec::new();
-    let mut accesses = Vec::<&Access>::new();
-    walk(&kernel.body, &mut |stmt| {
-        dependences.add(&stmt.kind);
-        accesses.extend(stmt.kind.access());
-        match &stmt.kind {
-            StmtKind::Let { expr: Expr::Apply(..), .. } | StmtKind::If(_) => {}
-            StmtKind::Loop(Loop { kind: LoopKind::Sequential(Unroll::Full), counters, .. }) if !counters.is_empty() => {
-            }
-            StmtKind::Loop(repeat) if repeat.indices().any(|index| chosen.contains(&index)) => {}
-            kind => {
-                kind.for_each_result(|&result| seeds.push(result));
-                kind.for_each_parameter(|&parameter| seeds.push(parameter));
-            }
-        }
-    });
-    let unknown = dependences.reach(seeds);
-    accesses.into_iter().filter(|access| unknown.contains(access.index)).map(|access| access.memory).collect()
-}
-
 enum Plan {
     Whole(u64),
     By(u64),
@@ -150,6 +53,7 @@ struct Unroller {
     room: u64,
     /// The loop at which the room ran out.
     overflow: Option<Site>,
+    has_unrolled: bool,
 }
 
 /// The state between two copies of a body.
@@ -167,11 +71,16 @@ impl<'k> Pass<'k> for Unroller {
             return self.copy(r, stmt);
         };
         let added = copies.saturating_sub(1).saturating_mul(size(&old.body) + 1);
+        if added > self.room && old.kind == LoopKind::Sequential(Unroll::Auto) {
+            log::debug!("{}: the kernel has no room to unroll this loop unasked", stmt.site);
+            return self.copy(r, stmt);
+        }
         if added > self.room || self.overflow.is_some() {
             self.overflow.get_or_insert(stmt.site);
             return r.define_all(old.results(), r.get_all(old.inits()));
         }
         self.room -= added;
+        self.has_unrolled = true;
         log::debug!(
             "{}: unrolls the loop {} {copies} copies",
             stmt.site,

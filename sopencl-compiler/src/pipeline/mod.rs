@@ -1,5 +1,7 @@
 //! The whole compiler after the front end, in order.
 
+mod trial;
+
 use crate::core::Blueprint;
 use crate::dataflow::timing::Timings;
 use crate::interface::registers::RegisterMap;
@@ -29,28 +31,19 @@ pub fn compile(kernel: Kernel, config: &Config) -> Result<Accelerator> {
 fn lower(kernel: Kernel, config: Config) -> Result<Accelerator> {
     let signature = kernel.signature.clone();
     let observes_group = kernel.observes_group();
-    let mut stages = vec![("front end", kernel.clone())];
-    let Lowered { kernel, order_notes } =
-        passes::run(kernel, &config, &mut |pass, kernel| stages.push((pass, kernel.clone())))?;
-
     let timings = Timings::new(config.target, config.clock_mhz);
-    let build = |config: &Config| -> Result<(Plan, System)> {
-        let mut flow = dataflow::build(&kernel, config, &timings, &BTreeSet::new())?;
-        // Only the layout shows which buffers need an ordering point, and no walk may pass one by.
-        let ordered = plan::ordered_buffers(&flow, config);
-        if !ordered.is_empty() {
-            flow = dataflow::build(&kernel, config, &timings, &ordered)?;
-        }
-        let setup = Setup::take_from(&mut flow);
-        let plan = Plan::new(flow, config, &timings);
-        let system =
-            system::build(&kernel, Blueprint { plan: &plan, config, timings: &timings }, setup, observes_group)?;
-        Ok((plan, system))
+    let Draft { stages, lowered, mut plan, setup } = trial::fastest(kernel, &config, &timings)?;
+    let Lowered { kernel, order_notes } = lowered;
+
+    let build = |plan: &Plan, setup: Setup, config: &Config| {
+        system::build(&kernel, Blueprint { plan, config, timings: &timings }, setup, observes_group)
     };
-    let (mut plan, mut system) = build(&config)?;
+    let mut system = build(&plan, setup, &config)?;
     // Macro units are chosen before the delay lines and FIFOs around them are known, so they may not pay after all.
     if plan.shared_units().any(|(_, unit)| unit.is_macro()) {
-        let (unclustered_plan, unclustered) = build(&config.clone().clustering(false))?;
+        let config = config.clone().clustering(false);
+        let (unclustered_plan, setup) = make_plan(&kernel, &config, &timings)?;
+        let unclustered = build(&unclustered_plan, setup, &config)?;
         if !is_smaller(&system.netlist, &unclustered.netlist, config.target) {
             log::debug!("{}: no macro units, as the whole design is no smaller with them", signature.site);
             (plan, system) = (unclustered_plan, unclustered);
@@ -84,6 +77,35 @@ fn lower(kernel: Kernel, config: Config) -> Result<Accelerator> {
         plan: Arc::new(plan),
         config,
     })
+}
+
+/// A kernel with all its decisions made, and no hardware yet.
+struct Draft {
+    /// The kernel after each pass.
+    stages: Vec<(&'static str, Kernel)>,
+    lowered: Lowered,
+    plan: Plan,
+    setup: Setup,
+}
+
+impl Draft {
+    fn new(kernel: Kernel, config: &Config, timings: &Timings) -> Result<Self> {
+        let mut stages = vec![("front end", kernel.clone())];
+        let lowered = passes::run(kernel, config, &mut |pass, kernel| stages.push((pass, kernel.clone())))?;
+        let (plan, setup) = make_plan(&lowered.kernel, config, timings)?;
+        Ok(Self { stages, lowered, plan, setup })
+    }
+}
+
+fn make_plan(kernel: &Kernel, config: &Config, timings: &Timings) -> Result<(Plan, Setup)> {
+    let mut flow = dataflow::build(kernel, config, timings, &BTreeSet::new())?;
+    // Only the layout shows which buffers need an ordering point, and no walk may pass one by.
+    let ordered = plan::ordered_buffers(&flow, config);
+    if !ordered.is_empty() {
+        flow = dataflow::build(kernel, config, timings, &ordered)?;
+    }
+    let setup = Setup::take_from(&mut flow);
+    Ok((Plan::new(flow, config, timings), setup))
 }
 
 /// Whether `netlist` takes fewer LUTs than `other`, and no more DSPs or block RAMs.
