@@ -73,13 +73,14 @@ fn a_missing_tool_says_how_to_install_it() -> Result<()> {
 fn saxpy_stays_small_and_near_its_estimate() -> Result<()> {
     let design = saxpy::compile(&Config::default())?;
     for (target, limit) in [
-        (Target::Ecp5, Area { luts: 5700, flip_flops: 4600, dsps: 4, block_rams: 12 }),
-        (Target::Xilinx7, Area { luts: 3000, flip_flops: 3900, dsps: 2, block_rams: 12 }),
+        (Target::Ecp5, Area { luts: 2670, flip_flops: 3400, dsps: 4, block_rams: 12 }),
+        (Target::Xilinx7, Area { luts: 2030, flip_flops: 3070, dsps: 2, block_rams: 12 }),
     ] {
         let (measured, estimate) = (design.synthesize(target)?.area(), design.estimate(target));
         assert!(measured.fits(limit), "{target}: {measured}");
         for (measured, estimated) in std::iter::zip(measured.amounts(), estimate.amounts()) {
-            assert!(4 * measured.abs_diff(estimated) <= measured, "{target}: {measured} measured, in {estimate}");
+            let is_near = 100 * measured.abs_diff(estimated) <= 15 * measured;
+            assert!(is_near, "{target}: {measured} measured, in {estimate}");
         }
     }
     Ok(())

@@ -16,7 +16,7 @@ use super::descriptor::{COUNT_BITS, Fields, Opcode};
 use super::engine::Inlet;
 use super::pacer::Progress;
 use super::{BURST_WORDS, Wiring};
-use crate::memory::plumbing::{capture, chunks, queue};
+use crate::memory::plumbing::{capture, chunks, count_since, queue};
 use crate::netlist::{Forward, Wire};
 use crate::parts::{Credits, Fifo};
 use crate::tuning::card::QUEUED_COMMANDS;
@@ -65,8 +65,7 @@ impl<'h> Commands<'h> {
             let queued = Credits::new(QUEUED_COMMANDS, inlet.pushes_command, ends);
             inlet.has_command_room.drive(queued.available);
 
-            let in_burst = hw.state("in_burst", BURST_WORDS.ilog2(), 0);
-            in_burst.set_when(loads | *moves, loads.mux(in_burst.like(0), *in_burst + 1));
+            let in_burst = count_since("in_burst", BURST_WORDS.ilog2(), loads, *moves);
             let lane = in_burst.resize(wiring.link_words.ilog2());
             let beats = Fifo::unchecked("beats", wiring.queued_beats(), inlet.pushes_beat, inlet.beat);
             beats.ready.drive(*moves & !is_fetch & (left.is(1) | lane.is(u64::from(wiring.link_words - 1))));

@@ -15,6 +15,7 @@
 //! the ends are counted in the same turns: the count waits at a compute unit that has not ended its next iteration.
 
 use super::DIMENSIONS;
+use crate::memory::plumbing::count_since;
 use crate::netlist::{Builder, Forward, Wire};
 use crate::parts::Stream;
 
@@ -69,7 +70,7 @@ impl<'h> Pacer<'h> {
 
     /// Passes on the iterations that every channel permits.
     pub fn admit(&self, iterations: Stream<'h>) -> Stream<'h> {
-        let is_permitted = !since(*self.start, "admitted", iterations.moves()).equals(*self.permitted);
+        let is_permitted = !count_since("admitted", 32, *self.start, iterations.moves()).equals(*self.permitted);
         let admitted = Stream::new(iterations.valid & is_permitted, iterations.data);
         iterations.ready.drive(*admitted.ready & is_permitted);
         admitted
@@ -82,7 +83,7 @@ impl<'h> Pacer<'h> {
 
     pub(super) fn progress(&self, starts: Wire<'h>, done: Wire<'h>) -> Progress<'h> {
         let running = starts.builder().state("running", 1, 0);
-        let retired = since(starts, "retired", self.retires_in_order(starts));
+        let retired = count_since("retired", 32, starts, self.retires_in_order(starts));
         Progress { running: running.set(starts | *running & !done), retired }
     }
 
@@ -119,10 +120,4 @@ impl<'h> Pacer<'h> {
             end.drive(share.end);
         }
     }
-}
-
-/// How often `event` has been set since `restart` was.
-fn since<'h>(restart: Wire<'h>, name: &str, event: Wire<'h>) -> Wire<'h> {
-    let count = restart.builder().state(name, 32, 0);
-    count.set_when(restart | event, restart.mux(count.like(0), *count + 1))
 }

@@ -200,6 +200,12 @@ pub fn count<'h>(name: &str, width: u32, event: Wire<'h>) -> Wire<'h> {
     count.set_when(event, *count + 1)
 }
 
+/// How often `event` has been set since `restart` was, wrapping. An event in the cycle of a restart does not count.
+pub fn count_since<'h>(name: &str, width: u32, restart: Wire<'h>, event: Wire<'h>) -> Wire<'h> {
+    let count = event.builder().state(name, width, 0);
+    count.set_when(restart | event, restart.mux(count.like(0), *count + 1))
+}
+
 /// `a + b + carry` in one carry chain.
 pub fn add_with_carry<'h>(a: Wire<'h>, b: Wire<'h>, carry: Wire<'h>) -> Wire<'h> {
     let hw = carry.builder();

@@ -11,7 +11,7 @@
 
 use crate::memory::Launch;
 use crate::memory::lines::{Arrivals, BURST_BITS, Bursts, PAGE_BITS, Reader, Writer};
-use crate::memory::plumbing::{Arbiter, Stage, chunks, widen};
+use crate::memory::plumbing::{Arbiter, Stage, chunks, count_since, widen};
 use crate::memory::spec::{Buffer, MemoryPort, PortKind};
 use crate::netlist::Wire;
 use crate::parts::{Credits, Fifo, Stream};
@@ -32,10 +32,7 @@ pub fn build<'h>(buffer: &Buffer<'h>, line_bytes: u32, launch: Launch<'h>) -> Re
     let granules = element_bytes / granule_bytes;
     let place = buffer.base.slice(granule_bytes.ilog2(), per_line.ilog2());
     // Counts the element's lines. Its top bit is set once all have had their `event`.
-    let progress = |name, event: Wire<'h>| {
-        let count = hw.state(name, granules.ilog2() + 1, 0);
-        count.set_when(launch.start | event, launch.start.mux(count.like(0), *count + 1))
-    };
+    let progress = |name, event| count_since(name, granules.ilog2() + 1, launch.start, event);
     let bursts = |name, is_wanted: Wire<'h>| {
         let sends = hw.forward(1);
         let sent = progress(name, *sends);

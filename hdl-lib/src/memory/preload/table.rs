@@ -12,7 +12,7 @@
 
 use crate::memory::extent::Extent;
 use crate::memory::lines::{Arrivals, BURST_BITS, Coalescing, Fetches};
-use crate::memory::plumbing::{Stage, bits};
+use crate::memory::plumbing::{Stage, bits, count_since};
 use crate::memory::spec::{Buffer, MemoryPort};
 use crate::memory::window::{Shape, Window};
 use crate::netlist::{Memory, Wire};
@@ -37,12 +37,8 @@ pub fn build<'h>(buffer: &Buffer<'h>, line_bytes: u32, bytes: u32, start: Wire<'
     let row_bits = rows.next_power_of_two().ilog2();
 
     let arrivals = Arrivals::pending(hw, word_bytes);
-    let count = |name, width, event: Wire<'h>| {
-        let count = hw.state(name, width, 0);
-        count.set_when(start | event, start.mux(count.like(0), *count + 1))
-    };
-    let arrived = count("arrived", slots.ilog2() + row_bits + 1, *arrivals.valid);
-    let asked = count("asked", arrived.width() - piece_bits, sweep.lines.moves());
+    let arrived = count_since("arrived", slots.ilog2() + row_bits + 1, start, *arrivals.valid);
+    let asked = count_since("asked", arrived.width() - piece_bits, start, sweep.lines.moves());
     let bank = |slot: u32| {
         let bank = hw.ram("bank", 8 * word_bytes, rows).without_collisions();
         let is_its_line = (arrived & u64::from(slots - 1)).is(slot.into());

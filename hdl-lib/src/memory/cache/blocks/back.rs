@@ -9,7 +9,7 @@
 use super::front::Step;
 use super::{Answers, Geometry};
 use crate::memory::lines::Arrivals;
-use crate::memory::plumbing::{Stage, staged_queue};
+use crate::memory::plumbing::{Stage, count_since, staged_queue};
 use crate::netlist::Wire;
 
 pub struct Back<'h> {
@@ -31,8 +31,7 @@ pub(super) fn build<'h>(step: &Step<'h>, push: Wire<'h>, geometry: Geometry, dep
         let bank_bits = (geometry.word_bytes / geometry.piece_bytes).ilog2();
         let word_bits = (geometry.row_bytes() / geometry.word_bytes).ilog2();
         let arrivals = Arrivals::pending(hw, geometry.piece_bytes);
-        let pieces = hw.state("arrived", bank_bits + word_bits + step.position.width(), 0);
-        pieces.set_when(clear | *arrivals.valid, clear.mux(pieces.like(0), *pieces + 1));
+        let pieces = count_since("arrived", bank_bits + word_bits + step.position.width(), clear, *arrivals.valid);
         let arrived = pieces.above(bank_bits + word_bits);
 
         let queued = [step.is_enabled, step.position, step.begins_sector, step.label];
