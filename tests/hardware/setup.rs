@@ -76,3 +76,37 @@ fn thousands_of_registers_keep_their_own_words() -> Result<()> {
     let table = std::array::from_fn(|i| (i as u32 + 1).wrapping_mul(0x9e37_79b9));
     look_up::compile(&Config::default())?.verify(NdRange::over(1), (table, &mut [0])).map(drop)
 }
+
+#[kernel]
+fn split(total: u64, parts: &[u32], a: i32, b: i32, out: &mut [u64]) {
+    let share = total / parts[0] as u64;
+    let rest = (total % (share | 1)).wrapping_add((a / b) as u64) ^ (a % b) as u64;
+    out[global_id(0)] = rest.wrapping_add(global_id(0) as u64);
+}
+
+#[test]
+fn divisions_that_run_once_a_launch_take_a_bit_a_cycle() -> Result<()> {
+    let design = split::compile(&Config::default())?;
+    // One pipelined divider of 64 bits takes 8,900 LUTs.
+    assert!(design.estimate(Target::Ecp5).luts < 3000, "{}", design.report());
+    for (total, parts, a, b) in [(u64::MAX, 7, i32::MIN, 3), (5, u32::MAX, -7, -2), (1 << 63, 1, 9, i32::MIN)] {
+        let run = design.verify(NdRange::over(8), (total, &[parts], a, b, &mut [0; 8]))?;
+        assert!(run.cycles() < 280, "{}", run.cycles());
+    }
+    let error = design.simulate(NdRange::over(8), (1, &[0], 1, 1, &mut [0; 8])).unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::Arithmetic);
+
+    // Where a step is too slow for the clock, or a limit makes them share, they keep their pipelines.
+    for config in [Config::default().clock_mhz(300), Config::default().unit_limit(UnitKind::Divide, 1)] {
+        split::compile(&config)?.verify(NdRange::over(8), (1 << 40, &[3], -100, 7, &mut [0; 8]))?;
+    }
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs iverilog"]
+fn no_unknown_bit_leaves_a_serial_divider() -> Result<()> {
+    let design = split::compile(&Config::default())?;
+    design.testbench().engine(Engine::Icarus).verify(NdRange::over(8), (1 << 40, &[3], -100, 7, &mut [0; 8]))?;
+    Ok(())
+}

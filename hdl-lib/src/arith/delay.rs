@@ -63,7 +63,7 @@ pub(super) fn multiply_ps(target: Target, a_width: u32, b_width: u32) -> u32 {
     delays.dsp + levels(target.dsp_blocks(a_width, b_width)) * carry_chain_ps(delays, *short)
 }
 
-fn carry_chain_ps(delays: &Delays, width: u32) -> u32 {
+pub(super) fn carry_chain_ps(delays: &Delays, width: u32) -> u32 {
     delays.carry_chain + delays.carry_bit * width
 }
 

@@ -15,6 +15,7 @@ mod multiply;
 mod normalize;
 mod operator;
 mod pipeline;
+mod serial;
 mod stages;
 mod unit;
 
@@ -22,5 +23,6 @@ pub use delay::{delay_ps, logic_budget_ps};
 pub use evaluate::Word;
 pub use float::negate as negate_float;
 pub use operator::{Atomic, Operator, Rounding};
+pub use serial::SerialDivider;
 pub use stages::Timing;
 pub use unit::{Operand, Unit, UnitSpec};

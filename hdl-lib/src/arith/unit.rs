@@ -48,7 +48,7 @@ impl UnitSpec {
     }
 
     /// Such as `float_add_32`.
-    fn module_name(&self) -> String {
+    pub(super) fn module_name(&self) -> String {
         let mut name = String::new();
         for letter in format!("{:?}", self.operator).chars().take_while(char::is_ascii_alphabetic) {
             if letter.is_ascii_uppercase() && !name.is_empty() {

@@ -28,3 +28,6 @@ pub const ZERO_TEST_CHAIN: std::ops::RangeInclusive<u32> = 8..=12;
 /// In halves of a LUT. Yosys makes no logic deeper than the deepest that a design must have, which is about four LUTs,
 /// and pays for that with wide ones.
 pub const DEEPEST_LOGIC: u32 = 8;
+
+/// The narrowest division that a serial divider takes on. Below it, that saves under 200 LUTs for the cycles it costs.
+pub const NARROWEST_SERIAL_DIVISION: u32 = 12;

@@ -1,9 +1,9 @@
 //! How long each node takes, and when operations can be chained within one clock cycle.
 
 use crate::config::tuning::sharing::DSP_LUTS;
-use crate::dataflow::{Action, Node, NodeKind};
+use crate::dataflow::{Action, LAUNCH, Node, NodeKind, Region};
 use crate::ir::{Operator, Value, Values};
-use hdl_lib::arith::{self, Operand, Unit, UnitSpec, Word};
+use hdl_lib::arith::{self, Operand, SerialDivider, Unit, UnitSpec, Word};
 use hdl_lib::target::{Area, Delays, Target};
 use std::cell::RefCell;
 use std::collections::HashMap;
@@ -34,6 +34,12 @@ impl Timing {
             (_, 0) => Instant { ps: start.ps + self.before_ps, ..start },
             (_, latency) => Instant { cycle: start.cycle + latency, ps: self.after_ps },
         }
+    }
+}
+
+impl From<arith::Timing> for Timing {
+    fn from(arith::Timing { latency, before_ps, after_ps }: arith::Timing) -> Self {
+        Self { latency, before_ps, after_ps, done: 0 }
     }
 }
 
@@ -108,6 +114,22 @@ impl Timings {
         }
     }
 
+    /// The small divider that `node` has as its own unit, if any. It makes one division at a time, which is right in the
+    /// launch region because only one token is ever there.
+    pub fn serial_divider(&self, region: Region, values: &Values, node: &Node) -> Option<SerialDivider> {
+        match node.kind {
+            NodeKind::Apply(operator) if region == LAUNCH => {
+                SerialDivider::new(&spec(values, operator, node), self.target, self.clock_mhz)
+            }
+            _ => None,
+        }
+    }
+
+    /// As [`Self::of`], for a node that may have a serial divider.
+    pub fn in_region(&self, region: Region, values: &Values, node: &Node) -> Timing {
+        self.serial_divider(region, values, node).map_or_else(|| self.of(values, node), |it| it.timing().into())
+    }
+
     /// A write to a FIFO, whose RAM lies further off than a register would.
     pub fn of_push(&self) -> Timing {
         Timing { before_ps: self.target.description().delays.glue, ..Timing::default() }
@@ -127,8 +149,7 @@ impl Timings {
     }
 
     pub fn of_unit(&self, spec: &UnitSpec) -> Timing {
-        let arith::Timing { latency, before_ps, after_ps } = self.unit(spec).timing();
-        Timing { latency, before_ps, after_ps, done: 0 }
+        self.unit(spec).timing().into()
     }
 }
 

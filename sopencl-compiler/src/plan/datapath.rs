@@ -106,6 +106,11 @@ impl Context<'_> {
         if self.region == LAUNCH { 1 } else { self.config.target_ii }
     }
 
+    /// Whether the unit of `node` is a serial divider, unless it shares one.
+    pub fn is_serial(&self, node: &Node) -> bool {
+        self.timings.serial_divider(self.region, &self.flow.values, node).is_some()
+    }
+
     pub fn schedule(&self, part: usize, members: &[usize], units: Vec<SharedUnit>) -> Datapath {
         let (origins, nodes) = turns::contract(&self.flow.regions[self.region].nodes, members, &units);
         let registers = self.registers(&nodes);
@@ -187,14 +192,15 @@ impl Context<'_> {
                 uses.remove(1);
                 true
             }
-            NodeKind::Apply(_) | NodeKind::Join | NodeKind::Phi(_) => false,
+            NodeKind::Apply(_) => self.is_serial(node),
+            NodeKind::Join | NodeKind::Phi(_) => false,
             NodeKind::Array { action: Action::Read, .. } => self.shared_read(node).is_some_and(|read| !read.is_default),
             _ => true,
         };
         uses.retain(|&value| !self.flow.is_broadcast(self.region, value));
         let mut timing = match node.kind {
             NodeKind::BackEdge(feedback) if !registers.contains_key(&feedback) => self.timings.of_push(),
-            _ => self.timings.of(&self.flow.values, node),
+            _ => self.timings.in_region(self.region, &self.flow.values, node),
         };
         if let Some(read) = self.shared_read(node) {
             timing.before_ps = self.timings.multiplexer(read.users as usize).before_ps;

@@ -3,8 +3,11 @@
 use super::operands::Source;
 use super::{CLOCKS_MHZ, Case, check, variables, with_constant};
 use hdl_lib::arith::Operator::*;
-use hdl_lib::arith::{Operand, UnitSpec};
-use hdl_lib::bits_for;
+use hdl_lib::arith::{Operand, SerialDivider, UnitSpec, Word};
+use hdl_lib::netlist::Builder;
+use hdl_lib::sim::Simulator;
+use hdl_lib::target::Target;
+use hdl_lib::{bits_for, mask};
 
 const WIDTHS: [u32; 9] = [1, 2, 3, 8, 13, 32, 33, 63, 64];
 
@@ -93,6 +96,34 @@ fn division_by_wide_constants_beside_their_multiples() {
             for operator in [Div, Rem, DivSigned, RemSigned] {
                 check(&with_constant(&variables(operator, &[width; 2], width), 1, divisor), 100, &dividends);
             }
+        }
+    }
+}
+
+/// The operands change right after the start.
+#[test]
+fn a_serial_divider_gives_what_the_pipelined_one_does() {
+    let mut source = Source(6);
+    for (operator, width) in [Div, Rem, DivSigned, RemSigned].into_iter().flat_map(|it| [(it, 13), (it, 32), (it, 64)])
+    {
+        let spec = variables(operator, &[width; 2], width);
+        let divider = SerialDivider::new(&spec, Target::Ecp5, 100).unwrap();
+        let hw = Builder::new("divider", "");
+        hw.output("result", divider.build(hw.input("start", 1), hw.input("a", width), hw.input("b", width)));
+        let mut sim = Simulator::new(&hw.finish().unwrap());
+        let [start, a, b, result] = ["start", "a", "b", "result"].map(|name| sim.port(name));
+        let ends = [0, 1, mask(width), 1 << (width - 1), mask(width - 1)];
+        let corners = ends.into_iter().flat_map(|a| ends.map(|b| [a, b, 0]));
+        for [dividend, divisor, _] in corners.chain(cases(&spec, 300, &mut source)) {
+            let words = [dividend, divisor].map(|bits| Word { bits: bits & mask(width), width });
+            for cycle in 0..=divider.timing().latency {
+                let [dividend, divisor] = words.map(|word| if cycle == 0 { word.bits } else { source.integer(width) });
+                sim.set(start, (cycle == 0).into());
+                sim.set(a, dividend);
+                sim.set(b, divisor);
+                sim.clock();
+            }
+            assert_eq!(sim.get(result), operator.evaluate(&words, width), "{operator:?} of {words:x?}");
         }
     }
 }
