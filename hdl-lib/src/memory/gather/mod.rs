@@ -9,7 +9,7 @@
 //!                           └─▶ cut ─▶ queue ─▶ bursts
 //! ```
 //!
-//! **Ports.** A [`Gather`] on one side, and a [`Writer`] on the other. It takes a store in each cycle, from one run to
+//! **Ports.** A [`Gather`] on one side, and a `Writer` on the other. It takes a store in each cycle, from one run to
 //! the next too, unless that has more than a piece. Stores queue up while reads have the bus.
 //!
 //! **Invariant.** A burst is a row of lines in one block, each with a byte to write. It is offered once its last piece

@@ -127,7 +127,7 @@ struct Budget<'h> {
 
 impl<'h> Budget<'h> {
     /// Whether it has run out since the last pulse on `renews`.
-    fn is_spent(self, block_rows: u32, renews: Wire<'h>) -> Wire<'h> {
+    fn is_spent(&self, block_rows: u32, renews: Wire<'h>) -> Wire<'h> {
         let hw = renews.builder();
         if block_rows == 1 {
             return hw.bit(false);
