@@ -50,7 +50,7 @@ fn lower(kernel: Kernel, config: Config) -> Result<Accelerator> {
         }
     }
 
-    promises::check(&stages, &plan, &config)?;
+    promises::check(&stages, &plan, &config, &timings)?;
 
     let System { mut netlist, probes, setup_cycles, card } = system;
     place_tables(&mut netlist, config.target);

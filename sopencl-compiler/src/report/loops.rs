@@ -1,6 +1,7 @@
 //! What the report says of each loop: its interval, what sets that, what would help, and what the passes did to it.
 
 use crate::config::tuning::report::LONGEST_CHAIN_SHOWN;
+use crate::dataflow::timing::Timings;
 use crate::dataflow::{Action, BufferAccess, Feedback, Issue, LAUNCH, Node, NodeKind, Region};
 use crate::ir::{Memory, Operator, mnemonic};
 use crate::plan::{Cause, Cycles, Datapath, Limit, Pace, Plan, Resource};
@@ -34,6 +35,7 @@ impl LoopReport {
 /// Outer loops come first. Each takes the `notes` of the passes that start with its site, and the others stay.
 pub(super) fn describe(plan: &Plan, config: &Config, notes: &mut Vec<String>) -> Vec<LoopReport> {
     let paces = plan.paces(config);
+    let timings = Timings::new(config.target, config.clock_mhz);
     // A pass may add small loops at the site of the one that it changes.
     let mut owners: BTreeMap<Site, Vec<Region>> = BTreeMap::new();
     for (region, data) in plan.flow.regions.iter().filter(|(_, data)| data.head.is_some()) {
@@ -42,7 +44,7 @@ pub(super) fn describe(plan: &Plan, config: &Config, notes: &mut Vec<String>) ->
     let report = |region: Region| {
         let (data, sizes, pace) = (&plan.flow.regions[region], &plan.sizes[region], &paces[region]);
         let head = data.head.as_ref()?;
-        let explainer = Explainer { plan, config, region };
+        let explainer = Explainer { plan, config, timings: &timings, region };
         let prefix = format!("{}: ", data.site);
         let namesakes = &owners[&data.site];
         let owner = namesakes.iter().find(|&&it| copied(plan, it).is_none()).unwrap_or(&namesakes[0]);
@@ -102,6 +104,7 @@ fn describe_place(plan: &Plan, memory: Memory) -> String {
 pub(super) struct Explainer<'a> {
     pub plan: &'a Plan,
     pub config: &'a Config,
+    pub timings: &'a Timings,
     pub region: Region,
 }
 
@@ -196,7 +199,7 @@ impl Explainer<'_> {
     /// What the kernel could do about a recurrence and does not do yet, after a colon.
     fn advice(&self, feedback: Option<Feedback>) -> String {
         let flow = &self.plan.flow;
-        let chain = self.plan.chain(self.region, feedback);
+        let chain = self.plan.chain(self.region, feedback, self.timings);
         let memory = feedback.and_then(|feedback| flow.feedbacks[feedback].memory);
         let stays_in_place = |node: &&Node| {
             matches!(node.kind, NodeKind::Buffer(port)
@@ -213,7 +216,7 @@ impl Explainer<'_> {
             _ if is_interleaved && !flow.is_sequential_task() && flow.nest(self.region).skip(1).any(has_slots) => {
                 "smaller private and local arrays would let more work-items take turns"
             }
-            _ if !is_interleaved && flow.regions[self.region].parent == Some(LAUNCH) => {
+            _ if !is_interleaved && memory.is_none() && flow.regions[self.region].parent == Some(LAUNCH) => {
                 "if the work can be split, give it an outer loop or work-items, whose chains would take turns"
             }
             _ => return String::new(),
@@ -225,7 +228,7 @@ impl Explainer<'_> {
     fn chain(&self, feedback: Option<Feedback>) -> Option<String> {
         let mut steps: Vec<(String, Site)> = Vec::new();
         let mut has_operations = false;
-        for node in self.plan.chain(self.region, feedback) {
+        for node in self.plan.chain(self.region, feedback, self.timings) {
             let access = |memory, action| {
                 let action = match action {
                     Action::Read => "load of",

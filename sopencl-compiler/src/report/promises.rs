@@ -12,6 +12,7 @@
 
 use super::loops::{Explainer, copied};
 use crate::dataflow::Region;
+use crate::dataflow::timing::Timings;
 use crate::interface::signature::Promise;
 use crate::ir::{Form, Kernel, Loop, LoopKind, Stmt, StmtKind, Unroll, walk};
 use crate::plan::Plan;
@@ -21,7 +22,7 @@ use crate::{Config, Error, ErrorKind, Result, Site};
 const SLACK: f64 = 1e-6;
 
 /// `stages` begins with the kernel as the front end gave it.
-pub(crate) fn check(stages: &[(&'static str, Kernel)], plan: &Plan, config: &Config) -> Result<()> {
+pub(crate) fn check(stages: &[(&'static str, Kernel)], plan: &Plan, config: &Config, timings: &Timings) -> Result<()> {
     let promises = &plan.flow.signature.promises;
     let mut work_item_forms = stages.iter().map(|(_, kernel)| kernel).filter(|kernel| kernel.form == Form::WorkItem);
     let (Some(unrolled), false) = (work_item_forms.next_back(), promises.is_empty()) else { return Ok(()) };
@@ -31,7 +32,7 @@ pub(crate) fn check(stages: &[(&'static str, Kernel)], plan: &Plan, config: &Con
         for region in regions(plan, &unrolled.body, site) {
             let pace = &paces[region];
             if pace.interval.least > allowed + SLACK {
-                let explainer = Explainer { plan, config, region };
+                let explainer = Explainer { plan, config, timings, region };
                 let mut lines = explainer.limit(pace, &pace.limits[0]);
                 if lines.is_empty() {
                     lines.push("limited by the iterations of its inner loop".into());

@@ -1,31 +1,40 @@
 //! The operations that a way from one iteration to the next passes through.
 
+use crate::dataflow::timing::Timings;
 use crate::dataflow::{Feedback, Node, NodeKind, Region, producers};
 use crate::plan::Plan;
-use crate::slice::Part;
 use std::collections::HashSet;
+
+/// What a chain passes through. Each field outweighs those after it.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+struct Length {
+    loops: u32,
+    servers: u32,
+    cycles: u32,
+    ps: u64,
+}
 
 impl Plan {
     /// The nodes of the longest chain that ends in `feedback`, or with none in the exit condition, in their order.
-    pub fn chain(&self, region: Region, feedback: Option<Feedback>) -> Vec<&Node> {
+    pub fn chain(&self, region: Region, feedback: Option<Feedback>, timings: &Timings) -> Vec<&Node> {
         let nodes = &self.flow.regions[region].nodes;
-        let mut times = vec![(0, 0); nodes.len()];
-        for (part, data) in self.regions[region].sliced.parts.iter().enumerate() {
-            match data {
-                Part::Server { node } => times[*node] = (part, 0),
-                Part::Slice { .. } => {
-                    self.regions[region].datapaths[&part].steps.iter().for_each(|it| times[it.node] = (part, it.cycle));
-                }
-            }
-        }
         let is_on_way = self.way(region, feedback);
         let producers = producers(nodes);
-        let latest_input = |&at: &usize| {
-            let inputs = nodes[at].uses().filter_map(|value| producers.get(&value).copied());
-            inputs.filter(|&from| is_on_way[from]).max_by_key(|&from| (times[from], from))
-        };
+        // For each node, the length of the longest chain that ends in it, and the node before it there.
+        let mut longest: Vec<(Length, Option<usize>)> = vec![Default::default(); nodes.len()];
+        for (at, node) in nodes.iter().enumerate().filter(|&(at, _)| is_on_way[at]) {
+            let inputs = node.uses().filter_map(|value| producers.get(&value).copied());
+            let latest = inputs.filter(|&from| is_on_way[from]).max_by_key(|&from| longest[from].0);
+            let mut length = latest.map_or_else(Length::default, |from| longest[from].0);
+            let timing = timings.of(&self.flow.values, node);
+            length.loops += u32::from(matches!(node.kind, NodeKind::Loop(_)));
+            length.servers += u32::from(node.is_server());
+            length.cycles += timing.latency;
+            length.ps += u64::from(timing.before_ps);
+            longest[at] = (length, latest);
+        }
         let end = nodes.iter().position(|node| is_end(node, feedback));
-        let mut chain: Vec<&Node> = std::iter::successors(end, latest_input).map(|at| &nodes[at]).collect();
+        let mut chain: Vec<&Node> = std::iter::successors(end, |&at| longest[at].1).map(|at| &nodes[at]).collect();
         chain.reverse();
         chain
     }

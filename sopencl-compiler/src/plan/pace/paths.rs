@@ -2,7 +2,7 @@
 //!
 //! Only the parts that wait for a path's start count towards it. All others can run ahead of it.
 
-use super::{Cycles, Paces};
+use super::{Cycles, Paces, traffic};
 use crate::Config;
 use crate::config::tuning::queues::Latencies;
 use crate::config::tuning::report::{CACHE_HIT_CYCLES, GATE_RELEASE_CYCLES, INSTANCE_CYCLES, PRELOADED_CYCLES};
@@ -31,6 +31,7 @@ pub(super) struct Paths<'a> {
     region: Region,
     timeline: Timeline<'a>,
     typical: Latencies,
+    line_bytes: u32,
     /// For each queue, the cycles from when its source takes a token until that can leave it: with the iterations of
     /// inner loops, and without.
     lengths: Vec<[Cycles; 2]>,
@@ -55,7 +56,15 @@ impl<'a> Paths<'a> {
         };
         let follows_data = follows_data(&data.nodes);
         let typical = Latencies::typical(config.memory_latency);
-        let mut paths = Self { plan, region, timeline, typical, lengths: Vec::new(), follows_data };
+        let mut paths = Self {
+            plan,
+            region,
+            timeline,
+            typical,
+            line_bytes: config.bus_bits / 8,
+            lengths: Vec::new(),
+            follows_data,
+        };
         let length = |queue: usize| match paths.timeline.server(sliced.queues[queue].from) {
             Some(&Node { kind: NodeKind::Loop(inner), .. }) => {
                 let idle = paces[inner].overhead + Cycles::exactly(INSTANCE_CYCLES);
@@ -93,7 +102,10 @@ impl<'a> Paths<'a> {
             Service::Preloaded { .. } => return Cycles::exactly(PRELOADED_CYCLES),
             _ => return Cycles::exactly(usual),
         };
-        Cycles::between(hit, if super::traffic::may_miss(self.plan, &port) { miss.max(hit) } else { hit })
+        // A store fetches nothing, and a load that steps along a line misses only at its start.
+        let can_miss = port.action != Action::Write && traffic::may_miss(self.plan, &port);
+        let share = if can_miss { traffic::lines(&port, self.line_bytes).most.min(1.0) } else { 0.0 };
+        Cycles::between(hit, f64::from(hit) + share * f64::from(miss.saturating_sub(hit)))
     }
 
     fn starts(&self, first: usize) -> Starts {

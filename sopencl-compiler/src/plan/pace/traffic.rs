@@ -67,7 +67,7 @@ pub(super) fn limits(plan: &Plan, config: &Config, region: Region, follows_data:
 }
 
 /// The new lines that `port` comes to in an iteration.
-fn lines(port: &BufferAccess, line_bytes: u32) -> Cycles {
+pub(super) fn lines(port: &BufferAccess, line_bytes: u32) -> Cycles {
     let window = f64::from(port.elements * port.element_bits / 8) / f64::from(line_bytes);
     match port.stride {
         Some(stride) => Cycles::exactly((stride.unsigned_abs() as f64 / f64::from(line_bytes)).min(window.ceil())),
