@@ -166,6 +166,25 @@ fn short_instances_that_wait_for_each_other() -> Result<()> {
 }
 
 #[test]
+fn iterations_that_share_an_array() -> Result<()> {
+    #[kernel(group = [1])]
+    fn pick(keys: &[u32], out: &mut [u32]) {
+        for i in 0..keys.len() {
+            let mut table = [0; 40];
+            for k in 0..40 {
+                table[k] = keys[i].rotate_left(k as u32);
+            }
+            out[i] = table[keys[i] as usize % 32];
+        }
+    }
+    let design = pick::compile(&Config::default())?;
+    let run = design.verify(NdRange::single(), (&scattered(128), &mut [0; 128]))?;
+    let cycles = f64::from(design.report().intervals()[0]) * 128.0;
+    assert!((cycles / TOLERANCE..cycles * TOLERANCE).contains(&(run.cycles() as f64)), "{}", design.report());
+    Ok(())
+}
+
+#[test]
 fn an_exit_that_data_decides() -> Result<()> {
     #[kernel(group = [1])]
     fn settle(start: f32, out: &mut [u32]) {

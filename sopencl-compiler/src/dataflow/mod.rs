@@ -363,6 +363,14 @@ impl Dataflow {
         std::iter::successors(Some(region), |&region| self.regions[region].parent)
     }
 
+    /// The loops that lie right in `region`.
+    pub fn inner_loops(&self, region: Region) -> impl Iterator<Item = Region> {
+        self.regions[region].nodes.iter().filter_map(|node| match node.kind {
+            NodeKind::Loop(inner) => Some(inner),
+            _ => None,
+        })
+    }
+
     /// What a report calls `region`.
     pub fn label(&self, region: Region) -> &'static str {
         match self.regions[region].head.as_ref().map(|head| head.kind) {

@@ -133,10 +133,10 @@ impl Explainer<'_> {
                 let moves = if writes { "writes" } else { "reads" };
                 (format!("the bus, as an iteration {moves} {} of its words{advice}", limit.cycles), None)
             }
+            Cause::Slots => (self.slots(), None),
             Cause::InnerLoop(inner) => {
                 // That an outer loop waits for its only inner one goes without saying.
-                let is_loop = |node: &&Node| matches!(node.kind, NodeKind::Loop(_));
-                if self.plan.flow.regions[self.region].nodes.iter().filter(is_loop).count() == 1 || !lead.is_empty() {
+                if self.plan.flow.inner_loops(self.region).count() == 1 || !lead.is_empty() {
                     return Vec::new();
                 }
                 (format!("the {} at {}", self.plan.flow.label(inner), self.plan.flow.regions[inner].site), None)
@@ -151,9 +151,20 @@ impl Explainer<'_> {
             Cause::Recurrence { feedback: Some(feedback), .. } | Cause::Gate { feedback, .. } => {
                 format!("the next waits for {}", what(feedback))
             }
+            Cause::Slots => "the next needs the arrays of the loop around it".into(),
             _ => "the next waits for an exit condition".into(),
         };
         format!("pauses for {} cycles after each instance, as {why}", pause.cycles)
+    }
+
+    fn slots(&self) -> String {
+        let flow = &self.plan.flow;
+        let names: Vec<String> = flow.regions[self.region].arrays.iter().map(|&array| self.name(array)).collect();
+        let names = names.join(", ");
+        match self.plan.sizes[self.region].slots {
+            1 => format!("its one copy of {names}, which each iteration needs from start to end"),
+            slots => format!("its {slots} copies of {names}, one for each iteration in flight"),
+        }
     }
 
     /// Why a slice does not start every cycle, and the way round that is to blame.
@@ -165,7 +176,8 @@ impl Explainer<'_> {
                 return (self.recurrence(Some(feedback), Cycles::exactly(cycles)), Some(Some(feedback)));
             }
             (_, Some(Resource::WritePort { memory, .. })) => format!(
-                "{turns} writes to one port of {} ({}): make their indices differ in a constant subscript, or split the array",
+                "{turns} writes to one port of {} ({}): make their indices differ in a constant subscript, or split \
+                 the array",
                 self.name(*memory),
                 self.plan.flow.memories[*memory].site
             ),

@@ -19,10 +19,10 @@ pub use cycles::Cycles;
 use super::Plan;
 use crate::Config;
 use crate::config::tuning::report::LONGEST_BOUNDED_LOOP;
-use crate::dataflow::{Feedback, Issue, NodeKind, Region};
+use crate::dataflow::{Feedback, Issue, Region};
 use crate::ir::Memory;
 use cranelift_entity::SecondaryMap;
-use paths::{Paths, Trip};
+use paths::{Paths, Trip, Way};
 
 pub type Paces = SecondaryMap<Region, Pace>;
 
@@ -69,6 +69,8 @@ pub enum Cause {
         writes: bool,
     },
     InnerLoop(Region),
+    /// Each iteration in flight needs a copy of the arrays that it declares.
+    Slots,
 }
 
 impl Pace {
@@ -88,26 +90,23 @@ impl Pace {
 impl Plan {
     pub fn paces(&self, config: &Config) -> Paces {
         let mut paces = Paces::new();
-        for (region, data) in self.flow.regions.iter().rev().filter(|(_, data)| data.head.is_some()) {
+        for (region, _) in self.flow.regions.iter().rev().filter(|(_, data)| data.head.is_some()) {
             let paths = Paths::new(self, config, region, &paces);
             let trips = paths.trips();
             let mut limits = self.own_limits(region, &trips, &paths);
             limits.extend(traffic::limits(self, config, region, paths.follows_data()));
-            for node in &data.nodes {
-                if let NodeKind::Loop(inner) = node.kind {
-                    let pause = paces[inner].pause.map_or_else(Cycles::default, |pause| pause.cycles);
-                    limits.push(Limit { cycles: paces[inner].busy() + pause, cause: Cause::InnerLoop(inner) });
-                }
+            for inner in self.flow.inner_loops(region) {
+                let pause = paces[inner].pause.map_or_else(Cycles::default, |pause| pause.cycles);
+                limits.push(Limit { cycles: paces[inner].busy() + pause, cause: Cause::InnerLoop(inner) });
             }
             let interval = limits.iter().fold(Cycles::exactly(1), |slowest, limit| slowest.max(limit.cycles));
+            let last_interval = Cycles::exactly(interval.least.min(self.sizes[region].interval.into()));
             let pace = Pace {
                 interval,
                 limits: deciding(&limits),
                 pause: self.wasted_on_exit(region, &trips),
                 iterations: self.iterations(region),
-                overhead: paths
-                    .depth()
-                    .minus(Cycles::exactly(interval.least.min(f64::from(self.sizes[region].interval)))),
+                overhead: paths.depth().minus(last_interval),
             };
             for (inner, pause) in self.pauses(region, &trips, &paths) {
                 let own = &mut paces[inner].pause;
@@ -129,25 +128,36 @@ impl Plan {
     /// What `trip` allows, if it takes so many `cycles`.
     fn limit_of(&self, region: Region, trip: &Trip, cycles: Cycles, paths: &Paths<'_>) -> Limit {
         let sizes = &self.sizes[region];
-        match (trip.gate, trip.feedback) {
-            (Some(gate), Some(feedback)) => gates::limit(self, region, gate, feedback, cycles, paths.follows_data()),
-            (_, feedback) => {
-                let side_by_side =
-                    if feedback.is_none() && sizes.speculates { sizes.lookahead } else { sizes.contexts };
-                Limit { cycles: cycles / side_by_side, cause: Cause::Recurrence { feedback, trip: cycles } }
-            }
+        let recurrence = |side_by_side: u32| Limit {
+            cycles: cycles / side_by_side,
+            cause: Cause::Recurrence { feedback: trip.way.feedback(), trip: cycles },
+        };
+        match trip.way {
+            Way::Gate(feedback, gate) => gates::limit(self, region, gate, feedback, cycles, paths.follows_data()),
+            Way::Exit if sizes.speculates => recurrence(sizes.lookahead),
+            Way::Carried(_) | Way::Exit => recurrence(sizes.contexts),
+            Way::Frontier(_) => recurrence(1),
+            Way::Slot => Limit { cycles: cycles / sizes.slots, cause: Cause::Slots },
         }
     }
 
     /// The inner loops that lie on a trip must run dry between their instances. They share what else it takes.
     fn pauses(&self, region: Region, trips: &[Trip], paths: &Paths<'_>) -> Vec<(Region, Limit)> {
         let mut pauses = Vec::new();
-        for trip in trips.iter().filter(|_| self.sizes[region].contexts == 1) {
-            let inner = self.loops_on(region, trip.feedback);
+        let sizes = &self.sizes[region];
+        for trip in trips {
+            let inner = match trip.way {
+                Way::Slot if sizes.slots == 1 => self.flow.inner_loops(region).collect(),
+                Way::Exit if sizes.speculates => continue,
+                Way::Carried(_) | Way::Gate(..) | Way::Exit if sizes.contexts == 1 => {
+                    self.loops_on(region, trip.way.feedback())
+                }
+                _ => continue,
+            };
             let limit = self.limit_of(region, trip, trip.idle / inner.len().max(1) as u32, paths);
-            let is_hidden = matches!(limit.cause, Cause::Gate { distance: Some(2..), .. })
-                || trip.feedback.is_none() && self.sizes[region].speculates;
-            pauses.extend(inner.into_iter().filter(|_| !is_hidden).map(|inner| (inner, limit)));
+            if !matches!(limit.cause, Cause::Gate { distance: Some(2..), .. }) {
+                pauses.extend(inner.into_iter().map(|inner| (inner, limit)));
+            }
         }
         pauses
     }
@@ -155,7 +165,7 @@ impl Plan {
     /// The iterations that a loop issues past its exit.
     fn wasted_on_exit(&self, region: Region, trips: &[Trip]) -> Option<Limit> {
         let is_nested = self.flow.nest(region).count() > 2;
-        let exit = trips.iter().find(|trip| trip.feedback.is_none() && is_nested && self.sizes[region].speculates)?;
+        let exit = trips.iter().find(|trip| trip.way == Way::Exit && is_nested && self.sizes[region].speculates)?;
         Some(Limit { cycles: exit.idle.or_none(), cause: Cause::Recurrence { feedback: None, trip: exit.idle } })
     }
 

@@ -17,13 +17,32 @@ use std::collections::{HashMap, HashSet};
 
 /// A way from one iteration to a later one, outside of registers.
 pub(super) struct Trip {
-    /// None stands for the exit condition.
-    pub feedback: Option<Feedback>,
-    /// The part of the gate at which it starts, if it does.
-    pub gate: Option<usize>,
+    pub way: Way,
     pub cycles: Cycles,
     /// The same without the iterations of inner loops.
     pub idle: Cycles,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Way {
+    /// From a phi to its back edge.
+    Carried(Feedback),
+    /// From the gate that is this part to its release.
+    Gate(Feedback, usize),
+    /// To the release of a frontier. Only the last iterations of the next instances wait for it.
+    Frontier(Feedback),
+    Exit,
+    /// From the start of an iteration to its end, which frees its copy of the arrays.
+    Slot,
+}
+
+impl Way {
+    pub fn feedback(self) -> Option<Feedback> {
+        match self {
+            Self::Carried(feedback) | Self::Gate(feedback, _) | Self::Frontier(feedback) => Some(feedback),
+            Self::Exit | Self::Slot => None,
+        }
+    }
 }
 
 pub(super) struct Paths<'a> {
@@ -152,23 +171,29 @@ impl<'a> Paths<'a> {
             }
         }
         let waits_for_exit = region.head.as_ref().is_some_and(|head| head.issue != Issue::Counted);
+        let has_slots = region.head.as_ref().is_some_and(|head| head.slot.is_some());
         let mut known: HashMap<usize, Starts> = HashMap::new();
         let mut trips = Vec::new();
         for (&part, datapath) in &plan.datapaths {
             for step in &datapath.steps {
-                let (feedback, returned) = match region.nodes[step.node].kind {
+                let (way, returned) = match region.nodes[step.node].kind {
                     NodeKind::BackEdge(feedback) if !datapath.registers.contains(&feedback) => {
                         let late = datapath.late_phis.as_ref().filter(|late| late.cycles.contains_key(&feedback));
-                        (Some(feedback), late.map_or(step.cycle, |late| late.promised) + Fifo::LATENCY)
+                        (Way::Carried(feedback), late.map_or(step.cycle, |late| late.promised) + Fifo::LATENCY)
                     }
-                    NodeKind::Release(feedback) => (Some(feedback), step.cycle + GATE_RELEASE_CYCLES),
-                    NodeKind::ExitCondition if waits_for_exit => (None, step.cycle + Fifo::LATENCY + 1),
+                    NodeKind::Release(feedback) => {
+                        let way =
+                            origins.get(&feedback).map_or(Way::Frontier(feedback), |&gate| Way::Gate(feedback, gate));
+                        (way, step.cycle + GATE_RELEASE_CYCLES)
+                    }
+                    NodeKind::ExitCondition if waits_for_exit => (Way::Exit, step.cycle + Fifo::LATENCY + 1),
+                    NodeKind::Finish if has_slots => (Way::Slot, step.cycle + Fifo::LATENCY),
                     _ => continue,
                 };
-                let origin = feedback.and_then(|feedback| origins.get(&feedback).copied()).unwrap_or(0);
+                let origin = way.feedback().and_then(|feedback| origins.get(&feedback).copied()).unwrap_or(0);
                 let Some(start) = known.entry(origin).or_insert_with(|| self.starts(origin))[part] else { continue };
                 let [cycles, idle] = start.map(|start| start + Cycles::exactly(returned));
-                trips.push(Trip { feedback, gate: self.timeline.server(origin).map(|_| origin), cycles, idle });
+                trips.push(Trip { way, cycles: if let Way::Frontier(_) = way { idle } else { cycles }, idle });
             }
         }
         trips
