@@ -122,6 +122,17 @@ pub(super) fn gate(emit: &mut Emitter<'_>, head: &Header, memory: Memory, access
     Some(())
 }
 
+/// Makes `accesses` wait only for earlier iterations in the same `column`. One comparison serves any number of them.
+pub(super) fn gate_columns(
+    emit: &mut Emitter<'_>,
+    head: &Header,
+    memory: Memory,
+    accesses: &[MemoryUse],
+    column: Value,
+) {
+    add_gate(emit, memory, accesses, vec![column, head.live], vec![(0, 0)]);
+}
+
 /// Makes `accesses` of each iteration wait for those of the one before, of any instance.
 pub(super) fn turnstile(emit: &mut Emitter<'_>, head: &Header, memory: Memory, accesses: &[MemoryUse]) {
     let everywhere = emit.flow.values.bit(false);

@@ -4,6 +4,7 @@
 //! pays when a recurrence would otherwise leave slots empty and there are instances to fill them.
 
 use super::{BackEdgeInputs, Dataflow, Issue, Node, NodeKind, recurrences};
+use crate::config::tuning::dataflow::GATE_CYCLES;
 use crate::dataflow::timing::{Instant, Timings};
 use crate::ir::Value;
 use std::collections::{HashMap, HashSet};
@@ -38,6 +39,12 @@ impl Recurrences {
             }
         }
         found
+    }
+
+    /// Whether these, of a body with gates, are no shorter than the `plain` ones. A gate lies in a recurrence where each
+    /// iteration's addresses come from the one before, as in a sift-down, and then only adds its own trip.
+    pub fn gain_nothing_on(&self, plain: &Self) -> bool {
+        plain.servers.is_empty() && !self.servers.is_empty() && self.cycles + GATE_CYCLES >= plain.cycles
     }
 
     /// Whether iterations of one instance would start less often than every `ii` cycles.

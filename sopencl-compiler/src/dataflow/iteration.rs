@@ -14,7 +14,7 @@ use super::facts::Facts;
 use super::trail::{self, Trail};
 use super::walks::Cursors;
 use super::{Header, Issue, NoStream, Node, NodeKind, TAG_BITS, coalesce, conflict, graph, period, producers};
-use crate::ir::{Carried, Loop, Memory, Value};
+use crate::ir::{Carried, Carries, Loop, Memory, Value};
 use crate::{Result, Site};
 use std::collections::HashMap;
 
@@ -73,9 +73,14 @@ pub(super) fn lay_out<'k>(
         for (memory, accesses) in order.carried(addresses, ordering.free, ordering.ordered) {
             let is_shared = ordering.ordered.contains(&memory);
             let is_worth_a_gate = is_shared || ordering.gates && !conflict::neighbours_meet(&accesses);
-            if ordering.in_order && conflict::fuse(&mut emit, &accesses, repeat).is_some()
-                || is_worth_a_gate && conflict::gate(&mut emit, head, memory, &accesses).is_some()
-            {
+            if ordering.in_order && conflict::fuse(&mut emit, &accesses, repeat).is_some() {
+                continue;
+            }
+            if ordering.in_order && !is_shared && repeat.carries.get(&memory) == Some(&Carries::Rows) {
+                conflict::gate_columns(&mut emit, head, memory, &accesses, repeat.counters[0].index);
+                continue;
+            }
+            if is_worth_a_gate && conflict::gate(&mut emit, head, memory, &accesses).is_some() {
                 continue;
             }
             if is_shared {

@@ -248,6 +248,8 @@ pub enum Carries {
     /// Besides, one inner loop loads what earlier iterations store outside it, as in forward substitution. Its end grows
     /// by one with each iteration, and at index `j` it depends only on those in which it ended by `j`.
     Trailing,
+    /// The loop has several counters, and two accesses meet only where the fastest has the same index, as in a line buffer.
+    Rows,
     Backward,
 }
 

@@ -26,6 +26,7 @@ impl<'k> Nests<'k> {
                 match dependence.is_forward {
                     true => carries = carries.max(Carries::Forward),
                     false if self.trails(nest, &references, &dependence) => carries = Carries::Trailing,
+                    false if self.meet_in_columns(nest, &references) => return Carries::Rows,
                     false => return Carries::Backward,
                 }
             }
@@ -49,6 +50,16 @@ impl<'k> Nests<'k> {
             let are_side_by_side = ptr::eq(source.nest[source.nest.len() - 1], sink.nest[sink.nest.len() - 1]);
             let is_forward = from == to || from < to && !(are_side_by_side && source.writes());
             ((source.writes() || sink.writes()) && meet()).then_some(Dependence { source, sink, is_forward })
+        })
+    }
+
+    /// Whether `references` are as [`Carries::Rows`] says.
+    fn meet_in_columns(&self, nest: &[&'k Loop], references: &[Reference<'k>]) -> bool {
+        let [fastest, _, ..] = nest[nest.len() - 1].counters[..] else { return false };
+        self.dependences(nest, references).all(|Dependence { source, sink, .. }| {
+            let pair = self.pair(nest, source, sink);
+            let distance = pair.distance(fastest.index);
+            !pair.clone().with_at_least(&distance, 1).may_meet() && !pair.with_at_most(&distance, -1).may_meet()
         })
     }
 

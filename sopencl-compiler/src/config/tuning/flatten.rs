@@ -3,6 +3,9 @@
 /// The cycles that an outer iteration spends on the way into its inner loop and out again, at the least.
 pub const ROUND_TRIP_CYCLES: u64 = 12;
 
+/// What an inner loop adds to that if it loads from a buffer, since it can fetch nothing before it starts.
+pub const FIRST_LOAD_CYCLES: u64 = 12;
+
 /// Instances of more than this many cycles hide the round trip: it is then under a percent of their time.
 pub const LONG_INSTANCE_CYCLES: u64 = 2048;
 
@@ -13,7 +16,7 @@ pub const SEARCH_ITERATIONS: u64 = 4;
 /// The same for one that only computes, and so may well go on for long. Its flat form may be slower by one cycle.
 pub const COMPUTING_ITERATIONS: u64 = 8;
 
-/// The same for a counter of unknown length. With more than the round trip has cycles, the flat form may be no slower.
+/// The same for a counter of unknown length. Unless it waits for a load, its flat form may then be no slower.
 pub const UNKNOWN_ITERATIONS: u64 = 16;
 
 /// The most that the code around the inner loop may cost. In the flat loop it must keep up with every iteration, so its

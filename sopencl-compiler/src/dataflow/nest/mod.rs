@@ -261,11 +261,10 @@ impl<'k> Nest<'_, 'k> {
         };
         head.issue = if can_stop { Issue::Speculative } else { Issue::Counted };
         let mut best = self.lay_out(inner, head, ordering)?;
-        // What a flattened nest carries is mostly a whole row apart, so a gate seldom holds it back.
-        let gate_cycles = if inner.repeat.counters.len() > 1 { 1 } else { GATE_CYCLES };
-        if ordering.in_order && best.recurrences.are_longer_than(gate_cycles.max(self.config.target_ii)) {
-            ordering.gates = true;
-            best = self.lay_out(inner, head, ordering)?;
+        if ordering.in_order && best.recurrences.are_longer_than(GATE_CYCLES.max(self.config.target_ii)) {
+            let gated = self.lay_out(inner, head, Ordering { gates: true, ..ordering })?;
+            ordering.gates = !gated.recurrences.gain_nothing_on(&best.recurrences);
+            best = if ordering.gates { gated } else { best };
         }
         head.shares_bursts = can_interleave && self.walks_down_columns(&best.layout);
         let issue = match head.shares_bursts {

@@ -83,8 +83,11 @@ impl<'n, 'k> Body<'n, 'k> {
         }
     }
 
-    pub fn inner(&mut self, r: &mut Rewriter, live: Value) {
-        self.nest.inner.body.iter().for_each(|stmt| self.copy(r, stmt, live));
+    /// Copies the inner loop's body. Where it is `in_bounds`, each of its values is one that its range allows.
+    pub fn inner(&mut self, r: &mut Rewriter, live: Value, in_bounds: Value) {
+        for stmt in &self.nest.inner.body {
+            self.copy(r, stmt, if reads_on_chip(r, stmt) { in_bounds } else { live });
+        }
         r.new.site = self.nest.inner_site;
     }
 
@@ -100,14 +103,9 @@ impl<'n, 'k> Body<'n, 'k> {
             r.define(carried.result, result);
         }
         for stmt in self.nest.after {
-            match stmt.kind {
-                // A read on chip need not wait to hear whether the instance ends, if it sees only real results.
-                StmtKind::Load { access, .. } if !r.old.memories[access.memory].is_buffer() && !tests_first => {
-                    self.copy(r, stmt, r.new.yes);
-                }
-                _ if is_ruled_out(r, stmt) => self.copy(r, stmt, r.new.yes),
-                _ => self.copy(r, stmt, ends),
-            }
+            // Where an instance tests first, its results may be out of their ranges until it ends.
+            let is_harmless = reads_on_chip(r, stmt) && !tests_first || is_ruled_out(r, stmt);
+            self.copy(r, stmt, if is_harmless { r.new.yes } else { ends });
         }
         std::mem::take(&mut self.pending).into_values().for_each(|store| store.emit(r));
         r.new.site = self.nest.site;
@@ -150,6 +148,11 @@ impl<'n, 'k> Body<'n, 'k> {
             }
         }
     }
+}
+
+/// Such a load harms nothing, so it need not wait to hear whether its part acts.
+fn reads_on_chip(r: &Rewriter, stmt: &Stmt) -> bool {
+    matches!(stmt.kind, StmtKind::Load { access, .. } if !r.old.memories[access.memory].is_buffer())
 }
 
 /// Such a check in the outer loop speaks only of its counter, so it holds throughout an instance.

@@ -6,65 +6,53 @@
 
 use super::nest::{Nest, can_stop};
 use super::stepped;
-use crate::analysis::{Dependences, Effects, Ranges, cost, for_each_use};
+use crate::analysis::{Effects, Nests, Ranges, cost, for_each_use};
 use crate::config::tuning::flatten::*;
-use crate::ir::{Kernel, Loop, Memory, Stmt, StmtKind, walk};
-use std::collections::BTreeMap;
+use crate::ir::{Carries, Kernel, Loop, Stmt, StmtKind, Value};
+use petgraph::graph::{DiGraph, NodeIndex};
+use std::cell::LazyCell;
+use std::collections::{HashMap, HashSet};
 
-/// The nests in `block` whose outer iterations wait for their inner loops, and have nothing else to do meanwhile.
-pub fn waiting<'k>(block: &'k [Stmt], around: Option<&Loop>, found: &mut Vec<Nest<'k>>) {
-    for stmt in block {
-        let StmtKind::Loop(repeat) = &stmt.kind else { continue };
-        if around.is_some_and(|outer| outer.is_sequential() && !lies_in_recurrence(outer, stmt)) {
-            continue;
-        }
-        let recurs = |nest: &Nest| lies_in_recurrence(repeat, &repeat.body[nest.before.len()]);
-        found.extend(Nest::of(stmt).filter(recurs));
-        waiting(&repeat.body, Some(repeat), found);
+/// Finds the nests in `stmt` whose outer iterations wait for their inner loops, and have nothing else to do meanwhile.
+/// `around` has the loops around it, the outermost first.
+pub fn waiting<'k>(nests: &Nests<'k>, stmt: &'k Stmt, around: &mut Vec<&'k Loop>, found: &mut Vec<Nest<'k>>) {
+    let StmtKind::Loop(outer) = &stmt.kind else { return };
+    around.push(outer);
+    let awaited: Vec<&Stmt> = {
+        let (recurrent, carries) = (LazyCell::new(|| recurrent(outer)), LazyCell::new(|| nests.carries(around)));
+        let shares_a_memory = |inner: &Loop| {
+            let own = Effects::of(&inner.body);
+            own.reads.union(&own.writes).any(|memory| carries.get(memory) == Some(&Carries::Backward))
+        };
+        let is_awaited = |&(at, stmt): &(usize, &Stmt)| match &stmt.kind {
+            StmtKind::Loop(inner) => !outer.is_sequential() || recurrent.contains(&at) || shares_a_memory(inner),
+            _ => false,
+        };
+        outer.body.iter().enumerate().filter(is_awaited).map(|(_, inner)| inner).collect()
+    };
+    found.extend(Nest::of(stmt).filter(|_| !awaited.is_empty()));
+    awaited.into_iter().for_each(|inner| waiting(nests, inner, around, found));
+    around.pop();
+}
+
+/// The positions of the statements of `repeat` whose results reach them again in a later iteration.
+fn recurrent(repeat: &Loop) -> HashSet<usize> {
+    let mut graph = DiGraph::<Option<usize>, ()>::new();
+    let mut nodes: HashMap<Value, NodeIndex> = repeat.currents().map(|it| (it, graph.add_node(None))).collect();
+    for (at, stmt) in repeat.body.iter().enumerate() {
+        let node = graph.add_node(Some(at));
+        for_each_use(stmt, |value| _ = nodes.get(&value).map(|&from| graph.add_edge(from, node, ())));
+        stmt.kind.for_each_result(|&result| _ = nodes.insert(result, node));
     }
-}
-
-fn lies_in_recurrence(outer: &Loop, inner: &Stmt) -> bool {
-    let own = Effects::of_stmt(inner);
-    let mut shared = revisited(outer).filter(|memory| own.reads.contains(memory) || own.writes.contains(memory));
-    shared.next().is_some() || passes_values(outer, inner)
-}
-
-/// Whether a result of `inner` reaches its next instance.
-fn passes_values(outer: &Loop, inner: &Stmt) -> bool {
-    let mut dependences = Dependences::default();
-    for stmt in &outer.body {
-        let mut results = Vec::new();
-        stmt.kind.for_each_result(|&result| results.push(result));
-        // The results of a loop come together, so the first stands for all.
-        let Some((&first, others)) = results.split_first() else { continue };
-        for_each_use(stmt, |value| dependences.connect(value, first));
-        others.iter().for_each(|&other| dependences.connect(first, other));
-    }
-    outer.carried.iter().for_each(|carried| dependences.connect(carried.next, carried.current));
-    let mut results = Vec::new();
-    inner.kind.for_each_result(|&result| results.push(result));
-    let reached = dependences.reach(results.clone());
-    let mut recurs = false;
-    for_each_use(inner, |value| recurs |= reached.contains(value) && !results.contains(&value));
-    recurs
-}
-
-/// The memories that `repeat` writes, and has another access to.
-fn revisited(repeat: &Loop) -> impl Iterator<Item = Memory> {
-    let mut counts: BTreeMap<Memory, u32> = BTreeMap::new();
-    walk(&repeat.body, &mut |stmt| {
-        stmt.kind.access().into_iter().for_each(|it| *counts.entry(it.memory).or_default() += 1)
-    });
-    Effects::of(&repeat.body).writes.into_iter().filter(move |memory| counts.get(memory) > Some(&1))
+    graph.extend_with_edges(repeat.carried.iter().filter_map(|it| Some((*nodes.get(&it.next)?, nodes[&it.current]))));
+    let cycles = petgraph::algo::kosaraju_scc(&graph).into_iter().filter(|members| members.len() > 1);
+    cycles.flatten().filter_map(|node| graph[node]).collect()
 }
 
 /// Why `nest` is not worth a trial, if so.
 pub fn obstacle(kernel: &Kernel, ranges: &Ranges, nest: &Nest) -> Option<String> {
     let surrounding: u64 = nest.before.iter().chain(nest.after).map(|stmt| cost(&stmt.kind)).sum();
-    if let Some(buffer) = revisited(nest.outer).find(|&memory| kernel.memories[memory].is_buffer()) {
-        Some(format!("each iteration would wait for the stores to `{}`", kernel.memories[buffer].name))
-    } else if surrounding > MOST_SURROUNDING_COST {
+    if surrounding > MOST_SURROUNDING_COST {
         Some("the code around its inner loop is too large to run in each iteration".into())
     } else if !nest.is_rectangular(kernel) && !stepped::can_flatten(nest, ranges) {
         Some("its inner loop has counters that a state machine cannot carry".into())
@@ -76,6 +64,7 @@ pub fn obstacle(kernel: &Kernel, ranges: &Ranges, nest: &Nest) -> Option<String>
 /// Why `nest` should stay, if its inner loop starts an iteration every `inner` cycles and its flat form every `flat`.
 pub fn loss(kernel: &Kernel, ranges: &Ranges, nest: &Nest, inner: u64, flat: u64) -> Option<String> {
     let can_stop = can_stop(kernel, nest.inner);
+    let effects = Effects::of(&nest.inner.body);
     let lengths = nest.inner.counters.iter().map(|counter| {
         let longest = ranges.get(counter.end).max.saturating_sub(ranges.get(counter.start).min);
         longest.div_ceil(ranges.get(counter.step).min.max(1))
@@ -84,18 +73,20 @@ pub fn loss(kernel: &Kernel, ranges: &Ranges, nest: &Nest, inner: u64, flat: u64
     let is_known = !can_stop && nest.inner.counters.iter().all(|it| kernel.values.trips(it.bounds()).is_some());
     let iterations = most.min(match can_stop {
         _ if is_known => most,
-        true if Effects::of(&nest.inner.body).reads.is_empty() => COMPUTING_ITERATIONS,
+        true if effects.reads.is_empty() => COMPUTING_ITERATIONS,
         true => SEARCH_ITERATIONS,
         false => UNKNOWN_ITERATIONS,
     });
     // The nest pays for the code around its inner loop too, but only once an instance.
     let lost = flat.saturating_sub(inner).saturating_mul(iterations.saturating_sub(1));
-    let only_shares_arrays = !can_stop && !passes_values(nest.outer, &nest.outer.body[nest.before.len()]);
+    let only_shares_memory = !can_stop && !recurrent(nest.outer).contains(&nest.before.len());
+    let waits_for_a_load = effects.reads.iter().any(|&memory| kernel.memories[memory].is_buffer());
+    let saved = ROUND_TRIP_CYCLES + if waits_for_a_load { FIRST_LOAD_CYCLES } else { 0 };
     if iterations.saturating_mul(inner) > LONG_INSTANCE_CYCLES {
         Some("its inner loop is long enough to hide the way in and out".into())
-    } else if lost >= ROUND_TRIP_CYCLES {
+    } else if lost >= saved {
         Some(format!("each iteration of its inner loop would take about {flat} cycles, where it now takes {inner}"))
-    } else if only_shares_arrays && flat > 1 {
+    } else if only_shares_memory && flat > 1 {
         Some("its iterations could then no longer overlap".into())
     } else {
         None

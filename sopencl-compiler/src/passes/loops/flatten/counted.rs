@@ -46,7 +46,7 @@ pub fn flatten(r: &mut Rewriter, nest: &Nest, definitions: &Definitions, ranges:
     define_currents(r, &outer_inductions);
     body.before(r, flat.currents().collect(), begins);
     define_currents(r, &inner_inductions);
-    body.inner(r, live);
+    body.inner(r, live, live);
     define_results(r, inner, &inner_inductions);
     let nexts = body.after(r, Phase { live, ends, tests_first: false });
     let results = r.new.close_loop(flat, &nexts, r.new.no);

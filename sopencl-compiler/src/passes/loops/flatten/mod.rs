@@ -12,8 +12,8 @@ mod pace;
 mod stepped;
 
 use crate::Site;
-use crate::analysis::{Definitions, Effects, Patterns, Ranges};
-use crate::ir::{Kernel, Loop, Operator, Stmt, StmtKind, Value, walk};
+use crate::analysis::{Definitions, Effects, Nests, Ranges};
+use crate::ir::{Kernel, Loop, Operator, Stmt, StmtKind, Value};
 use crate::passes::prove;
 use crate::passes::rewrite::{Builder, Pass, Rewriter, rewrite};
 use nest::Nest;
@@ -42,9 +42,12 @@ pub fn run(kernel: &Kernel, notes: &mut Vec<String>) -> Option<Kernel> {
 }
 
 fn waiting(kernel: &Kernel) -> Vec<Nest<'_>> {
-    let mut nests = Vec::new();
-    choose::waiting(&kernel.body, None, &mut nests);
-    nests
+    let mut found = Vec::new();
+    if kernel.has_loop(|repeat| repeat.is_sequential() && Effects::of(&repeat.body).has_loop) {
+        let nests = Nests::of(kernel);
+        kernel.body.iter().for_each(|stmt| choose::waiting(&nests, stmt, &mut Vec::new(), &mut found));
+    }
+    found
 }
 
 /// Flattens the nests of two loops that gain. `verdicts` gets, by their two sites, why any other stays.
@@ -61,27 +64,12 @@ fn round(kernel: &Kernel, verdicts: &mut BTreeMap<(Site, Site), Option<String>>)
     let mut nests = waiting(kernel);
     nests.retain(|nest| keep_unless(nest, choose::obstacle(kernel, &ranges, nest)));
     let trial = (!nests.is_empty()).then(|| flattened(&nests))?;
-    let (before, after) = (paces(kernel), paces(&trial));
+    let (before, after) = (pace::paces(kernel), pace::paces(&trial));
     nests.retain(|nest| {
         let flat = after.get(&nest.site).copied().unwrap_or(1);
         keep_unless(nest, choose::loss(kernel, &ranges, nest, before[&nest.inner_site], flat))
     });
     (!nests.is_empty()).then(|| flattened(&nests))
-}
-
-/// The pace of the slowest innermost loop at each site.
-fn paces(kernel: &Kernel) -> HashMap<Site, u64> {
-    let patterns = Patterns::of(kernel, &Ranges::of(kernel));
-    let mut paces = HashMap::new();
-    walk(&kernel.body, &mut |stmt| {
-        if let StmtKind::Loop(repeat) = &stmt.kind
-            && !Effects::of(&repeat.body).has_loop
-        {
-            let slowest = paces.entry(stmt.site).or_insert(1);
-            *slowest = pace::pace(kernel, &patterns, repeat).max(*slowest);
-        }
-    });
-    paces
 }
 
 struct Flatten<'a> {

@@ -1,30 +1,56 @@
 //! Estimates the cycles from one iteration of an innermost loop to the next: those of its longest recurrence.
 //!
-//! It is a guess, which only chooses between two forms of a nest. A memory that the loop writes counts as one more carried
-//! value, unless all its indices move with the fastest counter and can be compared ahead.
+//! It is a guess, which only chooses between two forms of a nest. A memory through which the loop depends on
+//! itself counts as one more carried value.
 
-use crate::analysis::{Dependences, Effects, Patterns, defined_in};
-use crate::config::tuning::dataflow::MOST_GATED_ACCESSES;
+use crate::Site;
+use crate::analysis::{Nests, Patterns, Ranges, defined_in};
 use crate::config::tuning::flatten::levels::*;
-use crate::ir::{Access, Expr, Kernel, Loop, Memory, Operator, StmtKind, Value};
+use crate::ir::{Access, Carries, Expr, Kernel, Loop, Memory, Operator, StmtKind, Value};
 use cranelift_entity::EntitySet;
 use petgraph::graph::{DiGraph, NodeIndex};
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, HashMap};
 
-pub fn pace(kernel: &Kernel, patterns: &Patterns, repeat: &Loop) -> u64 {
-    let written = Effects::of(&repeat.body).writes;
+/// The pace of the slowest innermost loop at each site.
+pub fn paces(kernel: &Kernel) -> HashMap<Site, u64> {
+    let nests = Nests::of(kernel);
+    let patterns = Patterns::of(kernel, &nests.ranges);
+    let mut paces = HashMap::new();
+    let mut pending = vec![(&kernel.body, Vec::new())];
+    while let Some((block, around)) = pending.pop() {
+        for stmt in block {
+            let StmtKind::Loop(repeat) = &stmt.kind else { continue };
+            let nest = [&around[..], &[repeat]].concat();
+            if repeat.body.iter().any(|stmt| matches!(stmt.kind, StmtKind::Loop(_))) {
+                pending.push((&repeat.body, nest));
+            } else if repeat.is_sequential() {
+                let slowest = paces.entry(stmt.site).or_insert(1);
+                *slowest = pace(kernel, &nests.ranges, &patterns, repeat, &nests.carries(&nest)).max(*slowest);
+            }
+        }
+    }
+    paces
+}
+
+fn pace(
+    kernel: &Kernel,
+    ranges: &Ranges,
+    patterns: &Patterns,
+    repeat: &Loop,
+    carries: &BTreeMap<Memory, Carries>,
+) -> u64 {
     let (varying, cursors) = (defined_in(repeat), cursors(kernel, repeat));
     let is_streamed = |access: &Access, result: Value| {
         let index = patterns.index(access.memory, access.index, kernel.values.width(result));
         let moving: Vec<Value> = index.values().filter(|&value| varying.contains(value)).collect();
-        !written.contains(&access.memory) && matches!(moving[..], [one] if cursors.contains(one))
+        !carries.contains_key(&access.memory) && matches!(moving[..], [one] if cursors.contains(one))
     };
 
     // Each node has its delay. Those of the carried values come first, and the others in the order of the code.
     let mut graph = DiGraph::<u64, ()>::new();
     let mut values: HashMap<Value, NodeIndex> = repeat.currents().map(|it| (it, graph.add_node(LOGIC))).collect();
     let entries: BTreeMap<Memory, NodeIndex> =
-        ordered(repeat, &written).map(|memory| (memory, graph.add_node(0))).collect();
+        ordered(kernel, carries).into_iter().map(|memory| (memory, graph.add_node(0))).collect();
     let mut memories = entries.clone();
     for stmt in &repeat.body {
         let node = graph.add_node(match &stmt.kind {
@@ -82,24 +108,13 @@ fn delay(kernel: &Kernel, operator: Operator, operands: &[Value]) -> u64 {
     }
 }
 
-/// Those of the `written` memories whose accesses wait for the iteration before.
-fn ordered(repeat: &Loop, written: &BTreeSet<Memory>) -> impl Iterator<Item = Memory> {
-    let mut dependences = Dependences::default();
-    let mut unknown: Vec<Value> = repeat.currents().collect();
-    let mut accesses: BTreeMap<Memory, Vec<Value>> = BTreeMap::new();
-    for stmt in &repeat.body {
-        dependences.add(&stmt.kind);
-        if let Some(access) = stmt.kind.access() {
-            stmt.kind.for_each_result(|&result| unknown.push(result));
-            accesses.entry(access.memory).or_default().push(access.index);
-        }
-    }
-    let (unknown, moving) = (dependences.reach(unknown), dependences.reach(repeat.indices().take(1).collect()));
-    accesses.into_iter().filter_map(move |(memory, indices)| {
-        let are_regular = indices.iter().all(|&index| moving.contains(index) && !unknown.contains(index));
-        let can_compare = repeat.counters.len() == 1 || indices.len() <= MOST_GATED_ACCESSES;
-        (written.contains(&memory) && indices.len() > 1 && !(are_regular && can_compare)).then_some(memory)
-    })
+/// The memories whose accesses wait for the iteration before. A gate spares an array that, where rows lie between them.
+fn ordered(kernel: &Kernel, carries: &BTreeMap<Memory, Carries>) -> Vec<Memory> {
+    let waits = |(&memory, &way): (&Memory, &Carries)| {
+        let is_gated = way == Carries::Rows && !kernel.memories[memory].is_buffer();
+        (way > Carries::Forward && !is_gated).then_some(memory)
+    };
+    carries.iter().filter_map(waits).collect()
 }
 
 /// The carried values that each iteration moves on by a constant or not at all.

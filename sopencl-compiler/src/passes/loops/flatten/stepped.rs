@@ -54,18 +54,17 @@ pub fn flatten(r: &mut Rewriter, nest: &Nest, ranges: &Ranges) {
         index.at(r, current)
     });
     let tests_first = can_stop(r.old, inner);
-    let entered = if tests_first { r.get(inner.guard) } else { r.runs(inner) };
-    let mut live = r.new.where_set(begins, entered);
-    let mut is_last = r.new.no;
-    match inner_index {
-        Some(index) if tests_first => {
-            let has_more = r.new.less(index.current, index.bounds.end);
-            live = r.new.and(live, has_more);
+    let (in_bounds, is_last) = match inner_index {
+        None => (r.new.yes, r.new.no),
+        Some(index) if tests_first => (r.new.less(index.current, index.bounds.end), r.new.no),
+        Some(index) => {
+            let has_points = r.new.less(index.bounds.start, index.bounds.end);
+            (r.new.where_set(begins, has_points), index.is_last(r))
         }
-        Some(index) => is_last = index.is_last(r),
-        None => {}
-    }
-    body.inner(r, live);
+    };
+    let is_entered = r.new.where_set(begins, r.get(inner.guard));
+    let live = r.new.and(is_entered, in_bounds);
+    body.inner(r, live, in_bounds);
     let is_done = r.new.or(is_last, r.get(inner.stop));
     let ends = r.new.where_set(live, is_done);
     let mut nexts = body.after(r, Phase { live, ends, tests_first: tests_first && inner_index.is_some() });
