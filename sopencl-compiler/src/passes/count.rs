@@ -17,7 +17,7 @@
 //! as for `x[i]` in `while i < x.len()`, it keeps the comparison. `prove` folds that once no pass moves loads any more.
 
 use super::rewrite::{Pass, Rewriter, rewrite};
-use crate::analysis::{Definitions, Literal, Ranges, defined_in};
+use crate::analysis::{Definitions, Literal, Ranges, Recurrences, defined_in};
 use crate::ir::*;
 use cranelift_entity::SecondaryMap;
 use hdl_lib::mask;
@@ -27,13 +27,16 @@ pub fn run(kernel: &Kernel) -> Option<Kernel> {
     kernel.has_loop(|repeat| repeat.counters.is_empty()).then(|| {
         let ranges = Ranges::of(kernel);
         let definitions = Definitions::of(kernel);
-        rewrite(kernel, &mut Count { ranges, definitions, known: SecondaryMap::new(), premises: SecondaryMap::new() })
+        let recurrences = Recurrences::of(kernel);
+        let (known, premises) = Default::default();
+        rewrite(kernel, &mut Count { ranges, definitions, recurrences, known, premises })
     })
 }
 
 struct Count {
     ranges: Ranges,
     definitions: Definitions,
+    recurrences: Recurrences,
     /// The comparisons that counters have replaced, with what they give inside their loops.
     known: SecondaryMap<Value, Option<bool>>,
     /// For each old condition, the new one that must hold for its copy to be right: that of the tests folded into it.
@@ -77,7 +80,9 @@ impl<'k> Pass<'k> for Count {
                 r.copy_access(kind, Access { in_range, ..access });
             }
             StmtKind::Loop(old) if old.counters.is_empty() => {
-                let counting = tests(old).find_map(|test| Some((test, self.bounds(r, old, test)?)));
+                let counting = tests(old)
+                    .filter(|&test| !self.scans(old, test))
+                    .find_map(|test| Some((test, self.bounds(r, old, test)?)));
                 let Some((test, bounds)) = counting else {
                     log::debug!(
                         "{}: gives the loop no counter: no test of a rising value can safely replace its exit",
@@ -116,6 +121,14 @@ impl Count {
         if let Some(premise) = self.premises[source].filter(|_| r.old.values.width(value) == 1) {
             self.premises[value] = Some(self.premises[value].map_or(premise, |own| r.new.and(own, premise)));
         }
+    }
+
+    /// Whether data may end the loop early, and its next instance goes on from there. That value is better left a cursor,
+    /// for `flatten`.
+    fn scans(&self, old: &Loop, test: Test) -> bool {
+        let passes = Literal::new(test.result, !test.is_inclusive);
+        self.recurrences.joins(test.carried.init, test.carried.result)
+            && !self.definitions.implies(passes, Literal::new(old.stop, false))
     }
 
     /// The counter that `test` amounts to, if the value rises by a constant and cannot wrap.

@@ -20,8 +20,10 @@ pub struct Body<'n, 'k> {
     inner: Vec<Carried>,
     /// For each of `inner`, the position of its register. The first registers are those of `outer`.
     places: Vec<usize>,
-    /// The current words of the registers. The last ones hold what was loaded before the inner loop.
+    /// The current words of the registers. The last ones are for the values that are held.
     registers: Vec<Value>,
+    /// What each of `inner` starts from, where an instance begins.
+    inits: Vec<Value>,
     /// For each array, its last store, if nothing has touched the array since.
     pending: BTreeMap<Memory, Store>,
 }
@@ -44,16 +46,28 @@ pub struct Phase {
 impl<'n, 'k> Body<'n, 'k> {
     /// Also gives the initial words of the registers.
     pub fn new(r: &mut Rewriter, nest: &'n Nest<'k>, outer: Vec<Carried>, inner: Vec<Carried>) -> (Self, Vec<Value>) {
-        let lifetimes = nest.lifetimes(&inner);
+        let lifetimes = nest.lifetimes(r.old, &outer, &inner);
         let mut inits = r.get_all(outer.iter().map(|carried| carried.init));
         let mut add_register = |like: Value| {
             inits.push(r.new.constant(0, r.old.values.width(like)));
             inits.len() - 1
         };
-        let partners = nest.partners(r.old, &outer, &inner).into_iter().zip(&inner);
+        let partners = nest.partners(r.old, &outer, &inner, &lifetimes.lasting).into_iter().zip(&inner);
         let places = partners.map(|(partner, own)| partner.unwrap_or_else(|| add_register(own.init))).collect();
         lifetimes.held.iter().for_each(|&value| _ = add_register(value));
-        (Self { nest, lifetimes, outer, inner, places, registers: Vec::new(), pending: BTreeMap::new() }, inits)
+        (
+            Self {
+                nest,
+                lifetimes,
+                outer,
+                inner,
+                places,
+                registers: Vec::new(),
+                inits: Vec::new(),
+                pending: BTreeMap::new(),
+            },
+            inits,
+        )
     }
 
     /// Copies the code before the inner loop, and starts that where it `begins`.
@@ -61,26 +75,20 @@ impl<'n, 'k> Body<'n, 'k> {
         r.define_all(self.outer.iter().map(|carried| carried.current), registers.iter().copied());
         self.registers = registers;
         for stmt in self.nest.before {
-            match stmt.kind {
-                StmtKind::Load { result, .. } | StmtKind::Atomic { result, .. }
-                    if let Some(at) = self.held_in(result) =>
-                {
-                    self.copy(r, stmt, begins);
-                    let word = r.new.select(begins, r.get(result), self.registers[at]);
-                    r.define(result, word);
-                }
-                StmtKind::Load { result, .. } if self.lifetimes.lasting.contains(result) => {
-                    self.copy(r, stmt, r.new.yes);
-                }
-                _ if is_ruled_out(r, stmt) => self.copy(r, stmt, r.new.yes),
-                _ => self.copy(r, stmt, begins),
+            let mut is_repeated = is_ruled_out(r, stmt);
+            stmt.kind.for_each_result(|&result| is_repeated |= self.lifetimes.lasting.contains(result));
+            self.copy(r, stmt, if is_repeated { r.new.yes } else { begins });
+            if stmt.kind.access().is_some() {
+                stmt.kind.for_each_result(|&result| self.hold(r, result, begins));
             }
         }
         r.new.site = self.nest.inner_site;
-        for (carried, &place) in self.inner.iter().zip(&self.places) {
-            let current = r.new.select(begins, r.get(carried.init), self.registers[place]);
+        self.inits = r.get_all(self.inner.iter().map(|carried| carried.init));
+        for ((carried, &init), &place) in self.inner.iter().zip(&self.inits).zip(&self.places) {
+            let current = r.new.select(begins, init, self.registers[place]);
             r.define(carried.current, current);
         }
+        self.lifetimes.held.iter().for_each(|&value| self.hold(r, value, begins));
     }
 
     /// Copies the inner loop's body. Where it is `in_bounds`, each of its values is one that its range allows.
@@ -95,11 +103,11 @@ impl<'n, 'k> Body<'n, 'k> {
     pub fn after(&mut self, r: &mut Rewriter, Phase { live, ends, tests_first }: Phase) -> Vec<Value> {
         let stop = r.get(self.nest.inner.stop);
         let mut nexts = self.registers.clone();
-        for (carried, &place) in self.inner.iter().zip(&self.places) {
+        for ((carried, &init), &place) in self.inner.iter().zip(&self.inits).zip(&self.places) {
             let next = r.get(carried.next);
             nexts[place] = r.new.assuming(stop, false, next);
             let last = if tests_first { r.new.assuming(stop, true, next) } else { next };
-            let result = r.new.select(live, last, r.get(if tests_first { carried.current } else { carried.init }));
+            let result = r.new.select(live, last, if tests_first { r.get(carried.current) } else { init });
             r.define(carried.result, result);
         }
         for stmt in self.nest.after {
@@ -124,9 +132,13 @@ impl<'n, 'k> Body<'n, 'k> {
         r.define_all(self.outer.iter().map(|carried| carried.result), results);
     }
 
-    fn held_in(&self, value: Value) -> Option<usize> {
+    /// If `value` is held, it comes from its register from here on, except where an instance `begins`.
+    fn hold(&self, r: &mut Rewriter, value: Value, begins: Value) {
         let held = &self.lifetimes.held;
-        Some(self.registers.len() - held.len() + held.iter().position(|&it| it == value)?)
+        if let Some(at) = held.iter().position(|&it| it == value) {
+            let word = r.new.select(begins, r.get(value), self.registers[self.registers.len() - held.len() + at]);
+            r.define(value, word);
+        }
     }
 
     fn copy(&mut self, r: &mut Rewriter, stmt: &Stmt, acts: Value) {

@@ -19,9 +19,10 @@ pub struct Nest<'k> {
 
 /// What of the code before the inner loop matters after the first iteration of an instance.
 pub struct Lifetimes {
-    /// The values that must be right in every iteration. Computations among them are simply repeated.
+    /// The values that each iteration computes or loads again.
     pub lasting: EntitySet<Value>,
-    /// Those of them that were read from a memory which the nest writes. They are held in registers.
+    /// Those that it cannot, as the inner loop overwrites the memory or moves the cursor that they come from. They wait
+    /// in registers.
     pub held: Vec<Value>,
 }
 
@@ -60,47 +61,66 @@ impl<'k> Nest<'k> {
         self.before.iter().chain(self.after).all(is_pure) && carried.iter().all(passes_through)
     }
 
-    /// `registers` are the inner loop's carried values that stay so. The others are computed from their initial values.
-    pub fn lifetimes(&self, registers: &[Carried]) -> Lifetimes {
+    /// `outer` and `inner` are the carried values that stay so. The others are computed from their initial values.
+    pub fn lifetimes(&self, kernel: &Kernel, outer: &[Carried], inner: &[Carried]) -> Lifetimes {
         let mut lasting = EntitySet::new();
         for stmt in self.inner.body.iter().chain(self.after) {
             stmt.kind.for_each_operand(|&value| _ = lasting.insert(value));
         }
         lasting.extend(self.inner.counters.iter().flat_map(|counter| [counter.end, counter.step]));
-        let is_computed = |own: &&Carried| registers.iter().all(|it| it.current != own.current);
+        let is_computed = |own: &&Carried| inner.iter().all(|it| it.current != own.current);
         lasting.extend(self.inner.carried.iter().filter(is_computed).map(|carried| carried.init));
         lasting.extend([self.outer, self.inner].into_iter().flat_map(|repeat| repeat.nexts().chain([repeat.stop])));
+
+        let cursors = self.cursors(kernel, outer, inner);
+        let moved = dependences(self.before).reach(cursors.clone());
         let written = Effects::of(&self.outer.body).writes;
         let mut held = Vec::new();
         for stmt in self.before.iter().rev() {
-            match stmt.kind {
-                StmtKind::Load { result, access } | StmtKind::Atomic { result, access, .. }
-                    if written.contains(&access.memory) =>
-                {
-                    held.extend(lasting.contains(result).then_some(result));
-                }
-                StmtKind::Let { result, .. } | StmtKind::Load { result, .. } if lasting.contains(result) => {
-                    stmt.kind.for_each_operand(|&value| _ = lasting.insert(value));
-                }
-                _ => {}
+            let mut result = None;
+            stmt.kind.for_each_result(|&own| result = Some(own).filter(|&own| lasting.contains(own)));
+            let Some(result) = result else { continue };
+            if moved.contains(result) || stmt.kind.access().is_some_and(|access| written.contains(&access.memory)) {
+                held.push(result);
+            } else {
+                stmt.kind.for_each_operand(|&value| _ = lasting.insert(value));
             }
         }
+        held.extend(cursors.into_iter().filter(|&cursor| lasting.contains(cursor)));
+        held.iter().for_each(|&value| _ = lasting.remove(value));
         Lifetimes { lasting, held }
+    }
+
+    /// Those of `outer` from which the inner loop goes on reading a buffer. Only in one register are they still cursors.
+    fn cursors(&self, kernel: &Kernel, outer: &[Carried], inner: &[Carried]) -> Vec<Value> {
+        let indices = self.inner.body.iter().filter_map(|stmt| match stmt.kind {
+            StmtKind::Load { access, .. } if kernel.memories[access.memory].is_buffer() => Some(access.index),
+            _ => None,
+        });
+        let addressing = dependences(&self.inner.body).reversed().reach(indices.collect());
+        let inits = inner.iter().filter(|it| addressing.contains(it.current)).map(|it| it.init);
+        let sources = dependences(self.before).reversed().reach(inits.collect());
+        outer.iter().map(|carried| carried.current).filter(|&current| sources.contains(current)).collect()
     }
 
     /// For each of `inner`, the position of one of `outer` whose register it can take over: one that its initial value
     /// comes from, and that nothing reads afterwards.
-    pub fn partners(&self, kernel: &Kernel, outer: &[Carried], inner: &[Carried]) -> Vec<Option<usize>> {
-        let lasting = self.lifetimes(inner).lasting;
-        let mut dependences = Dependences::default();
-        self.before.iter().for_each(|stmt| dependences.add(&stmt.kind));
+    pub fn partners(
+        &self,
+        kernel: &Kernel,
+        outer: &[Carried],
+        inner: &[Carried],
+        lasting: &EntitySet<Value>,
+    ) -> Vec<Option<usize>> {
+        let dependences = dependences(self.before);
         let mut partners = vec![None; inner.len()];
         for (position, own) in outer.iter().enumerate().filter(|(_, own)| !lasting.contains(own.current)) {
             let reached = dependences.reach(vec![own.current]);
             let suits = |at: usize| {
-                let init = inner[at].init;
+                let Carried { init, current, .. } = inner[at];
                 partners[at].is_none()
                     && reached.contains(init)
+                    && lasting.contains(current)
                     && kernel.values.width(init) == kernel.values.width(own.current)
             };
             if let Some(at) = (0..inner.len()).filter(|&at| suits(at)).min_by_key(|&at| inner[at].result != own.next) {
@@ -109,6 +129,15 @@ impl<'k> Nest<'k> {
         }
         partners
     }
+}
+
+/// Those within `block`, through the guards of loads too.
+fn dependences(block: &[Stmt]) -> Dependences {
+    let mut dependences = Dependences::default();
+    for Stmt { kind, .. } in block {
+        kind.for_each_operand(|&operand| kind.for_each_result(|&result| dependences.connect(operand, result)));
+    }
+    dependences
 }
 
 pub fn can_stop(kernel: &Kernel, repeat: &Loop) -> bool {
