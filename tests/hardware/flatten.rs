@@ -102,10 +102,27 @@ fn blur_down(image: &[u8], out: &mut [u8], width: usize, height: usize) {
     }
 }
 
+/// More accesses than a gate could compare one by one. The four stores take two cycles on the array's two ports.
+#[kernel(group = [1])]
+fn sum_of_rows(image: &[[u8; 64]], out: &mut [[u8; 64]]) {
+    let (mut lines, mut left) = ([[0u8; 64]; 4], 0);
+    for y in 0..image.len() {
+        for x in 0..64 {
+            let column = [lines[0][x], lines[1][x], lines[2][x], lines[3][x], image[y][x]];
+            for row in 0..4 {
+                lines[row][x] = column[row + 1];
+            }
+            out[y][x] = column[0] ^ column[2] ^ column[3] ^ left;
+            left = column[1];
+        }
+    }
+}
+
 #[test]
 fn a_window_slides_from_one_row_into_the_next() -> Result<()> {
     let pixels = bytes(80 * 50, 1);
     within!(erode, (pixels.as_chunks().0, &mut vec![[0; 80]; 50]), 4000 + 450);
+    within!(sum_of_rows, (&pixels.as_chunks().0[..60], &mut vec![[0; 64]; 60]), 2 * 60 * 64 + 550);
     let design = within!(blur_down, (&pixels, &mut vec![0; 4000], 100, 40), 4000 + 550);
     // Short rows meet what the row before has only just stored.
     for (width, height) in [(0, 5), (5, 0), (1, 40), (2, 40), (3, 1), (7, 9)] {
@@ -215,10 +232,10 @@ fn count_matches(pattern: [u8; 12], borders: [u8; 12], text: &[u8], out: &mut [u
 fn searches_and_insertions_follow_each_other() -> Result<()> {
     let nearly_sorted = std::array::from_fn(|i| 4 * i as u32 + words(1, i as u64)[0] % 16);
     within!(insertion_sort, (&nearly_sorted, &mut [0; 200]), 2000);
-    within!(keep_largest, (&words(3000, 1), &mut [0; 63]), 3000 * 17);
+    within!(keep_largest, (&words(3000, 1), &mut [0; 63]), 3000 * 7);
     let text: Vec<u8> = bytes(3000, 1).iter().map(|byte| b"aaaaab"[usize::from(byte % 6)]).collect();
     let borders = [0, 1, 2, 3, 4, 0, 1, 2, 3, 4, 5, 6];
-    within!(count_matches, (*b"aaaaabaaaaab", borders, &text, &mut [0]), 3000 * 6);
+    within!(count_matches, (*b"aaaaabaaaaab", borders, &text, &mut [0]), 3000 * 4);
     Ok(())
 }
 
@@ -248,10 +265,32 @@ fn decode_varints(bytes: &[u8], out: &mut [u32]) {
 fn exits_and_faults_keep_their_meaning_in_a_flat_loop() -> Result<()> {
     let mut bytes: Vec<u8> = bytes(3000, 1).iter().map(|&byte| byte.max(1)).collect();
     let count = bytes.iter().filter(|&&byte| byte < 128).count();
-    let design = within!(decode_varints, (&bytes, &mut vec![7; count]), 3000 * 2 + 300);
+    let design = within!(decode_varints, (&bytes, &mut vec![7; count]), 3000 + 300);
     let error = design.verify(NdRange::single(), (&bytes, &mut vec![7; count + 1])).unwrap_err();
     assert_eq!(error.kind(), ErrorKind::OutOfBounds);
     bytes[100..104].copy_from_slice(&[200, 200, 200, 0]);
     design.verify(NdRange::single(), (&bytes, &mut vec![7; count + 1]))?;
+    Ok(())
+}
+
+#[kernel(group = [1])]
+fn encode_runs(bytes: &[u8], out: &mut [[u8; 2]]) {
+    let (mut i, mut at) = (0, 0);
+    while i < bytes.len() {
+        let (byte, mut count) = (bytes[i], 0);
+        while i < bytes.len() && bytes[i] == byte && count < 255 {
+            count += 1;
+            i += 1;
+        }
+        out[at] = [count, byte];
+        at += 1;
+    }
+}
+
+#[test]
+fn a_scan_reads_on_from_where_its_inner_loop_stopped() -> Result<()> {
+    let mut bytes: Vec<u8> = bytes(2000, 1).iter().map(|byte| byte % 2).collect();
+    bytes[100..400].fill(7);
+    within!(encode_runs, (&bytes, &mut vec![[0; 2]; 2000]), 2000 * 8 / 5);
     Ok(())
 }

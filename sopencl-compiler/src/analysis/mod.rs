@@ -5,6 +5,7 @@
 //! | Which words can this value be? | [`Ranges`], [`SignedRanges`] |
 //! | How far apart are these two indices? How does this one move through its nest of loops? | [`Patterns`] |
 //! | In which iterations can these two accesses touch one word? | [`Nests`] |
+//! | By how little can an iteration move this carried value? | [`distances`] |
 //! | Which operator gave this value? Does this condition imply that one? | [`Definitions`] |
 //! | Which values may change if this one does? | [`Dependences`] |
 //! | Do these two values feed each other through a loop? | [`Recurrences`] |
@@ -31,6 +32,7 @@ mod range;
 mod ranges;
 mod recurrences;
 mod signed;
+mod steps;
 mod uniformity;
 
 pub use affine::Affines;
@@ -47,4 +49,5 @@ pub use range::Range;
 pub use ranges::Ranges;
 pub use recurrences::Recurrences;
 pub use signed::SignedRanges;
+pub use steps::{Distance, distances};
 pub use uniformity::Uniformity;

@@ -79,10 +79,12 @@ impl<'k> Pass<'k> for Count {
                     self.premises[old.in_range].map_or(access.in_range, |premise| r.new.and(access.in_range, premise));
                 r.copy_access(kind, Access { in_range, ..access });
             }
+            StmtKind::Loop(old) if old.counters.is_empty() && tests(old).any(|test| self.scans(old, test)) => {
+                log::debug!("{}: gives the loop no counter: its next instance goes on where data ended it", stmt.site);
+                self.copy(r, stmt);
+            }
             StmtKind::Loop(old) if old.counters.is_empty() => {
-                let counting = tests(old)
-                    .filter(|&test| !self.scans(old, test))
-                    .find_map(|test| Some((test, self.bounds(r, old, test)?)));
+                let counting = tests(old).find_map(|test| Some((test, self.bounds(r, old, test)?)));
                 let Some((test, bounds)) = counting else {
                     log::debug!(
                         "{}: gives the loop no counter: no test of a rising value can safely replace its exit",

@@ -15,10 +15,9 @@
 //! gives zero outside the buffer.
 
 mod describe;
-mod steps;
 
 use super::set_route;
-use crate::analysis::{Effects, Motion, Polynomial};
+use crate::analysis::{Distance, Effects, Motion, Polynomial, distances};
 use crate::dataflow::emit::Emitter;
 use crate::dataflow::facts::Facts;
 use crate::dataflow::{
@@ -27,7 +26,6 @@ use crate::dataflow::{
 use crate::ir::{Carried, Loop, Memory, Operator, Value};
 use hdl_lib::memory::cursor::{CursorShape, PLACE_BITS};
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
-use steps::Distance;
 
 /// Loads whose indices differ only by a constant: their buffer, their width, and the rest of their index.
 type Family = (Memory, u32, Polynomial);
@@ -56,7 +54,7 @@ struct Stream {
 impl<'a, 'k> Cursors<'a, 'k> {
     pub fn new(facts: &'a Facts<'k>, nest: &'a [&'k Loop], head: &'a Header) -> Self {
         let repeat = nest.last().expect("a cursor is in a loop");
-        Self { facts, nest, head, distances: steps::distances(repeat, &facts.kernel.values, &facts.addresses.ranges) }
+        Self { facts, nest, head, distances: distances(repeat, &facts.kernel.values, &facts.addresses.ranges) }
     }
 
     /// What a store's `index` gains whenever it moves, if it follows a cursor whose steps are all alike.

@@ -4,10 +4,9 @@
 //! itself counts as one more carried value.
 
 use crate::Site;
-use crate::analysis::{Nests, Patterns, Ranges, defined_in};
+use crate::analysis::{Nests, Patterns, Ranges, defined_in, distances};
 use crate::config::tuning::flatten::levels::*;
 use crate::ir::{Access, Carries, Expr, Kernel, Loop, Memory, Operator, StmtKind, Value};
-use cranelift_entity::EntitySet;
 use petgraph::graph::{DiGraph, NodeIndex};
 use std::collections::{BTreeMap, HashMap};
 
@@ -39,11 +38,17 @@ fn pace(
     repeat: &Loop,
     carries: &BTreeMap<Memory, Carries>,
 ) -> u64 {
-    let (varying, cursors) = (defined_in(repeat), cursors(kernel, repeat));
+    let (varying, distances) = (defined_in(repeat), distances(repeat, &kernel.values, ranges));
+    let follows_cursor = |value: Value| {
+        let own = distances.get(&value)?;
+        let next = distances.get(&repeat.carried[own.carried].next).filter(|next| next.carried == own.carried)?;
+        let falls = next.amount.may_be_negative();
+        next.amount.ahead(falls).and(own.amount.ahead(falls))
+    };
     let is_streamed = |access: &Access, result: Value| {
         let index = patterns.index(access.memory, access.index, kernel.values.width(result));
         let moving: Vec<Value> = index.values().filter(|&value| varying.contains(value)).collect();
-        !carries.contains_key(&access.memory) && matches!(moving[..], [one] if cursors.contains(one))
+        !carries.contains_key(&access.memory) && matches!(moving[..], [one] if follows_cursor(one).is_some())
     };
 
     // Each node has its delay. Those of the carried values come first, and the others in the order of the code.
@@ -115,21 +120,4 @@ fn ordered(kernel: &Kernel, carries: &BTreeMap<Memory, Carries>) -> Vec<Memory> 
         (way > Carries::Forward && !is_gated).then_some(memory)
     };
     carries.iter().filter_map(waits).collect()
-}
-
-/// The carried values that each iteration moves on by a constant or not at all.
-fn cursors(kernel: &Kernel, repeat: &Loop) -> EntitySet<Value> {
-    let mut origins: HashMap<Value, Value> = repeat.currents().map(|current| (current, current)).collect();
-    for stmt in &repeat.body {
-        let StmtKind::Let { result, expr: Expr::Apply(operator, operands) } = &stmt.kind else { continue };
-        let origin = match (operator, &operands[..]) {
-            (Operator::Add, &[a, b]) if kernel.values.as_constant(b).is_some() => origins.get(&a),
-            (Operator::Select, [_, a, b]) if origins.get(a) == origins.get(b) => origins.get(a),
-            _ => None,
-        };
-        origins.extend(origin.map(|&origin| (*result, origin)));
-    }
-    let mut cursors = EntitySet::new();
-    cursors.extend(repeat.carried.iter().filter(|it| origins.get(&it.next) == Some(&it.current)).map(|it| it.current));
-    cursors
 }

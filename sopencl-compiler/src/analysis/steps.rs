@@ -11,14 +11,14 @@
 //! keeps the low bits of its operand plus one of the amounts found, so the result does too, modulo the narrowest
 //! width on the way.
 
-use crate::analysis::Ranges;
+use super::Ranges;
 use crate::config::tuning::walks::LONGEST_CURSOR_STEP;
 use crate::ir::{Expr, Loop, Operator, StmtKind, Value, Values};
 use std::collections::HashMap;
 
 /// A value is a carried one plus `amount`, in its low `bits`.
 #[derive(Clone, Copy)]
-pub(super) struct Distance {
+pub struct Distance {
     /// The position of the carried value in its loop.
     pub carried: usize,
     pub amount: Amount,
@@ -27,11 +27,11 @@ pub(super) struct Distance {
 
 /// A small number of either sign, as the set of its values: bit `ZERO + n` stands for `n`.
 #[derive(Clone, Copy)]
-pub(super) struct Amount(u64);
+pub struct Amount(u64);
 
 const ZERO: i64 = 32;
 
-pub(super) fn distances(repeat: &Loop, values: &Values, ranges: &Ranges) -> HashMap<Value, Distance> {
+pub fn distances(repeat: &Loop, values: &Values, ranges: &Ranges) -> HashMap<Value, Distance> {
     let own = |(carried, value)| (value, Distance { carried, amount: Amount(1 << ZERO), bits: values.width(value) });
     let mut known: HashMap<Value, Distance> = repeat.currents().enumerate().map(own).collect();
     // A choice such as that between 0 and -1 has no small range as an unsigned number.
