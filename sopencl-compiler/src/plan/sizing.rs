@@ -9,7 +9,7 @@
 //! always move on. Too small a size only costs cycles.
 
 use super::timeline::{Timeline, Times};
-use super::{Link, RegionPlan};
+use super::{Datapath, Link, RegionPlan};
 use crate::Config;
 use crate::config::tuning::queues::{
     CHEAPEST_DEPTH, COLUMN_CONTEXTS, DEEPEST_FIFO, EVEN_ITERATIONS, LARGEST_GATE, LONGEST_CHAIN, Latencies,
@@ -17,13 +17,13 @@ use crate::config::tuning::queues::{
     UNEVEN_ITERATIONS, WALK_ITERATIONS,
 };
 use crate::dataflow::{
-    BufferAccess, Dataflow, EndInputs, Feedback, Header, Issue, LAUNCH, NodeKind, Region, Route, TAG_BITS,
+    BufferAccess, Dataflow, EndInputs, Feedback, Header, Issue, LAUNCH, Node, NodeKind, Region, Route, TAG_BITS,
 };
 use crate::ir::{LoopKind, Memory};
 use cranelift_entity::{EntityRef, PrimaryMap};
 use hdl_lib::memory::Service;
 use hdl_lib::parts::Fifo;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 /// Each open instance needs a tag of its own.
 const LARGEST_WINDOW: u32 = 1 << TAG_BITS;
@@ -81,7 +81,7 @@ pub(super) fn choose(
     services: &BTreeMap<Memory, Service>,
     config: &Config,
 ) -> PrimaryMap<Region, Sizes> {
-    let bounds = most_in_flight(flow);
+    let bounds = most_in_flight(flow, plans);
     let mut sizes: PrimaryMap<Region, Sizes> = flow.regions.keys().map(|_| Sizes::default()).collect();
     for region in flow.regions.keys().rev() {
         let instances = flow.regions[region].parent.map_or(1, |outer| bounds[outer.index()]);
@@ -108,12 +108,13 @@ pub(super) fn choose(
 }
 
 /// How many iterations of each region can be in flight at all.
-fn most_in_flight(flow: &Dataflow) -> Vec<u32> {
+fn most_in_flight(flow: &Dataflow, plans: &PrimaryMap<Region, RegionPlan>) -> Vec<u32> {
     let mut bounds = vec![1u32];
-    for data in flow.regions.values() {
+    for (region, data) in &flow.regions {
         if let (Some(head), Some(parent)) = (&data.head, data.parent) {
             let iterations = head.most_iterations.unwrap_or(u64::MAX).clamp(1, DEEPEST_FIFO.into()) as u32;
             let own = match head.slot {
+                _ if bounds[parent.index()] == 1 && is_serial(&data.nodes, &plans[region]) => 1,
                 Some(slot) => 1 << flow.values.width(slot),
                 None if head.kind == LoopKind::Groups => MOST_GROUPS_IN_FLIGHT,
                 None => DEEPEST_FIFO,
@@ -122,6 +123,18 @@ fn most_in_flight(flow: &Dataflow) -> Vec<u32> {
         }
     }
     bounds
+}
+
+/// Whether an iteration enters the first slice only once the one before has reached the last. Each queue can then be one
+/// register, which is a cycle quicker than a FIFO.
+fn is_serial(nodes: &[Node], plan: &RegionPlan) -> bool {
+    let (Some(first), Some(last)) = (plan.datapaths.values().next(), plan.datapaths.values().next_back()) else {
+        return false;
+    };
+    let kinds = |datapath: &Datapath| Vec::from_iter(datapath.steps.iter().map(|step| &nodes[step.node].kind));
+    let closed = |kind: &NodeKind| if let NodeKind::BackEdge(feedback) = *kind { Some(feedback) } else { None };
+    let closed: BTreeSet<Feedback> = kinds(last).into_iter().filter_map(closed).collect();
+    plan.datapaths.len() > 1 && kinds(first).iter().any(|kind| matches!(kind, NodeKind::Phi(it) if closed.contains(it)))
 }
 
 /// The interval and the pace of `region`.

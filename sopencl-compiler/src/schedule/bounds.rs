@@ -16,7 +16,8 @@ pub struct Recurrence {
 pub(super) fn busiest_resource(problem: &Problem) -> Option<(usize, u32)> {
     let mut uses = vec![0u32; problem.resources];
     problem.operations.iter().filter_map(|operation| operation.usage).for_each(|usage| uses[usage.resource] += 1);
-    uses.into_iter().enumerate().max_by_key(|&(_, ii)| ii)
+    // Of those that tie, the first. The caller lists what it could have more of last.
+    uses.into_iter().enumerate().rev().max_by_key(|&(_, ii)| ii)
 }
 
 /// The tightest comes first.

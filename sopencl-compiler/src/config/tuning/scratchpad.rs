@@ -8,6 +8,10 @@ pub const SCRATCHPADS_PER_KERNEL: u64 = 2;
 /// cycles to copy in and out.
 pub const FEWEST_ACCESSES_A_WORD: u64 = 4;
 
+/// A buffer that is only walked stays in memory, if so many inner iterations lie between two waits for its stores. The
+/// waits then cost about what the copies would, and line buffers take less RAM than a copy for each row of a stencil.
+pub const STEPS_FOR_A_STREAM: u64 = 4 * super::dataflow::STEPS_FOR_A_DRAIN;
+
 /// The banks that a large array's words are dealt out to, a power of two. Four hold a row of a 3 × 3 stencil, and take
 /// the floats of the default bus in one cycle.
 pub const CYCLIC_BANKS: u32 = 4;

@@ -14,10 +14,10 @@
 //! a fault the copy back is cut short, but the buffer is then unspecified anyway. Work-items would need an order among
 //! them on the array, so a buffer that a parallel loop touches stays where it is.
 
-use crate::analysis::{Definitions, Effects, Literal, Nests, Ranges, defined_in};
+use crate::analysis::{Definitions, Effects, Literal, Nests, Patterns, Ranges, defined_in};
 use crate::config::tuning::memory::LONG_LOOP;
 use crate::config::tuning::scratchpad::{
-    CYCLIC_BANKS, FEWEST_ACCESSES_A_WORD, FEWEST_CYCLIC_BITS, SCRATCHPADS_PER_KERNEL,
+    CYCLIC_BANKS, FEWEST_ACCESSES_A_WORD, FEWEST_CYCLIC_BITS, SCRATCHPADS_PER_KERNEL, STEPS_FOR_A_STREAM,
 };
 use crate::interface::signature::ParamKind;
 use crate::ir::*;
@@ -85,11 +85,15 @@ struct Usage {
     is_shared: bool,
     /// The outermost loop that waits for its own stores to it.
     waits_at: Option<Site>,
+    /// Such a loop has short iterations, or an access jumps about. Otherwise bursts from memory are as quick.
+    cannot_stream: bool,
 }
 
 /// The buffers that loops wait for, as far as they fit. Those with the most accesses come first.
 fn choose(kernel: &Kernel, config: &Config, notes: &mut Vec<String>) -> BTreeMap<Memory, Scratchpad> {
-    let mut survey = Survey { kernel, nests: Nests::of(kernel), nest: Vec::new(), usages: BTreeMap::new() };
+    let nests = Nests::of(kernel);
+    let patterns = Patterns::of(kernel, &nests.ranges);
+    let mut survey = Survey { kernel, nests, patterns, nest: Vec::new(), usages: BTreeMap::new() };
     for (at, stmt) in kernel.body.iter().enumerate() {
         survey.stmt(stmt, at, 1, &Default::default());
     }
@@ -98,7 +102,7 @@ fn choose(kernel: &Kernel, config: &Config, notes: &mut Vec<String>) -> BTreeMap
     let mut room = SCRATCHPADS_PER_KERNEL * u64::from(config.cache_bytes);
     let mut pads = BTreeMap::new();
     for (buffer, usage) in usages.into_iter().filter(|(_, usage)| !usage.is_shared) {
-        let Some(site) = usage.waits_at else { continue };
+        let Some(site) = usage.waits_at.filter(|_| usage.cannot_stream) else { continue };
         let name = &kernel.memories[buffer].name;
         let note = match Scratchpad::new(kernel, config, buffer, usage, room) {
             Ok(pad) => {
@@ -117,6 +121,7 @@ fn choose(kernel: &Kernel, config: &Config, notes: &mut Vec<String>) -> BTreeMap
 struct Survey<'k> {
     kernel: &'k Kernel,
     nests: Nests<'k>,
+    patterns: Patterns<'k>,
     nest: Vec<&'k Loop>,
     usages: BTreeMap<Memory, Usage>,
 }
@@ -127,7 +132,10 @@ impl<'k> Survey<'k> {
         if let StmtKind::Loop(repeat) = &stmt.kind {
             self.nest.push(repeat);
             for buffer in self.awaited().into_iter().filter(|&memory| self.kernel.memories[memory].is_buffer()) {
-                self.usages.entry(buffer).or_default().waits_at.get_or_insert(stmt.site);
+                let is_short = self.fewest_steps(&repeat.body) < STEPS_FOR_A_STREAM;
+                let usage = self.usages.entry(buffer).or_default();
+                usage.waits_at.get_or_insert(stmt.site);
+                usage.cannot_stream |= is_short;
             }
             let times = times.saturating_mul(self.trips(repeat));
             let moving = defined_in(repeat);
@@ -141,6 +149,8 @@ impl<'k> Survey<'k> {
             usage.largest_index = usage.largest_index.max(self.nests.ranges.get(access.index).max);
             usage.accesses = usage.accesses.saturating_add(if moving.contains(access.index) { times } else { 0 });
             usage.users.insert(at);
+            let index = self.patterns.index(access.memory, access.index, self.kernel.values.width(value));
+            usage.cannot_stream |= !matches!(self.patterns.constant_stride(&index, &self.nest), Some(-1..=1));
             usage.is_shared |= self.nest.iter().any(|repeat| !repeat.is_sequential());
         }
     }
@@ -150,6 +160,16 @@ impl<'k> Survey<'k> {
         let carries = self.nest[self.nest.len() - 1].is_sequential().then(|| self.nests.carries(&self.nest));
         let waits = carries.into_iter().flatten().filter(|&(_, carries)| carries >= Carries::Trailing);
         waits.map(|(memory, _)| memory).collect()
+    }
+
+    /// The innermost iterations of the loops in `block`. One of unknown length counts as one iteration.
+    fn fewest_steps(&self, block: &[Stmt]) -> u64 {
+        let steps = |stmt: &Stmt| {
+            let StmtKind::Loop(repeat) = &stmt.kind else { return 0 };
+            let trips = repeat.counters.first().and_then(|counter| self.kernel.values.trips(counter.bounds()));
+            trips.unwrap_or(1).saturating_mul(self.fewest_steps(&repeat.body).max(1))
+        };
+        block.iter().map(steps).fold(0, u64::saturating_add)
     }
 
     fn trips(&self, repeat: &Loop) -> u64 {
