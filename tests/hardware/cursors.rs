@@ -360,3 +360,26 @@ fn stores_that_step_back_fill_bursts() -> Result<()> {
     }
     Ok(())
 }
+
+#[kernel(group = [1])]
+fn retain<const LEAD: usize, const STEP: usize>(list: &mut [[u16; 2]]) {
+    let mut n = LEAD;
+    for i in 0..list.len() / 3 {
+        let pair = list[i];
+        if pair[0] & 3 != 0 {
+            list[n] = [pair[0], pair[1] ^ 1];
+            n += STEP;
+        }
+    }
+}
+
+#[test]
+fn a_filter_in_place_waits_only_if_its_stores_may_overtake() -> Result<()> {
+    let mut cells: Vec<u16> = words(24_000, 1).iter().map(|&word| word as u16).collect();
+    let config = Config::default();
+    let run = retain::<0, 1>::compile(&config)?.verify(NdRange::single(), (cells.as_chunks_mut().0,))?;
+    assert_pace(&run, 4000, 1.05);
+    retain::<1, 1>::compile(&config)?.verify(NdRange::single(), (cells[..600].as_chunks_mut().0,))?;
+    retain::<0, 2>::compile(&config)?.verify(NdRange::single(), (cells[600..1200].as_chunks_mut().0,))?;
+    Ok(())
+}

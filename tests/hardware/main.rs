@@ -20,6 +20,7 @@ mod promises;
 mod queues;
 mod relaunch;
 mod scratchpads;
+mod searches;
 mod setup;
 mod sharing;
 mod shifts;

@@ -47,7 +47,8 @@ fn make_room(v: &mut [u32]) {
 #[test]
 fn a_word_that_is_read_before_it_is_overwritten_makes_no_recurrence() -> Result<()> {
     paced!(differences, (&mut words(3000, 1),), 3000, 1.05);
-    paced!(make_room, (&mut words(3000, 1),), 3000, 1.05);
+    // Its last stores are still to be turned round when the loop ends.
+    paced!(make_room, (&mut words(3000, 1),), 3000, 1.06);
     Ok(())
 }
 

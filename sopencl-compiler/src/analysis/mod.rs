@@ -9,6 +9,7 @@
 //! | Which operator gave this value? Does this condition imply that one? | [`Definitions`] |
 //! | Which values may change if this one does? | [`Dependences`] |
 //! | Do these two values feed each other through a loop? | [`Recurrences`] |
+//! | May this inner loop run past the exit of the outer one? | [`Searches`] |
 //! | Is this value the same for a whole group? | [`Uniformity`] |
 //! | Which memories does this code touch? | [`Effects`] |
 //! | Roughly how large is this code? | [`cost()`], [`size`] |
@@ -31,6 +32,7 @@ mod polynomial;
 mod range;
 mod ranges;
 mod recurrences;
+mod searches;
 mod signed;
 mod steps;
 mod uniformity;
@@ -48,6 +50,7 @@ pub use polynomial::Polynomial;
 pub use range::Range;
 pub use ranges::Ranges;
 pub use recurrences::Recurrences;
+pub use searches::Searches;
 pub use signed::SignedRanges;
 pub use steps::{Distance, distances};
 pub use uniformity::Uniformity;

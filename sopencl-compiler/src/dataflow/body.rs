@@ -185,7 +185,10 @@ impl<'a, 'k> Body<'a, 'k> {
     fn inner_loop(&mut self, stmt: &Stmt, repeat: &'k Loop) {
         // The loop might never end on what a failed access gave, so it waits for the checks before it.
         self.report();
-        let mut live = self.emit.and(self.conditions.real, repeat.guard);
+        // A search surely ends, and harms nothing. So it waits neither for those, nor for the exit of this loop.
+        let runs_ahead = self.facts.searches.contains(repeat) && !Effects::of(&repeat.body).has_check;
+        let mut live =
+            self.emit.and(if runs_ahead { self.conditions.live } else { self.conditions.real }, repeat.guard);
         for counter in &repeat.counters {
             let ranges = &self.facts.addresses.ranges;
             let may_be_empty = ranges.get(counter.start).max >= ranges.get(counter.end).min;
@@ -200,7 +203,7 @@ impl<'a, 'k> Body<'a, 'k> {
 
         let mut inputs = facts::free_values(stmt);
         inputs.push(live);
-        let after = self.reported.into_iter().collect();
+        let after = self.reported.into_iter().filter(|_| !runs_ahead).collect();
         let done = self.emit.effect(NodeKind::Loop(LAUNCH), inputs, after, results.clone());
         let node = self.emit.nodes.len() - 1;
         let mut ordered = Vec::new();

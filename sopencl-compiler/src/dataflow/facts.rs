@@ -2,7 +2,7 @@
 
 use super::address::Addresses;
 use super::counters::{self, Strip};
-use crate::analysis::{Definitions, Dependences, Effects, Motion, Pattern, Polynomial, from_arrays};
+use crate::analysis::{Definitions, Dependences, Effects, Motion, Pattern, Polynomial, Searches, from_arrays};
 use crate::config::tuning::dataflow::{
     MOST_GATED_ACCESSES, STEPS_FOR_A_DRAIN, STEPS_FOR_A_DRAIN_ON_CHIP, UNKNOWN_ITERATIONS,
 };
@@ -28,6 +28,7 @@ pub(super) struct Facts<'k> {
     accesses: BTreeMap<Memory, (u32, Option<&'k Loop>)>,
     /// The counters that run through a strip, by their indices.
     pub strips: HashMap<Value, Strip>,
+    pub searches: Searches,
     /// The faults that a check can raise, ascending.
     pub faults: Vec<Fault>,
 }
@@ -59,10 +60,12 @@ impl<'k> Facts<'k> {
         written.extend(Effects::of(&kernel.body).writes);
         let mut accesses = BTreeMap::new();
         count_accesses(&kernel.body, None, &mut accesses);
+        let addresses = Addresses::of(kernel);
         Self {
             kernel,
+            searches: Searches::of(kernel, &addresses.ranges),
             accesses,
-            addresses: Addresses::of(kernel),
+            addresses,
             definitions: Definitions::of(kernel),
             used,
             follows_stores: loads_after_stores(kernel),

@@ -69,9 +69,14 @@ pub(super) fn lay_out<'k>(
     ordering.tied.iter().for_each(|&memory| order.tie(&mut emit, memory));
     ordering.led.iter().for_each(|&memory| trail::lead(&mut emit, head, memory, order.accesses(memory), &mut inner));
     ordering.trails.iter().for_each(|trail| trail.follow(&mut emit, head, repeat, order.accesses(trail.memory)));
+    let cursors = Cursors::new(facts, nest, head);
     if repeat.is_sequential() {
         for (memory, accesses) in order.carried(addresses, ordering.free, ordering.ordered) {
             let is_shared = ordering.ordered.contains(&memory);
+            if !is_shared && cursors.stay_behind(&emit, &accesses) {
+                log::debug!("{site}: its stores to `{}` stay behind its loads", emit.flow.memories[memory].name);
+                continue;
+            }
             let is_worth_a_gate = is_shared || ordering.gates && !conflict::neighbours_meet(&accesses);
             if ordering.in_order && conflict::fuse(&mut emit, &accesses, repeat).is_some() {
                 continue;
@@ -114,7 +119,7 @@ pub(super) fn lay_out<'k>(
     emit.nodes = graph::sort(std::mem::take(&mut emit.nodes));
     let refusal = (!ordering.reads_ahead).then_some(NoStream::Card);
     let refusal = refusal.or((!ordering.in_order).then_some(NoStream::Interleaved));
-    let streams = Cursors::new(facts, nest, head).choose(&mut emit, refusal);
+    let streams = cursors.choose(&mut emit, refusal);
     coalesce::coalesce(&mut emit);
     streams.read(&mut emit, head);
     let mut nodes = graph::sort(emit.nodes);

@@ -95,6 +95,7 @@ pub fn run(kernel: Kernel, config: &Config, record: &mut dyn FnMut(&'static str,
     if !config.bounds_checks {
         stages.run("unchecked", unchecked::run)?;
     }
+    stages.try_run("defer", |kernel| Ok(loops::defer::run(kernel)))?;
     stages.try_run("balance", |kernel| Ok(balance::run(kernel)))?;
     stages.run("strength", strength::run)?;
     stages.run("compare", compare::run)?;

@@ -45,6 +45,7 @@ fn run_pass(name: &str, settings: &mut Settings, kernel: &Kernel) -> Outcome<Opt
         "compare" => Some(compare::run(kernel)),
         "count" => count::run(kernel),
         "dead" => Some(dead::remove(kernel.clone())),
+        "defer" => loops::defer::run(kernel),
         "discharge" => discharge::run(kernel),
         "exits" => exits::run(kernel),
         "extend" => Some(extend::run(kernel)),

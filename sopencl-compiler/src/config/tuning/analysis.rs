@@ -76,3 +76,7 @@ pub const LARGEST_COEFFICIENT: u64 = 1 << 40;
 
 /// Elimination gives up at this many constraints, since each step may square their number.
 pub const MOST_CONSTRAINTS: usize = 128;
+
+/// The most iterations of an inner loop that may run past the exit of the loop around it, unless a buffer's length bounds
+/// them. The launch waits for the instances that were begun in vain.
+pub const LONGEST_SEARCH: u64 = 1 << 12;

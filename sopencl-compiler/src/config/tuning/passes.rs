@@ -156,3 +156,7 @@ pub const NEAR_DEPENDENCE: i64 = 8;
 
 /// A nest of fewer rows is not skewed. Its wavefronts would be too short to pay for the wait after each.
 pub const FEWEST_SKEWED_ROWS: u64 = 8;
+
+/// A load whose guard closes a recurrence runs in every iteration if it steps by at most so many words. With longer
+/// steps it could fetch many words of the bus in vain.
+pub const LONGEST_UNGUARDED_STEP: u64 = 4;

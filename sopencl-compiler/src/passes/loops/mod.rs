@@ -1,6 +1,7 @@
 //! The passes that reshape loop nests. None changes a bit: each word still gets the same operations in the same order.
 
 pub mod annotate;
+pub mod defer;
 pub mod distribute;
 pub mod final_values;
 pub mod flatten;

@@ -9,12 +9,14 @@
 //!
 //! A store to an array can be read a cycle later. One to a buffer must first reach the buffer's ordering point.
 //!
+//! A buffer that is only read is copied too, if its words decide which are read next, as in a state machine's table.
+//!
 //! It is right because the launch has a `&mut` buffer to itself, every access between the two copies goes to the
 //! array, and the array has each word that they can reach. Words that the kernel leaves alone go back unchanged. After
 //! a fault the copy back is cut short, but the buffer is then unspecified anyway. Work-items would need an order among
 //! them on the array, so a buffer that a parallel loop touches stays where it is.
 
-use crate::analysis::{Definitions, Effects, Literal, Nests, Patterns, Ranges, defined_in};
+use crate::analysis::{Definitions, Dependences, Effects, Literal, Nests, Patterns, Ranges, defined_in, distances};
 use crate::config::tuning::memory::LONG_LOOP;
 use crate::config::tuning::scratchpad::{
     CYCLIC_BANKS, FEWEST_ACCESSES_A_WORD, FEWEST_CYCLIC_BITS, SCRATCHPADS_PER_KERNEL, STEPS_FOR_A_STREAM,
@@ -49,7 +51,7 @@ pub fn run(kernel: &Kernel, config: &Config, notes: &mut Vec<String>) -> Option<
             guards.insert(pad.buffer, guard);
         }
         pass.stmt(&mut r, stmt);
-        for pad in pass.pads.values().filter(|pad| pad.users.last() == Some(&at)) {
+        for pad in pass.pads.values().filter(|pad| pad.is_written && pad.users.last() == Some(&at)) {
             pad.copy(&mut r, guards[&pad.buffer], pass.arrays[&pad.buffer], pad.buffer);
         }
     }
@@ -72,6 +74,7 @@ struct Scratchpad {
     /// Unless this is set, none of them does.
     guard: Option<Value>,
     is_filled_first: bool,
+    is_written: bool,
 }
 
 /// What a kernel does to one buffer.
@@ -83,6 +86,9 @@ struct Usage {
     accesses: u64,
     users: BTreeSet<usize>,
     is_shared: bool,
+    is_written: bool,
+    /// The results and the indices of its loads in loops, and their sites.
+    loads: Vec<(Value, Value, Site)>,
     /// The outermost loop that waits for its own stores to it.
     waits_at: Option<Site>,
     /// Such a loop has short iterations, or an access jumps about. Otherwise bursts from memory are as quick.
@@ -101,21 +107,59 @@ fn choose(kernel: &Kernel, config: &Config, notes: &mut Vec<String>) -> BTreeMap
     usages.sort_by_key(|(_, usage)| Reverse(usage.accesses));
     let mut room = SCRATCHPADS_PER_KERNEL * u64::from(config.cache_bytes);
     let mut pads = BTreeMap::new();
+    let dependences = apart_from_cursors(kernel, &survey.nests.ranges);
     for (buffer, usage) in usages.into_iter().filter(|(_, usage)| !usage.is_shared) {
-        let Some(site) = usage.waits_at.filter(|_| usage.cannot_stream) else { continue };
+        let Some(site) = usage.waits_at.filter(|_| usage.cannot_stream).or_else(|| usage.chased_at(&dependences))
+        else {
+            continue;
+        };
+        let is_written = usage.is_written;
         let name = &kernel.memories[buffer].name;
         let note = match Scratchpad::new(kernel, config, buffer, usage, room) {
             Ok(pad) => {
                 room -= u64::from(pad.words * pad.width / 8);
                 pads.insert(buffer, pad);
-                format!("{site}: `{name}` is kept on chip, as this loop waits for its own stores to it.")
+                let why = if is_written {
+                    "this loop waits for its own stores to it"
+                } else {
+                    "its own words decide this index"
+                };
+                format!("{site}: `{name}` is kept on chip, as {why}.")
             }
+            // A stream or a cache serves it instead, of which the report tells.
+            Err(_) if !is_written => continue,
             Err(reason) => format!("{site}: `{name}` is not kept on chip, as {reason}."),
         };
         log::debug!("{note}");
         notes.push(note);
     }
     pads
+}
+
+/// What each value depends on, but not through a cursor, whose loads a stream serves better.
+fn apart_from_cursors(kernel: &Kernel, ranges: &Ranges) -> Dependences {
+    let mut dependences = Dependences::default();
+    walk(&kernel.body, &mut |stmt| {
+        let StmtKind::Loop(repeat) = &stmt.kind else { return dependences.add(&stmt.kind) };
+        let distances = distances(repeat, &kernel.values, ranges);
+        for (position, carried) in repeat.carried.iter().enumerate() {
+            let step = distances.get(&carried.next).filter(|next| next.carried == position).map(|next| next.amount);
+            if step.and_then(|step| step.ahead(step.may_be_negative())).is_none() {
+                let sources = [carried.init, carried.next, repeat.stop];
+                sources.into_iter().for_each(|source| dependences.connect(source, carried.current));
+                dependences.connect(carried.current, carried.result);
+            }
+        }
+    });
+    dependences
+}
+
+impl Usage {
+    /// A load in a loop whose index depends on the words of its own buffer, which is only read.
+    fn chased_at(&self, dependences: &Dependences) -> Option<Site> {
+        let reached = dependences.reach(self.loads.iter().map(|&(result, ..)| result).collect());
+        self.loads.iter().find(|&&(_, index, _)| !self.is_written && reached.contains(index)).map(|&(.., site)| site)
+    }
 }
 
 struct Survey<'k> {
@@ -151,6 +195,8 @@ impl<'k> Survey<'k> {
             usage.users.insert(at);
             let index = self.patterns.index(access.memory, access.index, self.kernel.values.width(value));
             usage.cannot_stream |= !matches!(self.patterns.constant_stride(&index, &self.nest), Some(-1..=1));
+            usage.is_written |= !matches!(stmt.kind, StmtKind::Load { .. });
+            usage.loads.extend(self.nest.last().map(|_| (value, access.index, stmt.site)));
             usage.is_shared |= self.nest.iter().any(|repeat| !repeat.is_sequential());
         }
     }
@@ -224,6 +270,7 @@ impl Scratchpad {
             is_as_long: fixed_words == Some(words),
             guard: is_under_first.then(|| guard_of(&first)),
             is_filled_first: is_under_first && fills(kernel, &kernel.body[first], buffer, words),
+            is_written: usage.is_written,
             users: usage.users,
         })
     }

@@ -14,10 +14,11 @@
 //! its instance starts, which is when the stream starts too. The load loses its guard: it has no effect, and the stream
 //! gives zero outside the buffer.
 
+mod behind;
 mod describe;
 
 use super::set_route;
-use crate::analysis::{Distance, Effects, Motion, Polynomial, distances};
+use crate::analysis::{Distance, Effects, Motion, Polynomial, WORD_BITS, distances};
 use crate::dataflow::emit::Emitter;
 use crate::dataflow::facts::Facts;
 use crate::dataflow::{
@@ -124,12 +125,9 @@ impl<'a, 'k> Cursors<'a, 'k> {
         for (held, distance) in index.values().filter_map(|value| Some((value, self.distances.get(&value)?))) {
             let Some(scale) = index.split(held).and_then(|(scale, _)| scale.as_constant()) else { continue };
             let carried = self.repeat().carried[distance.carried];
-            let form = |value: Value| match index.bits - scale.trailing_zeros() {
-                ..=u32::BITS => patterns.low_word(value),
-                _ => patterns.exact(value),
-            };
+            let next = self.form(carried.next, scale, index.bits);
             // After `i += usize::from(taken)`, the index holds both terms of the next cursor.
-            for (place, form) in [(held, Polynomial::value(held, index.bits)), (carried.next, form(carried.next))] {
+            for (place, form) in [(held, Polynomial::value(held, index.bits)), (carried.next, next)] {
                 let rest = index.plus(&form, scale.wrapping_neg());
                 let is_known = |it: Value| patterns.is_invariant(it, self.nest) && !self.facts.from_arrays.contains(it);
                 if !rest.values().all(is_known) {
@@ -142,6 +140,12 @@ impl<'a, 'k> Cursors<'a, 'k> {
             }
         }
         Err(refusal)
+    }
+
+    /// `value` as an index of `bits` has it, in which it is multiplied by `scale`.
+    fn form(&self, value: Value, scale: i64, bits: u32) -> Polynomial {
+        let patterns = &self.facts.addresses.patterns;
+        if bits - scale.trailing_zeros() <= WORD_BITS { patterns.low_word(value) } else { patterns.exact(value) }
     }
 
     /// For an index of `bits` that is `scale` times `place`, which follows the carried value at `position`.

@@ -71,9 +71,11 @@ pub fn loss(kernel: &Kernel, ranges: &Ranges, nest: &Nest, inner: u64, flat: u64
     });
     let most = lengths.reduce(u64::saturating_mul).unwrap_or(u64::MAX);
     let is_known = !can_stop && nest.inner.counters.iter().all(|it| kernel.values.trips(it.bounds()).is_some());
+    // A search through a table that has become registers still checks its index.
+    let only_computes = effects.reads.is_empty() && !effects.has_check;
     let iterations = most.min(match can_stop {
         _ if is_known => most,
-        true if effects.reads.is_empty() => COMPUTING_ITERATIONS,
+        true if only_computes => COMPUTING_ITERATIONS,
         true => SEARCH_ITERATIONS,
         false => UNKNOWN_ITERATIONS,
     });
