@@ -54,8 +54,12 @@ impl Plan {
         let nodes = &self.flow.regions[region].nodes;
         let mut behind = HashSet::new();
         let follows = |node: &Node| {
-            let is_start =
-                matches!(node.kind, NodeKind::Phi(own) | NodeKind::Gate { feedback: own, .. } if Some(own) == feedback);
+            let is_start = match node.kind {
+                NodeKind::Phi(own) | NodeKind::Open(own) | NodeKind::Gate { feedback: own, .. } => {
+                    Some(own) == feedback
+                }
+                _ => false,
+            };
             let follows = feedback.is_none() || is_start || node.uses().any(|value| behind.contains(&value));
             behind.extend(node.definitions().filter(|_| follows));
             follows

@@ -19,7 +19,7 @@ pub use cycles::Cycles;
 use super::Plan;
 use crate::Config;
 use crate::config::tuning::report::LONGEST_BOUNDED_LOOP;
-use crate::dataflow::{Feedback, Issue, Region};
+use crate::dataflow::{Feedback, Issue, NodeKind, Region};
 use crate::ir::Memory;
 use cranelift_entity::SecondaryMap;
 use paths::{Paths, Trip, Way};
@@ -148,6 +148,16 @@ impl Plan {
         for trip in trips {
             let inner = match trip.way {
                 Way::Slot if sizes.slots == 1 => self.flow.inner_loops(region).collect(),
+                Way::Frontier(frontier) => {
+                    // Long instances hide the wait, and short ones do not.
+                    let limit = self.limit_of(region, trip, trip.idle, paths);
+                    let trails = |&inner: &Region| {
+                        self.flow.regions[inner].nodes.iter().any(|it| it.kind == NodeKind::Trail(frontier))
+                    };
+                    let trailing = self.flow.inner_loops(region).filter(trails);
+                    pauses.extend(trailing.map(|inner| (inner, Limit { cycles: limit.cycles.or_none(), ..limit })));
+                    continue;
+                }
                 Way::Exit if sizes.speculates => continue,
                 Way::Carried(_) | Way::Gate(..) | Way::Exit if sizes.contexts == 1 => {
                     self.loops_on(region, trip.way.feedback())
