@@ -95,7 +95,7 @@ fn data_may_end_the_loop_and_a_cursor_may_fall() -> Result<()> {
     let (a, b) = (sorted(3000, 9000, 1), sorted(3000, 9000, 2));
     let design = streaming(intersect::compile(&Config::default()))?;
     assert_pace(&design.verify(NdRange::single(), (&a, &b, &mut vec![0; 3000], &mut [0]))?, 6000, 1.0);
-    design.testbench().random_stalls(1).verify(NdRange::single(), (&a[..50], &b, &mut vec![0; 50], &mut [0]))?;
+    design.testbench().random_stalls(1).verify(NdRange::single(), (&a[..50], &b, &mut [0; 50], &mut [0]))?;
 
     let even: Vec<u32> = a.iter().map(|x| 2 * x).collect();
     let design = streaming(pair_with_sum::compile(&Config::default()))?;
