@@ -93,7 +93,8 @@ impl Passing<'_> {
         }
         let opening = match self.g.between(0..=5) {
             0 if self.has_exits => format!(
-                "let mut @{counter} = 0usize;\n#[unroll(1)]\n'@{label}: while {counter} + 1 < {end} && {} {{\n{counter} += 1;",
+                "let mut @{counter} = 0usize;\n#[unroll(1)]\n\
+                 '@{label}: while {counter} + 1 < {end} && {} {{\n{counter} += 1;",
                 self.condition()
             ),
             1 => format!("#[unroll(1)]\n'@{label}: for @{counter} in (1..{end}).step_by(2) {{"),

@@ -41,8 +41,8 @@ impl Recurrences {
         found
     }
 
-    /// Whether these, of a body with gates, are no shorter than the `plain` ones. A gate lies in a recurrence where each
-    /// iteration's addresses come from the one before, as in a sift-down, and then only adds its own trip.
+    /// Whether these, of a body with gates, are no shorter than the `plain` ones. A gate lies in a recurrence where
+    /// each iteration's addresses come from the one before, as in a sift-down, and then only adds its own trip.
     pub fn gain_nothing_on(&self, plain: &Self) -> bool {
         plain.servers.is_empty() && !self.servers.is_empty() && self.cycles + GATE_CYCLES >= plain.cycles
     }

@@ -248,7 +248,7 @@ pub enum Carries {
     /// Besides, one inner loop loads what earlier iterations store outside it, as in forward substitution. Its end grows
     /// by one with each iteration, and at index `j` it depends only on those in which it ended by `j`.
     Trailing,
-    /// The loop has several counters, and two accesses meet only where the fastest has the same index, as in a line buffer.
+    /// It has several counters, and two accesses meet only at one index of the fastest, as in a line buffer.
     Rows,
     Backward,
 }

@@ -125,8 +125,8 @@ impl Count {
         }
     }
 
-    /// Whether data may end the loop early, and its next instance goes on from there. That value is better left a cursor,
-    /// for `flatten`.
+    /// Whether data may end the loop early, and its next instance goes on from there. That value is better left
+    /// a cursor, for `flatten`.
     fn scans(&self, old: &Loop, test: Test) -> bool {
         let passes = Literal::new(test.result, !test.is_inclusive);
         self.recurrences.joins(test.carried.init, test.carried.result)

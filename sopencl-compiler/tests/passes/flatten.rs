@@ -78,6 +78,7 @@ impl Writer {
                 7 => format!("add {a}, 3"),
                 8 => format!("add {a}, {b}"),
                 9 => format!("bits {a} from 1"),
+                10 => format!("load x[{}]", self.masked(7)),
                 _ => format!("xor {a}, {b}"),
             };
             let word = self.define(8, &expression);

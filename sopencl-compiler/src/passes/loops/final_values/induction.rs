@@ -1,6 +1,6 @@
 //! Induction variables: carried values that grow by the same amount in each iteration of a counted loop.
 //!
-//! After `k` iterations such a value is `init + k × step`. The sums and the product wrap alike, so the bits are the same.
+//! After `k` iterations such a value is `init + k × step`. Sums and product wrap alike, so the bits are the same.
 
 use crate::analysis::Definitions;
 use crate::ir::{Carried, Counter, Kernel, Loop, Operator, Value};

@@ -1,7 +1,7 @@
 //! Which nests gain by being flattened.
 //!
-//! An outer iteration waits for its inner loop only if that lies in one of its recurrences. Even then the wait is hidden
-//! where instances of the outer loop take turns. A flat loop has no such wait, but each of its iterations takes as long
+//! An outer iteration waits for its inner loop only if that lies in one of its recurrences. Even then the wait is
+//! hidden where instances of the outer loop take turns. A flat loop has no such wait, but each iteration takes as long
 //! as the longest recurrence through all its code. So a nest is flattened on trial, and the two paces are compared.
 
 use super::nest::{Nest, can_stop};

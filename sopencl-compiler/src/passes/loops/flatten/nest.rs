@@ -91,7 +91,7 @@ impl<'k> Nest<'k> {
         Lifetimes { lasting, held }
     }
 
-    /// Those of `outer` from which the inner loop goes on reading a buffer. Only in one register are they still cursors.
+    /// Those of `outer` from which the inner loop goes on reading a buffer. Each needs one register to be a cursor.
     fn cursors(&self, kernel: &Kernel, outer: &[Carried], inner: &[Carried]) -> Vec<Value> {
         let indices = self.inner.body.iter().filter_map(|stmt| match stmt.kind {
             StmtKind::Load { access, .. } if kernel.memories[access.memory].is_buffer() => Some(access.index),
