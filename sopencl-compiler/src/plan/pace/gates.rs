@@ -70,8 +70,8 @@ impl Meetings {
     }
 }
 
-/// How many iterations after `old` the access `new` comes to its word, if that is within `room`. An instance has `length`
-/// iterations. Gives nothing at all where it is not known.
+/// How many iterations after `old` the access `new` comes to its word, if that is within `room`. An instance has
+/// `length` iterations. Gives nothing at all where it is not known.
 fn distance(old: &Pattern, new: &Pattern, length: Option<i64>, room: u32) -> Option<Option<u32>> {
     let offset = new.index.distance_to(&old.index)?;
     let stride = new.constant_stride(0)?;

@@ -1,7 +1,7 @@
 //! Forecasts the interval at which each loop will start its iterations in a run, and finds what sets it.
 //!
-//! A slice's schedule is only one limit. An iteration may also wait for an earlier one through memory, for its turn at a
-//! port or on the bus, or for an inner loop. Each such limit is worked out by itself, and the interval is the largest.
+//! A slice's schedule is only one limit. An iteration may also wait for an earlier one through memory, for its turn at
+//! a port or on the bus, or for an inner loop. Each such limit is worked out alone, and the interval is the largest.
 //! Where data decides, as with a hit or a miss, both cases are followed and the result is a range.
 //!
 //! The bus is taken to move a word each way in every cycle, for one loop at a time. Only the choice to keep a loop
@@ -55,7 +55,7 @@ pub enum Cause {
         feedback: Option<Feedback>,
         trip: Cycles,
     },
-    /// A match makes an iteration wait for a `trip`. Every iteration matches the one `distance` before it, if that is known.
+    /// A match makes an iteration wait for a `trip`. Each matches the one `distance` before it, if that is known.
     Gate {
         feedback: Feedback,
         trip: Cycles,
