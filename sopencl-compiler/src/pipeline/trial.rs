@@ -11,7 +11,7 @@
 
 use super::Draft;
 use crate::analysis::Effects;
-use crate::config::tuning::passes::{ASSUMED_ITERATIONS, MOST_TRIALS, ROLLED_SHARE};
+use crate::config::tuning::passes::{ASSUMED_ITERATIONS, EQUAL_SHARE, MOST_TRIALS, ROLLED_SHARE};
 use crate::dataflow::NodeKind;
 use crate::dataflow::timing::Timings;
 use crate::ir::{Form, Kernel, Loop, LoopKind, Stmt, StmtKind, Unroll, walk, walk_mut};
@@ -38,7 +38,8 @@ pub(super) fn fastest(kernel: Kernel, config: &Config, timings: &Timings) -> Res
         // The copies must not be slower, whether the data is kind or not.
         let share = f64::min(without.least / with.least, without.most / with.most);
         log::debug!("{}: with the loop rolled, a launch takes about {share:.2} of the cycles", group[0].site);
-        if share <= ROLLED_SHARE {
+        let is_unasked = group.iter().all(|suspect| suspect.wish == Unroll::Auto);
+        if share <= ROLLED_SHARE || is_unasked && share <= EQUAL_SHARE && trial.nodes() < best.nodes() {
             notes.extend(group.iter().map(Suspect::note));
             best = trial;
         }
@@ -59,7 +60,7 @@ impl Suspect {
             Unroll::Full => "`#[unroll]` is not applied".into(),
             Unroll::By(factor) => format!("`#[unroll({factor})]` is not applied"),
         };
-        format!("{}: {what}, as its copies would wait for each other and so be slower than the loop.", self.site)
+        format!("{}: {what}, as its copies would wait for each other and gain nothing.", self.site)
     }
 }
 
@@ -72,6 +73,11 @@ impl Draft {
     fn unrolled(&self) -> &Kernel {
         let mut kernels = self.stages.iter().map(|(_, kernel)| kernel);
         kernels.rfind(|kernel| kernel.form == Form::WorkItem).unwrap_or(self.written())
+    }
+
+    /// A rough measure of its area.
+    fn nodes(&self) -> usize {
+        self.plan.flow.regions.values().map(|region| region.nodes.len()).sum()
     }
 
     fn suspects(&self) -> Vec<Suspect> {

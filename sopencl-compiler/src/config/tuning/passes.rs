@@ -56,6 +56,9 @@ pub const MOST_TRIALS: usize = 4;
 /// the estimate, and then the attribute or the rule has its way.
 pub const ROLLED_SHARE: f64 = 0.9;
 
+/// Up to this share a loop is as fast as its copies. Where no attribute asks for those, it then stays if it is smaller.
+pub const EQUAL_SHARE: f64 = 1.02;
+
 /// The iterations that the estimate assumes for a loop of unknown length, before it is unrolled.
 pub const ASSUMED_ITERATIONS: u64 = 64;
 
