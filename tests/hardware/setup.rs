@@ -103,6 +103,28 @@ fn divisions_that_run_once_a_launch_take_a_bit_a_cycle() -> Result<()> {
     Ok(())
 }
 
+#[kernel]
+fn weighted_means(rows: &[[u16; 300]], weights: &[u32], means: &mut [u32]) {
+    let (row, mut sum) = (global_id(0), 0);
+    for &sample in &rows[row] {
+        sum += sample as u32;
+    }
+    means[row] = sum / weights[row] + weights[row] % (row as u32 + 7);
+}
+
+#[test]
+fn divisions_beside_a_long_loop_take_a_bit_a_cycle() -> Result<()> {
+    let design = weighted_means::compile(&Config::default())?;
+    // Two pipelined dividers take 4,400 LUTs.
+    assert!(design.estimate(Target::Ecp5).luts < 3500, "{}", design.report());
+    let samples = Vec::from_iter((0..6000u16).map(|at| at.wrapping_mul(40_503)));
+    let weights = Vec::from_iter((1..=20).map(|row| row * row * 31));
+    let run = design.verify(NdRange::over(20), (samples.as_chunks().0, &weights, &mut [0; 20]))?;
+    assert!(run.cycles() < 6300, "{}", run.profile());
+    design.testbench().random_stalls(2).verify(NdRange::over(20), (samples.as_chunks().0, &weights, &mut [0; 20]))?;
+    Ok(())
+}
+
 #[test]
 #[ignore = "needs iverilog"]
 fn no_unknown_bit_leaves_a_serial_divider() -> Result<()> {

@@ -353,6 +353,20 @@ impl Dataflow {
             || self.fixed.contains(value) && (region != LAUNCH || self.settings.contains_key(&value))
     }
 
+    /// The cycles that `region` can take over a token because there is only one, or an inner loop takes as long.
+    pub fn idle_cycles(&self, region: Region) -> u64 {
+        let iterations = |node: &Node| {
+            let NodeKind::Loop(inner) = node.kind else { return None };
+            let head = self.regions[inner].head.as_ref()?;
+            head.constant_iterations(&self.values).filter(|_| matches!(head.issue, Issue::Counted | Issue::Interleaved))
+        };
+        if region == LAUNCH {
+            u64::MAX
+        } else {
+            self.regions[region].nodes.iter().filter_map(iterations).fold(1, u64::max)
+        }
+    }
+
     /// Whether the kernel is built for one work-item at a time.
     pub fn is_sequential_task(&self) -> bool {
         self.signature.group == Some([1; 3])

@@ -1,7 +1,7 @@
 //! How long each node takes, and when operations can be chained within one clock cycle.
 
-use crate::config::tuning::sharing::DSP_LUTS;
-use crate::dataflow::{Action, LAUNCH, Node, NodeKind, Region};
+use crate::config::tuning::sharing::{DSP_LUTS, SERIAL_DIVISION_SLACK};
+use crate::dataflow::{Action, Dataflow, Node, NodeKind, Region};
 use crate::ir::{Operator, Value, Values};
 use hdl_lib::arith::{self, Operand, SerialDivider, Unit, UnitSpec, Word};
 use hdl_lib::target::{Area, Delays, Target};
@@ -114,20 +114,18 @@ impl Timings {
         }
     }
 
-    /// The small divider that `node` has as its own unit, if any. It makes one division at a time, which is right in the
-    /// launch region because only one token is ever there.
-    pub fn serial_divider(&self, region: Region, values: &Values, node: &Node) -> Option<SerialDivider> {
-        match node.kind {
-            NodeKind::Apply(operator) if region == LAUNCH => {
-                SerialDivider::new(&spec(values, operator, node), self.target, self.clock_mhz)
-            }
-            _ => None,
-        }
+    /// The small divider that `node` has as its own unit, if any. It makes one division at a time. The launch region has
+    /// only one token, and any other slice with one must have an II of its latency.
+    pub fn serial_divider(&self, flow: &Dataflow, region: Region, node: &Node) -> Option<SerialDivider> {
+        let NodeKind::Apply(operator) = node.kind else { return None };
+        let divider = SerialDivider::new(&spec(&flow.values, operator, node), self.target, self.clock_mhz)?;
+        let is_rare = flow.idle_cycles(region) >= u64::from(SERIAL_DIVISION_SLACK * divider.timing().latency);
+        is_rare.then_some(divider)
     }
 
     /// As [`Self::of`], for a node that may have a serial divider.
-    pub fn in_region(&self, region: Region, values: &Values, node: &Node) -> Timing {
-        self.serial_divider(region, values, node).map_or_else(|| self.of(values, node), |it| it.timing().into())
+    pub fn in_region(&self, flow: &Dataflow, region: Region, node: &Node) -> Timing {
+        self.serial_divider(flow, region, node).map_or_else(|| self.of(&flow.values, node), |it| it.timing().into())
     }
 
     /// A write to a FIFO, whose RAM lies further off than a register would.

@@ -108,7 +108,7 @@ impl Context<'_> {
 
     /// Whether the unit of `node` is a serial divider, unless it shares one.
     pub fn is_serial(&self, node: &Node) -> bool {
-        self.timings.serial_divider(self.region, &self.flow.values, node).is_some()
+        self.timings.serial_divider(self.flow, self.region, node).is_some()
     }
 
     pub fn schedule(&self, part: usize, members: &[usize], units: Vec<SharedUnit>) -> Datapath {
@@ -136,7 +136,10 @@ impl Context<'_> {
             edges.push(Edge { from: 1 + back_edge, to: 1 + phi, latency, distance });
         }
         let operations = tasks.iter().map(|task| task.operation).collect();
-        let problem = Problem { operations, edges, resources: resources.len(), least_ii: self.target_ii() };
+        let dividers = nodes.iter().filter_map(|node| self.timings.serial_divider(self.flow, self.region, node));
+        let latencies = dividers.filter(|_| self.region != LAUNCH).map(|divider| divider.timing().latency);
+        let least_ii = latencies.fold(self.target_ii(), u32::max);
+        let problem = Problem { operations, edges, resources: resources.len(), least_ii };
         let schedule = schedule::schedule(&problem);
 
         let (steps, turns) = steps(&origins, &schedule.cycles[1..], &units);
@@ -200,7 +203,7 @@ impl Context<'_> {
         uses.retain(|&value| !self.flow.is_broadcast(self.region, value));
         let mut timing = match node.kind {
             NodeKind::BackEdge(feedback) if !registers.contains_key(&feedback) => self.timings.of_push(),
-            _ => self.timings.in_region(self.region, &self.flow.values, node),
+            _ => self.timings.in_region(self.flow, self.region, node),
         };
         if let Some(read) = self.shared_read(node) {
             timing.before_ps = self.timings.multiplexer(read.users as usize).before_ps;

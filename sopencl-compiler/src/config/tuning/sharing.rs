@@ -45,3 +45,7 @@ pub const LARGEST_MACRO_UNIT: usize = 64;
 
 /// Two groups of operations with more than this between them stay apart, so that a test for a cycle takes bounded time.
 pub const LONGEST_CYCLE_SEARCH: usize = 64;
+
+/// A division in a loop gets a serial divider if the loop's iterations lie so many of its latencies apart. Even in a
+/// recurrence, its longer latency then costs only a few percent.
+pub const SERIAL_DIVISION_SLACK: u32 = 8;

@@ -231,8 +231,8 @@ impl<'a, 'h, 'p> Slice<'a, 'h, 'p> {
             let result = self.borrow(loan, node, operands);
             return self.define(node.outputs[0], step.cycle + timings.of_loan(&loan.spec).latency, result);
         }
-        if let Some(divider) = timings.serial_divider(self.region, &plan.flow.values, node) {
-            log::debug!("{}: this division runs once a launch, so it takes a bit a cycle", node.site);
+        if let Some(divider) = timings.serial_divider(&plan.flow, self.region, node) {
+            log::debug!("{}: this division runs seldom, so it takes a bit a cycle", node.site);
             let result = divider.build(self.valid[step.cycle as usize], operands[0], operands[1]);
             return self.define(node.outputs[0], step.cycle + divider.timing().latency, result);
         }

@@ -15,7 +15,7 @@ pub use unit::{Cast, SharedUnit, Source, Turn, UnitInput};
 use super::cluster;
 use super::datapath::{Context, Datapath};
 use crate::config::tuning::sharing::{LEAST_UNASKED_SAVING, LONGEST_IDLE_II};
-use crate::dataflow::{Dataflow, Issue, LAUNCH, NodeKind, Region, recurrences};
+use crate::dataflow::{NodeKind, recurrences};
 use crate::ir::Operator;
 use crate::slice::Part;
 use std::collections::{BTreeMap, BTreeSet};
@@ -65,7 +65,8 @@ impl Sharer<'_> {
         if data.nodes.iter().any(|node| makes_round_trip(&node.kind)) && self.context.config.unit_limits.is_empty() {
             return self.context.target_ii();
         }
-        plain.values().map(|datapath| datapath.ii).fold(idle_ii(flow, region), u32::max)
+        let idle_ii = flow.idle_cycles(region).min(LONGEST_IDLE_II.into()) as u32;
+        plain.values().map(|datapath| datapath.ii).fold(idle_ii, u32::max)
     }
 
     /// `plain`, or a smaller datapath whose interval is within `room`.
@@ -106,21 +107,4 @@ impl Sharer<'_> {
 /// only added where their signs are clear, so any adder serves.
 fn shared_as(operator: Operator) -> Operator {
     if matches!(operator, Operator::FloatSub | Operator::FloatAddMagnitudes) { Operator::FloatAdd } else { operator }
-}
-
-/// The cycles that `region` can take over a token because there is only one, or an inner loop takes as long.
-fn idle_ii(flow: &Dataflow, region: Region) -> u32 {
-    let iterations = |inner: Region| {
-        let head = flow.regions[inner]
-            .head
-            .as_ref()
-            .filter(|head| matches!(head.issue, Issue::Counted | Issue::Interleaved))?;
-        head.constant_iterations(&flow.values)
-    };
-    let inner_loops = flow.regions[region].nodes.iter().filter_map(|node| match node.kind {
-        NodeKind::Loop(inner) => iterations(inner),
-        _ => None,
-    });
-    let cycles = if region == LAUNCH { u64::MAX } else { inner_loops.fold(1, u64::max) };
-    cycles.min(LONGEST_IDLE_II.into()) as u32
 }

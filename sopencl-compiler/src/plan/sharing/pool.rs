@@ -134,7 +134,7 @@ impl Lender<'_> {
             let node = &flow.regions[region].nodes[step.node];
             let NodeKind::Apply(operator) = node.kind else { continue };
             let is_urgent = self.recurrences[region].get(&step.node).is_some_and(|way| !way.passes_a_loop);
-            let is_small = timings.serial_divider(region, &flow.values, node).is_some();
+            let is_small = timings.serial_divider(flow, region, node).is_some();
             if crate::UnitKind::of(operator).is_none() || is_urgent || is_small {
                 continue;
             }

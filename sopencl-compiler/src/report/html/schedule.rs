@@ -57,7 +57,7 @@ fn operations(plan: &Plan, timings: &Timings, region: Region, datapath: &Datapat
                 kind += &format!(" on U{unit}");
                 shared.ready.cycle - shared.cycle
             }
-            None => timings.in_region(region, &flow.values, node).latency,
+            None => timings.in_region(flow, region, node).latency,
         };
         let name = node.outputs.first().and_then(|&value| flow.values.name(value)).filter(|_| class != "dependence");
         let result = name.map_or_else(String::new, |name| format!("{name} = "));
