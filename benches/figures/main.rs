@@ -17,6 +17,7 @@ mod first_run;
 mod float_units;
 mod litedram;
 mod machine;
+mod nests;
 mod options;
 mod page;
 mod polybench;
@@ -43,7 +44,7 @@ struct Section {
     profiles: &'static [&'static str],
 }
 
-const SECTIONS: [Section; 15] = [
+const SECTIONS: [Section; 16] = [
     Section::by_default("throughput", throughput::measure),
     Section::by_default("dwarfs", dwarfs::measure),
     Section::by_default("polybench", polybench::measure),
@@ -52,6 +53,7 @@ const SECTIONS: [Section; 15] = [
     Section::by_default("turnaround", turnaround::measure),
     Section::when_named("litedram", litedram::measure),
     Section::when_named("small", small::measure),
+    Section::when_named("nests", nests::measure),
     Section::when_named("routing", synthesis::routed),
     Section::when_named("synthesis", synthesis::against_the_estimate),
     Section::when_named("float-units", float_units::measure),
