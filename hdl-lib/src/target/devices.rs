@@ -92,7 +92,7 @@ const XILINX_7: Description = Description {
     compares_by_subtraction: false,
     costs: Costs {
         lut_inputs: 6,
-        lut: 100,
+        lut: 95,
         bank_input: 35,
         less: 65,
         adder: 100,
