@@ -2,6 +2,7 @@
 
 use super::Nests;
 use crate::ir::{Carries, Loop, StmtKind, parse};
+use std::collections::BTreeMap;
 
 /// Of `i`, `j`, `n`, `i × n` and one.
 type Factors = [i64; 5];
@@ -103,8 +104,8 @@ impl Case {
 
 #[test]
 fn no_dependence_is_missed_and_few_are_made_up() {
-    let mut exact = [0; 4];
-    let mut all = [0; 4];
+    // For each way to depend, how many nests have it, and how many of those are known to.
+    let mut counts: BTreeMap<Carries, (u32, u32)> = BTreeMap::new();
     for seed in 0..600 {
         let case = Case::new(seed);
         let present = [[true, true, false], [true, false, true], [true; 3]][seed as usize % 3];
@@ -118,9 +119,10 @@ fn no_dependence_is_missed_and_few_are_made_up() {
         let real = (0..=9).map(|n| case.carries(present, n)).max().unwrap();
         assert!(claimed >= real, "{claimed:?} is claimed, but it carries {real:?}:\n{text}");
         if case.bits == 64 {
-            all[real as usize] += 1;
-            exact[real as usize] += u32::from(claimed == real);
+            let (all, exact) = counts.entry(real).or_default();
+            *all += 1;
+            *exact += u32::from(claimed == real);
         }
     }
-    assert!(exact.iter().zip(all).all(|(&exact, all)| exact > 0 && 2 * exact >= all), "{exact:?} of {all:?}");
+    assert!(counts.len() == 4 && counts.values().all(|&(all, exact)| 2 * exact >= all), "{counts:?}");
 }
