@@ -1,4 +1,4 @@
-//! Moves the checks of a [search](Searches) behind it, so that it can run ahead of the outer loop's exit.
+//! Moves the checks of a search behind it, so that it can run ahead of the outer loop's exit.
 //!
 //! ```text
 //! loop (j in 0..m)                     passed = loop (j in 0..m) (_ = 1)
