@@ -164,7 +164,8 @@ impl Config {
         Self { clock_mhz, ..self }
     }
 
-    /// Work-items started per cycle: a power of two from 1 to 64. The default is 1.
+    /// The most iterations that a loop starts in a cycle: a power of two from 1 to 1,024. The default is 1. Lanes that a
+    /// loop cannot use are not built, and the report says why.
     #[must_use]
     pub fn lanes(self, lanes: u32) -> Self {
         Self { lanes, ..self }
@@ -246,7 +247,7 @@ impl Config {
             ("memory_latency", self.memory_latency, 1..=1024, false),
             ("cache_bytes", self.cache_bytes, 1 << 10..=256 << 10, true),
             ("clock_mhz", self.clock_mhz, 1..=400, false),
-            ("lanes", self.lanes, 1..=64, true),
+            ("lanes", self.lanes, 1..=1024, true),
             ("compute_units", self.compute_units, 1..=16, false),
             ("target_ii", self.target_ii, 1..=256, false),
         ];

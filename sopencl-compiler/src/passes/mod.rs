@@ -47,6 +47,7 @@ pub mod unroll;
 use crate::analysis::size;
 use crate::ir::{Kernel, LoopKind, verify};
 use crate::{Config, Error, Result};
+use lanes::BuiltLanes;
 use serialize::Nest;
 
 /// The most statements that unrolling, or `lanes`, may give. A slip such as `#[unroll]` on a million iterations then
@@ -60,13 +61,14 @@ pub struct Lowered {
     pub kernel: Kernel,
     /// What the report says about the order of the work-items.
     pub order_notes: Vec<String>,
+    pub lanes: BuiltLanes,
 }
 
 /// Lowers a kernel in the work-item form. `record` sees the kernel after each pass that had work to do.
 pub fn run(kernel: Kernel, config: &Config, record: &mut dyn FnMut(&'static str, &Kernel)) -> Result<Lowered> {
     verify(&kernel)?;
     let observes_group = kernel.observes_group();
-    let mut stages = Stages { kernel, record };
+    let mut stages = Stages { kernel, record, lanes: BuiltLanes::default() };
     let mut order_notes = Vec::new();
 
     stages.run("promote", promote::run)?;
@@ -84,7 +86,8 @@ pub fn run(kernel: Kernel, config: &Config, record: &mut dyn FnMut(&'static str,
         false => Nest::Items,
     };
     order_notes.extend(build_loops(&mut stages, nest, config)?);
-    if stages.try_run("lanes", |kernel| lanes::run(kernel, config.lanes))? {
+    let mut lanes = std::mem::take(&mut stages.lanes);
+    if stages.try_run("lanes", |kernel| lanes::run(kernel, config.lanes, &mut lanes))? {
         stages.run("extend", extend::run)?;
         stages.run("forward_within", forward_within::run)?;
     }
@@ -102,7 +105,7 @@ pub fn run(kernel: Kernel, config: &Config, record: &mut dyn FnMut(&'static str,
     stages.run("narrow", narrow::run)?;
     stages.try_run("float_strength", |kernel| Ok(float_strength::run(kernel)))?;
     stages.run("sink", sink::run)?;
-    Ok(Lowered { kernel: stages.kernel, order_notes })
+    Ok(Lowered { kernel: stages.kernel, order_notes, lanes })
 }
 
 /// Makes the loops of a launch, and puts their work-items in order. Gives the notes on that order.
@@ -151,7 +154,7 @@ fn build_loops(stages: &mut Stages<'_>, nest: Nest, config: &Config) -> Result<V
 /// Whether a kernel that cannot observe its group gets tiles, which compute units can share in place of its groups.
 fn gets_tiles(kernel: &Kernel, config: &Config) -> Result<bool> {
     log::debug!("{}: tries the passes without work-groups, to see if they make tiles", kernel.signature.site);
-    let mut trial = Stages { kernel: kernel.clone(), record: &mut |_, _| {} };
+    let mut trial = Stages { kernel: kernel.clone(), record: &mut |_, _| {}, lanes: BuiltLanes::default() };
     build_loops(&mut trial, Nest::Items, config)?;
     Ok(trial.kernel.has_loop(|repeat| repeat.kind == LoopKind::Groups))
 }
@@ -159,6 +162,8 @@ fn gets_tiles(kernel: &Kernel, config: &Config) -> Result<bool> {
 struct Stages<'r> {
     kernel: Kernel,
     record: &'r mut dyn FnMut(&'static str, &Kernel),
+    /// What the passes before `lanes` have built.
+    lanes: BuiltLanes,
 }
 
 impl Stages<'_> {

@@ -33,7 +33,7 @@ fn lower(kernel: Kernel, config: Config) -> Result<Accelerator> {
     let observes_group = kernel.observes_group();
     let timings = Timings::new(config.target, config.clock_mhz);
     let Draft { stages, lowered, mut plan, setup } = trial::fastest(kernel, &config, &timings)?;
-    let Lowered { kernel, order_notes } = lowered;
+    let Lowered { kernel, order_notes, lanes } = lowered;
 
     let build = |plan: &Plan, setup: Setup, config: &Config| {
         system::build(&kernel, Blueprint { plan, config, timings: &timings }, setup, observes_group)
@@ -64,7 +64,8 @@ fn lower(kernel: Kernel, config: Config) -> Result<Accelerator> {
     Ok(Accelerator {
         name,
         registers: RegisterMap::of(&signature),
-        peak: Peak::new(&stages, &config),
+        peak: Peak::new(&stages, &lanes, &config),
+        lanes: lanes.most(),
         faults: plan.flow.faults.clone(),
         signature,
         observes_group,

@@ -38,8 +38,8 @@ pub struct Report {
 impl Report {
     #[doc(hidden)]
     pub fn new(accelerator: &Accelerator) -> Self {
-        let Accelerator { plan, config, netlist, .. } = accelerator;
-        let Config { bus_bits, clock_mhz, lanes, .. } = config;
+        let Accelerator { plan, config, netlist, lanes, .. } = accelerator;
+        let Config { bus_bits, clock_mhz, .. } = config;
         let area = estimate_area(netlist, config.target);
         let plural = if *lanes == 1 { "" } else { "s" };
         let mut transformations = accelerator.order_notes.clone();

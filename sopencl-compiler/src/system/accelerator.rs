@@ -36,6 +36,8 @@ pub struct Accelerator {
     pub(crate) order_notes: Vec<String>,
     pub plan: Arc<Plan>,
     pub peak: Peak,
+    /// Those of its widest loop, which may be fewer than the settings allow.
+    pub lanes: u32,
     /// The settings as they were used: a card fixes some of them.
     pub(crate) config: Config,
     pub(crate) card: Option<Arc<Layout>>,

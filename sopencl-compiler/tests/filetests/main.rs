@@ -61,7 +61,7 @@ fn run_pass(name: &str, settings: &mut Settings, kernel: &Kernel) -> Outcome<Opt
         "forward_within" => Some(forward_within::run(kernel)),
         "hoist" => Some(hoist::run(kernel)),
         "isolate" => isolate::run(kernel),
-        "lanes" => lanes::run(kernel, settings.need("count")?)?,
+        "lanes" => lanes::run(kernel, settings.need("count")?, &mut Default::default())?,
         "narrow" => Some(narrow::run(kernel)),
         "precheck" => precheck::run(kernel),
         "predicate" => Some(predicate::run(kernel)),

@@ -11,8 +11,11 @@
 //! The lanes go through the body in lockstep and share what does not differ between them. Barriers are gone by
 //! now, so the work-items of one loop may run in any order, and lockstep is one such order.
 
+mod built;
 mod combine;
 mod jam;
+
+pub use built::BuiltLanes;
 
 use super::LARGEST_KERNEL;
 use super::rewrite::{Pass, Renaming, Rewriter, rewrite};
@@ -24,7 +27,10 @@ use cranelift_entity::EntitySet;
 use std::mem::swap;
 
 /// Gives nothing if there is one lane. A fixed group limits the lanes to its width.
-pub fn run(kernel: &Kernel, asked: u32) -> Result<Option<Kernel>> {
+pub fn run(kernel: &Kernel, asked: u32, built: &mut BuiltLanes) -> Result<Option<Kernel>> {
+    if !kernel.has_loop(|repeat| repeat.kind == LoopKind::Items) {
+        return Ok(None);
+    }
     let width = kernel.signature.group.map(|sizes| sizes.into_iter().find(|&size| size > 1).unwrap_or(1));
     let fitting = width.map_or(asked, |width| asked.min(width));
     let lanes = u64::from(1u32 << fitting.max(1).ilog2());
@@ -35,6 +41,7 @@ pub fn run(kernel: &Kernel, asked: u32) -> Result<Option<Kernel>> {
         let message = format!("{lanes} lanes give more than {LARGEST_KERNEL} operations: use fewer, or unroll less");
         return Err(Error::at(ErrorKind::Unsupported, kernel.signature.site, message));
     }
+    built.record_items(lanes as u32);
     Ok((lanes > 1).then(|| rewrite(kernel, &mut Lanes { lanes })))
 }
 
