@@ -1,6 +1,7 @@
 //! The search, held to a plain run of the designs that it chooses.
 
 use sopencl::{Result, prelude::*};
+use std::sync::Mutex;
 
 const ITEMS: usize = 2048;
 
@@ -76,6 +77,82 @@ fn bad_choices_and_failing_workloads_are_errors() {
         Ok(design.testbench().max_cycles(10).simulate(NdRange::over(64), (&[1; 64], &mut [0; 64]))?.cycles())
     };
     assert_eq!(one.run(hurried).unwrap().best().unwrap_err().kind(), ErrorKind::Timeout);
+}
+
+#[test]
+fn the_fastest_design_fills_the_bus_and_no_more() -> Result<()> {
+    let launched = Mutex::new(Vec::new());
+    let found = Explorer::new(invert::compile, &Config::default()).lanes([1, 2, 4, 8, 16]).bus_bits([64]).fastest(
+        |design| {
+            launched.lock().unwrap().push(design.estimate(Target::Ecp5).luts);
+            workload(design)
+        },
+    )?;
+    let best = found.best()?;
+    assert_eq!(best.to_string(), "lanes(2).bus_bits(64)", "{found}");
+    assert_eq!(best.cycles(), workload(&invert::compile(best.config())?)?);
+    let slowest = invert::compile(&Config::default().bus_bits(64))?.estimate(Target::Ecp5).luts;
+    assert!(!launched.lock().unwrap().contains(&slowest), "one lane ran, though its floor rules it out");
+    Ok(())
+}
+
+#[test]
+fn both_searches_run_on_a_dram_with_a_bus_of_its_width() -> Result<()> {
+    let dram = Dram::arty_a7().word_bits(64);
+    let explorer = Explorer::new(invert::compile, &Config::default()).lanes([2]).target_ii([1]).dram(dram);
+    for found in [explorer.fastest(workload)?, explorer.run(workload)?] {
+        let best = found.best()?;
+        assert!(best.to_string().starts_with("lanes(2).bus_bits(64)"), "{found}");
+        let design = invert::compile(best.config())?;
+        let run = design.testbench().dram(dram).verify(NdRange::over(ITEMS), (&[7; ITEMS], &mut [0; ITEMS]))?;
+        assert_eq!(best.cycles(), run.cycles());
+        assert!(best.cycles() > workload(&design)?, "reads and writes share a DRAM's time");
+    }
+    Ok(())
+}
+
+#[test]
+fn a_slower_design_is_cut_short_across_launches() -> Result<()> {
+    // The floor does not count the interval, so it rules out neither design.
+    let explorer = explorer().lanes([4, 8]).target_ii([4]).bus_bits([256]).cache_bytes([2048]);
+    let launches = Mutex::new(Vec::new());
+    let found = explorer.fastest(|design| {
+        (0..4).try_for_each(|_| {
+            let cycles = workload(design);
+            launches.lock().unwrap().push(cycles.as_ref().map_err(|error| error.kind()).copied());
+            cycles.map(drop)
+        })
+    })?;
+    let launches = launches.into_inner().unwrap();
+    assert_eq!(found.best()?.cycles(), launches[..4].iter().flatten().sum::<u64>());
+    assert_eq!(launches[6..], [Err(ErrorKind::Timeout)], "{launches:?}");
+    Ok(())
+}
+
+#[test]
+fn the_fastest_design_is_verified_whatever_the_workload_calls() {
+    #[kernel]
+    fn racy(y: &mut [u32]) {
+        y[0] = global_id(0) as u32;
+    }
+    let workload = |design: &Design<racy>| design.simulate(NdRange::over(4), (&mut [0],));
+    assert!(workload(&racy::compile(&Config::default()).unwrap()).is_ok());
+    let error = Explorer::new(racy::compile, &Config::default()).lanes([1]).fastest(workload).unwrap_err();
+    assert_eq!(error.kind(), racy::run_native(NdRange::over(4), (&mut [0],)).unwrap_err().kind(), "{error}");
+}
+
+#[test]
+fn a_search_for_speed_says_why_it_has_no_answer() -> Result<()> {
+    let errors = [
+        (explorer().fastest(no_workload).unwrap_err(), "must launch"),
+        (explorer().within_cycles(9).fastest(workload).unwrap_err(), "call `run`"),
+        (explorer().dram(Dram::arty_a7().word_bits(3)).fastest(workload).unwrap_err(), "word_bits(3)"),
+        (explorer().budget(Area::default()).fastest(workload)?.best().unwrap_err(), "no design fits"),
+    ];
+    for (error, words) in errors {
+        assert!(error.kind() == ErrorKind::Config && error.to_string().contains(words), "{error}");
+    }
+    Ok(())
 }
 
 #[test]

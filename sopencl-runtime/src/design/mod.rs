@@ -12,7 +12,9 @@ use crate::export::{Exported, export};
 use crate::launch::Kernel;
 use crate::sim::Run;
 use crate::sim::hardware::{Hardware, tool_error};
+use crate::sim::ledger::Ledger;
 use hdl_lib::estimate::estimate_area;
+use hdl_lib::sim::axi::Dram;
 use hdl_lib::synthesis::{place_and_route, synthesize};
 use hdl_lib::target::{Area, Target};
 use sopencl_compiler::system::accelerator::Accelerator;
@@ -28,6 +30,9 @@ use std::sync::Arc;
 pub struct Design<K> {
     hardware: Arc<Hardware>,
     report: Arc<Report>,
+    /// What its testbenches start from. Only a search sets these, for the workload that it calls.
+    pub(crate) dram: Option<Dram>,
+    pub(crate) ledger: Option<Arc<Ledger>>,
     kernel: PhantomData<fn() -> K>,
 }
 
@@ -35,7 +40,7 @@ impl<K: Kernel> Design<K> {
     #[doc(hidden)]
     pub fn new(accelerator: Accelerator) -> Self {
         let report = Arc::new(Report::new(&accelerator));
-        Self { hardware: Arc::new(Hardware::new(accelerator)), report, kernel: PhantomData }
+        Self { hardware: Arc::new(Hardware::new(accelerator)), report, dram: None, ledger: None, kernel: PhantomData }
     }
 
     #[doc(hidden)]
@@ -103,7 +108,7 @@ impl<K: Kernel> Design<K> {
 
 impl<K> Clone for Design<K> {
     fn clone(&self) -> Self {
-        Self { hardware: self.hardware.clone(), report: self.report.clone(), kernel: PhantomData }
+        Self { hardware: self.hardware.clone(), report: self.report.clone(), ledger: self.ledger.clone(), ..*self }
     }
 }
 

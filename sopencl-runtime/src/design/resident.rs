@@ -13,7 +13,7 @@ impl<K: Kernel> Testbench<'_, K> {
     /// After an error the resident buffers are as they were, too.
     pub fn simulate_on<'a>(&self, board: &Board, range: NdRange, args: impl Arguments<K::Args<'a>>) -> Result<Run> {
         self.settings.check_memory(self.design.accelerator())?;
-        board.launch::<K>(&self.design.hardware, &self.settings, range, args, false)
+        board.launch::<K>(&self.design.hardware, &self.settings, range, args, self.settings.ledger.is_some())
     }
 
     /// As [`verify`](Self::verify), on `board`, with a [`Resident`](crate::Resident) buffer in the place of any slice.

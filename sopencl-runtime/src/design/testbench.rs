@@ -23,7 +23,9 @@ pub struct Testbench<'a, K> {
 
 impl<'a, K: Kernel> Testbench<'a, K> {
     pub(super) fn new(design: &'a Design<K>) -> Self {
-        Self { design, settings: Settings::default() }
+        let mut settings = Settings { ledger: design.ledger.as_deref(), ..Settings::default() };
+        settings.memory.dram = design.dram;
+        Self { design, settings }
     }
 
     /// The default is [`Engine::InProcess`].
@@ -95,6 +97,9 @@ impl<'a, K: Kernel> Testbench<'a, K> {
     ///
     /// After an error the buffers are as they were.
     pub fn simulate(&self, range: NdRange, args: K::Args<'_>) -> Result<Run> {
+        if self.settings.ledger.is_some() {
+            return self.verify(range, args);
+        }
         let mut launch = Launch::new::<K>(range, args, self.design.accelerator().observes_group)?;
         let (run, images) = self.run_hardware(&launch)?;
         launch.write_back(&images);

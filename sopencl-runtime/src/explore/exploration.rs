@@ -1,7 +1,7 @@
 //! What a search found.
 
-use super::search::{Trial, is_faster};
 use super::space::Settings;
+use super::trial::{Trial, is_faster};
 use super::{Explorer, plot};
 use crate::design::{Design, Synthesis};
 use crate::launch::Kernel;
@@ -10,11 +10,13 @@ use sopencl_compiler::{Config, Error, ErrorKind, Result};
 use std::path::Path;
 use std::{fmt, fs, iter};
 
-/// One design that ran the workload.
+/// One design that ran the workload. `Display` prints the calls that make its settings from the base, as in
+/// `lanes(8).bus_bits(256)`.
 #[derive(Clone, Debug)]
 pub struct Candidate {
     pub(super) settings: Settings,
     config: Config,
+    changes: String,
     area: Area,
     cycles: u64,
 }
@@ -42,6 +44,12 @@ impl Candidate {
     }
 }
 
+impl fmt::Display for Candidate {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.changes)
+    }
+}
+
 /// The designs that an [`Explorer`] measured. `Display` prints the Pareto front as a table.
 pub struct Exploration<K> {
     compile: fn(&Config) -> Result<Design<K>>,
@@ -54,17 +62,18 @@ pub struct Exploration<K> {
 }
 
 impl<K: Kernel> Exploration<K> {
-    pub(super) fn new(explorer: &Explorer<K>, budget: Area, trials: Vec<(Settings, Trial)>) -> Self {
+    pub(super) fn new(explorer: &Explorer<K>, trials: Vec<(Settings, Trial)>) -> Self {
         let candidate = |&(settings, ref trial): &(Settings, Trial)| match *trial {
             Trial::Ran { area, cycles, .. } => {
-                Some(Candidate { settings, config: settings.apply(&explorer.base), area, cycles })
+                let config = settings.apply(&explorer.base);
+                Some(Candidate { settings, config, changes: settings.changes(&explorer.base), area, cycles })
             }
             _ => None,
         };
         let mut candidates: Vec<Candidate> = trials.iter().filter_map(candidate).collect();
         candidates.sort_by(|a, b| a.size().total_cmp(&b.size()).then(a.cycles.cmp(&b.cycles)));
         let front = front(&candidates, explorer.need);
-        Self { compile: explorer.compile, budget, need: explorer.need, candidates, front, trials }
+        Self { compile: explorer.compile, budget: explorer.budget, need: explorer.need, candidates, front, trials }
     }
 
     /// The designs that fit the budget and are at least 1% faster than those before them, the smallest first.
@@ -162,10 +171,10 @@ impl<K> fmt::Display for Exploration<K> {
         writeln!(f, "lanes   II  bus  cache      cycles    LUTs  flip-flops  DSPs  RAMs   size")?;
         let best = best(&self.front, self.need).map(|best| best.settings);
         for candidate @ Candidate { settings, area, cycles, .. } in &self.front {
-            let Settings { lanes, target_ii, bus_bits, cache_bytes } = settings;
+            let Settings { lanes, target_ii, bus_bits, .. } = settings;
             let size = candidate.size();
             let Area { luts, flip_flops, dsps, block_rams } = area;
-            write!(f, "{lanes:5} {target_ii:4} {bus_bits:4} {:5}K {cycles:11} ", cache_bytes >> 10)?;
+            write!(f, "{lanes:5} {target_ii:4} {bus_bits:4} {:>6} {cycles:11} ", settings.cache_label())?;
             let mark = if best == Some(*settings) { "  best" } else { "" };
             writeln!(f, "{luts:7} {flip_flops:11} {dsps:5} {block_rams:5} {size:5.1}%{mark}")?;
         }

@@ -49,9 +49,9 @@ fn chart(
     chart.draw_series([PathElement::new(Vec::from_iter(front.iter().map(place)), FRONT.stroke_width(2))])?;
     chart.draw_series(front.iter().map(|candidate| {
         let is_best = best.is_some_and(|best| best.settings == candidate.settings);
-        let Settings { lanes, target_ii, bus_bits, cache_bytes } = candidate.settings;
+        let Settings { lanes, target_ii, bus_bits, .. } = candidate.settings;
         let (colour, remark) = if is_best { (BEST, " (best)") } else { (FRONT, "") };
-        let label = format!("{lanes}, {target_ii}, {bus_bits}, {}K{remark}", cache_bytes >> 10);
+        let label = format!("{lanes}, {target_ii}, {bus_bits}, {}{remark}", candidate.settings.cache_label());
         EmptyElement::at(place(candidate))
             + Circle::new((0, 0), 5, colour.filled())
             + Text::new(label, (8, -14), FONT.into_font().color(&colour))

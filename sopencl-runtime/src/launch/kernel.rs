@@ -1,7 +1,8 @@
 //! What `#[kernel]` tells the runtime about a kernel.
 
-use crate::arguments::{Argument, Header, View};
+use crate::arguments::{Argument, Header, NdRange, View};
 use crate::native::Watch;
+use sopencl_compiler::Result;
 use sopencl_compiler::front::Function;
 
 /// A type that `#[kernel]` made, as a bound for code that takes any [`Design`](crate::Design).
@@ -10,6 +11,14 @@ use sopencl_compiler::front::Function;
 pub trait Kernel {
     /// The tuple of the kernel's parameter types.
     type Args<'a>;
+
+    /// The kernel's own `run_native`, for code that takes any kernel.
+    fn run_native(range: NdRange, args: Self::Args<'_>) -> Result<()>
+    where
+        Self: Sized,
+    {
+        super::run_native::<Self>(range, args)
+    }
 
     #[doc(hidden)]
     fn header() -> Header;

@@ -4,6 +4,7 @@ pub(crate) mod bench;
 pub(crate) mod faults;
 pub(crate) mod hardware;
 pub(crate) mod host;
+pub(crate) mod ledger;
 pub(crate) mod placement;
 mod profile;
 mod run;

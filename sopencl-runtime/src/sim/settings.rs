@@ -1,5 +1,6 @@
 //! The settings of a simulation.
 
+use super::ledger::Ledger;
 use hdl_lib::sim::axi;
 use sopencl_compiler::system::accelerator::Accelerator;
 use sopencl_compiler::{Error, ErrorKind, Result};
@@ -31,11 +32,13 @@ pub struct Settings<'a> {
     pub waveform: Option<PathBuf>,
     pub waveform_window: Option<Range<u64>>,
     pub progress: Option<Box<dyn Fn(u64) + Send + Sync + 'a>>,
+    /// With one, every launch is verified.
+    pub ledger: Option<&'a Ledger>,
 }
 
 impl Settings<'_> {
     pub fn cycle_limit(&self) -> u64 {
-        self.max_cycles.unwrap_or(DEFAULT_MAX_CYCLES)
+        self.max_cycles.unwrap_or(DEFAULT_MAX_CYCLES).min(self.ledger.map_or(u64::MAX, Ledger::cycles_left))
     }
 
     /// Refuses a DRAM that cannot be, or that would leave another setting without effect.

@@ -37,7 +37,13 @@ pub fn verify(
     };
     let symptom = match simulated {
         Ok((run, images)) => match launch.first_difference(&native.images, &images) {
-            None => return Ok((Run { floor: Some(native.work.floor(&hardware.accelerator.peak)), ..run }, images)),
+            None => {
+                let floor = Some(native.work.floor(&hardware.accelerator.peak));
+                if let Some(ledger) = settings.ledger {
+                    ledger.record(run.cycles, native.work);
+                }
+                return Ok((Run { floor, ..run }, images));
+            }
             Some(difference) => format!(
                 "`{}[{}]` is {} in hardware, but {} natively",
                 difference.buffer, difference.index, difference.actual, difference.expected

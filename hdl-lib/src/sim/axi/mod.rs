@@ -15,7 +15,7 @@ mod tests;
 pub(super) use channel::Receiver;
 pub use channel::known;
 pub use control::Control;
-pub use dram::{Dram, DramCounts, bank_period, check_dram, idle_latency};
+pub use dram::{Dram, DramCounts, bank_period, check_dram, idle_latency, port_bits};
 pub use memory::{Bursts, Memory, Settings, Traffic};
 pub use regions::Region;
 pub(super) use stalls::Stalls;

@@ -163,6 +163,11 @@ pub fn bank_period(dram: &Dram) -> u64 {
     u64::from(dram.banks * dram.row_bytes)
 }
 
+/// The width of a bus that needs no converter.
+pub fn port_bits(dram: &Dram) -> u32 {
+    dram.word_bits
+}
+
 /// Cycles from a read's address to its first beat, on an idle DRAM whose row is open.
 pub fn idle_latency(dram: &Dram) -> u32 {
     dram.read_latency + READ_PIPELINE

@@ -4,41 +4,16 @@
 //! depend on the number of cores.
 
 use super::space::{BUS, PACE, Point, Settings, Space};
-use hdl_lib::target::Area;
+use super::trial::{Trial, is_faster, while_exploring};
 use indicatif::ProgressBar;
-use sopencl_compiler::{Error, Result};
+use sopencl_compiler::Result;
 use std::collections::BTreeMap;
 use std::num::NonZero;
 use std::sync::Mutex;
 use std::{panic, thread};
 
-#[derive(Clone, Debug)]
-pub enum Trial {
-    Ran {
-        area: Area,
-        cycles: u64,
-        fingerprint: u64,
-    },
-    /// The same hardware as an earlier trial's.
-    Repeat {
-        fingerprint: u64,
-    },
-    /// Taken to be no faster than a smaller design, which needs `cycles`.
-    Futile {
-        cycles: u64,
-    },
-    /// It takes at least this area.
-    TooLarge(Area),
-    Refused(Error),
-}
-
 /// Makes a trial of some settings, given the fingerprints of the designs that have run.
 type Attempt<'a> = dyn Fn(Settings, &[u64]) -> Result<Trial> + Sync + 'a;
-
-/// A gain of less than a hundredth does not pay for a larger design.
-pub fn is_faster(cycles: u64, than: u64) -> bool {
-    cycles < than - than / 100
-}
 
 pub fn search(space: &Space, attempt: &Attempt<'_>, bar: &ProgressBar) -> Result<Vec<(Settings, Trial)>> {
     let distance = |point: &Point| point.iter().sum::<usize>();
@@ -51,7 +26,7 @@ pub fn search(space: &Space, attempt: &Attempt<'_>, bar: &ProgressBar) -> Result
             let settings = space.settings(point);
             let trial = walk.foresee(point).map_or_else(|| attempt(settings, &known), Ok);
             bar.inc(1);
-            trial.map_err(|error| Error::new(error.kind(), format_args!("{error}\nwhile exploring {settings}")))
+            trial.map_err(|error| while_exploring(&error, settings))
         });
         for (point, trial) in trials {
             walk.record(point, trial?);
@@ -119,12 +94,14 @@ fn in_parallel<T: Send>(points: &[Point], work: impl Fn(Point) -> T + Sync) -> B
 
 #[cfg(test)]
 mod tests {
-    use super::super::space::Choices;
+    use super::super::space::{Choices, FRONT_CACHES};
     use super::*;
+    use hdl_lib::target::Area;
     use sopencl_compiler::Config;
 
     /// The slower of the datapath and the bus decides, and only the largest cache holds the data.
     fn model(Settings { lanes, target_ii, bus_bits, cache_bytes }: Settings) -> (u32, u64) {
+        let cache_bytes = cache_bytes.unwrap();
         let traffic = if cache_bytes < 32 << 10 { 1 << 22 } else { 1 << 19 };
         (
             1000 * lanes / target_ii + bus_bits + cache_bytes / 64,
@@ -134,7 +111,7 @@ mod tests {
 
     #[test]
     fn pruning_skips_designs_but_none_that_is_best() -> Result<()> {
-        let space = Space::new(&Choices::default(), &Config::default())?;
+        let space = Space::new(&Choices::default(), &FRONT_CACHES, &Config::default())?;
         let attempt = |settings, _: &[u64]| {
             let (luts, cycles) = model(settings);
             Ok(Trial::Ran { area: Area { luts, ..Area::default() }, cycles, fingerprint: luts.into() })
