@@ -1,18 +1,16 @@
 //! The applications of `examples/dwarfs`.
 
+use crate::Outcome;
 use crate::applications::{APPLICATIONS, Application};
 use crate::bench::{Bench, cycles_and_floor, geometric_mean};
 use crate::options::Rows;
 use crate::table::{AREA, Table, area, grouped};
 use crate::throughput::DRAM;
-use crate::{Outcome, machine};
 use sopencl::prelude::*;
 
 pub fn measure(_: &Rows) -> Outcome<String> {
     let mut speeds = Table::new("dwarf | application | problem", "floor | on DRAM | ratio | on ideal memory | ratio");
     let mut areas = Table::new("application, as estimated", AREA);
-    // The CPU's times vary from run to run. They stand apart, so that a diff of the exact figures stays clean.
-    let mut times = Table::new("application", "on DRAM, ms | on ideal memory, ms | CPU, ms");
     let mut dram_ratios = Vec::new();
     let mut ideal_ratios = Vec::new();
     for Application { dwarf, name, run } in APPLICATIONS {
@@ -30,13 +28,10 @@ pub fn measure(_: &Rows) -> Outcome<String> {
         speeds.row(format!("{dwarf} | {name} | {} | {} | {dram_cells} | {ideal_cells}", ideal.problem, grouped(floor)));
         let estimate = ideal.kernels.iter().map(|tally| tally.design.estimate(Target::Ecp5)).sum();
         areas.row(format!("{name} | {}", area(estimate)));
-        let [dram_ms, _] = dram.milliseconds();
-        let [ideal_ms, cpu_ms] = ideal.milliseconds();
-        times.row(format!("{name} | {dram_ms:.2} | {ideal_ms:.2} | {cpu_ms:.2}"));
     }
     let [dram, ideal] = [dram_ratios, ideal_ratios].map(|ratios| geometric_mean(&ratios));
     let mean = format!("The geometric mean of the ratios is {dram:.2} on DRAM, and {ideal:.2} on the ideal memory.");
-    Ok(format!("{speeds}\n\n{mean}\n\n{areas}\n\n{}\n\n{times}", machine::description()))
+    Ok(format!("{speeds}\n\n{mean}\n\n{areas}"))
 }
 
 /// The cycles and their ratio to the floor, which also joins `ratios`.

@@ -13,6 +13,7 @@ mod cards;
 mod clustering;
 mod designs;
 mod dwarfs;
+mod fastest;
 mod first_run;
 mod float_units;
 mod litedram;
@@ -44,13 +45,15 @@ struct Section {
     profiles: &'static [&'static str],
 }
 
-const SECTIONS: [Section; 16] = [
+const SECTIONS: [Section; 18] = [
     Section::by_default("throughput", throughput::measure),
     Section::by_default("dwarfs", dwarfs::measure),
     Section::by_default("polybench", polybench::measure),
     Section::by_default("clustering", clustering::estimated),
     Section::by_default("cards", cards::measure),
     Section::by_default("turnaround", turnaround::measure),
+    Section::when_named("fastest-polybench", fastest::polybench),
+    Section::when_named("fastest-dwarfs", fastest::dwarfs),
     Section::when_named("litedram", litedram::measure),
     Section::when_named("small", small::measure),
     Section::when_named("nests", nests::measure),

@@ -3,7 +3,7 @@
 use cpu_time::ThreadTime;
 use rand::{SeedableRng, rngs::SmallRng};
 use sopencl::{Kernel, Result, prelude::*};
-use std::any::type_name;
+use std::any::{Any, type_name};
 use std::fmt::Debug;
 use std::hint::black_box;
 use std::path::Path;
@@ -19,6 +19,8 @@ pub struct Bench {
     /// Whether to solve the small problem of the tests.
     is_small: bool,
     dram: Option<Dram>,
+    /// If there is one, only this design is simulated, and all other kernels run natively.
+    only: Option<Box<dyn Any>>,
     pub problem: String,
     pub kernels: Vec<Tally>,
     pub cpu_time: Duration,
@@ -29,7 +31,12 @@ pub struct Tally {
     pub name: &'static str,
     pub design: Box<dyn AnyDesign>,
     pub runs: Vec<Run>,
+    #[allow(dead_code, reason = "only `benches/figures` searches")]
+    pub fastest: Box<Search>,
 }
+
+/// Finds a kernel's fastest design within a budget and on a DRAM, for its launches in a host program.
+pub type Search = dyn Fn(fn(&mut Bench) -> Outcome, Area, Dram) -> Result<Candidate>;
 
 impl Bench {
     pub fn new(is_small: bool) -> Self {
@@ -41,19 +48,42 @@ impl Bench {
         Self { dram, ..self }
     }
 
+    /// Simulates no kernel.
+    #[allow(dead_code, reason = "only `benches/figures` searches")]
+    pub fn natively(self) -> Self {
+        Self { only: Some(Box::new(())), ..self }
+    }
+
     pub fn size<T>(&self, small: T, full: T) -> T {
         if self.is_small { small } else { full }
     }
 
-    /// Every kernel gets the default settings.
+    /// Every kernel gets the default settings, except in a search.
     pub fn compile<K: Kernel + 'static>(&mut self, compile: fn(&Config) -> Result<Design<K>>) -> Result<Design<K>> {
-        let design = compile(&Config::default())?;
-        self.kernels.push(Tally { name: name::<K>(), design: Box::new(design.clone()), runs: Vec::new() });
+        let given = self.only.as_ref().and_then(|design| design.downcast_ref()).cloned();
+        let design = given.map_or_else(|| compile(&Config::default()), Ok)?;
+        let is_small = self.is_small;
+        let fastest: Box<Search> = Box::new(move |program, budget, dram| {
+            let explorer = Explorer::new(compile, &Config::default()).budget(budget).dram(dram);
+            explorer.fastest(|design| Self::new(is_small).try_out(program, Box::new(design.clone())))?.best().cloned()
+        });
+        self.kernels.push(Tally { name: name::<K>(), design: Box::new(design.clone()), runs: Vec::new(), fastest });
         Ok(design)
     }
 
+    /// Runs `program` with `design` for one of its kernels. A wrong answer is a `Mismatch`.
+    fn try_out(self, program: fn(&mut Self) -> Outcome, design: Box<dyn Any>) -> Result<()> {
+        program(&mut Self { only: Some(design), ..self }).map_err(|failure| match failure.downcast() {
+            Ok(error) => *error,
+            Err(wrong) => sopencl::Error::new(ErrorKind::Mismatch, wrong),
+        })
+    }
+
     /// Simulates the hardware, and holds it to the kernel's native run.
-    pub fn launch<K: Kernel>(&mut self, design: &Design<K>, range: NdRange, args: K::Args<'_>) -> Result<()> {
+    pub fn launch<K: Kernel + 'static>(&mut self, design: &Design<K>, range: NdRange, args: K::Args<'_>) -> Result<()> {
+        if self.only.as_ref().is_some_and(|only| !only.is::<Design<K>>()) {
+            return K::run_native(range, args);
+        }
         let run = testbench(design, self.dram).verify(range, args)?;
         let tally = self.kernels.iter_mut().find(|tally| tally.name == name::<K>());
         tally.expect("the design came from `compile`").runs.push(run);

@@ -101,7 +101,7 @@ fn print_row(Application { dwarf, name, .. }: &Application, bench: &Bench, optio
     Ok(ratio)
 }
 
-fn finish(Tally { name, design, runs }: &Tally, options: &Options) -> sopencl::Result<()> {
+fn finish(Tally { name, design, runs, .. }: &Tally, options: &Options) -> sopencl::Result<()> {
     if let Some(longest) = runs.iter().max_by_key(|run| run.cycles()).filter(|_| options.shows_details) {
         let (cycles, floor) = cycles_and_floor(runs);
         println!("\n{}\n", design.report());

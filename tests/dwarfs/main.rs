@@ -8,6 +8,7 @@ mod bench;
 
 use applications::APPLICATIONS;
 use bench::{Bench, Outcome, cycles_and_floor};
+use sopencl::prelude::*;
 use std::process::Command;
 
 /// Runs the applications that `filter` picks, each of which checks its own answer.
@@ -48,6 +49,19 @@ dwarfs! {
     backtracking: "backtracking" within 2.5,
     graphical_models: "graphical models" within 1.3,
     finite_state_machines: "finite state machines" within 1.1,
+}
+
+#[test]
+fn a_search_counts_the_launches_of_one_kernel_alone() -> Outcome {
+    let program = applications::srad::run;
+    let dram = Dram::arty_a7();
+    let mut bench = Bench::new(true).on(Some(dram));
+    program(&mut bench)?;
+    let tally = &bench.kernels[1];
+    // This leaves no room for a second lane.
+    let found = (tally.fastest)(program, tally.design.estimate(Target::Ecp5), dram)?;
+    assert_eq!((found.config(), found.cycles()), (&Config::default(), cycles_and_floor(&tally.runs).0));
+    Ok(())
 }
 
 #[test]

@@ -26,6 +26,19 @@ impl cases::Meter for Limit {
     }
 }
 
+/// The figures time the copies, so they must do the kernels' work. This one has a helper.
+#[test]
+fn a_plain_copy_gives_the_kernels_results() -> Result<()> {
+    use kernels::{Plain, heat_3d};
+    use std::array::from_fn;
+    let start = [1, 2].map(|seed| from_fn(|i| from_fn(|j| from_fn(|k| ((seed + i * j + k * k) % 7) as f32))));
+    let ([mut a, mut b], [mut plain_a, mut plain_b]) = (start, start);
+    heat_3d::run_native(NdRange::single(), (&mut a, &mut b))?;
+    heat_3d::run_plain((&mut plain_a, &mut plain_b));
+    assert!([a, b] == [plain_a, plain_b] && [a, b] != start);
+    Ok(())
+}
+
 macro_rules! paces {
     ($($name:ident within $limit:literal,)*) => {$(
         #[test]

@@ -1,9 +1,11 @@
 //! The steps and the inputs of each kernel.
 
-use super::kernels::{self, Matrix};
+use super::kernels::{self, Matrix, Plain};
 use rand::{Rng, SeedableRng, rngs::SmallRng};
 use sopencl::{Kernel, Result, prelude::*};
 use std::array;
+use std::hint::black_box;
+use std::time::{Duration, Instant};
 
 /// What is done with a kernel.
 pub trait Meter {
@@ -17,9 +19,41 @@ pub trait Meter {
     ) -> Result<()>;
 }
 
-/// Gives each kernel a function of its name, and lists those in `all`.
+/// A kernel's fastest design against the CPU, on the same inputs.
+pub struct Race {
+    pub name: &'static str,
+    pub fastest: fn(&Config, Dram) -> Result<Candidate>,
+    /// The time of one run on fresh inputs.
+    pub on_cpu: fn() -> Duration,
+}
+
+macro_rules! race {
+    ($name:ident, $arguments:expr) => {
+        Race {
+            name: stringify!($name),
+            fastest: |base, dram| {
+                let explorer = Explorer::new(kernels::$name::compile, base).dram(dram);
+                explorer.fastest(|design| design.verify(NdRange::single(), $arguments))?.best().cloned()
+            },
+            on_cpu: || time::<kernels::$name>($arguments),
+        }
+    };
+}
+
+fn time<K: Plain>(arguments: K::Args<'_>) -> Duration {
+    let start = Instant::now();
+    K::run_plain(black_box(arguments));
+    start.elapsed()
+}
+
+/// Gives each kernel a function of its name, and lists those in `all`. It lists them in `races` too.
 macro_rules! cases {
     ($($name:ident: $steps:expr, $arguments:expr;)*) => {
+        /// `gemm_medium` only races, as on one lane it takes longer than all the others together.
+        pub fn races() -> Vec<Race> {
+            vec![race!(gemm_medium, (1.5, 1.2, &matrix(1), &matrix(2), &mut matrix(3))), $(race!($name, $arguments)),*]
+        }
+
         $(pub fn $name(meter: &mut impl Meter) -> Result<()> {
             let design = kernels::$name::compile(&Config::default())?;
             meter.measure(stringify!($name), $steps, &design, |bench| bench.verify(NdRange::single(), $arguments))

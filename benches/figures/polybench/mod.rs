@@ -1,6 +1,6 @@
 //! The cycles that sequential loop nests take for an innermost iteration.
 
-mod cases;
+pub mod cases;
 mod kernels;
 
 use crate::Outcome;
