@@ -80,21 +80,35 @@ fn by_scope(netlist: &Netlist, target: Target) -> (SecondaryMap<Scope, u64>, Sec
     (logic, rest)
 }
 
+/// A RAM with one write port and one clocked read, which never meet at a word.
+#[doc(hidden)]
+pub fn ram_area(target: Target, width: u32, depth: u32) -> Area {
+    let costs = &target.description().costs;
+    let (luts, blocks) = (lut_ram(costs, depth, width, true), blocks(costs, depth, width));
+    if luts.luts <= blocks * costs.luts_worth_a_block { luts } else { Area::block_rams(blocks) }
+}
+
+fn blocks(costs: &Costs, words: u32, bits: u32) -> u32 {
+    let shaped = |&(width, depth): &(u32, u32)| bits.div_ceil(width) * words.div_ceil(depth);
+    costs.block_ram_shapes.iter().map(shaped).fold(u32::MAX, u32::min)
+}
+
 /// One read port of which so many `bits` are used, with the multiplexer between its banks.
 fn distributed_ram(costs: &Costs, ram: &RamData, bits: u32) -> Area {
+    lut_ram(costs, ram.depth, bits, ram.write.is_some())
+}
+
+fn lut_ram(costs: &Costs, words: u32, bits: u32, is_written: bool) -> Area {
     let luts = |&(width, depth): &(u32, u32)| {
-        let banks = ram.depth.div_ceil(depth);
-        let bank = if ram.write.is_some() { costs.lut_ram_luts * bits.div_ceil(width) } else { bits };
+        let banks = words.div_ceil(depth);
+        let bank = if is_written { costs.lut_ram_luts * bits.div_ceil(width) } else { bits };
         banks * bank + (bits * banks.saturating_sub(1) * costs.bank_input).div_ceil(100)
     };
     Area::luts(costs.lut_ram_shapes.iter().map(luts).fold(u32::MAX, u32::min))
 }
 
 fn clocked_ram(costs: &Costs, ram: &RamData, bits: u32) -> Area {
-    let blocks = |bits: u32| {
-        let shaped = |&(width, depth): &(u32, u32)| bits.div_ceil(width) * ram.depth.div_ceil(depth);
-        costs.block_ram_shapes.iter().map(shaped).fold(u32::MAX, u32::min)
-    };
+    let blocks = |bits: u32| blocks(costs, ram.depth, bits);
     // The kind of RAM is chosen before unused bits are dropped.
     let is_in_luts = match ram.write {
         Some(_) => distributed_ram(costs, ram, ram.width).luts <= blocks(ram.width) * costs.luts_worth_a_block,

@@ -6,7 +6,7 @@ use super::order::{MemoryUse, Order};
 use super::trail::Trail;
 use super::{Action, BufferAccess, KnownBits, LAUNCH, NodeKind, Obstacle, Route};
 use crate::analysis::Effects;
-use crate::ir::{Access, Expr, Fault, Loop, Memory, MemoryKind, Operator, Stmt, StmtKind, Value};
+use crate::ir::{Access, Expr, Fault, Loop, LoopKind, Memory, MemoryKind, Operator, Stmt, StmtKind, Value};
 use crate::{Error, Result, Site};
 use std::collections::HashMap;
 
@@ -187,6 +187,8 @@ impl<'a, 'k> Body<'a, 'k> {
         self.report();
         // A search surely ends, and harms nothing. So it waits neither for those, nor for the exit of this loop.
         let runs_ahead = self.facts.searches.contains(repeat) && !Effects::of(&repeat.body).has_check;
+        let mut is_sure = self.conditions.nest.last().is_some_and(|outer| outer.kind == LoopKind::Tiled)
+            && self.emit.constant(repeat.guard) == Some(1);
         let mut live =
             self.emit.and(if runs_ahead { self.conditions.live } else { self.conditions.real }, repeat.guard);
         for counter in &repeat.counters {
@@ -195,6 +197,7 @@ impl<'a, 'k> Body<'a, 'k> {
             if may_be_empty && !self.facts.strips.contains_key(&counter.index) {
                 let runs = self.emit.apply(Operator::Less, &[counter.start, counter.end], 1);
                 live = self.emit.and(live, runs);
+                is_sure = false;
             }
         }
         let wanted: Vec<_> = repeat.carried.iter().filter(|carried| self.facts.used.contains(carried.result)).collect();
@@ -220,9 +223,10 @@ impl<'a, 'k> Body<'a, 'k> {
             self.order.add(&mut self.emit, &self.facts.addresses, memory, access);
         }
         for (carried, result) in wanted.into_iter().zip(results) {
-            match self.emit.constant(live) {
-                Some(1) => self.emit.define(Operator::Bits { low: 0 }, vec![result], carried.result),
-                _ => self.emit.define(Operator::Select, vec![live, result, carried.init], carried.result),
+            // A tiled loop that is not live stores nothing, whatever its results.
+            match is_sure || self.emit.constant(live) == Some(1) {
+                true => self.emit.define(Operator::Bits { low: 0 }, vec![result], carried.result),
+                false => self.emit.define(Operator::Select, vec![live, result, carried.init], carried.result),
             }
         }
         self.faulting_loops.extend(Effects::of(&repeat.body).has_check.then_some(done));

@@ -44,9 +44,11 @@ pub(super) fn partition(flow: &mut Dataflow, facts: &Facts<'_>) {
             indices.insert(result, access.index);
         }
     });
-    // An update forwards its result at its write port, and so needs the array in one piece.
-    for node in flow.regions.values().flat_map(|data| &data.nodes) {
-        if let NodeKind::Array { memory, action: Action::Update(_), .. } = node.kind {
+    // An update forwards its result at its write port, and so needs the array in one piece. A tile has its banks already.
+    for (region, node) in flow.regions.iter().flat_map(|(region, it)| it.nodes.iter().map(move |node| (region, node))) {
+        if let NodeKind::Array { memory, action, .. } = node.kind
+            && (matches!(action, Action::Update(_)) || flow.is_tiled(region) && action == Action::Write)
+        {
             large.remove(&memory);
         }
     }

@@ -103,7 +103,8 @@ impl<'k> Facts<'k> {
     /// Whether an iteration of `repeat` is so long that waiting for its accesses to `memory` to end costs little.
     pub fn may_drain(&self, repeat: &Loop, memory: Memory) -> bool {
         let is_buffer = self.kernel.memories[memory].is_buffer();
-        self.likely_steps(&repeat.body) >= if is_buffer { STEPS_FOR_A_DRAIN } else { STEPS_FOR_A_DRAIN_ON_CHIP }
+        repeat.has_tiles()
+            || self.likely_steps(&repeat.body) >= if is_buffer { STEPS_FOR_A_DRAIN } else { STEPS_FOR_A_DRAIN_ON_CHIP }
     }
 
     /// A guess at the innermost iterations of the loops in `block`.

@@ -372,6 +372,11 @@ impl Dataflow {
         self.signature.group == Some([1; 3])
     }
 
+    /// Whether `region` is, or lies in, a loop of a systolic array. Such loops run side by side, even in a task.
+    pub fn is_tiled(&self, region: Region) -> bool {
+        self.nest(region).any(|region| self.regions[region].head.as_ref().is_some_and(|it| it.kind == LoopKind::Tiled))
+    }
+
     /// `region` and those around it, innermost first.
     pub fn nest(&self, region: Region) -> impl Iterator<Item = Region> {
         std::iter::successors(Some(region), |&region| self.regions[region].parent)
@@ -391,6 +396,7 @@ impl Dataflow {
             None => "launch",
             Some(LoopKind::Groups) => "work-groups",
             Some(LoopKind::Items) => "work-items",
+            Some(LoopKind::Tiled) => "tiled loop",
             Some(LoopKind::Sequential(_)) => "loop",
         }
     }

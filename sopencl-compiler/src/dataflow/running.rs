@@ -99,7 +99,9 @@ impl Reducer<'_, '_> {
 
     /// Nothing unless `node` is a product that takes a multiplier, and need not.
     fn linear(&self, body: &Body<'_>, node: &Node) -> Option<Linear> {
-        if node.kind != NodeKind::Apply(Operator::Mul) || self.is_on_card && self.outer.is_empty() {
+        // The sums of a ring can follow only one counter.
+        let can_follow = !(self.is_on_card && self.outer.is_empty() || body.is_ring && self.repeat.counters.len() > 1);
+        if node.kind != NodeKind::Apply(Operator::Mul) || !can_follow {
             return None;
         }
         let bits = if self.width(node.outputs[0]) <= WORD_BITS { WORD_BITS } else { u64::BITS };

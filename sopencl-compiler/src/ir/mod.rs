@@ -97,7 +97,7 @@ pub enum MemoryKind {
 pub enum Sharing {
     /// One for each work-item.
     Private,
-    /// One for each work-group.
+    /// One for each work-group, or for each tile.
     Local,
 }
 
@@ -260,6 +260,8 @@ pub enum LoopKind {
     Groups,
     /// Over work-items, with the same promise. Until fission, iterations wait for each other at barriers.
     Items,
+    /// Over the tiles of a systolic array, or the places in one, with the same promise. It has its lanes already.
+    Tiled,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -208,7 +208,7 @@ impl Verifier<'_> {
     fn repeat(&mut self, repeat: &Loop) -> Result<()> {
         let is_well_formed = match repeat.kind {
             LoopKind::Sequential(_) => true,
-            LoopKind::Groups | LoopKind::Items => {
+            LoopKind::Groups | LoopKind::Items | LoopKind::Tiled => {
                 let never_stops = self.kernel.values.as_constant(repeat.stop) == Some(0);
                 let is_parallel = never_stops && repeat.carried.is_empty() && !repeat.counters.is_empty();
                 is_parallel && self.kernel.form == Form::Launch

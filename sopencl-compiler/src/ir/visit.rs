@@ -154,6 +154,12 @@ impl Loop {
         matches!(self.kind, LoopKind::Sequential(_))
     }
 
+    /// Whether it is a loop of a systolic array, or lies around one.
+    pub fn has_tiles(&self) -> bool {
+        let is_tiled = |stmt: &Stmt| matches!(&stmt.kind, StmtKind::Loop(inner) if inner.has_tiles());
+        self.kind == LoopKind::Tiled || self.body.iter().any(is_tiled)
+    }
+
     /// The values that decide how many iterations there are.
     pub fn control(&self) -> Vec<Value> {
         let bounds = self.counters.iter().flat_map(|counter| [counter.start, counter.end, counter.step]);

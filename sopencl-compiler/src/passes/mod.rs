@@ -40,6 +40,7 @@ pub mod serialize;
 pub mod sink;
 pub mod speculate;
 pub mod strength;
+pub mod systolic;
 pub mod tile;
 pub mod unchecked;
 pub mod unroll;
@@ -131,6 +132,11 @@ fn build_loops(stages: &mut Stages<'_>, nest: Nest, config: &Config) -> Result<V
     if stages.try_run("registers", |kernel| Ok(loops::registers::run(kernel, &mut notes)))? {
         stages.run("forward_within", forward_within::run)?;
     }
+    let mut lanes = std::mem::take(&mut stages.lanes);
+    if stages.try_run("systolic", |kernel| Ok(systolic::run(kernel, config, &mut notes, &mut lanes)))? {
+        stages.run("extend", extend::run)?;
+    }
+    stages.lanes = lanes;
     stages.try_run("distribute", |kernel| Ok(loops::distribute::run(kernel, &mut notes)))?;
     stages.try_run("skew", |kernel| Ok(loops::skew::run(kernel, &mut notes)))?;
     // A card streams its buffers past the main loop.

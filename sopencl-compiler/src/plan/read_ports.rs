@@ -68,6 +68,7 @@ pub(super) fn share(banks: &mut BTreeMap<Memory, Banks>, flow: &Dataflow, config
         if let (NodeKind::Array { memory, action: Action::Read, pattern }, Some(done)) = (&node.kind, node.done)
             && let MemoryKind::Array { width, length, .. } = flow.memories[*memory].kind
             && u64::from(width) * u64::from(length) >= FEWEST_SHARED_BITS
+            && !flow.is_tiled(region)
         {
             let new = || Candidate { flow, config, banks: &banks[memory], reads: Vec::new(), level: Level::Own };
             arrays.entry(*memory).or_insert_with(new).reads.push(Read { region, pattern: *pattern, done });

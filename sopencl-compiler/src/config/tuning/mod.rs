@@ -14,5 +14,6 @@ pub mod queues;
 pub mod report;
 pub mod scratchpad;
 pub mod sharing;
+pub mod systolic;
 pub mod tile;
 pub mod walks;

@@ -80,9 +80,12 @@ impl<'k> Nest<'_, 'k> {
     /// How many copies of its arrays a loop has, which is how many of its iterations can overlap.
     fn slot_count(&self, repeat: &Loop, arrays: &[Memory]) -> u32 {
         let group = self.flow.signature.group.map_or(ITEMS_IN_FLIGHT, |sizes| sizes.iter().product());
+        let is_tile = |&array: &Memory| self.flow.memories[array].is_local();
         let wanted = match repeat.kind {
+            // One tile is filled while the other is read.
+            LoopKind::Tiled | LoopKind::Sequential(_) if arrays.iter().any(is_tile) => return 2,
             _ if self.flow.is_sequential_task() => 1,
-            LoopKind::Sequential(_) => 1,
+            LoopKind::Tiled | LoopKind::Sequential(_) => 1,
             LoopKind::Items => item_slots(self.config.lanes),
             LoopKind::Groups if self.has_two_long_phases(repeat) => 2,
             LoopKind::Groups => {

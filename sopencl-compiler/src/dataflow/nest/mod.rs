@@ -91,7 +91,9 @@ struct Orders {
 
 impl Orders {
     fn of(repeat: &Loop, surroundings: &Surroundings) -> Self {
-        let mut orders = Self { tied: surroundings.tied.clone(), ..Self::default() };
+        // Each iteration in flight has its own slot of the arrays that it declares.
+        let free = if repeat.has_tiles() { declared(&repeat.body) } else { Vec::new() };
+        let mut orders = Self { free, tied: surroundings.tied.clone(), ..Self::default() };
         for (&memory, &carries) in repeat.carries.iter().filter(|(memory, _)| !surroundings.ordered.contains(memory)) {
             // Several instances that take turns hide the recurrence better than a frontier, which admits only one.
             if carries < Carries::Trailing || carries == Carries::Trailing && !surroundings.has_many_instances {
@@ -149,6 +151,7 @@ impl<'k> Nest<'_, 'k> {
         let Attempt { mut layout, recurrences } = self.best_layout(&inner, &mut head, &surroundings, &orders)?;
         head.walks = self.route(parent, inner.site, &head, &mut layout.nodes);
         let has_many_instances = |done: Value| match head.issue {
+            _ if repeat.kind == LoopKind::Tiled => true,
             _ if !repeat.is_sequential() => !self.flow.is_sequential_task(),
             Issue::Interleaved => true,
             Issue::Stepwise => false,
@@ -245,7 +248,9 @@ impl<'k> Nest<'_, 'k> {
         orders: &Orders,
     ) -> Result<Attempt<'k>> {
         let touched = facts::traffic(&inner.repeat.body);
+        // The chunks of one tile go first, so that its epilogue overlaps the next.
         let can_interleave = surroundings.has_many_instances
+            && !inner.repeat.has_tiles()
             && !surroundings.ordered.iter().any(|memory| touched.contains_key(memory))
             && !surroundings.tied.iter().any(|memory| touched.get(memory).is_some_and(|traffic| traffic.writes));
         let can_stop = self.flow.values.as_constant(inner.repeat.stop) != Some(0);

@@ -4,7 +4,7 @@ use super::Finder;
 use crate::analysis::{Pattern, Polynomial};
 use crate::config::tuning::walks::SHORT_RUN_LINES;
 use crate::dataflow::{AccessInputs, BufferAccess, Dataflow, Issue, Node, Obstacle};
-use crate::ir::Value;
+use crate::ir::{LoopKind, Value};
 
 /// A load that could be a tap.
 #[derive(Clone)]
@@ -82,7 +82,8 @@ impl Finder<'_, '_> {
         if self.head.issue == Issue::Interleaved && !length.is_fixed {
             return Err(Obstacle::Ragged);
         }
-        if !self.facts.written.contains(access.memory) {
+        // A tile has taken the place of a cache.
+        if !self.facts.written.contains(access.memory) && self.repeat().kind != LoopKind::Tiled {
             self.is_read_once(pattern, access, coefficient * length.longest, length)?;
         }
         let start = start.minus(&Polynomial::constant((access.elements - 1).into(), start.bits));

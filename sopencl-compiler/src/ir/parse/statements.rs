@@ -191,8 +191,12 @@ impl Parser {
 /// Reads the words that start a loop, if they are next.
 fn loop_kind(line: &mut Line) -> Result<Option<LoopKind>> {
     if !line.accept("#") {
-        let kinds =
-            [("loop", LoopKind::Sequential(Unroll::Auto)), ("groups", LoopKind::Groups), ("items", LoopKind::Items)];
+        let kinds = [
+            ("loop", LoopKind::Sequential(Unroll::Auto)),
+            ("groups", LoopKind::Groups),
+            ("items", LoopKind::Items),
+            ("tiled", LoopKind::Tiled),
+        ];
         return Ok(kinds.into_iter().find_map(|(keyword, kind)| line.accept(keyword).then_some(kind)));
     }
     line.expect("[")?;

@@ -166,7 +166,9 @@ impl Lender<'_> {
         };
         let circle = || !self.recurrences_of(region, a).is_disjoint(&self.recurrences_of(region, b));
         let is_alone = region == LAUNCH || flow.is_sequential_task() && (!flow.nest(region).any(is_loop) || circle());
-        is_alone && leads_to(&self.plans[region].sliced, a.min(b), a.max(b))
+        is_alone
+            && (region == LAUNCH || !flow.is_tiled(region))
+            && leads_to(&self.plans[region].sliced, a.min(b), a.max(b))
     }
 
     /// The part of `region` that is `slice`, or is the loop around it.

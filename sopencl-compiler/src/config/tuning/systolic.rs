@@ -1,0 +1,53 @@
+//! For choosing the shape of a systolic array. Times are in cycles, and areas in LUTs.
+
+/// The longest side of a tile. Along a longer one, a window or a sum has nothing more to gain.
+pub const LONGEST_SIDE: u32 = 1024;
+
+/// The largest stride of a convolution that still gets a window.
+pub const LONGEST_SLIDE_STEP: i64 = 4;
+
+/// The iterations that a loop is taken to have if only a launch knows them. Fewer would not call for many lanes, and
+/// many more would hide the time that the first tile takes to load.
+pub const LIKELY_EXTENT: u64 = 256;
+
+/// The sides of tiles with known ends are evened out to multiples of this, so that their rows fill whole bus words.
+pub const SIDE_GRANULE: u32 = 8;
+
+/// The widest word into which neighbouring elements of a tile are packed: that of a block RAM.
+pub const PACKED_BITS: u32 = 32;
+
+/// The most elements that a transfer moves in a cycle. Each is a bank of its tile.
+pub const WIDEST_TRANSFER: u32 = 32;
+
+/// The share of its peak that a DRAM gives to bursts that take turns.
+pub const BUS_EFFICIENCY: f64 = 0.8;
+
+/// What each run of a transfer costs besides its own beats: a part of a word at its ends, and opening a DRAM's row.
+pub const RUN_OVERHEAD_BEATS: f64 = 2.0;
+
+/// From the last step of a tile until its sums are in their RAM, besides the recurrence.
+pub const DRAIN_CYCLES: f64 = 20.0;
+
+/// The shape with the least `cycles × area^AREA_EXPONENT` is built. So twice the area must save a sixth of the time.
+pub const AREA_EXPONENT: f64 = 0.25;
+
+/// Phases that overlap still delay each other if they are nearly as long. Their times are joined by this norm.
+pub const OVERLAP_NORM: i32 = 8;
+
+/// An array must be this many times as fast as one lane, or it is not built.
+pub const LEAST_GAIN: f64 = 1.25;
+
+/// The control registers, the bus and the loops around an array.
+pub const FIXED_LUTS: f64 = 6000.0;
+
+/// The unit of `analysis::cost`.
+pub const LUTS_OF_AN_ADDER: f64 = 64.0;
+
+/// For each bit of a sum: its queues into and out of the reduction, and the multiplexers at both ends.
+pub const LUTS_OF_A_SUM_BIT: f64 = 5.0;
+
+/// What a block RAM is worth. Devices have two to four hundred LUTs for each.
+pub const LUTS_OF_A_BLOCK: f64 = 200.0;
+
+/// The share of a device's block RAMs that the tiles of one array may take. The rest is for walks and other loops.
+pub const MOST_BLOCKS_SHARE: f64 = 0.6;

@@ -1,0 +1,231 @@
+//! The cycles and the area that a shape would take. These are guesses, which only choose among shapes.
+//!
+//! The array, each fill, the epilogue and the bus all work at once, so the slowest sets the pace. Nothing overlaps the
+//! first fill or the last epilogue, which is what keeps tiles from growing without end.
+
+use super::Contraction;
+use super::shape::{Shape, Side};
+use super::step::{Kind, Step};
+use super::transfer::{Axis, Transfer};
+use crate::Config;
+use crate::config::tuning::queues::MOST_CONTEXTS;
+use crate::config::tuning::systolic::*;
+use crate::config::tuning::tile::JUMP_COST;
+use crate::ir::Operator;
+use hdl_lib::arith::{Operand, Unit, UnitSpec};
+use hdl_lib::estimate::ram_area;
+use hdl_lib::parts::Sequencer;
+
+/// What is known of the iterations along one dimension.
+#[derive(Clone, Copy)]
+pub struct Extent {
+    pub likely: u64,
+    pub longest: u64,
+    pub is_constant: bool,
+}
+
+pub struct Model<'a, 'k> {
+    /// The nests that share the array.
+    pub phases: &'a [Contraction<'k>],
+    pub config: &'a Config,
+    /// Of the sums in one step. It is zero where the steps of several lanes can be regrouped into a tree.
+    latency: u32,
+}
+
+/// The time that a transfer takes in all, and in how many tiles.
+#[derive(Default)]
+struct Busy {
+    cycles: f64,
+    beats: f64,
+    tiles: f64,
+}
+
+impl Busy {
+    fn once(&self) -> f64 {
+        self.cycles.max(self.beats) / self.tiles.max(1.0)
+    }
+}
+
+impl<'a, 'k> Model<'a, 'k> {
+    pub fn new(phases: &'a [Contraction<'k>], config: &'a Config) -> Self {
+        Self { phases, config, latency: latency(&phases[0].step, config) }
+    }
+
+    /// Lower is better.
+    pub fn score(&self, shape: &Shape) -> f64 {
+        let (luts, excess) = self.area(shape);
+        self.cycles(shape) * luts.powf(AREA_EXPONENT) * excess.max(1.0).powi(2)
+    }
+
+    pub fn cycles(&self, shape: &Shape) -> f64 {
+        self.phases.iter().map(|phase| self.cycles_of(phase, shape)).sum()
+    }
+
+    /// The cycles of one lane that starts a step in each.
+    pub fn steps(&self) -> f64 {
+        self.phases.iter().map(|phase| phase.extents.iter().map(|it| it.likely as f64).product::<f64>()).sum()
+    }
+
+    /// From one step of a sum to its next, where several sums take turns.
+    fn round_trip(&self, shape: &Shape) -> u32 {
+        match self.latency * shape.sides[shape.sides.len() - 1].lanes {
+            0 | 1 => 1,
+            cycles => cycles + Sequencer::RING_LATENCY,
+        }
+    }
+
+    fn cycles_of(&self, phase: &Contraction<'_>, shape: &Shape) -> f64 {
+        let rank = phase.nest.rank;
+        let tiles: Vec<f64> = phase
+            .extents
+            .iter()
+            .zip(&shape.sides)
+            .map(|(it, side)| it.likely.div_ceil(side.length.into()) as f64)
+            .collect();
+        let steps = |dimension: usize| {
+            let (Extent { likely, is_constant, .. }, lanes) = (phase.extents[dimension], shape.sides[dimension].lanes);
+            // An unknown end leaves lanes idle in the last step, though most sizes are round numbers.
+            likely.div_ceil(lanes.into()) as f64 + if is_constant { 0.0 } else { 0.25 - 0.25 / f64::from(lanes) }
+        };
+        let blocks: f64 = tiles[..rank].iter().product();
+        let chunks: f64 = tiles.iter().product();
+        let is_chunked = shape.sides[rank..].iter().any(|side| side.is_cut);
+        let turns = ((0..rank).map(steps).product::<f64>() / blocks).floor().max(1.0);
+        let trip = f64::from(self.round_trip(shape));
+        let contexts = f64::from(self.round_trip(shape).next_power_of_two().min(MOST_CONTEXTS));
+        let stall = match is_chunked {
+            // The array runs dry after each chunk, so its last round takes a whole trip, however few take part.
+            true => {
+                let rest = turns % contexts;
+                ((turns - rest) * (trip / contexts).max(1.0) + if rest > 0.0 { rest.max(trip) } else { 0.0 }) / turns
+            }
+            false => (trip / turns.min(contexts)).max(1.0),
+        };
+        let drain = DRAIN_CYCLES + trip;
+        let compute =
+            (0..tiles.len()).map(steps).product::<f64>() * stall + if is_chunked { chunks * drain } else { 0.0 };
+
+        let transfers = &phase.transfers;
+        let busy = |transfer: &Transfer, width: u32| self.busy(phase, shape, &tiles, transfer, width);
+        let outer_width = shape.widths[transfers.fills.len()];
+        let fills: Vec<Busy> =
+            transfers.fills.iter().zip(&shape.widths).map(|(fill, &width)| busy(fill, width)).collect();
+        let prologue = transfers.prologue.as_ref().map(|it| busy(it, outer_width)).unwrap_or_default();
+        let epilogue = busy(&transfers.epilogue, outer_width);
+        let loads = || fills.iter().chain([&prologue]);
+        let beats: f64 = loads().map(|it| it.beats).sum();
+        let filling = loads().map(|it| it.cycles).fold(beats, f64::max);
+        let latency = f64::from(self.config.memory_latency) + DRAIN_CYCLES;
+        // A slot is held from its fill to its last read, and there are two.
+        let slots = match is_chunked {
+            true => (filling + chunks * latency).max(prologue.cycles + epilogue.cycles + blocks * 2.0 * latency),
+            false => filling + epilogue.cycles.max(epilogue.beats) + blocks * (2.0 * latency + drain),
+        };
+        let paces =
+            [compute, (compute + slots) / 2.0, filling, epilogue.cycles, (beats + epilogue.beats) / BUS_EFFICIENCY];
+        let steady = paces.iter().map(|pace| pace.powi(OVERLAP_NORM)).sum::<f64>().powf(1.0 / f64::from(OVERLAP_NORM));
+        let first = loads().map(Busy::once).fold(loads().map(|it| it.beats / it.tiles.max(1.0)).sum(), f64::max);
+        steady + first + epilogue.once() + 2.0 * latency + drain
+    }
+
+    fn busy(&self, phase: &Contraction<'_>, shape: &Shape, tiles: &[f64], transfer: &Transfer, width: u32) -> Busy {
+        let side = |dimension: usize| phase.extents[dimension].likely as f64 / tiles[dimension];
+        let length = |axis: &Axis| {
+            side(axis.dimension) + axis.slide.map_or(0.0, |(other, factor)| factor.abs() as f64 * (side(other) - 1.0))
+        };
+        let tiles: f64 = tiles[..depth(shape, phase.nest.rank, transfer)].iter().product();
+        let runs = tiles * transfer.axes[1..].iter().map(length).product::<f64>();
+        let run = length(&transfer.axes[0]);
+        let beats = |bytes: &Option<u64>| match bytes {
+            Some(bytes) => run * *bytes as f64 / f64::from(self.config.bus_bits / 8) + RUN_OVERHEAD_BEATS,
+            None => run * JUMP_COST,
+        };
+        let cycles = runs * (run / f64::from(width)).ceil().max(2.0);
+        Busy { cycles, beats: runs * transfer.traffic.iter().map(beats).sum::<f64>(), tiles }
+    }
+
+    /// The area as LUTs, and by what factor the tiles exceed their limits.
+    fn area(&self, shape: &Shape) -> (f64, f64) {
+        let Contraction { nest, step, bindings, transfers, .. } = &self.phases[0];
+        let copies = |dimensions: u32| -> u32 {
+            shape
+                .sides
+                .iter()
+                .enumerate()
+                .filter(|(at, _)| dimensions >> at & 1 == 1)
+                .map(|(_, side)| side.lanes)
+                .product()
+        };
+        let mut adders: u64 = step.nodes.iter().map(|node| node.cost * u64::from(copies(node.dimensions))).sum();
+        let outer_width = shape.widths[transfers.fills.len()];
+        for transfers in self.phases.iter().map(|phase| &phase.transfers) {
+            let outer = transfers.prologue.iter().chain([&transfers.epilogue]).map(|it| (it, &outer_width));
+            let all = transfers.fills.iter().zip(&shape.widths).chain(outer);
+            adders += all.map(|(transfer, &width)| transfer.cost * u64::from(width)).sum::<u64>();
+        }
+
+        let (mut luts, mut blocks, mut most_bytes) = (FIXED_LUTS + adders as f64 * LUTS_OF_AN_ADDER, 0.0, 0.0);
+        let mut add_rams = |count: u32, bits: u32, depth: u32| {
+            // A larger one counts as several, so that nothing overflows.
+            let (parts, part) = (depth.div_ceil(1 << 12), depth.clamp(1, 1 << 12));
+            let area = ram_area(self.config.target, bits.min(1 << 12), part);
+            let (count, depth) = (count.saturating_mul(parts), part);
+            luts += f64::from(count) * f64::from(area.luts);
+            blocks += f64::from(count) * f64::from(area.block_rams);
+            most_bytes = f64::max(most_bytes, f64::from(count) * f64::from(bits) * f64::from(depth) / 8.0);
+        };
+        let values = &nest.kernel.values;
+        for (fill, &width) in transfers.fills.iter().zip(&shape.widths) {
+            let slots = if shape.sides[..depth(shape, nest.rank, fill)].iter().any(|side| side.is_cut) { 2 } else { 1 };
+            for bits in fill.members.iter().map(|&member| values.width(bindings.staged[member])) {
+                let layout = shape.layout(fill, width, bits);
+                add_rams(layout.rams, bits * layout.packing, layout.depth.saturating_mul(slots));
+            }
+        }
+        let is_chunked = shape.sides[nest.rank..].iter().any(|side| side.is_cut);
+        let has_prologue = self.phases.iter().any(|phase| phase.transfers.prologue.is_some());
+        let (sums, trip) = (copies((1 << nest.rank) - 1), self.round_trip(shape));
+        let layout = shape.layout(&transfers.epilogue, outer_width, PACKED_BITS);
+        let bits: u32 = nest.sums.iter().map(|sum| values.width(sum.current)).sum();
+        for _ in 0..1 + u32::from(is_chunked) + u32::from(has_prologue) {
+            add_rams(layout.rams, bits, layout.depth.saturating_mul(2));
+        }
+        if trip > 1 {
+            add_rams(2, sums * bits, trip.next_power_of_two());
+        }
+        let room = f64::from(self.config.target.capacity().block_rams) * MOST_BLOCKS_SHARE;
+        let too_large = if self.config.is_cache_sized { most_bytes / f64::from(self.config.cache_bytes) } else { 0.0 };
+        (luts + f64::from(sums * bits) * LUTS_OF_A_SUM_BIT + blocks * LUTS_OF_A_BLOCK, too_large.max(blocks / room))
+    }
+}
+
+/// How many dimensions have their loops over tiles around `transfer`. It lies outside those that do not change it.
+pub fn depth(shape: &Shape, rank: usize, transfer: &Transfer) -> usize {
+    let changes = |&(at, side): &(usize, &Side)| side.is_cut && transfer.dimensions() >> at & 1 == 1;
+    match shape.sides.iter().enumerate().rfind(changes) {
+        Some((at, _)) if at >= rank => shape.sides.len(),
+        Some((at, _)) => at + 1,
+        None => 0,
+    }
+}
+
+fn latency(step: &Step, config: &Config) -> u32 {
+    use Operator::*;
+    let mut ready: Vec<u32> = Vec::new();
+    let mut is_tree = true;
+    for node in &step.nodes {
+        ready.push(match &node.kind {
+            Kind::Apply(operator, operands) if node.recurs => {
+                is_tree &= matches!(operator, Add | Sub | And | Or | Xor);
+                let inputs = operands.iter().map(|&at| Operand::Variable { width: step.nodes[at].width }).collect();
+                let spec = UnitSpec { operator: *operator, operands: inputs, width: node.width };
+                let own =
+                    if node.cost > 1 { Unit::new(&spec, config.target, config.clock_mhz).timing().latency } else { 0 };
+                own + operands.iter().map(|&at| ready[at]).max().unwrap_or(0)
+            }
+            Kind::Lookup { index, .. } if node.recurs => 1 + ready[*index],
+            _ => 0,
+        });
+    }
+    if is_tree { 0 } else { 1 + step.nexts.iter().map(|&at| ready[at]).max().unwrap_or(0) }
+}

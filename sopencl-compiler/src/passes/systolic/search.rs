@@ -1,0 +1,145 @@
+//! Searches for the shape that the model likes best.
+//!
+//! Every way to spread the lanes is tried. For each, the sides of the tiles and the widths of the transfers are climbed
+//! one notch at a time. Fewer lanes are tried for as long as that helps, as when the bus cannot feed them all.
+
+use super::model::{Extent, Model};
+use super::shape::{Shape, Side};
+use super::transfer::Transfer;
+use crate::config::tuning::systolic::{LONGEST_SIDE, SIDE_GRANULE, WIDEST_TRANSFER};
+
+/// The best shape with at least two lanes, and at most `lanes`.
+pub fn best(model: &Model<'_, '_>, lanes: u32) -> Option<Shape> {
+    let rank = model.phases[0].nest.rank;
+    let extents = joined(model);
+    let mut best: Option<(f64, Shape)> = None;
+    for bits in (1..=lanes.ilog2()).rev() {
+        let shapes = spreads(&extents, rank, bits).into_iter().map(|lanes| Space::new(model, &extents, &lanes).climb());
+        match shapes.min_by(|a, b| a.0.total_cmp(&b.0)) {
+            Some(found) if best.as_ref().is_none_or(|best| found.0 < best.0) => best = Some(found),
+            Some(_) => break,
+            None => {}
+        }
+    }
+    best.map(|(_, shape)| shape)
+}
+
+/// Extents that cover those of all nests.
+fn joined(model: &Model<'_, '_>) -> Vec<Extent> {
+    let join = |a: Extent, b: Extent| Extent {
+        likely: a.likely.max(b.likely),
+        longest: a.longest.max(b.longest),
+        is_constant: a.is_constant && b.is_constant,
+    };
+    let first = &model.phases[0].extents;
+    (0..first.len()).map(|at| model.phases.iter().map(|phase| phase.extents[at]).fold(first[at], join)).collect()
+}
+
+/// All ways to give `bits` doublings to the fastest dimension of the reduction and to two of the band. The steps of a
+/// sum stay in order only if its lanes are neighbours along the fastest.
+fn spreads(extents: &[Extent], rank: usize, bits: u32) -> Vec<Vec<u32>> {
+    let mut spreads = vec![(Vec::new(), bits)];
+    for (at, extent) in extents.iter().enumerate() {
+        let extend = |(lanes, left): (Vec<u32>, u32)| {
+            let is_free =
+                if at < rank { lanes.iter().filter(|&&it| it > 1).count() < 2 } else { at + 1 == extents.len() };
+            let most = if is_free { extent.likely.next_power_of_two().ilog2().min(left) } else { 0 };
+            (0..=most).map(move |own| ([&lanes[..], &[1 << own]].concat(), left - own))
+        };
+        spreads = spreads.into_iter().flat_map(extend).collect();
+    }
+    spreads.into_iter().filter_map(|(lanes, left)| (left == 0).then_some(lanes)).collect()
+}
+
+/// The shapes with one spread of the lanes. A *point* has a position in each list of choices.
+struct Space<'m, 'a, 'k> {
+    model: &'m Model<'a, 'k>,
+    /// For each dimension of the band, and then for the whole reduction, in ascending order.
+    sides: Vec<Vec<Vec<Side>>>,
+    /// The most doublings of each transfer's width.
+    widths: Vec<usize>,
+}
+
+impl<'m, 'a, 'k> Space<'m, 'a, 'k> {
+    fn new(model: &'m Model<'a, 'k>, extents: &[Extent], lanes: &[u32]) -> Self {
+        let rank = model.phases[0].nest.rank;
+        let choices: Vec<Vec<Side>> = extents.iter().zip(lanes).map(|(&extent, &lanes)| sides(extent, lanes)).collect();
+        let mut sides: Vec<Vec<Vec<Side>>> =
+            choices[..rank].iter().map(|it| it.iter().map(|&side| vec![side]).collect()).collect();
+        // A chunk is a stretch of the reduction in its own order: one step of the slower dimensions, all of the faster.
+        let mut chunk: Vec<Side> = choices[rank..].iter().map(|it| it[0]).collect();
+        let mut chunks = vec![chunk.clone()];
+        for (at, own) in choices[rank..].iter().enumerate().rev() {
+            for &side in &own[1..] {
+                chunk[at] = side;
+                chunks.push(chunk.clone());
+            }
+            if chunk[at].is_cut {
+                break;
+            }
+        }
+        sides.push(chunks);
+
+        let line = u64::from(model.config.bus_bits / 8);
+        let doublings = |transfer: &Transfer| {
+            let fitting = transfer.traffic.iter().map(|bytes| bytes.map_or(1, |bytes| (line / bytes).max(1)));
+            fitting.fold(WIDEST_TRANSFER.into(), u64::min).ilog2() as usize
+        };
+        let all = || model.phases.iter().map(|phase| &phase.transfers);
+        let fills = (0..model.phases[0].transfers.fills.len()).map(|at| all().map(|it| doublings(&it.fills[at])).min());
+        let outer = all().flat_map(|it| it.prologue.iter().chain([&it.epilogue])).map(doublings).min();
+        Self { model, sides, widths: fills.chain([outer]).map(Option::unwrap_or_default).collect() }
+    }
+
+    fn shape(&self, point: &[usize]) -> Shape {
+        let (sides, widths) = point.split_at(self.sides.len());
+        let sides = self.sides.iter().zip(sides).flat_map(|(choices, &at)| choices[at].iter().copied()).collect();
+        let mut shape = Shape { sides, widths: Vec::new() };
+        let transfers = &self.model.phases[0].transfers;
+        let width = |(transfer, &doublings): (&Transfer, &usize)| {
+            shape.reading(transfer.axes[0]).length.next_power_of_two().min(1 << doublings)
+        };
+        shape.widths = transfers.fills.iter().chain([&transfers.epilogue]).zip(widths).map(width).collect();
+        shape
+    }
+
+    fn climb(&self) -> (f64, Shape) {
+        let lasts: Vec<usize> = self.sides.iter().map(|it| it.len() - 1).chain(self.widths.iter().copied()).collect();
+        let score = |point: &[usize]| self.model.score(&self.shape(point));
+        let mut point: Vec<usize> =
+            self.sides.iter().map(|it| it.len() * 2 / 3).chain(self.widths.iter().copied()).collect();
+        let mut best = score(&point);
+        let mut has_moved = true;
+        while std::mem::take(&mut has_moved) {
+            for (at, &last) in lasts.iter().enumerate() {
+                // Leaving a side whole saves a loop, so its neighbours do not show whether that pays.
+                let whole = (at < self.sides.len() && point[at] + 1 < last).then_some(last);
+                let moves = [point[at].checked_sub(1), (point[at] < last).then_some(point[at] + 1), whole];
+                for choice in moves.into_iter().flatten() {
+                    let old = std::mem::replace(&mut point[at], choice);
+                    match score(&point) {
+                        better if better < best => (best, has_moved) = (better, true),
+                        _ => point[at] = old,
+                    }
+                }
+            }
+        }
+        (best, self.shape(&point))
+    }
+}
+
+/// The sides that a tile can have along a dimension, in ascending order.
+fn sides(extent: Extent, lanes: u32) -> Vec<Side> {
+    let lengths = (lanes.ilog2()..=LONGEST_SIDE.ilog2()).map(|bits| 1u32 << bits);
+    let cut = lengths.filter(|&length| u64::from(length) < extent.longest).map(|length| match extent.is_constant {
+        // Tiles of nearly one size, so that no short one waits for its fill.
+        true => {
+            let even = extent.longest.div_ceil(extent.longest.div_ceil(length.into())) as u32;
+            even.next_multiple_of(lanes.max(SIDE_GRANULE)).min(length)
+        }
+        false => length,
+    });
+    let whole = u32::try_from(extent.longest.max(1)).ok().filter(|&length| length <= LONGEST_SIDE);
+    let whole = whole.map(|length| Side { lanes, length: length.next_multiple_of(lanes), is_cut: false });
+    cut.map(|length| Side { lanes, length, is_cut: true }).chain(whole).collect()
+}

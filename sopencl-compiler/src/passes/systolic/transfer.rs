@@ -1,0 +1,273 @@
+//! The loops that move data between memory and the tiles: one for each group of staged values, one for what the sums
+//! start from, and one for the rest of each iteration, its *epilogue*.
+//!
+//! A tile has an *axis* for each dimension that its values depend on. `x[i + k]` depends on two, but only through their
+//! sum. It gets one axis for both, a *window*, so each word is fetched once and not for each `k`.
+
+use super::nest::{Dimensions, Nest, Refusal};
+use super::slope::{Slopes, has_room};
+use crate::analysis::{Ranges, cost};
+use crate::config::tuning::systolic::LONGEST_SLIDE_STEP;
+use crate::config::tuning::tile::LONGEST_WALK_STRIDE;
+use crate::ir::{Memory, StmtKind, Value};
+use crate::{Config, ErrorKind};
+use cranelift_entity::EntitySet;
+use std::collections::{BTreeMap, BTreeSet};
+
+#[derive(Clone, Copy, PartialEq, Debug)]
+pub struct Axis {
+    pub dimension: usize,
+    /// For a window: a dimension of the band, and the steps of `dimension` that one of its own equals.
+    pub slide: Option<(usize, i64)>,
+}
+
+impl Axis {
+    pub fn dimensions(self) -> Dimensions {
+        self.slide.iter().fold(1 << self.dimension, |all, &(other, _)| all | 1 << other)
+    }
+}
+
+#[derive(Clone)]
+pub struct Transfer {
+    /// The fastest first. Its accesses walk along that one, if along any.
+    pub axes: Vec<Axis>,
+    /// The positions of the staged values, or the sums, that it stores.
+    pub members: Vec<usize>,
+    /// The positions of its statements in the nest.
+    pub slice: BTreeSet<usize>,
+    /// The loads among them that keep their guards.
+    pub guarded: BTreeSet<usize>,
+    /// What a step along the fastest axis moves in each buffer, in bytes. Nothing stands for a jump.
+    pub traffic: Vec<Option<u64>>,
+    /// Of the statements that each such step repeats.
+    pub cost: u64,
+}
+
+impl Transfer {
+    pub fn dimensions(&self) -> Dimensions {
+        self.axes.iter().fold(0, |all, axis| all | axis.dimensions())
+    }
+
+    fn has_window(&self) -> bool {
+        self.axes.iter().any(|axis| axis.slide.is_some())
+    }
+}
+
+pub struct Transfers {
+    pub fills: Vec<Transfer>,
+    /// Nothing if all sums start from values that are fixed in the nest.
+    pub prologue: Option<Transfer>,
+    pub epilogue: Transfer,
+}
+
+pub struct Planner<'a, 'k> {
+    nest: &'a Nest<'k>,
+    ranges: &'a Ranges,
+    config: &'a Config,
+    strides: Vec<Slopes>,
+}
+
+impl<'a, 'k> Planner<'a, 'k> {
+    pub fn new(nest: &'a Nest<'k>, ranges: &'a Ranges, config: &'a Config) -> Self {
+        let strides = (0..nest.counters.len()).map(|dimension| Slopes::guessed(nest, dimension)).collect();
+        Self { nest, ranges, config, strides }
+    }
+
+    /// `from_arrays` are the values that may be unwritten on a path that is not taken.
+    pub fn plan(&self, staged: &[Value], from_arrays: &EntitySet<Value>) -> Result<Transfers, Refusal> {
+        let nest = self.nest;
+        let mut fills: Vec<Transfer> = Vec::new();
+        for (member, &value) in staged.iter().enumerate() {
+            let slice = nest.slice([value]);
+            let axes = self.sorted(self.axes(value), &slice);
+            match fills.iter_mut().find(|fill| fill.axes == axes) {
+                Some(fill) => {
+                    fill.members.push(member);
+                    fill.slice.extend(slice);
+                }
+                None => fills.push(self.transfer(axes, vec![member], slice)),
+            }
+        }
+        let band = (0..nest.rank).rev().map(|dimension| Axis { dimension, slide: None }).collect();
+        let outside = (0..nest.stmts.len()).filter(|at| !nest.inside.contains(at));
+        let slice = self.needed_for_effects(outside);
+        let mut epilogue = self.transfer(self.sorted(band, &slice), (0..nest.sums.len()).collect(), slice);
+        epilogue.guarded = epilogue.slice.clone();
+
+        let computed: Vec<usize> = (0..nest.sums.len()).filter(|&sum| nest.varies(nest.sums[sum].init)).collect();
+        let slice = nest.slice(computed.iter().map(|&sum| nest.sums[sum].init));
+        let mut prologue = (!computed.is_empty()).then(|| self.transfer(epilogue.axes.clone(), computed, slice));
+        self.place_checks(&mut fills, prologue.as_mut())?;
+        for transfer in fills.iter_mut().chain(&mut prologue) {
+            self.keep_guards(transfer);
+            let mut accesses = transfer.slice.iter().filter_map(|&at| nest.stmts[at].kind.access());
+            if accesses.any(|access| from_arrays.contains(access.index)) {
+                return Err("an index comes from an array on chip");
+            }
+        }
+        fills.iter_mut().chain(&mut prologue).chain([&mut epilogue]).for_each(|transfer| self.measure(transfer));
+        if fills.iter().any(|fill| fill.dimensions() == nest.all() && fill.traffic.contains(&None)) {
+            return Err("each step reads another place in memory, and not the next one");
+        }
+        Ok(Transfers { fills, prologue, epilogue })
+    }
+
+    fn transfer(&self, axes: Vec<Axis>, members: Vec<usize>, slice: BTreeSet<usize>) -> Transfer {
+        Transfer { axes, members, slice, guarded: BTreeSet::new(), traffic: Vec::new(), cost: 0 }
+    }
+
+    /// The stores and checks among `stmts`, with all that they need but the reduction.
+    fn needed_for_effects(&self, stmts: impl DoubleEndedIterator<Item = usize>) -> BTreeSet<usize> {
+        let (outermost, _) = self.nest.reduction[0];
+        let mut needed = EntitySet::new();
+        // An iteration that skips the reduction keeps what it starts from.
+        if self.nest.varies(outermost.guard) {
+            needed.extend(outermost.inits().chain([outermost.guard]));
+        }
+        let is_needed = |&at: &usize| {
+            let kind = &self.nest.stmts[at].kind;
+            let mut is_needed = matches!(kind, StmtKind::Store { .. } | StmtKind::Check { .. });
+            kind.for_each_result(|&result| is_needed |= needed.contains(result));
+            kind.for_each_operand(|&operand| needed.extend(is_needed.then_some(operand)));
+            is_needed
+        };
+        stmts.rev().filter(is_needed).collect()
+    }
+
+    /// Those of a tile for `value`, in the order of the nest's counters, the fastest first.
+    fn axes(&self, value: Value) -> Vec<Axis> {
+        let nest = self.nest;
+        // A value that is the same everywhere still needs a loop, which gets the slowest dimension.
+        let mut left = nest.traits(value).dimensions.max(1);
+        let mut axes = Vec::new();
+        for dimension in (0..nest.counters.len()).rev() {
+            if left & 1 << dimension != 0 {
+                let others = (0..nest.rank).filter(|other| dimension >= nest.rank && left & 1 << other != 0);
+                let mut slides =
+                    others.flat_map(|other| (1..=LONGEST_SLIDE_STEP).chain([-1]).map(move |it| (other, it)));
+                let axis = Axis { dimension, slide: slides.find(|&slide| self.slides(value, dimension, slide)) };
+                left &= !axis.dimensions();
+                axes.push(axis);
+            }
+        }
+        axes
+    }
+
+    /// Whether a step along `other` changes `value` as `factor` steps along `dimension` do.
+    fn slides(&self, value: Value, dimension: usize, (other, factor): (usize, i64)) -> bool {
+        let nest = self.nest;
+        let [own, band] = [dimension, other].map(|it| nest.counters[it]);
+        let has_room = |&index: &Value| has_room(nest, self.ranges, index);
+        // A forward window is filled with the band's counter at the start of its tile, and a backward one at the end.
+        // Tiles that start at zero and have no known end are a power of two long, so no end wraps.
+        let is_aligned = [band.start, band.end].map(|bound| nest.kernel.values.as_constant(bound)) == [Some(0), None];
+        let mut safe = Vec::from_iter([own.index, band.index].into_iter().filter(has_room));
+        safe.extend(
+            (factor > 0 || is_aligned && nest.kernel.values.width(band.index) >= u32::BITS).then_some(band.index),
+        );
+        Slopes::exact(nest, &[(other, 1), (dimension, -factor)], &safe).is_flat(value)
+    }
+
+    /// The step of the access at `at` along `axis`, in elements, if it is short enough to be a walk.
+    fn stride(&self, at: usize, axis: Axis) -> Option<u64> {
+        let stride = self.strides[axis.dimension].constant(self.nest.stmts[at].kind.access()?.index)?;
+        Some(stride.unsigned_abs()).filter(|&stride| stride <= LONGEST_WALK_STRIDE)
+    }
+
+    fn buffer_accesses(&self, slice: &BTreeSet<usize>) -> Vec<(usize, Memory)> {
+        let memory = |&at: &usize| Some((at, self.nest.stmts[at].kind.access()?.memory));
+        slice.iter().filter_map(memory).filter(|&(_, memory)| self.nest.kernel.memories[memory].is_buffer()).collect()
+    }
+
+    /// Puts the axis first along which most accesses of `slice` walk.
+    fn sorted(&self, mut axes: Vec<Axis>, slice: &BTreeSet<usize>) -> Vec<Axis> {
+        let accesses = self.buffer_accesses(slice);
+        let cost = |axis: &Axis| {
+            let strides = Vec::from_iter(accesses.iter().map(|&(at, _)| self.stride(at, *axis)));
+            let jumps = strides.iter().filter(|stride| stride.is_none()).count();
+            (jumps, strides.iter().flatten().sum::<u64>().wrapping_sub(1))
+        };
+        let best = (0..axes.len()).min_by_key(|&at| cost(&axes[at])).unwrap_or(0);
+        axes[..=best].rotate_right(1);
+        axes
+    }
+
+    /// Gives each check of the reduction to a fill, which makes it for the same values. One that cannot fail is given
+    /// to all that can take it, as it frees their loads of a comparison.
+    fn place_checks(&self, fills: &mut [Transfer], mut prologue: Option<&mut Transfer>) -> Result<(), Refusal> {
+        let nest = self.nest;
+        for (at, stmt) in nest.stmts[..nest.inside.end].iter().enumerate() {
+            let StmtKind::Check { ok, fault } = stmt.kind else { continue };
+            let (data, traits, is_inside) = (&nest.kernel.faults[fault], nest.traits(ok), nest.inside.contains(&at));
+            let is_known = data.is_ruled_out() || data.kind == ErrorKind::OutOfBounds && !self.config.bounds_checks;
+            if self.ranges.get(ok).min == 1 || !is_known && !is_inside {
+                continue;
+            }
+            // An outer loop of the reduction makes its checks even if an inner one is empty.
+            let (innermost, _) = nest.reduction[nest.reduction.len() - 1];
+            let is_reached =
+                !is_inside || !nest.is_speculative() && (is_known || at >= nest.inside.end - innermost.body.len());
+            let needs = nest.slice([ok]);
+            let suits = |it: &&mut Transfer| {
+                is_reached
+                    && !traits.recurs
+                    && !traits.is_pinned
+                    && !it.has_window()
+                    && traits.dimensions & !it.dimensions() == 0
+            };
+            let has_loads =
+                |it: &Transfer| needs.iter().all(|at| it.slice.contains(at) || nest.stmts[*at].kind.access().is_none());
+            let prologue = prologue.as_deref_mut().filter(|_| !is_inside);
+            let mut hosts = Vec::from_iter(fills.iter_mut().chain(prologue).filter(suits));
+            match is_known {
+                true => hosts.retain(|host| has_loads(host)),
+                false if hosts.is_empty() => return Err("a check of its inner loop must be made in every step"),
+                false => hosts.truncate(1),
+            }
+            hosts.into_iter().for_each(|host| host.slice.extend(needs.iter().copied().chain([at])));
+        }
+        Ok(())
+    }
+
+    /// A load keeps its guard if that takes no more loads and no more dimensions. Otherwise only its range check holds
+    /// it back.
+    fn keep_guards(&self, transfer: &mut Transfer) {
+        let nest = self.nest;
+        for at in transfer.slice.clone() {
+            let StmtKind::Load { result, access } = nest.stmts[at].kind else { continue };
+            let (traits, needs) = (nest.traits(access.guard), nest.slice([access.guard]));
+            if !transfer.has_window()
+                && !traits.recurs
+                && traits.dimensions & !nest.traits(result).dimensions == 0
+                && needs.iter().all(|&at| nest.stmts[at].kind.access().is_none())
+            {
+                transfer.guarded.insert(at);
+                transfer.slice.extend(needs);
+            }
+        }
+    }
+
+    fn measure(&self, transfer: &mut Transfer) {
+        let (nest, along) = (self.nest, transfer.axes[0]);
+        let mut traffic: BTreeMap<(Memory, bool), Option<u64>> = BTreeMap::new();
+        for (at, memory) in self.buffer_accesses(&transfer.slice) {
+            let kind = &nest.stmts[at].kind;
+            let bytes = kind.accessed_value().map_or(0, |value| u64::from(nest.kernel.values.width(value) / 8));
+            let moved = self.stride(at, along).map(|stride| stride * bytes);
+            let total = traffic.entry((memory, matches!(kind, StmtKind::Store { .. }))).or_insert(moved);
+            *total = total.zip(moved).map(|(total, moved)| total.max(moved));
+        }
+        transfer.traffic = traffic.into_values().filter(|&bytes| bytes != Some(0)).collect();
+        let repeats = |at: &&usize| {
+            let mut dimensions = 0;
+            nest.stmts[**at].kind.for_each_operand(|&operand| dimensions |= nest.traits(operand).dimensions);
+            dimensions & along.dimensions() != 0
+        };
+        // Neighbouring indices and their checks merge into one.
+        let addressing = nest.slice(
+            transfer.slice.iter().filter_map(|&at| nest.stmts[at].kind.access()).flat_map(|it| [it.index, it.in_range]),
+        );
+        transfer.cost =
+            transfer.slice.difference(&addressing).filter(repeats).map(|&at| cost(&nest.stmts[at].kind)).sum();
+    }
+}
