@@ -7,9 +7,11 @@
 //!    one. No node could be in an earlier stage, so this gives the least latency.
 //! 2. That fills the first stages and leaves the last one short. A binary search finds the shortest cycle that gives
 //!    the same latency, which spreads the slack over all stages.
-//! 3. Synthesis flattens deep logic into wide LUTs, which take more room. So a node at the end of such logic moves on to
+//! 3. The wires within a unit are short, but its operands may come from anywhere. So they are taken to arrive as late
+//!    as they can without delaying the result, which leaves the slack that remains to the first stage.
+//! 4. Synthesis flattens deep logic into wide LUTs, which take more room. So a node at the end of such logic moves on to
 //!    the next stage, if the result does not come later for it.
-//! 4. A node whose result is wider than what it is made from, such as a decoder, moves to its first user's stage if
+//! 5. A node whose result is wider than what it is made from, such as a decoder, moves to its first user's stage if
 //!    there is time for it there. The registers in between then hold its narrow operands.
 //!
 //! **Invariant.** No node is in an earlier stage than any of its operands, and no path within a stage is longer than
@@ -22,7 +24,7 @@
 use super::delay::{delay_ps, half_luts};
 use crate::netlist::{Net, Netlist, Op};
 use crate::target::Target;
-use crate::tuning::arith::{BALANCE_PS, DEEPEST_LOGIC};
+use crate::tuning::arith::{BALANCE_PS, DEEPEST_LOGIC, OPERAND_WIRE_PS};
 use cranelift_entity::{PrimaryMap, SecondaryMap};
 
 /// How a functional unit fits between its neighbours.
@@ -47,25 +49,35 @@ pub(super) struct Stages {
 impl Stages {
     /// The fewest stages that each fit in `budget_ps`, with the slack spread over them.
     pub fn cut(target: Target, circuit: &Netlist, budget_ps: u32) -> Self {
-        let graph = Graph::new(target, circuit);
-        let (mut too_short, mut enough) = (0, budget_ps);
-        let latency_within = |limit_ps| graph.earliest(limit_ps, &SecondaryMap::new())[graph.result].stage;
-        let latency = latency_within(budget_ps);
-        while latency > 0 && enough - too_short > BALANCE_PS {
-            let limit = too_short.midpoint(enough);
-            if latency_within(limit) == latency {
-                enough = limit;
-            } else {
-                too_short = limit;
-            }
+        let mut graph = Graph::new(target, circuit);
+        let latency = graph.result_time(budget_ps).stage;
+        let mut enough = budget_ps;
+        if latency > 0 {
+            enough = nearest_to(0, budget_ps, |limit_ps| graph.result_time(limit_ps).stage == latency);
+            let due = graph.result_time(enough);
+            let wait_ps = nearest_to(OPERAND_WIRE_PS + BALANCE_PS, 0, |wait_ps| {
+                graph.delay_operands(circuit, wait_ps);
+                graph.result_time(enough) <= due
+            });
+            graph.delay_operands(circuit, wait_ps);
         }
         let times = graph.shallow(latency, enough);
         let of = graph.postpone_widening(&times, enough);
+        graph.delay_operands(circuit, 0);
         let times = graph.earliest(u32::MAX, &of);
         let before_ps = times.values().filter(|time| time.stage == 0).map(|time| time.ps).max().unwrap_or(0);
         let after_ps = if latency == 0 { 0 } else { times[graph.result].ps };
         Self { of, timing: Timing { latency, before_ps, after_ps } }
     }
+}
+
+/// A binary search for the time that is nearest to `aim_ps` and still `suffices`, as `safe_ps` does.
+fn nearest_to(mut aim_ps: u32, mut safe_ps: u32, mut suffices: impl FnMut(u32) -> bool) -> u32 {
+    while aim_ps.abs_diff(safe_ps) > BALANCE_PS {
+        let middle = aim_ps.midpoint(safe_ps);
+        if suffices(middle) { safe_ps = middle } else { aim_ps = middle }
+    }
+    safe_ps
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -112,6 +124,15 @@ impl Graph {
             }
         };
         Self { steps: circuit.nodes.keys().map(step).collect(), result: circuit.outputs[0].net }
+    }
+
+    /// Lets the circuit's inputs arrive so late in the first stage.
+    fn delay_operands(&mut self, circuit: &Netlist, delay_ps: u32) {
+        circuit.inputs.iter().for_each(|port| self.steps[port.net].delay_ps = delay_ps);
+    }
+
+    fn result_time(&self, limit_ps: u32) -> Time {
+        self.earliest(limit_ps, &SecondaryMap::new())[self.result]
     }
 
     /// When each node's result is ready, if it runs as early as it can but not before its stage in `floor`.

@@ -9,6 +9,10 @@ pub const SPARSE_DIGITS: usize = 3;
 /// circuit, and this is already less than the delay of any gate.
 pub const BALANCE_PS: u32 = 200;
 
+/// The most time that a unit's first stage keeps free for its operands, if it has that to spare. A wire across a third
+/// of an ECP5 takes about this much longer than one between neighbours.
+pub const OPERAND_WIRE_PS: u32 = 2000;
+
 /// Operands up to this wide are compared in LUTs, even on a target that otherwise subtracts them. A LUT or two can tell
 /// which is less, sooner than a signal gets into a carry chain and out of it.
 pub const WIDEST_LUT_COMPARISON: u32 = 4;

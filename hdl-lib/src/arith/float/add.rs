@@ -3,7 +3,7 @@
 use super::multiply::Product;
 use super::round::{Reach, Special, Unrounded};
 use super::{Float, Format};
-use crate::arith::bits::{Truncated, add_or_subtract, negate_if, pad_below};
+use crate::arith::bits::{Truncated, add_or_subtract, negate_if, pad_below, shift_distance};
 use crate::arith::multiply::Multiplier;
 use crate::arith::normalize::Normalizer;
 use crate::bits_for;
@@ -14,20 +14,26 @@ pub fn add<'h>(a: Wire<'h>, b: Wire<'h>) -> Wire<'h> {
     let hw = a.builder();
     let format = Format::of_width(a.width());
     let precision = format.precision();
-    // Of two that cancel, the positive one counts as the larger, since their sum is +0.
-    let rank = |word: Wire<'h>| hw.concat([!word.top_bit(), word.slice(0, word.width() - 1)]);
-    let swap = rank(a).less(rank(b)).named("swap");
     let (a, b) = (Float::unpack(a), Float::unpack(b));
+    // The exponents are subtracted both ways at once, so that their distance need not wait for the order.
+    let difference =
+        |x: Float<'h>, y: Float<'h>| x.exponent.resize(format.exponent + 1) - y.exponent.resize(format.exponent + 1);
+    let (a_over_b, b_over_a) = (difference(a, b), difference(b, a));
+    let (is_a_lower, is_b_lower) = (a_over_b.top_bit(), b_over_a.top_bit());
+    // Of two that cancel, the positive one counts as the larger, since their sum is +0.
+    let rank = |float: Float<'h>| hw.concat([!float.sign, float.significand]);
+    let swap = rank(a).less(rank(b)).mux(!is_b_lower, is_a_lower).named("swap");
     let (larger, smaller) = (Float::pick(swap, b, a), Float::pick(swap, a, b));
     let opposed = (a.sign ^ b.sign).named("opposed");
 
     // Two guard bits and a sticky one suffice: where more are lost, the sum has at most two leading zeros.
-    let distance = (larger.exponent - smaller.exponent).named("distance");
+    let narrowed = |difference: Wire<'h>| shift_distance(difference.resize(format.exponent), precision + 2);
+    let distance = is_a_lower.mux(narrowed(b_over_a), narrowed(a_over_b)).named("distance");
     let aligned = Truncated::exact(pad_below(smaller.significand, 2)).shift_right(distance);
     let with_carry = |term: Wire<'h>| term.resize(precision + 4);
     let sum = add_or_subtract(with_carry(pad_below(larger.significand, 3)), with_carry(aligned.jammed()), !opposed);
 
-    let nan = larger.is_nan | (smaller.is_special & opposed);
+    let nan = larger.is_nan | (larger.is_special & (opposed & !(is_a_lower | is_b_lower)));
     let special = Special { nan, infinite: larger.is_special, zero: hw.bit(false) };
     let significand = Truncated { bits: sum.above(1), sticky: aligned.sticky };
     let reach = Reach { left: if opposed.as_constant() == Some(0) { 1 } else { precision + 1 }, right: 0 };
