@@ -19,6 +19,7 @@ mod pools;
 mod promises;
 mod queues;
 mod relaunch;
+mod relays;
 mod scratchpads;
 mod searches;
 mod setup;

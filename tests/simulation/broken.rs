@@ -47,7 +47,8 @@ fn a_broken_protocol_is_named() {
 #[test]
 #[ignore = "needs iverilog"]
 fn icarus_finds_an_x_on_a_live_signal() -> Result<()> {
-    let design = rewired("m_axi_gmem_arqos", |own| Op::Register { next: own, enable: None, reset: None });
+    let design =
+        rewired("m_axi_gmem_arqos", |own| Op::Register { next: own, enable: None, reset: None, is_replica: false });
     run_scale(design.testbench(), 8)?;
     assert_fails(run_scale(design.testbench().engine(Engine::Icarus), 8), ErrorKind::Bus, &["arqos is X"]);
     Ok(())

@@ -28,6 +28,8 @@ struct Load {
     reset: Option<bool>,
     /// While this is set it takes a constant instead, through the flip-flop's own set or reset.
     clear: Option<(Signal, Signal)>,
+    /// Its register, if that must stay apart from equal ones.
+    replica: Option<Net>,
 }
 
 struct Lowering<'n> {
@@ -115,9 +117,12 @@ impl Lowering<'_> {
     }
 
     fn load(&self, register: Net, bit: usize) -> Load {
-        let Op::Register { next, enable, reset } = self.netlist.nodes[register].op else { unreachable!("a register") };
+        let Op::Register { next, enable, reset, is_replica } = self.netlist.nodes[register].op else {
+            unreachable!("a register")
+        };
         let reset = reset.map(|word| word.unbounded_shr(bit as u32) & 1 == 1);
-        let plain = Load { data: self.bits[next][bit], enable, reset, clear: None };
+        let plain =
+            Load { data: self.bits[next][bit], enable, reset, clear: None, replica: is_replica.then_some(register) };
         let Op::Mux([select, if_set, if_clear]) = self.netlist.nodes[next].op else { return plain };
         let (select, if_set, if_clear) = (self.bits[select][0], self.bits[if_set][bit], self.bits[if_clear][bit]);
         let can_take = |value: Signal| value.is_constant() && reset.is_none_or(|reset| reset == (value == HIGH));
@@ -158,7 +163,7 @@ impl Lowering<'_> {
                     [self.netlist.rams[ram].write.map_or(LOW, |write| self.bits[write.data][bit]), shared, LOW]
                 }
                 _ => {
-                    let Load { data, enable, reset, clear } = self.load(net, bit);
+                    let Load { data, enable, reset, clear, .. } = self.load(net, bit);
                     let enable = enable.map_or(HIGH, |enable| self.bits[enable][0]);
                     let clears = clear.map_or(LOW, |(select, _)| self.gates.and(select, enable));
                     [data, enable, self.gates.or(clears, if reset.is_some() { self.reset } else { LOW })]

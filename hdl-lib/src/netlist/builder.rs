@@ -228,7 +228,7 @@ impl<'h> Register<'h> {
     pub fn set_when(self, enable: Wire<'h>, next: Wire<'h>) -> Wire<'h> {
         assert_eq!((enable.width, next.width), (1, self.wire.width), "register input of another width");
         let enable = (enable.as_constant() != Some(1)).then_some(enable.net);
-        self.wire.hw.define(self.wire, Op::Register { next: next.net, enable, reset: self.reset });
+        self.wire.hw.define(self.wire, Op::Register { next: next.net, enable, reset: self.reset, is_replica: false });
         self.wire
     }
 }

@@ -155,6 +155,8 @@ pub enum Op {
         next: Net,
         enable: Option<Net>,
         reset: Option<u64>,
+        /// Other registers hold the same for other readers, and synthesis is told not to merge it with them.
+        is_replica: bool,
     },
     /// The word at `address` in this cycle.
     Read {

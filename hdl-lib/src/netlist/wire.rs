@@ -45,6 +45,14 @@ impl<'h> Wire<'h> {
         self
     }
 
+    /// Makes this a replica, if it is a register: see [`Op::Register`].
+    pub fn kept_apart(self) -> Self {
+        if let Op::Register { is_replica, .. } = &mut self.hw.netlist.borrow_mut().nodes[self.net].op {
+            *is_replica = true;
+        }
+        self
+    }
+
     /// A constant of this wire's width.
     pub fn like(self, bits: u64) -> Self {
         self.hw.constant(bits, self.width)
@@ -189,15 +197,17 @@ impl<'h> Wire<'h> {
         if self.as_constant().is_some() {
             return self;
         }
-        let register =
-            |wire: Self, _| self.hw.node(Op::Register { next: wire.net, enable: None, reset: None }, self.width);
+        let register = |wire: Self, _| {
+            self.hw.node(Op::Register { next: wire.net, enable: None, reset: None, is_replica: false }, self.width)
+        };
         (0..cycles).fold(self, register)
     }
 
     /// This value `cycles` later, through registers that reset to zero.
     pub fn delayed_state(self, cycles: u32) -> Self {
-        let register =
-            |wire: Self, _| self.hw.node(Op::Register { next: wire.net, enable: None, reset: Some(0) }, self.width);
+        let register = |wire: Self, _| {
+            self.hw.node(Op::Register { next: wire.net, enable: None, reset: Some(0), is_replica: false }, self.width)
+        };
         (0..cycles).fold(self, register)
     }
 

@@ -18,6 +18,8 @@ const LONGEST_LOOP: usize = 4096;
 /// The reset inside the design, which is active high, and the register that the top module makes it with.
 pub(super) const RESET: &str = "ap_rst";
 pub(super) const WAS_RESET: &str = "ap_rst_held";
+/// Stops synthesis from merging equal registers. Vivado looks for it on their declarations, and Yosys on their block.
+const KEEP: &str = "(* keep = \"true\" *) ";
 
 struct Printer<'a> {
     shape: &'a Shape<'a>,
@@ -48,7 +50,7 @@ pub fn print(
     let mut sections = Vec::from_iter(module.is_top.then(active_high_reset));
     sections.extend([printer.declarations(&instances), printer.wires()]);
     sections.extend(instances.iter().enumerate().map(|(index, name)| printer.instance(index, name)));
-    sections.extend([printer.registers(), printer.memories()]);
+    sections.extend([printer.registers(false), printer.registers(true), printer.memories()]);
     let assign =
         |(port, &net): (&BlockPort, _)| format!("assign {} = {};\n", port.name, printer.expressions.whole(net));
     sections.push(iter::zip(&outputs, &shape.outputs).map(assign).collect());
@@ -113,7 +115,8 @@ impl Printer<'_> {
         let shape = self.shape;
         let mut text = String::new();
         for (net, signal) in shape.signals.iter().filter(|(_, signal)| signal.op.as_ref().is_some_and(Op::is_clocked)) {
-            text += &format!("reg {}{};\n", range(signal.width), self.name(net, &self.delay_name(net)));
+            let keep = if matches!(signal.op, Some(Op::Register { is_replica: true, .. })) { KEEP } else { "" };
+            text += &format!("{keep}reg {}{};\n", range(signal.width), self.name(net, &self.delay_name(net)));
         }
         for ((ram, data), label) in iter::zip(&shape.rams, &self.labels.rams) {
             let name = self.namer.fresh(&identifier(if label.is_empty() { "words" } else { label }));
@@ -185,18 +188,18 @@ impl Printer<'_> {
         format!("{}{} {name} ({cited}\n{}\n);\n", comment(own_comment), block.name, pins.join(",\n"))
     }
 
-    /// One block for the registers that have a reset, and one for the others.
-    fn registers(&mut self) -> String {
+    /// One block for the registers that have a reset, and one for the others. Replicas have blocks of their own.
+    fn registers(&mut self, of_replicas: bool) -> String {
         let mut resets = Vec::new();
         let mut state = Vec::new();
         let mut data = Vec::new();
         for (net, signal) in self.shape.signals.iter() {
             let name = self.expressions.terms[net].text.clone();
             let (update, reset) = match signal.op {
-                Some(Op::Register { next, enable, reset }) => {
+                Some(Op::Register { next, enable, reset, is_replica }) if is_replica == of_replicas => {
                     (update(&mut self.expressions, self.shape, &name, next, enable), reset)
                 }
-                Some(Op::ClockedRead { ram, address, enable }) => {
+                Some(Op::ClockedRead { ram, address, enable }) if !of_replicas => {
                     let word = self.expressions.word(ram, address);
                     (format!("if ({}) {name} <= {word};", self.expressions.whole(enable)), None)
                 }
@@ -207,7 +210,8 @@ impl Printer<'_> {
             let lines = if reset.is_some() { &mut state } else { &mut data };
             lines.push(update + &cited);
         }
-        let edge = format!("always @(posedge {CLOCK})");
+        let keep = if of_replicas { KEEP } else { "" };
+        let edge = format!("{keep}always @(posedge {CLOCK})");
         block(&format!("{edge} if ({RESET})"), &resets) + &block("else", &state) + &block(&edge, &data)
     }
 

@@ -4,6 +4,7 @@
 //! edge has latency zero only if it keeps to those times. Then any schedule that keeps to the edges meets the clock.
 
 use super::datapath::{Context, Registers, Task};
+use super::relays::{Relays, is_large};
 use crate::config::tuning::sharing::LATE_LEVELS;
 use crate::dataflow::timing::Instant;
 use crate::dataflow::{Action, Node, NodeKind, recurrences};
@@ -24,7 +25,14 @@ impl Context<'_> {
     }
 
     /// The dependences within one iteration.
-    pub fn edges(&self, part: usize, tasks: &[Task], nodes: &[Node], registers: &Registers) -> Vec<Edge> {
+    pub fn edges(
+        &self,
+        part: usize,
+        tasks: &[Task],
+        nodes: &[Node],
+        registers: &Registers,
+        relays: &Relays,
+    ) -> Vec<Edge> {
         let recurrence_of = recurrence_of(nodes, registers);
         let late = self.late_inputs(part);
         let mut ready: HashMap<Value, (usize, Instant)> = HashMap::new();
@@ -36,11 +44,14 @@ impl Context<'_> {
                 let ps = if self.flow.values.width(value) > 0 { self.timings.entry_ps(levels) } else { 0 };
                 (ENTRY, Instant { cycle: 0, ps })
             };
-            let inputs: Vec<(usize, Instant)> = task
-                .uses
-                .iter()
-                .map(|&value| ready.get(&value).copied().unwrap_or_else(|| from_entry(value)))
-                .collect();
+            let origin = |value: Value| ready.get(&value).copied().unwrap_or_else(|| from_entry(value));
+            let mut inputs: Vec<(usize, Instant)> = task.uses.iter().map(|&value| origin(value)).collect();
+            let is_relayed =
+                |node: &&Node| !relays.levels.is_empty() && is_large(&self.flow.values, self.timings, node);
+            for &value in nodes.get(to - 1).filter(is_relayed).into_iter().flat_map(|node| &node.inputs) {
+                let (from, Instant { cycle, .. }) = origin(value);
+                inputs.extend(relays.levels.get(&value).map(|levels| (from, Instant { cycle: cycle + levels, ps: 0 })));
+            }
             // Within a recurrence only its own operands count: the others can come a cycle sooner at no cost to the II.
             let counts = |from: usize| recurrence_of.get(&to).is_none_or(|own| recurrence_of.get(&from) == Some(own));
             let latest = inputs.iter().filter(|(from, _)| counts(*from)).map(|&(_, instant)| instant).max();
@@ -57,7 +68,10 @@ impl Context<'_> {
             starts[to] = start;
             for (position, &value) in task.defines.iter().enumerate() {
                 let of_turn = task.results.get(position).map(|&at| Instant { cycle: start.cycle + at.cycle, ..at });
-                let instant = of_turn.unwrap_or_else(|| task.timing.ready(start, self.flow.values.width(value)));
+                let mut instant = of_turn.unwrap_or_else(|| task.timing.ready(start, self.flow.values.width(value)));
+                if relays.registered.contains(&value) && instant.ps > 0 {
+                    instant = Instant { cycle: instant.cycle + 1, ps: 0 };
+                }
                 ready.insert(value, (to, instant));
             }
         }

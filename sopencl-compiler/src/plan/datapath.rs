@@ -1,5 +1,6 @@
 //! Poses one slice as a modulo scheduling problem, and keeps the answer.
 
+use super::relays::Relays;
 use super::turns::{self, Origin};
 use super::{Banks, Loans, ReadPort, SharedRead, SharedUnit, WritePort};
 use crate::Config;
@@ -21,6 +22,7 @@ pub struct Datapath {
     /// For each of `units`, the cycle in which each turn starts.
     pub turns: Vec<Vec<u32>>,
     pub loans: Loans,
+    pub relays: Relays,
     /// The feedback paths that are registers of this slice rather than FIFOs.
     pub registers: BTreeSet<Feedback>,
     /// The resource in most demand, and its ResMII.
@@ -128,7 +130,8 @@ impl Context<'_> {
         tasks.extend(self.sliced.outputs(part).map(|(_, queue)| send(&queue.values)));
         let resources = self.resources(&nodes, &origins, &mut tasks[1..]);
 
-        let mut edges = self.edges(part, &tasks, &nodes, &registers);
+        let relays = self.relays(&nodes);
+        let mut edges = self.edges(part, &tasks, &nodes, &registers, &relays);
         for (&feedback, &(phi, back_edge)) in &registers {
             let latency = u32::from(self.flow.values.width(nodes[phi].outputs[0]) > 0);
             debug_assert!(nodes[back_edge].kind == NodeKind::BackEdge(feedback));
@@ -156,6 +159,7 @@ impl Context<'_> {
             units,
             turns,
             loans: self.loans.clone(),
+            relays,
             registers: registers.into_keys().collect(),
             busiest: schedule.busiest,
             tightest,

@@ -9,6 +9,7 @@ mod links;
 mod pace;
 mod print;
 mod read_ports;
+pub mod relays;
 mod services;
 mod sharing;
 mod sizing;

@@ -11,6 +11,7 @@ pub mod front;
 pub mod memory;
 pub mod passes;
 pub mod queues;
+pub mod relays;
 pub mod report;
 pub mod scratchpad;
 pub mod sharing;

@@ -11,6 +11,7 @@
 //! A short slice with no such resources stalls instead, which saves those FIFOs: see `stages.rs`.
 
 mod cursors;
+mod lines;
 mod queues;
 mod stages;
 
@@ -21,7 +22,6 @@ use super::interconnect::Interconnect;
 use super::pool::Request;
 use super::shared_unit::{self, Offer};
 use super::{CoreBuilder, FaultReport};
-use crate::config::tuning::sharing::HOLDING_REGISTERS;
 use crate::dataflow::{
     Action, ArrayInputs, BackEdgeInputs, EndInputs, FaultInputs, Feedback, KnownBits, Node, NodeKind, Region, timing,
 };
@@ -29,6 +29,7 @@ use crate::ir::{Memory, Operator, Value};
 use crate::plan::{Binding, Datapath, Loan, Resource, Step, UnitInput};
 use hdl_lib::netlist::{Forward, Register, Wire};
 use hdl_lib::parts::ExitCondition;
+use lines::{Line, Signal};
 use stages::Stages;
 use std::collections::HashMap;
 
@@ -43,8 +44,7 @@ pub(super) struct Slice<'a, 'h, 'p> {
     valid: Vec<Wire<'h>>,
     /// If it stalls. A token then counts as being in a cycle only as it arrives there.
     stages: Option<Stages<'h>>,
-    /// Each value's first cycle, and its wire in that cycle and the following ones.
-    lines: HashMap<Value, (u32, Vec<Wire<'h>>)>,
+    lines: HashMap<Signal, Line<'h>>,
     registers: HashMap<Feedback, Register<'h>>,
     /// For each feedback FIFO that it reads, whether that has what the token on offer needs.
     phis_ready: Vec<Wire<'h>>,
@@ -74,11 +74,12 @@ impl<'a, 'h, 'p> Slice<'a, 'h, 'p> {
         let next_stage = |valid: &Wire<'h>| Some(valid.delayed_state(1).named("valid"));
         let admits = tokens.moves().named("admits");
         let stages = datapath.stalls.then(|| Stages::new(admits, datapath.depth()));
-        let valid = match &stages {
+        let valid: Vec<Wire<'h>> = match &stages {
             Some(stages) => stages.arrivals(),
             None => std::iter::successors(Some(admits), next_stage).take(datapath.depth() as usize + 2).collect(),
         };
-        let lines = values.into_iter().map(|(value, wire)| (value, (0, vec![wire]))).collect();
+        let lines = values.into_iter().map(|(value, wire)| (Signal::Value(value), Line::new(0, [wire])));
+        let lines = lines.chain([(Signal::Valid, Line::new(0, valid.iter().copied()))]).collect();
         let phase = hw.state("phase", datapath.ii.next_power_of_two().ilog2(), 0);
         let on_beat = hw.state("on_beat", 1, 1);
         let shared = datapath
@@ -124,47 +125,12 @@ impl<'a, 'h, 'p> Slice<'a, 'h, 'p> {
         slice.core.array_ports.add(Contender { wants, valid: slice.valid, accesses: slice.accesses, must_yield });
     }
 
-    /// `value` as the token in `cycle` has it.
-    fn at(&mut self, value: Value, cycle: u32) -> Wire<'h> {
-        let Some((first, mut taps)) = self.lines.remove(&value) else { return self.core.broadcast(value) };
-        let age = (cycle - first) as usize;
-        while taps.len() <= age {
-            taps.push(self.core.renamed(value, self.keep(taps[taps.len() - 1], first, taps.len() as u32 - 1)));
-        }
-        let wire = taps[age];
-        self.lines.insert(value, (first, taps));
-        wire
-    }
-
-    /// Where a value of cycle `first`, which is on `wire` `age` cycles later, is in the cycle after that.
-    fn keep(&self, wire: Wire<'h>, first: u32, age: u32) -> Wire<'h> {
-        let ii = self.datapath.ii;
-        let cycle = first + age;
-        if let Some(stages) = &self.stages {
-            return stages.keep(cycle, wire);
-        }
-        let is_holding = age < HOLDING_REGISTERS * ii;
-        if ii == 1 || wire.as_constant().is_some() || !is_holding && !self.datapath.takes_turns() {
-            return wire.delayed(1);
-        }
-        if !age.is_multiple_of(ii) {
-            return wire;
-        }
-        // The admission is known too late in its cycle to load a word.
-        let steps = if is_holding && cycle > 0 { self.valid[cycle as usize] } else { self.beat(cycle) };
-        self.core.hw.register("held", wire.width()).set_when(steps, wire)
-    }
-
     /// Set whenever a token that keeps to the phase is in `cycle`.
     fn beat(&self, cycle: u32) -> Wire<'h> {
         match cycle % self.datapath.ii {
             0 => *self.on_beat,
             phase => self.phase.is(phase.into()),
         }
-    }
-
-    fn define(&mut self, value: Value, cycle: u32, wire: Wire<'h>) {
-        self.lines.insert(value, (cycle, vec![self.core.named(value, wire)]));
     }
 
     fn step(&mut self, step: &Step, node: &Node) {
@@ -184,11 +150,13 @@ impl<'a, 'h, 'p> Slice<'a, 'h, 'p> {
             && self.datapath.registers.contains(&feedback)
         {
             let next = self.at(BackEdgeInputs::of(&node.inputs).next, cycle);
+            let valid = self.tap(Signal::Valid, cycle, node);
             let leaves = self.stages.as_ref().map_or(valid, |stages| stages.leaves(cycle));
             self.registers[&feedback].set_when(leaves, next);
             return;
         }
-        let inputs: Vec<Wire<'h>> = node.inputs.iter().map(|&value| self.at(value, cycle)).collect();
+        let inputs: Vec<Wire<'h>> =
+            node.inputs.iter().map(|&value| self.tap(Signal::Value(value), cycle, node)).collect();
         match node.kind {
             NodeKind::Apply(operator) => self.apply(step, node, operator, inputs),
             NodeKind::Array { memory, action, pattern } => {
@@ -197,6 +165,7 @@ impl<'a, 'h, 'p> Slice<'a, 'h, 'p> {
             NodeKind::Phi(feedback) => self.phi(cycle, node, feedback),
             NodeKind::BackEdge(feedback) => {
                 let BackEdgeInputs { next, ends } = BackEdgeInputs::of(&inputs);
+                let valid = self.tap(Signal::Valid, cycle, node);
                 self.interconnect.back_edge(feedback, valid & !ends, next);
             }
             NodeKind::Release(feedback) => self.interconnect.release(feedback).drive(valid),
@@ -276,7 +245,7 @@ impl<'a, 'h, 'p> Slice<'a, 'h, 'p> {
         ArrayInputs { index, enable, slot, data }: ArrayInputs<'_, Wire<'h>>,
     ) {
         let place = Place { index, slot, pattern };
-        let valid = self.valid[step.cycle as usize];
+        let valid = self.tap(Signal::Valid, step.cycle, node);
         let port = self.core.plan.banks[&memory].port(node, place.pattern);
         let array = self.core.arrays.get_mut(&memory).expect("an accessed array");
         let word = match action {

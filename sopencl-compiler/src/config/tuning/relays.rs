@@ -1,0 +1,15 @@
+//! For the trees of registers that carry a value to the lanes that share it.
+
+/// The functional units, RAMs or registers that one register feeds. Four DSP blocks of an ECP5 lie side by side, and a
+/// larger number would save few registers, which are spare.
+pub const FAN_OUT: u32 = 4;
+
+/// So many small operators count as one such reader, as they can lie close together.
+pub const SMALL_READERS: u32 = 4;
+
+/// A unit of this cost in LUTs is no small operator. That takes in every DSP block and float unit.
+pub const LEAST_LARGE_UNIT: i64 = super::sharing::DSP_LUTS as i64;
+
+/// A select or an enable counts as a small reader for each so many bits that it steers. So one register steers four
+/// words of 32 bits.
+pub const STEERED_BITS: u32 = 8;

@@ -1,0 +1,87 @@
+//! Relays: the registers through which a value reaches the many lanes that share it.
+//!
+//! ```text
+//!                    ┌─▶ register ─▶ 4 multipliers
+//! RAM ─▶ register ───┤
+//!                    └─▶ register ─▶ 4 multipliers
+//! ```
+//!
+//! DSP blocks and RAMs lie all over the device, so one net to all of them would set the clock. The schedule therefore
+//! leaves a cycle for each level of a tree of registers, and `core/datapath/lines.rs` builds that tree. Unlike a chain,
+//! it has all lanes in one cycle, so their results need no registers to bring them back in step.
+//!
+//! A relay only adds latency to an edge, so no result can change. A value that its readers feed back into gets none, as
+//! that would raise the II.
+
+use super::datapath::Context;
+use crate::config::tuning::relays::{FAN_OUT, LEAST_LARGE_UNIT, SMALL_READERS, STEERED_BITS};
+use crate::dataflow::timing::{self, Timings};
+use crate::dataflow::{Node, NodeKind, recurrences};
+use crate::ir::{Value, Values};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+#[derive(Default)]
+pub struct Relays {
+    /// The levels of registers between each shared value and its large readers.
+    pub levels: BTreeMap<Value, u32>,
+    /// The results of those readers that get a register at once, so that a DSP block has a whole cycle for its wires.
+    pub registered: BTreeSet<Value>,
+}
+
+impl Context<'_> {
+    /// Those of the slice with `nodes`.
+    pub fn relays(&self, nodes: &[Node]) -> Relays {
+        let values = &self.flow.values;
+        let mut readers: BTreeMap<Value, Vec<&Node>> = BTreeMap::new();
+        for node in nodes.iter().filter(|node| self.config.lanes > 1 && is_large(values, self.timings, node)) {
+            let is_variable = |&&value: &&Value| values.as_constant(value).is_none() && values.width(value) > 0;
+            let operands: BTreeSet<&Value> = node.inputs.iter().filter(is_variable).collect();
+            operands.into_iter().for_each(|&value| readers.entry(value).or_default().push(node));
+        }
+        readers.retain(|_, readers| readers.len() > FAN_OUT as usize);
+        let mut relays = Relays::default();
+        if readers.is_empty() {
+            return relays;
+        }
+
+        let all = &self.flow.regions[self.region].nodes;
+        let mut recurrence_of: HashMap<Value, usize> = HashMap::new();
+        for (number, members) in recurrences(all).enumerate() {
+            recurrence_of.extend(members.into_iter().flat_map(|at| all[at].definitions()).map(|value| (value, number)));
+        }
+        for (value, readers) in readers {
+            let mut results = readers.iter().flat_map(|node| node.definitions());
+            if recurrence_of.get(&value).is_some_and(|own| results.any(|it| recurrence_of.get(&it) == Some(own))) {
+                continue;
+            }
+            let levels = 1 + (readers.len() as u32 - 1).ilog(FAN_OUT);
+            log::debug!("{}: {} readers share {value}, through {levels} registers", readers[0].site, readers.len());
+            relays.levels.insert(value, levels);
+            let results = readers.iter().flat_map(|node| &node.outputs);
+            relays.registered.extend(results.filter(|result| !recurrence_of.contains_key(result)));
+        }
+        relays
+    }
+}
+
+/// Whether `node` is a RAM or a unit that takes room of its own.
+pub(super) fn is_large(values: &Values, timings: &Timings, node: &Node) -> bool {
+    match node.kind {
+        NodeKind::Apply(operator) => timings.cost(&timing::spec(values, operator, node)) >= LEAST_LARGE_UNIT,
+        NodeKind::Array { .. } => true,
+        _ => false,
+    }
+}
+
+/// How many small readers `node` counts as, for a signal of `width` bits that it reads.
+pub fn load(values: &Values, timings: &Timings, node: &Node, width: u32) -> u32 {
+    match node.kind {
+        NodeKind::Apply(operator) if operator.is_wiring() => 0,
+        _ if is_large(values, timings, node) => SMALL_READERS,
+        _ if width == 1 => {
+            let widest = node.inputs.iter().chain(&node.outputs).map(|&value| values.width(value)).max();
+            widest.unwrap_or(1).div_ceil(STEERED_BITS).min(SMALL_READERS)
+        }
+        _ => 1,
+    }
+}
