@@ -44,7 +44,7 @@ pub use dependences::{Dependences, from_arrays, index_arithmetic};
 pub use effects::{Effects, defined_in, for_each_use};
 pub use forms::WORD_BITS;
 pub use graph::Digraph;
-pub use nests::{Nests, Reference};
+pub use nests::{Nests, Pair, Reference};
 pub use patterns::{Motion, Pattern, Patterns};
 pub use polynomial::Polynomial;
 pub use range::Range;

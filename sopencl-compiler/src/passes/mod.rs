@@ -125,6 +125,12 @@ fn build_loops(stages: &mut Stages<'_>, nest: Nest, config: &Config) -> Result<V
     stages.try_run("final_values", |kernel| Ok(loops::final_values::run(kernel, &mut notes)))?;
     stages.try_run("exits", |kernel| Ok(exits::run(kernel)))?;
     stages.run("extend", extend::run)?;
+    if config.lanes > 1 && config.compute_units == 1 && config.on_card.card.is_none() {
+        stages.run("forward_within", forward_within::run)?;
+        if stages.try_run("reorder", |kernel| Ok(loops::reorder::run(kernel, &mut notes)))? {
+            stages.run("hoist", hoist::run)?;
+        }
+    }
     if config.bounds_checks {
         stages.try_run("precheck", |kernel| Ok(precheck::run(kernel)))?;
     }

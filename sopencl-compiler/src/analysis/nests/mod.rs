@@ -91,10 +91,13 @@ impl<'k> Nests<'k> {
     /// The references to each memory that the last loop of `nest` writes, in program order. A memory has nothing if
     /// there are too many to compare, or if any lies in a branch or in a loop over work-items in there.
     pub fn written(&self, nest: &[&'k Loop]) -> BTreeMap<Memory, Option<Vec<Reference<'k>>>> {
+        nest.last().map_or_else(BTreeMap::new, |repeat| self.written_in(nest, &repeat.body))
+    }
+
+    /// As [`Self::written`], for a run of statements that stands in `nest`.
+    pub fn written_in(&self, nest: &[&'k Loop], block: &'k [Stmt]) -> BTreeMap<Memory, Option<Vec<Reference<'k>>>> {
         let mut all = BTreeMap::new();
-        if let Some(repeat) = nest.last() {
-            self.collect(&repeat.body, &mut nest.to_vec(), &mut Vec::new(), true, &mut all);
-        }
+        self.collect(block, &mut nest.to_vec(), &mut Vec::new(), true, &mut all);
         let finish = |(memory, (references, is_plain)): (Memory, (Vec<Reference<'k>>, bool))| {
             let writes = references.iter().filter(|reference| reference.writes()).count();
             let is_known = is_plain && writes * references.len() <= MOST_PAIRS;
@@ -145,6 +148,11 @@ impl<'k> Nests<'k> {
 
     /// `first` and `second` in any iterations of one instance of the last loop of `nest`, which holds both.
     pub fn pair(&self, nest: &[&Loop], first: &Reference<'k>, second: &Reference<'k>) -> Pair<'_> {
+        self.pair_within(nest.len() - 1, first, second)
+    }
+
+    /// `first` and `second` anywhere in one iteration of the `depth` outermost loops, which hold both.
+    pub fn pair_within(&self, depth: usize, first: &Reference<'k>, second: &Reference<'k>) -> Pair<'_> {
         let size = |it: &Reference<'_>| match self.kernel.memories[it.access.memory].is_buffer() {
             true => i64::from(self.kernel.values.width(it.value()) / 8),
             false => 1,
@@ -152,7 +160,7 @@ impl<'k> Nests<'k> {
         let (index, system) = self.known(first);
         let (other_index, other) = self.known(second);
         let places = [(index.clone(), size(first)), (other_index.clone(), size(second))];
-        let mut pair = Pair { nests: self, depth: nest.len() - 1, system: system.clone(), places };
+        let mut pair = Pair { nests: self, depth, system: system.clone(), places };
         pair.places[1].0 = pair.of_second(other_index);
         let [bounds, equations] =
             [&other.at_least_zero, &other.zero].map(|forms| Vec::from_iter(forms.iter().map(|it| pair.of_second(it))));
@@ -186,8 +194,12 @@ impl Pair<'_> {
 
     /// By how much the counter `index` is greater at the second reference than at the first.
     pub fn distance(&self, index: Value) -> Polynomial {
-        let index = self.nests.whole(&[], index);
-        self.of_second(&index).minus(&index)
+        self.distance_between(index, index)
+    }
+
+    /// By how much the counter `second` at the second reference is greater than the counter `first` at the first.
+    pub fn distance_between(&self, first: Value, second: Value) -> Polynomial {
+        self.of_second(&self.nests.whole(&[], second)).minus(&self.nests.whole(&[], first))
     }
 
     /// Only the cases in which `form` is at least `least`.
@@ -199,6 +211,12 @@ impl Pair<'_> {
     /// Only the cases in which `form` is at most `most`.
     pub fn with_at_most(mut self, form: &Polynomial, most: i64) -> Self {
         self.system.at_least_zero.push(Polynomial::constant(most, u64::BITS).minus(form));
+        self
+    }
+
+    /// Only the cases in which `form` is zero.
+    pub fn with_zero(mut self, form: Polynomial) -> Self {
+        self.system.zero.push(form);
         self
     }
 

@@ -148,6 +148,12 @@ pub const FARTHEST_NEIGHBOUR: u64 = 255;
 /// where nothing is shared and moving it only adds adders.
 pub const LARGEST_MOVED_OFFSET: u64 = 1 << 24;
 
+/// `reorder` leaves a nest with more stores than this alone, as it compares each pair of them.
+pub const MOST_REORDERED_STORES: usize = 32;
+
+/// It looks at this many nests in a row at once: one that starts the sums, one that adds, and one that finishes them.
+pub const MOST_FUSED_NESTS: usize = 3;
+
 /// An operation of this cost takes several cycles, so a recurrence through it is worth reshaping a nest for.
 pub const SLOW_OPERATION: u64 = super::analysis::cost::FLOAT;
 

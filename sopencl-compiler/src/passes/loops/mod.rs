@@ -6,5 +6,6 @@ pub mod distribute;
 pub mod final_values;
 pub mod flatten;
 pub mod registers;
+pub mod reorder;
 pub mod scratchpad;
 pub mod skew;

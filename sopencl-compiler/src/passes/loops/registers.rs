@@ -65,16 +65,9 @@ impl<'k> Pass<'k> for Registers<'k, '_> {
                 for (word @ (.., width), place) in words.into_iter().zip(places) {
                     let kept = self.kept.remove(&word).expect("it was kept above");
                     let value = r.new.load(r.new.variable(kept.value), width);
-                    let always_writes = |stmt: &Stmt| match stmt.kind {
-                        StmtKind::Store { access, .. } => {
-                            r.old.values.as_constant(access.guard) == Some(1)
-                                && self::word(&r.old.values, &stmt.kind) == Some(word)
-                        }
-                        _ => false,
-                    };
-                    let guard = match old.body.iter().any(always_writes) {
-                        true => r.runs(old),
-                        false => r.new.load(r.new.variable(kept.is_dirty), 1),
+                    let guard = match self.written_if(r, old, word) {
+                        Some(guard) => guard,
+                        None => r.new.load(r.new.variable(kept.is_dirty), 1),
                     };
                     r.new.store(Access { guard, ..place }, value);
                 }
@@ -122,6 +115,33 @@ impl<'k> Registers<'k, '_> {
             words.extend(uses.iter().filter_map(|(&word, own)| Some((word?, own))).filter(is_free).map(|it| it.0));
         }
         words
+    }
+
+    /// Whether `repeat`, which is the innermost open loop or lies in it, stores `word`. Gives nothing unless that is
+    /// known before the open loop starts.
+    fn written_if(&self, r: &mut Rewriter<'k>, repeat: &Loop, word: Word) -> Option<Value> {
+        let kernel = r.old;
+        let is_known = |value| self.nests.is_invariant(value, &self.nest);
+        let (mut any, mut are_all_known) = (r.new.no, true);
+        for stmt in &repeat.body {
+            let condition = match &stmt.kind {
+                StmtKind::Store { access, .. } if self::word(&kernel.values, &stmt.kind) == Some(word) => {
+                    is_known(access.guard).then(|| r.get(access.guard))
+                }
+                StmtKind::Loop(inner) => self.written_if(r, inner, word),
+                _ => continue,
+            };
+            are_all_known &= condition.is_some();
+            any = r.new.any([any].into_iter().chain(condition));
+        }
+        if any == r.new.no && are_all_known {
+            return Some(any);
+        }
+        let bounds = repeat.counters.iter().flat_map(|counter| [counter.start, counter.end]);
+        ((are_all_known || any == r.new.yes) && bounds.chain([repeat.guard]).all(is_known)).then(|| {
+            let runs = r.runs(repeat);
+            r.new.and(runs, any)
+        })
     }
 
     /// Loads a word into a new variable before the loop, and gives its place.
