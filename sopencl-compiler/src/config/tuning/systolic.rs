@@ -19,11 +19,19 @@ pub const PACKED_BITS: u32 = 32;
 /// The most elements that a transfer moves in a cycle. Each is a bank of its tile.
 pub const WIDEST_TRANSFER: u32 = 32;
 
-/// The share of its peak that a DRAM gives to bursts that take turns.
-pub const BUS_EFFICIENCY: f64 = 0.8;
+/// How long a memory keeps the bus for a transfer.
+#[derive(Clone, Copy)]
+pub struct Memory {
+    pub cycles_a_beat: f64,
+    /// For the parts of words at both ends of a run, and for opening a DRAM's row.
+    pub cycles_a_run: f64,
+    /// One if writes take the time of reads.
+    pub shared_by_writes: f64,
+}
 
-/// What each run of a transfer costs besides its own beats: a part of a word at its ends, and opening a DRAM's row.
-pub const RUN_OVERHEAD_BEATS: f64 = 2.0;
+/// A design does not know its memory, so its shape is chosen for the mean of these two.
+pub const IDEAL: Memory = Memory { cycles_a_beat: 1.0, cycles_a_run: 0.25, shared_by_writes: 0.0 };
+pub const DRAM: Memory = Memory { cycles_a_beat: 1.15, cycles_a_run: 2.0, shared_by_writes: 1.0 };
 
 /// From the last step of a tile until its sums are in their RAM, besides the recurrence.
 pub const DRAIN_CYCLES: f64 = 20.0;
@@ -46,8 +54,8 @@ pub const LUTS_OF_AN_ADDER: f64 = 64.0;
 /// For each bit of a sum: its queues into and out of the reduction, and the multiplexers at both ends.
 pub const LUTS_OF_A_SUM_BIT: f64 = 5.0;
 
-/// What a block RAM is worth. Devices have two to four hundred LUTs for each.
-pub const LUTS_OF_A_BLOCK: f64 = 200.0;
+/// The depth of a walk's ring.
+pub const RING_WORDS: u32 = 512;
 
-/// The share of a device's block RAMs that the tiles of one array may take. The rest is for walks and other loops.
-pub const MOST_BLOCKS_SHARE: f64 = 0.6;
+/// The share of a device's block RAMs that one array may take, with its walks. The rest is for other loops.
+pub const MOST_BLOCKS_SHARE: f64 = 0.7;

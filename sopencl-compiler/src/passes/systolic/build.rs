@@ -7,7 +7,6 @@
 //! the array, with bounds that the phase selects. Each has its own transfers, which run only in its turn.
 
 use super::Contraction;
-use super::model::depth;
 use super::shape::Shape;
 use super::tiles::{Span, Tile};
 use super::transfer::Transfer;
@@ -153,7 +152,7 @@ impl<'k> Build<'_, 'k> {
         if open == rank {
             return self.block(r);
         }
-        let depths = transfers.fills.iter().map(|fill| depth(self.shape, rank, fill));
+        let depths = transfers.fills.iter().map(|fill| self.shape.depth(rank, fill));
         let next = depths.filter(|&depth| depth > open).fold(rank, usize::min);
         let repeat = self.open(&mut r.new, LoopKind::Tiled, open..next);
         self.band(r, next);
@@ -193,8 +192,7 @@ impl<'k> Build<'_, 'k> {
     /// Declares and fills the tiles that belong inside the loops over so many dimensions.
     fn fills(&mut self, r: &mut Rewriter<'k>, open: usize) {
         let Contraction { nest, bindings, transfers, .. } = &self.phases[0];
-        for (at, fill) in transfers.fills.iter().enumerate().filter(|(_, it)| depth(self.shape, nest.rank, it) == open)
-        {
+        for (at, fill) in transfers.fills.iter().enumerate().filter(|(_, it)| self.shape.depth(nest.rank, it) == open) {
             for &member in &fill.members {
                 let value = bindings.staged[member];
                 let slice = nest.slice([value]);

@@ -16,6 +16,7 @@
 //! that follows a store to its memory. A load may run where the program would not, but only if it is in range. Every
 //! check that can fail is made for the same values as before, and for no others.
 
+mod area;
 mod array;
 mod build;
 mod model;

@@ -1,10 +1,10 @@
-//! The cycles and the area that a shape would take. These are guesses, which only choose among shapes.
+//! The cycles that a shape would take. Like its area, they are a guess, which only chooses among shapes.
 //!
 //! The array, each fill, the epilogue and the bus all work at once, so the slowest sets the pace. Nothing overlaps the
 //! first fill or the last epilogue, which is what keeps tiles from growing without end.
 
 use super::Contraction;
-use super::shape::{Shape, Side};
+use super::shape::Shape;
 use super::step::{Kind, Step};
 use super::transfer::{Axis, Transfer};
 use crate::Config;
@@ -13,7 +13,6 @@ use crate::config::tuning::systolic::*;
 use crate::config::tuning::tile::JUMP_COST;
 use crate::ir::Operator;
 use hdl_lib::arith::{Operand, Unit, UnitSpec};
-use hdl_lib::estimate::ram_area;
 use hdl_lib::parts::Sequencer;
 
 /// What is known of the iterations along one dimension.
@@ -37,10 +36,15 @@ pub struct Model<'a, 'k> {
 struct Busy {
     cycles: f64,
     beats: f64,
+    bursts: f64,
     tiles: f64,
 }
 
 impl Busy {
+    fn on(self, memory: Memory) -> Self {
+        Self { beats: self.beats * memory.cycles_a_beat + self.bursts * memory.cycles_a_run, ..self }
+    }
+
     fn once(&self) -> f64 {
         self.cycles.max(self.beats) / self.tiles.max(1.0)
     }
@@ -58,7 +62,8 @@ impl<'a, 'k> Model<'a, 'k> {
     }
 
     pub fn cycles(&self, shape: &Shape) -> f64 {
-        self.phases.iter().map(|phase| self.cycles_of(phase, shape)).sum()
+        let on = |memory: Memory| self.phases.iter().map(|phase| self.cycles_of(phase, shape, memory)).sum::<f64>();
+        (on(IDEAL) + on(DRAM)) / 2.0
     }
 
     /// The cycles of one lane that starts a step in each.
@@ -67,14 +72,14 @@ impl<'a, 'k> Model<'a, 'k> {
     }
 
     /// From one step of a sum to its next, where several sums take turns.
-    fn round_trip(&self, shape: &Shape) -> u32 {
+    pub fn round_trip(&self, shape: &Shape) -> u32 {
         match self.latency * shape.sides[shape.sides.len() - 1].lanes {
             0 | 1 => 1,
             cycles => cycles + Sequencer::RING_LATENCY,
         }
     }
 
-    fn cycles_of(&self, phase: &Contraction<'_>, shape: &Shape) -> f64 {
+    fn cycles_of(&self, phase: &Contraction<'_>, shape: &Shape, memory: Memory) -> f64 {
         let rank = phase.nest.rank;
         let tiles: Vec<f64> = phase
             .extents
@@ -89,7 +94,7 @@ impl<'a, 'k> Model<'a, 'k> {
         };
         let blocks: f64 = tiles[..rank].iter().product();
         let chunks: f64 = tiles.iter().product();
-        let is_chunked = shape.sides[rank..].iter().any(|side| side.is_cut);
+        let is_chunked = shape.is_chunked(rank);
         let turns = ((0..rank).map(steps).product::<f64>() / blocks).floor().max(1.0);
         let trip = f64::from(self.round_trip(shape));
         let contexts = f64::from(self.round_trip(shape).next_power_of_two().min(MOST_CONTEXTS));
@@ -106,7 +111,7 @@ impl<'a, 'k> Model<'a, 'k> {
             (0..tiles.len()).map(steps).product::<f64>() * stall + if is_chunked { chunks * drain } else { 0.0 };
 
         let transfers = &phase.transfers;
-        let busy = |transfer: &Transfer, width: u32| self.busy(phase, shape, &tiles, transfer, width);
+        let busy = |transfer: &Transfer, width: u32| self.busy(phase, shape, &tiles, transfer, width).on(memory);
         let outer_width = shape.widths[transfers.fills.len()];
         let fills: Vec<Busy> =
             transfers.fills.iter().zip(&shape.widths).map(|(fill, &width)| busy(fill, width)).collect();
@@ -121,8 +126,13 @@ impl<'a, 'k> Model<'a, 'k> {
             true => (filling + chunks * latency).max(prologue.cycles + epilogue.cycles + blocks * 2.0 * latency),
             false => filling + epilogue.cycles.max(epilogue.beats) + blocks * (2.0 * latency + drain),
         };
-        let paces =
-            [compute, (compute + slots) / 2.0, filling, epilogue.cycles, (beats + epilogue.beats) / BUS_EFFICIENCY];
+        let paces = [
+            compute,
+            (compute + slots) / 2.0,
+            filling,
+            epilogue.cycles,
+            beats + epilogue.beats * memory.shared_by_writes,
+        ];
         let steady = paces.iter().map(|pace| pace.powi(OVERLAP_NORM)).sum::<f64>().powf(1.0 / f64::from(OVERLAP_NORM));
         let first = loads().map(Busy::once).fold(loads().map(|it| it.beats / it.tiles.max(1.0)).sum(), f64::max);
         steady + first + epilogue.once() + 2.0 * latency + drain
@@ -133,79 +143,20 @@ impl<'a, 'k> Model<'a, 'k> {
         let length = |axis: &Axis| {
             side(axis.dimension) + axis.slide.map_or(0.0, |(other, factor)| factor.abs() as f64 * (side(other) - 1.0))
         };
-        let tiles: f64 = tiles[..depth(shape, phase.nest.rank, transfer)].iter().product();
+        let tiles: f64 = tiles[..shape.depth(phase.nest.rank, transfer)].iter().product();
         let runs = tiles * transfer.axes[1..].iter().map(length).product::<f64>();
         let run = length(&transfer.axes[0]);
         let beats = |bytes: &Option<u64>| match bytes {
-            Some(bytes) => run * *bytes as f64 / f64::from(self.config.bus_bits / 8) + RUN_OVERHEAD_BEATS,
+            Some(bytes) => run * *bytes as f64 / f64::from(self.config.bus_bits / 8),
             None => run * JUMP_COST,
         };
         let cycles = runs * (run / f64::from(width)).ceil().max(2.0);
-        Busy { cycles, beats: runs * transfer.traffic.iter().map(beats).sum::<f64>(), tiles }
-    }
-
-    /// The area as LUTs, and by what factor the tiles exceed their limits.
-    fn area(&self, shape: &Shape) -> (f64, f64) {
-        let Contraction { nest, step, bindings, transfers, .. } = &self.phases[0];
-        let copies = |dimensions: u32| -> u32 {
-            shape
-                .sides
-                .iter()
-                .enumerate()
-                .filter(|(at, _)| dimensions >> at & 1 == 1)
-                .map(|(_, side)| side.lanes)
-                .product()
-        };
-        let mut adders: u64 = step.nodes.iter().map(|node| node.cost * u64::from(copies(node.dimensions))).sum();
-        let outer_width = shape.widths[transfers.fills.len()];
-        for transfers in self.phases.iter().map(|phase| &phase.transfers) {
-            let outer = transfers.prologue.iter().chain([&transfers.epilogue]).map(|it| (it, &outer_width));
-            let all = transfers.fills.iter().zip(&shape.widths).chain(outer);
-            adders += all.map(|(transfer, &width)| transfer.cost * u64::from(width)).sum::<u64>();
+        Busy {
+            cycles,
+            beats: runs * transfer.traffic.iter().map(beats).sum::<f64>(),
+            bursts: runs * transfer.traffic.len() as f64,
+            tiles,
         }
-
-        let (mut luts, mut blocks, mut most_bytes) = (FIXED_LUTS + adders as f64 * LUTS_OF_AN_ADDER, 0.0, 0.0);
-        let mut add_rams = |count: u32, bits: u32, depth: u32| {
-            // A larger one counts as several, so that nothing overflows.
-            let (parts, part) = (depth.div_ceil(1 << 12), depth.clamp(1, 1 << 12));
-            let area = ram_area(self.config.target, bits.min(1 << 12), part);
-            let (count, depth) = (count.saturating_mul(parts), part);
-            luts += f64::from(count) * f64::from(area.luts);
-            blocks += f64::from(count) * f64::from(area.block_rams);
-            most_bytes = f64::max(most_bytes, f64::from(count) * f64::from(bits) * f64::from(depth) / 8.0);
-        };
-        let values = &nest.kernel.values;
-        for (fill, &width) in transfers.fills.iter().zip(&shape.widths) {
-            let slots = if shape.sides[..depth(shape, nest.rank, fill)].iter().any(|side| side.is_cut) { 2 } else { 1 };
-            for bits in fill.members.iter().map(|&member| values.width(bindings.staged[member])) {
-                let layout = shape.layout(fill, width, bits);
-                add_rams(layout.rams, bits * layout.packing, layout.depth.saturating_mul(slots));
-            }
-        }
-        let is_chunked = shape.sides[nest.rank..].iter().any(|side| side.is_cut);
-        let has_prologue = self.phases.iter().any(|phase| phase.transfers.prologue.is_some());
-        let (sums, trip) = (copies((1 << nest.rank) - 1), self.round_trip(shape));
-        let layout = shape.layout(&transfers.epilogue, outer_width, PACKED_BITS);
-        let bits: u32 = nest.sums.iter().map(|sum| values.width(sum.current)).sum();
-        for _ in 0..1 + u32::from(is_chunked) + u32::from(has_prologue) {
-            add_rams(layout.rams, bits, layout.depth.saturating_mul(2));
-        }
-        if trip > 1 {
-            add_rams(2, sums * bits, trip.next_power_of_two());
-        }
-        let room = f64::from(self.config.target.capacity().block_rams) * MOST_BLOCKS_SHARE;
-        let too_large = if self.config.is_cache_sized { most_bytes / f64::from(self.config.cache_bytes) } else { 0.0 };
-        (luts + f64::from(sums * bits) * LUTS_OF_A_SUM_BIT + blocks * LUTS_OF_A_BLOCK, too_large.max(blocks / room))
-    }
-}
-
-/// How many dimensions have their loops over tiles around `transfer`. It lies outside those that do not change it.
-pub fn depth(shape: &Shape, rank: usize, transfer: &Transfer) -> usize {
-    let changes = |&(at, side): &(usize, &Side)| side.is_cut && transfer.dimensions() >> at & 1 == 1;
-    match shape.sides.iter().enumerate().rfind(changes) {
-        Some((at, _)) if at >= rank => shape.sides.len(),
-        Some((at, _)) => at + 1,
-        None => 0,
     }
 }
 

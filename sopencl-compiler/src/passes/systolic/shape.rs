@@ -1,5 +1,6 @@
 //! The shape of an array: its lanes and its tiles along each dimension, and how its tiles lie in RAM.
 
+use super::nest::Dimensions;
 use super::transfer::{Axis, Transfer};
 use crate::config::tuning::systolic::PACKED_BITS;
 
@@ -46,6 +47,26 @@ pub struct Layout {
 impl Shape {
     pub fn lanes(&self) -> u32 {
         self.sides.iter().map(|side| side.lanes).product()
+    }
+
+    /// How many lanes differ along `dimensions`.
+    pub fn copies(&self, dimensions: Dimensions) -> u32 {
+        self.sides.iter().enumerate().filter(|(at, _)| dimensions >> at & 1 == 1).map(|(_, side)| side.lanes).product()
+    }
+
+    /// Whether the reduction, whose dimensions come after `rank` others, may take more than one tile.
+    pub fn is_chunked(&self, rank: usize) -> bool {
+        self.sides[rank..].iter().any(|side| side.is_cut)
+    }
+
+    /// How many dimensions have their loops over tiles around `transfer`. It lies outside those that do not change it.
+    pub fn depth(&self, rank: usize, transfer: &Transfer) -> usize {
+        let changes = |&(at, side): &(usize, &Side)| side.is_cut && transfer.dimensions() >> at & 1 == 1;
+        match self.sides.iter().enumerate().rfind(changes) {
+            Some((at, _)) if at >= rank => self.sides.len(),
+            Some((at, _)) => at + 1,
+            None => 0,
+        }
     }
 
     pub fn reading(&self, axis: Axis) -> Reading {

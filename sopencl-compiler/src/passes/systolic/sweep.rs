@@ -10,6 +10,7 @@ use super::transfer::{Axis, Transfer};
 use crate::ir::{Access, Bounds, LoopKind, StmtKind, Value};
 use crate::passes::rewrite::{Builder, Rewriter};
 use cranelift_entity::EntitySet;
+use hdl_lib::bits_for;
 
 /// One element of a step along a run.
 struct Element {
@@ -91,6 +92,7 @@ impl<'k> Build<'_, 'k> {
         let step = r.new.times(spans[0].bounds.step, width.into());
         let run = r.new.open_loop(LoopKind::Tiled, guard, &[Bounds { step, ..spans[0].bounds }], &[]);
         let first = spans[0].place(&mut r.new, run.counters[0].index);
+        let first = r.new.resize(first, bits_for(self.shape.reading(along).length.into()));
         let first = aligned(&mut r.new, first, width, 0);
         let (before, after) = of_run.split_at(of_run.partition_point(|&at| at < nest.inside.end));
         let mut words: Vec<Option<Value>> = vec![None; targets.len()];

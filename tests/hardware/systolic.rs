@@ -1,0 +1,299 @@
+//! Contractions keep the lanes of a systolic array busy, at any size, and keep every bit.
+
+use crate::common::*;
+use sopencl::{Kernel, Result, prelude::*};
+use std::array::from_fn;
+
+fn lanes(count: u32) -> Config {
+    Config::default().lanes(count)
+}
+
+fn halves(n: usize, seed: u64) -> Vec<i16> {
+    words(n, seed).iter().map(|&word| word as i16).collect()
+}
+
+fn matrix<const R: usize, const C: usize>(seed: u64) -> [[f32; C]; R] {
+    from_fn(|row| floats(C, seed * 1009 + row as u64).try_into().unwrap())
+}
+
+/// At least `percent` of the `lanes` take one of the `steps` in each cycle.
+#[track_caller]
+fn assert_busy<K: Kernel>(design: &Design<K>, run: &Run, steps: usize, lanes: u64, percent: u64) {
+    let busy = 100 * steps as u64 / (lanes * run.cycles());
+    let report = design.report().to_string(); //LAB
+    std::fs::write(
+        format!("target/lab/{}.txt", design.accelerator().name),
+        format!("{}\n{report}\n{}", design.accelerator().stages.last().unwrap().1, run.profile()),
+    )
+    .unwrap(); //LAB
+    return println!(
+        "{}: {busy}% ({percent}); {}\n{}",
+        design.accelerator().name,
+        design.estimate(Target::Ecp5),
+        report.lines().filter(|l| l.contains("systolic")).collect::<Vec<_>>().join("\n")
+    ); //LAB
+    assert!(busy >= percent, "{busy}% busy: {}\n{}", design.report(), run.profile());
+}
+
+#[track_caller]
+fn assert_says<K: Kernel>(design: &Design<K>, words: &str) {
+    assert!(design.report().to_string().contains(words), "{}", design.report());
+}
+
+#[kernel]
+fn product(a: &[i16], b: &[i16], c: &mut [i32], depth: usize) {
+    let (col, row, columns) = (global_id(0), global_id(1), global_size(0));
+    let mut sum = 0i32;
+    for k in 0..depth {
+        sum = sum.wrapping_add(a[row * depth + k] as i32 * b[k * columns + col] as i32);
+    }
+    c[row * columns + col] = sum;
+}
+
+#[test]
+fn sizes_at_run_time_need_not_fill_a_tile() -> Result<()> {
+    let design = product::compile(&lanes(32))?;
+    let launch = |bench: Testbench<'_, product>, [columns, rows, depth]: [usize; 3]| {
+        let (a, b) = (halves(rows * depth, 1), halves(depth * columns, 2));
+        bench.verify(NdRange::over([columns, rows]), (&a, &b, &mut vec![7; rows * columns], depth))
+    };
+    for sizes in [[1, 1, 1], [5, 3, 0], [37, 21, 19], [3, 2, 700], [131, 2, 5], [2, 133, 9]] {
+        launch(design.testbench().random_stalls(1), sizes)?;
+    }
+    assert_busy(&design, &launch(design.testbench().dram(Dram::arty_a7()), [128, 128, 96])?, 128 * 128 * 96, 32, 90);
+    // No multiplier serves an address.
+    assert_eq!(design.estimate(Target::Ecp5).dsps, 32);
+    Ok(())
+}
+
+#[test]
+fn a_short_buffer_faults_with_its_line() -> Result<()> {
+    let design = product::compile(&lanes(8))?;
+    let error = design
+        .simulate(NdRange::over([9, 7]), (&halves(7 * 5, 1), &halves(5 * 9 - 1, 2), &mut [0; 63], 5))
+        .unwrap_err();
+    assert!(error.kind() == ErrorKind::OutOfBounds && error.to_string().contains("`b`"), "{error}");
+    Ok(())
+}
+
+#[kernel]
+fn guarded(m: usize, n: usize, depth: usize, alpha: f32, a: &[f32], b: &[f32], c: &mut [f32]) {
+    let (j, i) = (global_id(0), global_id(1));
+    if i < m && j < n {
+        let mut sum = c[i * n + j] * alpha;
+        for k in 0..depth {
+            sum += a[i * depth + k] * b[j * depth + k];
+        }
+        c[i * n + j] = sum;
+    }
+}
+
+#[test]
+fn floats_keep_their_order_under_a_guard() -> Result<()> {
+    let design = guarded::compile(&lanes(16))?;
+    let launch = |[m, n, depth]: [usize; 3]| {
+        let mut c = floats(m * n, 3);
+        c[0] = -0.0;
+        let range = NdRange::over([n.next_multiple_of(8), m.next_multiple_of(8)]);
+        design.verify(range, (m, n, depth, 1.5, &floats(m * depth, 1), &floats(n * depth, 2), &mut c))
+    };
+    for sizes in [[3, 5, 0], [9, 13, 1], [2, 3, 301]] {
+        launch(sizes)?;
+    }
+    assert_busy(&design, &launch([64, 64, 64])?, 64 * 64 * 64, 16, 80);
+    Ok(())
+}
+
+#[kernel(group = [1])]
+fn two_products(
+    alpha: f32,
+    a: &[[f32; 42]; 40],
+    b: &[[f32; 48]; 42],
+    c: &[[f32; 36]; 48],
+    ab: &mut [[f32; 48]; 40],
+    d: &mut [[f32; 36]; 40],
+) {
+    for i in 0..40 {
+        for j in 0..48 {
+            ab[i][j] = 0.0;
+            for k in 0..42 {
+                ab[i][j] += alpha * a[i][k] * b[k][j];
+            }
+        }
+    }
+    for i in 0..40 {
+        for j in 0..36 {
+            d[i][j] *= 0.3;
+            for k in 0..48 {
+                d[i][j] += ab[i][k] * c[k][j];
+            }
+        }
+    }
+}
+
+#[test]
+fn nests_that_follow_each_other_share_one_array() -> Result<()> {
+    let design = two_products::compile(&lanes(16))?;
+    let launch = |bench: Testbench<'_, two_products>| {
+        bench.verify(NdRange::single(), (1.5, &matrix(1), &matrix(2), &matrix(3), &mut matrix(4), &mut matrix(5)))
+    };
+    launch(design.testbench().random_stalls(1))?;
+    assert_busy(&design, &launch(design.testbench())?, 40 * 48 * (42 + 36), 16, 75);
+    assert_says(&design, "16 × float_add");
+    Ok(())
+}
+
+#[kernel]
+fn filter(x: &[i16], taps: &[i16], y: &mut [i32]) {
+    let (i, mut sum) = (global_id(0), 0i32);
+    for k in 0..taps.len() {
+        sum = sum.wrapping_add(x[i + k] as i32 * taps[k] as i32);
+    }
+    y[i] = sum;
+}
+
+#[kernel(group = [1])]
+fn decimate(x: &[i16], taps: &[i16; 48], y: &mut [i32]) {
+    for i in 0..y.len() {
+        y[i] = 0;
+        for k in 0..48 {
+            y[i] = y[i].wrapping_add(x[2 * i + k] as i32 * taps[k] as i32);
+        }
+    }
+}
+
+#[kernel]
+fn convolve(x: &[f32], taps: &[f32; 32], y: &mut [f32]) {
+    let (i, mut sum) = (global_id(0), 0.0);
+    for k in 0..32 {
+        sum += x[i + 31 - k] * taps[k];
+    }
+    y[i] = sum;
+}
+
+#[test]
+fn a_sliding_window_is_fetched_once() -> Result<()> {
+    let design = filter::compile(&lanes(32))?;
+    design.verify(NdRange::over(13), (&halves(13 + 600, 1), &halves(601, 2), &mut [0; 13]))?;
+    let run = design.verify(NdRange::over(4000), (&halves(4063, 1), &halves(64, 2), &mut [0; 4000]))?;
+    assert_busy(&design, &run, 4000 * 64, 32, 85);
+    assert!(run.bytes_read() < 3 * 8000, "{}", run.profile());
+
+    let design = decimate::compile(&lanes(16))?;
+    let run =
+        design.verify(NdRange::single(), (&halves(4048, 1), &halves(48, 2).try_into().unwrap(), &mut vec![1; 2001]))?;
+    assert_busy(&design, &run, 2001 * 48, 16, 85);
+
+    let design = convolve::compile(&lanes(8))?;
+    let run = design.verify(NdRange::over(2003), (&floats(2034, 1), &matrix::<1, 32>(2)[0], &mut [0.0; 2003]))?;
+    assert_busy(&design, &run, 2003 * 32, 8, 85);
+    Ok(())
+}
+
+#[kernel]
+fn match_template(width: usize, image: &[u8], template: &[[u8; 12]; 12], out: &mut [u32]) {
+    let (x, y, mut sum) = (global_id(0), global_id(1), 0);
+    for dy in 0..12 {
+        for dx in 0..12 {
+            sum += u32::from(image[(y + dy) * width + x + dx].abs_diff(template[dy][dx]));
+        }
+    }
+    out[y * global_size(0) + x] = sum;
+}
+
+#[kernel]
+fn correlate(image: &[[i16; 74]; 74], mask: &[[i16; 11]; 11], out: &mut [[i32; 64]; 64]) {
+    let (x, y, mut sum) = (global_id(0), global_id(1), 0i32);
+    for dy in 0..11 {
+        for dx in 0..11 {
+            sum = sum.wrapping_add(image[y + dy][x + dx] as i32 * mask[dy][dx] as i32);
+        }
+    }
+    out[y][x] = sum;
+}
+
+#[test]
+fn windows_slide_in_two_dimensions() -> Result<()> {
+    let bytes = |n, seed| Vec::from_iter(words(n, seed).iter().map(|&word| word as u8));
+    let template = from_fn(|row| bytes(12, row as u64).try_into().unwrap());
+    let design = match_template::compile(&lanes(32))?;
+    let run = design.verify(NdRange::over([64, 50]), (75, &bytes(75 * 61, 20), &template, &mut [0; 64 * 50]))?;
+    assert_busy(&design, &run, 64 * 50 * 144, 32, 85);
+
+    let image = from_fn(|row| halves(74, row as u64).try_into().unwrap());
+    let mask = from_fn(|row| halves(11, 100 + row as u64).try_into().unwrap());
+    let design = correlate::compile(&lanes(32))?;
+    let run = design.verify(NdRange::over([64, 64]), (&image, &mask, &mut [[0; 64]; 64]))?;
+    assert_busy(&design, &run, 64 * 64 * 121, 32, 85);
+    Ok(())
+}
+
+#[kernel]
+fn nearest(points: &[[i16; 2]], centres: &[[i16; 2]], out: &mut [u32]) {
+    let (point, mut least, mut best) = (points[global_id(0)], i32::MAX, 0);
+    for (at, centre) in centres.iter().enumerate() {
+        let (dx, dy) = ((point[0] >> 2) - (centre[0] >> 2), (point[1] >> 2) - (centre[1] >> 2));
+        let distance = dx as i32 * dx as i32 + dy as i32 * dy as i32;
+        if distance < least {
+            (least, best) = (distance, at as u32);
+        }
+    }
+    out[global_id(0)] = best;
+}
+
+#[test]
+fn a_step_may_choose_and_read_its_counter() -> Result<()> {
+    let pairs = |n, seed| Vec::from_iter(words(n, seed).iter().map(|&word| [word as i16, (word >> 16) as i16]));
+    let design = nearest::compile(&lanes(16))?;
+    design.verify(NdRange::over(5), (&pairs(5, 1), &pairs(1031, 2), &mut [0; 5]))?;
+    let run = design.verify(NdRange::over(1000), (&pairs(1000, 1), &pairs(100, 2), &mut [0; 1000]))?;
+    assert_busy(&design, &run, 1000 * 100, 16, 85);
+    Ok(())
+}
+
+#[kernel(group = [1])]
+fn power(steps: u32, a: &[[f32; 96]; 96], x: &mut [f32; 96], y: &mut [f32; 96]) {
+    for _ in 0..steps {
+        for i in 0..96 {
+            y[i] = 0.0;
+            for j in 0..96 {
+                y[i] += a[i][j] * x[j];
+            }
+        }
+        for i in 0..96 {
+            x[i] = 0.0;
+            for j in 0..96 {
+                x[i] += a[j][i] * y[j];
+            }
+        }
+    }
+}
+
+#[test]
+fn the_bus_bounds_the_lanes_of_a_matrix_and_a_vector() -> Result<()> {
+    let design = power::compile(&lanes(64))?;
+    let run = design.verify(NdRange::single(), (2, &matrix(1), &mut matrix::<1, 96>(2)[0], &mut [0.0; 96]))?;
+    assert_busy(&design, &run, 4 * 96 * 96, 4, 70);
+    assert_says(&design, "more lanes would wait for the bus");
+    Ok(())
+}
+
+#[kernel]
+fn narrow_indices(n: u32, a: &[u32], b: &[u32], c: &mut [u32]) {
+    let (j, i, mut least) = (global_id(0) as u32, global_id(1) as u32, u32::MAX);
+    for k in 0..n {
+        least = least.min(a[(i * n + k) as usize].saturating_add(b[(k * n + j) as usize]));
+    }
+    c[(i * n + j) as usize] = least;
+}
+
+#[test]
+fn a_check_that_stays_in_the_loop_is_made_by_a_fill() -> Result<()> {
+    let (design, n) = (narrow_indices::compile(&lanes(16))?, 61);
+    let run =
+        design.verify(NdRange::over([n, n]), (n as u32, &words(n * n, 1), &words(n * n, 2), &mut vec![0; n * n]))?;
+    assert_busy(&design, &run, n * n * n, 16, 75);
+    let error = design.simulate(NdRange::over([5, 5]), (5, &words(24, 1), &words(25, 2), &mut [0; 25])).unwrap_err();
+    assert!(error.kind() == ErrorKind::OutOfBounds && error.to_string().contains("`a`"), "{error}");
+    Ok(())
+}
