@@ -30,7 +30,7 @@ fn assert_busy<K: Kernel>(design: &Design<K>, run: &Run, steps: usize, lanes: u6
         "{}: {busy}% ({percent}); {}\n{}",
         design.accelerator().name,
         design.estimate(Target::Ecp5),
-        report.lines().filter(|l| l.contains("systolic")).collect::<Vec<_>>().join("\n")
+        report.lines().filter(|l| l.contains("systolic ")).collect::<Vec<_>>().join("\n")
     ); //LAB
     assert!(busy >= percent, "{busy}% busy: {}\n{}", design.report(), run.profile());
 }

@@ -6,7 +6,7 @@ use super::order::{MemoryUse, Order};
 use super::trail::Trail;
 use super::{Action, BufferAccess, KnownBits, LAUNCH, NodeKind, Obstacle, Route};
 use crate::analysis::Effects;
-use crate::ir::{Access, Expr, Fault, Loop, LoopKind, Memory, MemoryKind, Operator, Stmt, StmtKind, Value};
+use crate::ir::{Access, Carries, Expr, Fault, Loop, LoopKind, Memory, MemoryKind, Operator, Stmt, StmtKind, Value};
 use crate::{Error, Result, Site};
 use std::collections::HashMap;
 
@@ -217,7 +217,9 @@ impl<'a, 'k> Body<'a, 'k> {
             let keeps_order = in_order
                 && traffic.writes
                 && !free.contains(&memory)
-                && (traffic.accesses == 1 || facts::can_gate(repeat, memory) && pays());
+                && (traffic.accesses == 1
+                    || repeat.carries.get(&memory) == Some(&Carries::Blocks)
+                    || facts::can_gate(repeat, memory) && pays());
             ordered.extend(keeps_order.then_some(memory));
             let access = MemoryUse { address: None, writes: traffic.writes, keeps_order, node };
             self.order.add(&mut self.emit, &self.facts.addresses, memory, access);

@@ -15,7 +15,7 @@ use super::address::Address;
 use super::carry::OpenPhi;
 use super::emit::Emitter;
 use super::order::MemoryUse;
-use super::{AccessInputs, Action, BufferAccess, Feedback, FeedbackData, Header, Node, NodeKind};
+use super::{AccessInputs, Action, ArrayInputs, BufferAccess, Feedback, FeedbackData, Header, Node, NodeKind};
 use crate::Site;
 use crate::config::tuning::dataflow::MOST_GATED_ACCESSES;
 use crate::ir::{Atomic, Carried, Loop, Memory, Operator, StmtKind, Value};
@@ -131,6 +131,15 @@ pub(super) fn gate_columns(
     column: Value,
 ) {
     add_gate(emit, memory, accesses, vec![column, head.live], vec![(0, 0)]);
+}
+
+/// Makes `accesses` to tiles wait only for the same block of an earlier instance. The first one's word names the block.
+pub(super) fn gate_blocks(emit: &mut Emitter<'_>, head: &Header, memory: Memory, accesses: &[MemoryUse]) {
+    let ArrayInputs { index, slot, .. } = ArrayInputs::of(&emit.nodes[accesses[0].node].inputs);
+    let width = emit.flow.values.width(index) + emit.flow.values.width(slot);
+    let block =
+        if emit.flow.values.width(slot) == 0 { index } else { emit.apply(Operator::Concat, &[index, slot], width) };
+    gate_columns(emit, head, memory, accesses, block);
 }
 
 /// Makes `accesses` of each iteration wait for those of the one before, of any instance.

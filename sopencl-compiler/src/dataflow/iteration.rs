@@ -70,6 +70,11 @@ pub(super) fn lay_out<'k>(
     ordering.led.iter().for_each(|&memory| trail::lead(&mut emit, head, memory, order.accesses(memory), &mut inner));
     ordering.trails.iter().for_each(|trail| trail.follow(&mut emit, head, repeat, order.accesses(trail.memory)));
     let cursors = Cursors::new(facts, nest, head);
+    let in_blocks = |memory: &&Memory| repeat.carries.get(memory) == Some(&Carries::Blocks);
+    if let blocks @ [memory, ..] = &Vec::from_iter(ordering.ordered.iter().filter(in_blocks).copied())[..] {
+        let accesses = Vec::from_iter(blocks.iter().flat_map(|&memory| order.accesses(memory)).cloned());
+        conflict::gate_blocks(&mut emit, head, *memory, &accesses);
+    }
     if repeat.is_sequential() {
         for (memory, accesses) in order.carried(addresses, ordering.free, ordering.ordered) {
             let is_shared = ordering.ordered.contains(&memory);

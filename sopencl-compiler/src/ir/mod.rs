@@ -250,6 +250,8 @@ pub enum Carries {
     Trailing,
     /// It has several counters, and two accesses meet only at one index of the fastest, as in a line buffer.
     Rows,
+    /// Of a tiled loop: two iterations meet only if they are of different instances and have the same indices.
+    Blocks,
     Backward,
 }
 

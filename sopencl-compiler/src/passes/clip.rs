@@ -112,13 +112,7 @@ impl<'k> Clip<'k> {
     /// What the comparisons that all effects of `items` depend on say about its counters.
     fn limits(&self, items: &Loop) -> Vec<Limit> {
         let inside = defined_in(items);
-        let condition = |stmt: &Stmt| match &stmt.kind {
-            StmtKind::Store { access, .. } | StmtKind::Atomic { access, .. } => Some(Literal::new(access.guard, true)),
-            StmtKind::Loop(repeat) => Some(Literal::new(repeat.guard, true)),
-            StmtKind::Check { ok, .. } => Some(Literal::new(*ok, false)),
-            _ => None,
-        };
-        let effects: Vec<Literal> = items.body.iter().filter_map(condition).collect();
+        let effects = effects(items);
         let mut limits = Vec::new();
         for stmt in &items.body {
             let StmtKind::Let { result, .. } = stmt.kind else { continue };
@@ -201,6 +195,17 @@ impl Moving {
         let sum = if self.rises { bound.minus(&self.offset) } else { self.offset.minus(&bound).plus(&whole(1), 1) };
         Limit { counter: self.counter, is_start: is_at_least == self.rises, sum }
     }
+}
+
+/// The conditions under which an iteration of `items` does something that can be seen.
+pub(super) fn effects(items: &Loop) -> Vec<Literal> {
+    let condition = |stmt: &Stmt| match &stmt.kind {
+        StmtKind::Store { access, .. } | StmtKind::Atomic { access, .. } => Some(Literal::new(access.guard, true)),
+        StmtKind::Loop(repeat) => Some(Literal::new(repeat.guard, true)),
+        StmtKind::Check { ok, .. } => Some(Literal::new(*ok, false)),
+        _ => None,
+    };
+    items.body.iter().filter_map(condition).collect()
 }
 
 fn whole(constant: i64) -> Polynomial {

@@ -15,6 +15,7 @@ pub mod balance;
 pub mod clip;
 pub mod collapse;
 pub mod compare;
+pub mod confine;
 pub mod count;
 pub mod dead;
 pub mod discharge;
@@ -119,6 +120,11 @@ fn build_loops(stages: &mut Stages<'_>, nest: Nest, config: &Config) -> Result<V
     stages.run("predicate", predicate::run)?;
     // A card paces and splits the outermost loop, so there must be one.
     stages.try_run("collapse", |kernel| Ok(collapse::run(kernel, config.on_card.card.is_some())))?;
+
+    // One lane tests its guard for next to nothing.
+    if config.lanes > 1 && config.on_card.card.is_none() && stages.try_run("confine", |it| Ok(confine::run(it)))? {
+        stages.lanes.skips_items = true;
+    }
 
     let mut notes = Vec::new();
     stages.try_run("count", |kernel| Ok(count::run(kernel)))?;

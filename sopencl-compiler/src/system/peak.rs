@@ -23,7 +23,7 @@ impl Peak {
         widths(work_item_forms().next_back().map_or(&[], |kernel| &kernel.body), lanes.of_items(), lanes, &mut loops);
         let units = u64::from(config.compute_units);
         Self {
-            work_items: u64::from(lanes.of_items()) * units,
+            work_items: if lanes.skips_items { u64::MAX } else { u64::from(lanes.of_items()) * units },
             beats: if config.master_per_unit { units } else { 1 },
             loops: loops.into_iter().map(|(site, lanes)| (site, factor(site) * u64::from(lanes) * units)).collect(),
         }

@@ -10,6 +10,10 @@ pub const LONGEST_SLIDE_STEP: i64 = 4;
 /// many more would hide the time that the first tile takes to load.
 pub const LIKELY_EXTENT: u64 = 256;
 
+/// The same for a filter, whose window is short and whose signal is long.
+pub const LIKELY_TAPS: u64 = 32;
+pub const LIKELY_SAMPLES: u64 = 8192;
+
 /// The sides of tiles with known ends are evened out to multiples of this, so that their rows fill whole bus words.
 pub const SIDE_GRANULE: u32 = 8;
 

@@ -140,8 +140,15 @@ impl Parser {
         let guard = self.value_after(head, "if", 1, 1)?;
         let mut carries = BTreeMap::new();
         while head.accept("carries") {
-            let mut ways =
-                [Carries::Nothing, Carries::Forward, Carries::Trailing, Carries::Rows, Carries::Backward].into_iter();
+            let mut ways = [
+                Carries::Nothing,
+                Carries::Forward,
+                Carries::Trailing,
+                Carries::Rows,
+                Carries::Blocks,
+                Carries::Backward,
+            ]
+            .into_iter();
             let way = ways.find(|way| head.accept(&mnemonic(way))).ok_or_else(|| head.expected("a way to depend"))?;
             carries.insert(self.memory(head)?, way);
         }

@@ -6,6 +6,8 @@ use std::collections::BTreeMap;
 /// Every pass that gives a loop lanes records them here. They count for all loops inside that one too.
 #[derive(Clone, Debug, Default)]
 pub struct BuiltLanes {
+    /// Some work-items of the range may take no time at all.
+    pub skips_items: bool,
     items: u32,
     loops: BTreeMap<Site, u32>,
 }

@@ -38,13 +38,13 @@ fn annotate<'k>(nests: &Nests<'k>, block: &'k [Stmt], nest: &mut Vec<&'k Loop>, 
     for stmt in block {
         let StmtKind::Loop(repeat) = &stmt.kind else { continue };
         nest.push(repeat);
-        let mut notes = if repeat.is_sequential() { nests.carries(nest) } else { Notes::new() };
+        let mut notes = if repeat.is_sequential() { nests.carries(nest) } else { repeat.carries.clone() };
         let own = all.len();
         all.push(Notes::new());
         annotate(nests, &repeat.body, nest, all);
         let taking_turns = written_in_turns(repeat, &all[own + 1..]);
         notes.retain(|memory, carries| match carries {
-            Carries::Nothing | Carries::Rows => true,
+            Carries::Nothing | Carries::Rows | Carries::Blocks => true,
             Carries::Forward | Carries::Trailing => !taking_turns.contains(memory),
             Carries::Backward => false,
         });

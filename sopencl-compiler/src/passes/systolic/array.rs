@@ -17,7 +17,7 @@ use super::build::Build;
 use super::step::{Kind, Step};
 use super::tiles::{PLACE_BITS, Tile, aligned};
 use super::transfer::Axis;
-use crate::ir::{Access, Bounds, Loop, LoopKind, Unroll, Value};
+use crate::ir::{Access, Bounds, Carries, Loop, LoopKind, Unroll, Value};
 use crate::passes::rewrite::{Builder, Rewriter};
 use std::collections::HashMap;
 use std::ops::Range;
@@ -46,7 +46,10 @@ impl<'k> Build<'_, 'k> {
             fixed: fixed.collect(),
             words: HashMap::new(),
         };
-        let blocks = lanes.open(&mut r.new, LoopKind::Tiled, self.guard, 0..rank, &[]);
+        let mut blocks = lanes.open(&mut r.new, LoopKind::Tiled, self.guard, 0..rank, &[]);
+        blocks
+            .carries
+            .extend(self.sums.iter().filter(|_| self.shape.is_chunked(rank)).map(|tile| (tile.array, Carries::Blocks)));
         let mut block = vec![Vec::new()];
         for side in &self.shape.sides[..rank] {
             let extend = |lane: Vec<u32>| (0..side.lanes).map(move |offset| [&lane[..], &[offset]].concat());

@@ -34,7 +34,7 @@ use super::lanes::BuiltLanes;
 use super::rewrite::{Pass, Rewriter, rewrite};
 use crate::Config;
 use crate::analysis::{Nests, from_arrays};
-use crate::config::tuning::systolic::{LEAST_GAIN, LIKELY_EXTENT, LONGEST_SIDE};
+use crate::config::tuning::systolic::{LEAST_GAIN, LIKELY_EXTENT, LIKELY_SAMPLES, LIKELY_TAPS, LONGEST_SIDE};
 use crate::ir::{Expr, Kernel, Loop, LoopKind, Operator, Stmt, StmtKind, Value};
 use cranelift_entity::EntitySet;
 use model::{Extent, Model};
@@ -149,14 +149,20 @@ impl<'k> Systolic<'k, '_> {
         let (step, bindings) = step::extract(&nest)?;
         let transfers =
             Planner::new(&nest, &self.nests.ranges, self.config).plan(&bindings.staged, &self.from_arrays)?;
-        let extents: Vec<Extent> = (0..nest.counters.len()).map(|dimension| self.extent(&nest, dimension)).collect();
+        let mut guesses = vec![LIKELY_EXTENT; nest.counters.len()];
+        for axis in transfers.fills.iter().flat_map(|fill| &fill.axes) {
+            let Some((other, _)) = axis.slide else { continue };
+            guesses[axis.dimension] = LIKELY_TAPS;
+            guesses[other] = if nest.rank == 1 { LIKELY_SAMPLES } else { LIKELY_EXTENT };
+        }
+        let extents = Vec::from_iter(guesses.into_iter().enumerate().map(|(at, guess)| self.extent(&nest, at, guess)));
         if extents.iter().any(|extent| extent.longest == 0) {
             return Err("one of its loops never runs");
         }
         Ok(Contraction { nest, step, bindings, transfers, extents })
     }
 
-    fn extent(&self, nest: &Nest<'k>, dimension: usize) -> Extent {
+    fn extent(&self, nest: &Nest<'k>, dimension: usize, guess: u64) -> Extent {
         let (counter, ranges) = (nest.counters[dimension], &self.nests.ranges);
         if let Some(trips) = self.kernel.values.trips(counter.bounds()) {
             return Extent { likely: trips, longest: trips, is_constant: true };
@@ -175,7 +181,7 @@ impl<'k> Systolic<'k, '_> {
             && [counter.start, counter.end]
                 .iter()
                 .any(|&it| !self.nests.is_invariant(it, &self.around[..self.around.len().min(1)]));
-        let likely = limits.min().unwrap_or(LIKELY_EXTENT).min(longest);
+        let likely = limits.min().unwrap_or(guess).min(longest);
         Extent {
             likely: if is_triangle && !self.around.is_empty() { likely.div_ceil(2) } else { likely },
             longest,

@@ -8,7 +8,7 @@ use super::shape::Shape;
 use super::step::{Kind, Step};
 use super::transfer::{Axis, Transfer};
 use crate::Config;
-use crate::config::tuning::queues::MOST_CONTEXTS;
+use crate::config::tuning::queues::{LARGEST_GATE, MOST_CONTEXTS};
 use crate::config::tuning::systolic::*;
 use crate::config::tuning::tile::JUMP_COST;
 use crate::ir::Operator;
@@ -97,18 +97,12 @@ impl<'a, 'k> Model<'a, 'k> {
         let is_chunked = shape.is_chunked(rank);
         let turns = ((0..rank).map(steps).product::<f64>() / blocks).floor().max(1.0);
         let trip = f64::from(self.round_trip(shape));
-        let contexts = f64::from(self.round_trip(shape).next_power_of_two().min(MOST_CONTEXTS));
-        let stall = match is_chunked {
-            // The array runs dry after each chunk, so its last round takes a whole trip, however few take part.
-            true => {
-                let rest = turns % contexts;
-                ((turns - rest) * (trip / contexts).max(1.0) + if rest > 0.0 { rest.max(trip) } else { 0.0 }) / turns
-            }
-            false => (trip / turns.min(contexts)).max(1.0),
-        };
         let drain = DRAIN_CYCLES + trip;
-        let compute =
-            (0..tiles.len()).map(steps).product::<f64>() * stall + if is_chunked { chunks * drain } else { 0.0 };
+        let length = (rank..tiles.len()).map(steps).product::<f64>() * blocks / chunks;
+        // The blocks take turns, and each must have ended one chunk before it begins the next.
+        let round = if is_chunked { trip + DRAIN_CYCLES / length } else { trip };
+        let room = f64::from(if is_chunked { LARGEST_GATE } else { MOST_CONTEXTS });
+        let compute = (0..tiles.len()).map(steps).product::<f64>() * (round / turns.min(room)).max(1.0);
 
         let transfers = &phase.transfers;
         let busy = |transfer: &Transfer, width: u32| self.busy(phase, shape, &tiles, transfer, width).on(memory);
@@ -123,7 +117,9 @@ impl<'a, 'k> Model<'a, 'k> {
         let latency = f64::from(self.config.memory_latency) + DRAIN_CYCLES;
         // A slot is held from its fill to its last read, and there are two.
         let slots = match is_chunked {
-            true => (filling + chunks * latency).max(prologue.cycles + epilogue.cycles + blocks * 2.0 * latency),
+            true => {
+                (filling + chunks * (latency + drain)).max(prologue.cycles + epilogue.cycles + blocks * 2.0 * latency)
+            }
             false => filling + epilogue.cycles.max(epilogue.beats) + blocks * (2.0 * latency + drain),
         };
         let paces = [
