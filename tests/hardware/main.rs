@@ -27,6 +27,7 @@ mod sharing;
 mod shifts;
 mod sines;
 mod streaming;
+mod systolic;
 mod throughput;
 mod tiles;
 mod units;

@@ -12,8 +12,8 @@ use super::timeline::{Timeline, Times};
 use super::{Datapath, Link, RegionPlan};
 use crate::Config;
 use crate::config::tuning::queues::{
-    CHEAPEST_DEPTH, COLUMN_CONTEXTS, DEEPEST_FIFO, EVEN_ITERATIONS, LARGEST_GATE, LONGEST_CHAIN, Latencies,
-    MOST_CONTEXTS, MOST_GROUPS_IN_FLIGHT, MOST_WAITING_INSTANCES, OVERTAKING_ROOM, OVERTAKING_ROOM_OF_EXITS,
+    CHEAPEST_DEPTH, COLUMN_CONTEXTS, DEEPEST_FIFO, EVEN_ITERATIONS, HANDOVER_CYCLES, LARGEST_GATE, LONGEST_CHAIN,
+    Latencies, MOST_CONTEXTS, MOST_GROUPS_IN_FLIGHT, MOST_WAITING_INSTANCES, OVERTAKING_ROOM, OVERTAKING_ROOM_OF_EXITS,
     UNEVEN_ITERATIONS, WALK_ITERATIONS,
 };
 use crate::dataflow::{
@@ -99,7 +99,9 @@ pub(super) fn choose(
         let generous = Latencies::generous(config.memory_latency);
         let in_flight = bounds[region.index()];
         let (interval, pace) = intervals(flow, region, &timeline);
-        sizes[region] = Sizer { flow, timeline, instances, in_flight, interval, pace, typical, generous }.sizes();
+        let is_tiled = flow.is_tiled(region);
+        sizes[region] =
+            Sizer { flow, timeline, instances, in_flight, interval, pace, is_tiled, typical, generous }.sizes();
         let Sizes { interval, latency, contexts, window, .. } = sizes[region];
         let site = flow.regions[region].site;
         log::debug!("{site}: II {interval}, latency {latency}; {contexts} instances take turns, {window} may be open");
@@ -176,6 +178,7 @@ struct Sizer<'a> {
     in_flight: u32,
     interval: u32,
     pace: u32,
+    is_tiled: bool,
     typical: Latencies,
     generous: Latencies,
 }
@@ -226,7 +229,8 @@ impl Sizer<'_> {
         sizes.waits_for_answers = head.issue == Issue::Speculative
             || !times.released.is_empty()
             || sizes.slowest.is_some_and(|trip| trip.cycles > sizes.contexts * pace);
-        sizes.window = self.window(head, turns, draining, timeline.end(&generous)).max(sizes.contexts);
+        let handover = if self.is_tiled { HANDOVER_CYCLES } else { 0 };
+        sizes.window = self.window(head, turns, draining + handover, timeline.end(&generous)).max(sizes.contexts);
         // A frontier belongs to one instance.
         if timeline.region.nodes.iter().any(|node| matches!(node.kind, NodeKind::Open(_))) {
             sizes.window = 1;

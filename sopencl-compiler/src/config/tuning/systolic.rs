@@ -37,6 +37,9 @@ pub struct Memory {
 pub const IDEAL: Memory = Memory { cycles_a_beat: 1.0, cycles_a_run: 0.25, shared_by_writes: 0.0 };
 pub const DRAM: Memory = Memory { cycles_a_beat: 1.15, cycles_a_run: 2.0, shared_by_writes: 1.0 };
 
+/// What a block's turn takes besides its arithmetic: the sequencer's ring, the tiles' RAM and the relays behind that.
+pub const TURN_CYCLES: u32 = 8;
+
 /// From the last step of a tile until its sums are in their RAM, besides the recurrence.
 pub const DRAIN_CYCLES: f64 = 20.0;
 

@@ -8,12 +8,12 @@ use super::shape::Shape;
 use super::step::{Kind, Step};
 use super::transfer::{Axis, Transfer};
 use crate::Config;
+use crate::config::tuning::analysis::cost::SIMPLE;
 use crate::config::tuning::queues::{LARGEST_GATE, MOST_CONTEXTS};
 use crate::config::tuning::systolic::*;
 use crate::config::tuning::tile::JUMP_COST;
 use crate::ir::Operator;
 use hdl_lib::arith::{Operand, Unit, UnitSpec};
-use hdl_lib::parts::Sequencer;
 
 /// What is known of the iterations along one dimension.
 #[derive(Clone, Copy)]
@@ -27,8 +27,9 @@ pub struct Model<'a, 'k> {
     /// The nests that share the array.
     pub phases: &'a [Contraction<'k>],
     pub config: &'a Config,
-    /// Of the sums in one step. It is zero where the steps of several lanes can be regrouped into a tree.
-    latency: u32,
+    /// See [`latencies`].
+    chain_latency: u32,
+    term_latency: u32,
 }
 
 /// The time that a transfer takes in all, and in how many tiles.
@@ -52,7 +53,8 @@ impl Busy {
 
 impl<'a, 'k> Model<'a, 'k> {
     pub fn new(phases: &'a [Contraction<'k>], config: &'a Config) -> Self {
-        Self { phases, config, latency: latency(&phases[0].step, config) }
+        let (chain_latency, term_latency) = latencies(&phases[0].step, config);
+        Self { phases, config, chain_latency, term_latency }
     }
 
     /// Lower is better.
@@ -73,9 +75,9 @@ impl<'a, 'k> Model<'a, 'k> {
 
     /// From one step of a sum to its next, where several sums take turns.
     pub fn round_trip(&self, shape: &Shape) -> u32 {
-        match self.latency * shape.sides[shape.sides.len() - 1].lanes {
+        match self.chain_latency * shape.sides[shape.sides.len() - 1].lanes {
             0 | 1 => 1,
-            cycles => cycles + Sequencer::RING_LATENCY,
+            cycles => cycles + self.term_latency + TURN_CYCLES,
         }
     }
 
@@ -156,23 +158,28 @@ impl<'a, 'k> Model<'a, 'k> {
     }
 }
 
-fn latency(step: &Step, config: &Config) -> u32 {
+/// The cycles from a step's sums to its next ones, and those that its terms take before that. The first is zero where
+/// the steps of several lanes can be regrouped into a tree.
+fn latencies(step: &Step, config: &Config) -> (u32, u32) {
     use Operator::*;
-    let mut ready: Vec<u32> = Vec::new();
+    // For each node, from the sums and from the tiles.
+    let mut ready: Vec<(u32, u32)> = Vec::new();
     let mut is_tree = true;
     for node in &step.nodes {
-        ready.push(match &node.kind {
-            Kind::Apply(operator, operands) if node.recurs => {
-                is_tree &= matches!(operator, Add | Sub | And | Or | Xor);
+        let (own, operands) = match &node.kind {
+            Kind::Apply(operator, operands) => {
+                is_tree &= !node.recurs || matches!(operator, Add | Sub | And | Or | Xor);
                 let inputs = operands.iter().map(|&at| Operand::Variable { width: step.nodes[at].width }).collect();
                 let spec = UnitSpec { operator: *operator, operands: inputs, width: node.width };
-                let own =
-                    if node.cost > 1 { Unit::new(&spec, config.target, config.clock_mhz).timing().latency } else { 0 };
-                own + operands.iter().map(|&at| ready[at]).max().unwrap_or(0)
+                let unit = (node.cost > SIMPLE).then(|| Unit::new(&spec, config.target, config.clock_mhz));
+                (unit.map_or(node.cost as u32 * u32::from(!node.recurs), |unit| unit.timing().latency), &operands[..])
             }
-            Kind::Lookup { index, .. } if node.recurs => 1 + ready[*index],
-            _ => 0,
-        });
+            Kind::Lookup { index, .. } => (1, std::slice::from_ref(index)),
+            _ => (0, &[][..]),
+        };
+        let (chain, terms) = operands.iter().map(|&at| ready[at]).fold((0, 0), |a, b| (a.0.max(b.0), a.1.max(b.1)));
+        ready.push(if node.recurs { (chain + own, terms) } else { (0, terms + own) });
     }
-    if is_tree { 0 } else { 1 + step.nexts.iter().map(|&at| ready[at]).max().unwrap_or(0) }
+    let (chain, terms) = step.nexts.iter().map(|&at| ready[at]).fold((0, 0), |a, b| (a.0.max(b.0), a.1.max(b.1)));
+    (if is_tree { 0 } else { chain + 1 }, terms)
 }
