@@ -93,7 +93,6 @@ fn too_much_unrolling_is_refused() {
     let default = Config::default();
     assert!(refusal(stages::<rounds<4_000_000_000, 2>>(&default)).contains(&format!("limits.rs:{OUTER_LINE}")));
     assert!(refusal(stages::<rounds<1000, 1000>>(&default)).contains("#[unroll(4)]"));
-    assert!(refusal(stages::<rounds<30, 30>>(&default.lanes(64))).contains("64 lanes"));
 }
 
 #[kernel(group = [256])]

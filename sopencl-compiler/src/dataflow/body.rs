@@ -219,7 +219,7 @@ impl<'a, 'k> Body<'a, 'k> {
                 && !free.contains(&memory)
                 && (traffic.accesses == 1
                     || repeat.carries.get(&memory) == Some(&Carries::Blocks)
-                    || facts::can_gate(repeat, memory) && pays());
+                    || facts::can_gate(&self.facts.addresses, repeat, memory) && pays());
             ordered.extend(keeps_order.then_some(memory));
             let access = MemoryUse { address: None, writes: traffic.writes, keeps_order, node };
             self.order.add(&mut self.emit, &self.facts.addresses, memory, access);

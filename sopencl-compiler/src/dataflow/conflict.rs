@@ -11,8 +11,9 @@
 //!
 //! An iteration only ever waits for an earlier one, so none of them can deadlock.
 
-use super::address::Address;
+use super::address::{Address, Addresses};
 use super::carry::OpenPhi;
+use super::claims::{Claim, claims};
 use super::emit::Emitter;
 use super::order::MemoryUse;
 use super::{AccessInputs, Action, ArrayInputs, BufferAccess, Feedback, FeedbackData, Header, Node, NodeKind};
@@ -94,9 +95,17 @@ pub(super) fn neighbours_meet(accesses: &[MemoryUse]) -> bool {
 
 /// Makes `accesses` wait only for earlier iterations with the same addresses, of any instance. Fails where the
 /// addresses are not known ahead of the accesses.
-pub(super) fn gate(emit: &mut Emitter<'_>, head: &Header, memory: Memory, accesses: &[MemoryUse]) -> Option<()> {
+pub(super) fn gate(
+    emit: &mut Emitter<'_>,
+    head: &Header,
+    known: &Addresses<'_>,
+    lanes: u32,
+    memory: Memory,
+    accesses: &[MemoryUse],
+) -> Option<()> {
     let addresses: Vec<&Address> = accesses.iter().map(|access| access.address.as_ref()).collect::<Option<_>>()?;
-    if accesses.len() > MOST_GATED_ACCESSES {
+    let claims = claims(known, lanes, addresses.iter().zip(accesses).map(|(at, access)| (at.index, access.writes)));
+    if claims.len() > MOST_GATED_ACCESSES {
         return None;
     }
     let followers: Vec<HashSet<Value>> = accesses.chunks(1).map(|access| results_of(&emit.nodes, access)).collect();
@@ -105,19 +114,31 @@ pub(super) fn gate(emit: &mut Emitter<'_>, head: &Header, memory: Memory, access
         return None;
     }
     let mut inputs = Vec::new();
-    for (access, address) in accesses.iter().zip(addresses) {
-        let enable = AccessInputs::of(&emit.nodes[access.node].inputs).enable;
-        inputs.extend([address.index, if is_late(enable) { head.live } else { emit.and(enable, head.live) }]);
+    for Claim { members, .. } in &claims {
+        let mut index = addresses[members[0].0].index;
+        let enable = AccessInputs::of(&emit.nodes[accesses[members[0].0].node].inputs).enable;
+        if lanes > 1 {
+            let width = emit.flow.values.width(index).saturating_sub(lanes.ilog2()).max(1);
+            index = emit.apply(Operator::Bits { low: lanes.ilog2() as u8 }, &[index], width);
+        }
+        inputs.extend([
+            index,
+            if is_late(enable) || members.len() > 1 { head.live } else { emit.and(enable, head.live) },
+        ]);
     }
     // An access that follows another within an iteration follows it in all earlier iterations too.
-    let can_overtake = |&(new, old): &(usize, usize)| {
+    let can_overtake = |new: usize, old: usize| {
         (accesses[new].writes || accesses[old].writes)
             && !emit.nodes[accesses[new].node].done.is_some_and(|done| followers[old].contains(&done))
     };
-    let pairs = (0..accesses.len())
-        .flat_map(|new| (0..accesses.len()).map(move |old| (new, old)))
-        .filter(can_overtake)
-        .collect();
+    let conflict = |&(new, old): &(usize, usize)| {
+        claims[new].members.iter().any(|&(new, place)| {
+            let may_meet = |other: Option<u64>| place.zip(other).is_none_or(|(place, other)| place == other);
+            claims[old].members.iter().any(|&(old, other)| may_meet(other) && can_overtake(new, old))
+        })
+    };
+    let pairs =
+        (0..claims.len()).flat_map(|new| (0..claims.len()).map(move |old| (new, old))).filter(conflict).collect();
     add_gate(emit, memory, accesses, inputs, pairs);
     Some(())
 }

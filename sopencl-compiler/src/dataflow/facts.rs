@@ -1,6 +1,7 @@
 //! What is worked out once for the whole kernel before its regions are laid out.
 
 use super::address::Addresses;
+use super::claims;
 use super::counters::{self, Strip};
 use crate::analysis::{Definitions, Dependences, Effects, Motion, Pattern, Polynomial, Searches, from_arrays};
 use crate::config::tuning::dataflow::{
@@ -115,7 +116,10 @@ impl<'k> Facts<'k> {
         };
         let steps = |stmt: &Stmt| match &stmt.kind {
             StmtKind::Loop(repeat) => {
-                repeat.counters.iter().map(trips).fold(self.likely_steps(&repeat.body).max(1), u64::saturating_mul)
+                // Lanes leave the choice as it was: a gate or an ordering point could not keep up with them.
+                let lanes = u64::from(repeat.lanes());
+                let inner = self.likely_steps(&repeat.body).max(1).saturating_mul(lanes);
+                repeat.counters.iter().map(trips).fold(inner, u64::saturating_mul)
             }
             _ => 0,
         };
@@ -171,10 +175,10 @@ pub(super) fn traffic(block: &[Stmt]) -> BTreeMap<Memory, Traffic> {
 }
 
 /// Whether all accesses to `memory` in `repeat` lie in the body of one loop, which can compare their addresses.
-pub(super) fn can_gate(repeat: &Loop, memory: Memory) -> bool {
+pub(super) fn can_gate(addresses: &Addresses<'_>, repeat: &Loop, memory: Memory) -> bool {
     let mut users = repeat.body.iter().filter(|stmt| traffic(std::slice::from_ref(stmt)).contains_key(&memory));
     if let (Some(Stmt { kind: StmtKind::Loop(inner), .. }), None) = (users.clone().next(), users.clone().nth(1)) {
-        return repeat.is_sequential() && can_gate(inner, memory);
+        return repeat.is_sequential() && can_gate(addresses, inner, memory);
     }
     let mut loaded = HashSet::new();
     for stmt in &repeat.body {
@@ -182,8 +186,11 @@ pub(super) fn can_gate(repeat: &Loop, memory: Memory) -> bool {
         stmt.kind.for_each_operand(|value| is_late |= loaded.contains(value));
         stmt.kind.for_each_result(|&value| loaded.extend(is_late.then_some(value)));
     }
+    let access = |stmt: &Stmt| Some((stmt.kind.access()?.index, !matches!(stmt.kind, StmtKind::Load { .. })));
+    let claims = claims::claims(addresses, repeat.lanes(), users.clone().filter_map(access));
     repeat.is_sequential()
-        && users.clone().count() <= MOST_GATED_ACCESSES
+        && claims.len() <= MOST_GATED_ACCESSES
+        && claims::are_aligned(&claims, repeat.lanes())
         && users.all(|stmt| stmt.kind.access().is_some_and(|access| !loaded.contains(&access.index)))
 }
 

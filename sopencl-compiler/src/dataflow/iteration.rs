@@ -90,7 +90,9 @@ pub(super) fn lay_out<'k>(
                 conflict::gate_columns(&mut emit, head, memory, &accesses, repeat.counters[0].index);
                 continue;
             }
-            if is_worth_a_gate && conflict::gate(&mut emit, head, memory, &accesses).is_some() {
+            if is_worth_a_gate
+                && conflict::gate(&mut emit, head, addresses, repeat.lanes(), memory, &accesses).is_some()
+            {
                 continue;
             }
             if is_shared {

@@ -10,6 +10,7 @@
 mod address;
 mod body;
 mod carry;
+mod claims;
 mod coalesce;
 mod conflict;
 mod counters;
@@ -41,7 +42,7 @@ pub use route::{Course, Gathering, NoStream, Obstacle, Route, Walk};
 use crate::Site;
 use crate::analysis::Pattern;
 use crate::interface::signature::Signature;
-use crate::ir::{Atomic, Expr, FaultData, LoopKind, Memory, MemoryData, MemoryKind, Operator, Value, Values};
+use crate::ir::{Atomic, Expr, FaultData, LoopKind, Memory, MemoryData, MemoryKind, Operator, Unroll, Value, Values};
 use cranelift_entity::{EntitySet, PrimaryMap, entity_impl};
 use std::collections::BTreeMap;
 
@@ -375,6 +376,15 @@ impl Dataflow {
     /// Whether `region` is, or lies in, a loop of a systolic array. Such loops run side by side, even in a task.
     pub fn is_tiled(&self, region: Region) -> bool {
         self.nest(region).any(|region| self.regions[region].head.as_ref().is_some_and(|it| it.kind == LoopKind::Tiled))
+    }
+
+    /// Those of the sequential loop that `region` is or lies in.
+    pub fn lanes(&self, region: Region) -> u32 {
+        let own = |region: Region| match self.regions[region].head.as_ref()?.kind {
+            LoopKind::Sequential(Unroll::Lanes(lanes)) => Some(lanes),
+            _ => None,
+        };
+        self.nest(region).find_map(own).unwrap_or(1)
     }
 
     /// `region` and those around it, innermost first.

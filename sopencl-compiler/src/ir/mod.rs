@@ -273,6 +273,8 @@ pub enum Unroll {
     Full,
     /// `By(1)` keeps the loop as it is.
     By(u32),
+    /// The pass `lanes` has made so many iterations into one.
+    Lanes(u32),
 }
 
 /// `index` takes `start`, `start + step` and so on while below `end`, and never wraps. All four are unsigned and of

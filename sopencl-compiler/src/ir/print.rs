@@ -123,6 +123,7 @@ impl Printer<'_, '_> {
             LoopKind::Sequential(Unroll::Auto) => "loop".into(),
             LoopKind::Sequential(Unroll::Full) => "#[unroll] loop".into(),
             LoopKind::Sequential(Unroll::By(factor)) => format!("#[unroll({factor})] loop"),
+            LoopKind::Sequential(Unroll::Lanes(lanes)) => format!("#[lanes({lanes})] loop"),
             parallel => mnemonic(parallel),
         };
         for counter in &repeat.counters {

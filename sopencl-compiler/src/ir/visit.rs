@@ -1,6 +1,8 @@
 //! Ways to walk statements and the values that they read and define.
 
-use super::{Access, Block, Bounds, Carried, Counter, Expr, If, Kernel, Loop, LoopKind, Query, Stmt, StmtKind, Value};
+use super::{
+    Access, Block, Bounds, Carried, Counter, Expr, If, Kernel, Loop, LoopKind, Query, Stmt, StmtKind, Unroll, Value,
+};
 use cranelift_entity::EntitySet;
 
 /// Visits every statement in order, each before those nested in it.
@@ -158,6 +160,11 @@ impl Loop {
     pub fn has_tiles(&self) -> bool {
         let is_tiled = |stmt: &Stmt| matches!(&stmt.kind, StmtKind::Loop(inner) if inner.has_tiles());
         self.kind == LoopKind::Tiled || self.body.iter().any(is_tiled)
+    }
+
+    /// How many iterations of a sequential loop of the source one of its own stands for, by the pass `lanes`.
+    pub fn lanes(&self) -> u32 {
+        if let LoopKind::Sequential(Unroll::Lanes(lanes)) = self.kind { lanes } else { 1 }
     }
 
     /// The values that decide how many iterations there are.

@@ -52,7 +52,7 @@ use crate::{Config, Error, Result};
 use lanes::BuiltLanes;
 use serialize::Nest;
 
-/// The most statements that unrolling, or `lanes`, may give. A slip such as `#[unroll]` on a million iterations then
+/// The most statements that unrolling may give. A slip such as `#[unroll]` on a million iterations then
 /// gets an error, where it would otherwise use up the time and the memory of the later stages.
 const LARGEST_KERNEL: u64 = 100_000;
 
@@ -89,7 +89,7 @@ pub fn run(kernel: Kernel, config: &Config, record: &mut dyn FnMut(&'static str,
     };
     order_notes.extend(build_loops(&mut stages, nest, config)?);
     let mut lanes = std::mem::take(&mut stages.lanes);
-    if stages.try_run("lanes", |kernel| lanes::run(kernel, config.lanes, &mut lanes))? {
+    if stages.try_run("lanes", |kernel| Ok(lanes::run(kernel, config, &mut lanes, &mut order_notes)))? {
         stages.run("extend", extend::run)?;
         stages.run("forward_within", forward_within::run)?;
     }

@@ -56,7 +56,7 @@ impl Suspect {
 
     fn note(&self) -> String {
         let what = match self.wish {
-            Unroll::Auto => "the loop is not unrolled".into(),
+            Unroll::Auto | Unroll::Lanes(_) => "the loop is not unrolled".into(),
             Unroll::Full => "`#[unroll]` is not applied".into(),
             Unroll::By(factor) => format!("`#[unroll({factor})]` is not applied"),
         };
@@ -94,6 +94,7 @@ impl Draft {
             let Some(suspect) = Suspect::of(stmt).filter(|suspect| !suspects.contains(suspect)) else { return };
             let is_suspect = match suspect.wish {
                 Unroll::By(factor) => factor > 1,
+                Unroll::Lanes(_) => false,
                 Unroll::Auto | Unroll::Full => {
                     after.get(&stmt.site) < before.get(&stmt.site)
                         && Effects::of_stmt(stmt).writes.iter().any(|&it| awaited.contains(&*written.memories[it].name))
@@ -117,7 +118,8 @@ impl Draft {
             }
         });
         counts.block(&self.unrolled().body);
-        self.plan.duration(config, &|site| counts.iterations.get(&site).copied().unwrap_or(ASSUMED_ITERATIONS as f64))
+        let written = |site| counts.iterations.get(&site).copied().unwrap_or(ASSUMED_ITERATIONS as f64);
+        self.plan.duration(config, &|site| written(site) / f64::from(self.lowered.lanes.of_loop(site)))
     }
 }
 

@@ -3,7 +3,7 @@
 //! A case is a kernel, as `ir::parse` reads it, under a comment that says what it shows and then has these lines:
 //!
 //! ```text
-//! // pass: lanes count=2             the pass and its settings
+//! // pass: lanes lanes=2             the pass and its settings
 //! // launch: global=5 n=3 x=8        a launch to interpret; there may be several
 //! // unchanged                       only if the pass must leave the kernel alone
 //! ```
@@ -62,7 +62,7 @@ fn run_pass(name: &str, settings: &mut Settings, kernel: &Kernel) -> Outcome<Opt
         "forward_within" => Some(forward_within::run(kernel)),
         "hoist" => Some(hoist::run(kernel)),
         "isolate" => isolate::run(kernel),
-        "lanes" => lanes::run(kernel, settings.need("count")?, &mut Default::default())?,
+        "lanes" => lanes::run(kernel, &config(settings)?, &mut Default::default(), &mut Vec::new()),
         "narrow" => Some(narrow::run(kernel)),
         "precheck" => precheck::run(kernel),
         "predicate" => Some(predicate::run(kernel)),

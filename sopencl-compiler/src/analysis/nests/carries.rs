@@ -20,6 +20,11 @@ pub struct Dependence<'r, 'k> {
 impl<'k> Nests<'k> {
     /// For each memory that the last loop of `nest` writes. That loop is sequential.
     pub fn carries(&self, nest: &[&'k Loop]) -> BTreeMap<Memory, Carries> {
+        self.carries_through(nest, |_| true)
+    }
+
+    /// The same for only those that are `wanted`.
+    pub fn carries_through(&self, nest: &[&'k Loop], wanted: impl Fn(Memory) -> bool) -> BTreeMap<Memory, Carries> {
         let of_memory = |references: Vec<Reference<'k>>| {
             let mut carries = Carries::Nothing;
             for dependence in self.dependences(nest, &references) {
@@ -32,7 +37,7 @@ impl<'k> Nests<'k> {
             }
             carries
         };
-        let written = self.written(nest).into_iter();
+        let written = self.written(nest).into_iter().filter(|&(memory, _)| wanted(memory));
         written.map(|(memory, references)| (memory, references.map_or(Carries::Backward, of_memory))).collect()
     }
 

@@ -8,6 +8,7 @@ pub mod card;
 pub mod dataflow;
 pub mod flatten;
 pub mod front;
+pub mod lanes;
 pub mod memory;
 pub mod passes;
 pub mod queues;

@@ -12,6 +12,9 @@ pub const FEWEST_ACCESSES_A_WORD: u64 = 4;
 /// waits then cost about what the copies would, and line buffers take less RAM than a copy for each row of a stencil.
 pub const STEPS_FOR_A_STREAM: u64 = 4 * super::dataflow::STEPS_FOR_A_DRAIN;
 
+/// The streams that a loop is taken to read, in judging whether the bus can feed its lanes.
+pub const STREAMS_OF_A_LOOP: u32 = 2;
+
 /// The banks that a large array's words are dealt out to, a power of two. Four hold a row of a 3 × 3 stencil, and take
 /// the floats of the default bus in one cycle.
 pub const CYCLIC_BANKS: u32 = 4;

@@ -2,13 +2,18 @@
 
 /// The most taps that one loop has on one buffer. Each takes a ring of block RAM, so more are better off sharing a
 /// cache. It allows a stencil of 15 rows, or 16 lanes that each walk a row.
-pub const MOST_TAPS: u32 = 16;
+const MOST_TAPS: u32 = 16;
 
 /// A ring is as wide as the bus, so a wide bus gets fewer taps: as many as make this many bits.
-pub const MOST_TAP_BITS: u32 = 2048;
+const MOST_TAP_BITS: u32 = 2048;
 
 /// Even the widest bus gets this many, which a stencil of seven rows needs.
-pub const FEWEST_TAPS: u32 = 8;
+const FEWEST_TAPS: u32 = 8;
+
+/// The most taps that one loop has on one buffer, with a bus of this width.
+pub fn most_taps(bus_bits: u32) -> u32 {
+    (MOST_TAP_BITS / bus_bits).clamp(FEWEST_TAPS, MOST_TAPS)
+}
 
 /// The most rows of one walk. Its first tap's ring holds them all.
 pub const MOST_ROWS: u64 = 16;

@@ -27,7 +27,7 @@ use super::{
 };
 use crate::Config;
 use crate::analysis::Effects;
-use crate::config::tuning::walks::{FEWEST_TAPS, MOST_TAP_BITS, MOST_TAPS};
+use crate::config::tuning::walks::most_taps;
 use crate::ir::{Loop, LoopKind, Memory, StmtKind, Value};
 use candidate::Candidate;
 use group::Group;
@@ -90,7 +90,7 @@ impl Finder<'_, '_> {
 
     /// Those groups of one buffer's `candidates` that become walks. The other loads are told why they do not.
     fn walking_groups(&self, flow: &Dataflow, nodes: &mut [Node], candidates: &[Candidate]) -> Vec<Group> {
-        let most_taps = (MOST_TAP_BITS / self.config.bus_bits).clamp(FEWEST_TAPS, MOST_TAPS) as usize;
+        let most_taps = most_taps(self.config.bus_bits) as usize;
         let memory = candidates[0].access.memory;
         let is_own =
             |node: &&Node| matches!(node.kind, NodeKind::Buffer(it) if it.memory == memory) && node.is_server();

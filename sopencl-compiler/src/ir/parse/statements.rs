@@ -207,10 +207,13 @@ fn loop_kind(line: &mut Line) -> Result<Option<LoopKind>> {
         return Ok(kinds.into_iter().find_map(|(keyword, kind)| line.accept(keyword).then_some(kind)));
     }
     line.expect("[")?;
-    line.expect("unroll")?;
+    let has_lanes = line.accept("lanes");
+    if !has_lanes {
+        line.expect("unroll")?;
+    }
     let mut unroll = Unroll::Full;
     if line.accept("(") {
-        unroll = Unroll::By(line.number()?);
+        unroll = if has_lanes { Unroll::Lanes } else { Unroll::By }(line.number()?);
         line.expect(")")?;
     }
     line.expect("]")?;

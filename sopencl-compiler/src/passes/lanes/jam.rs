@@ -3,7 +3,7 @@
 //! This is the second half of "unroll and jam". A lane that has had all its iterations is *inactive*: its effects are
 //! guarded off, and the results that it needs are held until the loop ends.
 
-use super::Lockstep;
+use super::lockstep::Lockstep;
 use crate::ir::{Bounds, Counter, Loop, Stmt, Value};
 use crate::passes::rewrite::{Builder, Rewriter};
 
@@ -16,7 +16,7 @@ impl Lockstep {
         // Lane by lane: the carried values, then whether the lane has stopped. Unused copies are dropped later.
         let inits = self.each(r, |r, _| r.get_all(old.inits()).into_iter().chain([r.new.no]).collect::<Vec<_>>());
         let bounds = count.as_ref().map(|count| count.bounds);
-        let new = r.new.open_loop(old.kind, guard, bounds.as_slice(), &inits.concat());
+        let mut new = r.new.open_loop(old.kind, guard, bounds.as_slice(), &inits.concat());
         let currents = self.by_lane(old, &new.currents().collect::<Vec<_>>());
         let stops_apart = self.varying.contains(old.stop);
         let active = self.each(r, |r, lane| {
@@ -30,9 +30,10 @@ impl Lockstep {
             let goes_on = if stops_apart { r.new.not(currents[lane][old.carried.len()]) } else { r.new.yes };
             r.new.and(active, goes_on)
         });
-        self.block(r, &old.body, &active);
+        old.body.iter().for_each(|inner| self.stmt(r, inner, &active));
 
         r.new.site = stmt.site;
+        new.carries = self.carries(r, old);
         let (nexts, stop) = self.nexts(r, old, &currents, &active);
         let results = self.by_lane(old, &r.new.close_loop(new, &nexts, stop));
         self.each(r, |r, lane| r.define_all(old.results(), results[lane].iter().copied()));

@@ -38,7 +38,11 @@ fn annotate<'k>(nests: &Nests<'k>, block: &'k [Stmt], nest: &mut Vec<&'k Loop>, 
     for stmt in block {
         let StmtKind::Loop(repeat) = &stmt.kind else { continue };
         nest.push(repeat);
-        let mut notes = if repeat.is_sequential() { nests.carries(nest) } else { repeat.carries.clone() };
+        let mut notes = repeat.carries.clone();
+        // `lanes` keeps the notes that it has made, as its copies would be too many to compare.
+        if repeat.is_sequential() {
+            notes.extend(nests.carries_through(nest, |memory| !repeat.carries.contains_key(&memory)));
+        }
         let own = all.len();
         all.push(Notes::new());
         annotate(nests, &repeat.body, nest, all);

@@ -20,6 +20,7 @@ use crate::analysis::{Definitions, Dependences, Effects, Literal, Nests, Pattern
 use crate::config::tuning::memory::LONG_LOOP;
 use crate::config::tuning::scratchpad::{
     CYCLIC_BANKS, FEWEST_ACCESSES_A_WORD, FEWEST_CYCLIC_BITS, SCRATCHPADS_PER_KERNEL, STEPS_FOR_A_STREAM,
+    STREAMS_OF_A_LOOP,
 };
 use crate::interface::signature::ParamKind;
 use crate::ir::*;
@@ -93,6 +94,8 @@ struct Usage {
     waits_at: Option<Site>,
     /// Such a loop has short iterations, or an access jumps about. Otherwise bursts from memory are as quick.
     cannot_stream: bool,
+    /// A loop with independent iterations loads it, and so may get lanes.
+    feeds_lanes: bool,
 }
 
 /// The buffers that loops wait for, as far as they fit. Those with the most accesses come first.
@@ -109,7 +112,10 @@ fn choose(kernel: &Kernel, config: &Config, notes: &mut Vec<String>) -> BTreeMap
     let mut pads = BTreeMap::new();
     let dependences = apart_from_cursors(kernel, &survey.nests.ranges);
     for (buffer, usage) in usages.into_iter().filter(|(_, usage)| !usage.is_shared) {
-        let Some(site) = usage.waits_at.filter(|_| usage.cannot_stream).or_else(|| usage.chased_at(&dependences))
+        let Some(site) = usage
+            .waits_at
+            .filter(|_| usage.cannot_stream || usage.starves_lanes(config))
+            .or_else(|| usage.chased_at(&dependences))
         else {
             continue;
         };
@@ -155,6 +161,12 @@ fn apart_from_cursors(kernel: &Kernel, ranges: &Ranges) -> Dependences {
 }
 
 impl Usage {
+    /// Whether lanes would want it faster than the bus gives it, beside the other buffers of their loop.
+    fn starves_lanes(&self, config: &Config) -> bool {
+        let width = self.widths.last().copied().unwrap_or(0);
+        self.feeds_lanes && config.lanes > 1 && STREAMS_OF_A_LOOP * config.lanes * width > config.bus_bits
+    }
+
     /// A load in a loop whose index depends on the words of its own buffer, which is only read.
     fn chased_at(&self, dependences: &Dependences) -> Option<Site> {
         let reached = dependences.reach(self.loads.iter().map(|&(result, ..)| result).collect());
@@ -175,7 +187,13 @@ impl<'k> Survey<'k> {
     fn stmt(&mut self, stmt: &'k Stmt, at: usize, times: u64, moving: &EntitySet<Value>) {
         if let StmtKind::Loop(repeat) = &stmt.kind {
             self.nest.push(repeat);
-            for buffer in self.awaited().into_iter().filter(|&memory| self.kernel.memories[memory].is_buffer()) {
+            let (awaited, own) = (self.awaited(), Effects::of(&repeat.body));
+            if awaited.is_empty() && repeat.carried.is_empty() && !own.has_loop {
+                for &buffer in own.reads.iter().filter(|&&memory| self.kernel.memories[memory].is_buffer()) {
+                    self.usages.entry(buffer).or_default().feeds_lanes = true;
+                }
+            }
+            for buffer in awaited.into_iter().filter(|&memory| self.kernel.memories[memory].is_buffer()) {
                 let is_short = self.fewest_steps(&repeat.body) < STEPS_FOR_A_STREAM;
                 let usage = self.usages.entry(buffer).or_default();
                 usage.waits_at.get_or_insert(stmt.site);

@@ -25,7 +25,7 @@ pub fn run(kernel: &Kernel, notes: &mut Vec<String>) -> Option<Kernel> {
     if !is_task || waiting(kernel).is_empty() {
         return None;
     }
-    // What the counters prove is lost with them. A task has no lanes that would run past their ends.
+    // What the counters prove is lost with them.
     let proved = prove::run(kernel);
     let mut verdicts = BTreeMap::new();
     // A flat loop may be the inner loop of the next nest out.
