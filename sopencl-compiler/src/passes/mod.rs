@@ -50,6 +50,7 @@ use crate::analysis::size;
 use crate::ir::{Kernel, LoopKind, verify};
 use crate::{Config, Error, Result};
 use lanes::BuiltLanes;
+use loops::reorder::Band;
 use serialize::Nest;
 
 /// The most statements that unrolling may give. A slip such as `#[unroll]` on a million iterations then
@@ -131,24 +132,14 @@ fn build_loops(stages: &mut Stages<'_>, nest: Nest, config: &Config) -> Result<V
     stages.try_run("final_values", |kernel| Ok(loops::final_values::run(kernel, &mut notes)))?;
     stages.try_run("exits", |kernel| Ok(exits::run(kernel)))?;
     stages.run("extend", extend::run)?;
-    if config.lanes > 1 && config.compute_units == 1 && config.on_card.card.is_none() {
+    if systolic::is_wanted(config) {
         stages.run("forward_within", forward_within::run)?;
-        if stages.try_run("reorder", |kernel| Ok(loops::reorder::run(kernel, &mut notes)))? {
+        let trial = |reordered: &Kernel| bands_with_arrays(reordered, config);
+        if stages.try_run("reorder", |kernel| loops::reorder::run(kernel, &mut notes, trial))? {
             stages.run("hoist", hoist::run)?;
         }
     }
-    if config.bounds_checks {
-        stages.try_run("precheck", |kernel| Ok(precheck::run(kernel)))?;
-    }
-    stages.run("forward_within", forward_within::run)?;
-    if stages.try_run("registers", |kernel| Ok(loops::registers::run(kernel, &mut notes)))? {
-        stages.run("forward_within", forward_within::run)?;
-    }
-    let mut lanes = std::mem::take(&mut stages.lanes);
-    if stages.try_run("systolic", |kernel| Ok(systolic::run(kernel, config, &mut notes, &mut lanes)))? {
-        stages.run("extend", extend::run)?;
-    }
-    stages.lanes = lanes;
+    build_arrays(stages, config, &mut notes)?;
     stages.try_run("distribute", |kernel| Ok(loops::distribute::run(kernel, &mut notes)))?;
     stages.try_run("skew", |kernel| Ok(loops::skew::run(kernel, &mut notes)))?;
     // A card streams its buffers past the main loop.
@@ -167,6 +158,35 @@ fn build_loops(stages: &mut Stages<'_>, nest: Nest, config: &Config) -> Result<V
         stages.try_run("flatten", |kernel| Ok(loops::flatten::run(kernel, &mut notes)))?;
     }
     Ok(notes)
+}
+
+/// Frees inner loops of their checks and of their stores to one word, and then gives contractions their arrays.
+fn build_arrays(stages: &mut Stages<'_>, config: &Config, notes: &mut Vec<String>) -> Result<()> {
+    if config.bounds_checks {
+        stages.try_run("precheck", |kernel| Ok(precheck::run(kernel, systolic::is_wanted(config))))?;
+    }
+    stages.run("forward_within", forward_within::run)?;
+    if stages.try_run("registers", |kernel| Ok(loops::registers::run(kernel, notes)))? {
+        stages.run("forward_within", forward_within::run)?;
+    }
+    let mut lanes = std::mem::take(&mut stages.lanes);
+    if stages.try_run("systolic", |kernel| Ok(systolic::run(kernel, config, notes, &mut lanes)))? {
+        stages.run("extend", extend::run)?;
+    }
+    stages.lanes = lanes;
+    Ok(())
+}
+
+/// Tells which bands of a kernel that was just reordered would get a systolic array.
+fn bands_with_arrays(kernel: &Kernel, config: &Config) -> Result<impl Fn(Band) -> bool + use<>> {
+    log::debug!("{}: tries the passes on the reordered nests, to see if they get arrays", kernel.signature.site);
+    let mut trial = Stages { kernel: hoist::run(kernel), record: &mut |_, _| {}, lanes: BuiltLanes::default() };
+    build_arrays(&mut trial, config, &mut Vec::new())?;
+    let lanes = trial.lanes;
+    Ok(move |band| match band {
+        Band::Items => lanes.of_items() > 1,
+        Band::Sequential(site) => lanes.of_loop(site) > 1,
+    })
 }
 
 /// Whether a kernel that cannot observe its group gets tiles, which compute units can share in place of its groups.

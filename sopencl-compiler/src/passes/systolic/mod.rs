@@ -44,10 +44,14 @@ use slope::Slopes;
 use step::{Bindings, Step};
 use transfer::{Planner, Transfers};
 
+/// Whether these settings allow arrays. A card paces and splits the outermost loop, and compute units share it.
+pub fn is_wanted(config: &Config) -> bool {
+    config.lanes > 1 && config.compute_units == 1 && config.on_card.card.is_none()
+}
+
 /// Gives nothing if no nest gets an array. Adds to `notes`, for the report, what it did and what it could not do.
 pub fn run(kernel: &Kernel, config: &Config, notes: &mut Vec<String>, built: &mut BuiltLanes) -> Option<Kernel> {
-    // A card paces and splits the outermost loop, and compute units share it.
-    if config.lanes == 1 || config.compute_units > 1 || config.on_card.card.is_some() {
+    if !is_wanted(config) {
         return None;
     }
     let (nests, from_arrays) = (Nests::of(kernel), from_arrays(kernel));

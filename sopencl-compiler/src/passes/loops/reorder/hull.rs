@@ -21,7 +21,6 @@ pub struct Hull {
     width: u32,
     start: Bound,
     end: Bound,
-    step: Value,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -36,7 +35,7 @@ impl Hull {
             Bound::Constant(bits) => r.new.constant(bits, self.width),
             Bound::Value(value) => r.new.resize(r.get(value), self.width),
         });
-        Bounds { start, end, step: r.get(self.step) }
+        Bounds { start, end, step: r.new.constant(1, self.width) }
     }
 }
 
@@ -51,14 +50,14 @@ impl Region<'_, '_> {
         let values = &self.kernel.values;
         let Counter { index, start, end, step } = self.counter(position);
         let bound = |value| values.as_constant(value).map_or(Bound::Value(value), Bound::Constant);
-        let own = Hull { width: values.width(index), start: bound(start), end: bound(end), step };
-        // A step that is known only at run time may be zero where the loop did not run.
-        let step = values.as_constant(step).filter(|&step| step > 0)?;
+        let own = Hull { width: values.width(index), start: bound(start), end: bound(end) };
+        // An array takes no other step.
+        (values.as_constant(step) == Some(1)).then_some(())?;
         if self.is_rectangular(position) {
             return Some(own);
         }
         let moving = match [start, end].map(|bound| self.is_invariant(bound)) {
-            [false, true] if step == 1 => start,
+            [false, true] => start,
             [true, false] => end,
             _ => return None,
         };

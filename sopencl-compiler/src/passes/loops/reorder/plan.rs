@@ -13,8 +13,8 @@
 //! check. A nest in which another kind of check can fail is left alone.
 
 use super::region::{Piece, Position, Region, Shape};
-use crate::ErrorKind;
 use crate::ir::{Expr, Operator, StmtKind};
+use crate::{ErrorKind, Site};
 use std::collections::BTreeSet;
 use std::fmt;
 
@@ -74,6 +74,25 @@ impl<'r, 'k> Plan<'r, 'k> {
         }
     }
 
+    fn contractions(&self) -> impl Iterator<Item = &[Member]> {
+        self.nests.iter().filter_map(|it| if let Nest::Contraction(members) = it { Some(&members[..]) } else { None })
+    }
+
+    fn sums(&self) -> impl Iterator<Item = &Member> {
+        self.contractions().flatten().filter(|it| it.shape.is_sum())
+    }
+
+    /// That of the old nest of its first sum.
+    pub fn site(&self) -> Site {
+        let first = self.sums().next().expect("a plan has a sum");
+        self.region.nodes[first.shape.nest[0]].stmt.site
+    }
+
+    /// The site of the outermost loop of each contraction.
+    pub fn bands(&self) -> impl Iterator<Item = Site> {
+        self.sums().map(|sum| self.region.nodes[sum.shape.band[0]].stmt.site)
+    }
+
     pub fn is_one_contraction(&self) -> bool {
         self.only_contraction().is_some()
     }
@@ -88,20 +107,18 @@ impl<'r, 'k> Plan<'r, 'k> {
 
 impl fmt::Display for Plan<'_, '_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let region = self.region;
-        let contractions =
-            self.nests.iter().filter_map(|it| if let Nest::Contraction(it) = it { Some(it) } else { None });
-        let sums: Vec<&Member> = contractions.clone().flatten().filter(|it| it.shape.is_sum()).collect();
-        let is_fused = |members: &Vec<Member>| members.iter().any(|it| it.shape.band != members[0].shape.band);
+        let (region, sums) = (self.region, Vec::from_iter(self.sums()));
+        let is_fused = |members: &[Member]| members.iter().any(|it| it.shape.band != members[0].shape.band);
         let steps = [
             (self.storing().count() > 1, "distribution"),
             (sums.iter().any(|sum| !sum.shape.nest.starts_with(&sum.shape.band)), "interchange"),
-            (contractions.clone().any(is_fused), "fusion"),
+            (self.contractions().any(is_fused), "fusion"),
             (sums.iter().any(|sum| region.has_triangle(sum)), "filling out a triangle"),
+            (self.contractions().flatten().any(|it| region.is_interrupted(it)), "moving guards and checks"),
         ];
         let steps: Vec<&str> = steps.into_iter().filter_map(|(is_taken, step)| is_taken.then_some(step)).collect();
         let (last, others) = steps.split_last().expect("a plan that is built changes something");
-        write!(f, "{}: becomes ", region.nodes[sums[0].shape.nest[0]].stmt.site)?;
+        write!(f, "{}: becomes ", self.site())?;
         match sums.len() {
             1 => write!(f, "a contraction by ")?,
             count => write!(f, "{count} contractions by ")?,
@@ -131,7 +148,14 @@ impl Region<'_, '_> {
 
     /// Whether a piece needs other loops than it has, to be part of a contraction.
     fn moves_loops(&self, member: &Member) -> bool {
-        !member.shape.nest.starts_with(&member.shape.band) || self.has_triangle(member)
+        !member.shape.nest.starts_with(&member.shape.band) || self.has_triangle(member) || self.is_interrupted(member)
+    }
+
+    /// Whether a guard that changes, or a check that may fail, stands between the loops of a piece's band.
+    fn is_interrupted(&self, Member { shape, .. }: &Member) -> bool {
+        let outer = &shape.band[..shape.band.len() - 1];
+        shape.band.iter().any(|&it| !self.is_invariant(self.repeat(it).guard))
+            || self.checks().any(|check| outer.starts_with(&self.nodes[check].nest))
     }
 
     /// The checks that may fail. No piece gets the others.
@@ -267,7 +291,7 @@ impl Region<'_, '_> {
             (self.repeat(it.shape.nest[0]).guard, Vec::from_iter(it.shape.band.iter().map(|&it| self.hull(it))))
         };
         if !members.iter().all(|member| self.has_hull(member) && band(member) == band(&members[0])) {
-            return Err("the bounds of its loops make neither a rectangle nor a triangle");
+            return Err("it is neither a rectangle nor a triangle with steps of one");
         }
         for (at, first) in members.iter().enumerate() {
             if !members[at..].iter().all(|second| self.meet_only_at_a_point(first, second)) {
