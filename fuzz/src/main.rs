@@ -1,7 +1,7 @@
 //! The command line of the fuzzer; see docs/internals/fuzzing.md.
 
 use indicatif::ProgressBar;
-use sopencl_fuzz::{Code, Failure, Runner, generate, is_in_place, shrink};
+use sopencl_fuzz::{Code, Failure, Runner, generate, is_contraction, is_in_place, shrink};
 use std::collections::BTreeMap;
 use std::error::Error;
 use std::hash::{BuildHasher, RandomState};
@@ -9,7 +9,7 @@ use std::process::ExitCode;
 use std::sync::Mutex;
 use std::{env, io, thread};
 
-const USAGE: &str = "usage: sopencl-fuzz run|in-place [FIRST_SEED] COUNT | shrink SEED | show SEED";
+const USAGE: &str = "usage: sopencl-fuzz run|in-place|contractions [FIRST_SEED] COUNT | shrink SEED | show SEED";
 /// Cases that share one build.
 const BATCH: usize = 25;
 /// Every so many seeds run on Icarus too.
@@ -19,11 +19,15 @@ fn main() -> Result<ExitCode, Box<dyn Error>> {
     let arguments: Vec<String> = env::args().skip(1).collect();
     let (command, numbers) = arguments.split_first().ok_or(USAGE)?;
     let numbers: Vec<u64> = numbers.iter().map(|text| text.parse().map_err(|_| USAGE)).collect::<Result<_, _>>()?;
-    let seeds =
-        |first, count| (first..u64::MAX).filter(|&seed| command == "run" || is_in_place(seed)).take(count as usize);
+    let is_wanted = |&seed: &u64| match command.as_str() {
+        "in-place" => is_in_place(seed),
+        "contractions" => is_contraction(seed),
+        _ => true,
+    };
+    let seeds = |first, count| (first..u64::MAX).filter(is_wanted).take(count as usize);
     match (command.as_str(), &numbers[..]) {
-        ("run" | "in-place", &[first, count]) => return Ok(run(seeds(first, count), count)?),
-        ("run" | "in-place", &[count]) => {
+        ("run" | "in-place" | "contractions", &[first, count]) => return Ok(run(seeds(first, count), count)?),
+        ("run" | "in-place" | "contractions", &[count]) => {
             let first = fresh_seed();
             println!("first seed: {first}");
             return Ok(run(seeds(first, count), count)?);

@@ -11,6 +11,7 @@ mod array;
 mod call;
 mod case;
 mod closure;
+mod contraction;
 mod control;
 mod cursors;
 mod effect;
@@ -51,6 +52,7 @@ pub fn generate(seed: u64, icarus: bool) -> Code {
         board: rng.random_ratio(1, 10).then(|| *trial::CARDS.choose(&mut rng).expect("a card")),
         rng,
         palette,
+        lanes: None,
         names: 0,
         items: Vec::new(),
         method_names: Vec::new(),
@@ -60,6 +62,9 @@ pub fn generate(seed: u64, icarus: bool) -> Code {
     };
     if is_in_place(seed) {
         return generator.in_place_case(icarus);
+    }
+    if is_contraction(seed) {
+        return generator.contraction_case(icarus);
     }
     if seed % 12 == 4 {
         return generator.passing_case(icarus);
@@ -78,6 +83,11 @@ pub fn is_in_place(seed: u64) -> bool {
     seed.is_multiple_of(3)
 }
 
+/// Whether the case for `seed` is a contraction on many lanes.
+pub fn is_contraction(seed: u64) -> bool {
+    seed % 5 == 2 && !is_in_place(seed)
+}
+
 struct Generator {
     rng: SmallRng,
     launch: Launch,
@@ -87,6 +97,8 @@ struct Generator {
     faults_left: u32,
     /// The card on which some of the buffers are resident.
     board: Option<&'static str>,
+    /// The lanes that the case is meant for. It then gets no card and one compute unit, which rule out systolic arrays.
+    lanes: Option<u32>,
     names: u32,
     /// Helpers, tables and structs.
     items: Vec<Code>,

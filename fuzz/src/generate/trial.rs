@@ -30,10 +30,13 @@ impl Generator {
             self.setting(5, "max_reads_in_flight", &[1, 2, 8]),
             self.setting(5, "memory_latency", &[1, 8, 200, 1024]),
             self.setting(3, "clock_mhz", &[1, 30, 60, 150, 250, 400]),
-            self.setting(3, "lanes", &[2, 2, 2, 4, 4, 8]),
+            match self.lanes {
+                Some(lanes) => self.setting(1, "lanes", &[lanes]),
+                None => self.setting(3, "lanes", &[2, 2, 2, 4, 4, 8]),
+            },
             self.setting(4, "target_ii", &[2, 2, 3, 4, 8]),
             self.setting(4, "bounds_checks", &[may_fault]),
-            self.setting(7, "compute_units", &[2, 2, 3]),
+            if self.lanes.is_some() { Code::text("") } else { self.setting(7, "compute_units", &[2, 2, 3]) },
             self.setting(3, "master_per_unit", &[true]),
             self.setting(3, "cache_bytes", &[1024, 1024, 4096]),
             self.setting(5, "target", &["Target::Xilinx7"]),
@@ -81,7 +84,7 @@ impl Generator {
 
     /// Now and then a card, with the settings that need one.
     fn card(&mut self) -> Option<Code> {
-        if self.board.is_none() && !self.one_in(8) {
+        if self.lanes.is_some() || self.board.is_none() && !self.one_in(8) {
             return None;
         }
         let card = self.board.unwrap_or_else(|| self.pick(&CARDS));
