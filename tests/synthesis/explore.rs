@@ -130,6 +130,21 @@ fn a_slower_design_is_cut_short_across_launches() -> Result<()> {
 }
 
 #[test]
+fn a_design_whose_lanes_are_idle_is_not_followed_to_its_end() -> Result<()> {
+    let slow = Dram::arty_a7().t_ccd(100);
+    let explorer = Explorer::new(invert::compile, &Config::default()).lanes([1, 2, 4]).cache_bytes([2048]).dram(slow);
+    let ends = Mutex::new(Vec::new());
+    let found = explorer.fastest(|design| {
+        let cycles = workload(design);
+        ends.lock().unwrap().push(cycles.is_ok());
+        cycles
+    })?;
+    assert_eq!(ends.into_inner().unwrap()[..3], [false, false, true]);
+    assert!(found.best()?.to_string().starts_with("lanes(1)"), "{found}");
+    Ok(())
+}
+
+#[test]
 fn the_fastest_design_is_verified_whatever_the_workload_calls() {
     #[kernel]
     fn racy(y: &mut [u32]) {

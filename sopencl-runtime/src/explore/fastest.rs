@@ -4,11 +4,15 @@
 //! to the last that fits. The top one runs first. Its cycles then bound every other run, and a design whose floor lies
 //! above that bound does not run at all. Where the datapath is the limit, that rules out most of the ladder.
 //!
+//! A large design is slow to simulate, so it is not followed to its end if its lanes are mostly idle. The next one down
+//! then takes its place, and only the lowest is sure to finish.
+//!
 //! The rest run from the bottom up, until more lanes stop paying: then the memory or a dependence is the limit, and
 //! the rungs above would only be larger. Last, caches and buses change one at a time, around the best design so far.
 
 use super::space::{BUS, CACHE, PACE, Point, Settings, Space};
 use super::trial::{Trial, is_faster, while_exploring};
+use crate::sim::ledger::Limit;
 use hdl_lib::target::Area;
 use sopencl_compiler::{ErrorKind, Result};
 use std::collections::{BTreeMap, BTreeSet};
@@ -35,8 +39,8 @@ pub trait Lab {
     /// Cycles that the workload surely needs on `design`.
     fn floor(&self, design: &Self::Design) -> u64;
 
-    /// The workload's cycles, or a `Timeout` once it has taken `bound`.
-    fn run(&mut self, design: &Self::Design, bound: u64) -> Result<u64>;
+    /// The workload's cycles, or a `Timeout` at `limit`.
+    fn run(&mut self, design: &Self::Design, limit: Limit) -> Result<u64>;
 }
 
 pub fn search(space: &Space, lab: &mut impl Lab) -> Result<Vec<(Settings, Trial)>> {
@@ -99,7 +103,7 @@ impl<L: Lab> Search<'_, L> {
         {
             // With fewer misses, more lanes may pay.
             let ladder = self.ladder(moved(rung.0, PACE, rung.0[PACE] + 1))?;
-            self.race(ladder)?;
+            self.climb(ladder)?;
         }
         Ok(())
     }
@@ -147,14 +151,19 @@ impl<L: Lab> Search<'_, L> {
         Ok(None)
     }
 
-    /// Runs the top of a ladder, and then the rest from the bottom while more lanes may pay.
+    /// Runs a ladder from the top until a design keeps its lanes busy, and then climbs the rest.
     fn race(&mut self, mut ladder: Vec<Rung<L>>) -> Result<()> {
-        while let Some(top) = ladder.pop() {
-            self.run(&top)?;
-            if self.best.is_some() {
+        for at in (1..ladder.len()).rev() {
+            if self.run_within(&ladder[at], Limit::WhileBusy)? == Outcome::Faster {
+                ladder.remove(at);
                 break;
             }
         }
+        self.climb(ladder)
+    }
+
+    /// Runs a ladder from the bottom, while more lanes may pay.
+    fn climb(&mut self, ladder: Vec<Rung<L>>) -> Result<()> {
         let mut losses = 0;
         for rung in ladder {
             let is_above_best = self.best.is_some_and(|(best, _)| best[PACE] < rung.0[PACE]);
@@ -196,17 +205,22 @@ impl<L: Lab> Search<'_, L> {
         self.best.map_or(u64::MAX, |(_, cycles)| cycles + cycles / 100)
     }
 
-    fn run(&mut self, &(point, Built { ref design, area, fingerprint }): &Rung<L>) -> Result<Outcome> {
-        let settings = self.space.settings(point);
+    fn run(&mut self, rung: &Rung<L>) -> Result<Outcome> {
         let bound = self.bound();
-        if self.lab.floor(design) > bound {
-            log::debug!("{settings} does not run: its floor is above {bound} cycles");
+        if self.lab.floor(&rung.1.design) > bound {
+            log::debug!("{} does not run: its floor is above {bound} cycles", self.space.settings(rung.0));
             return Ok(Outcome::Slower);
         }
-        let cycles = match self.lab.run(design, bound) {
+        self.run_within(rung, Limit::Cycles(bound))
+    }
+
+    fn run_within(&mut self, rung: &Rung<L>, limit: Limit) -> Result<Outcome> {
+        let &(point, Built { ref design, area, fingerprint }) = rung;
+        let settings = self.space.settings(point);
+        let cycles = match self.lab.run(design, limit) {
             Err(error) if error.kind() == ErrorKind::Timeout => {
                 log::debug!("{settings} is cut short: {error}");
-                if self.best.is_none() {
+                if matches!(limit, Limit::Cycles(u64::MAX)) {
                     self.trials.insert(point, Trial::Refused(error));
                 }
                 return Ok(Outcome::Slower);
@@ -245,7 +259,7 @@ mod tests {
     const STEPS: u64 = 1 << 20;
     const BUDGET: u32 = 100;
 
-    /// Stands for the compiler and the simulator, and notes the lanes of each run.
+    /// Stands for the compiler and the simulator, and notes the lanes of each run that is not given up as idle.
     struct Model {
         area: fn(Settings) -> u32,
         /// The cycles that the memory needs.
@@ -274,9 +288,15 @@ mod tests {
             STEPS / u64::from(design.lanes)
         }
 
-        fn run(&mut self, design: &Settings, bound: u64) -> Result<u64> {
-            self.runs.push(design.lanes);
+        fn run(&mut self, design: &Settings, limit: Limit) -> Result<u64> {
+            let bound = match limit {
+                Limit::Cycles(cycles) => cycles,
+                Limit::WhileBusy => 4 * self.floor(design),
+            };
             let cycles = (self.floor(design) * u64::from(design.target_ii)).max((self.memory)(*design));
+            if cycles <= bound || matches!(limit, Limit::Cycles(_)) {
+                self.runs.push(design.lanes);
+            }
             if cycles <= bound { Ok(cycles) } else { Err(Error::new(ErrorKind::Timeout, "too slow")) }
         }
     }
@@ -304,13 +324,13 @@ mod tests {
 
     #[test]
     fn lanes_stop_where_the_memory_is_the_limit() {
-        assert_eq!(fastest(Model { memory: |_| STEPS / 3, ..Model::default() }), ("lanes(4)".into(), vec![64, 4]));
+        assert_eq!(fastest(Model { memory: |_| STEPS / 3, ..Model::default() }), ("lanes(4)".into(), vec![8, 4]));
     }
 
     #[test]
     fn lanes_that_do_harm_are_left_out() {
         let model = Model { memory: |settings| STEPS * u64::from(settings.lanes), ..Model::default() };
-        assert_eq!(fastest(model), ("lanes(1)".into(), vec![64, 1, 2, 4]));
+        assert_eq!(fastest(model), ("lanes(1)".into(), vec![2, 1, 4, 8]));
     }
 
     #[test]

@@ -7,7 +7,7 @@ use super::trial::Trial;
 use crate::design::Design;
 use crate::launch::Kernel;
 use crate::native::Work;
-use crate::sim::ledger::Ledger;
+use crate::sim::ledger::{Ledger, Limit};
 use indicatif::ProgressBar;
 use sopencl_compiler::{Error, ErrorKind, Result};
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -61,8 +61,8 @@ impl<K: Kernel> Lab for Verifier<'_, K> {
         launches.map(|work| work.floor(&accelerator.peak)).sum()
     }
 
-    fn run(&mut self, design: &Design<K>, bound: u64) -> Result<u64> {
-        let ledger = Arc::new(Ledger::new(bound));
+    fn run(&mut self, design: &Design<K>, limit: Limit) -> Result<u64> {
+        let ledger = Arc::new(Ledger::new(limit));
         let mut design = design.clone();
         design.ledger = Some(ledger.clone());
         (self.workload)(&design)?;

@@ -33,7 +33,11 @@ pub fn verify(
                 (run_native(fuel)?, simulated)
             }
         },
-        native => (native?, simulate(launch)),
+        native => {
+            let native = native?;
+            settings.ledger.iter().for_each(|ledger| ledger.announce(&native.work, &hardware.accelerator.peak));
+            (native, simulate(launch))
+        }
     };
     let symptom = match simulated {
         Ok((run, images)) => match launch.first_difference(&native.images, &images) {
