@@ -10,11 +10,13 @@
 //! leaves a cycle for each level of a tree of registers, and `core/datapath/lines.rs` builds that tree. Unlike a chain,
 //! it has all lanes in one cycle, so their results need no registers to bring them back in step.
 //!
+//! In a slice with many such units, all wires between them are long. There even a value with one reader gets a relay.
+//!
 //! A relay only adds latency to an edge, so no result can change. A value that its readers feed back into gets none, as
 //! that would raise the II.
 
 use super::datapath::Context;
-use crate::config::tuning::relays::{FAN_OUT, LEAST_LARGE_UNIT, SMALL_READERS, STEERED_BITS};
+use crate::config::tuning::relays::{FAN_OUT, LEAST_LARGE_UNIT, MOST_CLOSE_UNITS, SMALL_READERS, STEERED_BITS};
 use crate::dataflow::timing::{self, Timings};
 use crate::dataflow::{Node, NodeKind, recurrences};
 use crate::ir::{Value, Values};
@@ -24,7 +26,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 pub struct Relays {
     /// The levels of registers between each shared value and its large readers.
     pub levels: BTreeMap<Value, u32>,
-    /// The results of those readers that get a register at once, so that a DSP block has a whole cycle for its wires.
+    /// The results that get a register at once, so that a RAM or a DSP block has a whole cycle for its wires.
     pub registered: BTreeSet<Value>,
 }
 
@@ -33,12 +35,14 @@ impl Context<'_> {
     pub fn relays(&self, nodes: &[Node]) -> Relays {
         let values = &self.flow.values;
         let mut readers: BTreeMap<Value, Vec<&Node>> = BTreeMap::new();
-        for node in nodes.iter().filter(|node| self.config.lanes > 1 && is_large(values, self.timings, node)) {
+        let large = nodes.iter().filter(|node| self.config.lanes > 1 && is_large(values, self.timings, node));
+        for node in large.clone() {
             let is_variable = |&&value: &&Value| values.as_constant(value).is_none() && values.width(value) > 0;
             let operands: BTreeSet<&Value> = node.inputs.iter().filter(is_variable).collect();
             operands.into_iter().for_each(|&value| readers.entry(value).or_default().push(node));
         }
-        readers.retain(|_, readers| readers.len() > FAN_OUT as usize);
+        let is_spread_out = large.count() > MOST_CLOSE_UNITS;
+        readers.retain(|_, readers| is_spread_out || readers.len() > FAN_OUT as usize);
         let mut relays = Relays::default();
         if readers.is_empty() {
             return relays;
@@ -54,10 +58,11 @@ impl Context<'_> {
             if recurrence_of.get(&value).is_some_and(|own| results.any(|it| recurrence_of.get(&it) == Some(own))) {
                 continue;
             }
-            let levels = 1 + (readers.len() as u32 - 1).ilog(FAN_OUT);
+            let levels = 1 + (readers.len() as u32 - 1).checked_ilog(FAN_OUT).unwrap_or(0);
             log::debug!("{}: {} readers share {value}, through {levels} registers", readers[0].site, readers.len());
             relays.levels.insert(value, levels);
-            let results = readers.iter().flat_map(|node| &node.outputs);
+            let is_bare = |node: &&&Node| node.kind.action().is_some() || self.timings.of(values, node).latency == 0;
+            let results = readers.iter().filter(is_bare).flat_map(|node| &node.outputs);
             relays.registered.extend(results.filter(|result| !recurrence_of.contains_key(result)));
         }
         relays

@@ -13,3 +13,7 @@ pub const LEAST_LARGE_UNIT: i64 = super::sharing::DSP_LUTS as i64;
 /// A select or an enable counts as a small reader for each so many bits that it steers. So one register steers four
 /// words of 32 bits.
 pub const STEERED_BITS: u32 = 8;
+
+/// A slice with more large units and RAMs than this is spread out. On an ECP5, so many DSP blocks span a quarter of the
+/// device, and a wire to the farthest takes all the time that a cycle has to spare.
+pub const MOST_CLOSE_UNITS: usize = 16;
