@@ -9,6 +9,7 @@ mod applications;
 #[allow(dead_code, reason = "only the example prints reports")]
 mod bench;
 
+mod arrays;
 mod cards;
 mod clustering;
 mod designs;
@@ -45,7 +46,7 @@ struct Section {
     profiles: &'static [&'static str],
 }
 
-const SECTIONS: [Section; 18] = [
+const SECTIONS: [Section; 19] = [
     Section::by_default("throughput", throughput::measure),
     Section::by_default("dwarfs", dwarfs::measure),
     Section::by_default("polybench", polybench::measure),
@@ -57,6 +58,7 @@ const SECTIONS: [Section; 18] = [
     Section::when_named("litedram", litedram::measure),
     Section::when_named("small", small::measure),
     Section::when_named("nests", nests::measure),
+    Section::when_named("arrays", arrays::measure),
     Section::when_named("routing", synthesis::routed),
     Section::when_named("synthesis", synthesis::against_the_estimate),
     Section::when_named("float-units", float_units::measure),

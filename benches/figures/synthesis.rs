@@ -8,9 +8,9 @@ use crate::options::Rows;
 use crate::table::{AREA, Table, area, grouped, percent_over};
 use crate::{Outcome, designs, machine};
 use sha2::{Digest, Sha256};
-use sopencl::prelude::*;
-use std::fs;
+use sopencl::{Kernel, prelude::*};
 use std::path::Path;
+use std::{fmt, fs};
 
 const KEPT: &str = concat!(env!("CARGO_TARGET_TMPDIR"), "/figures");
 
@@ -22,17 +22,10 @@ pub fn routed(rows: &Rows) -> Outcome<String> {
             table.row(format!("`{name}` | | | | | does not fit"));
             continue;
         }
-        let measured = route(name, &*design, &version)?;
+        let measured = Tools { name, design: &*design, version: &version }.route()?;
         table.row(format!("`{name}` | {} | {}", area(measured.area), measured.mhz));
     }
     Ok(format!("{version}\n\n{table}"))
-}
-
-/// `version` is that of Yosys.
-pub fn route(name: &str, design: &dyn AnyDesign, version: &str) -> Outcome<Measured> {
-    let measured = kept_or_run(&format!("{name}-routed"), design, version, || design.place_and_route(Target::Ecp5))?;
-    eprintln!("The critical path of {name}:\n{}", measured.critical_path);
-    Ok(measured)
 }
 
 pub fn against_the_estimate(rows: &Rows) -> Outcome<String> {
@@ -45,8 +38,7 @@ pub fn against_the_estimate(rows: &Rows) -> Outcome<String> {
             if !estimate.fits(target.capacity()) {
                 continue;
             }
-            let mapped =
-                kept_or_run(&format!("{name}-{target:?}"), &*design, &version, || design.synthesize(target))?.area;
+            let mapped = Tools { name, design: &*design, version: &version }.map(target)?;
             let relative = |mapped, estimate| format!("{} | {:+.0}%", grouped(mapped), percent_over(estimate, mapped));
             table.row(format!(
                 "`{name}` | `{target:?}` | {} | {} | {} | {} | {} | {}",
@@ -60,6 +52,63 @@ pub fn against_the_estimate(rows: &Rows) -> Outcome<String> {
         }
     }
     Ok(format!("{version}\n\n{table}"))
+}
+
+/// A table with a row for each design, some of whose cells come from the tools.
+pub struct ToolTable<'a> {
+    rows: &'a Rows,
+    version: String,
+    table: Table,
+}
+
+impl<'a> ToolTable<'a> {
+    pub fn new(rows: &'a Rows, heads: &str) -> Outcome<Self> {
+        Ok(Self { rows, version: machine::versions(&[("yosys", "-V")])?, table: Table::new("design", heads) })
+    }
+
+    pub fn add<K: Kernel>(
+        &mut self,
+        name: &str,
+        compile: fn(&Config) -> sopencl::Result<Design<K>>,
+        config: &Config,
+        cells: impl FnOnce(&Design<K>, Tools<'_>) -> Outcome<String>,
+    ) -> Outcome<()> {
+        if self.rows.include(name) {
+            let design = compile(config)?;
+            let cells = cells(&design, Tools { name, design: &design, version: &self.version })?;
+            self.table.row(format!("`{name}` | {cells}"));
+        }
+        Ok(())
+    }
+}
+
+impl fmt::Display for ToolTable<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}\n\n{}", self.version, self.table)
+    }
+}
+
+/// Runs Yosys and nextpnr on one design.
+pub struct Tools<'a> {
+    name: &'a str,
+    design: &'a dyn AnyDesign,
+    /// That of Yosys.
+    version: &'a str,
+}
+
+impl Tools<'_> {
+    pub fn route(&self) -> Outcome<Measured> {
+        let Self { name, design, version } = *self;
+        let measured =
+            kept_or_run(&format!("{name}-routed"), design, version, || design.place_and_route(Target::Ecp5))?;
+        eprintln!("The critical path of {name}:\n{}", measured.critical_path);
+        Ok(measured)
+    }
+
+    pub fn map(&self, target: Target) -> Outcome<Area> {
+        let Self { name, design, version } = *self;
+        Ok(kept_or_run(&format!("{name}-{target:?}"), design, version, || design.synthesize(target))?.area)
+    }
 }
 
 /// The clock and the path are empty unless the design was routed.

@@ -6,14 +6,17 @@ mod verilated;
 
 use crate::Outcome;
 use crate::applications::lu::kernels::{B, lud_diagonal, lud_internal, lud_perimeter};
+use crate::arrays::kernels::product;
+use crate::bench::random;
 use crate::designs::{matrix, numbers};
 use crate::machine::{self, peak_memory, timed};
 use crate::options::Rows;
 use crate::table::{Table, grouped};
 use crate::throughput::kernels::{gemm, saxpy};
+use rand::Rng;
 use sopencl::Kernel;
 use sopencl::prelude::*;
-use verilated::Argument::{Buffer, Word};
+use verilated::Argument::{Floats, Halves, Integers, Word};
 use verilated::{Goal, Verilated};
 
 type Compile<K> = fn(&Config) -> sopencl::Result<Design<K>>;
@@ -63,7 +66,7 @@ fn speeds(rows: &Rows) -> Outcome<Table> {
         |program, y, repeats| {
             program.launch(
                 [[n, 1], [256, 1]],
-                &mut [Word(2.5f32.to_bits()), Buffer(&mut x.clone()), Buffer(y)],
+                &mut [Word(2.5f32.to_bits()), Floats(&mut x.clone()), Floats(y)],
                 repeats,
             )
         },
@@ -79,9 +82,21 @@ fn speeds(rows: &Rows) -> Outcome<Table> {
             let (mut a, mut b) = (a.clone(), a.clone());
             program.launch(
                 [[n, n], [16, 16]],
-                &mut [Buffer(&mut a), Buffer(&mut b), Buffer(c), Word(n as u32)],
+                &mut [Floats(&mut a), Floats(&mut b), Floats(c), Word(n as u32)],
                 repeats,
             )
+        },
+    )?;
+    let n = 128;
+    let halves: Vec<i16> = random().random_iter().take(2 * n * n).collect();
+    let (a, b) = halves.split_at(n * n);
+    steady_state(
+        &mut table,
+        rows,
+        ("i16 product, 128², 128 lanes", |config| product::compile(&config.clone().lanes(128)), vec![0; n * n]),
+        |design, c| design.simulate(NdRange::new([n, n], [16, 16]), (a, b, c, n)),
+        |program, c, repeats| {
+            program.launch([[n, n], [16, 16]], &mut [Halves(a), Halves(b), Integers(c), Word(n as u32)], repeats)
         },
     )?;
     let [diagonal, ..] = lu_step(B, 0);
@@ -103,12 +118,12 @@ fn memory_growth() -> Outcome<Table> {
 }
 
 /// Adds one kernel's row. Both sides change a copy of `buffer`.
-fn steady_state<K: Kernel>(
+fn steady_state<K: Kernel, T: Clone + PartialEq>(
     table: &mut Table,
     rows: &Rows,
-    (name, compile, buffer): (&str, Compile<K>, Vec<f32>),
-    simulate: impl Fn(&Design<K>, &mut [f32]) -> sopencl::Result<Run>,
-    launch: impl Fn(&Verilated, &mut [f32], u32) -> Outcome<(u64, f64)>,
+    (name, compile, buffer): (&str, Compile<K>, Vec<T>),
+    simulate: impl Fn(&Design<K>, &mut [T]) -> sopencl::Result<Run>,
+    launch: impl Fn(&Verilated, &mut [T], u32) -> Outcome<(u64, f64)>,
 ) -> Outcome<()> {
     if !rows.include(name) {
         return Ok(());
@@ -150,7 +165,7 @@ fn lu_steady_state<K: for<'a> Kernel<Args<'a> = (&'a mut [f32], usize, usize)>>(
         rows,
         (name, compile, matrix(n)),
         |design, m| design.simulate(NdRange::new(sizes[0], sizes[1]), (m, n, 0)),
-        |program, m, repeats| program.launch(sizes, &mut [Buffer(m), Word(n as u32), Word(0)], repeats),
+        |program, m, repeats| program.launch(sizes, &mut [Floats(m), Word(n as u32), Word(0)], repeats),
     )
 }
 
@@ -183,7 +198,7 @@ fn time_to_result(n: usize) -> Outcome<Table> {
                 Verilated::build(|folder| internal.export(folder), goal)?,
             ];
             factor(n, |kernel, sizes, m, at| {
-                programs[kernel].launch(sizes, &mut [Buffer(m), Word(n as u32), Word(at as u32)], 1).map(drop)
+                programs[kernel].launch(sizes, &mut [Floats(m), Word(n as u32), Word(at as u32)], 1).map(drop)
             })
         })?;
         assert!(result == expected, "{name} gives other factors");

@@ -22,10 +22,12 @@ pub enum Goal {
     FastestBuild,
 }
 
+/// A buffer is a whole number of bus words.
 pub enum Argument<'a> {
     Word(u32),
-    /// A whole number of bus words.
-    Buffer(&'a mut [f32]),
+    Floats(&'a mut [f32]),
+    Integers(&'a mut [i32]),
+    Halves(&'a [i16]),
 }
 
 pub struct Verilated(TempDir);
@@ -56,27 +58,33 @@ impl Verilated {
 
         let (mut offset, mut buffers) = (ARGUMENTS, Vec::new());
         for argument in arguments {
-            match argument {
-                Argument::Word(word) => set(offset, word.to_string()),
-                Argument::Buffer(elements) => {
-                    let file = self.0.path().join(offset.to_string());
-                    fs::write(&file, Vec::from_iter(elements.iter().flat_map(|element| element.to_le_bytes())))?;
-                    set(offset, format!("@{}", file.display()));
+            let (bytes, elements): (Vec<u8>, usize) = match argument {
+                Argument::Word(word) => {
+                    set(offset, word.to_string());
                     offset += 8;
-                    set(offset, elements.len().to_string());
-                    buffers.push((elements, file));
+                    continue;
                 }
-            }
-            offset += 8;
+                Argument::Floats(it) => (it.iter().flat_map(|float| float.to_le_bytes()).collect(), it.len()),
+                Argument::Integers(it) => (it.iter().flat_map(|word| word.to_le_bytes()).collect(), it.len()),
+                Argument::Halves(it) => (it.iter().flat_map(|half| half.to_le_bytes()).collect(), it.len()),
+            };
+            let file = self.0.path().join(offset.to_string());
+            fs::write(&file, bytes)?;
+            set(offset, format!("@{}", file.display()));
+            set(offset + 8, elements.to_string());
+            offset += 16;
+            buffers.push((argument, file));
         }
 
         let printed = output(&mut harness)?;
-        for (elements, file) in buffers {
+        for (argument, file) in buffers {
             let bytes = fs::read(file)?;
-            elements
-                .iter_mut()
-                .zip(bytes.as_chunks().0)
-                .for_each(|(element, &bytes)| *element = f32::from_le_bytes(bytes));
+            let words = bytes.as_chunks().0.iter().copied();
+            match argument {
+                Argument::Floats(it) => it.copy_from_slice(&Vec::from_iter(words.map(f32::from_le_bytes))),
+                Argument::Integers(it) => it.copy_from_slice(&Vec::from_iter(words.map(i32::from_le_bytes))),
+                Argument::Word(_) | Argument::Halves(_) => {}
+            }
         }
         let (cycles, seconds) = printed.trim().split_once(' ').ok_or("the harness printed no figures")?;
         Ok((cycles.parse()?, seconds.parse()?))
