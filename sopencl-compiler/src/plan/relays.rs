@@ -58,7 +58,9 @@ impl Context<'_> {
             if recurrence_of.get(&value).is_some_and(|own| results.any(|it| recurrence_of.get(&it) == Some(own))) {
                 continue;
             }
-            let levels = 1 + (readers.len() as u32 - 1).checked_ilog(FAN_OUT).unwrap_or(0);
+            // A RAM's inputs have a whole cycle for their wires, and each level would delay the words to be written too.
+            let units = readers.iter().filter(|node| node.kind.action().is_none()).count() as u32;
+            let levels = 1 + units.saturating_sub(1).checked_ilog(FAN_OUT).unwrap_or(0);
             log::debug!("{}: {} readers share {value}, through {levels} registers", readers[0].site, readers.len());
             relays.levels.insert(value, levels);
             let is_bare = |node: &&&Node| node.kind.action().is_some() || self.timings.of(values, node).latency == 0;
