@@ -31,6 +31,11 @@ fn replicas<K: Kernel>(design: &Design<K>) -> usize {
     nodes.filter(|node| matches!(node.op, Op::Register { is_replica: true, .. })).count()
 }
 
+/// With two compute units, the lanes form no systolic array, whose shape would be the compiler's choice.
+fn in_lockstep(lanes: u32) -> Config {
+    Config::default().lanes(lanes).compute_units(2)
+}
+
 fn halves(n: usize, seed: u64) -> Vec<i16> {
     words(n, seed).into_iter().map(|word| word as i16).collect()
 }
@@ -62,8 +67,8 @@ fn correlate(taps: &[i16], x: &[[i16; 16]], y: &mut [i32; 16]) {
 fn so_does_a_loaded_word_at_the_same_pace() -> Result<()> {
     let (taps, x) = (halves(1000, 1), halves(16_000, 2));
     let arguments = |y| (&taps[..], x.as_chunks().0, y);
-    let design = correlate::compile(&Config::default().lanes(16).bus_bits(512))?;
-    assert!(matches!(multipliers_and_fan_out(&design), (16, ..=4)));
+    let design = correlate::compile(&in_lockstep(16).bus_bits(512))?;
+    assert_eq!(multipliers_and_fan_out(&design), (2 * 16, 4));
     let [mut steady, mut stalled] = [[0; 16]; 2];
     assert_near_floor(&design.verify(NdRange::over(16), arguments(&mut steady))?, 1000, 400);
     design.testbench().random_stalls(1).verify(NdRange::over(16), arguments(&mut stalled))?;
@@ -88,8 +93,7 @@ fn feed_back(x: &[[i16; 8]], y: &mut [i16]) {
 fn a_value_in_a_recurrence_gets_no_relays() -> Result<()> {
     let x = halves(8 * 500, 1);
     let cycles = |lanes| -> Result<u64> {
-        // Compute units keep the lanes in lockstep.
-        let design = feed_back::compile(&Config::default().lanes(lanes).compute_units(2))?;
+        let design = feed_back::compile(&in_lockstep(lanes))?;
         Ok(design.verify(NdRange::over(1), (x.as_chunks().0, &mut [0]))?.cycles())
     };
     let (one, two) = (cycles(1)?, cycles(2)?);
