@@ -20,6 +20,7 @@ mod promises;
 mod queues;
 mod relaunch;
 mod relays;
+mod reorder;
 mod scratchpads;
 mod searches;
 mod setup;

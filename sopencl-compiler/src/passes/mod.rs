@@ -133,6 +133,7 @@ fn build_loops(stages: &mut Stages<'_>, nest: Nest, config: &Config) -> Result<V
     stages.try_run("exits", |kernel| Ok(exits::run(kernel)))?;
     stages.run("extend", extend::run)?;
     if systolic::is_wanted(config) {
+        stages.try_run("fuse", |kernel| Ok(loops::fuse::run(kernel, &mut notes)))?;
         stages.run("forward_within", forward_within::run)?;
         let trial = |reordered: &Kernel| bands_with_arrays(reordered, config);
         if stages.try_run("reorder", |kernel| loops::reorder::run(kernel, &mut notes, trial))? {

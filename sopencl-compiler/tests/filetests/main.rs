@@ -56,6 +56,7 @@ fn run_pass(name: &str, settings: &mut Settings, kernel: &Kernel) -> Outcome<Opt
         "annotate" => loops::annotate::run(kernel),
         "distribute" => loops::distribute::run(kernel, &mut Vec::new()),
         "registers" => loops::registers::run(kernel, &mut Vec::new()),
+        "fuse" => loops::fuse::run(kernel, &mut Vec::new()),
         "reorder" => loops::reorder::run(kernel, &mut Vec::new(), |_| Ok(|_| true))?,
         "skew" => loops::skew::run(kernel, &mut Vec::new()),
         "forward_across" => forward_across::run(kernel),

@@ -209,11 +209,25 @@ impl<'a> Context<'a> {
         let margins = self.system.at_least_zero.iter().filter_map(|known| known.distance_to(&form.sum));
         form.least = margins.map(i128::from).fold(form.least, i128::max);
         let (least, most) = self.range(value);
-        let exact = form.placed(self.kernel.values.width(value), least, most)?;
+        let width = self.kernel.values.width(value);
+        let exact = form.placed(width, least, most).or_else(|| {
+            form.most = self.greatest_of(&form.sum)?.min(form.most);
+            form.placed(width, least, most)
+        })?;
         if form.least < 0 && exact.sum.values().next().is_some() {
             self.system.at_least_zero.push(exact.sum.clone());
         }
         Some(exact)
+    }
+
+    /// An upper bound of a form with products, from a condition that has the same ones and one more. In a subslice,
+    /// `i * n + j` is below the length because `i * n + n` is at most that, and `j` is below `n`.
+    fn greatest_of(&self, form: &Polynomial) -> Option<i128> {
+        form.products().next()?;
+        let known = || self.system.at_least_zero.iter();
+        let linear = known().map(|it| form.plus(it, 1)).filter(|sum| sum.products().next().is_none());
+        let sums = linear.flat_map(|sum| known().map(|it| sum.plus(it, 1)).chain([sum.clone()]).collect::<Vec<_>>());
+        sums.map(|sum| *sum.bounds(self.ranges).end()).min()
     }
 
     fn variable(&mut self, value: Value) -> Form {

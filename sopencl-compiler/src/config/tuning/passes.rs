@@ -154,6 +154,9 @@ pub const MOST_REORDERED_STORES: usize = 32;
 /// It looks at this many nests in a row at once: one that starts the sums, one that adds, and one that finishes them.
 pub const MOST_FUSED_NESTS: usize = 3;
 
+/// The most sums that it keeps in an array between two nests. They fill a few block RAMs.
+pub const MOST_SPILLED_SUMS: u64 = 4096;
+
 /// An operation of this cost takes several cycles, so a recurrence through it is worth reshaping a nest for.
 pub const SLOW_OPERATION: u64 = super::analysis::cost::FLOAT;
 

@@ -5,6 +5,7 @@ pub mod defer;
 pub mod distribute;
 pub mod final_values;
 pub mod flatten;
+pub mod fuse;
 pub mod registers;
 pub mod reorder;
 pub mod scratchpad;

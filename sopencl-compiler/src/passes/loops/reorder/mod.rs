@@ -11,7 +11,8 @@
 //!
 //! `registers` then keeps the sum in a register. This takes loop distribution, interchange and fusion at once:
 //! `region.rs` cuts the code into a piece for each store, `plan.rs` orders and groups the pieces and says why that is
-//! legal, `hull.rs` makes triangles rectangular, and `build.rs` writes the new nests.
+//! legal, `hull.rs` makes triangles rectangular, and `build.rs` writes the new nests. Before all that,
+//! `spill.rs` lets a sum reach a later loop through memory.
 //!
 //! The outermost loop is tried first. If its sums cannot all become contractions, it stays, as a loop over time steps
 //! does, and the loops in it are tried. Without an array the new order is mostly the worse one, as its inner loop walks
@@ -21,6 +22,7 @@ mod build;
 mod hull;
 mod plan;
 mod region;
+mod spill;
 
 use crate::analysis::{Effects, Nests, from_arrays};
 use crate::config::tuning::passes::MOST_FUSED_NESTS;
@@ -48,6 +50,8 @@ pub fn run<F: Fn(Band) -> bool>(
     if !kernel.has_loop(is_nest) {
         return Ok(None);
     }
+    let spilled = spill::run(kernel);
+    let kernel = spilled.as_ref().unwrap_or(kernel);
     let (nests, from_arrays) = (Nests::of(kernel), from_arrays(kernel));
     let attempt = |kept: BTreeSet<Site>| {
         let (nest, notes, bands) = Default::default();
