@@ -262,7 +262,7 @@ fn the_bus_bounds_the_lanes_of_a_matrix_and_a_vector() -> Result<()> {
     let design = power::compile(&lanes(64))?;
     let run = design.verify(NdRange::single(), (2, &matrix(1), &mut matrix::<1, 96>(2)[0], &mut [0.0; 96]))?;
     assert_busy(&design, &run, 4 * 96 * 96, 4, 70);
-    assert_says(&design, "more lanes would wait for the bus");
+    assert_says(&design, "more would wait for the bus");
     Ok(())
 }
 
@@ -284,4 +284,133 @@ fn a_check_that_stays_in_the_loop_is_made_by_a_fill() -> Result<()> {
     let error = design.simulate(NdRange::over([5, 5]), (5, &words(24, 1), &words(25, 2), &mut [0; 25])).unwrap_err();
     assert!(error.kind() == ErrorKind::OutOfBounds && error.to_string().contains("`a`"), "{error}");
     Ok(())
+}
+
+#[kernel]
+fn assign(points: &[f32], centres: &[f32], cluster: &mut [u32], moved: &mut u32, count: usize, features: usize) {
+    let (point, mut nearest, mut least) = (global_id(0), 7, f32::INFINITY);
+    for centre in 0..count {
+        let mut distance = 0.0;
+        for feature in 0..features {
+            let gap = points[point * features + feature] - centres[centre * features + feature];
+            distance += gap * gap;
+        }
+        if distance < least {
+            (nearest, least) = (centre as u32, distance);
+        }
+    }
+    if cluster[point] != nearest {
+        cluster[point] = nearest;
+        atomic_add(moved, 1);
+    }
+}
+
+#[test]
+fn a_fold_takes_the_sums_in_order() -> Result<()> {
+    let design = assign::compile(&lanes(16))?;
+    let launch = |bench: Testbench<'_, assign>, [n, count, features]: [usize; 3]| {
+        let (points, centres) = (floats(n * features, 1), floats(count * features, 2));
+        bench.verify(NdRange::over(n), (&points, &centres, &mut below(n, 3, 3), &mut 0, count, features))
+    };
+    for sizes in [[3, 0, 4], [3, 4, 0], [1, 300, 3], [70, 3, 1], [2, 2, 300]] {
+        launch(design.testbench().random_stalls(1), sizes)?;
+    }
+    assert_busy(&design, &launch(design.testbench(), [400, 32, 32])?, 400 * 32 * 32, 16, 75);
+    Ok(())
+}
+
+#[kernel]
+fn members(points: &[i32], cluster: &[u32], sums: &mut [i32], features: usize) {
+    let (feature, centre, mut sum) = (global_id(0), global_id(1), 0i32);
+    for point in 0..cluster.len() {
+        if cluster[point] == centre as u32 {
+            sum = sum.wrapping_add(points[point * features + feature]);
+        }
+    }
+    sums[centre * features + feature] = sum;
+}
+
+#[test]
+fn a_check_under_data_faults_only_where_it_is_reached() -> Result<()> {
+    let design = members::compile(&lanes(16))?;
+    let (points, mut cluster) = (Vec::from_iter(words(500 * 32, 1).iter().map(|&it| it as i32)), below(501, 16, 2));
+    // The last point has no features.
+    let error = design.simulate(NdRange::over([32, 16]), (&points, &cluster, &mut [0; 512], 32)).unwrap_err();
+    assert!(error.kind() == ErrorKind::OutOfBounds && error.to_string().contains("`points`"), "{error}");
+    cluster[500] = 99;
+    let run = design.verify(NdRange::over([32, 16]), (&points, &cluster, &mut [0; 512], 32))?;
+    assert_busy(&design, &run, 501 * 32 * 16, 16, 75);
+    Ok(())
+}
+
+#[kernel]
+fn channels_first(x: &[[[i8; 18]; 18]; 16], w: &[[[[i8; 3]; 3]; 16]; 16], y: &mut [[[i32; 16]; 16]; 16]) {
+    let (px, py, filter, mut sum) = (global_id(0), global_id(1), global_id(2), 0);
+    for channel in 0..16 {
+        for ky in 0..3 {
+            for kx in 0..3 {
+                sum += x[channel][py + ky][px + kx] as i32 * w[filter][channel][ky][kx] as i32;
+            }
+        }
+    }
+    y[filter][py][px] = sum;
+}
+
+#[test]
+fn a_layer_whose_taps_are_unrolled() -> Result<()> {
+    let mut noise = words(1 << 13, 1).into_iter().map(|word| word as i8);
+    let x = from_fn(|_| from_fn(|_| from_fn(|_| noise.next().unwrap())));
+    let w = from_fn(|_| from_fn(|_| from_fn(|_| from_fn(|_| noise.next().unwrap()))));
+    let design = channels_first::compile(&lanes(8))?;
+    let run = design.verify(NdRange::over([16, 16, 16]), (&x, &w, &mut [[[0; 16]; 16]; 16]))?;
+    assert_busy(&design, &run, 1 << 16, 8, 75);
+    Ok(())
+}
+
+#[kernel(group = [1])]
+fn large_and_small(a: &[[i16; 64]; 64], b: &[[i16; 64]; 64], c: &mut [[i32; 64]; 64], peaks: &mut [[i16; 16]; 16]) {
+    for i in 0..64 {
+        for j in 0..64 {
+            for k in 0..64 {
+                c[i][j] = c[i][j].wrapping_add(a[i][k] as i32 * b[k][j] as i32);
+            }
+        }
+    }
+    for i in 0..16 {
+        for j in 0..16 {
+            for k in 0..16 {
+                peaks[i][j] = peaks[i][j].max(a[i][k].wrapping_mul(b[k][j]));
+            }
+        }
+    }
+}
+
+#[test]
+fn a_nest_with_little_work_gets_few_lanes() -> Result<()> {
+    let [a, b] = [1, 100].map(|seed| from_fn(|row| halves(64, seed + row as u64).try_into().unwrap()));
+    let design = large_and_small::compile(&lanes(32))?;
+    let run = design.verify(NdRange::single(), (&a, &b, &mut [[5; 64]; 64], &mut [[0; 16]; 16]))?;
+    assert_busy(&design, &run, 1 << 18, 32, 70);
+    assert!(design.estimate(Target::Ecp5).dsps <= 32 + 8, "{}", design.report());
+    Ok(())
+}
+
+/// Lanes past the end of a tile read words that were never written.
+#[test]
+#[ignore = "needs iverilog"]
+fn no_unknown_bit_leaves_an_array() -> Result<()> {
+    let design = product::compile(&lanes(16))?;
+    for depth in [0, 5] {
+        let (a, b) = (halves(3 * depth, 1), halves(depth * 7, 2));
+        design.testbench().engine(Engine::Icarus).verify(NdRange::over([7, 3]), (&a, &b, &mut [0; 21], depth))?;
+    }
+    let design = assign::compile(&lanes(4))?;
+    for count in [0, 3] {
+        let (points, centres) = (floats(5 * 3, 1), floats(count * 3, 2));
+        let bench = design.testbench().engine(Engine::Icarus);
+        bench.verify(NdRange::over(5), (&points, &centres, &mut [0; 5], &mut 0, count, 3))?;
+    }
+    let design = convolve::compile(&lanes(4))?;
+    let bench = design.testbench().engine(Engine::Icarus);
+    bench.verify(NdRange::over(3), (&floats(34, 1), &matrix::<1, 32>(2)[0], &mut [0.0; 3])).map(drop)
 }

@@ -49,6 +49,9 @@ pub const AREA_EXPONENT: f64 = 0.25;
 /// Phases that overlap still delay each other if they are nearly as long. Their times are joined by this norm.
 pub const OVERLAP_NORM: i32 = 8;
 
+/// The most nests that share one array. Each adds an input to the multiplexers at its tiles and its bounds.
+pub const MOST_PHASES: usize = 8;
+
 /// An array must be this many times as fast as one lane, or it is not built.
 pub const LEAST_GAIN: f64 = 1.25;
 

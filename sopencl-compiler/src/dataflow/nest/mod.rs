@@ -15,7 +15,7 @@ use super::{
 };
 use crate::config::tuning::dataflow::GATE_CYCLES;
 use crate::dataflow::timing::Timings;
-use crate::ir::{Carries, Kernel, Loop, LoopKind, Memory, Stmt, StmtKind, Value};
+use crate::ir::{Carries, Kernel, Loop, LoopKind, Memory, Stmt, StmtKind, Value, walk};
 use crate::{Config, Result, Site};
 use std::collections::{BTreeSet, HashMap, HashSet};
 
@@ -91,8 +91,11 @@ struct Orders {
 
 impl Orders {
     fn of(repeat: &Loop, surroundings: &Surroundings) -> Self {
-        // Each iteration in flight has its own slot of the arrays that it declares.
-        let free = if repeat.has_tiles() { declared(&repeat.body) } else { Vec::new() };
+        // Each iteration in flight has its own slot of the arrays that are declared in it.
+        let mut free = Vec::new();
+        if repeat.has_tiles() {
+            walk(&repeat.body, &mut |stmt| free.extend(declared(std::slice::from_ref(stmt))));
+        }
         let mut orders = Self { free, tied: surroundings.tied.clone(), ..Self::default() };
         for (&memory, &carries) in repeat.carries.iter().filter(|(memory, _)| !surroundings.ordered.contains(memory)) {
             // Several instances that take turns hide the recurrence better than a frontier, which admits only one.

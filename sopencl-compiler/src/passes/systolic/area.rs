@@ -1,5 +1,6 @@
 //! The area that a shape would take, as one number.
 
+use super::contraction::{Contraction, owner};
 use super::model::Model;
 use super::shape::Shape;
 use super::transfer::Transfer;
@@ -48,7 +49,7 @@ impl Model<'_, '_> {
         }
 
         let capacity = config.target.capacity();
-        let logic = FIXED_LUTS + adders as f64 * LUTS_OF_AN_ADDER + f64::from(sum_bits) * LUTS_OF_A_SUM_BIT;
+        let logic = adders as f64 * LUTS_OF_AN_ADDER + f64::from(sum_bits) * LUTS_OF_A_SUM_BIT;
         let share = rams.blocks / f64::from(capacity.block_rams);
         (logic + rams.luts + share * f64::from(capacity.luts), too_large.max(share / MOST_BLOCKS_SHARE))
     }
@@ -70,11 +71,14 @@ impl Model<'_, '_> {
         let (first, rank) = (&self.phases[0], self.phases[0].nest.rank);
         let mut rams = Rams { target: self.config.target, luts: 0.0, blocks: 0.0, most_bytes: 0.0 };
         let slots = |transfer: &Transfer| if shape.depth(rank, transfer) > 0 { 2 } else { 1 };
-        for (fill, &width) in first.transfers.fills.iter().zip(&shape.widths) {
-            for bits in fill.members.iter().map(|&member| first.nest.kernel.values.width(first.bindings.staged[member]))
+        for (phase, Contraction { nest, bindings, transfers, .. }) in self.phases.iter().enumerate() {
+            for (at, fill) in
+                transfers.fills.iter().enumerate().filter(|&(at, _)| owner(self.phases, phase, at) == phase)
             {
-                let layout = shape.layout(fill, width, bits);
-                rams.add(layout.rams, bits * layout.packing, layout.depth.saturating_mul(slots(fill)));
+                for bits in fill.members.iter().map(|&member| nest.kernel.values.width(bindings.staged[member])) {
+                    let layout = shape.layout(fill, shape.widths[at], bits);
+                    rams.add(layout.rams, bits * layout.packing, layout.depth.saturating_mul(slots(fill)));
+                }
             }
         }
         // The epilogue reads one copy of the sums, the next chunk another, and the first what the prologue gave.

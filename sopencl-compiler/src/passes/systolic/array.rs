@@ -13,11 +13,10 @@
 //! Lanes past the end of the band compute from unwritten words, and nothing reads their sums. Those past the end of the
 //! reduction must change nothing. Mostly it is enough to give them zeros, which takes less than a select for each lane.
 
-use super::build::Build;
+use super::build::{Build, SEQUENTIAL};
 use super::step::{Kind, Step};
 use super::tiles::{PLACE_BITS, Tile, aligned};
-use super::transfer::Axis;
-use crate::ir::{Access, Bounds, Carries, Loop, LoopKind, Unroll, Value};
+use crate::ir::{Access, Bounds, Carries, Loop, LoopKind, Value};
 use crate::passes::rewrite::{Builder, Rewriter};
 use std::collections::HashMap;
 use std::ops::Range;
@@ -57,20 +56,19 @@ impl<'k> Build<'_, 'k> {
         }
 
         r.new.site = nest.reduction[0].1;
-        let axes = &self.phases[0].transfers.epilogue.axes;
         let mut inits = Vec::new();
         for (lane, (at, tile)) in block.iter().flat_map(|lane| self.sums.iter().enumerate().map(move |sum| (lane, sum)))
         {
-            let computed = self.starts.get(&at).map(|tile| lanes.read(&mut r.new, tile, axes, lane));
+            let computed = self.starts.get(&at).map(|tile| lanes.read(&mut r.new, tile, lane));
             let start = self.pick(r, |r, it| {
                 let init = it.nest.sums[at].init;
                 computed.filter(|_| it.nest.varies(init)).unwrap_or_else(|| r.get(init))
             });
-            let so_far = lanes.read(&mut r.new, tile, axes, lane);
+            let so_far = lanes.read(&mut r.new, tile, lane);
             inits.push(r.new.select(is_first, start, so_far));
         }
-        let (kind, always) = (LoopKind::Sequential(Unroll::By(1)), r.new.yes);
-        let reduction = lanes.open(&mut r.new, kind, always, rank..self.shape.sides.len(), &inits);
+        let always = r.new.yes;
+        let reduction = lanes.open(&mut r.new, SEQUENTIAL, always, rank..self.shape.sides.len(), &inits);
         let currents: Vec<Value> = reduction.currents().collect();
         for (sum, &current) in nest.sums.iter().cycle().zip(&currents) {
             r.define(sum.current, current);
@@ -81,7 +79,7 @@ impl<'k> Build<'_, 'k> {
         let results = r.new.close_loop(reduction, &nexts, r.new.no);
         for (lane, results) in block.iter().zip(results.chunks(nest.sums.len())) {
             for (tile, &result) in self.sums.iter().zip(results) {
-                let (access, _) = lanes.word(&mut r.new, tile, axes, lane);
+                let (access, _) = lanes.word(&mut r.new, tile, lane);
                 r.new.store(access, result);
             }
         }
@@ -126,28 +124,32 @@ impl Lanes<'_, '_, '_> {
         let mut lane = lane.to_vec();
         lane.resize(fastest + 1, 0);
         let with_zeros = self.nodes(new, &lane, sums, new.no);
-        let ignores_zeros = self.step.nexts.iter().map(|&at| with_zeros[at]).eq(sums.iter().copied());
-        let unmasked = self.nodes(new, &lane, sums, new.yes);
-        let guard = if ignores_zeros && self.step.guards.is_empty() { new.yes } else { self.build.has_steps };
-        let guard = self.step.guards.iter().fold(guard, |all, &at| new.and(all, unmasked[at]));
+        let ignores_zeros = Vec::from_iter(self.step.nexts.iter().zip(sums).map(|(&at, &sum)| with_zeros[at] == sum));
+        let has_steps = self.build.has_steps;
         let mut nexts = sums.to_vec();
         for offset in 0..self.build.shape.sides[fastest].lanes {
             lane[fastest] = offset;
             let is_inside = self.build.spans[&fastest].holds(new, self.firsts[fastest], offset);
-            let exists = if ignores_zeros { new.and(self.build.has_steps, is_inside) } else { new.yes };
+            let exists = if ignores_zeros.contains(&true) { new.and(has_steps, is_inside) } else { new.yes };
             let nodes = self.nodes(new, &lane, &nexts, exists);
-            for (next, &at) in nexts.iter_mut().zip(&self.step.nexts) {
+            for ((next, &at), &ignores_zeros) in nexts.iter_mut().zip(&self.step.nexts).zip(&ignores_zeros) {
                 *next = if ignores_zeros { nodes[at] } else { new.select(is_inside, nodes[at], *next) };
             }
         }
-        nexts.into_iter().zip(sums).map(|(next, &sum)| new.select(guard, next, sum)).collect()
+        let unmasked = self.nodes(new, &lane, sums, new.yes);
+        let hold = |((next, &sum), ignores_zeros): ((Value, &Value), bool)| {
+            let guard = if ignores_zeros && self.step.guards.is_empty() { new.yes } else { has_steps };
+            let guard = self.step.guards.iter().fold(guard, |all, &at| new.and(all, unmasked[at]));
+            new.select(guard, next, sum)
+        };
+        nexts.into_iter().zip(sums).zip(ignores_zeros).map(hold).collect()
     }
 
     /// The values of one lane's step. Its staged values are zero unless `exists` is set.
     fn nodes(&mut self, new: &mut Builder, lane: &[u32], sums: &[Value], exists: Value) -> Vec<Value> {
-        let phase = &self.build.phases[0];
+        let build = self.build;
         let mut values: Vec<Value> = Vec::new();
-        for (node, &site) in self.step.nodes.iter().zip(&phase.bindings.sites) {
+        for (node, &site) in self.step.nodes.iter().zip(&build.phases[0].bindings.sites) {
             new.site = site;
             values.push(match &node.kind {
                 &Kind::Constant(bits) => new.constant(bits, node.width),
@@ -157,10 +159,12 @@ impl Lanes<'_, '_, '_> {
                 }
                 &Kind::Sum(at) => sums[at],
                 &Kind::Fixed(at) => self.fixed[at],
-                Kind::Staged(at) => {
-                    let fill =
-                        phase.transfers.fills.iter().find(|fill| fill.members.contains(at)).expect("it is staged");
-                    let element = self.read(new, &self.build.staged[at], &fill.axes, lane);
+                &Kind::Staged(at) => {
+                    let mut element = self.read(new, build.staged(0, at), lane);
+                    for (phase, &is_turn) in build.turns.iter().enumerate().skip(1) {
+                        let own = self.read(new, build.staged(phase, at), lane);
+                        element = new.select(is_turn, own, element);
+                    }
                     let zero = new.constant(0, node.width);
                     new.select(exists, element, zero)
                 }
@@ -176,17 +180,17 @@ impl Lanes<'_, '_, '_> {
         values
     }
 
-    fn read(&mut self, new: &mut Builder, tile: &Tile, axes: &[Axis], lane: &[u32]) -> Value {
-        let (access, element) = self.word(new, tile, axes, lane);
+    fn read(&mut self, new: &mut Builder, tile: &Tile, lane: &[u32]) -> Value {
+        let (access, element) = self.word(new, tile, lane);
         let word = *self.words.entry(access).or_insert_with(|| new.load(access, tile.bits * tile.layout.packing));
         new.bits(word, element * tile.bits, tile.bits)
     }
 
     /// The word that has a lane's element, and which of its elements that is.
-    fn word(&self, new: &mut Builder, tile: &Tile, axes: &[Axis], lane: &[u32]) -> (Access, u32) {
+    fn word(&self, new: &mut Builder, tile: &Tile, lane: &[u32]) -> (Access, u32) {
         let shape = self.build.shape;
         let (mut places, mut element) = (Vec::new(), 0);
-        for (at, &axis) in axes.iter().enumerate() {
+        for (at, &axis) in tile.axes.iter().enumerate() {
             let (mut first, mut offset) = (self.firsts[axis.dimension], lane[axis.dimension]);
             match axis.slide {
                 None => {}

@@ -4,19 +4,20 @@
 //! sums wait in their tile from one chunk to the next.
 //!
 //! Nests that share an array are its *phases*. A loop runs them in turn. They share the loops over tiles, the tiles and
-//! the array, with bounds that the phase selects. Each has its own transfers, which run only in its turn.
+//! the array, with bounds that the phase selects. Each has its own transfers, which run only in its turn, and its own
+//! tile of an operand that it walks in another direction.
 
-use super::Contraction;
+use super::contraction::{Contraction, owner};
 use super::shape::Shape;
 use super::tiles::{Span, Tile};
 use super::transfer::Transfer;
 use crate::Site;
 use crate::config::tuning::systolic::PACKED_BITS;
-use crate::ir::{Bounds, Loop, LoopKind, Operator, Sharing, StmtKind, Unroll, Value};
+use crate::ir::{Bounds, Loop, LoopKind, Operator, Sharing, Unroll, Value};
 use crate::passes::rewrite::{Builder, Rewriter};
 use std::collections::BTreeMap;
 
-const SEQUENTIAL: LoopKind = LoopKind::Sequential(Unroll::By(1));
+pub const SEQUENTIAL: LoopKind = LoopKind::Sequential(Unroll::By(1));
 
 pub struct Build<'a, 'k> {
     pub phases: &'a [Contraction<'k>],
@@ -27,13 +28,18 @@ pub struct Build<'a, 'k> {
     pub guard: Value,
     /// Whether the reduction has any step. If not, it gets one that changes nothing, so the sums pass through.
     pub has_steps: Value,
+    /// The same for a fold.
+    pub folds: Value,
     /// For each dimension. A cut one has its span once its loop is open.
     bounds: Vec<Bounds>,
     pub spans: BTreeMap<usize, Span>,
-    /// For each staged value, and for each sum that some phase computes the start of.
-    pub staged: BTreeMap<usize, Tile>,
+    /// By staged value, and by the first phase that lays it out so.
+    staged: BTreeMap<(usize, usize), Tile>,
+    /// For each sum that some phase computes the start of.
     pub starts: BTreeMap<usize, Tile>,
     pub sums: Vec<Tile>,
+    /// For each value that a fold carries.
+    pub states: Vec<Tile>,
 }
 
 pub fn build<'k>(r: &mut Rewriter<'k>, phases: &[Contraction<'k>], shape: &Shape) {
@@ -49,11 +55,13 @@ pub fn build<'k>(r: &mut Rewriter<'k>, phases: &[Contraction<'k>], shape: &Shape
         turns,
         guard: r.new.yes,
         has_steps: r.new.yes,
+        folds: r.new.yes,
         bounds: Vec::new(),
         spans: BTreeMap::new(),
         staged: BTreeMap::new(),
         starts: BTreeMap::new(),
         sums: Vec::new(),
+        states: Vec::new(),
     };
     build.bound(r);
     build.band(r, 0);
@@ -85,8 +93,10 @@ impl<'k> Build<'_, 'k> {
                 r.new.and(all, runs)
             })
         });
+        let nest = &self.phases[0].nest;
+        self.folds = nest.fold.as_ref().map_or(r.new.yes, |fold| r.runs(fold.repeat));
         self.has_steps = self.pick(r, |r, Contraction { nest, .. }| {
-            let mut all = r.new.yes;
+            let mut all = self.folds;
             for (repeat, _) in &nest.reduction {
                 let has_points = r.new.less(r.get(repeat.counters[0].start), r.get(repeat.counters[0].end));
                 let guard = if nest.varies(repeat.guard) { r.new.yes } else { r.get(repeat.guard) };
@@ -100,7 +110,7 @@ impl<'k> Build<'_, 'k> {
             let end = self.pick(r, |r, phase| r.get(phase.nest.counters[dimension].end));
             let [zero, one] = [0, 1].map(|bits| r.new.constant(bits, r.new.width(start)));
             let is_sure = self.phases.iter().all(|phase| phase.extents[dimension].is_constant);
-            let has_points = if dimension < self.rank() || is_sure { r.new.yes } else { r.new.less(start, end) };
+            let has_points = if dimension < nest.independent() || is_sure { r.new.yes } else { r.new.less(start, end) };
             let bounds = Bounds {
                 start: r.new.select(has_points, start, zero),
                 end: r.new.select(has_points, end, one),
@@ -147,20 +157,35 @@ impl<'k> Build<'_, 'k> {
 
     /// All that lies in the loops over the first `open` dimensions.
     fn band(&mut self, r: &mut Rewriter<'k>, open: usize) {
-        let (rank, transfers) = (self.rank(), &self.phases[0].transfers);
+        let Contraction { nest, transfers, .. } = &self.phases[0];
         self.fills(r, open);
-        if open == rank {
-            return self.block(r);
+        if open < nest.independent() {
+            let depths = transfers.fills.iter().map(|fill| self.shape.depth(nest.rank, fill));
+            let next = depths.filter(|&depth| depth > open).fold(nest.independent(), usize::min);
+            let repeat = self.open(&mut r.new, LoopKind::Tiled, open..next);
+            self.band(r, next);
+            return self.close(&mut r.new, repeat, nest.site());
         }
-        let depths = transfers.fills.iter().map(|fill| self.shape.depth(rank, fill));
-        let next = depths.filter(|&depth| depth > open).fold(rank, usize::min);
-        let repeat = self.open(&mut r.new, LoopKind::Tiled, open..next);
-        self.band(r, next);
-        self.close(&mut r.new, repeat, self.phases[0].nest.site());
+        let (Some(fold), Some(finale)) = (&nest.fold, &transfers.finale) else {
+            self.reduce(r);
+            return (0..self.phases.len()).for_each(|phase| self.epilogue(r, phase));
+        };
+        let state = |current: Value| {
+            let name = format!("{}_tile", r.old.values.name(current).map_or("state", |name| name));
+            self.declare(&mut r.new, &name, finale, 1, r.old.values.width(current), PACKED_BITS)
+        };
+        self.states = fold.repeat.currents().map(state).collect();
+        let tiles = self.open(&mut r.new, SEQUENTIAL, open..nest.rank);
+        self.fills(r, nest.rank);
+        self.reduce(r);
+        let is_first = is_first(&mut r.new, tiles.as_ref());
+        self.fold(r, fold, is_first);
+        self.close(&mut r.new, tiles, fold.site);
+        self.finale(r, fold, finale);
     }
 
-    /// One tile of the band: what its sums start from, the reduction, and the epilogue.
-    fn block(&mut self, r: &mut Rewriter<'k>) {
+    /// The sums of one tile of the band: what they start from, and the reduction.
+    fn reduce(&mut self, r: &mut Rewriter<'k>) {
         let Contraction { nest, transfers, .. } = &self.phases[0];
         let width = self.shape.widths[transfers.fills.len()];
         let mut sums = Vec::new();
@@ -178,34 +203,34 @@ impl<'k> Build<'_, 'k> {
         (0..self.phases.len()).for_each(|phase| self.prologue(r, phase, width));
 
         let chunks = self.open(&mut r.new, SEQUENTIAL, self.rank()..self.shape.sides.len());
-        let mut is_first = r.new.yes;
-        for counter in chunks.iter().flat_map(|repeat| &repeat.counters) {
-            let is_at_start = r.new.apply(Operator::Equal, &[counter.index, counter.start], 1);
-            is_first = r.new.and(is_first, is_at_start);
-        }
+        let is_first = is_first(&mut r.new, chunks.as_ref());
         self.fills(r, self.shape.sides.len());
         self.array(r, is_first);
         self.close(&mut r.new, chunks, nest.reduction[0].1);
-        (0..self.phases.len()).for_each(|phase| self.epilogue(r, phase, width));
     }
 
     /// Declares and fills the tiles that belong inside the loops over so many dimensions.
     fn fills(&mut self, r: &mut Rewriter<'k>, open: usize) {
-        let Contraction { nest, bindings, transfers, .. } = &self.phases[0];
-        for (at, fill) in transfers.fills.iter().enumerate().filter(|(_, it)| self.shape.depth(nest.rank, it) == open) {
-            for &member in &fill.members {
-                let value = bindings.staged[member];
-                let slice = nest.slice([value]);
-                let source = slice.iter().rev().find_map(|&at| match nest.stmts[at].kind {
-                    StmtKind::Load { access, .. } => Some(&r.old.memories[access.memory].name[..]),
-                    _ => None,
-                });
-                let (name, bits) = (format!("{}_tile", source.unwrap_or("operand")), r.old.values.width(value));
-                let tile = self.declare(&mut r.new, &name, fill, self.shape.widths[at], bits, bits);
-                self.staged.insert(member, tile);
+        let (phases, shape) = (self.phases, self.shape);
+        for (phase, Contraction { nest, bindings, transfers, .. }) in phases.iter().enumerate() {
+            for (at, fill) in transfers.fills.iter().enumerate().filter(|(_, it)| shape.depth(nest.rank, it) == open) {
+                for &member in fill.members.iter().filter(|_| owner(phases, phase, at) == phase) {
+                    let value = bindings.staged[member];
+                    let source = nest.slice([value]).iter().rev().find_map(|&at| nest.stmts[at].kind.access());
+                    let name = source.map_or("operand", |access| &r.old.memories[access.memory].name);
+                    let bits = r.old.values.width(value);
+                    let tile = self.declare(&mut r.new, &format!("{name}_tile"), fill, shape.widths[at], bits, bits);
+                    self.staged.insert((member, phase), tile);
+                }
+                self.fill(r, phase, at);
             }
-            (0..self.phases.len()).for_each(|phase| self.fill(r, phase, at));
         }
+    }
+
+    /// Where `phase` keeps the staged value at `member`.
+    pub fn staged(&self, phase: usize, member: usize) -> &Tile {
+        let fill = self.phases[phase].transfers.fills.iter().position(|fill| fill.members.contains(&member));
+        &self.staged[&(member, owner(self.phases, phase, fill.expect("a staged value has a fill")))]
     }
 
     /// A tile of elements of `bits`, each of which takes `room` of a packed word.
@@ -215,6 +240,19 @@ impl<'k> Build<'_, 'k> {
         // A local array gets a second slot, which only a loop over tiles needs.
         let is_in_loop = self.spans.keys().any(|&dimension| self.shape.sides[dimension].is_cut);
         let sharing = if is_in_loop { Sharing::Local } else { Sharing::Private };
-        Tile { array: new.array_at(new.level(), name, bits * layout.packing, layout.words, sharing), layout, bits }
+        Tile {
+            array: new.array_at(new.level(), name, bits * layout.packing, layout.words, sharing),
+            axes: transfer.axes.clone(),
+            layout,
+            bits,
+        }
     }
+}
+
+/// Whether a loop over tiles, if there is one, is in its first iteration.
+fn is_first(new: &mut Builder, tiles: Option<&Loop>) -> Value {
+    tiles.iter().flat_map(|repeat| &repeat.counters).fold(new.yes, |all, counter| {
+        let is_at_start = new.apply(Operator::Equal, &[counter.index, counter.start], 1);
+        new.and(all, is_at_start)
+    })
 }

@@ -8,8 +8,8 @@
 //!                                           the epilogue: store the tile of c
 //! ```
 //!
-//! `nest.rs` finds the loops, `step.rs` what the lanes compute, and `transfer.rs` what feeds them. `search.rs` picks a
-//! shape by `model.rs`, and `build.rs` builds it.
+//! `survey.rs` finds the nests. In each, `nest.rs` finds the loops, `step.rs` what the lanes compute, and `transfer.rs`
+//! what feeds them. `search.rs` picks a shape by `model.rs`, and `build.rs` builds it.
 //!
 //! **Why it is right.** The band's iterations are independent, so their parts may mix in any order. Each keeps its own:
 //! its sums take their steps in order, and all its stores are in the epilogue, in order. Only loads move ahead, and none
@@ -19,30 +19,27 @@
 mod area;
 mod array;
 mod build;
+mod checks;
+mod contraction;
+mod fold;
 mod model;
 mod nest;
 mod search;
 mod shape;
 mod slope;
 mod step;
+mod survey;
 mod sweep;
 mod tiles;
 mod transfer;
 
-use super::LARGEST_KERNEL;
 use super::lanes::BuiltLanes;
 use super::rewrite::{Pass, Rewriter, rewrite};
 use crate::Config;
-use crate::analysis::{Nests, from_arrays};
-use crate::config::tuning::systolic::{LEAST_GAIN, LIKELY_EXTENT, LIKELY_SAMPLES, LIKELY_TAPS, LONGEST_SIDE};
-use crate::ir::{Expr, Kernel, Loop, LoopKind, Operator, Stmt, StmtKind, Value};
-use cranelift_entity::EntitySet;
-use model::{Extent, Model};
-use nest::{Nest, Refusal};
+use crate::ir::{Kernel, LoopKind, Stmt, StmtKind};
+use nest::Nest;
 use shape::Shape;
-use slope::Slopes;
-use step::{Bindings, Step};
-use transfer::{Planner, Transfers};
+use survey::{Array, Survey};
 
 /// Whether these settings allow arrays. A card paces and splits the outermost loop, and compute units share it.
 pub fn is_wanted(config: &Config) -> bool {
@@ -54,185 +51,56 @@ pub fn run(kernel: &Kernel, config: &Config, notes: &mut Vec<String>, built: &mu
     if !is_wanted(config) {
         return None;
     }
-    let (nests, from_arrays) = (Nests::of(kernel), from_arrays(kernel));
-    let mut pass =
-        Systolic { kernel, config, nests, from_arrays, around: Vec::new(), notes, built, has_changed: false };
-    let changed = rewrite(kernel, &mut pass);
-    pass.has_changed.then_some(changed)
-}
+    let plain = Survey::of(kernel, config);
+    let flagged = (!plain.unplaced.is_empty()).then(|| checks::flag(kernel, &plain.unplaced));
+    let better = flagged.as_ref().map(|kernel| Survey::of(kernel, config)).filter(|it| it.nests() > plain.nests());
+    let Survey { kernel, arrays, notes: mut found, .. } = better.unwrap_or(plain);
 
-/// A nest that can run on an array.
-pub struct Contraction<'k> {
-    nest: Nest<'k>,
-    step: Step,
-    bindings: Bindings,
-    transfers: Transfers,
-    extents: Vec<Extent>,
-}
-
-impl Contraction<'_> {
-    /// Whether the array and the tiles of this one can serve `other`.
-    fn serves(&self, other: &Self) -> bool {
-        let outline = |it: &Self| {
-            let widths =
-                Vec::from_iter(it.nest.counters.iter().map(|counter| it.nest.kernel.values.width(counter.index)));
-            let all = it.transfers.fills.iter().chain([&it.transfers.epilogue]);
-            (widths, Vec::from_iter(all.map(|transfer| (transfer.axes.clone(), transfer.members.clone()))))
-        };
-        self.step == other.step && outline(self) == outline(other)
-    }
-}
-
-struct Systolic<'k, 'a> {
-    kernel: &'k Kernel,
-    config: &'a Config,
-    nests: Nests<'k>,
-    from_arrays: EntitySet<Value>,
-    /// The open loops, the outermost first. All are sequential.
-    around: Vec<&'k Loop>,
-    notes: &'a mut Vec<String>,
-    built: &'a mut BuiltLanes,
-    has_changed: bool,
-}
-
-impl<'k> Pass<'k> for Systolic<'k, '_> {
-    fn stmt(&mut self, r: &mut Rewriter<'k>, stmt: &'k Stmt) {
-        let StmtKind::Loop(repeat) = &stmt.kind else { return self.copy(r, stmt) };
-        self.around.push(repeat);
-        self.copy(r, stmt);
-        self.around.pop();
-    }
-
-    fn block(&mut self, r: &mut Rewriter<'k>, mut block: &'k [Stmt]) {
-        let outer = r.new.site;
-        while let [first, ..] = block {
-            let (phases, length) = self.phases(block);
-            let shape = self.choose(&phases);
-            let taken = if shape.is_some() { length } else { 1 };
-            for stmt in block[..taken].iter().filter(|it| shape.is_none() || !matches!(it.kind, StmtKind::Loop(_))) {
-                r.new.site = stmt.site;
-                self.stmt(r, stmt);
-            }
-            if let Some(shape) = shape {
-                r.new.site = first.site;
-                build::build(r, &phases, &shape);
-            }
-            block = &block[taken..];
-        }
-        r.new.site = outer;
-    }
-}
-
-impl<'k> Systolic<'k, '_> {
-    /// The nests at the start of `block` that can share an array, and how many statements they span. What lies between
-    /// them can go first: it reads no memory, and a nest always ends, so a check after it would surely be reached.
-    fn phases(&mut self, block: &'k [Stmt]) -> (Vec<Contraction<'k>>, usize) {
-        let (mut phases, mut length) = (Vec::<Contraction<'k>>::new(), 0);
-        for (at, stmt) in block.iter().enumerate() {
-            if at > 0 && matches!(stmt.kind, StmtKind::Let { .. } | StmtKind::Check { .. }) {
-                continue;
-            }
-            // The lanes of a work-item loop that is no band are better spent on its work-items.
-            let is_free = self.around.iter().all(|repeat| repeat.is_sequential());
-            let nest = is_free.then(|| Nest::find(self.kernel, &self.nests, &self.around, stmt)).flatten();
-            match nest.map(|nest| self.contraction(nest)) {
-                Some(Ok(next)) if phases.first().is_none_or(|first| first.serves(&next)) => phases.push(next),
-                Some(Err(why)) if at == 0 => {
-                    self.note(format!("{}: gets no systolic array, as {why}", stmt.site));
-                    break;
-                }
-                _ => break,
-            }
-            length = at + 1;
-        }
-        (phases, length)
-    }
-
-    fn contraction(&self, nest: Nest<'k>) -> Result<Contraction<'k>, Refusal> {
-        nest.check_order()?;
-        let (step, bindings) = step::extract(&nest)?;
-        let transfers =
-            Planner::new(&nest, &self.nests.ranges, self.config).plan(&bindings.staged, &self.from_arrays)?;
-        let mut guesses = vec![LIKELY_EXTENT; nest.counters.len()];
-        for axis in transfers.fills.iter().flat_map(|fill| &fill.axes) {
-            let Some((other, _)) = axis.slide else { continue };
-            guesses[axis.dimension] = LIKELY_TAPS;
-            guesses[other] = if nest.rank == 1 { LIKELY_SAMPLES } else { LIKELY_EXTENT };
-        }
-        let extents = Vec::from_iter(guesses.into_iter().enumerate().map(|(at, guess)| self.extent(&nest, at, guess)));
-        if extents.iter().any(|extent| extent.longest == 0) {
-            return Err("one of its loops never runs");
-        }
-        Ok(Contraction { nest, step, bindings, transfers, extents })
-    }
-
-    fn extent(&self, nest: &Nest<'k>, dimension: usize, guess: u64) -> Extent {
-        let (counter, ranges) = (nest.counters[dimension], &self.nests.ranges);
-        if let Some(trips) = self.kernel.values.trips(counter.bounds()) {
-            return Extent { likely: trips, longest: trips, is_constant: true };
-        }
-        let longest = ranges.get(counter.end).max.saturating_sub(ranges.get(counter.start).min);
-        // The type of a buffer often tells how far a counter goes.
-        let slopes = Slopes::guessed(nest, dimension);
-        let limits = nest.stmts.iter().filter_map(|stmt| match &stmt.kind {
-            StmtKind::Let { expr: Expr::Apply(Operator::Less, sides), .. } if slopes.constant(sides[0]) == Some(1) => {
-                self.kernel.values.as_constant(sides[1]).filter(|&limit| limit > 1)
-            }
-            _ => None,
-        });
-        // A small bound that moves with an outer loop is that of a triangle.
-        let is_triangle = longest <= u64::from(LONGEST_SIDE)
-            && [counter.start, counter.end]
-                .iter()
-                .any(|&it| !self.nests.is_invariant(it, &self.around[..self.around.len().min(1)]));
-        let likely = limits.min().unwrap_or(guess).min(longest);
-        Extent {
-            likely: if is_triangle && !self.around.is_empty() { likely.div_ceil(2) } else { likely },
-            longest,
-            is_constant: false,
-        }
-    }
-
-    fn choose(&mut self, phases: &[Contraction<'k>]) -> Option<Shape> {
-        let first = phases.first()?;
-        let model = Model::new(phases, self.config);
-        let room = LARGEST_KERNEL / (first.step.nodes.len() as u64).max(1);
-        let shape = search::best(&model, u64::from(self.config.lanes).min(room.max(1)) as u32);
-        let Some(shape) = shape.filter(|shape| model.cycles(shape) * LEAST_GAIN <= model.steps()) else {
-            self.note(format!(
-                "{}: gets no systolic array, as filling its tiles would take too long",
-                first.nest.site()
-            ));
-            return None;
-        };
-        log::debug!("{}: transfers move {:?} elements a cycle", first.nest.site(), shape.widths);
-        for (at, Contraction { nest, .. }) in phases.iter().enumerate() {
+    for Array { phases, shape, .. } in &arrays {
+        let first = &phases[0].nest;
+        log::debug!("{}: transfers move {:?} elements a cycle", first.site(), shape.widths);
+        found.push(describe(first, shape, config));
+        found.extend(
+            phases[1..].iter().map(|it| format!("{}: shares the systolic array of {}", it.nest.site(), first.site())),
+        );
+        for nest in phases.iter().map(|phase| &phase.nest) {
             match nest.band[0].0.kind {
-                LoopKind::Items => self.built.record_items(shape.lanes()),
-                _ => self.built.record_loop(nest.site(), shape.lanes()),
+                LoopKind::Items => built.record_items(shape.lanes()),
+                _ => built.record_loop(nest.site(), shape.lanes()),
             }
-            self.note(match at {
-                0 => describe(nest, &shape, self.config),
-                _ => format!("{}: shares the systolic array of {}", nest.site(), first.nest.site()),
-            });
         }
-        self.has_changed = true;
-        Some(shape)
     }
+    found.iter().for_each(|note| log::debug!("{note}"));
+    notes.extend(found);
+    (!arrays.is_empty()).then(|| rewrite(kernel, &mut Replace(&arrays)))
+}
 
-    fn note(&mut self, note: String) {
-        log::debug!("{note}");
-        self.notes.push(note);
+/// Puts each array in the place of its nests.
+struct Replace<'a, 'k>(&'a [Array<'k>]);
+
+impl<'k> Pass<'k> for Replace<'_, 'k> {
+    fn stmt(&mut self, r: &mut Rewriter<'k>, stmt: &'k Stmt) {
+        let is_it = |other: &Stmt| std::ptr::eq(other, stmt) && matches!(stmt.kind, StmtKind::Loop(_));
+        match self.0.iter().find(|array| array.stmts.iter().any(is_it)) {
+            // What lies between the nests has been copied by the last one.
+            Some(array) if array.stmts.last().is_some_and(is_it) => build::build(r, &array.phases, &array.shape),
+            Some(_) => {}
+            None => self.copy(r, stmt),
+        }
     }
 }
 
 fn describe(nest: &Nest<'_>, shape: &Shape, config: &Config) -> String {
-    let join = |part: &dyn Fn(usize) -> String| Vec::from_iter((0..shape.sides.len()).map(part)).join(" × ");
-    let names = join(&|at| nest.name(at).map_or("_".into(), |name| format!("`{name}`")));
-    let (lanes, tile) = (join(&|at| shape.sides[at].lanes.to_string()), join(&|at| shape.sides[at].length.to_string()));
-    let unused = match shape.lanes() < config.lanes {
-        true => "; more lanes would wait for the bus or find no work",
-        false => "",
+    let name = |at: usize| {
+        nest.name(at).map_or(format!("dimension {}", nest.rank.saturating_sub(at + 1)), |name| format!("`{name}`"))
     };
-    format!("{}: runs on a systolic array of {lanes} lanes along {names}, in tiles of {tile}{unused}", nest.site())
+    let wide = shape.sides.iter().enumerate().filter(|(_, side)| side.lanes > 1);
+    let lanes = Vec::from_iter(wide.map(|(at, side)| format!("{} along {}", side.lanes, name(at)))).join(" × ");
+    let tile = Vec::from_iter(shape.sides.iter().map(|side| side.length.to_string())).join(" × ");
+    let unused = if shape.lanes() < config.lanes { "; more would wait for the bus, or save too little" } else { "" };
+    format!(
+        "{}: runs on a systolic array of {} lanes ({lanes}), in tiles of {tile}{unused}",
+        nest.site(),
+        shape.lanes()
+    )
 }

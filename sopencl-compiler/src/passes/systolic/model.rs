@@ -3,7 +3,7 @@
 //! The array, each fill, the epilogue and the bus all work at once, so the slowest sets the pace. Nothing overlaps the
 //! first fill or the last epilogue, which is what keeps tiles from growing without end.
 
-use super::Contraction;
+use super::contraction::{Contraction, Extent};
 use super::shape::Shape;
 use super::step::{Kind, Step};
 use super::transfer::{Axis, Transfer};
@@ -15,18 +15,12 @@ use crate::config::tuning::tile::JUMP_COST;
 use crate::ir::Operator;
 use hdl_lib::arith::{Operand, Unit, UnitSpec};
 
-/// What is known of the iterations along one dimension.
-#[derive(Clone, Copy)]
-pub struct Extent {
-    pub likely: u64,
-    pub longest: u64,
-    pub is_constant: bool,
-}
-
 pub struct Model<'a, 'k> {
     /// The nests that share the array.
     pub phases: &'a [Contraction<'k>],
     pub config: &'a Config,
+    /// The cycles and the area of the kernel's other arrays. The cycles are for one run of this one.
+    pub others: (f64, f64),
     /// See [`latencies`].
     chain_latency: u32,
     term_latency: u32,
@@ -54,13 +48,15 @@ impl Busy {
 impl<'a, 'k> Model<'a, 'k> {
     pub fn new(phases: &'a [Contraction<'k>], config: &'a Config) -> Self {
         let (chain_latency, term_latency) = latencies(&phases[0].step, config);
-        Self { phases, config, chain_latency, term_latency }
+        Self { phases, config, others: (0.0, 0.0), chain_latency, term_latency }
     }
 
     /// Lower is better.
     pub fn score(&self, shape: &Shape) -> f64 {
         let (luts, excess) = self.area(shape);
-        self.cycles(shape) * luts.powf(AREA_EXPONENT) * excess.max(1.0).powi(2)
+        (self.cycles(shape) + self.others.0)
+            * (FIXED_LUTS + luts + self.others.1).powf(AREA_EXPONENT)
+            * excess.max(1.0).powi(2)
     }
 
     pub fn cycles(&self, shape: &Shape) -> f64 {

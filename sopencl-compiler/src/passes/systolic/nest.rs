@@ -9,6 +9,9 @@
 //! ```
 //!
 //! Each counter is a *dimension*, and no bound depends on another one. So the nest is a box.
+//!
+//! Between the two there may be a *fold*: a loop that carries something which the reduction does not read, as when it
+//! seeks the least of the sums. To the array, its counter is one more dimension of the band.
 
 use crate::Site;
 use crate::analysis::{Definitions, Effects, Nests, cost, defined_in};
@@ -32,6 +35,7 @@ pub struct Nest<'k> {
     /// Each loop with its site, the outermost first.
     pub band: Vec<(&'k Loop, Site)>,
     pub reduction: Vec<(&'k Loop, Site)>,
+    pub fold: Option<Fold<'k>>,
     /// The slowest first. Those of the band are the first `rank`.
     pub counters: Vec<Counter>,
     pub rank: usize,
@@ -45,6 +49,13 @@ pub struct Nest<'k> {
     defined: EntitySet<Value>,
 }
 
+pub struct Fold<'k> {
+    pub repeat: &'k Loop,
+    pub site: Site,
+    /// The positions of the statements in it.
+    pub inside: Range<usize>,
+}
+
 #[derive(Clone, Copy, Default)]
 pub struct Traits {
     pub dimensions: Dimensions,
@@ -52,7 +63,7 @@ pub struct Traits {
     pub is_costly: bool,
     /// It depends on a sum.
     pub recurs: bool,
-    /// It depends on a load that follows a store to its memory, and so cannot be computed ahead.
+    /// It cannot be computed ahead, as it depends on what a fold carries, or on a load that follows a store.
     pub is_pinned: bool,
 }
 
@@ -65,6 +76,14 @@ impl Traits {
             is_pinned: self.is_pinned || other.is_pinned,
         }
     }
+}
+
+/// A loop, and the statements on either side of the one loop in it.
+struct Level<'k> {
+    repeat: &'k Loop,
+    site: Site,
+    before: &'k [Stmt],
+    after: &'k [Stmt],
 }
 
 /// The only loop in `block`, with its position.
@@ -80,48 +99,57 @@ impl<'k> Nest<'k> {
     /// The nest that begins with `stmt`, in the loops `around`. Nothing unless it has the outline of a contraction.
     pub fn find(kernel: &'k Kernel, nests: &Nests<'k>, around: &[&'k Loop], stmt: &'k Stmt) -> Option<Self> {
         let StmtKind::Loop(top) = &stmt.kind else { return None };
-        let mut loops = vec![(top, stmt.site)];
-        let (mut stmts, mut starts, mut after) = (Vec::new(), vec![0], Vec::new());
-        let mut body = &top.body[..];
-        while let Some((at, inner)) = only_loop(body) {
-            stmts.extend(&body[..at]);
-            starts.push(stmts.len());
-            after.push(&body[at + 1..]);
-            loops.push((inner, body[at].site));
-            body = &inner.body;
-        }
-        stmts.extend(body);
-        let depth = loops.iter().position(|(repeat, _)| !repeat.carried.is_empty()).filter(|&depth| depth > 0)?;
-        let inside = starts[depth]..stmts.len();
-        stmts.extend(after[depth - 1]);
-        let is_pure = |stmt: &Stmt| matches!(stmt.kind, StmtKind::Let { .. });
-        if Effects::of(body).has_loop
-            || after[..depth - 1].iter().any(|rest| !rest.is_empty())
-            || !after[depth..].iter().all(|rest| rest.iter().all(is_pure))
+        let mut levels = vec![Level { repeat: top, site: stmt.site, before: &top.body, after: &[] }];
+        while let Some(outer) = levels.last_mut()
+            && let Some((at, repeat)) = only_loop(outer.before)
         {
+            let body = outer.before;
+            (outer.before, outer.after) = (&body[..at], &body[at + 1..]);
+            levels.push(Level { repeat, site: body[at].site, before: &repeat.body, after: &[] });
+        }
+        let depth = levels.iter().position(|level| !level.repeat.carried.is_empty()).filter(|&depth| depth > 0)?;
+        let (innermost, outer) = (&levels[levels.len() - 1], &levels[..depth - 1]);
+        if Effects::of(innermost.before).has_loop || outer.iter().any(|level| !level.after.is_empty()) {
             return None;
         }
+        let nest = Self::new(kernel, &levels, depth, depth).or_else(|| Self::new(kernel, &levels, depth, depth + 1))?;
+        let between = Vec::from_iter(outer.iter().flat_map(|level| level.before));
+        (nest.may_repeat(nests, &between) && nest.is_independent(nests, around)).then_some(nest)
+    }
 
-        let counters_of = |loops: &[(&Loop, Site)]| -> Vec<Counter> {
-            loops.iter().flat_map(|(repeat, _)| repeat.counters.iter().rev().copied()).collect()
+    /// With so many `levels` in the band, and the reduction from `start` on.
+    fn new(kernel: &'k Kernel, levels: &[Level<'k>], depth: usize, start: usize) -> Option<Self> {
+        let is_pure = |stmt: &Stmt| matches!(stmt.kind, StmtKind::Let { .. });
+        if start == levels.len() || !levels[start..].iter().all(|level| level.after.iter().all(is_pure)) {
+            return None;
+        }
+        let before = levels.iter().flat_map(|level| level.before);
+        let stmts: Vec<&Stmt> = before.chain(levels[..start].iter().rev().flat_map(|level| level.after)).collect();
+        let first = |depth: usize| levels[..depth].iter().map(|level| level.before.len()).sum::<usize>();
+        let counters = |levels: &[Level<'_>]| -> Vec<Counter> {
+            levels.iter().flat_map(|level| level.repeat.counters.iter().rev().copied()).collect()
         };
+        let loops = |levels: &[Level<'k>]| levels.iter().map(|level| (level.repeat, level.site)).collect();
+        let end = first(levels.len());
+        let fold =
+            |it: &Level<'k>| Fold { repeat: it.repeat, site: it.site, inside: first(depth)..end + it.after.len() };
         let mut nest = Self {
             kernel,
-            counters: counters_of(&loops),
-            rank: counters_of(&loops[..depth]).len(),
-            reduction: loops.split_off(depth),
-            band: loops,
+            band: loops(&levels[..depth]),
+            reduction: loops(&levels[start..]),
+            fold: levels[depth..start].first().map(fold),
+            counters: counters(levels),
+            rank: counters(&levels[..start]).len(),
             sums: Vec::new(),
             stmts,
-            inside,
+            inside: first(start)..end,
             definers: HashMap::new(),
             traits: HashMap::new(),
-            defined: defined_in(top),
+            defined: defined_in(levels[0].repeat),
         };
-        let between = &nest.stmts[..starts[depth - 1]];
-        (nest.is_box() && nest.may_repeat(nests, between) && nest.is_independent(nests, around)).then_some(())?;
+        nest.is_box().then_some(())?;
         nest.trace();
-        nest.sums = nest.whole_sums()?;
+        nest.sums = nest.whole_sums().filter(|sums| !sums.is_empty())?;
         Some(nest)
     }
 
@@ -131,6 +159,7 @@ impl<'k> Nest<'k> {
         let is_plain = |it: &Counter| !self.varies(it.start) && !self.varies(it.end) && constant(it.step) == Some(1);
         self.counters.len() <= MOST_DIMENSIONS
             && self.counters.iter().all(is_plain)
+            && self.fold.iter().all(|fold| is_counted(fold.repeat) && !self.varies(fold.repeat.guard))
             && self.band.iter().chain(&self.reduction).all(|(repeat, _)| is_counted(repeat))
             && self.band.iter().all(|(repeat, _)| !self.varies(repeat.guard) && repeat.kind != LoopKind::Groups)
     }
@@ -162,11 +191,19 @@ impl<'k> Nest<'k> {
         for (repeat, _) in &self.reduction {
             self.traits.extend(repeat.currents().chain(repeat.results()).map(|value| (value, sum)));
         }
+        for Fold { repeat, .. } in self.fold.iter() {
+            let carried = Traits { recurs: false, is_pinned: true, ..sum };
+            self.traits.extend(repeat.currents().chain(repeat.results()).map(|value| (value, carried)));
+        }
+        let mut in_range = EntitySet::new();
+        in_range.extend(self.stmts.iter().filter_map(|stmt| Some(stmt.kind.access()?.in_range)));
         let mut stored = BTreeSet::new();
         for (at, stmt) in self.stmts.iter().enumerate() {
             let mut own = Traits { is_costly: cost(&stmt.kind) >= MULTIPLY, ..Traits::default() };
             match stmt.kind {
-                StmtKind::Store { access, .. } => _ = stored.insert(access.memory),
+                StmtKind::Store { access, .. } | StmtKind::Atomic { access, .. } => _ = stored.insert(access.memory),
+                // The load's own fill computes it anyway.
+                StmtKind::Let { result, .. } => own.is_costly |= in_range.contains(result),
                 StmtKind::Load { access, .. } => own.is_pinned = stored.contains(&access.memory),
                 _ => {}
             }
@@ -223,20 +260,48 @@ impl<'k> Nest<'k> {
     pub fn check_order(&self) -> Result<(), Refusal> {
         let is_early = |value: Value| !self.traits(value).is_pinned && !self.traits(value).recurs;
         let guards = || self.reduction.iter().skip(1).map(|(repeat, _)| repeat.guard);
+        let loops = self.fold.as_ref().map_or(&self.inside, |fold| &fold.inside);
+        let mut is_ahead = self.sums.iter().all(|sum| is_early(sum.init) && !self.traits(sum.next).is_pinned)
+            && guards().all(is_early)
+            && self.fold.iter().flat_map(|fold| fold.repeat.inits()).all(is_early);
+        let mut stored = BTreeSet::new();
         for (at, stmt) in self.stmts.iter().enumerate() {
             match stmt.kind {
-                StmtKind::Atomic { .. } => return Err("it has an atomic operation"),
                 StmtKind::Declare(_) => return Err("each iteration has an array of its own"),
-                StmtKind::Store { .. } if self.inside.contains(&at) => return Err("its inner loop stores"),
+                StmtKind::Store { .. } | StmtKind::Atomic { .. } if loops.contains(&at) => {
+                    return Err("its inner loop stores");
+                }
+                StmtKind::Store { access, .. } | StmtKind::Atomic { access, .. } => _ = stored.insert(access.memory),
+                // A fold runs ahead of the stores before it, too.
+                StmtKind::Load { access, .. } if self.fold.is_some() && at < loops.end => {
+                    is_ahead &= !stored.contains(&access.memory);
+                }
                 _ => {}
             }
         }
-        match self.sums.iter().all(|sum| is_early(sum.init) && !self.traits(sum.next).is_pinned)
-            && guards().all(is_early)
-        {
-            true => Ok(()),
-            false => Err("its inner loop reads what was stored just before it"),
+        match (is_ahead, self.atomics_commute()) {
+            (false, _) => Err("its inner loop needs what the code before it has just stored or carried"),
+            (_, false) => Err("its atomic operations would show the order of the work-items"),
+            _ => Ok(()),
         }
+    }
+
+    fn atomics_commute(&self) -> bool {
+        let mut read = EntitySet::new();
+        self.stmts.iter().for_each(|stmt| stmt.kind.for_each_operand(|&value| _ = read.insert(value)));
+        let mut kinds = HashMap::new();
+        self.stmts.iter().all(|stmt| match stmt.kind {
+            StmtKind::Atomic { op: Atomic::Exchange | Atomic::CompareExchange, .. } => false,
+            StmtKind::Atomic { result, access, op, .. } => {
+                !read.contains(result) && *kinds.entry(access.memory).or_insert(op) == op
+            }
+            _ => true,
+        })
+    }
+
+    /// How many dimensions have independent iterations.
+    pub fn independent(&self) -> usize {
+        self.rank - usize::from(self.fold.is_some())
     }
 
     pub fn all(&self) -> Dimensions {

@@ -3,7 +3,8 @@
 //! Every way to spread the lanes is tried. For each, the sides of the tiles and the widths of the transfers are climbed
 //! one notch at a time. Fewer lanes are tried for as long as that helps, as when the bus cannot feed them all.
 
-use super::model::{Extent, Model};
+use super::contraction::Extent;
+use super::model::Model;
 use super::shape::{Shape, Side};
 use super::transfer::Transfer;
 use crate::config::tuning::systolic::{LONGEST_SIDE, SIDE_GRANULE, WIDEST_TRANSFER};
@@ -88,6 +89,8 @@ impl<'m, 'a, 'k> Space<'m, 'a, 'k> {
         let all = || model.phases.iter().map(|phase| &phase.transfers);
         let fills = (0..model.phases[0].transfers.fills.len()).map(|at| all().map(|it| doublings(&it.fills[at])).min());
         let outer = all().flat_map(|it| it.prologue.iter().chain([&it.epilogue])).map(doublings).min();
+        // A fold takes its sums one by one.
+        let outer = outer.filter(|_| model.phases[0].nest.fold.is_none());
         Self { model, sides, widths: fills.chain([outer]).map(Option::unwrap_or_default).collect() }
     }
 
@@ -95,11 +98,12 @@ impl<'m, 'a, 'k> Space<'m, 'a, 'k> {
         let (sides, widths) = point.split_at(self.sides.len());
         let sides = self.sides.iter().zip(sides).flat_map(|(choices, &at)| choices[at].iter().copied()).collect();
         let mut shape = Shape { sides, widths: Vec::new() };
-        let transfers = &self.model.phases[0].transfers;
-        let width = |(transfer, &doublings): (&Transfer, &usize)| {
-            shape.reading(transfer.axes[0]).length.next_power_of_two().min(1 << doublings)
+        let width = |(at, &doublings): (usize, &usize)| {
+            let all = self.model.phases.iter().map(|it| it.transfers.fills.get(at).unwrap_or(&it.transfers.epilogue));
+            all.map(|transfer| shape.reading(transfer.axes[0]).length.next_power_of_two())
+                .fold(1 << doublings, u32::min)
         };
-        shape.widths = transfers.fills.iter().chain([&transfers.epilogue]).zip(widths).map(width).collect();
+        shape.widths = widths.iter().enumerate().map(width).collect();
         shape
     }
 

@@ -4,7 +4,8 @@
 //! walks whatever the start of its row is, even one that comes from memory.
 
 use super::build::Build;
-use super::nest::{Nest, sources};
+use super::contraction::Contraction;
+use super::nest::{Fold, Nest, sources};
 use super::tiles::{PLACE_BITS, Span, Tile, aligned};
 use super::transfer::{Axis, Transfer};
 use crate::ir::{Access, Bounds, LoopKind, StmtKind, Value};
@@ -13,10 +14,18 @@ use cranelift_entity::EntitySet;
 use hdl_lib::bits_for;
 
 /// One element of a step along a run.
-struct Element {
+pub struct Element {
     /// Along each axis.
-    places: Vec<Value>,
-    exists: Value,
+    pub places: Vec<Value>,
+    pub exists: Value,
+}
+
+impl Element {
+    /// Its word of a tile that is not packed.
+    pub fn read(&self, new: &mut Builder, tile: &Tile) -> Value {
+        let access = Access { guard: self.exists, in_range: self.exists, ..tile.word(new, &self.places) };
+        new.load(access, tile.bits)
+    }
 }
 
 impl<'k> Build<'_, 'k> {
@@ -24,7 +33,8 @@ impl<'k> Build<'_, 'k> {
         let own = &self.phases[phase];
         let fill = &own.transfers.fills[at];
         let guard = r.new.and(self.turns[phase], self.has_steps);
-        let targets: Vec<_> = fill.members.iter().map(|it| (own.bindings.staged[*it], &self.staged[it])).collect();
+        let targets: Vec<_> =
+            fill.members.iter().map(|it| (own.bindings.staged[*it], self.staged(phase, *it))).collect();
         self.sweep(r, &own.nest, fill, self.shape.widths[at], guard, &targets, |_, _| {});
     }
 
@@ -32,27 +42,37 @@ impl<'k> Build<'_, 'k> {
         let own = &self.phases[phase];
         let Some(prologue) = &own.transfers.prologue else { return };
         let targets: Vec<_> = prologue.members.iter().map(|it| (own.nest.sums[*it].init, &self.starts[it])).collect();
-        self.sweep(r, &own.nest, prologue, width, self.turns[phase], &targets, |_, _| {});
+        let guard = r.new.and(self.turns[phase], self.folds);
+        self.sweep(r, &own.nest, prologue, width, guard, &targets, |_, _| {});
     }
 
-    pub(super) fn epilogue(&self, r: &mut Rewriter<'k>, phase: usize, width: u32) {
-        let own = &self.phases[phase];
-        let (outermost, _) = own.nest.reduction[0];
+    pub(super) fn epilogue(&self, r: &mut Rewriter<'k>, phase: usize) {
+        let Contraction { nest, transfers, .. } = &self.phases[phase];
+        let results = |r: &mut Rewriter<'k>, element: &Element| self.define_sums(r, nest, element);
+        let width = self.shape.widths[transfers.fills.len()];
+        self.sweep(r, nest, &transfers.epilogue, width, self.turns[phase], &[], results);
+    }
+
+    pub(super) fn finale(&self, r: &mut Rewriter<'k>, fold: &Fold<'k>, finale: &Transfer) {
         let results = |r: &mut Rewriter<'k>, element: &Element| {
-            for (sum, tile) in own.nest.sums.iter().zip(&self.sums) {
-                let word = Access {
-                    guard: element.exists,
-                    in_range: element.exists,
-                    ..tile.word(&mut r.new, &element.places)
-                };
-                let mut result = r.new.load(word, tile.bits);
-                if own.nest.varies(outermost.guard) {
-                    result = r.new.select(r.get(outermost.guard), result, r.get(sum.init));
-                }
-                r.define(sum.result, result);
+            for (result, tile) in fold.repeat.results().zip(&self.states) {
+                let word = element.read(&mut r.new, tile);
+                r.define(result, word);
             }
         };
-        self.sweep(r, &own.nest, &own.transfers.epilogue, width, self.turns[phase], &[], results);
+        self.sweep(r, &self.phases[0].nest, finale, 1, self.turns[0], &[], results);
+    }
+
+    /// Gives the nest's reduction its results.
+    pub(super) fn define_sums(&self, r: &mut Rewriter<'k>, nest: &Nest<'k>, element: &Element) {
+        let (outermost, _) = nest.reduction[0];
+        for (sum, tile) in nest.sums.iter().zip(&self.sums) {
+            let mut result = element.read(&mut r.new, tile);
+            if nest.varies(outermost.guard) {
+                result = r.new.select(r.get(outermost.guard), result, r.get(sum.init));
+            }
+            r.define(sum.result, result);
+        }
     }
 
     /// Runs the statements of `transfer` at each place of its tile, and stores the `targets`. `reduce` stands in for the
@@ -165,7 +185,7 @@ fn split(nest: &Nest<'_>, transfer: &Transfer) -> (Vec<usize>, Vec<usize>) {
 
 /// Copies the statement at `at`, with an effect only if `exists` is set. Unless it `keeps_guard`, a load runs wherever
 /// it is in range.
-fn copy<'k>(r: &mut Rewriter<'k>, nest: &Nest<'k>, at: usize, exists: Value, keeps_guard: bool) {
+pub fn copy<'k>(r: &mut Rewriter<'k>, nest: &Nest<'k>, at: usize, exists: Value, keeps_guard: bool) {
     let stmt = nest.stmts[at];
     r.new.site = stmt.site;
     let Some(old) = stmt.kind.access() else { return r.copy_guarded(&stmt.kind, exists) };

@@ -1,6 +1,7 @@
 //! The part of each dimension that a tile covers, and where its words lie in their arrays.
 
 use super::shape::{Layout, Side};
+use super::transfer::Axis;
 use crate::ir::{Access, Bounds, Memory, Value};
 use crate::passes::rewrite::Builder;
 use hdl_lib::bits_for;
@@ -96,6 +97,7 @@ pub fn aligned(new: &mut Builder, first: Value, alignment: u32, offset: u32) -> 
 /// One value at each place of a tile.
 pub struct Tile {
     pub array: Memory,
+    pub axes: Vec<Axis>,
     pub layout: Layout,
     pub bits: u32,
 }

@@ -31,7 +31,7 @@ impl Axis {
 pub struct Transfer {
     /// The fastest first. Its accesses walk along that one, if along any.
     pub axes: Vec<Axis>,
-    /// The positions of the staged values, or the sums, that it stores.
+    /// The positions of the staged values that it stores, or of the sums whose starts.
     pub members: Vec<usize>,
     /// The positions of its statements in the nest.
     pub slice: BTreeSet<usize>,
@@ -48,6 +48,11 @@ impl Transfer {
         self.axes.iter().fold(0, |all, axis| all | axis.dimensions())
     }
 
+    /// Whether it has just these `axes`, in any order.
+    pub fn has_axes(&self, axes: &[Axis]) -> bool {
+        self.axes.len() == axes.len() && axes.iter().all(|axis| self.axes.contains(axis))
+    }
+
     fn has_window(&self) -> bool {
         self.axes.iter().any(|axis| axis.slide.is_some())
     }
@@ -57,7 +62,11 @@ pub struct Transfers {
     pub fills: Vec<Transfer>,
     /// Nothing if all sums start from values that are fixed in the nest.
     pub prologue: Option<Transfer>,
+    /// In a fold, it is the fold's own body, and the rest of the iteration is the finale.
     pub epilogue: Transfer,
+    pub finale: Option<Transfer>,
+    /// The positions of the reduction's checks that no fill can make.
+    pub unplaced: Vec<usize>,
 }
 
 pub struct Planner<'a, 'k> {
@@ -76,28 +85,12 @@ impl<'a, 'k> Planner<'a, 'k> {
     /// `from_arrays` are the values that may be unwritten on a path that is not taken.
     pub fn plan(&self, staged: &[Value], from_arrays: &EntitySet<Value>) -> Result<Transfers, Refusal> {
         let nest = self.nest;
-        let mut fills: Vec<Transfer> = Vec::new();
-        for (member, &value) in staged.iter().enumerate() {
-            let slice = nest.slice([value]);
-            let axes = self.sorted(self.axes(value), &slice);
-            match fills.iter_mut().find(|fill| fill.axes == axes) {
-                Some(fill) => {
-                    fill.members.push(member);
-                    fill.slice.extend(slice);
-                }
-                None => fills.push(self.transfer(axes, vec![member], slice)),
-            }
-        }
-        let band = (0..nest.rank).rev().map(|dimension| Axis { dimension, slide: None }).collect();
-        let outside = (0..nest.stmts.len()).filter(|at| !nest.inside.contains(at));
-        let slice = self.needed_for_effects(outside);
-        let mut epilogue = self.transfer(self.sorted(band, &slice), (0..nest.sums.len()).collect(), slice);
-        epilogue.guarded = epilogue.slice.clone();
-
+        let mut fills = self.fills(staged);
+        let (mut epilogue, finale) = self.ends();
         let computed: Vec<usize> = (0..nest.sums.len()).filter(|&sum| nest.varies(nest.sums[sum].init)).collect();
         let slice = nest.slice(computed.iter().map(|&sum| nest.sums[sum].init));
         let mut prologue = (!computed.is_empty()).then(|| self.transfer(epilogue.axes.clone(), computed, slice));
-        self.place_checks(&mut fills, prologue.as_mut())?;
+        let unplaced = self.place_checks(&mut fills, prologue.as_mut());
         for transfer in fills.iter_mut().chain(&mut prologue) {
             self.keep_guards(transfer);
             let mut accesses = transfer.slice.iter().filter_map(|&at| nest.stmts[at].kind.access());
@@ -109,29 +102,68 @@ impl<'a, 'k> Planner<'a, 'k> {
         if fills.iter().any(|fill| fill.dimensions() == nest.all() && fill.traffic.contains(&None)) {
             return Err("each step reads another place in memory, and not the next one");
         }
-        Ok(Transfers { fills, prologue, epilogue })
+        Ok(Transfers { fills, prologue, epilogue, finale, unplaced })
     }
 
     fn transfer(&self, axes: Vec<Axis>, members: Vec<usize>, slice: BTreeSet<usize>) -> Transfer {
         Transfer { axes, members, slice, guarded: BTreeSet::new(), traffic: Vec::new(), cost: 0 }
     }
 
-    /// The stores and checks among `stmts`, with all that they need but the reduction.
-    fn needed_for_effects(&self, stmts: impl DoubleEndedIterator<Item = usize>) -> BTreeSet<usize> {
-        let (outermost, _) = self.nest.reduction[0];
-        let mut needed = EntitySet::new();
-        // An iteration that skips the reduction keeps what it starts from.
-        if self.nest.varies(outermost.guard) {
-            needed.extend(outermost.inits().chain([outermost.guard]));
+    /// Values with the same axes share a fill. One that loads nothing does not mind their order.
+    fn fills(&self, staged: &[Value]) -> Vec<Transfer> {
+        let mut members = Vec::from_iter(staged.iter().enumerate().map(|(at, &it)| (at, self.nest.slice([it]))));
+        members.sort_by_key(|(_, slice)| self.buffer_accesses(slice).is_empty());
+        let mut fills: Vec<Transfer> = Vec::new();
+        for (member, slice) in members {
+            let axes = self.sorted(self.axes(staged[member]), &slice);
+            let is_free = self.buffer_accesses(&slice).is_empty();
+            match fills.iter_mut().find(|fill| fill.axes == axes || is_free && fill.has_axes(&axes)) {
+                Some(fill) => {
+                    fill.members.push(member);
+                    fill.slice.extend(slice);
+                }
+                None => fills.push(self.transfer(axes, vec![member], slice)),
+            }
         }
+        fills
+    }
+
+    /// The epilogue and the finale.
+    fn ends(&self) -> (Transfer, Option<Transfer>) {
+        let nest = self.nest;
+        let (outermost, _) = nest.reduction[0];
+        let band = Vec::from_iter((0..nest.rank).rev().map(|dimension| Axis { dimension, slide: None }));
+        // An iteration that skips the reduction keeps what it starts from.
+        let skipped = outermost.inits().chain([outermost.guard]).filter(|_| nest.varies(outermost.guard));
+        let end = |axes: Vec<Axis>, slice: BTreeSet<usize>| Transfer {
+            guarded: slice.clone(),
+            ..self.transfer(axes, Vec::new(), slice)
+        };
+        let Some(fold) = &nest.fold else {
+            let slice = self.needed(|_| true, skipped);
+            return (end(self.sorted(band, &slice), slice), None);
+        };
+        let carried = fold.repeat.inits().chain(fold.repeat.nexts());
+        let (inner, outer) = (
+            self.needed(|at| fold.inside.contains(&at), skipped.chain(carried)),
+            self.needed(|at| !fold.inside.contains(&at), []),
+        );
+        let finale = end(self.sorted(band[1..].to_vec(), &outer), outer);
+        (end(band, inner), Some(finale))
+    }
+
+    /// The effects outside the reduction whose positions are `wanted`, and what they and `values` need.
+    fn needed(&self, wanted: impl Fn(usize) -> bool, values: impl IntoIterator<Item = Value>) -> BTreeSet<usize> {
+        let mut needed = EntitySet::new();
+        needed.extend(values);
         let is_needed = |&at: &usize| {
             let kind = &self.nest.stmts[at].kind;
-            let mut is_needed = matches!(kind, StmtKind::Store { .. } | StmtKind::Check { .. });
+            let mut is_needed = wanted(at) && !matches!(kind, StmtKind::Let { .. } | StmtKind::Load { .. });
             kind.for_each_result(|&result| is_needed |= needed.contains(result));
             kind.for_each_operand(|&operand| needed.extend(is_needed.then_some(operand)));
             is_needed
         };
-        stmts.rev().filter(is_needed).collect()
+        (0..self.nest.stmts.len()).rev().filter(|at| !self.nest.inside.contains(at)).filter(is_needed).collect()
     }
 
     /// Those of a tile for `value`, in the order of the nest's counters, the fastest first.
@@ -193,9 +225,10 @@ impl<'a, 'k> Planner<'a, 'k> {
     }
 
     /// Gives each check of the reduction to a fill, which makes it for the same values. One that cannot fail is given
-    /// to all that can take it, as it frees their loads of a comparison.
-    fn place_checks(&self, fills: &mut [Transfer], mut prologue: Option<&mut Transfer>) -> Result<(), Refusal> {
+    /// to all that can take it, as it frees their loads of a comparison. Returns those that are left.
+    fn place_checks(&self, fills: &mut [Transfer], mut prologue: Option<&mut Transfer>) -> Vec<usize> {
         let nest = self.nest;
+        let mut unplaced = Vec::new();
         for (at, stmt) in nest.stmts[..nest.inside.end].iter().enumerate() {
             let StmtKind::Check { ok, fault } = stmt.kind else { continue };
             let (data, traits, is_inside) = (&nest.kernel.faults[fault], nest.traits(ok), nest.inside.contains(&at));
@@ -221,12 +254,12 @@ impl<'a, 'k> Planner<'a, 'k> {
             let mut hosts = Vec::from_iter(fills.iter_mut().chain(prologue).filter(suits));
             match is_known {
                 true => hosts.retain(|host| has_loads(host)),
-                false if hosts.is_empty() => return Err("a check of its inner loop must be made in every step"),
+                false if hosts.is_empty() => unplaced.push(at),
                 false => hosts.truncate(1),
             }
             hosts.into_iter().for_each(|host| host.slice.extend(needs.iter().copied().chain([at])));
         }
-        Ok(())
+        unplaced
     }
 
     /// A load keeps its guard if that takes no more loads and no more dimensions. Otherwise only its range check holds
