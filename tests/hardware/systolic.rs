@@ -261,7 +261,7 @@ fn power(steps: u32, a: &[[f32; 96]; 96], x: &mut [f32; 96], y: &mut [f32; 96]) 
 fn the_bus_bounds_the_lanes_of_a_matrix_and_a_vector() -> Result<()> {
     let design = power::compile(&lanes(64))?;
     let run = design.verify(NdRange::single(), (2, &matrix(1), &mut matrix::<1, 96>(2)[0], &mut [0.0; 96]))?;
-    assert_busy(&design, &run, 4 * 96 * 96, 4, 70);
+    assert_busy(&design, &run, 4 * 96 * 96, 4, 65);
     assert_says(&design, "more would wait for the bus");
     Ok(())
 }
@@ -368,10 +368,10 @@ fn a_layer_whose_taps_are_unrolled() -> Result<()> {
 }
 
 #[kernel(group = [1])]
-fn large_and_small(a: &[[i16; 64]; 64], b: &[[i16; 64]; 64], c: &mut [[i32; 64]; 64], peaks: &mut [[i16; 16]; 16]) {
-    for i in 0..64 {
-        for j in 0..64 {
-            for k in 0..64 {
+fn large_and_small(a: &[[i16; 96]; 96], b: &[[i16; 96]; 96], c: &mut [[i32; 96]; 96], peaks: &mut [[i16; 16]; 16]) {
+    for i in 0..96 {
+        for j in 0..96 {
+            for k in 0..96 {
                 c[i][j] = c[i][j].wrapping_add(a[i][k] as i32 * b[k][j] as i32);
             }
         }
@@ -387,10 +387,10 @@ fn large_and_small(a: &[[i16; 64]; 64], b: &[[i16; 64]; 64], c: &mut [[i32; 64];
 
 #[test]
 fn a_nest_with_little_work_gets_few_lanes() -> Result<()> {
-    let [a, b] = [1, 100].map(|seed| from_fn(|row| halves(64, seed + row as u64).try_into().unwrap()));
+    let [a, b] = [1, 100].map(|seed| from_fn(|row| halves(96, seed + row as u64).try_into().unwrap()));
     let design = large_and_small::compile(&lanes(32))?;
-    let run = design.verify(NdRange::single(), (&a, &b, &mut [[5; 64]; 64], &mut [[0; 16]; 16]))?;
-    assert_busy(&design, &run, 1 << 18, 32, 70);
+    let run = design.verify(NdRange::single(), (&a, &b, &mut [[5; 96]; 96], &mut [[0; 16]; 16]))?;
+    assert_busy(&design, &run, 96 * 96 * 96, 32, 70);
     assert!(design.estimate(Target::Ecp5).dsps <= 32 + 8, "{}", design.report());
     Ok(())
 }

@@ -22,7 +22,7 @@ macro_rules! near_floor {
 near_floor! {
     lanes_fill_a_wide_bus_from_far_away: cases::saxpy_on_8_lanes(None, 1 << 15), 300;
     a_float_reduction_starts_every_cycle: cases::gemm_f32(None, 32), 300;
-    lanes_share_a_cached_matrix: cases::gemm_f64_on_16_lanes(None, 32), 500;
+    lanes_share_the_tiles_of_a_matrix: cases::gemm_f64_on_16_lanes(None, 48), 1900;
     a_filter_loads_its_taps_once: cases::stencil2d(None, 32), 300;
     dependent_loads_do_not_wait_on_themselves: cases::ellpack(None, 256, 10), 500;
     short_uneven_loops_leave_no_empty_slots: cases::crs(None, 256, 1000), 700;

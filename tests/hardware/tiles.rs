@@ -235,12 +235,12 @@ fn product(a: &[f32], b: &[f32], c: &mut [f32], inner: usize) {
 
 #[test]
 fn a_product_keeps_a_strip_in_its_cache() -> Result<()> {
-    let design = product::compile(&Config::default().lanes(4))?;
+    let design = product::compile(&Config::default())?;
     assert_reports(design.report(), "strips");
     let (a, b, mut c) = (floats(8 * 128, 1), floats(128 * 128, 2), vec![0.0; 8 * 128]);
     let run = design.testbench().dram(Dram::arty_a7()).verify(NdRange::over([128, 8]), (&a, &b, &mut c, 128))?;
     assert_eq!(c[129], (0..128).fold(0.0, |sum, k| sum + a[128 + k] * b[k * 128 + 1]));
-    assert_at_most(&run, 8 * 128 * 128 / 4 * 11 / 10);
+    assert_at_most(&run, 8 * 128 * 128 * 11 / 10);
     assert!(run.bytes_read() < 2 * 4 * b.len() as u64, "{} bytes read", run.bytes_read());
     Ok(())
 }

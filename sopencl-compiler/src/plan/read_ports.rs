@@ -77,7 +77,7 @@ pub(super) fn share(banks: &mut BTreeMap<Memory, Banks>, flow: &Dataflow, config
     // Lanes would gain nothing if their reads took turns, so the budget grows with them, as far as the device allows.
     let lanes = flow.regions.keys().map(|region| flow.lanes(region)).max().unwrap_or(1);
     let single = config.cache_bytes / CACHE_BYTES_A_BLOCK;
-    let whole = (single * lanes).min(config.target.capacity().block_rams as u32).max(single);
+    let whole = (single * lanes).min(config.target.capacity().block_rams).max(single);
     let budget = whole.saturating_sub(buffer_accesses * BLOCKS_OF_AN_ACCESS).max(whole / 2);
     let total = |arrays: &BTreeMap<Memory, Candidate<'_>>| arrays.values().map(|it| it.blocks(it.level)).sum::<u32>();
     arrays.values_mut().for_each(|array| array.try_level(Level::AcrossNests));

@@ -14,6 +14,11 @@ pub const LIKELY_EXTENT: u64 = 256;
 pub const LIKELY_TAPS: u64 = 32;
 pub const LIKELY_SAMPLES: u64 = 8192;
 
+/// A launch that is so many times shorter along each dimension has this weight in the choice. It has only a tile or two,
+/// so it calls for wide transfers and short chunks.
+pub const SMALL_LAUNCH_DIVISOR: u64 = 6;
+pub const SMALL_LAUNCH_WEIGHT: f64 = 0.15;
+
 /// The sides of tiles with known ends are evened out to multiples of this, so that their rows fill whole bus words.
 pub const SIDE_GRANULE: u32 = 8;
 
@@ -35,7 +40,7 @@ pub struct Memory {
 
 /// A design does not know its memory, so its shape is chosen for the mean of these two.
 pub const IDEAL: Memory = Memory { cycles_a_beat: 1.0, cycles_a_run: 0.25, shared_by_writes: 0.0 };
-pub const DRAM: Memory = Memory { cycles_a_beat: 1.15, cycles_a_run: 2.0, shared_by_writes: 1.0 };
+pub const DRAM: Memory = Memory { cycles_a_beat: 1.15, cycles_a_run: 4.0, shared_by_writes: 1.0 };
 
 /// What a block's turn takes besides its arithmetic: the sequencer's ring, the tiles' RAM and the relays behind that.
 pub const TURN_CYCLES: u32 = 8;
@@ -66,6 +71,9 @@ pub const LUTS_OF_A_SUM_BIT: f64 = 5.0;
 
 /// The depth of a walk's ring.
 pub const RING_WORDS: u32 = 512;
+
+/// All block RAMs of a device count as this share of its LUTs. An array runs short of multipliers before either.
+pub const BLOCKS_IN_LUTS: f64 = 0.7;
 
 /// The share of a device's block RAMs that one array may take, with its walks. The rest is for other loops.
 pub const MOST_BLOCKS_SHARE: f64 = 0.7;

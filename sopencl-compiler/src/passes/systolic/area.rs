@@ -51,7 +51,10 @@ impl Model<'_, '_> {
         let capacity = config.target.capacity();
         let logic = adders as f64 * LUTS_OF_AN_ADDER + f64::from(sum_bits) * LUTS_OF_A_SUM_BIT;
         let share = rams.blocks / f64::from(capacity.block_rams);
-        (logic + rams.luts + share * f64::from(capacity.luts), too_large.max(share / MOST_BLOCKS_SHARE))
+        (
+            logic + rams.luts + share * BLOCKS_IN_LUTS * f64::from(capacity.luts),
+            too_large.max(share / MOST_BLOCKS_SHARE),
+        )
     }
 
     /// Those of all phases, each with its width.

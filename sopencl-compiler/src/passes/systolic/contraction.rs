@@ -6,8 +6,8 @@ use super::step::{self, Bindings, Step};
 use super::transfer::{Planner, Transfers};
 use crate::Config;
 use crate::analysis::Nests;
-use crate::config::tuning::systolic::{LIKELY_EXTENT, LIKELY_SAMPLES, LIKELY_TAPS, LONGEST_SIDE};
-use crate::ir::{Expr, Loop, Operator, StmtKind, Value};
+use crate::config::tuning::systolic::{LIKELY_EXTENT, LIKELY_SAMPLES, LIKELY_TAPS, LONGEST_SIDE, SMALL_LAUNCH_DIVISOR};
+use crate::ir::{Counter, Expr, Loop, Operator, StmtKind, Value};
 use cranelift_entity::EntitySet;
 
 pub struct Contraction<'k> {
@@ -22,6 +22,8 @@ pub struct Contraction<'k> {
 #[derive(Clone, Copy)]
 pub struct Extent {
     pub likely: u64,
+    /// What a small launch would have.
+    pub small: u64,
     pub longest: u64,
     pub is_constant: bool,
 }
@@ -38,7 +40,10 @@ impl<'k> Contraction<'k> {
         nest.check_order()?;
         let (step, bindings) = step::extract(&nest)?;
         let transfers = Planner::new(&nest, &nests.ranges, config).plan(&bindings.staged, from_arrays)?;
-        let mut guesses = vec![LIKELY_EXTENT; nest.counters.len()];
+        // A dimension of the range that nothing reads surely has size one.
+        let guess = |counter: &Counter| if nest.reads(counter.index) { LIKELY_EXTENT } else { 1 };
+        let mut guesses = Vec::from_iter(nest.counters.iter().map(guess));
+        guesses[nest.independent()..].fill(LIKELY_EXTENT);
         for axis in transfers.fills.iter().flat_map(|fill| &fill.axes) {
             let Some((other, _)) = axis.slide else { continue };
             guesses[axis.dimension] = LIKELY_TAPS;
@@ -79,7 +84,7 @@ impl Extent {
     fn of(nest: &Nest<'_>, around: &[&Loop], nests: &Nests<'_>, dimension: usize, guess: u64) -> Self {
         let (counter, values) = (nest.counters[dimension], &nest.kernel.values);
         if let Some(trips) = values.trips(counter.bounds()) {
-            return Self { likely: trips, longest: trips, is_constant: true };
+            return Self { likely: trips, small: trips, longest: trips, is_constant: true };
         }
         let longest = nests.ranges.get(counter.end).max.saturating_sub(nests.ranges.get(counter.start).min);
         // The type of a buffer often tells how far a counter goes.
@@ -94,6 +99,12 @@ impl Extent {
         // A small bound that moves with an outer loop is that of a triangle.
         let moves = |bound: Value| around.first().is_some_and(|&outermost| !nests.is_invariant(bound, &[outermost]));
         let is_triangle = longest <= u64::from(LONGEST_SIDE) && (moves(counter.start) || moves(counter.end));
-        Self { likely: if is_triangle { likely.div_ceil(2) } else { likely }, longest, is_constant: false }
+        let likely = if is_triangle { likely.div_ceil(2) } else { likely };
+        Self {
+            likely,
+            small: likely.min(guess.div_ceil(SMALL_LAUNCH_DIVISOR).max(LIKELY_TAPS)),
+            longest,
+            is_constant: false,
+        }
     }
 }

@@ -60,13 +60,23 @@ impl<'a, 'k> Model<'a, 'k> {
     }
 
     pub fn cycles(&self, shape: &Shape) -> f64 {
-        let on = |memory: Memory| self.phases.iter().map(|phase| self.cycles_of(phase, shape, memory)).sum::<f64>();
-        (on(IDEAL) + on(DRAM)) / 2.0
+        let mean = |size: fn(&Extent) -> u64| {
+            let on = |memory| self.phases.iter().map(|phase| self.cycles_of(phase, shape, memory, size)).sum::<f64>();
+            (on(IDEAL) * on(DRAM)).sqrt()
+        };
+        let likely = mean(|extent| extent.likely);
+        if self.phases.iter().flat_map(|phase| &phase.extents).all(|extent| extent.small == extent.likely) {
+            return likely;
+        }
+        // A small launch counts by its cycles for each step, scaled up to the likely size.
+        let small =
+            mean(|extent| extent.small) * self.steps(|extent| extent.likely) / self.steps(|extent| extent.small);
+        likely.powf(1.0 - SMALL_LAUNCH_WEIGHT) * small.powf(SMALL_LAUNCH_WEIGHT)
     }
 
     /// The cycles of one lane that starts a step in each.
-    pub fn steps(&self) -> f64 {
-        self.phases.iter().map(|phase| phase.extents.iter().map(|it| it.likely as f64).product::<f64>()).sum()
+    pub fn steps(&self, size: fn(&Extent) -> u64) -> f64 {
+        self.phases.iter().map(|phase| phase.extents.iter().map(|it| size(it) as f64).product::<f64>()).sum()
     }
 
     /// From one step of a sum to its next, where several sums take turns.
@@ -77,18 +87,16 @@ impl<'a, 'k> Model<'a, 'k> {
         }
     }
 
-    fn cycles_of(&self, phase: &Contraction<'_>, shape: &Shape, memory: Memory) -> f64 {
+    fn cycles_of(&self, phase: &Contraction<'_>, shape: &Shape, memory: Memory, size: fn(&Extent) -> u64) -> f64 {
         let rank = phase.nest.rank;
-        let tiles: Vec<f64> = phase
-            .extents
-            .iter()
-            .zip(&shape.sides)
-            .map(|(it, side)| it.likely.div_ceil(side.length.into()) as f64)
-            .collect();
+        let sizes: Vec<u64> = phase.extents.iter().map(size).collect();
+        let tiles =
+            Vec::from_iter(sizes.iter().zip(&shape.sides).map(|(size, side)| size.div_ceil(side.length.into()) as f64));
         let steps = |dimension: usize| {
-            let (Extent { likely, is_constant, .. }, lanes) = (phase.extents[dimension], shape.sides[dimension].lanes);
+            let lanes = shape.sides[dimension].lanes;
             // An unknown end leaves lanes idle in the last step, though most sizes are round numbers.
-            likely.div_ceil(lanes.into()) as f64 + if is_constant { 0.0 } else { 0.25 - 0.25 / f64::from(lanes) }
+            let idle = if phase.extents[dimension].is_constant { 0.0 } else { 0.25 - 0.25 / f64::from(lanes) };
+            sizes[dimension].div_ceil(lanes.into()) as f64 + idle
         };
         let blocks: f64 = tiles[..rank].iter().product();
         let chunks: f64 = tiles.iter().product();
@@ -103,7 +111,10 @@ impl<'a, 'k> Model<'a, 'k> {
         let compute = (0..tiles.len()).map(steps).product::<f64>() * (round / turns.min(room)).max(1.0);
 
         let transfers = &phase.transfers;
-        let busy = |transfer: &Transfer, width: u32| self.busy(phase, shape, &tiles, transfer, width).on(memory);
+        let busy = |transfer: &Transfer, width: u32| {
+            let outer = tiles[..shape.depth(rank, transfer)].iter().product();
+            self.busy(transfer, width, outer, |dimension| sizes[dimension] as f64 / tiles[dimension]).on(memory)
+        };
         let outer_width = shape.widths[transfers.fills.len()];
         let fills: Vec<Busy> =
             transfers.fills.iter().zip(&shape.widths).map(|(fill, &width)| busy(fill, width)).collect();
@@ -132,12 +143,11 @@ impl<'a, 'k> Model<'a, 'k> {
         steady + first + epilogue.once() + 2.0 * latency + drain
     }
 
-    fn busy(&self, phase: &Contraction<'_>, shape: &Shape, tiles: &[f64], transfer: &Transfer, width: u32) -> Busy {
-        let side = |dimension: usize| phase.extents[dimension].likely as f64 / tiles[dimension];
+    /// For so many `tiles`, with a mean `side` along each dimension.
+    fn busy(&self, transfer: &Transfer, width: u32, tiles: f64, side: impl Fn(usize) -> f64) -> Busy {
         let length = |axis: &Axis| {
             side(axis.dimension) + axis.slide.map_or(0.0, |(other, factor)| factor.abs() as f64 * (side(other) - 1.0))
         };
-        let tiles: f64 = tiles[..shape.depth(phase.nest.rank, transfer)].iter().product();
         let runs = tiles * transfer.axes[1..].iter().map(length).product::<f64>();
         let run = length(&transfer.axes[0]);
         let beats = |bytes: &Option<u64>| match bytes {

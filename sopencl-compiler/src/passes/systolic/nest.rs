@@ -317,6 +317,12 @@ impl<'k> Nest<'k> {
         self.defined.contains(value)
     }
 
+    pub fn reads(&self, value: Value) -> bool {
+        let mut reads = self.sums.iter().any(|sum| sum.init == value || sum.next == value);
+        self.stmts.iter().for_each(|stmt| stmt.kind.for_each_operand(|&operand| reads |= operand == value));
+        reads
+    }
+
     pub fn traits(&self, value: Value) -> Traits {
         self.traits.get(&value).copied().unwrap_or_default()
     }

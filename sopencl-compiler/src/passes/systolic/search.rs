@@ -29,6 +29,7 @@ pub fn best(model: &Model<'_, '_>, lanes: u32) -> Option<Shape> {
 fn joined(model: &Model<'_, '_>) -> Vec<Extent> {
     let join = |a: Extent, b: Extent| Extent {
         likely: a.likely.max(b.likely),
+        small: a.small.max(b.small),
         longest: a.longest.max(b.longest),
         is_constant: a.is_constant && b.is_constant,
     };
@@ -113,20 +114,31 @@ impl<'m, 'a, 'k> Space<'m, 'a, 'k> {
         let mut point: Vec<usize> =
             self.sides.iter().map(|it| it.len() * 2 / 3).chain(self.widths.iter().copied()).collect();
         let mut best = score(&point);
+        let mut try_move = |point: &mut Vec<usize>, changes: &[(usize, Option<usize>)]| {
+            let mut moved = point.clone();
+            for &(at, choice) in changes {
+                moved[at] = choice.filter(|&choice| choice <= lasts[at])?;
+            }
+            best = Some(score(&moved)).filter(|&score| score < best)?;
+            *point = moved;
+            Some(())
+        };
         let mut has_moved = true;
         while std::mem::take(&mut has_moved) {
-            for (at, &last) in lasts.iter().enumerate() {
+            for at in 0..lasts.len() {
                 // Leaving a side whole saves a loop, so its neighbours do not show whether that pays.
-                let whole = (at < self.sides.len() && point[at] + 1 < last).then_some(last);
-                let moves = [point[at].checked_sub(1), (point[at] < last).then_some(point[at] + 1), whole];
-                for choice in moves.into_iter().flatten() {
-                    let old = std::mem::replace(&mut point[at], choice);
-                    match score(&point) {
-                        better if better < best => (best, has_moved) = (better, true),
-                        _ => point[at] = old,
-                    }
+                let whole = (at < self.sides.len() && point[at] + 1 < lasts[at]).then_some(lasts[at]);
+                for choice in [point[at].checked_sub(1), Some(point[at] + 1), whole] {
+                    has_moved |= try_move(&mut point, &[(at, choice)]).is_some();
                 }
             }
+            // A tile may be better with the same size in another form.
+            let pairs = (0..self.sides.len()).flat_map(|a| (0..self.sides.len()).map(move |b| (a, b)));
+            has_moved = has_moved
+                || pairs.filter(|(a, b)| a != b).any(|(longer, shorter)| {
+                    let changes = [(longer, Some(point[longer] + 1)), (shorter, point[shorter].checked_sub(1))];
+                    try_move(&mut point, &changes).is_some()
+                });
         }
         (best, self.shape(&point))
     }

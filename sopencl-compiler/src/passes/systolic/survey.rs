@@ -106,7 +106,8 @@ impl<'k> Surveyor<'k, '_> {
         }
         let model = Model::new(&phases, self.config);
         let room = (LARGEST_KERNEL / phases[0].step.nodes.len() as u64).clamp(1, self.config.lanes.into());
-        let shape = search::best(&model, room as u32).filter(|shape| model.cycles(shape) * LEAST_GAIN <= model.steps());
+        let shape = search::best(&model, room as u32)
+            .filter(|shape| model.cycles(shape) * LEAST_GAIN <= model.steps(|extent| extent.likely));
         if shape.is_none() {
             self.refuse(&block[0], "filling its tiles would take too long");
         }
