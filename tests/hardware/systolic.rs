@@ -368,10 +368,10 @@ fn a_layer_whose_taps_are_unrolled() -> Result<()> {
 }
 
 #[kernel(group = [1])]
-fn large_and_small(a: &[[i16; 96]; 96], b: &[[i16; 96]; 96], c: &mut [[i32; 96]; 96], peaks: &mut [[i16; 16]; 16]) {
-    for i in 0..96 {
-        for j in 0..96 {
-            for k in 0..96 {
+fn large_and_small(a: &[[i16; 128]; 128], b: &[[i16; 128]; 128], c: &mut [[i32; 128]; 128], peaks: &mut [[i16; 16]; 16]) {
+    for i in 0..128 {
+        for j in 0..128 {
+            for k in 0..128 {
                 c[i][j] = c[i][j].wrapping_add(a[i][k] as i32 * b[k][j] as i32);
             }
         }
@@ -387,11 +387,45 @@ fn large_and_small(a: &[[i16; 96]; 96], b: &[[i16; 96]; 96], c: &mut [[i32; 96];
 
 #[test]
 fn a_nest_with_little_work_gets_few_lanes() -> Result<()> {
-    let [a, b] = [1, 100].map(|seed| from_fn(|row| halves(96, seed + row as u64).try_into().unwrap()));
+    let [a, b] = [1, 100].map(|seed| from_fn(|row| halves(128, seed + row as u64).try_into().unwrap()));
     let design = large_and_small::compile(&lanes(32))?;
-    let run = design.verify(NdRange::single(), (&a, &b, &mut [[5; 96]; 96], &mut [[0; 16]; 16]))?;
-    assert_busy(&design, &run, 96 * 96 * 96, 32, 70);
+    let run = design.verify(NdRange::single(), (&a, &b, &mut [[5; 128]; 128], &mut [[0; 16]; 16]))?;
+    assert_busy(&design, &run, 128 * 128 * 128, 32, 70);
     assert!(design.estimate(Target::Ecp5).dsps <= 32 + 8, "{}", design.report());
+    Ok(())
+}
+
+#[kernel]
+fn mix(weights: &[i16], x: &[[i16; 12]], y: &mut [i32; 12]) {
+    let mut sum = 0i32;
+    for k in 0..weights.len() {
+        sum = sum.wrapping_add(weights[k] as i32 * x[k][global_id(0)] as i32);
+    }
+    y[global_id(0)] = sum;
+}
+
+#[kernel(group = [1])]
+fn project(basis: &[[i16; 10]; 12], x: &[[i16; 10]], y: &mut [[i32; 12]]) {
+    for row in 0..x.len() {
+        for j in 0..12 {
+            y[row][j] = 0;
+            for k in 0..10 {
+                y[row][j] = y[row][j].wrapping_add(x[row][k] as i32 * basis[j][k] as i32);
+            }
+        }
+    }
+}
+
+#[test]
+fn short_rows_that_follow_each_other_share_their_bursts() -> Result<()> {
+    let design = mix::compile(&lanes(4))?;
+    let run = design.verify(NdRange::over(12), (&halves(2001, 1), halves(12 * 2001, 2).as_chunks().0, &mut [0; 12]))?;
+    assert_busy(&design, &run, 12 * 2001, 4, 80);
+
+    let basis = from_fn(|row| halves(10, row as u64).try_into().unwrap());
+    let design = project::compile(&lanes(16).bus_bits(256))?;
+    let run = design.verify(NdRange::single(), (&basis, halves(10 * 999, 1).as_chunks().0, &mut [[0; 12]; 999]))?;
+    assert_busy(&design, &run, 999 * 120, 16, 70);
     Ok(())
 }
 

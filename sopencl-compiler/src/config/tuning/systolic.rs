@@ -28,6 +28,13 @@ pub const PACKED_BITS: u32 = 32;
 /// The most elements that a transfer moves in a cycle. Each is a bank of its tile.
 pub const WIDEST_TRANSFER: u32 = 32;
 
+/// A row of at most so many beats may be moved in one step, so that a run goes on from row to row. A run of its own would
+/// take three cycles, and a burst.
+pub const SHORT_ROW_BEATS: u64 = 2;
+
+/// What an address generator takes for a run, however short.
+pub const SHORTEST_RUN_CYCLES: f64 = 3.0;
+
 /// How long a memory keeps the bus for a transfer.
 #[derive(Clone, Copy)]
 pub struct Memory {
@@ -68,6 +75,9 @@ pub const LUTS_OF_AN_ADDER: f64 = 64.0;
 
 /// For each bit of a sum: its queues into and out of the reduction, and the multiplexers at both ends.
 pub const LUTS_OF_A_SUM_BIT: f64 = 5.0;
+
+/// For each byte of a short row that is moved in one step: the shifter that aligns it.
+pub const LUTS_OF_A_ROW_BYTE: f64 = 48.0;
 
 /// The depth of a walk's ring.
 pub const RING_WORDS: u32 = 512;

@@ -38,6 +38,10 @@ impl Model<'_, '_> {
         let too_large = if config.is_cache_sized { rams.most_bytes / f64::from(config.cache_bytes) } else { 0.0 };
         for (transfer, width) in self.transfers(shape) {
             adders += transfer.cost * u64::from(width);
+            if shape.takes_rows(transfer, width) {
+                rams.luts +=
+                    LUTS_OF_A_ROW_BYTE * f64::from(width) * transfer.traffic.iter().flatten().sum::<u64>() as f64;
+            }
             // The ring of a walk takes in twice what its loop takes out.
             for &bytes in transfer.traffic.iter().flatten() {
                 rams.add(1, (2 * 8 * bytes as u32 * width).min(config.bus_bits), RING_WORDS);

@@ -1,6 +1,6 @@
 //! A nest that can run on an array, with all that is known of it before a shape is chosen.
 
-use super::nest::{Nest, Refusal};
+use super::nest::{Facts, Nest, Refusal};
 use super::slope::Slopes;
 use super::step::{self, Bindings, Step};
 use super::transfer::{Planner, Transfers};
@@ -8,7 +8,6 @@ use crate::Config;
 use crate::analysis::Nests;
 use crate::config::tuning::systolic::{LIKELY_EXTENT, LIKELY_SAMPLES, LIKELY_TAPS, LONGEST_SIDE, SMALL_LAUNCH_DIVISOR};
 use crate::ir::{Counter, Expr, Loop, Operator, StmtKind, Value};
-use cranelift_entity::EntitySet;
 
 pub struct Contraction<'k> {
     pub nest: Nest<'k>,
@@ -30,16 +29,10 @@ pub struct Extent {
 
 impl<'k> Contraction<'k> {
     /// `nest` lies in the loops `around`.
-    pub fn new(
-        nest: Nest<'k>,
-        around: &[&Loop],
-        nests: &Nests<'k>,
-        from_arrays: &EntitySet<Value>,
-        config: &Config,
-    ) -> Result<Self, Refusal> {
+    pub fn new(nest: Nest<'k>, around: &[&'k Loop], facts: &Facts<'k>, config: &Config) -> Result<Self, Refusal> {
         nest.check_order()?;
         let (step, bindings) = step::extract(&nest)?;
-        let transfers = Planner::new(&nest, &nests.ranges, config).plan(&bindings.staged, from_arrays)?;
+        let transfers = Planner::new(&nest, around, facts, config).plan(&bindings.staged)?;
         // A dimension of the range that nothing reads surely has size one.
         let guess = |counter: &Counter| if nest.reads(counter.index) { LIKELY_EXTENT } else { 1 };
         let mut guesses = Vec::from_iter(nest.counters.iter().map(guess));
@@ -49,7 +42,7 @@ impl<'k> Contraction<'k> {
             guesses[axis.dimension] = LIKELY_TAPS;
             guesses[other] = if nest.rank == 1 { LIKELY_SAMPLES } else { LIKELY_EXTENT };
         }
-        let extent = |(dimension, guess)| Extent::of(&nest, around, nests, dimension, guess);
+        let extent = |(dimension, guess)| Extent::of(&nest, around, &facts.nests, dimension, guess);
         let extents: Vec<Extent> = guesses.into_iter().enumerate().map(extent).collect();
         if extents.iter().any(|extent| extent.longest == 0) {
             return Err("one of its loops never runs");

@@ -113,7 +113,7 @@ impl<'a, 'k> Model<'a, 'k> {
         let transfers = &phase.transfers;
         let busy = |transfer: &Transfer, width: u32| {
             let outer = tiles[..shape.depth(rank, transfer)].iter().product();
-            self.busy(transfer, width, outer, |dimension| sizes[dimension] as f64 / tiles[dimension]).on(memory)
+            self.busy(transfer, shape, width, outer, |dimension| sizes[dimension] as f64 / tiles[dimension]).on(memory)
         };
         let outer_width = shape.widths[transfers.fills.len()];
         let fills: Vec<Busy> =
@@ -144,17 +144,19 @@ impl<'a, 'k> Model<'a, 'k> {
     }
 
     /// For so many `tiles`, with a mean `side` along each dimension.
-    fn busy(&self, transfer: &Transfer, width: u32, tiles: f64, side: impl Fn(usize) -> f64) -> Busy {
+    fn busy(&self, transfer: &Transfer, shape: &Shape, width: u32, tiles: f64, side: impl Fn(usize) -> f64) -> Busy {
         let length = |axis: &Axis| {
             side(axis.dimension) + axis.slide.map_or(0.0, |(other, factor)| factor.abs() as f64 * (side(other) - 1.0))
         };
-        let runs = tiles * transfer.axes[1..].iter().map(length).product::<f64>();
-        let run = length(&transfer.axes[0]);
+        let (along, across) = transfer.axes.split_at(1 + usize::from(shape.takes_rows(transfer, width)));
+        let runs = tiles * across.iter().map(length).product::<f64>();
+        let run: f64 = along.iter().map(length).product();
+        let steps = (length(&along[0]) / f64::from(width)).ceil() * along[1..].iter().map(length).product::<f64>();
         let beats = |bytes: &Option<u64>| match bytes {
             Some(bytes) => run * *bytes as f64 / f64::from(self.config.bus_bits / 8),
             None => run * JUMP_COST,
         };
-        let cycles = runs * (run / f64::from(width)).ceil().max(2.0);
+        let cycles = runs * steps.max(SHORTEST_RUN_CYCLES);
         Busy {
             cycles,
             beats: runs * transfer.traffic.iter().map(beats).sum::<f64>(),

@@ -14,7 +14,7 @@
 //! seeks the least of the sums. To the array, its counter is one more dimension of the band.
 
 use crate::Site;
-use crate::analysis::{Definitions, Effects, Nests, cost, defined_in};
+use crate::analysis::{Definitions, Effects, Nests, Patterns, cost, defined_in, from_arrays};
 use crate::config::tuning::analysis::cost::MULTIPLY;
 use crate::ir::*;
 use cranelift_entity::EntitySet;
@@ -29,6 +29,21 @@ const MOST_DIMENSIONS: usize = 8;
 
 /// Why a nest with a reduction gets no array. It completes "..., as".
 pub type Refusal = &'static str;
+
+/// What is worked out once for the whole kernel.
+pub struct Facts<'k> {
+    pub nests: Nests<'k>,
+    pub patterns: Patterns<'k>,
+    /// The values that may be unwritten on a path that is not taken.
+    pub from_arrays: EntitySet<Value>,
+}
+
+impl<'k> Facts<'k> {
+    pub fn of(kernel: &'k Kernel) -> Self {
+        let nests = Nests::of(kernel);
+        Self { patterns: Patterns::of(kernel, &nests.ranges), nests, from_arrays: from_arrays(kernel) }
+    }
+}
 
 pub struct Nest<'k> {
     pub kernel: &'k Kernel,
@@ -302,6 +317,12 @@ impl<'k> Nest<'k> {
     /// How many dimensions have independent iterations.
     pub fn independent(&self) -> usize {
         self.rank - usize::from(self.fold.is_some())
+    }
+
+    /// The outermost first.
+    pub fn loops(&self) -> impl Iterator<Item = &'k Loop> {
+        let fold = self.fold.iter().map(|fold| fold.repeat);
+        self.band.iter().map(|it| it.0).chain(fold).chain(self.reduction.iter().map(|it| it.0))
     }
 
     pub fn all(&self) -> Dimensions {

@@ -1,7 +1,7 @@
 //! Searches for the shape that the model likes best.
 //!
 //! Every way to spread the lanes is tried. For each, the sides of the tiles and the widths of the transfers are climbed
-//! one notch at a time. Fewer lanes are tried for as long as that helps, as when the bus cannot feed them all.
+//! one notch at a time. Fewer lanes are tried until two halvings have not helped. They do where the bus cannot feed all.
 
 use super::contraction::Extent;
 use super::model::Model;
@@ -16,10 +16,11 @@ pub fn best(model: &Model<'_, '_>, lanes: u32) -> Option<Shape> {
     let mut best: Option<(f64, Shape)> = None;
     for bits in (1..=lanes.ilog2()).rev() {
         let shapes = spreads(&extents, rank, bits).into_iter().map(|lanes| Space::new(model, &extents, &lanes).climb());
-        match shapes.min_by(|a, b| a.0.total_cmp(&b.0)) {
-            Some(found) if best.as_ref().is_none_or(|best| found.0 < best.0) => best = Some(found),
-            Some(_) => break,
-            None => {}
+        let Some(found) = shapes.min_by(|a, b| a.0.total_cmp(&b.0)) else { continue };
+        match &best {
+            Some((score, shape)) if *score <= found.0 && shape.lanes() > 2 * found.1.lanes() => break,
+            Some((score, _)) if *score <= found.0 => {}
+            _ => best = Some(found),
         }
     }
     best.map(|(_, shape)| shape)
@@ -85,7 +86,8 @@ impl<'m, 'a, 'k> Space<'m, 'a, 'k> {
         let line = u64::from(model.config.bus_bits / 8);
         let doublings = |transfer: &Transfer| {
             let fitting = transfer.traffic.iter().map(|bytes| bytes.map_or(1, |bytes| (line / bytes).max(1)));
-            fitting.fold(WIDEST_TRANSFER.into(), u64::min).ilog2() as usize
+            let row = transfer.short_row.map_or(1, u32::next_power_of_two);
+            fitting.fold(WIDEST_TRANSFER.into(), u64::min).max(row.into()).ilog2() as usize
         };
         let all = || model.phases.iter().map(|phase| &phase.transfers);
         let fills = (0..model.phases[0].transfers.fills.len()).map(|at| all().map(|it| doublings(&it.fills[at])).min());

@@ -69,6 +69,12 @@ impl Shape {
         }
     }
 
+    /// Whether `transfer` takes a whole row in each step of `width` elements, and so runs along its second axis.
+    pub fn takes_rows(&self, transfer: &Transfer, width: u32) -> bool {
+        let side = self.sides[transfer.axes[0].dimension];
+        transfer.short_row.is_some_and(|row| !side.is_cut || side.length >= row) && width >= side.length
+    }
+
     pub fn reading(&self, axis: Axis) -> Reading {
         let own = self.sides[axis.dimension];
         let Some((other, factor)) = axis.slide else {

@@ -3,16 +3,14 @@
 use super::checks::Unplaced;
 use super::contraction::Contraction;
 use super::model::Model;
-use super::nest::Nest;
+use super::nest::{Facts, Nest};
 use super::search;
 use super::shape::Shape;
 use crate::Config;
-use crate::analysis::{Nests, from_arrays};
 use crate::config::tuning::dataflow::UNKNOWN_ITERATIONS;
 use crate::config::tuning::systolic::{LEAST_GAIN, MOST_PHASES};
-use crate::ir::{Kernel, Loop, Stmt, StmtKind, Value};
+use crate::ir::{Kernel, Loop, Stmt, StmtKind};
 use crate::passes::LARGEST_KERNEL;
-use cranelift_entity::EntitySet;
 
 pub struct Survey<'k> {
     pub kernel: &'k Kernel,
@@ -35,8 +33,7 @@ pub struct Array<'k> {
 struct Surveyor<'k, 'a> {
     survey: Survey<'k>,
     config: &'a Config,
-    nests: Nests<'k>,
-    from_arrays: EntitySet<Value>,
+    facts: Facts<'k>,
     /// The open loops, the outermost first.
     around: Vec<&'k Loop>,
 }
@@ -44,8 +41,7 @@ struct Surveyor<'k, 'a> {
 impl<'k> Survey<'k> {
     pub fn of(kernel: &'k Kernel, config: &Config) -> Self {
         let survey = Self { kernel, arrays: Vec::new(), notes: Vec::new(), unplaced: Vec::new() };
-        let mut surveyor =
-            Surveyor { survey, config, nests: Nests::of(kernel), from_arrays: from_arrays(kernel), around: Vec::new() };
+        let mut surveyor = Surveyor { survey, config, facts: Facts::of(kernel), around: Vec::new() };
         surveyor.block(&kernel.body, 1.0);
         surveyor.survey.balance(config);
         surveyor.survey
@@ -116,8 +112,8 @@ impl<'k> Surveyor<'k, '_> {
 
     /// Records why `stmt` is none only if it `is_first`. Any other will be looked at again.
     fn contraction(&mut self, stmt: &'k Stmt, is_first: bool) -> Option<Contraction<'k>> {
-        let nest = Nest::find(self.survey.kernel, &self.nests, &self.around, stmt)?;
-        match Contraction::new(nest, &self.around, &self.nests, &self.from_arrays, self.config) {
+        let nest = Nest::find(self.survey.kernel, &self.facts.nests, &self.around, stmt)?;
+        match Contraction::new(nest, &self.around, &self.facts, self.config) {
             Ok(found) if found.transfers.unplaced.is_empty() => return Some(found),
             _ if !is_first => {}
             Ok(Contraction { nest, transfers, .. }) => {

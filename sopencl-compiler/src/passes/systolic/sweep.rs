@@ -1,7 +1,8 @@
 //! Builds the loops of the transfers.
 //!
 //! Each is a loop over rows around a loop along one row, a *run*, which moves several elements at a time. So an access
-//! walks whatever the start of its row is, even one that comes from memory.
+//! walks whatever the start of its row is, even one that comes from memory. Where short rows follow each other in memory,
+//! each step takes a whole row instead, and the run goes across them.
 
 use super::build::Build;
 use super::contraction::Contraction;
@@ -93,31 +94,36 @@ impl<'k> Build<'_, 'k> {
         r.new.site = site;
         let mut guard = r.new.and(self.guard, guard);
         let spans: Vec<Span> = transfer.axes.iter().map(|&axis| self.span_of(&mut r.new, axis)).collect();
-        let bounds: Vec<Bounds> = spans[1..].iter().map(|span| span.bounds).collect();
+        // The axis of the run.
+        let own = usize::from(self.shape.takes_rows(transfer, width));
+        let bounds: Vec<Bounds> = spans[own + 1..].iter().map(|span| span.bounds).collect();
         let rows = (!bounds.is_empty()).then(|| {
             let guard = std::mem::replace(&mut guard, r.new.yes);
             r.new.open_loop(LoopKind::Tiled, guard, &bounds, &[])
         });
-        let mut places = vec![r.new.no];
-        for ((&axis, span), index) in
-            transfer.axes[1..].iter().zip(&spans[1..]).zip(rows.iter().flat_map(|it| it.indices()))
-        {
-            places.push(span.place(&mut r.new, index));
-            self.enter(r, nest, axis, index);
-        }
-        let along = transfer.axes[0];
-        let (of_row, of_run) = split(nest, transfer);
+        let mut places = vec![r.new.no; spans.len()];
+        let mut enter = |r: &mut Rewriter<'k>, axis: usize, index: Value| {
+            places[axis] = spans[axis].place(&mut r.new, index);
+            self.enter(r, nest, transfer.axes[axis], index);
+        };
+        (own + 1..).zip(rows.iter().flat_map(|it| it.indices())).for_each(|(axis, index)| enter(r, axis, index));
+        let (of_row, of_run) = split(nest, transfer, own);
         of_row.iter().for_each(|&at| copy(r, nest, at, guard, transfer.guarded.contains(&at)));
 
-        let step = r.new.times(spans[0].bounds.step, width.into());
-        let run = r.new.open_loop(LoopKind::Tiled, guard, &[Bounds { step, ..spans[0].bounds }], &[]);
-        let first = spans[0].place(&mut r.new, run.counters[0].index);
-        let first = r.new.resize(first, bits_for(self.shape.reading(along).length.into()));
+        let step = r.new.times(spans[own].bounds.step, if own == 0 { width.into() } else { 1 });
+        let run = r.new.open_loop(LoopKind::Tiled, guard, &[Bounds { step, ..spans[own].bounds }], &[]);
+        enter(r, own, run.counters[0].index);
+        let (of_step, of_element) = split(nest, transfer, 0);
+        for &at in of_step.iter().filter(|at| of_run.contains(at)) {
+            copy(r, nest, at, r.new.yes, transfer.guarded.contains(&at));
+        }
+        let (along, start) = (transfer.axes[0], if own == 0 { run.counters[0].index } else { spans[0].bounds.start });
+        let first = r.new.resize(places[0], bits_for(self.shape.reading(along).length.into()));
         let first = aligned(&mut r.new, first, width, 0);
-        let (before, after) = of_run.split_at(of_run.partition_point(|&at| at < nest.inside.end));
+        let (before, after) = of_element.split_at(of_element.partition_point(|&at| at < nest.inside.end));
         let mut words: Vec<Option<Value>> = vec![None; targets.len()];
         for offset in 0..width {
-            let index = r.new.plus(run.counters[0].index, offset.into());
+            let index = r.new.plus(start, offset.into());
             self.enter(r, nest, along, index);
             places[0] = aligned(&mut r.new, first, width, offset);
             let element = Element { places: places.clone(), exists: spans[0].holds(&mut r.new, first, offset) };
@@ -165,15 +171,16 @@ impl<'k> Build<'_, 'k> {
     }
 }
 
-/// The statements of `transfer` that run once for each row, and those that run for each element.
-fn split(nest: &Nest<'_>, transfer: &Transfer) -> (Vec<usize>, Vec<usize>) {
+/// The statements of `transfer` that hold still along its axes up to `last`, and the others.
+fn split(nest: &Nest<'_>, transfer: &Transfer, last: usize) -> (Vec<usize>, Vec<usize>) {
+    let dimensions = transfer.axes[..=last].iter().fold(0, |all, axis| all | axis.dimensions());
     let mut moving = EntitySet::new();
     transfer.slice.iter().copied().partition(|at| {
         let kind = &nest.stmts[*at].kind;
         let guard = kind.access().filter(|_| transfer.guarded.contains(at)).map(|access| access.guard);
         let moves = |value: Value| {
             let traits = nest.traits(value);
-            moving.contains(value) || traits.is_pinned || traits.dimensions & transfer.axes[0].dimensions() != 0
+            moving.contains(value) || traits.is_pinned || traits.dimensions & dimensions != 0
         };
         let mut is_still = matches!(kind, StmtKind::Let { .. } | StmtKind::Load { .. });
         is_still &= !sources(kind).into_iter().chain(guard).any(moves);

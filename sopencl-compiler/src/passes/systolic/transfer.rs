@@ -4,12 +4,12 @@
 //! A tile has an *axis* for each dimension that its values depend on. `x[i + k]` depends on two, but only through their
 //! sum. It gets one axis for both, a *window*, so each word is fetched once and not for each `k`.
 
-use super::nest::{Dimensions, Nest, Refusal};
+use super::nest::{Dimensions, Facts, Nest, Refusal};
 use super::slope::{Slopes, has_room};
-use crate::analysis::{Ranges, cost};
-use crate::config::tuning::systolic::LONGEST_SLIDE_STEP;
+use crate::analysis::cost;
+use crate::config::tuning::systolic::{LONGEST_SLIDE_STEP, SHORT_ROW_BEATS, WIDEST_TRANSFER};
 use crate::config::tuning::tile::LONGEST_WALK_STRIDE;
-use crate::ir::{Memory, StmtKind, Value};
+use crate::ir::{Loop, Memory, StmtKind, Value};
 use crate::{Config, ErrorKind};
 use cranelift_entity::EntitySet;
 use std::collections::{BTreeMap, BTreeSet};
@@ -39,6 +39,8 @@ pub struct Transfer {
     pub guarded: BTreeSet<usize>,
     /// What a step along the fastest axis moves in each buffer, in bytes. Nothing stands for a jump.
     pub traffic: Vec<Option<u64>>,
+    /// The elements from one of its rows to the next in memory, if those are few.
+    pub short_row: Option<u32>,
     /// Of the statements that each such step repeats.
     pub cost: u64,
 }
@@ -71,19 +73,20 @@ pub struct Transfers {
 
 pub struct Planner<'a, 'k> {
     nest: &'a Nest<'k>,
-    ranges: &'a Ranges,
+    around: &'a [&'k Loop],
+    facts: &'a Facts<'k>,
     config: &'a Config,
     strides: Vec<Slopes>,
 }
 
 impl<'a, 'k> Planner<'a, 'k> {
-    pub fn new(nest: &'a Nest<'k>, ranges: &'a Ranges, config: &'a Config) -> Self {
+    /// `nest` lies in the loops `around`.
+    pub fn new(nest: &'a Nest<'k>, around: &'a [&'k Loop], facts: &'a Facts<'k>, config: &'a Config) -> Self {
         let strides = (0..nest.counters.len()).map(|dimension| Slopes::guessed(nest, dimension)).collect();
-        Self { nest, ranges, config, strides }
+        Self { nest, around, facts, config, strides }
     }
 
-    /// `from_arrays` are the values that may be unwritten on a path that is not taken.
-    pub fn plan(&self, staged: &[Value], from_arrays: &EntitySet<Value>) -> Result<Transfers, Refusal> {
+    pub fn plan(&self, staged: &[Value]) -> Result<Transfers, Refusal> {
         let nest = self.nest;
         let mut fills = self.fills(staged);
         let (mut epilogue, finale) = self.ends();
@@ -94,7 +97,7 @@ impl<'a, 'k> Planner<'a, 'k> {
         for transfer in fills.iter_mut().chain(&mut prologue) {
             self.keep_guards(transfer);
             let mut accesses = transfer.slice.iter().filter_map(|&at| nest.stmts[at].kind.access());
-            if accesses.any(|access| from_arrays.contains(access.index)) {
+            if accesses.any(|access| self.facts.from_arrays.contains(access.index)) {
                 return Err("an index comes from an array on chip");
             }
         }
@@ -106,7 +109,7 @@ impl<'a, 'k> Planner<'a, 'k> {
     }
 
     fn transfer(&self, axes: Vec<Axis>, members: Vec<usize>, slice: BTreeSet<usize>) -> Transfer {
-        Transfer { axes, members, slice, guarded: BTreeSet::new(), traffic: Vec::new(), cost: 0 }
+        Transfer { axes, members, slice, guarded: BTreeSet::new(), traffic: Vec::new(), short_row: None, cost: 0 }
     }
 
     /// Values with the same axes share a fill. One that loads nothing does not mind their order.
@@ -189,7 +192,7 @@ impl<'a, 'k> Planner<'a, 'k> {
     fn slides(&self, value: Value, dimension: usize, (other, factor): (usize, i64)) -> bool {
         let nest = self.nest;
         let [own, band] = [dimension, other].map(|it| nest.counters[it]);
-        let has_room = |&index: &Value| has_room(nest, self.ranges, index);
+        let has_room = |&index: &Value| has_room(nest, &self.facts.nests.ranges, index);
         // A forward window is filled with the band's counter at the start of its tile, and a backward one at the end.
         // Tiles that start at zero and have no known end are a power of two long, so no end wraps.
         let is_aligned = [band.start, band.end].map(|bound| nest.kernel.values.as_constant(bound)) == [Some(0), None];
@@ -233,7 +236,7 @@ impl<'a, 'k> Planner<'a, 'k> {
             let StmtKind::Check { ok, fault } = stmt.kind else { continue };
             let (data, traits, is_inside) = (&nest.kernel.faults[fault], nest.traits(ok), nest.inside.contains(&at));
             let is_known = data.is_ruled_out() || data.kind == ErrorKind::OutOfBounds && !self.config.bounds_checks;
-            if self.ranges.get(ok).min == 1 || !is_known && !is_inside {
+            if self.facts.nests.ranges.get(ok).min == 1 || !is_known && !is_inside {
                 continue;
             }
             // An outer loop of the reduction makes its checks even if an inner one is empty.
@@ -280,6 +283,24 @@ impl<'a, 'k> Planner<'a, 'k> {
         }
     }
 
+    fn short_row(&self, transfer: &Transfer) -> Option<u32> {
+        let (nest, &[Axis { dimension, slide: None }, next, ..]) = (self.nest, &transfer.axes[..]) else { return None };
+        let loops = Vec::from_iter(self.around.iter().copied().chain(nest.loops()));
+        let mut row = None;
+        for (at, memory) in self.buffer_accesses(&transfer.slice) {
+            let kind = &nest.stmts[at].kind;
+            let bits = nest.kernel.values.width(kind.accessed_value()?);
+            let pattern = self.facts.patterns.pattern(&loops, memory, kind.access()?.index, bits);
+            let stride =
+                |dimension: usize| u64::try_from(pattern.constant_stride(nest.counters.len() - 1 - dimension)?).ok();
+            let (along, across) = (stride(dimension)?, stride(next.dimension)?);
+            let is_short = across.saturating_mul(bits.into()) <= SHORT_ROW_BEATS * u64::from(self.config.bus_bits);
+            let length = across.checked_div(along).filter(|&length| length * along == across);
+            (is_short && (along == 0 || *row.get_or_insert(length?) == length?)).then_some(())?;
+        }
+        row.map(|length| length as u32).filter(|length| (2..=WIDEST_TRANSFER).contains(length))
+    }
+
     fn measure(&self, transfer: &mut Transfer) {
         let (nest, along) = (self.nest, transfer.axes[0]);
         let mut traffic: BTreeMap<(Memory, bool), Option<u64>> = BTreeMap::new();
@@ -291,6 +312,7 @@ impl<'a, 'k> Planner<'a, 'k> {
             *total = total.zip(moved).map(|(total, moved)| total.max(moved));
         }
         transfer.traffic = traffic.into_values().filter(|&bytes| bytes != Some(0)).collect();
+        transfer.short_row = self.short_row(transfer);
         let repeats = |at: &&usize| {
             let mut dimensions = 0;
             nest.stmts[**at].kind.for_each_operand(|&operand| dimensions |= nest.traits(operand).dimensions);
