@@ -368,7 +368,12 @@ fn a_layer_whose_taps_are_unrolled() -> Result<()> {
 }
 
 #[kernel(group = [1])]
-fn large_and_small(a: &[[i16; 128]; 128], b: &[[i16; 128]; 128], c: &mut [[i32; 128]; 128], peaks: &mut [[i16; 16]; 16]) {
+fn large_and_small(
+    a: &[[i16; 128]; 128],
+    b: &[[i16; 128]; 128],
+    c: &mut [[i32; 128]; 128],
+    peaks: &mut [[i16; 16]; 16],
+) {
     for i in 0..128 {
         for j in 0..128 {
             for k in 0..128 {

@@ -235,8 +235,9 @@ impl<'a, 'k> Planner<'a, 'k> {
         for (at, stmt) in nest.stmts[..nest.inside.end].iter().enumerate() {
             let StmtKind::Check { ok, fault } = stmt.kind else { continue };
             let (data, traits, is_inside) = (&nest.kernel.faults[fault], nest.traits(ok), nest.inside.contains(&at));
-            let is_known = data.is_ruled_out() || data.kind == ErrorKind::OutOfBounds && !self.config.bounds_checks;
-            if self.facts.nests.ranges.get(ok).min == 1 || !is_known && !is_inside {
+            let is_known = data.is_ruled_out();
+            let is_dropped = data.kind == ErrorKind::OutOfBounds && !self.config.bounds_checks;
+            if self.facts.nests.ranges.get(ok).min == 1 || is_dropped || !is_known && !is_inside {
                 continue;
             }
             // An outer loop of the reduction makes its checks even if an inner one is empty.
