@@ -148,7 +148,8 @@ impl<'m, 'a, 'k> Space<'m, 'a, 'k> {
 
 /// The sides that a tile can have along a dimension, in ascending order.
 fn sides(extent: Extent, lanes: u32) -> Vec<Side> {
-    let lengths = (lanes.ilog2()..=LONGEST_SIDE.ilog2()).map(|bits| 1u32 << bits);
+    let most = extent.likely.clamp(lanes.into(), LONGEST_SIDE.into()).next_power_of_two();
+    let lengths = (lanes.ilog2()..=most.ilog2()).map(|bits| 1u32 << bits);
     let cut = lengths.filter(|&length| u64::from(length) < extent.longest).map(|length| match extent.is_constant {
         // Tiles of nearly one size, so that no short one waits for its fill.
         true => {
