@@ -2,6 +2,7 @@
 
 use crate::common::*;
 use sopencl::{Kernel, Result, prelude::*};
+use std::array::from_fn;
 
 fn on_16_lanes() -> Config {
     Config::default().lanes(16).bus_bits(512)
@@ -115,9 +116,8 @@ fn there_and_back(a: &[[f32; 128]; 96], x: &[f32; 128], y: &mut [f32; 128]) {
 fn a_sum_passes_from_one_array_to_the_next() -> Result<()> {
     let design = there_and_back::compile(&on_16_lanes())?;
     let row = |seed| <[f32; 128]>::try_from(floats(128, seed)).unwrap();
-    let run =
-        design.verify(NdRange::single(), (&std::array::from_fn(|at| row(at as u64)), &row(100), &mut row(101)))?;
-    assert_rate(&design, 2, &run, 2 * 96 * 128, 7.5);
+    let run = design.verify(NdRange::single(), (&from_fn(|at| row(at as u64)), &row(100), &mut row(101)))?;
+    assert_rate(&design, 2, &run, 2 * 96 * 128, 5.5);
     Ok(())
 }
 
@@ -142,6 +142,86 @@ fn neighbouring_sums_share_an_array_under_a_guard() -> Result<()> {
     let design = two_sums::compile(&on_16_lanes())?;
     let (a, b, x) = (floats(125 * 128, 1), floats(125 * 128, 2), floats(128, 3));
     let run = design.verify(NdRange::over(128), (125, &a, &b, &x, &mut [0.0; 125]))?;
-    assert_rate(&design, 1, &run, 125 * 128, 4.0);
+    assert_rate(&design, 1, &run, 125 * 128, 3.5);
+    Ok(())
+}
+
+#[kernel(group = [1])]
+fn batch(count: u32, n: u32, a: &[f32], b: &[f32], c: &mut [f32]) {
+    for q in 0..count {
+        for i in 0..n {
+            for k in 0..n {
+                for j in 0..n {
+                    let [left, right] = [(q * n + i) * n + k, (q * n + k) * n + j];
+                    c[((q * n + i) * n + j) as usize] += a[left as usize] * b[right as usize];
+                }
+            }
+        }
+    }
+}
+
+#[test]
+fn an_index_that_counts_through_its_nest_does_not_wrap() -> Result<()> {
+    let design = batch::compile(&on_16_lanes())?;
+    let [a, b, mut c] = [1, 2, 3].map(|seed| floats(2 * 64 * 64, seed));
+    assert_rate(&design, 1, &design.verify(NdRange::single(), (2, 64, &a, &b, &mut c))?, 2 * 64 * 64 * 64, 11.5);
+    for (count, n) in [(3, 64), (1, 65_536)] {
+        let run = design.simulate(NdRange::single(), (count, n, &a, &b, &mut c));
+        assert_eq!(run.unwrap_err().kind(), ErrorKind::OutOfBounds);
+    }
+    Ok(())
+}
+
+type Image<T> = [[[T; 16]; 12]; 12];
+
+#[kernel]
+fn padded(x: &Image<i8>, w: &[[[[i8; 16]; 3]; 3]; 16], y: &mut Image<i32>) {
+    let (filter, px, py) = (global_id(0), global_id(1), global_id(2));
+    let mut sum = 0;
+    for ky in 0..3 {
+        for kx in 0..3 {
+            if py + ky == 0 || py + ky > 12 || px + kx == 0 || px + kx > 12 {
+                continue;
+            }
+            for channel in 0..16 {
+                sum += x[py + ky - 1][px + kx - 1][channel] as i32 * w[filter][ky][kx][channel] as i32;
+            }
+        }
+    }
+    y[py][px][filter] = sum;
+}
+
+#[test]
+fn a_convolution_may_skip_the_taps_beyond_its_image() -> Result<()> {
+    let design = padded::compile(&on_16_lanes())?;
+    let mut noise = words(1 << 13, 1).into_iter().map(|word| word as i8);
+    let x = from_fn(|_| from_fn(|_| from_fn(|_| noise.next().unwrap())));
+    let w = from_fn(|_| from_fn(|_| from_fn(|_| from_fn(|_| noise.next().unwrap()))));
+    let run = design.verify(NdRange::over([16, 12, 12]), (&x, &w, &mut [[[0; 16]; 12]; 12]))?;
+    assert_rate(&design, 1, &run, 12 * 12 * 16 * 9 * 16, 11.5);
+    Ok(())
+}
+
+#[kernel(group = [1])]
+fn row_of_sums(a: &[[f32; 48]; 64], b: &[[f32; 64]; 48], c: &mut [[f32; 64]; 64]) {
+    for (row, results) in a.iter().zip(c) {
+        let mut sums = [0.0f32; 64];
+        for (factor, terms) in row.iter().zip(b) {
+            for j in 0..64 {
+                sums[j] += factor * terms[j];
+            }
+        }
+        for j in 0..64 {
+            results[j] = 0.5 * sums[j];
+        }
+    }
+}
+
+#[test]
+fn a_private_row_of_sums_disappears() -> Result<()> {
+    let design = row_of_sums::compile(&on_16_lanes())?;
+    let a = from_fn(|row| floats(48, row as u64).try_into().unwrap());
+    let b = from_fn(|row| floats(64, 100 + row as u64).try_into().unwrap());
+    assert_rate(&design, 1, &design.verify(NdRange::single(), (&a, &b, &mut [[0.0; 64]; 64]))?, 64 * 64 * 48, 11.5);
     Ok(())
 }

@@ -118,17 +118,19 @@ impl Polynomial {
         Self::sum(products, self.bits)
     }
 
+    /// The `(quotient, rest)` for which it is `quotient * value + rest`, and no term of the rest has `value`.
+    pub fn divide(&self, value: Value) -> (Self, Self) {
+        let (mut with, mut without) = (Vec::new(), Vec::new());
+        for (mut product, coefficient) in self.scaled_terms(1) {
+            let at = product.iter().position(|&factor| factor == value);
+            let part = if at.map(|at| product.remove(at)).is_some() { &mut with } else { &mut without };
+            part.push((product, coefficient));
+        }
+        (Self::sum(with, self.bits), Self::sum(without, self.bits))
+    }
+
     /// The `(coefficient, rest)` for which it is `coefficient * value + rest`, unless a term has `value` twice.
     pub fn split(&self, value: Value) -> Option<(Self, Self)> {
-        let (mut with, mut without) = (Vec::new(), Vec::new());
-        for (product, coefficient) in self.terms() {
-            let others: Vec<Value> = product.iter().copied().filter(|&factor| factor != value).collect();
-            match product.len() - others.len() {
-                0 => without.push((others, coefficient)),
-                1 => with.push((others, coefficient)),
-                _ => return None,
-            }
-        }
-        Some((Self::sum(with, self.bits), Self::sum(without, self.bits)))
+        Some(self.divide(value)).filter(|(coefficient, _)| coefficient.values().all(|factor| factor != value))
     }
 }

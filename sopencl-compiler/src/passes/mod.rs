@@ -128,10 +128,16 @@ fn build_loops(stages: &mut Stages<'_>, nest: Nest, config: &Config) -> Result<V
     }
 
     let mut notes = Vec::new();
+    if systolic::is_wanted(config) {
+        stages.try_run("unselect", |kernel| Ok(loops::unselect::run(kernel)))?;
+    }
     stages.try_run("count", |kernel| Ok(count::run(kernel)))?;
     stages.try_run("final_values", |kernel| Ok(loops::final_values::run(kernel, &mut notes)))?;
     stages.try_run("exits", |kernel| Ok(exits::run(kernel)))?;
     stages.run("extend", extend::run)?;
+    if config.lanes > 1 {
+        stages.try_run("delinearize", |kernel| Ok(loops::delinearize::run(kernel)))?;
+    }
     if systolic::is_wanted(config) {
         stages.try_run("fuse", |kernel| Ok(loops::fuse::run(kernel, &mut notes)))?;
         stages.run("forward_within", forward_within::run)?;
@@ -164,7 +170,7 @@ fn build_loops(stages: &mut Stages<'_>, nest: Nest, config: &Config) -> Result<V
 /// Frees inner loops of their checks and of their stores to one word, and then gives contractions their arrays.
 fn build_arrays(stages: &mut Stages<'_>, config: &Config, notes: &mut Vec<String>) -> Result<()> {
     if config.bounds_checks {
-        stages.try_run("precheck", |kernel| Ok(precheck::run(kernel, systolic::is_wanted(config))))?;
+        stages.try_run("precheck", |kernel| Ok(precheck::run(kernel)))?;
     }
     stages.run("forward_within", forward_within::run)?;
     if stages.try_run("registers", |kernel| Ok(loops::registers::run(kernel, notes)))? {

@@ -28,8 +28,7 @@ impl System {
     /// With `n` for a stride, `n × rows + rest` is zero only if both parts are, or if `rest` spans a whole row. That
     /// recovers the two dimensions of `a[i * n + j]` wherever `j` is known to be below `n`.
     pub fn may_be_zero(&self, difference: &Polynomial) -> bool {
-        let split = |stride: Value| Some((stride, difference.split(stride)?));
-        let strides = difference.products().flatten().copied().filter_map(split);
+        let strides = difference.products().flatten().map(|&stride| (stride, difference.divide(stride)));
         let linear = strides.filter(|(_, (_, rest))| rest.products().next().is_none());
         let Some((stride, (rows, rest))) = linear.min_by_key(|&(stride, _)| stride) else {
             return self.with([], [difference.clone()]).may_hold();

@@ -2,6 +2,7 @@
 
 pub mod annotate;
 pub mod defer;
+pub mod delinearize;
 pub mod distribute;
 pub mod final_values;
 pub mod flatten;
@@ -10,3 +11,4 @@ pub mod registers;
 pub mod reorder;
 pub mod scratchpad;
 pub mod skew;
+pub mod unselect;

@@ -24,12 +24,11 @@ use crate::analysis::{Definitions, Ranges};
 use crate::ir::{Counter, FaultData, Kernel, Loop, Operator, RULED_OUT, Stmt, StmtKind, Value};
 use plan::{EarlyCheck, Plan};
 
-/// Gives nothing if no check moves. With `frees_sums`, checks leave a guarded loop of sums whatever that costs, as a
-/// systolic array cannot make them there.
-pub fn run(kernel: &Kernel, frees_sums: bool) -> Option<Kernel> {
+/// Gives nothing if no check moves.
+pub fn run(kernel: &Kernel) -> Option<Kernel> {
     let definitions = Definitions::of(kernel);
     let ranges = Ranges::of(kernel);
-    let plan = Plan::of(kernel, &definitions, &ranges, frees_sums);
+    let plan = Plan::of(kernel, &definitions, &ranges);
     (!plan.is_empty()).then(|| rewrite(kernel, &mut Precheck { plan, definitions, ranges }))
 }
 

@@ -11,7 +11,7 @@
 //! Of several bounds checks that fail, any may be named.
 
 use super::corners::Corners;
-use crate::analysis::{Definitions, Patterns, Polynomial, Ranges, defined_in};
+use crate::analysis::{Definitions, Patterns, Polynomial, Ranges};
 use crate::config::tuning::passes::{MOST_COMPARED_CHECKS, MOST_SHIFTED_TERMS};
 use crate::interface::signature::ParamKind;
 use crate::ir::{Counter, Fault, Kernel, Loop, Operator, Stmt, StmtKind, Value, walk};
@@ -49,8 +49,6 @@ struct Exit<'k> {
     loops: Vec<&'k Loop>,
     alternatives: Vec<Value>,
     comparison: Option<Comparison>,
-    /// It is taken at any price.
-    is_needed: bool,
 }
 
 struct Comparison {
@@ -61,14 +59,13 @@ struct Comparison {
 }
 
 impl<'k> Plan<'k> {
-    pub fn of(kernel: &'k Kernel, definitions: &Definitions, ranges: &Ranges, frees_sums: bool) -> Self {
+    pub fn of(kernel: &'k Kernel, definitions: &Definitions, ranges: &Ranges) -> Self {
         let patterns = Patterns::of(kernel, ranges);
         let corners = Corners { values: &kernel.values, ranges, patterns: &patterns };
         let mut search = Search {
             kernel,
             definitions,
             corners,
-            frees_sums,
             depths: SecondaryMap::new(),
             nest: Vec::new(),
             closed: 0,
@@ -81,7 +78,7 @@ impl<'k> Plan<'k> {
             let site = candidate.stmt.site;
             match &candidate.exit {
                 None => log::debug!("{site}: this check stays in its loop"),
-                Some(exit) if !exit.is_needed && exit.comparison.as_ref().is_some_and(|it| !prices.pays(it)) => {
+                Some(exit) if exit.comparison.as_ref().is_some_and(|comparison| !prices.pays(comparison)) => {
                     log::debug!("{site}: this check stays in its loop, where it shares a product");
                 }
                 Some(exit) => {
@@ -135,7 +132,6 @@ struct Search<'k, 'a> {
     kernel: &'k Kernel,
     definitions: &'a Definitions,
     corners: Corners<'a>,
-    frees_sums: bool,
     /// How many loops lie around each value's definition.
     depths: SecondaryMap<Value, usize>,
     nest: Vec<&'k Loop>,
@@ -233,19 +229,7 @@ impl<'k> Search<'k, '_> {
             slacks.clone().flat_map(Polynomial::values).chain(alternatives.clone()).chain(inner_control).collect();
         let is_cheap = diverges && loops[0].is_sequential() && slacks.flat_map(Polynomial::products).next().is_none();
         let is_worth_it = outer == 0 || comparison.is_some() && (is_cheap || inputs.into_iter().all(is_fixed));
-        let is_needed = self.frees_sums && self.is_guarded_sum(loops[0]);
-        (is_worth_it || is_needed).then(|| Exit { loops: loops.to_vec(), alternatives, comparison, is_needed })
-    }
-
-    /// Whether only its guard differs between the instances of `repeat`, and it stores only to words that hold still.
-    fn is_guarded_sum(&self, repeat: &Loop) -> bool {
-        let (patterns, inner) = (self.corners.patterns, defined_in(repeat));
-        let mut is_sum = true;
-        walk(&repeat.body, &mut |stmt| {
-            is_sum &= !matches!(stmt.kind, StmtKind::Store { access, .. } if inner.contains(access.index));
-        });
-        let is_fixed = |it: &Counter| patterns.is_fixed(it.start) && patterns.is_fixed(it.end);
-        is_sum && repeat.is_sequential() && self.depths[repeat.guard] > 0 && repeat.counters.iter().all(is_fixed)
+        is_worth_it.then(|| Exit { loops: loops.to_vec(), alternatives, comparison })
     }
 
     /// Adds `new` unless a recent check implies it. It takes the place of those that it implies, as the last tap of a

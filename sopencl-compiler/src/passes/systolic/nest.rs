@@ -239,7 +239,14 @@ impl<'k> Nest<'k> {
         let mut read = EntitySet::new();
         self.stmts[self.inside.clone()].iter().for_each(|it| it.kind.for_each_operand(|&value| _ = read.insert(value)));
         read.extend(innermost.nexts().chain(self.reduction.iter().map(|(repeat, _)| repeat.guard)));
-        let are_additive = || innermost.carried.iter().all(|it| self.adds_to(it.next, it.current));
+        // The flag of a check reads no other sum, so it does not mind where those start.
+        let is_flag = |it: &Carried| {
+            let parts = definitions().operands(it.next, Operator::And);
+            parts.is_some_and(|[a, b]| {
+                [(a, b), (b, a)].iter().any(|&(own, ok)| own == it.current && !self.traits(ok).recurs)
+            })
+        };
+        let are_additive = || innermost.carried.iter().all(|it| self.adds_to(it.next, it.current) || is_flag(it));
         for (outer, _) in self.reduction.iter().rev().skip(1) {
             let mut others = outer.carried.clone();
             for sum in &mut sums {
@@ -248,6 +255,7 @@ impl<'k> Nest<'k> {
                     let terms = definitions().operands(it.next, Operator::Add);
                     (terms == Some([it.current, sum.result]) || terms == Some([sum.result, it.current]))
                         && self.kernel.values.as_constant(sum.init) == Some(0)
+                        && self.adds_to(sum.next, sum.current)
                         && are_additive()
                 };
                 let own = others.swap_remove(others.iter().position(|it| continues(it) || adds(it))?);

@@ -28,7 +28,7 @@ use crate::analysis::{Effects, Nests, from_arrays};
 use crate::config::tuning::passes::MOST_FUSED_NESTS;
 use crate::ir::{Kernel, Loop, LoopKind, Stmt, StmtKind, Value};
 use crate::passes::rewrite::{Pass, Rewriter, rewrite};
-use crate::{Result, Site};
+use crate::{ErrorKind, Result, Site};
 use cranelift_entity::EntitySet;
 use plan::Plan;
 use region::Region;
@@ -54,14 +54,16 @@ pub fn run<F: Fn(Band) -> bool>(
     let kernel = spilled.as_ref().unwrap_or(kernel);
     let (nests, from_arrays) = (Nests::of(kernel), from_arrays(kernel));
     let attempt = |kept: BTreeSet<Site>| {
-        let (nest, notes, bands) = Default::default();
-        let mut pass = Reorder { nests: &nests, from_arrays: &from_arrays, kept, nest, notes, bands, settled: 0 };
+        let (nest, notes, bands, around) = Default::default();
+        let mut pass =
+            Reorder { nests: &nests, from_arrays: &from_arrays, kept, nest, notes, bands, around, settled: 0 };
         let reordered = rewrite(kernel, &mut pass);
         ((!pass.bands.is_empty()).then_some(reordered), pass)
     };
     let (mut reordered, mut pass) = attempt(BTreeSet::new());
     if let Some(has_array) = reordered.as_ref().map(trial).transpose()? {
-        let kept: BTreeSet<Site> = pass.bands.iter().filter(|(_, band)| !has_array(*band)).map(|it| it.0).collect();
+        let kept: BTreeSet<Site> =
+            pass.bands.iter().filter(|(_, bands)| !bands.iter().any(|&it| has_array(it))).map(|it| it.0).collect();
         if !kept.is_empty() {
             (reordered, pass) = attempt(kept);
         }
@@ -86,8 +88,10 @@ struct Reorder<'k, 'n> {
     /// The open loops, the outermost first.
     nest: Vec<&'k Loop>,
     notes: Vec<String>,
-    /// Those that it has made, each with the site of its old nest.
-    bands: Vec<(Site, Band)>,
+    /// For each contraction that it has made: the site of its old nest, and the loops at which its band may begin.
+    bands: Vec<(Site, Vec<Band>)>,
+    /// The open loops again.
+    around: Vec<Band>,
     /// How many nests so far were found in form, reordered or refused with a note.
     settled: usize,
 }
@@ -126,7 +130,9 @@ impl<'k> Pass<'k> for Reorder<'k, '_> {
             outcome => {
                 let settled = self.settled;
                 self.nest.push(old);
+                self.around.push(Band::Sequential(stmt.site));
                 self.copy(r, stmt);
+                self.around.pop();
                 self.nest.pop();
                 if let Some(Err(Some(why))) = outcome.filter(|_| self.settled == settled) {
                     self.note(format!("{}: is not reordered into a contraction, as {why}", stmt.site));
@@ -145,6 +151,7 @@ impl<'k> Reorder<'k, '_> {
             return Keep.copy(r, stmt);
         };
         self.nest.push(old);
+        self.around.push(Band::Items);
         let new = r.open_loop(old, r.get(old.guard), &[]);
         Keep.block(r, &old.body[..first]);
         if !self.make_one(r, &old.body[first..=last]) {
@@ -152,6 +159,7 @@ impl<'k> Reorder<'k, '_> {
         }
         Keep.block(r, &old.body[last + 1..]);
         r.close_loop(old, new, &[]);
+        self.around.pop();
         self.nest.pop();
     }
 
@@ -170,6 +178,7 @@ impl<'k> Reorder<'k, '_> {
         let can_go_first = |stmt: &Stmt| match stmt.kind {
             StmtKind::Let { .. } | StmtKind::Declare(_) => true,
             StmtKind::Load { access, .. } => !written.contains(&access.memory),
+            StmtKind::Check { fault, .. } => r.old.faults[fault].kind == ErrorKind::OutOfBounds,
             _ => false,
         };
         if between().all(can_go_first)
@@ -187,9 +196,8 @@ impl<'k> Reorder<'k, '_> {
     }
 
     fn build(&mut self, r: &mut Rewriter<'k>, plan: &Plan<'_, 'k>) {
-        let is_in_items = self.nest.iter().any(|repeat| !repeat.is_sequential());
-        let band = |site| if is_in_items { Band::Items } else { Band::Sequential(site) };
-        self.bands.extend(plan.bands().map(|site| (plan.site(), band(site))));
+        self.bands
+            .extend(plan.bands().map(|site| (plan.site(), [&self.around[..], &[Band::Sequential(site)]].concat())));
         self.note(plan.to_string());
         build::build(r, plan, self.from_arrays);
     }

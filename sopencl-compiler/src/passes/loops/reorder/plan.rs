@@ -320,18 +320,7 @@ impl Region<'_, '_> {
         let Member { piece, shape } = member;
         let is_innermost =
             |&carrier: &Position| piece.carriers.iter().all(|&it| !self.nodes[it].nest.contains(&carrier));
-        // A guard that changes from term to term would have to stay with each check of an operand, in every lane.
-        let follows_reduction = |&position: &Position| {
-            let mut bounds = Piece::default();
-            let counter = self.counter(position);
-            [counter.start, counter.end]
-                .into_iter()
-                .filter_map(|it| self.definer(it))
-                .for_each(|it| self.add(&mut bounds, it));
-            !shape.band.contains(&position) || shape.reduction.iter().any(|it| bounds.counted.contains(it))
-        };
-        let has_checks = self.checks().any(|check| piece.nodes.contains(&check));
-        let fills_out = |it| (shape.nest.contains(&it) || is_innermost(&it)) && !(has_checks && follows_reduction(&it));
+        let fills_out = |it| shape.nest.contains(&it) || is_innermost(&it);
         // Under `if i < n`, a loop may end at `n - 1`. It must not run on for ever once that guard has moved into it.
         let mut guarded = shape.nest.iter().skip_while(|&&it| self.is_invariant(self.repeat(it).guard));
         let may_wrap = |end| self.nests.ranges.get(end).max == hdl_lib::mask(self.kernel.values.width(end));
