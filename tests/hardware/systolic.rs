@@ -434,6 +434,100 @@ fn short_rows_that_follow_each_other_share_their_bursts() -> Result<()> {
     Ok(())
 }
 
+#[kernel]
+fn padded_layer(
+    x: &[[[i8; 16]; 12]; 12],
+    w: &[[[[i8; 16]; 3]; 3]; 16],
+    bias: &[i32; 16],
+    y: &mut [[[i32; 16]; 12]; 12],
+) {
+    let (filter, px, py) = (global_id(0), global_id(1), global_id(2));
+    let mut sum = bias[filter];
+    for ky in 0..3 {
+        for kx in 0..3 {
+            if py + ky >= 1 && py + ky <= 12 && px + kx >= 1 && px + kx <= 12 {
+                for channel in 0..16 {
+                    sum += x[py + ky - 1][px + kx - 1][channel] as i32 * w[filter][ky][kx][channel] as i32;
+                }
+            }
+        }
+    }
+    y[py][px][filter] = sum;
+}
+
+#[kernel]
+fn layer(x: &[i16], w: &[i16], y: &mut [i32], channels: usize, taps: usize, width: usize) {
+    let (filter, px, py, mut sum) = (global_id(0), global_id(1), global_id(2), 0i32);
+    for ky in 0..taps {
+        for kx in 0..taps {
+            for channel in 0..channels {
+                let weight = w[((filter * taps + ky) * taps + kx) * channels + channel];
+                sum = sum.wrapping_add(x[((py + ky) * width + px + kx) * channels + channel] as i32 * weight as i32);
+            }
+        }
+    }
+    y[(py * global_size(1) + px) * global_size(0) + filter] = sum;
+}
+
+#[test]
+fn a_layer_may_be_padded_or_get_its_sizes_at_run_time() -> Result<()> {
+    let mut noise = words(1 << 13, 1).into_iter().map(|word| word as i8);
+    let x = from_fn(|_| from_fn(|_| from_fn(|_| noise.next().unwrap())));
+    let w = from_fn(|_| from_fn(|_| from_fn(|_| from_fn(|_| noise.next().unwrap()))));
+    let design = padded_layer::compile(&lanes(32))?;
+    let run =
+        design.verify(NdRange::over([16, 12, 12]), (&x, &w, &from_fn(|at| at as i32), &mut [[[0; 16]; 12]; 12]))?;
+    assert_busy(&design, &run, 16 * 144 * 144, 32, 80);
+
+    let design = layer::compile(&lanes(32))?;
+    let launch = |short: usize| {
+        let (x, w) = (halves(14 * 10 * 32 - short, 1), halves(16 * 9 * 32, 2));
+        design.verify(NdRange::over([16, 12, 8]), (&x, &w, &mut [0; 16 * 96], 32, 3, 14))
+    };
+    assert_busy(&design, &launch(0)?, 16 * 96 * 288, 32, 80);
+    assert_eq!(launch(1).unwrap_err().kind(), ErrorKind::OutOfBounds);
+    Ok(())
+}
+
+#[kernel]
+fn flat_product(a: &[i16], b: &[i16], c: &mut [i32], n: usize) {
+    let (i, j, mut sum) = (global_id(0) / n, global_id(0) % n, 0i32);
+    for k in 0..n {
+        sum = sum.wrapping_add(a[i * n + k] as i32 * b[k * n + j] as i32);
+    }
+    c[global_id(0)] = sum;
+}
+
+#[kernel]
+fn flat_square(a: &[[i16; 32]], b: &[[i16; 32]; 32], c: &mut [i32]) {
+    let mut sum = 0i32;
+    for k in 0..32 {
+        sum = sum.wrapping_add(a[global_id(0) / 32][k] as i32 * b[k][global_id(0) % 32] as i32);
+    }
+    c[global_id(0)] = sum;
+}
+
+#[test]
+fn a_flat_range_gets_its_rows_back() -> Result<()> {
+    let design = flat_product::compile(&lanes(16))?;
+    let launch = |size: usize, n: usize| {
+        let (a, b) = (halves(size.div_ceil(n) * n, 1), halves(n * n, 2));
+        design.verify(NdRange::over(size), (&a, &b, &mut vec![0; size], n))
+    };
+    for (size, n) in [(1, 1), (3, 40), (23, 5)] {
+        launch(size, n)?;
+    }
+    assert_busy(&design, &launch(4096, 64)?, 4096 * 64, 16, 85);
+    let error = design.simulate(NdRange::over(3), (&[], &[], &mut [0; 3], 0)).unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::Arithmetic);
+
+    let design = flat_square::compile(&lanes(16))?;
+    let b = from_fn(|row| halves(32, row as u64).try_into().unwrap());
+    let run = design.verify(NdRange::over(4001), (halves(4032, 40).as_chunks().0, &b, &mut [0; 4001]))?;
+    assert_busy(&design, &run, 4001 * 32, 16, 80);
+    Ok(())
+}
+
 /// Lanes past the end of a tile read words that were never written.
 #[test]
 #[ignore = "needs iverilog"]

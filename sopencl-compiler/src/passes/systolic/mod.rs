@@ -24,10 +24,12 @@ mod contraction;
 mod fold;
 mod model;
 mod nest;
+mod rows;
 mod search;
 mod shape;
 mod slope;
 mod step;
+mod sums;
 mod survey;
 mod sweep;
 mod tiles;
@@ -51,11 +53,22 @@ pub fn run(kernel: &Kernel, config: &Config, notes: &mut Vec<String>, built: &mu
     if !is_wanted(config) {
         return None;
     }
-    let plain = Survey::of(kernel, config);
-    let flagged = (!plain.unplaced.is_empty()).then(|| checks::flag(kernel, &plain.unplaced));
-    let better = flagged.as_ref().map(|kernel| Survey::of(kernel, config)).filter(|it| it.nests() > plain.nests());
-    let Survey { kernel, arrays, notes: mut found, .. } = better.unwrap_or(plain);
+    let mut attempt = |kernel: &Kernel| {
+        let plain = Survey::of(kernel, config);
+        let flagged = (!plain.unplaced.is_empty()).then(|| checks::flag(kernel, &plain.unplaced));
+        let better = flagged.as_ref().map(|kernel| Survey::of(kernel, config)).filter(|it| it.nests() > plain.nests());
+        apply(better.unwrap_or(plain), config, built)
+    };
+    let in_rows = rows::split(kernel).map(|kernel| attempt(&kernel)).filter(|(changed, _)| changed.is_some());
+    let (changed, found) = in_rows.unwrap_or_else(|| attempt(kernel));
+    found.iter().for_each(|note| log::debug!("{note}"));
+    notes.extend(found);
+    changed
+}
 
+/// The kernel with its arrays, if it has any, and the notes on them.
+fn apply(survey: Survey<'_>, config: &Config, built: &mut BuiltLanes) -> (Option<Kernel>, Vec<String>) {
+    let Survey { kernel, arrays, notes: mut found, .. } = survey;
     for Array { phases, shape, .. } in &arrays {
         let first = &phases[0].nest;
         log::debug!("{}: transfers move {:?} elements a cycle", first.site(), shape.widths);
@@ -70,9 +83,7 @@ pub fn run(kernel: &Kernel, config: &Config, notes: &mut Vec<String>, built: &mu
             }
         }
     }
-    found.iter().for_each(|note| log::debug!("{note}"));
-    notes.extend(found);
-    (!arrays.is_empty()).then(|| rewrite(kernel, &mut Replace(&arrays)))
+    ((!arrays.is_empty()).then(|| rewrite(kernel, &mut Replace(&arrays))), found)
 }
 
 /// Puts each array in the place of its nests.
@@ -91,11 +102,8 @@ impl<'k> Pass<'k> for Replace<'_, 'k> {
 }
 
 fn describe(nest: &Nest<'_>, shape: &Shape, config: &Config) -> String {
-    let name = |at: usize| {
-        nest.name(at).map_or(format!("dimension {}", nest.rank.saturating_sub(at + 1)), |name| format!("`{name}`"))
-    };
     let wide = shape.sides.iter().enumerate().filter(|(_, side)| side.lanes > 1);
-    let lanes = Vec::from_iter(wide.map(|(at, side)| format!("{} along {}", side.lanes, name(at)))).join(" × ");
+    let lanes = Vec::from_iter(wide.map(|(at, side)| format!("{} along {}", side.lanes, nest.name(at)))).join(" × ");
     let tile = Vec::from_iter(shape.sides.iter().map(|side| side.length.to_string())).join(" × ");
     let unused = if shape.lanes() < config.lanes { "; more would wait for the bus, or save too little" } else { "" };
     format!(

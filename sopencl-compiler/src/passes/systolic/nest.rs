@@ -13,6 +13,7 @@
 //! Between the two there may be a *fold*: a loop that carries something which the reduction does not read, as when it
 //! seeks the least of the sums. To the array, its counter is one more dimension of the band.
 
+use super::sums;
 use crate::Site;
 use crate::analysis::{Definitions, Effects, Nests, Patterns, cost, defined_in, from_arrays};
 use crate::config::tuning::analysis::cost::MULTIPLY;
@@ -34,6 +35,7 @@ pub type Refusal = &'static str;
 pub struct Facts<'k> {
     pub nests: Nests<'k>,
     pub patterns: Patterns<'k>,
+    pub definitions: Definitions,
     /// The values that may be unwritten on a path that is not taken.
     pub from_arrays: EntitySet<Value>,
 }
@@ -41,7 +43,12 @@ pub struct Facts<'k> {
 impl<'k> Facts<'k> {
     pub fn of(kernel: &'k Kernel) -> Self {
         let nests = Nests::of(kernel);
-        Self { patterns: Patterns::of(kernel, &nests.ranges), nests, from_arrays: from_arrays(kernel) }
+        Self {
+            patterns: Patterns::of(kernel, &nests.ranges),
+            definitions: Definitions::of(kernel),
+            nests,
+            from_arrays: from_arrays(kernel),
+        }
     }
 }
 
@@ -55,10 +62,14 @@ pub struct Nest<'k> {
     pub counters: Vec<Counter>,
     pub rank: usize,
     pub sums: Vec<Carried>,
+    /// Unless all are set, a step leaves the sums as they are. None changes along the fastest dimension.
+    pub conditions: Vec<Value>,
     /// All but the loops, in program order.
     pub stmts: Vec<&'k Stmt>,
     /// The positions of those in the reduction.
     pub inside: Range<usize>,
+    /// Where the body of each loop of the reduction starts.
+    starts: Vec<usize>,
     definers: HashMap<Value, usize>,
     traits: HashMap<Value, Traits>,
     defined: EntitySet<Value>,
@@ -112,7 +123,7 @@ fn only_loop(block: &[Stmt]) -> Option<(usize, &Loop)> {
 
 impl<'k> Nest<'k> {
     /// The nest that begins with `stmt`, in the loops `around`. Nothing unless it has the outline of a contraction.
-    pub fn find(kernel: &'k Kernel, nests: &Nests<'k>, around: &[&'k Loop], stmt: &'k Stmt) -> Option<Self> {
+    pub fn find(kernel: &'k Kernel, facts: &Facts<'k>, around: &[&'k Loop], stmt: &'k Stmt) -> Option<Self> {
         let StmtKind::Loop(top) = &stmt.kind else { return None };
         let mut levels = vec![Level { repeat: top, site: stmt.site, before: &top.body, after: &[] }];
         while let Some(outer) = levels.last_mut()
@@ -127,13 +138,14 @@ impl<'k> Nest<'k> {
         if Effects::of(innermost.before).has_loop || outer.iter().any(|level| !level.after.is_empty()) {
             return None;
         }
-        let nest = Self::new(kernel, &levels, depth, depth).or_else(|| Self::new(kernel, &levels, depth, depth + 1))?;
+        let nest = Self::new(kernel, facts, &levels, depth, depth)
+            .or_else(|| Self::new(kernel, facts, &levels, depth, depth + 1))?;
         let between = Vec::from_iter(outer.iter().flat_map(|level| level.before));
-        (nest.may_repeat(nests, &between) && nest.is_independent(nests, around)).then_some(nest)
+        (nest.may_repeat(&facts.nests, &between) && nest.is_independent(&facts.nests, around)).then_some(nest)
     }
 
     /// With so many `levels` in the band, and the reduction from `start` on.
-    fn new(kernel: &'k Kernel, levels: &[Level<'k>], depth: usize, start: usize) -> Option<Self> {
+    fn new(kernel: &'k Kernel, facts: &Facts<'k>, levels: &[Level<'k>], depth: usize, start: usize) -> Option<Self> {
         let is_pure = |stmt: &Stmt| matches!(stmt.kind, StmtKind::Let { .. });
         if start == levels.len() || !levels[start..].iter().all(|level| level.after.iter().all(is_pure)) {
             return None;
@@ -156,6 +168,8 @@ impl<'k> Nest<'k> {
             counters: counters(levels),
             rank: counters(&levels[..start]).len(),
             sums: Vec::new(),
+            conditions: Vec::new(),
+            starts: (start..levels.len()).map(first).collect(),
             stmts,
             inside: first(start)..end,
             definers: HashMap::new(),
@@ -164,7 +178,7 @@ impl<'k> Nest<'k> {
         };
         nest.is_box().then_some(())?;
         nest.trace();
-        nest.sums = nest.whole_sums().filter(|sums| !sums.is_empty())?;
+        (nest.sums, nest.conditions) = sums::join(&nest, &facts.definitions)?;
         Some(nest)
     }
 
@@ -230,62 +244,12 @@ impl<'k> Nest<'k> {
         }
     }
 
-    /// The sums as if the reduction were one loop. Each outer loop must pass them on as they are, or add up what an
-    /// inner one adds up from zero, which is the same for integers.
-    fn whole_sums(&self) -> Option<Vec<Carried>> {
-        let definitions = || Definitions::of(self.kernel);
-        let (innermost, _) = self.reduction.last()?;
-        let mut sums = innermost.carried.clone();
-        let mut read = EntitySet::new();
-        self.stmts[self.inside.clone()].iter().for_each(|it| it.kind.for_each_operand(|&value| _ = read.insert(value)));
-        read.extend(innermost.nexts().chain(self.reduction.iter().map(|(repeat, _)| repeat.guard)));
-        // The flag of a check reads no other sum, so it does not mind where those start.
-        let is_flag = |it: &Carried| {
-            let parts = definitions().operands(it.next, Operator::And);
-            parts.is_some_and(|[a, b]| {
-                [(a, b), (b, a)].iter().any(|&(own, ok)| own == it.current && !self.traits(ok).recurs)
-            })
-        };
-        let are_additive = || innermost.carried.iter().all(|it| self.adds_to(it.next, it.current) || is_flag(it));
-        for (outer, _) in self.reduction.iter().rev().skip(1) {
-            let mut others = outer.carried.clone();
-            for sum in &mut sums {
-                let continues = |it: &Carried| it.current == sum.init && it.next == sum.result;
-                let adds = |it: &Carried| {
-                    let terms = definitions().operands(it.next, Operator::Add);
-                    (terms == Some([it.current, sum.result]) || terms == Some([sum.result, it.current]))
-                        && self.kernel.values.as_constant(sum.init) == Some(0)
-                        && self.adds_to(sum.next, sum.current)
-                        && are_additive()
-                };
-                let own = others.swap_remove(others.iter().position(|it| continues(it) || adds(it))?);
-                *sum = Carried { init: own.init, result: own.result, ..*sum };
-            }
-            (others.is_empty() && !outer.currents().any(|current| read.contains(current))).then_some(())?;
-        }
-        Some(sums)
-    }
-
-    /// Whether `value` is `sum` plus terms that depend on no sum.
-    fn adds_to(&self, value: Value, sum: Value) -> bool {
-        let recurs = |value: Value| self.traits(value).recurs;
-        match self.definer(value).map(|stmt| &stmt.kind) {
-            Some(StmtKind::Let { expr: Expr::Apply(operator, operands), .. }) => match (operator, &operands[..]) {
-                (Operator::Add | Operator::Sub, &[a, b]) if !recurs(b) => self.adds_to(a, sum),
-                (Operator::Add, &[a, b]) if !recurs(a) => self.adds_to(b, sum),
-                _ => false,
-            },
-            _ => value == sum,
-        }
-    }
-
     /// Fails if the reduction, or what it starts from, cannot run ahead of the rest of its iteration.
     pub fn check_order(&self) -> Result<(), Refusal> {
         let is_early = |value: Value| !self.traits(value).is_pinned && !self.traits(value).recurs;
-        let guards = || self.reduction.iter().skip(1).map(|(repeat, _)| repeat.guard);
         let loops = self.fold.as_ref().map_or(&self.inside, |fold| &fold.inside);
         let mut is_ahead = self.sums.iter().all(|sum| is_early(sum.init) && !self.traits(sum.next).is_pinned)
-            && guards().all(is_early)
+            && self.conditions.iter().copied().all(is_early)
             && self.fold.iter().flat_map(|fold| fold.repeat.inits()).all(is_early);
         let mut stored = BTreeSet::new();
         for (at, stmt) in self.stmts.iter().enumerate() {
@@ -360,9 +324,9 @@ impl<'k> Nest<'k> {
         self.definers.get(&value).map(|&at| self.stmts[at])
     }
 
-    /// Whether some iterations of the band may skip the reduction, or a part of it. Its loads then run all the same.
-    pub fn is_speculative(&self) -> bool {
-        self.reduction.iter().any(|(repeat, _)| self.varies(repeat.guard))
+    /// The loops of the reduction that lie around the statement at `at`, and those further in.
+    pub fn loops_around(&self, at: usize) -> (&[(&'k Loop, Site)], &[(&'k Loop, Site)]) {
+        self.reduction.split_at(self.starts.partition_point(|&start| start <= at))
     }
 
     /// The positions of the statements that compute `values`, but for the guards of loads.
@@ -377,14 +341,23 @@ impl<'k> Nest<'k> {
         slice
     }
 
-    /// The user's name for a dimension.
-    pub fn name(&self, dimension: usize) -> Option<&str> {
+    /// What the report calls a dimension.
+    pub fn name(&self, dimension: usize) -> String {
         let index = self.counters[dimension].index;
         let copies = self.stmts.iter().filter_map(|stmt| match &stmt.kind {
             StmtKind::Let { result, expr } if expr.operands() == [index] => Some(*result),
             _ => None,
         });
-        [index].into_iter().chain(copies).find_map(|value| self.kernel.values.name(value)).map(|name| &**name)
+        if let Some(name) = [index].into_iter().chain(copies).find_map(|value| self.kernel.values.name(value)) {
+            return format!("`{name}`");
+        }
+        let fold = self.fold.iter().map(|fold| (fold.repeat, fold.site));
+        let mut loops = self.band.iter().chain(&self.reduction).copied().chain(fold);
+        let own = loops.find_map(|(repeat, site)| Some((repeat, site, repeat.indices().position(|it| it == index)?)));
+        match own.expect("a counter has a loop") {
+            (repeat, site, _) if repeat.is_sequential() => format!("the loop at {site}"),
+            (.., position) => format!("dimension {position} of the range"),
+        }
     }
 }
 

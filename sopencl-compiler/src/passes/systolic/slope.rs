@@ -40,6 +40,8 @@ impl Slopes {
                 let StmtKind::Let { result, expr: Expr::Apply(operator, operands) } = &stmt.kind else { return None };
                 let keeps_width = |operand: Value| values.width(operand) >= values.width(*result);
                 match (operator, &operands[..]) {
+                    // It goes round, as a remainder does.
+                    (Operator::Bits { .. }, &[a]) if values.width(*result) < values.width(a).min(u32::BITS) => None,
                     (Operator::Add, &[a, b]) => Some(slopes.get(a)?.plus(&slopes.get(b)?, 1)),
                     (Operator::Sub, &[a, b]) => Some(slopes.get(a)?.minus(&slopes.get(b)?)),
                     (Operator::Mul, &[a, b]) if keeps_width(a) && keeps_width(b) => {

@@ -112,7 +112,7 @@ impl<'k> Surveyor<'k, '_> {
 
     /// Records why `stmt` is none only if it `is_first`. Any other will be looked at again.
     fn contraction(&mut self, stmt: &'k Stmt, is_first: bool) -> Option<Contraction<'k>> {
-        let nest = Nest::find(self.survey.kernel, &self.facts.nests, &self.around, stmt)?;
+        let nest = Nest::find(self.survey.kernel, &self.facts, &self.around, stmt)?;
         match Contraction::new(nest, &self.around, &self.facts, self.config) {
             Ok(found) if found.transfers.unplaced.is_empty() => return Some(found),
             _ if !is_first => {}

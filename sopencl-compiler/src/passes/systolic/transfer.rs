@@ -10,7 +10,7 @@ use crate::analysis::cost;
 use crate::config::tuning::systolic::{LONGEST_SLIDE_STEP, SHORT_ROW_BEATS, WIDEST_TRANSFER};
 use crate::config::tuning::tile::LONGEST_WALK_STRIDE;
 use crate::ir::{Loop, Memory, StmtKind, Value};
-use crate::{Config, ErrorKind};
+use crate::{Config, ErrorKind, Site};
 use cranelift_entity::EntitySet;
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -240,17 +240,26 @@ impl<'a, 'k> Planner<'a, 'k> {
             if self.facts.nests.ranges.get(ok).min == 1 || is_dropped || !is_known && !is_inside {
                 continue;
             }
-            // An outer loop of the reduction makes its checks even if an inner one is empty.
-            let (innermost, _) = nest.reduction[nest.reduction.len() - 1];
-            let is_reached =
-                !is_inside || !nest.is_speculative() && (is_known || at >= nest.inside.end - innermost.body.len());
+            // A fill runs whatever the guards that vary, and only if no loop of the reduction is empty.
+            let (around, further) = nest.loops_around(at);
+            let always_runs = |(repeat, _): &(&Loop, Site)| {
+                (nest.varies(repeat.guard) || nest.kernel.values.as_constant(repeat.guard) == Some(1))
+                    && repeat.counters.iter().all(|it| nest.kernel.values.trips(it.bounds()) > Some(0))
+            };
+            let is_reached = !around.iter().any(|(repeat, _)| nest.varies(repeat.guard))
+                && (is_known || further.iter().all(always_runs));
             let needs = nest.slice([ok]);
+            // Only a window that moves on by one has no places but those of the program.
+            let suits_axis = |axis: &Axis| {
+                let is_involved = traits.dimensions & axis.dimensions() != 0;
+                axis.slide.is_none_or(|slide| !is_involved || slide.1 == 1 && self.slides(ok, axis.dimension, slide))
+            };
             let suits = |it: &&mut Transfer| {
                 is_reached
                     && !traits.recurs
                     && !traits.is_pinned
-                    && !it.has_window()
                     && traits.dimensions & !it.dimensions() == 0
+                    && it.axes.iter().all(suits_axis)
             };
             let has_loads =
                 |it: &Transfer| needs.iter().all(|at| it.slice.contains(at) || nest.stmts[*at].kind.access().is_none());
