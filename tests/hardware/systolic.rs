@@ -435,27 +435,6 @@ fn short_rows_that_follow_each_other_share_their_bursts() -> Result<()> {
 }
 
 #[kernel]
-fn padded_layer(
-    x: &[[[i8; 16]; 12]; 12],
-    w: &[[[[i8; 16]; 3]; 3]; 16],
-    bias: &[i32; 16],
-    y: &mut [[[i32; 16]; 12]; 12],
-) {
-    let (filter, px, py) = (global_id(0), global_id(1), global_id(2));
-    let mut sum = bias[filter];
-    for ky in 0..3 {
-        for kx in 0..3 {
-            if py + ky >= 1 && py + ky <= 12 && px + kx >= 1 && px + kx <= 12 {
-                for channel in 0..16 {
-                    sum += x[py + ky - 1][px + kx - 1][channel] as i32 * w[filter][ky][kx][channel] as i32;
-                }
-            }
-        }
-    }
-    y[py][px][filter] = sum;
-}
-
-#[kernel]
 fn layer(x: &[i16], w: &[i16], y: &mut [i32], channels: usize, taps: usize, width: usize) {
     let (filter, px, py, mut sum) = (global_id(0), global_id(1), global_id(2), 0i32);
     for ky in 0..taps {
@@ -470,15 +449,7 @@ fn layer(x: &[i16], w: &[i16], y: &mut [i32], channels: usize, taps: usize, widt
 }
 
 #[test]
-fn a_layer_may_be_padded_or_get_its_sizes_at_run_time() -> Result<()> {
-    let mut noise = words(1 << 13, 1).into_iter().map(|word| word as i8);
-    let x = from_fn(|_| from_fn(|_| from_fn(|_| noise.next().unwrap())));
-    let w = from_fn(|_| from_fn(|_| from_fn(|_| from_fn(|_| noise.next().unwrap()))));
-    let design = padded_layer::compile(&lanes(32))?;
-    let run =
-        design.verify(NdRange::over([16, 12, 12]), (&x, &w, &from_fn(|at| at as i32), &mut [[[0; 16]; 12]; 12]))?;
-    assert_busy(&design, &run, 16 * 144 * 144, 32, 80);
-
+fn a_layer_may_get_its_sizes_at_run_time() -> Result<()> {
     let design = layer::compile(&lanes(32))?;
     let launch = |short: usize| {
         let (x, w) = (halves(14 * 10 * 32 - short, 1), halves(16 * 9 * 32, 2));

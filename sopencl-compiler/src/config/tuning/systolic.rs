@@ -64,6 +64,9 @@ pub const OVERLAP_NORM: i32 = 8;
 /// The most nests that share one array. Each adds an input to the multiplexers at its tiles and its bounds.
 pub const MOST_PHASES: usize = 8;
 
+/// A shorter nest gets no array if it must wait for memory each time that it runs. Its buffers can then stay on chip.
+pub const FEWEST_STEPS_BETWEEN_WAITS: f64 = 4096.0;
+
 /// An array must be this many times as fast as one lane, or it is not built.
 pub const LEAST_GAIN: f64 = 1.25;
 

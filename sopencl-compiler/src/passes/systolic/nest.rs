@@ -62,8 +62,6 @@ pub struct Nest<'k> {
     pub counters: Vec<Counter>,
     pub rank: usize,
     pub sums: Vec<Carried>,
-    /// Unless all are set, a step leaves the sums as they are. None changes along the fastest dimension.
-    pub conditions: Vec<Value>,
     /// All but the loops, in program order.
     pub stmts: Vec<&'k Stmt>,
     /// The positions of those in the reduction.
@@ -168,7 +166,6 @@ impl<'k> Nest<'k> {
             counters: counters(levels),
             rank: counters(&levels[..start]).len(),
             sums: Vec::new(),
-            conditions: Vec::new(),
             starts: (start..levels.len()).map(first).collect(),
             stmts,
             inside: first(start)..end,
@@ -178,7 +175,7 @@ impl<'k> Nest<'k> {
         };
         nest.is_box().then_some(())?;
         nest.trace();
-        (nest.sums, nest.conditions) = sums::join(&nest, &facts.definitions)?;
+        nest.sums = sums::join(&nest, &facts.definitions)?;
         Some(nest)
     }
 
@@ -249,7 +246,7 @@ impl<'k> Nest<'k> {
         let is_early = |value: Value| !self.traits(value).is_pinned && !self.traits(value).recurs;
         let loops = self.fold.as_ref().map_or(&self.inside, |fold| &fold.inside);
         let mut is_ahead = self.sums.iter().all(|sum| is_early(sum.init) && !self.traits(sum.next).is_pinned)
-            && self.conditions.iter().copied().all(is_early)
+            && self.conditions().all(is_early)
             && self.fold.iter().flat_map(|fold| fold.repeat.inits()).all(is_early);
         let mut stored = BTreeSet::new();
         for (at, stmt) in self.stmts.iter().enumerate() {
@@ -322,6 +319,11 @@ impl<'k> Nest<'k> {
 
     pub fn definer(&self, value: Value) -> Option<&'k Stmt> {
         self.definers.get(&value).map(|&at| self.stmts[at])
+    }
+
+    /// Unless all these are set, a step leaves the sums as they are. None changes along the fastest dimension.
+    pub fn conditions(&self) -> impl Iterator<Item = Value> {
+        self.reduction[1..].iter().map(|(repeat, _)| repeat.guard).filter(|&guard| self.varies(guard))
     }
 
     /// The loops of the reduction that lie around the statement at `at`, and those further in.

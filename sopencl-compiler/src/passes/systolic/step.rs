@@ -67,7 +67,7 @@ pub fn extract(nest: &Nest<'_>) -> Result<(Step, Bindings), Refusal> {
     };
     extractor.classify();
     let nexts = nest.sums.iter().map(|sum| extractor.node(sum.next)).collect::<Result<_, _>>()?;
-    let guards = nest.conditions.iter().map(|&condition| extractor.node(condition)).collect::<Result<_, _>>()?;
+    let guards = nest.conditions().map(|condition| extractor.node(condition)).collect::<Result<_, _>>()?;
     Ok((Step { nodes: extractor.nodes, nexts, guards }, extractor.bindings))
 }
 

@@ -5,27 +5,16 @@ use crate::analysis::Definitions;
 use crate::ir::{Carried, Expr, Operator, StmtKind, Value};
 use cranelift_entity::EntitySet;
 
-/// The sums, and the conditions that every step is under. Each outer loop must pass the sums on as they are, or add up
-/// what an inner one adds up from zero, which is the same for integers. It may do so under one condition for all.
-pub fn join(nest: &Nest<'_>, definitions: &Definitions) -> Option<(Vec<Carried>, Vec<Value>)> {
+/// Each outer loop must pass the sums on as they are, or add up what an inner one adds up from zero, which is the same
+/// for integers.
+pub fn join(nest: &Nest<'_>, definitions: &Definitions) -> Option<Vec<Carried>> {
     let (innermost, _) = nest.reduction.last()?;
     let mut sums = innermost.carried.clone();
-    let mut conditions =
-        Vec::from_iter(nest.reduction[1..].iter().map(|(repeat, _)| repeat.guard).filter(|&it| nest.varies(it)));
     let mut read = EntitySet::new();
     nest.stmts[nest.inside.clone()].iter().for_each(|it| it.kind.for_each_operand(|&value| _ = read.insert(value)));
     read.extend(innermost.nexts().chain(nest.reduction.iter().map(|(repeat, _)| repeat.guard)));
     for (outer, _) in nest.reduction.iter().rev().skip(1) {
-        let unguarded = |it: &Carried| match definitions.operands(it.next, Operator::Select) {
-            Some([condition, next, kept]) if kept == it.current => (Some(condition), Carried { next, ..*it }),
-            _ => (None, *it),
-        };
-        let (own_conditions, mut others): (Vec<Option<Value>>, Vec<Carried>) =
-            outer.carried.iter().map(unguarded).unzip();
-        let condition = *own_conditions.first()?;
-        let is_known = |condition: Value| !nest.varies(condition) || nest.definer(condition).is_some();
-        (own_conditions.iter().all(|&own| own == condition) && condition.is_none_or(is_known)).then_some(())?;
-        conditions.extend(condition);
+        let mut others = outer.carried.clone();
         for (sum, inner) in sums.iter_mut().zip(&innermost.carried) {
             let continues = |it: &Carried| it.current == sum.init && it.next == sum.result;
             let adds = |it: &Carried| {
@@ -43,7 +32,7 @@ pub fn join(nest: &Nest<'_>, definitions: &Definitions) -> Option<(Vec<Carried>,
         }
         (others.is_empty() && !outer.currents().any(|current| read.contains(current))).then_some(())?;
     }
-    (!sums.is_empty()).then_some((sums, conditions))
+    (!sums.is_empty()).then_some(sums)
 }
 
 /// Whether `value` is `sum` plus terms that depend on no sum.

@@ -7,8 +7,9 @@ use super::nest::{Facts, Nest};
 use super::search;
 use super::shape::Shape;
 use crate::Config;
+use crate::analysis::Effects;
 use crate::config::tuning::dataflow::UNKNOWN_ITERATIONS;
-use crate::config::tuning::systolic::{LEAST_GAIN, MOST_PHASES};
+use crate::config::tuning::systolic::{FEWEST_STEPS_BETWEEN_WAITS, LEAST_GAIN, MOST_PHASES};
 use crate::ir::{Kernel, Loop, Stmt, StmtKind};
 use crate::passes::LARGEST_KERNEL;
 
@@ -101,6 +102,10 @@ impl<'k> Surveyor<'k, '_> {
             length += skipped + 1;
         }
         let model = Model::new(&phases, self.config);
+        if self.is_in_recurrence(&block[..length]) && model.steps(|extent| extent.likely) < FEWEST_STEPS_BETWEEN_WAITS {
+            self.refuse(&block[0], "it is short, and would wait each time for what the loop around it stores");
+            return None;
+        }
         let room = (LARGEST_KERNEL / phases[0].step.nodes.len() as u64).clamp(1, self.config.lanes.into());
         let shape = search::best(&model, room as u32)
             .filter(|shape| model.cycles(shape) * LEAST_GAIN <= model.steps(|extent| extent.likely));
@@ -108,6 +113,12 @@ impl<'k> Surveyor<'k, '_> {
             self.refuse(&block[0], "filling its tiles would take too long");
         }
         Some(Array { stmts: &block[..length], shape: shape?, phases, runs })
+    }
+
+    /// Whether `nests` read a buffer that a loop around them writes.
+    fn is_in_recurrence(&self, nests: &[Stmt]) -> bool {
+        let written = Effects::of(self.around.first().map_or(&[], |outermost| &outermost.body)).writes;
+        Effects::of(nests).reads.intersection(&written).any(|&memory| self.survey.kernel.memories[memory].is_buffer())
     }
 
     /// Records why `stmt` is none only if it `is_first`. Any other will be looked at again.
