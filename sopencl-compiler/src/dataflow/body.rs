@@ -58,7 +58,7 @@ impl<'a, 'k> Body<'a, 'k> {
     ) -> Result<Self> {
         let mut body = Self {
             emit,
-            order: Order::default(),
+            order: Order::new(conditions.nest.last().copied()),
             inner: Vec::new(),
             facts,
             conditions,

@@ -15,7 +15,7 @@
 use super::address::{Address, Addresses};
 use super::emit::Emitter;
 use crate::config::tuning::dataflow::MOST_TRACKED_ACCESSES;
-use crate::ir::{Memory, Value};
+use crate::ir::{Carries, Loop, Memory, Value};
 use std::collections::BTreeMap;
 
 /// One node's use of one memory.
@@ -30,9 +30,10 @@ pub(super) struct MemoryUse {
     pub node: usize,
 }
 
-#[derive(Default)]
 pub(super) struct Order {
     memories: BTreeMap<Memory, History>,
+    /// The memories whose stores are those of different lanes.
+    apart: Vec<Memory>,
 }
 
 #[derive(Default)]
@@ -50,14 +51,22 @@ struct Earlier {
 }
 
 impl Order {
+    /// For the body of `repeat`, or for the launch.
+    pub fn new(repeat: Option<&Loop>) -> Self {
+        let notes = repeat.iter().flat_map(|repeat| &repeat.carries);
+        let apart = notes.filter(|&(_, &carries)| carries == Carries::Apart).map(|(&memory, _)| memory).collect();
+        Self { memories: BTreeMap::new(), apart }
+    }
+
     /// Records `access`, and makes its node wait for the earlier ones that it conflicts with. Each token may become a
     /// FIFO, so it leaves out those that a write among them has waited for already.
     pub fn add(&mut self, emit: &mut Emitter<'_>, addresses: &Addresses<'_>, memory: Memory, access: MemoryUse) {
         let history = self.memories.entry(memory).or_default();
+        let is_apart = access.writes && access.address.is_some() && self.apart.contains(&memory);
         let conflicts = |earlier: &MemoryUse| {
             (access.writes || earlier.writes)
                 && Option::zip(access.address.as_ref(), earlier.address.as_ref())
-                    .is_none_or(|(a, b)| addresses.overlap_in_one_iteration(a, b))
+                    .is_none_or(|(a, b)| !(is_apart && earlier.writes) && addresses.overlap_in_one_iteration(a, b))
         };
         // `followed` descends.
         let mut followed = Vec::new();
@@ -74,7 +83,7 @@ impl Order {
         let node = &mut emit.nodes[access.node];
         node.after.extend(tokens.into_iter().rev());
         let done = node.done.expect("an access has a token");
-        if access.writes {
+        if access.writes && !is_apart {
             // Whatever conflicts with these conflicts with this write too, which follows them.
             let index = |access: &MemoryUse| access.address.as_ref().map(|address| (address.index, address.size));
             history.recent.retain(|earlier| access.address.is_some() && index(&earlier.access) != index(&access));

@@ -241,6 +241,8 @@ pub struct Loop {
 /// How the iterations of a sequential loop depend on each other through one memory, from the weakest way up.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Carries {
+    /// Nothing, and the stores in its body are those of different lanes, which never meet.
+    Apart,
     Nothing,
     /// An access depends only on itself in earlier iterations, or on those before it in the code. Where two stand in
     /// one body, the first is a load.

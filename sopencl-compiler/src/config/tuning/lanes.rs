@@ -32,3 +32,8 @@ pub const DRAIN_CYCLES: f64 = 20.0;
 /// How much dearer an iteration counts if each lane has a stream of its own. Those take a ring each and make shorter
 /// bursts, so lanes along a row win wherever they are legal.
 pub const SCATTER_PENALTY: f64 = 1.25;
+
+/// Roughly the cycles of a slow operation at 100 MHz, from its cost: four for a float sum, and twelve for a quotient.
+pub fn latency(cost: u64) -> u64 {
+    (cost * 2 / 3).min(12)
+}

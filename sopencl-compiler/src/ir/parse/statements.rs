@@ -141,6 +141,7 @@ impl Parser {
         let mut carries = BTreeMap::new();
         while head.accept("carries") {
             let mut ways = [
+                Carries::Apart,
                 Carries::Nothing,
                 Carries::Forward,
                 Carries::Trailing,

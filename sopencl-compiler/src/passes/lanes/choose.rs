@@ -48,7 +48,7 @@ pub fn choose<'k>(
 ) -> HashMap<*const Loop, Choice<'k>> {
     let nests = &Nests::of(kernel);
     let estimator = Estimator::new(kernel, config, &nests.ranges);
-    let profiles = estimator.profiles(&kernel.body, &mut Vec::new(), false);
+    let profiles = estimator.profiles(&kernel.body, &mut Vec::new(), 1.0);
     let items_agree = kernel.memories.values().any(MemoryData::is_local);
     let chooser = Chooser { kernel, config, nests, definitions: Definitions::of(kernel), estimator, items_agree };
     let mut verdicts: Vec<Verdict> = profiles.iter().map(|it| chooser.decide(it, &mut Vec::new())).collect();

@@ -61,7 +61,19 @@ impl Lockstep {
     /// share, and they keep the direction of those of their own loop.
     pub fn carries(&mut self, r: &mut Rewriter, old: &Loop) -> BTreeMap<Memory, Carries> {
         let all = self.each(r, |r, _| r.carries(old)).into_iter().flatten();
-        all.filter(|&(_, carries)| carries <= Carries::Forward).collect()
+        let mut notes: BTreeMap<_, _> = all.filter(|&(_, carries)| carries <= Carries::Forward).collect();
+        // Two lanes never store to one word, which their addresses may not show: a row's length may come with the launch.
+        let mut writers: BTreeMap<Memory, Vec<&StmtKind>> = BTreeMap::new();
+        for kind in old.body.iter().map(|stmt| &stmt.kind).filter(|kind| !matches!(kind, StmtKind::Load { .. })) {
+            kind.access().into_iter().for_each(|access| writers.entry(access.memory).or_default().push(kind));
+        }
+        for (memory, writers) in writers.into_iter().filter(|&(memory, _)| r.old.memories[memory].is_buffer()) {
+            let is_free = !old.is_sequential() || notes.get(&memory) == Some(&Carries::Nothing);
+            if is_free && matches!(writers[..], [StmtKind::Store { .. }]) {
+                notes.insert(memory, Carries::Apart);
+            }
+        }
+        notes
     }
 
     /// Each lane has an effect only where its entry in `enabled` is set.

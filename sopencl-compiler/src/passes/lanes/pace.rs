@@ -25,14 +25,14 @@ pub struct Profile<'k> {
     /// Of all its other counters.
     rows: f64,
     streams: Vec<Stream>,
-    /// The cycles of a recurrence of slow operations that no other instance hides.
+    /// The cycles of its longest recurrence of slow operations.
     recurrence: f64,
+    /// How many of its instances can be under way at once, and take turns to hide that.
+    instances: f64,
     /// Each instance waits for the one before.
     pause: Pause,
     /// Its inner loops share no memory that any of them writes, so they run side by side in different iterations.
     pub is_pipeline: bool,
-    /// Its instances take turns to hide a slow recurrence.
-    takes_turns: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -147,18 +147,19 @@ impl<'a, 'k> Estimator<'a, 'k> {
         }
     }
 
-    /// The loops of `block`, which lies in `nest`. `overlaps` tells whether several runs of `nest` can be under way.
-    pub fn profiles(&self, block: &'k [Stmt], nest: &mut Vec<&'k Loop>, overlaps: bool) -> Vec<Profile<'k>> {
+    /// The loops of `block`, which lies in `nest`. So many instances of the last loop of that can be under way.
+    pub fn profiles(&self, block: &'k [Stmt], nest: &mut Vec<&'k Loop>, outer_instances: f64) -> Vec<Profile<'k>> {
         let loops =
             block.iter().filter_map(|it| if let StmtKind::Loop(repeat) = &it.kind { Some((it, repeat)) } else { None });
 
         let profile = |(stmt, repeat): (&'k Stmt, &'k Loop)| {
             let awaited = nest.last().map_or(Vec::new(), |outer| awaited(outer, repeat));
             let waits = !awaited.is_empty();
-            let has_many_instances = !nest.is_empty() && (overlaps || !waits);
+            let counters = nest.last().filter(|_| !waits).into_iter().flat_map(|outer| &outer.counters);
+            let instances = outer_instances * counters.map(|counter| self.trips(counter, nest) as f64).product::<f64>();
             nest.push(repeat);
             let mut trips = repeat.counters.iter().map(|counter| self.trips(counter, nest));
-            let recurrence = self.recurrence(repeat);
+
             let streams = self.streams(nest);
             let profile = Profile {
                 stmt,
@@ -166,12 +167,12 @@ impl<'a, 'k> Estimator<'a, 'k> {
                 trips: trips.next().unwrap_or(if nest.len() == 1 { UNKNOWN_TRIPS } else { RAGGED_TRIPS }),
                 rows: trips.map(|trips| trips as f64).product(),
 
-                recurrence: if has_many_instances { 0.0 } else { recurrence },
-                takes_turns: has_many_instances && recurrence > 0.0,
+                recurrence: self.recurrence(repeat),
+                instances,
                 is_pipeline: repeat.carried.is_empty() && are_apart(&repeat.body),
-                pause: if waits && !overlaps { pause(block, stmt, &awaited, &streams) } else { Pause::Never },
+                pause: if waits && instances == 1.0 { pause(block, stmt, &awaited, &streams) } else { Pause::Never },
                 streams,
-                inner: self.profiles(&repeat.body, nest, has_many_instances),
+                inner: self.profiles(&repeat.body, nest, instances),
             };
             nest.pop();
             profile
@@ -208,6 +209,7 @@ impl<'a, 'k> Estimator<'a, 'k> {
                 .filter(recurs)
                 .map(|stmt| cost(&stmt.kind))
                 .filter(|&it| it >= SLOW_OPERATION)
+                .map(latency)
                 .sum::<u64>()
         };
         repeat.currents().map(delay).max().unwrap_or(0) as f64
@@ -283,9 +285,9 @@ impl<'a, 'k> Estimator<'a, 'k> {
             Pause::Always => true,
         };
         let fetches = |it: &Stream| it.kind == Kind::Load && self.kernel.memories[it.memory].is_buffer();
-        let latency = if profile.streams.iter().any(fetches) { self.config.memory_latency } else { 0 };
+        let fetch = if profile.streams.iter().any(fetches) { self.config.memory_latency } else { 0 };
         let pause = match drains {
-            true => Time { cycles: DRAIN_CYCLES + f64::from(latency), limit: Limit::Pauses },
+            true => Time { cycles: DRAIN_CYCLES + f64::from(fetch), limit: Limit::Pauses },
             false if profile.repeat.is_sequential() => Time { cycles: START_CYCLES, limit: Limit::Iterations },
             false => Time { cycles: 0.0, limit: Limit::Iterations },
         };
@@ -320,7 +322,9 @@ impl<'a, 'k> Estimator<'a, 'k> {
             let load = loads.entry((limit, is_copied)).or_default();
             *load = if is_copied { load.max(cycles) } else { *load + cycles };
         }
-        let least = Time { cycles: profile.recurrence.max(self.config.target_ii.into()), limit: Limit::Iterations };
+        let instances = profile.instances / if lanes.dimension > 0 { lanes.count.into() } else { 1.0 };
+        let cycles = f64::max(profile.recurrence / instances.max(1.0), self.config.target_ii.into());
+        let least = Time { cycles, limit: Limit::Iterations };
         let time = loads.into_iter().map(|((limit, _), cycles)| Time { cycles, limit }).fold(least, Time::max);
         Time { cycles: time.cycles * if is_scattered { SCATTER_PENALTY } else { 1.0 }, ..time }
     }
@@ -344,15 +348,20 @@ impl<'a, 'k> Estimator<'a, 'k> {
             }
             _ => 1.0,
         };
+        let loads = profile.streams.iter().filter(|it| it.memory == stream.memory && it.kind == Kind::Load);
+        let taps: u32 = loads.map(|it| if self.is_near(it, lanes.dimension) { it.rows } else { lanes.count }).sum();
         let (count, along, across) = (f64::from(lanes.count), share(0), share(lanes.dimension));
         match lanes.dimension {
             0 => count * along,
             _ if self.is_near(stream, lanes.dimension) && self.is_near(stream, 0) => along,
             // Neighbouring columns share a burst, whether their loops run in lockstep or take turns.
             _ if self.is_near(stream, lanes.dimension) => (count * across).max(1.0),
-            _ if lanes.count > most_taps(self.config.bus_bits) => count,
+            _ if stream.kind == Kind::Load && taps > most_taps(self.config.bus_bits) => count,
             // Stores that take turns are gathered only if they go forward.
-            _ if profile.takes_turns && stream.kind == Kind::Store && stream.pattern.constant_stride(0) < Some(0) => {
+            _ if profile.recurrence > 0.0
+                && stream.kind == Kind::Store
+                && stream.pattern.constant_stride(0) < Some(0) =>
+            {
                 count
             }
             _ => count * along,

@@ -48,7 +48,7 @@ fn annotate<'k>(nests: &Nests<'k>, block: &'k [Stmt], nest: &mut Vec<&'k Loop>, 
         annotate(nests, &repeat.body, nest, all);
         let taking_turns = written_in_turns(repeat, &all[own + 1..]);
         notes.retain(|memory, carries| match carries {
-            Carries::Nothing | Carries::Rows | Carries::Blocks => true,
+            Carries::Apart | Carries::Nothing | Carries::Rows | Carries::Blocks => true,
             Carries::Forward | Carries::Trailing => !taking_turns.contains(memory),
             Carries::Backward => false,
         });
