@@ -47,7 +47,7 @@ pub mod unchecked;
 pub mod unroll;
 
 use crate::analysis::size;
-use crate::ir::{Kernel, LoopKind, verify};
+use crate::ir::{Kernel, Loop, LoopKind, verify};
 use crate::{Config, Error, Result};
 use lanes::BuiltLanes;
 use loops::reorder::Band;
@@ -67,6 +67,13 @@ pub struct Lowered {
     pub lanes: BuiltLanes,
 }
 
+impl Lowered {
+    /// `config` without the lanes that were not built. The hardware is sized by this.
+    pub fn usable(&self, config: &Config) -> Config {
+        config.clone().lanes(self.lanes.most().next_power_of_two().min(config.lanes))
+    }
+}
+
 /// Lowers a kernel in the work-item form. `record` sees the kernel after each pass that had work to do.
 pub fn run(kernel: Kernel, config: &Config, record: &mut dyn FnMut(&'static str, &Kernel)) -> Result<Lowered> {
     verify(&kernel)?;
@@ -83,17 +90,7 @@ pub fn run(kernel: Kernel, config: &Config, record: &mut dyn FnMut(&'static str,
     }
     stages.try_run("ring", |kernel| Ok(ring::run(kernel, &mut order_notes)))?;
 
-    let nest = match observes_group {
-        true => Nest::WholeGroups,
-        false if config.compute_units > 1 && !gets_tiles(&stages.kernel, config)? => Nest::ClippedGroups,
-        false => Nest::Items,
-    };
-    order_notes.extend(build_loops(&mut stages, nest, config)?);
-    let mut lanes = std::mem::take(&mut stages.lanes);
-    if stages.try_run("lanes", |kernel| Ok(lanes::run(kernel, config, &mut lanes, &mut order_notes)))? {
-        stages.run("extend", extend::run)?;
-        stages.run("forward_within", forward_within::run)?;
-    }
+    order_notes.extend(build_with_usable_lanes(&mut stages, observes_group, config)?);
     stages.try_run("annotate", |kernel| Ok(loops::annotate::run(kernel)))?;
 
     stages.run("prove", prove::run)?;
@@ -108,7 +105,42 @@ pub fn run(kernel: Kernel, config: &Config, record: &mut dyn FnMut(&'static str,
     stages.run("narrow", narrow::run)?;
     stages.try_run("float_strength", |kernel| Ok(float_strength::run(kernel)))?;
     stages.run("sink", sink::run)?;
-    Ok(Lowered { kernel: stages.kernel, order_notes, lanes })
+    Ok(Lowered { kernel: stages.kernel, order_notes, lanes: stages.lanes })
+}
+
+/// Makes the loops and their lanes, and gives the notes on both. Several passes prepare for as many lanes as are asked
+/// for. If no loop can use so many, they run again for those that it can, so the others cost nothing.
+fn build_with_usable_lanes(stages: &mut Stages<'_>, observes_group: bool, config: &Config) -> Result<Vec<String>> {
+    let build = |stages: &mut Stages<'_>, prepared: &Config| {
+        let nest = match observes_group {
+            true => Nest::WholeGroups,
+            false if config.compute_units > 1 && !gets_tiles(&stages.kernel, prepared)? => Nest::ClippedGroups,
+            false => Nest::Items,
+        };
+        let mut notes = build_loops(stages, nest, prepared)?;
+        let mut lanes = std::mem::take(&mut stages.lanes);
+        if stages.try_run("lanes", |kernel| Ok(lanes::run(kernel, config, &mut lanes, &mut notes)))? {
+            stages.run("extend", extend::run)?;
+            stages.run("forward_within", forward_within::run)?;
+        }
+        stages.lanes = lanes;
+        Ok(notes)
+    };
+    if config.lanes == 1 {
+        return build(stages, config);
+    }
+    let mut recorded = Vec::new();
+    let record = &mut |name, kernel: &Kernel| recorded.push((name, kernel.clone()));
+    let mut trial = Stages { kernel: stages.kernel.clone(), record, lanes: BuiltLanes::default() };
+    let notes = build(&mut trial, config);
+    let Stages { kernel, lanes, .. } = trial;
+    if notes.is_ok() && lanes.most() < config.lanes && !kernel.has_loop(Loop::has_tiles) {
+        log::debug!("{}: runs the passes again, for {} lanes", kernel.signature.site, lanes.most());
+        return build(stages, &config.clone().lanes(lanes.most()));
+    }
+    recorded.iter().for_each(|(name, kernel)| (stages.record)(name, kernel));
+    (stages.kernel, stages.lanes) = (kernel, lanes);
+    notes
 }
 
 /// Makes the loops of a launch, and puts their work-items in order. Gives the notes on that order.
@@ -161,7 +193,8 @@ fn build_loops(stages: &mut Stages<'_>, nest: Nest, config: &Config) -> Result<V
 
     // A card paces and splits the outermost loop, which must therefore keep its order.
     if config.on_card.card.is_none() {
-        stages.try_run("tile", |kernel| Ok(tile::run(kernel, config, &mut notes)))?;
+        let is_tiled = stages.try_run("tile", |kernel| Ok(tile::run(kernel, config, &mut notes)))?;
+        stages.lanes.are_items_reordered = is_tiled && nest == Nest::Items;
         stages.try_run("flatten", |kernel| Ok(loops::flatten::run(kernel, &mut notes)))?;
     }
     Ok(notes)

@@ -33,15 +33,16 @@ fn lower(kernel: Kernel, config: Config) -> Result<Accelerator> {
     let observes_group = kernel.observes_group();
     let timings = Timings::new(config.target, config.clock_mhz);
     let Draft { stages, lowered, mut plan, setup } = trial::fastest(kernel, &config, &timings)?;
+    let usable = lowered.usable(&config);
     let Lowered { kernel, order_notes, lanes } = lowered;
 
     let build = |plan: &Plan, setup: Setup, config: &Config| {
         system::build(&kernel, Blueprint { plan, config, timings: &timings }, setup, observes_group)
     };
-    let mut system = build(&plan, setup, &config)?;
+    let mut system = build(&plan, setup, &usable)?;
     // Macro units are chosen before the delay lines and FIFOs around them are known, so they may not pay after all.
     if plan.shared_units().any(|(_, unit)| unit.is_macro()) {
-        let config = config.clone().clustering(false);
+        let config = usable.clone().clustering(false);
         let (unclustered_plan, setup) = make_plan(&kernel, &config, &timings)?;
         let unclustered = build(&unclustered_plan, setup, &config)?;
         if !is_smaller(&system.netlist, &unclustered.netlist, config.target) {
@@ -93,7 +94,7 @@ impl Draft {
     fn new(kernel: Kernel, config: &Config, timings: &Timings) -> Result<Self> {
         let mut stages = vec![("front end", kernel.clone())];
         let lowered = passes::run(kernel, config, &mut |pass, kernel| stages.push((pass, kernel.clone())))?;
-        let (plan, setup) = make_plan(&lowered.kernel, config, timings)?;
+        let (plan, setup) = make_plan(&lowered.kernel, &lowered.usable(config), timings)?;
         Ok(Self { stages, lowered, plan, setup })
     }
 }

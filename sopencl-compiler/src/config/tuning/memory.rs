@@ -11,6 +11,14 @@ pub const SMALLEST_CACHE_BYTES: u32 = 1 << 10;
 /// the RAM, while a product of two matrices gets a full cache for each.
 pub const CACHES_PER_LOOP: u32 = 2;
 
+/// The bytes that the caches of a loop with a gather share. Each of its `lanes` needs a cache of its own, as large as a
+/// single lane would have, and may have that within half of the device's RAM.
+pub fn cache_budget(config: &crate::Config, lanes: u32) -> u32 {
+    const BLOCK_RAM_BYTES: u32 = 2 << 10;
+    let single = CACHES_PER_LOOP * config.cache_bytes;
+    single.saturating_mul(lanes).min(config.target.capacity().block_rams as u32 * BLOCK_RAM_BYTES / 2).max(single)
+}
+
 /// A write-back cache has `cache_bytes` over this. It is there to keep order, not for reuse, and whatever is dirty
 /// must be written out before a launch ends.
 pub const WRITE_BACK_DIVISOR: u32 = 4;

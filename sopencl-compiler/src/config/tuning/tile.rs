@@ -32,7 +32,7 @@ pub const LENT_FACTOR: u32 = 4;
 /// draining of the last, so these should take a fraction of a tile's time. Each costs a bank.
 pub const STAGED_AT_ONCE: u32 = 4;
 
-/// The most lanes that get staged tiles. Lanes write a tile along one side and read it along another, so its RAMs grow
+/// The most lanes of a loop with staged tiles. Lanes write a tile along one side and read it along another, so its RAMs grow
 /// with their square.
 pub const MOST_STAGING_LANES: u32 = 16;
 

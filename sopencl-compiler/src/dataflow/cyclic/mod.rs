@@ -17,17 +17,18 @@ mod deal;
 mod teams;
 
 use super::facts::Facts;
-use super::{Action, Dataflow, LAUNCH, Node, NodeKind};
+use super::{Action, Dataflow, LAUNCH, Node, NodeKind, Region};
+use crate::Config;
 use crate::config::tuning::lanes::MOST_BANKS;
 use crate::config::tuning::scratchpad::{CYCLIC_BANKS, FEWEST_CYCLIC_BITS};
-use crate::ir::{Memory, MemoryKind};
+use crate::ir::{LoopKind, Memory, MemoryKind};
 use hdl_lib::{bits_for, mask};
 use std::collections::{BTreeMap, BTreeSet};
 use teams::{Finder, Team};
 
-pub(super) fn partition(flow: &mut Dataflow, facts: &Facts<'_>) {
+pub(super) fn partition(flow: &mut Dataflow, facts: &Facts<'_>, config: &Config) {
     let finder = Finder::new(facts);
-    let mut bank_bits = for_lanes(flow, &finder);
+    let mut bank_bits = for_lanes(flow, &finder, config);
     for memory in gaining(flow, &finder) {
         let bits = bank_bits.entry(memory).or_default();
         *bits = CYCLIC_BANKS.ilog2().max(*bits);
@@ -45,7 +46,7 @@ pub(super) fn partition(flow: &mut Dataflow, facts: &Facts<'_>) {
         log::debug!("{}: `{}` is dealt out to {} banks", data.site, data.name, 1 << bits);
     }
     for region in flow.regions.keys().filter(|_| !bank_bits.is_empty()) {
-        let mut teams = finder.teams(&flow.regions[region].nodes, &bank_bits, flow.lanes(region) > 1);
+        let mut teams = finder.teams(&flow.regions[region].nodes, &bank_bits, lanes(flow, region, config) > 1);
         teams.retain(|team| !team.knows_its_banks(&flow.regions[region].nodes));
         if !teams.is_empty() {
             let old = std::mem::take(&mut flow.regions[region].nodes);
@@ -54,27 +55,41 @@ pub(super) fn partition(flow: &mut Dataflow, facts: &Facts<'_>) {
     }
 }
 
+/// Those of the loop that `region` is or lies in. Over work-items, they are its step.
+fn lanes(flow: &Dataflow, region: Region, config: &Config) -> u32 {
+    let heads = flow.nest(region).filter_map(|region| flow.regions[region].head.as_ref());
+    let steps = heads.filter(|head| head.kind == LoopKind::Items).map(|head| head.counters[0].step);
+    let of_items = steps.filter_map(|step| flow.values.as_constant(step)).max().unwrap_or(1);
+    flow.lanes(region).max(of_items.min(config.lanes.into()) as u32)
+}
+
 /// The bank bits of the arrays that lanes access: the fewest with which they take as few turns to write as they can,
 /// and no more copies to read than a single lane would.
-fn for_lanes(flow: &Dataflow, finder: &Finder<'_, '_>) -> BTreeMap<Memory, u32> {
+fn for_lanes(flow: &Dataflow, finder: &Finder<'_, '_>, config: &Config) -> BTreeMap<Memory, u32> {
     let most_bits = |memory: Memory| match flow.memories[memory].kind {
         MemoryKind::Array { length, .. } => bits_for(u64::from(length).saturating_sub(1) / 2).min(MOST_BANKS.ilog2()),
         _ => 0,
     };
     let mut chosen = BTreeMap::new();
-    for (region, data) in flow.regions.iter().filter(|&(region, _)| flow.lanes(region) > 1) {
-        let count_teams = |bits: u32| {
+    for (region, data) in &flow.regions {
+        let lanes @ 2.. = lanes(flow, region, config) else { continue };
+        let teams = |bits: u32| {
             let bank_bits = flow.memories.keys().map(|memory| (memory, bits.min(most_bits(memory)))).collect();
+            finder.teams(&data.nodes, &bank_bits, true)
+        };
+        let count = |teams: Vec<Team>| {
             let mut counts: BTreeMap<(Memory, bool), usize> = BTreeMap::new();
-            for Team { memory, writes, .. } in finder.teams(&data.nodes, &bank_bits, true) {
-                *counts.entry((memory, writes)).or_default() += 1;
-            }
+            teams.into_iter().for_each(|team| *counts.entry((team.memory, team.writes)).or_default() += 1);
             counts
         };
-        let counts: Vec<_> = (0..=MOST_BANKS.ilog2()).map(count_teams).collect();
-        for (key @ &(memory, writes), &fewest) in &counts[counts.len() - 1] {
-            let enough = if writes { fewest } else { fewest.max(counts[0][key].div_ceil(flow.lanes(region) as usize)) };
-            if let Some(bits @ 1..) = counts.iter().position(|counts| counts[key] <= enough) {
+        let counts: Vec<_> = (0..=MOST_BANKS.ilog2()).map(teams).map(count).collect();
+        // Work-items mostly know their banks, and all loops of a group have the same lanes. So they need no rotator.
+        let mut in_need = teams(lanes.ilog2());
+        in_need.retain(|it| flow.lanes(region) > 1 || it.members.len() > 1 && !it.knows_its_banks(&data.nodes));
+        for key @ (memory, writes) in count(in_need).into_keys() {
+            let fewest = counts[counts.len() - 1][&key];
+            let enough = if writes { fewest } else { fewest.max(counts[0][&key].div_ceil(lanes as usize)) };
+            if let Some(bits @ 1..) = counts.iter().position(|counts| counts[&key] <= enough) {
                 let most = chosen.entry(memory).or_default();
                 *most = u32::max(*most, bits as u32);
             }

@@ -45,7 +45,7 @@ pub fn build(kernel: &Kernel, config: &Config, timings: &Timings, ordered: &BTre
         timings,
     };
     nest.launch()?;
-    super::cyclic::partition(&mut nest.flow, &facts);
+    super::cyclic::partition(&mut nest.flow, &facts, config);
     walks::pieces::choose(&mut nest.flow, config);
     Ok(nest.flow)
 }

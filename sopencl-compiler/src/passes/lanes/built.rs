@@ -8,6 +8,8 @@ use std::collections::BTreeMap;
 pub struct BuiltLanes {
     /// Some work-items of the range may take no time at all.
     pub skips_items: bool,
+    /// `tile` has put the work-items in another order, and so owns any local array.
+    pub are_items_reordered: bool,
     items: u32,
     loops: BTreeMap<Site, u32>,
 }

@@ -11,7 +11,8 @@ use super::pace::{Estimator, Limit, Profile, Time};
 use super::widen::Choice;
 use crate::analysis::{Definitions, Nests, size};
 use crate::config::tuning::lanes::{MOST_WIDENED_STATEMENTS, NEGLIGIBLE_SHARE, PAYING_SHARE};
-use crate::ir::{Kernel, Loop, LoopKind, MemoryData, StmtKind, walk};
+use crate::config::tuning::tile::MOST_STAGING_LANES;
+use crate::ir::{Kernel, Loop, LoopKind, Memory, MemoryData, StmtKind, walk};
 use crate::{Config, Site};
 use std::collections::{BTreeMap, HashMap};
 
@@ -37,6 +38,8 @@ struct Chooser<'a, 'k> {
     estimator: Estimator<'a, 'k>,
     /// All loops over work-items must have the same lanes, or they would disagree on the banks of local arrays.
     items_agree: bool,
+    /// Those arrays are staged tiles.
+    has_staged_tiles: bool,
 }
 
 /// The loops that get lanes.
@@ -50,17 +53,14 @@ pub fn choose<'k>(
     let estimator = Estimator::new(kernel, config, &nests.ranges);
     let profiles = estimator.profiles(&kernel.body, &mut Vec::new(), 1.0);
     let items_agree = kernel.memories.values().any(MemoryData::is_local);
-    let chooser = Chooser { kernel, config, nests, definitions: Definitions::of(kernel), estimator, items_agree };
+    let has_staged_tiles = items_agree && built.are_items_reordered;
+    let definitions = Definitions::of(kernel);
+    let chooser = Chooser { kernel, config, nests, definitions, estimator, items_agree, has_staged_tiles };
     let mut verdicts: Vec<Verdict> = profiles.iter().map(|it| chooser.decide(it, &mut Vec::new())).collect();
-    if items_agree {
-        let mut items = Vec::new();
-        verdicts.iter_mut().for_each(|verdict| verdict.items(&mut items));
-        let widest = items.iter().max_by_key(|it| it.lanes).map(|it| (it.lanes, it.reason.clone()));
-        for (verdict, (lanes, reason)) in items.into_iter().zip(widest.iter().cycle()) {
-            (verdict.lanes, verdict.reason) = (chooser.most_lanes(verdict.profile).0.min(*lanes), reason.clone());
-        }
+    if items_agree && config.on_card.card.is_none() {
+        chooser.agree(&mut verdicts);
     }
-    let total: f64 = verdicts.iter().map(|verdict| chooser.time(verdict).cycles).sum();
+    let total = chooser.total(&verdicts).cycles;
     verdicts.iter_mut().for_each(|verdict| chooser.thin(verdict, total * NEGLIGIBLE_SHARE));
 
     let mut outcome = Outcome { built, choices: HashMap::new(), notes: BTreeMap::new() };
@@ -72,12 +72,14 @@ pub fn choose<'k>(
     outcome.choices
 }
 
-impl<'p, 'k> Verdict<'p, 'k> {
-    /// Adds the loops over work-items that can have lanes.
-    fn items<'v>(&'v mut self, all: &mut Vec<&'v mut Self>) {
-        match self.profile.repeat.kind {
-            LoopKind::Items => all.extend(self.order.is_some().then_some(self)),
-            _ => self.inner.iter_mut().for_each(|inner| inner.items(all)),
+impl Verdict<'_, '_> {
+    /// Visits the loops over work-items that can have lanes.
+    fn for_items(verdicts: &mut [Self], visit: &mut impl FnMut(&mut Self)) {
+        for verdict in verdicts {
+            match verdict.profile.repeat.kind {
+                LoopKind::Items if verdict.order.is_some() => visit(verdict),
+                _ => Self::for_items(&mut verdict.inner, visit),
+            }
         }
     }
 }
@@ -101,10 +103,10 @@ impl<'k> Chooser<'_, 'k> {
             Ok(order) => verdict.order = Some(order),
             Err(reason) => return Verdict { reason, ..verdict },
         }
-        let (lanes, reason) = self.paying_lanes(profile);
+        let (lanes, reason) = self.paying(self.most_lanes(profile), |lanes| self.estimator.widened(profile, lanes));
         let (own, others) = (self.estimator.widened(profile, lanes).cycles, self.time(&verdict).cycles);
         let wins = match repeat.kind {
-            LoopKind::Items => others > own * PAYING_SHARE || self.items_agree && lanes > 1,
+            LoopKind::Items => others > own * PAYING_SHARE || self.config.on_card.card.is_some(),
             _ => own < others * PAYING_SHARE,
         };
         verdict.lanes = if wins { lanes } else { 1 };
@@ -139,6 +141,10 @@ impl<'k> Chooser<'_, 'k> {
         let bounds = [
             (width, "its group is no wider"),
             (room, "its counter is too narrow"),
+            (
+                if self.has_staged_tiles { MOST_STAGING_LANES.into() } else { u64::MAX },
+                "its tiles would take too much RAM",
+            ),
             (MOST_WIDENED_STATEMENTS / size(&repeat.body).max(1), "the design would grow too large"),
         ];
         match bounds.into_iter().min_by_key(|&(most, _)| most).filter(|&(most, _)| most < u64::from(self.config.lanes))
@@ -148,23 +154,44 @@ impl<'k> Chooser<'_, 'k> {
         }
     }
 
-    fn paying_lanes(&self, profile: &Profile<'_>) -> (u32, Option<String>) {
-        let (most, reason) = self.most_lanes(profile);
+    /// The lanes that pay, up to `most`, if so many take this `time`. With them comes the reason for any that are left.
+    fn paying(
+        &self,
+        (most, reason): (u32, Option<String>),
+        mut time: impl FnMut(u32) -> Time,
+    ) -> (u32, Option<String>) {
         // A card's banks feed its lanes, and the user has chosen those.
         if self.config.on_card.card.is_some() {
             return (most, reason);
         }
-        let time = |lanes: u32| self.estimator.widened(profile, lanes);
+        let times: Vec<Time> = (0..=most.ilog2()).map(|power| time(1 << power)).collect();
         let pays =
-            |best: u32, lanes: u32| if time(lanes).cycles < time(best).cycles * PAYING_SHARE { lanes } else { best };
-        let lanes = (1..=most.ilog2()).map(|power| 1 << power).fold(1, pays);
-        let why = || match time(2 * lanes).limit {
+            |best: usize, at: usize| if times[at].cycles < times[best].cycles * PAYING_SHARE { at } else { best };
+        let power = (1..times.len()).fold(0, pays);
+        let name = |memory: Memory| &self.kernel.memories[memory].name;
+        let why = |more: &Time| match more.limit {
             Limit::Reads | Limit::Writes => "the bus can feed no more: raise bus_bits".into(),
-            Limit::Ports(memory) => format!("more would wait for the ports of `{}`", self.kernel.memories[memory].name),
+            Limit::Ports(memory) => format!("more would wait for the ports of `{}`", name(memory)),
+            Limit::Caches(memory) => format!("each needs its own cache of `{}`: lower cache_bytes", name(memory)),
             Limit::Pauses => "it is short, and each instance waits for the one before".into(),
             Limit::Iterations => "it has too few iterations for more".into(),
         };
-        (lanes, if lanes < most { Some(why()) } else { reason })
+        (1 << power, times.get(power + 1).map(why).or(reason))
+    }
+
+    /// Gives all loops over work-items the lanes that pay for the whole launch.
+    fn agree(&self, verdicts: &mut [Verdict<'_, 'k>]) {
+        let mut bound = (self.config.lanes, None);
+        Verdict::for_items(verdicts, &mut |it| bound = self.most_lanes(it.profile).min(bound.clone()));
+        let (lanes, reason) = self.paying(bound, |lanes| {
+            Verdict::for_items(verdicts, &mut |it| it.lanes = lanes);
+            self.total(verdicts)
+        });
+        Verdict::for_items(verdicts, &mut |it| (it.lanes, it.reason) = (lanes, reason.clone()));
+    }
+
+    fn total(&self, verdicts: &[Verdict<'_, '_>]) -> Time {
+        verdicts.iter().map(|it| self.time(it)).fold(Time { cycles: 0.0, limit: Limit::Iterations }, Time::plus)
     }
 
     /// Of one instance.

@@ -9,6 +9,7 @@ use super::lockstep::declared;
 use crate::Config;
 use crate::analysis::{Dependences, Effects, Motion, Pattern, Patterns, Polynomial, Ranges, Recurrences, cost};
 use crate::config::tuning::lanes::*;
+use crate::config::tuning::memory::cache_budget;
 use crate::config::tuning::passes::SLOW_OPERATION;
 use crate::config::tuning::walks::most_taps;
 use crate::ir::*;
@@ -31,7 +32,7 @@ pub struct Profile<'k> {
     instances: f64,
     /// Each instance waits for the one before.
     pause: Pause,
-    /// Its inner loops share no memory that any of them writes, so they run side by side in different iterations.
+    /// Its inner loops run side by side, in different iterations.
     pub is_pipeline: bool,
 }
 
@@ -49,6 +50,8 @@ struct Stream {
     kind: Kind,
     bytes: u64,
     pattern: Pattern,
+    /// The bytes of its memory that it can reach.
+    reach: u64,
     /// How many rows of a stencil it stands for.
     rows: u32,
 }
@@ -67,6 +70,8 @@ pub enum Limit {
     Reads,
     Writes,
     Ports(Memory),
+    /// A buffer is gathered from, and a cache for each lane would not fit.
+    Caches(Memory),
     Pauses,
 }
 
@@ -100,7 +105,7 @@ pub struct Estimator<'a, 'k> {
 }
 
 impl Time {
-    fn plus(self, other: Self) -> Self {
+    pub fn plus(self, other: Self) -> Self {
         Self { cycles: self.cycles + other.cycles, ..self.max(other) }
     }
 
@@ -169,7 +174,7 @@ impl<'a, 'k> Estimator<'a, 'k> {
 
                 recurrence: self.recurrence(repeat),
                 instances,
-                is_pipeline: repeat.carried.is_empty() && are_apart(&repeat.body),
+                is_pipeline: !repeat.is_sequential() || repeat.carried.is_empty() && are_apart(&repeat.body),
                 pause: if waits && instances == 1.0 { pause(block, stmt, &awaited, &streams) } else { Pause::Never },
                 streams,
                 inner: self.profiles(&repeat.body, nest, instances),
@@ -245,7 +250,9 @@ impl<'a, 'k> Estimator<'a, 'k> {
             });
             let key = (memory, kind as u8, plane.unwrap_or(0), strides, (!has_rows).then(|| pattern.index.base()));
             let new = || {
-                (Stream { memory, kind, bytes: u64::from(width / 8), pattern: pattern.clone(), rows: 0 }, Vec::new())
+                let bytes = u64::from(width / 8);
+                let reach = self.reach(access, bytes);
+                (Stream { memory, kind, bytes, reach, pattern: pattern.clone(), rows: 0 }, Vec::new())
             };
             let (stream, rows) = streams.entry(key).or_insert_with(new);
             if rows.len() < 2 && !rows.iter().any(is_in_row) {
@@ -254,6 +261,27 @@ impl<'a, 'k> Estimator<'a, 'k> {
             }
         }
         streams.into_values().map(|(stream, _)| stream).collect()
+    }
+
+    fn reach(&self, access: &Access, word_bytes: u64) -> u64 {
+        let by_type = match self.kernel.memories[access.memory].kind {
+            MemoryKind::Buffer(param) => self.kernel.signature.params[param].fixed_bytes(),
+            _ => None,
+        };
+        self.ranges.get(access.index).max.saturating_add(1).saturating_mul(word_bytes).min(by_type.unwrap_or(u64::MAX))
+    }
+
+    fn follows_data(&self, stream: &Stream) -> bool {
+        stream.pattern.index.values().any(|value| self.from_data.contains(value))
+    }
+
+    /// Whether `stream` is a gather whose lanes would have to do with smaller caches than one lane has.
+    fn lacks_caches(&self, stream: &Stream, lanes: Lanes<'_>) -> bool {
+        let wanted = stream.reach.min(self.config.cache_bytes.into());
+        stream.kind == Kind::Load
+            && stream.pattern.motions[lanes.dimension].is_none()
+            && self.follows_data(stream)
+            && u64::from(lanes.count) * wanted > u64::from(cache_budget(self.config, lanes.count))
     }
 
     /// One instance of a loop with `count` lanes.
@@ -304,6 +332,7 @@ impl<'a, 'k> Estimator<'a, 'k> {
                     let is_combined = stream.pattern.constant_stride(lanes.dimension) == Some(0);
                     (Limit::Ports(stream.memory), if is_combined { 1.0 } else { lanes.count.into() })
                 }
+                true if self.lacks_caches(stream, lanes) => (Limit::Caches(stream.memory), lanes.count.into()),
                 true => {
                     is_scattered |= lanes.count > 1 && !self.is_near(stream, lanes.dimension);
                     (
@@ -373,9 +402,8 @@ impl<'a, 'k> Estimator<'a, 'k> {
         let MemoryKind::Array { width, length, .. } = self.kernel.memories[stream.memory].kind else { return 1.0 };
         let banks = match stream.pattern.constant_stride(lanes.dimension) {
             Some(0) => return 1.0,
-            // The lanes of work-items know their low bits, and each read has a copy.
-            _ if lanes.are_items && stream.kind == Kind::Load => return 1.0,
-            Some(_) if lanes.are_items => return 1.0,
+            // The lanes of work-items know the low bits of their ids, which mostly tell the bank.
+            _ if lanes.are_items && (stream.kind == Kind::Load || !self.follows_data(stream)) => return 1.0,
             Some(stride) => MOST_BANKS.unbounded_shr(stride.trailing_zeros()).max(1),
             None => 1,
         };

@@ -5,9 +5,7 @@
 
 use super::references::{Reference, References, Step};
 use super::shape::{Shape, Side};
-use crate::config::tuning::tile::{
-    INNER_LOOP_WEIGHT, JUMP_COST, MOST_STAGING_LANES, NEAR_COST, STAGED_LOAD_COST, STAGED_STORE_COST,
-};
+use crate::config::tuning::tile::{INNER_LOOP_WEIGHT, JUMP_COST, NEAR_COST, STAGED_LOAD_COST, STAGED_STORE_COST};
 use crate::ir::{Kernel, Loop, Memory, StmtKind};
 use crate::{Config, Site};
 use std::collections::{BTreeMap, BTreeSet};
@@ -51,7 +49,6 @@ pub enum Obstacle {
     AddressFromData,
     FollowsWrite,
     PrecedesAccess,
-    Lanes,
     Budget,
 }
 
@@ -97,7 +94,7 @@ impl<'k> Planner<'k, '_> {
             let shape = Some(self.strips(&order, shared));
             return Plan { order, shape, routes: unstaged(Obstacle::Strips) };
         }
-        let mut routes = self.routes(fastest, (self.config.lanes > MOST_STAGING_LANES).then_some(Obstacle::Lanes));
+        let mut routes = self.routes(fastest, None);
         if routes.iter().any(|route| matches!(route, Route::Staged(_))) {
             match self.staged_tiles(fastest, &routes) {
                 Some(shape) => return Plan { order, shape: Some(shape), routes },
@@ -232,7 +229,6 @@ impl fmt::Display for Obstacle {
             Self::AddressFromData => f.write_str("its address or its check depends on loaded data"),
             Self::FollowsWrite => f.write_str("the load follows a write to the same buffer"),
             Self::PrecedesAccess => f.write_str("another access to the buffer follows the store"),
-            Self::Lanes => write!(f, "there are more than {MOST_STAGING_LANES} lanes"),
             Self::Budget => f.write_str("none fits the RAM: raise cache_bytes, or use fewer lanes"),
         }
     }

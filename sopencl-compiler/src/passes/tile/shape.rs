@@ -4,7 +4,8 @@ use super::plan::{Planner, Route};
 use super::references::Reference;
 use crate::config::tuning::dataflow::SLOT_BUDGET_BITS;
 use crate::config::tuning::tile::{
-    DEALT_SIDE, LENT_FACTOR, NARROWEST_STRIP, SHORTEST_SIDE, STAGED_AT_ONCE, STRIP_BYTES, TILE_ROW_BEATS,
+    DEALT_SIDE, LENT_FACTOR, MOST_STAGING_LANES, NARROWEST_STRIP, SHORTEST_SIDE, STAGED_AT_ONCE, STRIP_BYTES,
+    TILE_ROW_BEATS,
 };
 use std::fmt;
 
@@ -87,7 +88,7 @@ impl Planner<'_, '_> {
     }
 
     fn shortest_side(&self) -> u32 {
-        SHORTEST_SIDE.max(STAGED_AT_ONCE).max(self.config.lanes)
+        SHORTEST_SIDE.max(STAGED_AT_ONCE).max(self.config.lanes.min(MOST_STAGING_LANES))
     }
 
     /// The largest useful tile of which two fit the RAM, so that one can be staged while the other is worked on.

@@ -17,7 +17,7 @@ mod slow;
 
 use super::Sizes;
 use crate::Config;
-use crate::config::tuning::memory::{BLOCK_RAM_DEPTH, CACHES_PER_LOOP, SMALLEST_CACHE_BYTES};
+use crate::config::tuning::memory::{BLOCK_RAM_DEPTH, SMALLEST_CACHE_BYTES, cache_budget};
 use crate::dataflow::{AccessInputs, Action, BufferAccess, Dataflow, Issue, LAUNCH, NodeKind, Obstacle, Region, Route};
 use crate::ir::{LoopKind, Memory};
 use cranelift_entity::PrimaryMap;
@@ -43,7 +43,8 @@ pub(super) fn choose(flow: &Dataflow, config: &Config) -> (BTreeMap<Memory, Serv
     };
     let (mut services, reasons): (BTreeMap<Memory, Service>, BTreeMap<Memory, Reason>) =
         ports.iter().map(choice).unzip();
-    for (_, buffers) in buffers.into_iter().filter(|&(region, _)| region != LAUNCH) {
+    for (region, buffers) in buffers.into_iter().filter(|&(region, _)| region != LAUNCH) {
+        let has_gather = buffers.iter().any(|&memory| chooser.gathers.contains(&(region, memory)));
         let mut here: Vec<(Memory, Service)> = buffers.into_iter().map(|memory| (memory, services[&memory])).collect();
         let caches = here.iter_mut().filter_map(|(_, service)| match service {
             Service::Cached { bytes, copies, .. } => {
@@ -62,7 +63,7 @@ pub(super) fn choose(flow: &Dataflow, config: &Config) -> (BTreeMap<Memory, Serv
             | Service::Scattered { .. }
             | Service::Register => None,
         });
-        fit(caches.collect(), CACHES_PER_LOOP * config.cache_bytes);
+        fit(caches.collect(), cache_budget(config, if has_gather { config.lanes } else { 1 }));
         for (_, service) in &mut here {
             if let Service::Cached { bytes, blocks: Some(blocks), .. } = service {
                 blocks.bytes = blocks.bytes.min((*bytes).max(BLOCK_RAM_DEPTH * chooser.line_bytes()));
