@@ -11,7 +11,7 @@ mod scalar;
 mod shrink;
 
 pub use code::Code;
-pub use generate::{generate, is_contraction, is_in_place};
+pub use generate::{generate, is_contraction, is_in_place, is_lockstep};
 pub use runner::{Failure, Runner};
 pub use shrink::shrink;
 

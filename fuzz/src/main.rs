@@ -1,7 +1,7 @@
 //! The command line of the fuzzer; see docs/internals/fuzzing.md.
 
 use indicatif::ProgressBar;
-use sopencl_fuzz::{Code, Failure, Runner, generate, is_contraction, is_in_place, shrink};
+use sopencl_fuzz::{Code, Failure, Runner, generate, is_contraction, is_in_place, is_lockstep, shrink};
 use std::collections::BTreeMap;
 use std::error::Error;
 use std::hash::{BuildHasher, RandomState};
@@ -9,7 +9,8 @@ use std::process::ExitCode;
 use std::sync::Mutex;
 use std::{env, io, thread};
 
-const USAGE: &str = "usage: sopencl-fuzz run|in-place|contractions [FIRST_SEED] COUNT | shrink SEED | show SEED";
+const USAGE: &str =
+    "usage: sopencl-fuzz run|in-place|contractions|lockstep [FIRST_SEED] COUNT | shrink SEED | show SEED";
 /// Cases that share one build.
 const BATCH: usize = 25;
 /// Every so many seeds run on Icarus too.
@@ -22,12 +23,15 @@ fn main() -> Result<ExitCode, Box<dyn Error>> {
     let is_wanted = |&seed: &u64| match command.as_str() {
         "in-place" => is_in_place(seed),
         "contractions" => is_contraction(seed),
+        "lockstep" => is_lockstep(seed),
         _ => true,
     };
     let seeds = |first, count| (first..u64::MAX).filter(is_wanted).take(count as usize);
     match (command.as_str(), &numbers[..]) {
-        ("run" | "in-place" | "contractions", &[first, count]) => return Ok(run(seeds(first, count), count)?),
-        ("run" | "in-place" | "contractions", &[count]) => {
+        ("run" | "in-place" | "contractions" | "lockstep", &[first, count]) => {
+            return Ok(run(seeds(first, count), count)?);
+        }
+        ("run" | "in-place" | "contractions" | "lockstep", &[count]) => {
             let first = fresh_seed();
             println!("first seed: {first}");
             return Ok(run(seeds(first, count), count)?);

@@ -11,6 +11,7 @@ mod growth;
 mod indices;
 mod integers;
 mod intervals;
+mod lanes;
 mod limits;
 mod loops;
 mod lud;

@@ -95,6 +95,13 @@ fn too_much_unrolling_is_refused() {
     assert!(refusal(stages::<rounds<1000, 1000>>(&default)).contains("#[unroll(4)]"));
 }
 
+#[test]
+fn lanes_stop_short_of_a_huge_kernel() -> Result<()> {
+    let stages = stages::<rounds<30, 30>>(&Config::default().lanes(1024).bus_bits(512))?;
+    assert!(stages.last().unwrap().1.to_string().contains(" by 8)"), "the bus could feed 16");
+    Ok(())
+}
+
 #[kernel(group = [256])]
 fn hoard(v: &mut [u8]) {
     let mut own = [0; 5000];

@@ -19,6 +19,7 @@ mod expression;
 mod idiom;
 mod in_place;
 mod launch;
+mod lockstep;
 mod memory;
 mod method;
 mod nest;
@@ -66,6 +67,9 @@ pub fn generate(seed: u64, icarus: bool) -> Code {
     if is_contraction(seed) {
         return generator.contraction_case(icarus);
     }
+    if is_lockstep(seed) {
+        return generator.lockstep_case(icarus);
+    }
     if seed % 12 == 4 {
         return generator.passing_case(icarus);
     }
@@ -86,6 +90,11 @@ pub fn is_in_place(seed: u64) -> bool {
 /// Whether the case for `seed` is a contraction on many lanes.
 pub fn is_contraction(seed: u64) -> bool {
     seed % 5 == 2 && !is_in_place(seed)
+}
+
+/// Whether the case for `seed` has sequential loops for lanes in lockstep.
+pub fn is_lockstep(seed: u64) -> bool {
+    seed % 10 == 3 && !is_in_place(seed)
 }
 
 struct Generator {

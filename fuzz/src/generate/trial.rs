@@ -32,7 +32,7 @@ impl Generator {
             self.setting(3, "clock_mhz", &[1, 30, 60, 150, 250, 400]),
             match self.lanes {
                 Some(lanes) => self.setting(1, "lanes", &[lanes]),
-                None => self.setting(3, "lanes", &[2, 2, 2, 4, 4, 8]),
+                None => self.setting(2, "lanes", &[2, 2, 4, 4, 8, 16]),
             },
             self.setting(4, "target_ii", &[2, 2, 3, 4, 8]),
             self.setting(4, "bounds_checks", &[may_fault]),
