@@ -275,3 +275,24 @@ fn too_many_lanes_do_not_cost_a_transpose_its_tiles() -> Result<()> {
     assert_near_floor(&run, 1 << 12, 1600);
     Ok(())
 }
+
+#[kernel(group = [1])]
+fn extremes(image: &[i32], rows: usize, columns: usize, out: &mut [i32; 3]) {
+    let (mut least, mut greatest, mut common) = (300, -300, -1);
+    for i in 0..rows {
+        for j in 0..columns {
+            let pixel = image[i * columns + j];
+            (least, greatest, common) = (least.min(pixel), greatest.max(pixel), common & (pixel | 0x55));
+        }
+    }
+    *out = [least, greatest, common];
+}
+
+#[test]
+fn the_rows_of_a_reduction_do_not_wait_for_each_other() -> Result<()> {
+    let design = widened!(extremes, 4, (&integers(64 * 31, 1), 64, 31, &mut [0; 3]), 64 * 9 + 150);
+    for (rows, columns) in [(0, 3), (3, 0), (2, 1)] {
+        design.verify(NdRange::single(), (&[5, 7], rows, columns, &mut [0; 3]))?;
+    }
+    Ok(())
+}

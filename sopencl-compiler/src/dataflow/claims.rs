@@ -4,9 +4,10 @@
 //! load y[j], load y[j + 1], load y[j + 2], load y[j + 3]    =>    claims the block j / 4, if j is a multiple of 4
 //! ```
 //!
-//! A gate has comparators for each pair of its *claims*, so it can afford only a few. In a loop with `n` lanes, an access
-//! claims the aligned block of `n` words that it lies in. Two accesses to one word surely claim one block, so no conflict
-//! is missed. Accesses share a claim if their low bits are known, and their indices less those bits have one form.
+//! A gate has comparators for each pair of its *claims*, so it can afford only a few. In a loop with `n` lanes, an
+//! access claims the aligned block of `n` words that it lies in. Two accesses to one word surely claim one block, so no
+//! conflict is missed. Accesses share a claim if their low bits are known, and their indices less those bits have one
+//! form.
 
 use super::address::Addresses;
 use crate::analysis::Polynomial;

@@ -195,7 +195,7 @@ fn build_loops(stages: &mut Stages<'_>, nest: Nest, config: &Config) -> Result<V
     if config.on_card.card.is_none() {
         let is_tiled = stages.try_run("tile", |kernel| Ok(tile::run(kernel, config, &mut notes)))?;
         stages.lanes.are_items_reordered = is_tiled && nest == Nest::Items;
-        stages.try_run("flatten", |kernel| Ok(loops::flatten::run(kernel, &mut notes)))?;
+        stages.try_run("flatten", |kernel| Ok(loops::flatten::run(kernel, config, &mut notes)))?;
     }
     Ok(notes)
 }

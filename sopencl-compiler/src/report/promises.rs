@@ -7,7 +7,7 @@
 //! | --- | --- |
 //! | split, or copied into several callers | each piece |
 //! | innermost, and moved outwards or merged with the loop around it | the loops that are now innermost there |
-//! | unrolled by `k` | `k` iterations at once, which have `k` times the cycles |
+//! | unrolled by `k`, or given `k` lanes in a sequential nest | `k` iterations at once, which have `k` times the cycles |
 //! | unrolled whole | nothing, as it is now part of one iteration of the loop around it |
 
 use super::loops::{Explainer, copied};
@@ -31,7 +31,7 @@ pub(crate) fn check(stages: &[(&'static str, Kernel)], plan: &Plan, config: &Con
         let allowed = f64::from(cycles) * f64::from(copies(&stages[0].1, site));
         for region in regions(plan, &unrolled.body, site) {
             let pace = &paces[region];
-            if pace.interval.least > allowed + SLACK {
+            if pace.interval.least > allowed * f64::from(plan.flow.lanes(region)) + SLACK {
                 let explainer = Explainer { plan, config, timings, region };
                 let mut lines = explainer.limit(pace, &pace.limits[0]);
                 if lines.is_empty() {

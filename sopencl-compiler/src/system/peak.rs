@@ -36,8 +36,8 @@ impl Peak {
     }
 }
 
-/// Adds the lanes of each loop in `block`, and gives the most. A loop has those of the loops `around` it. It counts those
-/// of the loops inside it too, as a pass may have interchanged them.
+/// Adds the lanes of each loop in `block`, and gives the most. A loop has those of the loops `around` it. It counts
+/// those of the loops inside it too, as a pass may have interchanged them.
 fn widths(block: &[Stmt], around: u32, built: &BuiltLanes, loops: &mut Vec<(Site, u32)>) -> u32 {
     let mut most = around;
     for stmt in block {

@@ -52,7 +52,7 @@ fn run_pass(name: &str, settings: &mut Settings, kernel: &Kernel) -> Outcome<Opt
         "extend" => Some(extend::run(kernel)),
         "final_values" => loops::final_values::run(kernel, &mut Vec::new()),
         "fission" => fission::run(kernel)?,
-        "flatten" => loops::flatten::run(kernel, &mut Vec::new()),
+        "flatten" => loops::flatten::run(kernel, &config(settings)?, &mut Vec::new()),
         "float_strength" => float_strength::run(kernel),
         "annotate" => loops::annotate::run(kernel),
         "distribute" => loops::distribute::run(kernel, &mut Vec::new()),

@@ -11,7 +11,8 @@ pub const NEGLIGIBLE_SHARE: f64 = 1.0 / 64.0;
 /// minutes.
 pub const MOST_WIDENED_STATEMENTS: u64 = 1 << 15;
 
-/// The most banks that an array is dealt out to for its lanes. Each access passes a rotator with `n log n` multiplexers.
+/// The most banks that an array is dealt out to for its lanes. Each access passes a rotator with `n log n`
+/// multiplexers.
 pub const MOST_BANKS: u32 = 16;
 
 /// The iterations assumed for a loop whose bounds come with the launch. It has work for the most lanes that there are.

@@ -16,7 +16,7 @@ pub const CACHES_PER_LOOP: u32 = 2;
 pub fn cache_budget(config: &crate::Config, lanes: u32) -> u32 {
     const BLOCK_RAM_BYTES: u32 = 2 << 10;
     let single = CACHES_PER_LOOP * config.cache_bytes;
-    single.saturating_mul(lanes).min(config.target.capacity().block_rams as u32 * BLOCK_RAM_BYTES / 2).max(single)
+    single.saturating_mul(lanes).min(config.target.capacity().block_rams * BLOCK_RAM_BYTES / 2).max(single)
 }
 
 /// A write-back cache has `cache_bytes` over this. It is there to keep order, not for reuse, and whatever is dirty

@@ -32,8 +32,8 @@ pub const LENT_FACTOR: u32 = 4;
 /// draining of the last, so these should take a fraction of a tile's time. Each costs a bank.
 pub const STAGED_AT_ONCE: u32 = 4;
 
-/// The most lanes of a loop with staged tiles. Lanes write a tile along one side and read it along another, so its RAMs grow
-/// with their square.
+/// The most lanes of a loop with staged tiles. Lanes write a tile along one side and read it along another, so its RAMs
+/// grow with their square.
 pub const MOST_STAGING_LANES: u32 = 16;
 
 /// The width of a strip in each row of the operand that it keeps in a cache. A narrower one fits the cache for longer

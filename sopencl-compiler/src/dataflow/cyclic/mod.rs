@@ -33,7 +33,8 @@ pub(super) fn partition(flow: &mut Dataflow, facts: &Facts<'_>, config: &Config)
         let bits = bank_bits.entry(memory).or_default();
         *bits = CYCLIC_BANKS.ilog2().max(*bits);
     }
-    // An update forwards its result at its write port, and so needs the array in one piece. A tile has its banks already.
+    // An update forwards its result at its write port, and so needs the array in one piece. A tile has its banks
+    // already.
     for (region, node) in flow.regions.iter().flat_map(|(region, it)| it.nodes.iter().map(move |node| (region, node))) {
         if let NodeKind::Array { memory, action, .. } = node.kind
             && (matches!(action, Action::Update(_)) || flow.is_tiled(region) && action == Action::Write)

@@ -1,8 +1,8 @@
 //! Finds how the variables of a sequential loop can pass from lane to lane within one iteration.
 //!
 //! A variable's *chain* is the code from its current value to its next. Lanes need the chain to have the form
-//! `next = current ⊕ term`, for an associative `⊕` and a term that does not depend on `current`. Each lane can then work
-//! out its term alone, and gets `current` joined with the terms of the lanes before it.
+//! `next = current ⊕ term`, for an associative `⊕` and a term that does not depend on `current`. Each lane can then
+//! work out its term alone, and gets `current` joined with the terms of the lanes before it.
 //!
 //! | chain | `⊕` | example |
 //! | --- | --- | --- |
@@ -17,7 +17,7 @@
 //! statements that read it. There is no such order if two variables feed each other.
 
 use crate::analysis::{Definitions, Effects, for_each_use};
-use crate::ir::{Carried, Loop, Operator, Stmt, Value};
+use crate::ir::{Carried, Loop, Operator, Stmt, StmtKind, Value};
 use cranelift_entity::EntitySet;
 use std::collections::BTreeMap;
 
@@ -55,6 +55,8 @@ pub struct Chain {
     pub join: Join,
     /// By their results, which is the order of their definitions.
     pub links: BTreeMap<Value, Link>,
+    /// Only the loop's result shows the variable, and there is a word with which to start it afresh.
+    pub is_reduction: bool,
 }
 
 pub enum Step<'k> {
@@ -122,14 +124,18 @@ fn take_ready<'k>(rest: &mut Vec<&'k Stmt>, unknown: &mut EntitySet<Value>) -> V
 }
 
 impl Chain {
-    fn of(repeat: &Loop, carried: Carried, definitions: &Definitions) -> Option<Self> {
+    pub fn of(repeat: &Loop, carried: Carried, definitions: &Definitions) -> Option<Self> {
         let mut dependent = EntitySet::new();
         dependent.insert(carried.current);
+        let mut is_seen = false;
         for stmt in &repeat.body {
             let mut depends = false;
             for_each_use(stmt, |value| depends |= dependent.contains(value));
             stmt.kind.for_each_result(|&result| dependent.extend(depends.then_some(result)));
+            is_seen |= depends && !matches!(stmt.kind, StmtKind::Let { .. });
         }
+        is_seen |=
+            repeat.carried.iter().any(|other| other.current != carried.current && dependent.contains(other.next));
         let (mut join, mut links) = (None, BTreeMap::new());
         let mut pending = vec![carried.next];
         while let Some(value) = pending.pop() {
@@ -147,7 +153,8 @@ impl Chain {
             }
             links.insert(value, link);
         }
-        Some(Self { carried, join: join.unwrap_or(Join::Later), links })
+        let join = join.unwrap_or(Join::Later);
+        Some(Self { carried, join, links, is_reduction: !is_seen && join != Join::Later })
     }
 
     /// The values from which a lane works out its term.

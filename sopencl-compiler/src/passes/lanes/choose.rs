@@ -1,8 +1,8 @@
 //! Chooses the loop of each nest that gets lanes, and how many.
 //!
 //! From the inside out, a loop gets the lanes if that is clearly quicker than the best choice among the loops in it. It
-//! gets twice as many as long as that pays. Then each loop that is rare beside the others gives up those that the launch
-//! would hardly miss.
+//! gets twice as many as long as that pays. Then each loop that is rare beside the others gives up those that the
+//! launch would hardly miss.
 
 use super::BuiltLanes;
 use super::carried::Order;
@@ -34,7 +34,7 @@ struct Chooser<'a, 'k> {
     kernel: &'k Kernel,
     config: &'a Config,
     nests: &'a Nests<'k>,
-    definitions: Definitions,
+    definitions: &'a Definitions,
     estimator: Estimator<'a, 'k>,
     /// All loops over work-items must have the same lanes, or they would disagree on the banks of local arrays.
     items_agree: bool,
@@ -50,11 +50,12 @@ pub fn choose<'k>(
     notes: &mut Vec<String>,
 ) -> HashMap<*const Loop, Choice<'k>> {
     let nests = &Nests::of(kernel);
-    let estimator = Estimator::new(kernel, config, &nests.ranges);
+    let definitions = &Definitions::of(kernel);
+    let estimator = Estimator::new(kernel, config, &nests.ranges, definitions);
     let profiles = estimator.profiles(&kernel.body, &mut Vec::new(), 1.0);
     let items_agree = kernel.memories.values().any(MemoryData::is_local);
     let has_staged_tiles = items_agree && built.are_items_reordered;
-    let definitions = Definitions::of(kernel);
+
     let chooser = Chooser { kernel, config, nests, definitions, estimator, items_agree, has_staged_tiles };
     let mut verdicts: Vec<Verdict> = profiles.iter().map(|it| chooser.decide(it, &mut Vec::new())).collect();
     if items_agree && config.on_card.card.is_none() {
@@ -127,7 +128,7 @@ impl<'k> Chooser<'_, 'k> {
         } else if repeat.is_sequential() && self.config.on_card.card.is_some() {
             Err(Some("on a card only work-items get them".into()))
         } else {
-            legal::order(self.kernel, self.nests, &self.definitions, nest).map_err(Some)
+            legal::order(self.kernel, self.nests, self.definitions, nest).map_err(Some)
         }
     }
 

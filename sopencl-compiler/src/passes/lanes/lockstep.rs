@@ -62,7 +62,8 @@ impl Lockstep {
     pub fn carries(&mut self, r: &mut Rewriter, old: &Loop) -> BTreeMap<Memory, Carries> {
         let all = self.each(r, |r, _| r.carries(old)).into_iter().flatten();
         let mut notes: BTreeMap<_, _> = all.filter(|&(_, carries)| carries <= Carries::Forward).collect();
-        // Two lanes never store to one word, which their addresses may not show: a row's length may come with the launch.
+        // Two lanes never store to one word, which their addresses may not show: a row's length may come with the
+        // launch.
         let mut writers: BTreeMap<Memory, Vec<&StmtKind>> = BTreeMap::new();
         for kind in old.body.iter().map(|stmt| &stmt.kind).filter(|kind| !matches!(kind, StmtKind::Load { .. })) {
             kind.access().into_iter().for_each(|access| writers.entry(access.memory).or_default().push(kind));

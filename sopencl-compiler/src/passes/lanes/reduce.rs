@@ -6,6 +6,7 @@ use super::carried::{Chain, Join, Link};
 use super::lockstep::Lockstep;
 use crate::ir::{Operator, Value};
 use crate::passes::rewrite::{Builder, Rewriter};
+use hdl_lib::mask;
 use std::collections::HashMap;
 
 /// What some lanes do to a variable: they join `word` to it if `counts` is set.
@@ -45,8 +46,28 @@ impl<'c> Passing<'c> {
     }
 }
 
+/// Where a reduction goes on from an outer loop's variable: the word that changes nothing. The loop starts from that,
+/// and [`resume`] joins the variable to its result. So its instances need not wait for each other.
+pub fn fresh_start(new: &mut Builder, chain: &Chain, init: Value) -> Option<Value> {
+    let width = new.width(init);
+    (chain.is_reduction && new.recurs(init)).then(|| new.constant(neutral(chain.join, width), width))
+}
+
+pub fn resume(new: &mut Builder, chain: &Chain, init: Value, result: Value) -> Value {
+    apply(new, chain.join, init, Term { counts: new.yes, word: result })
+}
+
+fn neutral(join: Join, width: u32) -> u64 {
+    match join {
+        Join::Extreme { less: Operator::LessSigned, is_min: true } => mask(width - 1),
+        Join::Extreme { less: Operator::LessSigned, is_min: false } => 1 << (width - 1),
+        Join::Apply(Operator::And) | Join::Extreme { is_min: true, .. } => mask(width),
+        _ => 0,
+    }
+}
+
 /// That of the lane whose names `r` has.
-fn term(r: &mut Rewriter, Chain { carried, join, links }: &Chain) -> Term {
+fn term(r: &mut Rewriter, Chain { carried, join, links, .. }: &Chain) -> Term {
     let zero = r.new.constant(0, r.old.values.width(carried.current));
     let mut terms = HashMap::from([(carried.current, Term { counts: r.new.no, word: zero })]);
     // A fresh value may be a constant, whose number says nothing of its place.
@@ -97,7 +118,7 @@ fn joined(new: &mut Builder, join: Join, early: Term, late: Term) -> Term {
     let takes_late = match join {
         Join::Apply(operator) => {
             let width = new.width(early.word);
-            let neutral = new.constant(if operator == Operator::And { u64::MAX } else { 0 }, width);
+            let neutral = new.constant(neutral(join, width), width);
             let words = [early, late].map(|term| new.select(term.counts, term.word, neutral));
             return Term { counts: new.yes, word: new.apply(operator, &words, width) };
         }

@@ -2,7 +2,7 @@
 
 use super::carried::{Order, Step};
 use super::lockstep::Lockstep;
-use super::reduce::Passing;
+use super::reduce::{self, Passing};
 use crate::analysis::Effects;
 use crate::ir::*;
 use crate::passes::rewrite::{Builder, Pass, Rewriter};
@@ -69,7 +69,9 @@ fn widen<'k>(r: &mut Rewriter<'k>, stmt: &'k Stmt, old: &'k Loop, Choice { lanes
     let kind = if old.is_sequential() { LoopKind::Sequential(Unroll::Lanes(*lanes)) } else { old.kind };
     // Each variable is carried twice: for the next iteration, and for the result, which leaves out the lanes past the
     // end. So an index keeps its constant step. The copy that nothing reads is dropped.
-    let inits = r.get_all(old.inits()).repeat(if is_even { 1 } else { 2 });
+    let given = r.get_all(old.inits());
+    let start = |(chain, &init)| reduce::fresh_start(&mut r.new, chain, init).unwrap_or(init);
+    let inits = order.chains.iter().zip(&given).map(start).collect::<Vec<_>>().repeat(if is_even { 1 } else { 2 });
     let mut new = r.new.open_loop(kind, guard, &bounds, &inits);
     r.define_all(counters().map(|counter| counter.index), new.indices());
     for beside in rows.iter().flat_map(|rows| &rows.body).filter(|it| !matches!(it.kind, StmtKind::Loop(_))) {
@@ -102,7 +104,10 @@ fn widen<'k>(r: &mut Rewriter<'k>, stmt: &'k Stmt, old: &'k Loop, Choice { lanes
     r.new.site = stmt.site;
     new.carries = lockstep.carries(r, old);
     let results = r.new.close_loop(new, &nexts, r.new.no);
-    r.define_all(old.results(), results[results.len() - old.carried.len()..].iter().copied());
+    for (at, (chain, &result)) in order.chains.iter().zip(&results[results.len() - given.len()..]).enumerate() {
+        let result = if inits[at] == given[at] { result } else { reduce::resume(&mut r.new, chain, given[at], result) };
+        r.define(chain.carried.result, result);
+    }
 }
 
 /// Whether the lane that is `distance` after `first` is below the end. All lanes compare the same few bits.

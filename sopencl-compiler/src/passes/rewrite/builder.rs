@@ -103,6 +103,11 @@ impl Builder {
         self.ranks[value].level
     }
 
+    /// Whether `value` comes from an earlier iteration of an open loop.
+    pub fn recurs(&self, value: Value) -> bool {
+        self.ranks[value].origin == Origin::Recurrence
+    }
+
     fn fresh(&mut self, width: u32, level: usize, origin: Origin) -> Value {
         let value = self.kernel.values.fresh(width);
         self.ranks[value] = Rank { level, origin };

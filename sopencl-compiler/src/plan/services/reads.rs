@@ -37,7 +37,8 @@ impl Chooser<'_> {
         // Of a table that does not fit, a cache with a place for each line keeps about twice as much.
         let keeps_lines =
             locality == Locality::Gather && self.is_cache_enlarged() && self.reach(loads) > u64::from(wanted);
-        // Lanes that gather, or read neighbouring ragged rows, want the same lines. Separate caches would each fetch them.
+        // Lanes that gather, or read neighbouring ragged rows, want the same lines. Separate caches would each fetch
+        // them.
         let is_ragged = loads.iter().all(|(_, port)| port.route == Route::OnDemand(Obstacle::Ragged));
         let overlap = self.config.lanes > 1 && (locality == Locality::Gather || is_ragged);
         let suits = |&(_, copies): &(u32, u32)| !(keeps_lines || overlap && copies > 1);

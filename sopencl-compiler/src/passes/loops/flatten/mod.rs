@@ -11,25 +11,29 @@ mod nest;
 mod pace;
 mod stepped;
 
-use crate::Site;
 use crate::analysis::{Definitions, Effects, Nests, Ranges};
 use crate::ir::{Kernel, Loop, Operator, Stmt, StmtKind, Value};
+use crate::passes::lanes::{self, BuiltLanes};
 use crate::passes::prove;
 use crate::passes::rewrite::{Builder, Pass, Rewriter, rewrite};
+use crate::{Config, Site};
 use nest::Nest;
 use std::collections::{BTreeMap, HashMap};
 
 /// Gives nothing if no nest gains. Only a task's can, as work-items fill each other's waits.
-pub fn run(kernel: &Kernel, notes: &mut Vec<String>) -> Option<Kernel> {
+pub fn run(kernel: &Kernel, config: &Config, notes: &mut Vec<String>) -> Option<Kernel> {
     let is_task = kernel.signature.group == Some([1; 3]) || !kernel.has_loop(|repeat| !repeat.is_sequential());
     if !is_task || waiting(kernel).is_empty() {
         return None;
     }
     // What the counters prove is lost with them.
     let proved = prove::run(kernel);
+    let lanes = &lanes::foresee(kernel, config);
     let mut verdicts = BTreeMap::new();
     // A flat loop may be the inner loop of the next nest out.
-    let flat = std::iter::successors(round(&proved, &mut verdicts), |kernel| round(kernel, &mut verdicts)).last();
+    let flat =
+        std::iter::successors(round(&proved, lanes, &mut verdicts), |kernel| round(kernel, lanes, &mut verdicts))
+            .last();
     for ((site, inner_site), refusal) in verdicts {
         let verdict = match refusal {
             None => format!("flattened with the loop at {inner_site}, which each iteration would have waited for"),
@@ -51,7 +55,7 @@ fn waiting(kernel: &Kernel) -> Vec<Nest<'_>> {
 }
 
 /// Flattens the nests of two loops that gain. `verdicts` gets, by their two sites, why any other stays.
-fn round(kernel: &Kernel, verdicts: &mut BTreeMap<(Site, Site), Option<String>>) -> Option<Kernel> {
+fn round(kernel: &Kernel, lanes: &BuiltLanes, verdicts: &mut BTreeMap<(Site, Site), Option<String>>) -> Option<Kernel> {
     let (ranges, definitions) = (Ranges::of(kernel), Definitions::of(kernel));
     let mut keep_unless = |nest: &Nest, refusal: Option<String>| {
         verdicts.insert((nest.site, nest.inner_site), refusal.clone());
@@ -62,6 +66,8 @@ fn round(kernel: &Kernel, verdicts: &mut BTreeMap<(Site, Site), Option<String>>)
         rewrite(kernel, &mut Flatten { nests, ranges: &ranges, definitions: &definitions })
     };
     let mut nests = waiting(kernel);
+    // A flat loop can have no lanes, and those gain more.
+    nests.retain(|nest| lanes.of_loop(nest.site).max(lanes.of_loop(nest.inner_site)) == 1);
     nests.retain(|nest| keep_unless(nest, choose::obstacle(kernel, &ranges, nest)));
     let trial = (!nests.is_empty()).then(|| flattened(&nests))?;
     let (before, after) = (pace::paces(kernel), pace::paces(&trial));
