@@ -18,6 +18,7 @@ mod built;
 mod carried;
 mod choose;
 mod combine;
+mod induction;
 mod jam;
 mod legal;
 mod lockstep;
@@ -52,5 +53,6 @@ pub fn foresee(kernel: &Kernel, config: &Config) -> BuiltLanes {
 
 /// Dependences and bounds are easier to see before a body is copied, and while no index passes the end of its loop.
 fn prepared(kernel: &Kernel) -> Kernel {
-    prove::run(annotate::run(kernel).as_ref().unwrap_or(kernel))
+    let kernel = induction::run(kernel);
+    prove::run(annotate::run(&kernel).as_ref().unwrap_or(&kernel))
 }
