@@ -13,6 +13,8 @@ pub struct Buffer {
     axes: Vec<Axis>,
     /// Whether it is a plain slice, with its rows laid out by hand.
     is_flat: bool,
+    /// Whether that is done in 32 bits.
+    is_narrow: bool,
 }
 
 struct Axis {
@@ -40,9 +42,11 @@ impl Buffer {
         if !self.is_flat {
             return format!("{}[{}]", self.name, indices.join("]["));
         }
-        let step =
-            |outer: String, (axis, index): (&Axis, &String)| format!("({outer}) * {} + ({index})", axis.extent_text);
-        format!("{}[{}]", self.name, self.axes.iter().zip(indices).skip(1).fold(indices[0].clone(), step))
+        let cast = |number: &str| format!("(({number}) as {})", if self.is_narrow { "u32" } else { "usize" });
+        let step = |outer: String, (axis, index): (&Axis, &String)| {
+            format!("({outer} * {} + {})", cast(&axis.extent_text), cast(index))
+        };
+        format!("{}[{} as usize]", self.name, self.axes.iter().zip(indices).skip(1).fold(cast(&indices[0]), step))
     }
 }
 
@@ -69,7 +73,7 @@ impl Contractions<'_> {
         let (ty, part) = if is_slice { (format!("[{element}]"), "") } else { (element.clone(), "[0]") };
         let argument = Code::text(format!("{borrow}buffer::<{element}>({len}, {seed}, |d| {data}){part}"));
         self.parameters.push(Parameter { declaration: format!("@{name}: {borrow}{ty}"), argument });
-        Buffer { name, axes, is_flat }
+        Buffer { name, axes, is_flat, is_narrow: self.g.one_in(5) }
     }
 
     /// A buffer with a word for each point of `band`.

@@ -30,10 +30,14 @@ impl Contractions<'_> {
     pub(super) fn sums_in_variables(&mut self, nest: &Nest<'_>) -> Code {
         let (band, reduction) = nest.loops.split_at(nest.loops.len() - nest.reduction.len());
         let (mut before, mut steps, mut after) = (Vec::new(), Vec::new(), Vec::new());
-        let mut total = None;
+        let (mut total, are_apart) = (None::<Code>, self.g.one_in(3));
         for _ in 0..self.g.weighted(&[(6, 1), (2, 2), (1, 3)]) {
             let (name, start, term) = (self.g.name('v'), self.start(nest), self.term(nest));
             before.push(self.line(format!("let mut @{name} = $;"), [start]));
+            let term = match &total {
+                Some(earlier) if are_apart && self.g.one_in(2) => self.apply("sub", term, earlier.clone()),
+                _ => term,
+            };
             if self.g.one_in(6) {
                 let (best, own, place) = (self.g.name('v'), self.g.name('v'), &self.g.pick(reduction).name);
                 let places = self.output(nest.band, Scalar::U32).word();
@@ -45,13 +49,25 @@ impl Contractions<'_> {
             } else {
                 steps.push(self.step(nest, &name, term));
             }
+            if are_apart {
+                before.push(self.reduced(nest, std::mem::take(&mut steps)));
+            }
             total = Some(match total {
                 Some(others) => self.apply("add", others, self.value(name)),
                 None => self.value(name),
             });
         }
-        before.push(self.looped(band, reduction, steps));
-        let result = self.finished(nest, total.expect("there is a sum"));
+        let total = total.expect("there is a sum");
+        if !are_apart {
+            before.push(self.reduced(nest, steps));
+        }
+        // Sums in the other direction, which this one weights.
+        if self.items.is_empty() && self.g.one_in(4) {
+            let (other, term) = (self.output(nest.reduction, self.sum).word(), self.load_along(&nest.all()));
+            let step = self.step(nest, &other, self.apply("mul", term, total.clone()));
+            after.push(self.looped(band, reduction, vec![step]));
+        }
+        let result = self.finished(nest, total);
         let store = self.line(format!("{} = $;", nest.output.word()), [result]);
         after.push(self.sometimes(nest.band, store));
         if self.g.one_in(4) {
@@ -59,6 +75,18 @@ impl Contractions<'_> {
         }
         let body = self.sometimes(nest.band, Code::block([before, after].concat()));
         self.looped(&[], band, vec![body])
+    }
+
+    /// `steps` in the loops of the reduction, which are the last ones. A condition may skip the inner ones.
+    fn reduced(&mut self, nest: &Nest<'_>, steps: Vec<Code>) -> Code {
+        let (band, reduction) = nest.loops.split_at(nest.loops.len() - nest.reduction.len());
+        let (outer, inner) = reduction.split_at(reduction.len() - 1);
+        let mut body = self.looped(&[band, outer].concat(), inner, steps);
+        if let Some(tap) = outer.last().filter(|_| self.g.one_in(2)) {
+            let place = self.g.pick(nest.band).name;
+            body = self.line(format!("if {place} + {} > 1 {{\n$}}", tap.name), [body]);
+        }
+        self.looped(band, outer, vec![body])
     }
 
     /// In any order of loops. What starts and finishes the sums shares some of the outer ones.
