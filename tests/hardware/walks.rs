@@ -241,3 +241,23 @@ fn no_unknown_bit_leaves_a_walk() -> Result<()> {
     prefix.testbench().engine(Engine::Icarus).verify(NdRange::single(), (&a, &b, &mut vec![0; 300]))?;
     Ok(())
 }
+
+#[kernel]
+fn upper_parts(last: &mut [i64], table: &[i64], rows: &mut [[[i64; 17]; 16]; 25]) {
+    let (x, y) = (global_id(0), global_id(1));
+    for k in y + 1..17 {
+        last[y * 16 + x] = table[k * 16 + x];
+        rows[y][x][k] = rows[y][x][k].max(1);
+    }
+}
+
+/// The rows get shorter, so later ones end first. None may take the place in which an open one sorts its stores.
+#[test]
+fn rows_of_uneven_length_keep_their_stores_apart() -> Result<()> {
+    let design = upper_parts::compile(&Config::default())?;
+    assert!(design.report().to_string().contains("sorted by row"), "{}", design.report());
+    let mut numbers = 0..;
+    let mut rows = [[[0; 17]; 16]; 25].map(|plane| plane.map(|row| row.map(|_| numbers.next().unwrap())));
+    design.verify(NdRange::over([16, 25]), (&mut [0; 400], &[1; 272], &mut rows))?;
+    Ok(())
+}

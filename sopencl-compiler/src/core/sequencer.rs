@@ -100,8 +100,10 @@ impl<'h> CoreBuilder<'h, '_> {
         let tag_bits = if read_later.contains(&head.tag) || !head.walks.is_empty() { tags.ilog2() } else { 0 };
         let exit = can_stop.then_some(ExitCondition { tag: exit.tag.resize(tag_bits), ..exit });
         let sequencer = Sequencer { policy, bounds: &bounds, exit, halt: self.halt, tag_bits };
+        // Walks and sorted stores keep a track for each context, and find it by the low bits of the tag.
+        let has_tracks = !head.walks.is_empty() || head.divergent && nodes.iter().any(Node::is_sorted);
         let token = match sizes.contexts {
-            contexts @ 2.. if !head.walks.is_empty() => {
+            contexts @ 2.. if has_tracks => {
                 walks::one_per_context(contexts, instances, |admitted| sequencer.build(self.hw, admitted))
             }
             _ => sequencer.build(self.hw, instances),

@@ -120,7 +120,7 @@ fn spaced(input: Stream<'_>) -> Stream<'_> {
 }
 
 /// Lets an instance into the `sequencer` only once the one before with its context has made its last token. Otherwise
-/// an instance with no iterations would let a later one overtake onto a track that is in use.
+/// a short or empty instance would let a later one overtake onto a track that is in use.
 pub(super) fn one_per_context<'h>(
     contexts: u32,
     instances: Stream<'h>,

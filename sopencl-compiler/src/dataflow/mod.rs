@@ -306,6 +306,11 @@ impl Node {
         matches!(self.kind, NodeKind::Buffer(BufferAccess { route: Route::Cursor { .. }, .. }))
     }
 
+    /// Whether it is a store that is sorted by instance before it is gathered.
+    pub fn is_sorted(&self) -> bool {
+        matches!(self.kind, NodeKind::Buffer(BufferAccess { route: Route::Gathered(it), .. }) if it.is_sorted)
+    }
+
     /// Whether it is a store whose token says only that it has been taken. Its instance's result may wait for the rest.
     pub fn is_gathered(&self) -> bool {
         matches!(
