@@ -198,7 +198,7 @@ fn nests_keep_their_meaning() {
             freed += u32::from(apply(&|kernel| passes::loops::final_values::run(kernel, &mut Vec::new())));
             apply(&passes::exits::run);
         }
-        let is_flat = apply(&|kernel| passes::loops::flatten::run(kernel, &mut Vec::new()));
+        let is_flat = apply(&|kernel| passes::loops::flatten::run(kernel, &Default::default(), &mut Vec::new()));
         apply(&|kernel| Some(passes::narrow::run(&passes::prove::run(kernel))));
         let has_rows = last.has_loop(|repeat| repeat.counters.len() > 1);
         counted += u32::from(has_rows);
