@@ -19,7 +19,7 @@ use super::datapath::Context;
 use crate::config::tuning::relays::{FAN_OUT, LEAST_LARGE_UNIT, MOST_CLOSE_UNITS, SMALL_READERS, STEERED_BITS};
 use crate::dataflow::timing::{self, Timings};
 use crate::dataflow::{Node, NodeKind, recurrences};
-use crate::ir::{Value, Values};
+use crate::ir::{Operator, Value, Values};
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 #[derive(Default)]
@@ -67,8 +67,26 @@ impl Context<'_> {
             let results = readers.iter().filter(is_bare).flat_map(|node| &node.outputs);
             relays.registered.extend(results.filter(|result| !recurrence_of.contains_key(result)));
         }
+        if is_spread_out {
+            let sums = sums_of_products(nodes, &relays.registered);
+            relays.registered.extend(sums.into_iter().filter(|sum| !recurrence_of.contains_key(sum)));
+        }
         relays
     }
+}
+
+/// The adders of the trees behind `registered` products. Their wires are long too. And Yosys would merge adders that
+/// follow each other within a cycle into a carry-save tree, which takes twice the LUTs of carry chains.
+fn sums_of_products(nodes: &[Node], registered: &BTreeSet<Value>) -> Vec<Value> {
+    let (mut terms, mut sums) = (BTreeSet::new(), Vec::new());
+    for node in nodes {
+        let NodeKind::Apply(operator) = node.kind else { continue };
+        let (result, has_term) = (node.outputs[0], node.inputs.iter().any(|input| terms.contains(input)));
+        let is_sum = has_term && matches!(operator, Operator::Add | Operator::Sub);
+        sums.extend(is_sum.then_some(result));
+        terms.extend((is_sum || has_term && operator.is_wiring() || registered.contains(&result)).then_some(result));
+    }
+    sums
 }
 
 /// Whether `node` is a RAM or a unit that takes room of its own.
