@@ -76,6 +76,29 @@ fn so_does_a_loaded_word_at_the_same_pace() -> Result<()> {
 }
 
 #[kernel]
+fn multiply(a: &[[i16; 64]; 64], b: &[[i16; 64]; 64], c: &mut [[i32; 64]; 64]) {
+    let mut sum = 0i32;
+    for k in 0..64 {
+        sum = sum.wrapping_add(a[global_id(1)][k] as i32 * b[k][global_id(0)] as i32);
+    }
+    c[global_id(1)][global_id(0)] = sum;
+}
+
+#[test]
+fn each_multiplier_of_an_array_lies_between_registers() -> Result<()> {
+    let design = multiply::compile(&Config::default().lanes(64))?;
+    assert!(matches!(multipliers_and_fan_out(&design), (64, ..=4)));
+    let nodes = &design.accelerator().netlist.nodes;
+    let is_product = |net: Net| matches!(nodes[net].op, Op::Binary(Binary::MulSigned, ..));
+    for (net, node) in nodes {
+        let operands = node.op.operands();
+        assert!(!is_product(net) || operands.iter().all(|&it| matches!(nodes[it].op, Op::Register { .. })));
+        assert!(!operands.into_iter().any(is_product) || node.op.is_clocked(), "{node:?} reads a product");
+    }
+    Ok(())
+}
+
+#[kernel]
 fn feed_back(x: &[[i16; 8]], y: &mut [i16]) {
     let mut state = global_id(0) as i16;
     for row in x {

@@ -1,10 +1,12 @@
 //! The text of a small design, and random designs under the outside tools.
 
 use crate::random_design::{random_design, stir};
-use hdl_lib::netlist::{Builder, Netlist};
+use hdl_lib::estimate::estimate_area;
+use hdl_lib::netlist::{Builder, Netlist, Wire};
 use hdl_lib::parts::{Fifo, Stream};
 use hdl_lib::sim::external::{Executable, Tool};
 use hdl_lib::sim::{Model, Simulator};
+use hdl_lib::target::Target;
 use hdl_lib::verilog::{generate, top_name};
 use rand::SeedableRng;
 use rand::rngs::SmallRng;
@@ -104,6 +106,20 @@ fn reset_costs_no_inverter_for_each_flip_flop() {
     hw.output("late", hw.input("early", 32).delayed_state(1));
     let script = "synth_xilinx -noiopad -top chain; select -assert-min 32 t:FDRE; select -assert-max 3 t:INV t:LUT*";
     assert_silent(&hw.finish().unwrap(), "yosys", &["-q", "-p", script]);
+}
+
+#[test]
+#[ignore = "needs yosys"]
+fn yosys_and_the_estimate_merge_equal_registers_unless_they_are_replicas() {
+    let hw = Builder::new("copies", "");
+    let word = hw.input("word", 8);
+    let [plain, state] = [Wire::delayed, Wire::delayed_state].map(|delayed| [(); 2].map(|()| delayed(word, 1)));
+    hw.output("replicas", hw.concat(plain.into_iter().chain(state).map(Wire::kept_apart)));
+    hw.output("merged", hw.concat([(); 2].map(|()| (!word).delayed(1))));
+    let netlist = hw.finish().unwrap();
+    assert_eq!(estimate_area(&netlist, Target::Ecp5).flip_flops, 5 * 8);
+    // One more holds the reset.
+    assert_silent(&netlist, "yosys", &["-q", "-p", "synth_ecp5 -top copies; select -assert-count 41 t:TRELLIS_FF"]);
 }
 
 fn assert_same_as_interpreter(tool: Tool, seed: u64, steps: usize) {
