@@ -21,7 +21,7 @@
 
 use super::{Stream, pointer};
 use crate::netlist::Wire;
-use crate::tuning::parts::DEEPEST_LUT_RAM;
+use crate::tuning::parts::{COLUMN_BITS, DEEPEST_LUT_RAM};
 
 /// Counts how many of a fixed number of places, a power of two, are taken.
 #[derive(Clone, Copy)]
@@ -89,6 +89,15 @@ impl Fifo {
         }
     }
 
+    /// Like [`Self::prompt`], for words so wide that they spread over the device. No enable has to reach all their
+    /// bits within a cycle, but a word can leave only in every third.
+    pub fn wide<'h>(name: &str, depth: u32, push: Wire<'h>, data: Wire<'h>) -> Stream<'h> {
+        match depth {
+            2..=DEEPEST_LUT_RAM => push.builder().module(name, "", || in_columns(depth, push, data)),
+            _ => Self::prompt(name, depth, push, data),
+        }
+    }
+
     /// Queues `input`. From a depth of 4 it passes a word every cycle.
     pub fn buffer<'h>(name: &str, depth: u32, input: Stream<'h>) -> Stream<'h> {
         let push = input.moves();
@@ -130,6 +139,26 @@ fn in_ram<'h>(depth: u32, push: Wire<'h>, data: Wire<'h>) -> Stream<'h> {
     let words = hw.ram("words", data.width(), depth).without_collisions();
     words.write(push.named("push"), tail, data.named("data_in"));
     Stream { valid: valid.set_when(advance, stored), data: words.clocked_read(*fetch, head).named("data"), ready }
+}
+
+/// Each column of the RAM is read in every cycle, at its own replica of the head. So the oldest word shows two cycles
+/// after it is written, or after the head has moved to it, and `valid` waits for both.
+fn in_columns<'h>(depth: u32, push: Wire<'h>, data: Wire<'h>) -> Stream<'h> {
+    let hw = push.builder();
+    let stored = in_counter(depth, push.delayed_state(1), hw.concat([]));
+    let pops = stored.moves();
+    let is_settling = (pops | pops.delayed_state(1)).delayed_state(1).named("is_settling");
+    let (tail, head) = (pointer("tail", depth, push), pointer("head", depth, pops));
+    let column = |low: u32| {
+        let part = data.slice(low, COLUMN_BITS.min(data.width() - low));
+        let words = hw.ram("words", part.width(), depth).without_collisions();
+        words.write(push, tail, part);
+        words.clocked_read(hw.bit(true), head.delayed(1).kept_apart())
+    };
+    let oldest = hw.concat((0..data.width()).step_by(COLUMN_BITS as usize).map(column));
+    let output = Stream::new(stored.valid & !is_settling, oldest.named("data"));
+    stored.ready.drive(*output.ready & !is_settling);
+    output
 }
 
 /// Puts a register behind `words` if they come from a RAM deep enough to be block RAM, which answers late in the cycle.

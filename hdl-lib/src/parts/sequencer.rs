@@ -55,6 +55,8 @@ pub struct ExitCondition<'h> {
 pub enum Policy {
     /// One instance after another. An exit condition that ends the current one makes its next token the last.
     InOrder,
+    /// Likewise, with an idle cycle after each instance. The `ready` of the instances then comes from a register.
+    Paused,
     Ring(Ring),
 }
 
@@ -122,7 +124,7 @@ impl<'h> Sequencer<'h, '_> {
             let next_tag = hw.state("next_tag", self.tag_bits, 0);
             next_tag.set_when(instances.moves(), *next_tag + 1);
             match self.policy {
-                Policy::InOrder => self.in_order(instances, *next_tag),
+                Policy::InOrder | Policy::Paused => self.in_order(instances, *next_tag),
                 Policy::Ring(ring) => self.in_turn(ring, instances, *next_tag),
             }
         })
@@ -135,10 +137,16 @@ impl<'h> Sequencer<'h, '_> {
         let is_free = hw.forward(1);
         let data = hw.register("instance", instances.data.width()).set_when(*is_free, instances.data);
         let tag = hw.register("tag", self.tag_bits).set_when(*is_free, next_tag);
-        let stream = Stream::new(busy.set_when(*is_free, instances.valid), data);
+        let stream = Stream::new(*busy, data);
         let steps = !*busy | *stream.ready;
-        let is_new = !*busy | *last;
-        is_free.drive(steps & is_new);
+        let is_over = !*busy | *last;
+        let ends = steps & is_over;
+        let (is_new, takes, is_filled) = match self.policy {
+            Policy::Paused => (!*busy, !*busy, instances.valid & !*busy),
+            _ => (is_over, ends, instances.valid),
+        };
+        busy.set_when(ends, is_filled);
+        is_free.drive(takes);
         instances.ready.drive(*is_free);
 
         let Bounds { live, counters, sums } = (self.bounds)(data);

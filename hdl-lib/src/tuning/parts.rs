@@ -11,3 +11,6 @@ pub const KEY_BITS: u32 = 12;
 /// A table goes to block RAM only if each block saves at least this many LUTs, however scarce those are. A device has
 /// 200 to 400 LUTs for each block, and the rest of the user's system wants blocks too.
 pub const FEWEST_LUTS_FOR_A_TABLE_BLOCK: u32 = 64;
+
+/// The bits of a wide queue that share a register for their read address. They are mostly one lane's, and lie together.
+pub const COLUMN_BITS: u32 = 32;

@@ -1,7 +1,7 @@
 //! Queues, forks, counters and their kin, under random stalls.
 
 use hdl_lib::netlist::{Builder, Wire};
-use hdl_lib::parts::{Bounds, Counter, Fifo, Policy, Ring, Sequencer, Stream, pointer};
+use hdl_lib::parts::{Bounds, Counter, Credits, Fifo, Policy, Ring, Sequencer, Stream, pointer};
 use hdl_lib::sim::{Model, Simulator};
 use rand::rngs::SmallRng;
 use rand::{Rng, SeedableRng};
@@ -99,6 +99,22 @@ fn queues_of_every_form_keep_their_words() {
 }
 
 #[test]
+fn a_wide_queue_gives_a_word_in_every_third_cycle() {
+    let words: Vec<u64> = (0..200).collect();
+    for depth in [2, 4, 16] {
+        let mut rig = Rig::new(8, |input| {
+            // The word straddles two columns.
+            let data = input.data.builder().concat([input.data.resize(28), input.data]);
+            let output = Fifo::wide("queue", depth, input.moves(), data);
+            input.ready.drive(Credits::new(depth, input.moves(), output.moves()).available);
+            vec![output.with_data(output.data.above(28))]
+        });
+        rig.expect(&words, &words);
+        assert!(rig.run(&words, 0.0)[0].windows(2).all(|pair| pair[1].0 == pair[0].0 + 3));
+    }
+}
+
+#[test]
 fn a_fork_gives_each_branch_every_word() {
     let words: Vec<u64> = (0..200).collect();
     let mut rig = Rig::new(8, |input| {
@@ -134,6 +150,7 @@ fn counters_give_the_indices_of_their_ranges() {
         let indices = |(tag, &end): (u64, &u64)| (3..end).step_by(step as usize).map(move |index| tag << 8 | index);
         let expected: Vec<u64> = (0..).zip(&ends).flat_map(indices).collect();
         counting(Policy::InOrder, step, counts_ahead).expect(&ends, &expected);
+        counting(Policy::Paused, step, counts_ahead).expect(&ends, &expected);
 
         let mut tokens = Vec::from_iter(counting(ring, step, counts_ahead).run(&ends, 0.1)[0].iter().map(|it| it.1));
         tokens.sort_by_key(|token| token >> 8);

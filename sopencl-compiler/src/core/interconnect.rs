@@ -2,7 +2,7 @@
 
 use super::probes::Stalls;
 use crate::dataflow::{EndInputs, Feedback, Issue, Region, TAG_BITS};
-use crate::plan::{Link, Plan, Sizes};
+use crate::plan::{Link, Plan, Sizes, relays};
 use hdl_lib::netlist::{Builder, Forward, Wire};
 use hdl_lib::parts::{self, Credits, ExitCondition, Fifo, Outlet, Stream};
 use std::collections::HashMap;
@@ -12,6 +12,7 @@ pub(super) struct Interconnect<'h> {
     pub sizes: Sizes,
     /// Instances may end out of order, so their results pass a reorder buffer.
     pub reorders: bool,
+    has_wide_results: bool,
     pub queues: HashMap<usize, Stream<'h>>,
     feedbacks: HashMap<Feedback, Outlet<'h>>,
     releases: HashMap<Feedback, Forward<'h>>,
@@ -36,6 +37,7 @@ impl<'h> Interconnect<'h> {
             hw,
             sizes: plan.sizes[region].clone(),
             reorders: data.head.as_ref().is_some_and(|head| head.issue == Issue::Interleaved && head.divergent),
+            has_wide_results: relays::is_wide(&plan.flow, region, stream.data.width()),
             queues: HashMap::new(),
             feedbacks: HashMap::new(),
             releases: HashMap::new(),
@@ -98,6 +100,7 @@ impl<'h> Interconnect<'h> {
         self.retires.drive(valid);
         let results = match self.reorders && depth > 1 {
             true => parts::reorder(depth, valid & ends, tag, data),
+            false if self.has_wide_results => Fifo::wide("results", depth, valid & ends, data),
             false => Fifo::eager("results", depth, valid & ends, data),
         };
         self.results.connect(Stream::join(self.hw, &[&[results], &self.completions[..]].concat()));

@@ -6,7 +6,8 @@ use super::{CoreBuilder, walks};
 use crate::config::tuning::queues::LONGEST_SPACING;
 use crate::dataflow::{Count, Header, Issue, Node, NodeKind, Region, TAG_BITS};
 use crate::ir::{Operator, Value};
-use hdl_lib::netlist::Wire;
+use crate::plan::relays;
+use hdl_lib::netlist::{Forward, Wire};
 use hdl_lib::parts::{Bounds, Counter, Credits, ExitCondition, Policy, Ring, RunningSum, Sequencer, Stream};
 use std::collections::{HashMap, HashSet};
 
@@ -15,6 +16,13 @@ pub(super) struct InstanceValues<'h> {
     /// The lowest bit and the width of each.
     imported: HashMap<Value, (u32, u32)>,
     broadcast: HashMap<Value, Wire<'h>>,
+}
+
+/// Registers beside a sequencer for what only an instance's first token reads. They load in every cycle unless such a
+/// token is on offer, so their enable needs no handshake. Meanwhile no instance enters, as they would miss its values.
+struct WideImports<'h> {
+    holds: Forward<'h>,
+    values: Vec<(Value, Wire<'h>)>,
 }
 
 impl<'h> InstanceValues<'h> {
@@ -69,6 +77,9 @@ impl<'h> CoreBuilder<'h, '_> {
         read_later.insert(head.live);
         read_later.extend(head.sums.iter().map(|sum| sum.step));
         let mut imports = self.unpack(&head.imports, instances.data);
+        let (instances, wide) = self.split_off_wide(region, instances, &mut imports, |value| {
+            read_later.contains(&value) || needed.clone().any(|it| it == value)
+        });
         imports.sort_by_key(|(value, _)| !read_later.contains(value));
         let parked_bits = imports.iter().filter(|(it, _)| read_later.contains(it)).map(|(_, wire)| wire.width()).sum();
         let (imports, wires): (Vec<Value>, Vec<Wire<'h>>) = imports.into_iter().unzip();
@@ -88,6 +99,10 @@ impl<'h> CoreBuilder<'h, '_> {
         let keeps_order = !head.divergent && head.imports.contains(&head.live);
         let spacing = sizes.slowest.map_or(0, |trip| trip.cycles).min(LONGEST_SPACING);
         let policy = match head.issue {
+            // The loops around an array have time to spare, and their handshakes would make one long path.
+            Issue::Counted if self.plan.flow.is_tiled(region) && !self.plan.flow.regions[region].is_innermost() => {
+                Policy::Paused
+            }
             Issue::Counted | Issue::Speculative => Policy::InOrder,
             Issue::Stepwise | Issue::Interleaved => {
                 Policy::Ring(Ring { contexts: sizes.contexts, spacing, parked_bits, keeps_order })
@@ -112,6 +127,10 @@ impl<'h> CoreBuilder<'h, '_> {
         let ends_run = wraps.map_or(token.last, |&wraps| wraps | token.last);
 
         let mut values = self.unpack(&imports, token.stream.data);
+        if let Some(WideImports { holds, values: wide }) = wide {
+            holds.drive(token.stream.valid & token.first);
+            values.extend(wide);
+        }
         let indices = head.counters.iter().map(|count| count.index).zip(token.indices);
         values.extend(indices.map(|(index, wire)| (index, self.renamed(index, wire))));
         values.extend(head.sums.iter().map(|sum| sum.value).zip(token.sums));
@@ -126,6 +145,28 @@ impl<'h> CoreBuilder<'h, '_> {
             (tokens, _) = Credits::throttle(sizes.lookahead, tokens, is_decided);
         }
         Tokens { stream: tokens, values }
+    }
+
+    /// Takes from `imports` the initial values of a wide array's sums: those that are not `needed_later`.
+    fn split_off_wide(
+        &self,
+        region: Region,
+        instances: Stream<'h>,
+        imports: &mut Vec<(Value, Wire<'h>)>,
+        needed_later: impl Fn(Value) -> bool,
+    ) -> (Stream<'h>, Option<WideImports<'h>>) {
+        let bits = imports.iter().filter(|&&(value, _)| !needed_later(value)).map(|(_, wire)| wire.width()).sum();
+        if !relays::is_wide(&self.plan.flow, region, bits) {
+            return (instances, None);
+        }
+        let holds = self.hw.forward(1);
+        let hold = |(value, wire): (Value, Wire<'h>)| {
+            (value, self.renamed(value, self.hw.register("initial", wire.width()).set_when(!*holds, wire)))
+        };
+        let values = imports.extract_if(.., |&mut (value, _)| !needed_later(value)).map(hold).collect();
+        let admitted = Stream::new(instances.valid & !*holds, instances.data);
+        instances.ready.drive(*admitted.ready & !*holds);
+        (admitted, Some(WideImports { holds, values }))
     }
 }
 

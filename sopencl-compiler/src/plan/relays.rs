@@ -10,15 +10,17 @@
 //! leaves a cycle for each level of a tree of registers, and `core/datapath/lines.rs` builds that tree. Unlike a chain,
 //! it has all lanes in one cycle, so their results need no registers to bring them back in step.
 //!
-//! In a slice with many such units, all wires between them are long. There even a value with one reader gets a relay.
+//! In a slice with many such units, or around a systolic array, all wires between them are long. There even a value with one reader gets a relay.
 //!
 //! A relay only adds latency to an edge, so no result can change. A value that its readers feed back into gets none, as
 //! that would raise the II.
 
 use super::datapath::Context;
-use crate::config::tuning::relays::{FAN_OUT, LEAST_LARGE_UNIT, MOST_CLOSE_UNITS, SMALL_READERS, STEERED_BITS};
+use crate::config::tuning::relays::{
+    FAN_OUT, FEWEST_WIDE_ITERATIONS, LEAST_LARGE_UNIT, LEAST_WIDE_BITS, MOST_CLOSE_UNITS, SMALL_READERS, STEERED_BITS,
+};
 use crate::dataflow::timing::{self, Timings};
-use crate::dataflow::{Node, NodeKind, recurrences};
+use crate::dataflow::{Dataflow, Header, Issue, Node, NodeKind, Region, recurrences};
 use crate::ir::{Operator, Value, Values};
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
@@ -41,7 +43,7 @@ impl Context<'_> {
             let operands: BTreeSet<&Value> = node.inputs.iter().filter(is_variable).collect();
             operands.into_iter().for_each(|&value| readers.entry(value).or_default().push(node));
         }
-        let is_spread_out = large.count() > MOST_CLOSE_UNITS;
+        let is_spread_out = large.count() > MOST_CLOSE_UNITS || self.flow.is_tiled(self.region);
         readers.retain(|_, readers| is_spread_out || readers.len() > FAN_OUT as usize);
         let mut relays = Relays::default();
         if readers.is_empty() {
@@ -73,6 +75,13 @@ impl Context<'_> {
         }
         relays
     }
+}
+
+/// Whether `bits` of what enters or leaves the loop `region` are the sums of an array, and come seldom enough to go
+/// without wide enables.
+pub fn is_wide(flow: &Dataflow, region: Region, bits: u32) -> bool {
+    let is_long = |head: &Header| head.issue == Issue::Counted && head.most_iterations >= Some(FEWEST_WIDE_ITERATIONS);
+    bits >= LEAST_WIDE_BITS && flow.is_tiled(region) && flow.regions[region].head.as_ref().is_some_and(is_long)
 }
 
 /// The adders of the trees behind `registered` products. Their wires are long too. And Yosys would merge adders that

@@ -17,3 +17,10 @@ pub const STEERED_BITS: u32 = 8;
 /// A slice with more large units and RAMs than this is spread out. On an ECP5, so many DSP blocks span a quarter of the
 /// device, and a wire to the farthest takes all the time that a cycle has to spare.
 pub const MOST_CLOSE_UNITS: usize = 16;
+
+/// From this width on, the sums of an array pass into and out of their loop without an enable that a handshake computes.
+/// Such an enable takes half a cycle for its logic, and then has no time to reach words all over the device.
+pub const LEAST_WIDE_BITS: u32 = 192;
+
+/// That takes up to three cycles for an instance, so the loop must be able to have more iterations than that.
+pub const FEWEST_WIDE_ITERATIONS: u64 = 4;

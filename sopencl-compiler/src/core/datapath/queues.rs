@@ -3,6 +3,7 @@
 use super::{Slice, Stages};
 use crate::core::CoreBuilder;
 use crate::dataflow::{Feedback, Node};
+use crate::plan::relays;
 use hdl_lib::netlist::Wire;
 use hdl_lib::parts::{Credits, Fifo};
 
@@ -52,7 +53,9 @@ impl<'h> Slice<'_, 'h, '_> {
                 Some(branch) => self.interconnect.link(queue, branch.with_data(data)),
                 None => {
                     let depth = self.interconnect.sizes.depths[queue];
-                    let output = Fifo::prompt("queue", depth, self.valid[cycle as usize], data);
+                    let is_wide = |inner| relays::is_wide(&plan.flow, inner, data.width());
+                    let fifo = if plan.flow.inner_loops(self.region).any(is_wide) { Fifo::wide } else { Fifo::prompt };
+                    let output = fifo("queue", depth, self.valid[cycle as usize], data);
                     rooms.push(Credits::new(depth, self.valid[0], output.moves()).available);
                     output
                 }
