@@ -10,7 +10,7 @@
 //! leaves a cycle for each level of a tree of registers, and `core/datapath/lines.rs` builds that tree. Unlike a chain,
 //! it has all lanes in one cycle, so their results need no registers to bring them back in step.
 //!
-//! In a slice with many such units, or around a systolic array, all wires between them are long. There even a value with one reader gets a relay.
+//! In a slice with many such units, or around a large array, all wires between them are long. There even a value with one reader gets a relay.
 //!
 //! A relay only adds latency to an edge, so no result can change. A value that its readers feed back into gets none, as
 //! that would raise the II.
@@ -43,7 +43,8 @@ impl Context<'_> {
             let operands: BTreeSet<&Value> = node.inputs.iter().filter(is_variable).collect();
             operands.into_iter().for_each(|&value| readers.entry(value).or_default().push(node));
         }
-        let is_spread_out = large.count() > MOST_CLOSE_UNITS || self.flow.is_tiled(self.region);
+        let serves_large_array = self.flow.is_tiled(self.region) && self.config.lanes as usize > MOST_CLOSE_UNITS;
+        let is_spread_out = serves_large_array || large.count() > MOST_CLOSE_UNITS;
         readers.retain(|_, readers| is_spread_out || readers.len() > FAN_OUT as usize);
         let mut relays = Relays::default();
         if readers.is_empty() {
