@@ -70,7 +70,7 @@ impl Context<'_> {
             let results = readers.iter().filter(is_bare).flat_map(|node| &node.outputs);
             relays.registered.extend(results.filter(|result| !recurrence_of.contains_key(result)));
         }
-        if is_spread_out {
+        if serves_large_array {
             let sums = sums_of_products(nodes, &relays.registered);
             relays.registered.extend(sums.into_iter().filter(|sum| !recurrence_of.contains_key(sum)));
         }
