@@ -79,6 +79,9 @@ fn renumber_memories(kernel: &mut Kernel, numbers: &Numbers<Memory>) {
     }
     walk_mut(&mut kernel.body, &mut |stmt| match &mut stmt.kind {
         StmtKind::Declare(memory) => *memory = renamed[*memory],
+        StmtKind::Loop(repeat) => {
+            repeat.carries = repeat.carries.iter().map(|(&it, &way)| (renamed[it], way)).collect()
+        }
         kind => kind.access_mut().into_iter().for_each(|access| access.memory = renamed[access.memory]),
     });
 }
