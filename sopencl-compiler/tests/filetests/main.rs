@@ -60,7 +60,10 @@ fn run_pass(name: &str, settings: &mut Settings, kernel: &Kernel) -> Outcome<Opt
         "delinearize" => loops::delinearize::run(kernel),
         "unselect" => loops::unselect::run(kernel),
         "fuse" => loops::fuse::run(kernel, &mut Vec::new()),
-        "reorder" => loops::reorder::run(kernel, &mut Vec::new(), |_| Ok(|_| true))?,
+        "reorder" => {
+            let gets_arrays = settings.take("arrays")?.unwrap_or(true);
+            loops::reorder::run(kernel, &mut Vec::new(), |_| Ok(move |_| gets_arrays))?
+        }
         "skew" => loops::skew::run(kernel, &mut Vec::new()),
         "forward_across" => forward_across::run(kernel),
         "forward_within" => Some(forward_within::run(kernel)),
