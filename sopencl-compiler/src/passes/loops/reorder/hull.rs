@@ -7,9 +7,9 @@
 //! ```
 //!
 //! The *hull* of a loop has bounds that hold still in the whole region, and includes each index that the loop ever has.
-//! What stands in it is guarded by the old bounds, so no store and no check is added or lost. Only a loop with one bound
-//! that follows an outer counter step by step gets a hull, as about half of that is then work. A band would be mostly
-//! empty.
+//! What stands in it is guarded by the old bounds, so no store and no check is added or lost. Only a loop with one
+//! bound that follows an outer counter step by step gets a hull, as about half of that is then work. A band would be
+//! mostly empty.
 
 use super::region::{Position, Region};
 use crate::analysis::Polynomial;

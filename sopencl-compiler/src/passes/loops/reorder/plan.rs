@@ -7,7 +7,8 @@
 //! - **Interchange.** The loops of a sum's band go outside, and its reduction loops keep their order inside. This needs
 //!   accesses that meet only at one point of the band. A load that stood between the loops moves into the innermost, so
 //!   it must not meet its piece's stores at all.
-//! - **Fusion.** A neighbour in the order joins the band of a sum, if the accesses of both still meet only at one point.
+//! - **Fusion.** A neighbour in the order joins the band of a sum, if the accesses of both still meet only at one
+//!   point.
 //!
 //! Checks may then fail in another order. Of several bounds checks any may be named, and each access has its own range
 //! check. A nest in which another kind of check can fail is left alone.
