@@ -39,15 +39,25 @@ pub const SHORTEST_RUN_CYCLES: f64 = 3.0;
 #[derive(Clone, Copy)]
 pub struct Memory {
     pub cycles_a_beat: f64,
-    /// For the parts of words at both ends of a run, and for opening a DRAM's row.
+    /// For the parts of words at both ends of a run, and for the row misses that any streams cause each other.
     pub cycles_a_run: f64,
+    /// For each further miss of a fill, whose runs lie far apart.
+    pub cycles_a_row_miss: f64,
     /// One if writes take the time of reads.
     pub shared_by_writes: f64,
 }
 
 /// A design does not know its memory, so its shape is chosen for the mean of these two.
-pub const IDEAL: Memory = Memory { cycles_a_beat: 1.0, cycles_a_run: 0.25, shared_by_writes: 0.0 };
-pub const DRAM: Memory = Memory { cycles_a_beat: 1.15, cycles_a_run: 4.0, shared_by_writes: 1.0 };
+pub const IDEAL: Memory =
+    Memory { cycles_a_beat: 1.0, cycles_a_run: 0.25, cycles_a_row_miss: 0.0, shared_by_writes: 0.0 };
+pub const DRAM: Memory =
+    Memory { cycles_a_beat: 1.15, cycles_a_run: 4.0, cycles_a_row_miss: 11.0, shared_by_writes: 1.0 };
+
+/// The words in a row of that DRAM.
+pub const DRAM_ROW_BEATS: f64 = 128.0;
+
+/// The share of runs that open a row anyway.
+pub const USUAL_ROW_MISSES: f64 = 0.25;
 
 /// What a block's turn takes besides its arithmetic: the sequencer's ring, the tiles' RAM and the relays behind that.
 pub const TURN_CYCLES: u32 = 8;

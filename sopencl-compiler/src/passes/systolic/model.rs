@@ -32,12 +32,14 @@ struct Busy {
     cycles: f64,
     beats: f64,
     bursts: f64,
+    row_misses: f64,
     tiles: f64,
 }
 
 impl Busy {
     fn on(self, memory: Memory) -> Self {
-        Self { beats: self.beats * memory.cycles_a_beat + self.bursts * memory.cycles_a_run, ..self }
+        let overhead = self.bursts * memory.cycles_a_run + self.row_misses * memory.cycles_a_row_miss;
+        Self { beats: self.beats * memory.cycles_a_beat + overhead, ..self }
     }
 
     fn once(&self) -> f64 {
@@ -113,13 +115,15 @@ impl<'a, 'k> Model<'a, 'k> {
         let transfers = &phase.transfers;
         let busy = |transfer: &Transfer, width: u32| {
             let outer = tiles[..shape.depth(rank, transfer)].iter().product();
-            self.busy(transfer, shape, width, outer, |dimension| sizes[dimension] as f64 / tiles[dimension]).on(memory)
+            self.busy(transfer, shape, width, outer, &sizes, &tiles)
         };
         let outer_width = shape.widths[transfers.fills.len()];
         let fills: Vec<Busy> =
-            transfers.fills.iter().zip(&shape.widths).map(|(fill, &width)| busy(fill, width)).collect();
-        let prologue = transfers.prologue.as_ref().map(|it| busy(it, outer_width)).unwrap_or_default();
-        let epilogue = busy(&transfers.epilogue, outer_width);
+            transfers.fills.iter().zip(&shape.widths).map(|(fill, &width)| busy(fill, width).on(memory)).collect();
+        // These move each word once, so their rows are too few to matter.
+        let once = |transfer: &Transfer| Busy { row_misses: 0.0, ..busy(transfer, outer_width) }.on(memory);
+        let prologue = transfers.prologue.as_ref().map(once).unwrap_or_default();
+        let epilogue = once(&transfers.epilogue);
         let loads = || fills.iter().chain([&prologue]);
         let beats: f64 = loads().map(|it| it.beats).sum();
         let filling = loads().map(|it| it.cycles).fold(beats, f64::max);
@@ -143,8 +147,9 @@ impl<'a, 'k> Model<'a, 'k> {
         steady + first + epilogue.once() + 2.0 * latency + drain
     }
 
-    /// For so many `tiles`, with a mean `side` along each dimension.
-    fn busy(&self, transfer: &Transfer, shape: &Shape, width: u32, tiles: f64, side: impl Fn(usize) -> f64) -> Busy {
+    /// For so many `tiles`, where the dimensions have these `sizes` and are cut into `counts` of them.
+    fn busy(&self, transfer: &Transfer, shape: &Shape, width: u32, tiles: f64, sizes: &[u64], counts: &[f64]) -> Busy {
+        let side = |dimension: usize| sizes[dimension] as f64 / counts[dimension];
         let length = |axis: &Axis| {
             side(axis.dimension) + axis.slide.map_or(0.0, |(other, factor)| factor.abs() as f64 * (side(other) - 1.0))
         };
@@ -156,11 +161,20 @@ impl<'a, 'k> Model<'a, 'k> {
             Some(bytes) => run * *bytes as f64 / f64::from(self.config.bus_bits / 8),
             None => run * JUMP_COST,
         };
+        // From one run to the next is a whole row of the operand.
+        let pitch = |bytes: &Option<u64>| beats(bytes) * counts[along[along.len() - 1].dimension];
+        let row_misses = runs
+            * transfer
+                .traffic
+                .iter()
+                .map(|it| (pitch(it) / DRAM_ROW_BEATS).clamp(USUAL_ROW_MISSES, 1.0) - USUAL_ROW_MISSES)
+                .sum::<f64>();
         let cycles = runs * steps.max(SHORTEST_RUN_CYCLES);
         Busy {
             cycles,
             beats: runs * transfer.traffic.iter().map(beats).sum::<f64>(),
             bursts: runs * transfer.traffic.len() as f64,
+            row_misses,
             tiles,
         }
     }
