@@ -14,6 +14,7 @@
 //! reduction must change nothing. Mostly it is enough to give them zeros, which takes less than a select for each lane.
 
 use super::build::{Build, SEQUENTIAL};
+use super::contraction::Contraction;
 use super::step::{Kind, Step};
 use super::tiles::{PLACE_BITS, Tile, aligned};
 use crate::ir::{Access, Bounds, Carries, Loop, LoopKind, Value};
@@ -67,8 +68,8 @@ impl<'k> Build<'_, 'k> {
             let so_far = lanes.read(&mut r.new, tile, lane);
             inits.push(r.new.select(is_first, start, so_far));
         }
-        let always = r.new.yes;
-        let reduction = lanes.open(&mut r.new, SEQUENTIAL, always, rank..self.shape.sides.len(), &inits);
+        let is_wanted = self.pick(r, |r, phase| lanes.is_wanted(r, phase, &block));
+        let reduction = lanes.open(&mut r.new, SEQUENTIAL, is_wanted, rank..self.shape.sides.len(), &inits);
         let currents: Vec<Value> = reduction.currents().collect();
         for (sum, &current) in nest.sums.iter().cycle().zip(&currents) {
             r.define(sum.current, current);
@@ -118,6 +119,27 @@ impl Lanes<'_, '_, '_> {
         repeat
     }
 
+    /// Whether any lane of the `block` may run its reduction. The sums of the others are never read.
+    fn is_wanted<'k>(&self, r: &mut Rewriter<'k>, phase: &Contraction<'k>, block: &[Vec<u32>]) -> Value {
+        let Contraction { nest, cheap_guards, .. } = phase;
+        let slice = nest.slice(cheap_guards.iter().copied());
+        block.iter().fold(r.new.no, |any, lane| {
+            for (dimension, &offset) in lane.iter().enumerate() {
+                let index = self.index(&mut r.new, dimension, offset);
+                r.define(nest.counters[dimension].index, index);
+            }
+            slice.iter().for_each(|&at| r.copy_plain(&nest.stmts[at].kind));
+            let all = cheap_guards.iter().fold(r.new.yes, |all, &guard| r.new.and(all, r.get(guard)));
+            r.new.or(any, all)
+        })
+    }
+
+    /// The counter of `dimension` in the lane at `offset`.
+    fn index(&self, new: &mut Builder, dimension: usize, offset: u32) -> Value {
+        let place = new.plus(self.firsts[dimension], offset.into());
+        self.build.spans[&dimension].index(new, place)
+    }
+
     /// The next `sums` of the `lane` with these offsets along the band.
     fn chain(&mut self, new: &mut Builder, lane: &[u32], sums: &[Value]) -> Vec<Value> {
         let fastest = self.firsts.len() - 1;
@@ -153,10 +175,7 @@ impl Lanes<'_, '_, '_> {
             new.site = site;
             values.push(match &node.kind {
                 &Kind::Constant(bits) => new.constant(bits, node.width),
-                &Kind::Counter(dimension) => {
-                    let place = new.plus(self.firsts[dimension], lane[dimension].into());
-                    self.build.spans[&dimension].index(new, place)
-                }
+                &Kind::Counter(dimension) => self.index(new, dimension, lane[dimension]),
                 &Kind::Sum(at) => sums[at],
                 &Kind::Fixed(at) => self.fixed[at],
                 &Kind::Staged(at) => {

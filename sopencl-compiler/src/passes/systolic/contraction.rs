@@ -15,6 +15,8 @@ pub struct Contraction<'k> {
     pub bindings: Bindings,
     pub transfers: Transfers,
     pub extents: Vec<Extent>,
+    /// A block of sums is skipped unless all these are set in one of its lanes.
+    pub cheap_guards: Vec<Value>,
 }
 
 /// What is known of the iterations along one dimension.
@@ -47,7 +49,7 @@ impl<'k> Contraction<'k> {
         if extents.iter().any(|extent| extent.longest == 0) {
             return Err("one of its loops never runs");
         }
-        Ok(Self { nest, step, bindings, transfers, extents })
+        Ok(Self { cheap_guards: nest.cheap_guards(&facts.definitions), nest, step, bindings, transfers, extents })
     }
 
     /// Whether the array of this one can serve `other`.

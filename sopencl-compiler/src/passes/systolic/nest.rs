@@ -28,6 +28,9 @@ pub type Dimensions = u32;
 /// More would make the search for a shape slow.
 const MOST_DIMENSIONS: usize = 8;
 
+/// Each with its site, the outermost first.
+type Loops<'k> = [(&'k Loop, Site)];
+
 /// Why a nest with a reduction gets no array. It completes "..., as".
 pub type Refusal = &'static str;
 
@@ -326,8 +329,14 @@ impl<'k> Nest<'k> {
         self.reduction[1..].iter().map(|(repeat, _)| repeat.guard).filter(|&guard| self.varies(guard))
     }
 
+    /// The parts of the reduction's guard that only compare counters, as in a triangle.
+    pub fn cheap_guards(&self, definitions: &Definitions) -> Vec<Value> {
+        let parts = definitions.parts(self.reduction[0].0.guard, Operator::And, |part| self.varies(part));
+        parts.into_iter().filter(|&part| self.varies(part) && !self.traits(part).is_costly).collect()
+    }
+
     /// The loops of the reduction that lie around the statement at `at`, and those further in.
-    pub fn loops_around(&self, at: usize) -> (&[(&'k Loop, Site)], &[(&'k Loop, Site)]) {
+    pub fn loops_around(&self, at: usize) -> (&Loops<'k>, &Loops<'k>) {
         self.reduction.split_at(self.starts.partition_point(|&start| start <= at))
     }
 
