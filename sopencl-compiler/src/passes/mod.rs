@@ -174,7 +174,7 @@ fn build_loops(stages: &mut Stages<'_>, nest: Nest, config: &Config) -> Result<V
         stages.try_run("fuse", |kernel| Ok(loops::fuse::run(kernel, &mut notes)))?;
         stages.run("forward_within", forward_within::run)?;
         let trial = |reordered: &Kernel| bands_with_arrays(reordered, config);
-        if stages.try_run("reorder", |kernel| loops::reorder::run(kernel, &mut notes, trial))? {
+        if stages.try_run("reorder", |kernel| loops::reorder::run(kernel, config.lanes, &mut notes, trial))? {
             stages.run("hoist", hoist::run)?;
         }
     }

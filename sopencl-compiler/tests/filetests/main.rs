@@ -62,7 +62,9 @@ fn run_pass(name: &str, settings: &mut Settings, kernel: &Kernel) -> Outcome<Opt
         "fuse" => loops::fuse::run(kernel, &mut Vec::new()),
         "reorder" => {
             let gets_arrays = settings.take("arrays")?.unwrap_or(true);
-            loops::reorder::run(kernel, &mut Vec::new(), |_| Ok(move |_| gets_arrays))?
+            loops::reorder::run(kernel, settings.take("lanes")?.unwrap_or(16), &mut Vec::new(), |_| {
+                Ok(move |_| gets_arrays)
+            })?
         }
         "skew" => loops::skew::run(kernel, &mut Vec::new()),
         "forward_across" => forward_across::run(kernel),

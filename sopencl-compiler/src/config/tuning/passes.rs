@@ -172,3 +172,7 @@ pub const FEWEST_SKEWED_ROWS: u64 = 8;
 /// A load whose guard closes a recurrence runs in every iteration if it steps by at most so many words. With longer
 /// steps it could fetch many words of the bus in vain.
 pub const LONGEST_UNGUARDED_STEP: u64 = 4;
+
+/// With fewer lanes, a reduction over a triangle is quicker in lockstep than on an array, where half its steps are idle.
+/// With more, lockstep runs short of ports.
+pub const FEWEST_LANES_FOR_A_HULL: u32 = 16;

@@ -25,7 +25,7 @@ mod region;
 mod spill;
 
 use crate::analysis::{Effects, Nests, from_arrays};
-use crate::config::tuning::passes::MOST_FUSED_NESTS;
+use crate::config::tuning::passes::{FEWEST_LANES_FOR_A_HULL, MOST_FUSED_NESTS};
 use crate::ir::{Kernel, Loop, LoopKind, Stmt, StmtKind, Value};
 use crate::passes::rewrite::{Pass, Rewriter, rewrite};
 use crate::{ErrorKind, Result, Site};
@@ -44,6 +44,7 @@ pub enum Band {
 /// Gives nothing if no nest changes. `trial` runs the later passes on the result, and tells which bands got an array.
 pub fn run<F: Fn(Band) -> bool>(
     kernel: &Kernel,
+    lanes: u32,
     notes: &mut Vec<String>,
     trial: impl FnOnce(&Kernel) -> Result<F>,
 ) -> Result<Option<Kernel>> {
@@ -56,7 +57,7 @@ pub fn run<F: Fn(Band) -> bool>(
     let attempt = |kept: BTreeSet<Site>| {
         let (nest, notes, bands, around) = Default::default();
         let mut pass =
-            Reorder { nests: &nests, from_arrays: &from_arrays, kept, nest, notes, bands, around, settled: 0 };
+            Reorder { nests: &nests, from_arrays: &from_arrays, lanes, kept, nest, notes, bands, around, settled: 0 };
         let reordered = rewrite(kernel, &mut pass);
         ((!pass.bands.is_empty()).then_some(reordered), pass)
     };
@@ -83,6 +84,7 @@ fn is_loop(stmt: &Stmt) -> bool {
 struct Reorder<'k, 'n> {
     nests: &'n Nests<'k>,
     from_arrays: &'n EntitySet<Value>,
+    lanes: u32,
     /// The nests that are to keep their order.
     kept: BTreeSet<Site>,
     /// The open loops, the outermost first.
@@ -124,6 +126,10 @@ impl<'k> Pass<'k> for Reorder<'k, '_> {
             }
             Some(Ok(plan)) if self.kept.contains(&plan.site()) => {
                 self.note(format!("{}: keeps its order, as another would get no systolic array either", stmt.site));
+                Keep.copy(r, stmt);
+            }
+            Some(Ok(plan)) if plan.fills_out_a_reduction() && self.lanes < FEWEST_LANES_FOR_A_HULL => {
+                self.note(format!("{}: keeps its order, as half of a systolic array would be idle", stmt.site));
                 Keep.copy(r, stmt);
             }
             Some(Ok(plan)) => self.build(r, &plan),

@@ -94,6 +94,13 @@ impl<'r, 'k> Plan<'r, 'k> {
         self.sums().map(|sum| self.region.nodes[sum.shape.band[0]].stmt.site)
     }
 
+    /// An array skips the blocks that a triangle in its band leaves out, but takes every step of a reduction.
+    pub fn fills_out_a_reduction(&self) -> bool {
+        let is_filled_out =
+            |sum: &Member, it: Position| !sum.shape.band.contains(&it) && !self.region.is_rectangular(it);
+        self.sums().any(|sum| self.region.loops(sum).any(|it| is_filled_out(sum, it)))
+    }
+
     pub fn is_one_contraction(&self) -> bool {
         self.only_contraction().is_some()
     }
