@@ -149,6 +149,18 @@ impl Contractions<'_> {
             order.shuffle(&mut self.g.rng);
         }
         let is_padded = self.g.one_in(3);
+        // One dimension of the range may count through two of the band, and stop short in the last row.
+        if let [rows, columns] = &mut band[..count]
+            && rows.end * columns.end > 0
+            && self.g.one_in(4)
+        {
+            (rows.start, columns.start) = (0, 0);
+            let length = &columns.end_text;
+            ids.push(self.line(format!("let @{} = global_id(0) / {length};", rows.name), []));
+            ids.push(self.line(format!("let @{} = global_id(0) % {length};", columns.name), []));
+            global.push(rows.end * columns.end - self.g.between(0..=columns.end - 1));
+            order.clear();
+        }
         for (axis, at) in order.into_iter().enumerate() {
             let Dimension { name, start, end, end_text, is_constant, .. } = &mut band[at];
             *start = 0;

@@ -38,7 +38,9 @@ impl Contractions<'_> {
                 Some(earlier) if are_apart && self.g.one_in(2) => self.apply("sub", term, earlier.clone()),
                 _ => term,
             };
-            if self.g.one_in(6) {
+            if reduction.len() > 1 && self.g.one_in(4) {
+                before.push(self.folded(nest, &name, term));
+            } else if self.g.one_in(6) {
                 let (best, own, place) = (self.g.name('v'), self.g.name('v'), &self.g.pick(reduction).name);
                 let places = self.output(nest.band, Scalar::U32).word();
                 before.push(self.line(format!("let mut @{best} = 0u32;"), []));
@@ -75,6 +77,24 @@ impl Contractions<'_> {
         }
         let body = self.sometimes(nest.band, Code::block([before, after].concat()));
         self.looped(&[], band, vec![body])
+    }
+
+    /// The outermost loop of the reduction folds the sums of the others into `total`, in a way that shows their order.
+    fn folded(&mut self, nest: &Nest<'_>, total: &str, term: Code) -> Code {
+        let (around, inner) = nest.loops.split_at(nest.loops.len() - nest.reduction.len() + 1);
+        let (band, outer) = around.split_at(around.len() - 1);
+        let (part, start) = (self.g.name('v'), self.start(nest));
+        let step = self.step(nest, &part, term);
+        let fold = match self.g.one_in(2) {
+            true => self.line(format!("if {part} < {total} {{ {total} = {part}; }}"), []),
+            false => {
+                let next = self.apply("add", self.scaled(self.value(total.into())), self.value(part.clone()));
+                self.line(format!("{total} = $;"), [next])
+            }
+        };
+        let body =
+            vec![self.line(format!("let mut @{part} = $;"), [start]), self.looped(around, inner, vec![step]), fold];
+        self.looped(band, outer, body)
     }
 
     /// `steps` in the loops of the reduction, which are the last ones. A condition may skip the inner ones.
