@@ -178,6 +178,13 @@ fn a_sliding_window_is_fetched_once() -> Result<()> {
     Ok(())
 }
 
+/// A backward window is filled from the end of a whole tile, which lies beyond the buffer here.
+#[test]
+fn a_fill_stays_in_its_buffer_without_bounds_checks() -> Result<()> {
+    let design = convolve::compile(&lanes(4).bounds_checks(false))?;
+    design.verify(NdRange::over(3), (&floats(34, 1), &matrix::<1, 32>(2)[0], &mut [0.0; 3])).map(drop)
+}
+
 #[kernel]
 fn match_template(width: usize, image: &[u8], template: &[[u8; 12]; 12], out: &mut [u32]) {
     let (x, y, mut sum) = (global_id(0), global_id(1), 0);
