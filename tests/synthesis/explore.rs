@@ -32,7 +32,7 @@ fn the_front_trades_area_for_cycles() -> Result<()> {
     assert_eq!(configs.first(), Some(&plain.clone().bus_bits(32)), "{found}");
     assert_eq!(found.best()?.config(), &plain.lanes(2).bus_bits(64), "{found}");
     assert_eq!(found.best()?.cycles(), workload(&invert::compile(found.best()?.config())?)?);
-    assert!(found.to_string().ends_with("12 designs: 6 ran, 0 over the budget, 6 pruned, 0 failed"), "{found}");
+    assert!(found.to_string().ends_with("12 designs: 5 ran, 0 over the budget, 7 pruned, 0 failed"), "{found}");
 
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("plots/front.svg");
