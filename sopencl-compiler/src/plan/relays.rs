@@ -10,7 +10,8 @@
 //! leaves a cycle for each level of a tree of registers, and `core/datapath/lines.rs` builds that tree. Unlike a chain,
 //! it has all lanes in one cycle, so their results need no registers to bring them back in step.
 //!
-//! In a slice with many such units, or around a large array, all wires between them are long. There even a value with one reader gets a relay.
+//! In a slice with many such units, or around a large array, all wires between them are long. There even a value with
+//! one reader gets a relay.
 //!
 //! A relay only adds latency to an edge, so no result can change. A value that its readers feed back into gets none, as
 //! that would raise the II.

@@ -28,8 +28,8 @@ pub const PACKED_BITS: u32 = 32;
 /// The most elements that a transfer moves in a cycle. Each is a bank of its tile.
 pub const WIDEST_TRANSFER: u32 = 32;
 
-/// A row of at most so many beats may be moved in one step, so that a run goes on from row to row. A run of its own would
-/// take three cycles, and a burst.
+/// A row of at most so many beats may be moved in one step, so that a run goes on from row to row. A run of its own
+/// would take three cycles, and a burst.
 pub const SHORT_ROW_BEATS: u64 = 2;
 
 /// What an address generator takes for a run, however short.

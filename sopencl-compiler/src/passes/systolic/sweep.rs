@@ -1,8 +1,8 @@
 //! Builds the loops of the transfers.
 //!
 //! Each is a loop over rows around a loop along one row, a *run*, which moves several elements at a time. So an access
-//! walks whatever the start of its row is, even one that comes from memory. Where short rows follow each other in memory,
-//! each step takes a whole row instead, and the run goes across them.
+//! walks whatever the start of its row is, even one that comes from memory. Where short rows follow each other in
+//! memory, each step takes a whole row instead, and the run goes across them.
 
 use super::build::Build;
 use super::contraction::Contraction;
