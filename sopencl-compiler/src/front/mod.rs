@@ -13,7 +13,7 @@ pub use inventory::submit;
 pub use lower::lower;
 pub use resolve::ask::{ConstMethod, Indexed, Name};
 pub use resolve::namesakes::{Checked, Namesakes, NoNamesake, Rivals, is_inherent};
-pub use resolve::probe::{calling, is_probing, report, report_standard, sample, untracked};
+pub use resolve::probe::{CallTypes, calling, is_probing, report, report_standard, sample, untracked};
 pub use resolve::registry::{DeviceMethod, MethodKind};
 pub use resolve::standard::class;
 pub use resolve::{advice, hash, operators};

@@ -7,7 +7,7 @@
 use super::Rivals;
 use super::resolve::ask::Ask;
 use super::resolve::lookup::{Found, Lookups};
-use super::resolve::probe::Probe;
+use super::resolve::probe::{CallTypes, Probe};
 use super::syntax::{SlotId, Syntax};
 use crate::interface::data::{Data, to_words};
 use crate::interface::types::Type;
@@ -88,22 +88,22 @@ impl Item {
 pub enum Slot {
     Type(fn() -> Type),
     Constant(fn() -> (Type, Vec<u64>)),
-    /// `f(..)`. It has a probe if it may be the standard library's, and that may call the user's code.
+    /// `f(..)`. It has types if it may be the standard library's, and that may call the user's code.
     Function {
         item: Item,
         describe: fn() -> Callee,
-        probe: Option<Probe>,
+        types: CallTypes,
     },
     /// `T::f(..)`.
     Associated {
         item: Item,
-        probe: Probe,
+        types: CallTypes,
         const_method: Option<fn() -> Function>,
     },
     /// `x.f(..)`.
     Method {
         found: Found,
-        probe: Option<Probe>,
+        types: CallTypes,
         rivals: Rivals,
     },
     Operator {
@@ -159,21 +159,17 @@ impl<T: Data> CanBeNone for T {
 }
 
 impl<F: Fn(Witness<A>, Witness<R>) -> C + Copy, P, A, R, C> Witness<(F, P, A, R)> {
-    pub fn function_slot(self, probe: Option<Probe>) -> Slot
+    pub fn function_slot(self, types: CallTypes) -> Slot
     where
         C: IsDevice,
     {
-        Slot::Function { item: Item::of::<P>(), describe: || summon::<F>()(Witness::NEW, Witness::NEW).callee(), probe }
+        Slot::Function { item: Item::of::<P>(), describe: || summon::<F>()(Witness::NEW, Witness::NEW).callee(), types }
     }
 }
 
 impl<F: Fn(A) -> R + Copy, A, R> Witness<(F, A, R)> {
-    pub fn associated_slot<P>(self, _: Witness<P>, const_method: Option<fn() -> Function>) -> Slot
-    where
-        A: Data,
-        R: Data,
-    {
-        Slot::Associated { item: Item::of::<P>(), probe: Probe::of::<F, A, R>(), const_method }
+    pub fn associated_slot<P>(self, _: Witness<P>, types: CallTypes, const_method: Option<fn() -> Function>) -> Slot {
+        Slot::Associated { item: Item::of::<P>(), types, const_method }
     }
 
     pub fn operator_slot(self, is_primitive: bool) -> Slot
@@ -186,8 +182,8 @@ impl<F: Fn(A) -> R + Copy, A, R> Witness<(F, A, R)> {
 }
 
 impl<L: Lookups, Base> Witness<(L, Base)> {
-    pub fn method_slot(self, probe: Option<Probe>, rivals: Rivals) -> Slot {
-        Slot::Method { found: L::FOUND, probe, rivals }
+    pub fn method_slot(self, types: CallTypes, rivals: Rivals) -> Slot {
+        Slot::Method { found: L::FOUND, types, rivals }
     }
 }
 
@@ -269,6 +265,13 @@ impl<F: Fn(Witness<A>, Witness<R>) -> C, P, A, R, C> Witness<(F, P, A, R)> {
 
 impl<F: Fn(A) -> R, A, R> Witness<(F, A, R)> {
     pub fn probed(self, _arguments: A, _call: F) -> Witness<R> {
+        Witness::NEW
+    }
+}
+
+impl<R> Witness<((), (), R)> {
+    /// For a call that cannot be made a second time.
+    pub fn unprobed(self) -> Witness<R> {
         Witness::NEW
     }
 }

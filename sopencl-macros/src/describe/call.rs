@@ -9,8 +9,19 @@ use super::witnesses::Slot;
 use super::{front, names};
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{quote, quote_spanned};
+use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
-use syn::{Error, Expr, ExprCall, ExprPath, PathArguments, Result};
+use syn::{Error, Expr, ExprCall, ExprPath, PathArguments, Result, Token};
+
+type Values = Punctuated<Expr, Token![,]>;
+
+/// Whether it is a closure that is written out, or a reference to one.
+pub fn is_closure(expr: &Expr) -> bool {
+    match unwrapped(expr) {
+        Expr::Reference(borrow) => is_closure(&borrow.expr),
+        other => matches!(other, Expr::Closure(_)),
+    }
+}
 
 /// A witness for each argument of one call, so that a second mention of the callee gets the same types.
 struct Arguments {
@@ -23,15 +34,28 @@ impl Arguments {
         Self { witnesses: (0..count).map(|index| hidden(format_args!("a{index}"), at)).collect(), at }
     }
 
-    /// A block that makes `call`, and ties its value to the witness that `result` gives for the arguments' tuple.
-    fn around(&self, call: &TokenStream, result: impl FnOnce(TokenStream) -> TokenStream) -> TokenStream {
+    /// A block that calls `callee`, and ties its value to the witness that `result` gives for the arguments' tuple.
+    fn around(
+        &self,
+        callee: &TokenStream,
+        values: &Values,
+        result: impl FnOnce(TokenStream) -> TokenStream,
+    ) -> TokenStream {
         let witnesses = &self.witnesses;
-        let root = hidden("root", self.at);
-        let value = hidden("value", self.at);
+        let (root, function, value) = (hidden("root", self.at), hidden("called", self.at), hidden("value", self.at));
         let result = result(quote!((#(#witnesses.value(),)*)));
+        // rustc infers a closure's parameters only where it stands bare in its call. A second call then ties its witness.
+        let tied = values.iter().zip(witnesses).map(|(value, witness)| match is_closure(value) {
+            true => quote!(#value),
+            false => quote_spanned!(self.at=> #witness.tie(#value)),
+        });
+        let again =
+            values.iter().any(is_closure).then(|| quote_spanned!(self.at=> #function(#(#witnesses.value()),*);));
         quote_spanned!(self.at=> ({
             #(let #witnesses = #root.child();)*
-            let #value = #call;
+            let #function = #callee;
+            let #value = #function(#(#tied),*);
+            #again
             #result.tie(#value)
         }))
     }
@@ -73,15 +97,13 @@ impl Walker {
             return Err(Error::new(at, "a kernel has no `Result`: use `Option`"));
         }
         let arguments = Arguments::new(trees.len(), at);
-        let witnesses = &arguments.witnesses;
-        let values = call.args.iter();
-        let values = quote_spanned!(at=> (#(#witnesses.tie(#values)),*));
+        let values = &call.args;
         let (kind, copy) = if is_surely_constructor(&path) {
             self.constructor(call, &trees, at)
         } else if names::is_free_function(&path) {
-            self.free_function(&path, &arguments, &values, &trees)
+            self.free_function(&path, &arguments, values, &trees)
         } else {
-            self.associated_function(&path, &arguments, &values, &trees)
+            self.associated_function(&path, &arguments, values, &trees)
         };
         Ok((self.node(at, kind, names::is_work_item_function(&name)), Some(copy)))
     }
@@ -102,14 +124,15 @@ impl Walker {
         &mut self,
         path: &ExprPath,
         arguments: &Arguments,
-        values: &TokenStream,
+        values: &Values,
         trees: &[TokenStream],
     ) -> (TokenStream, TokenStream) {
         let front = front();
         let at = arguments.at;
         let standard = names::is_standard_function(&names::last_name(&path.path));
         let probe = standard.then(|| self.witnesses.witness(at));
-        let asked = probe.as_ref().map_or(quote!(::core::option::Option::None), |probe| quote!(#probe.ask().probe()));
+        let asked =
+            probe.as_ref().map_or(quote!(#front::CallTypes::UNKNOWN), |probe| quote!(#probe.ask().call_types()));
         let Slot { number, witness } = self.witnesses.slot(at, |it, at| quote_spanned!(at=> #it.function_slot(#asked)));
         let mut import = path.path.clone();
         let generics = import.segments.last_mut().map(|segment| std::mem::take(&mut segment.arguments));
@@ -126,7 +149,7 @@ impl Walker {
             }
         });
         let (root, function, describe) = (hidden("root", at), hidden("callee", at), hidden("describe", at));
-        let copy = arguments.around(&quote!(#function #values), |tuple| {
+        let copy = arguments.around(&quote!(#function), values, |tuple| {
             let (result, closure) = (quote!(#witness.callee(#function, #tuple, #describe)), arguments.probe(path));
             probe.iter().fold(result, |result, probe| quote!(#result.same(#probe.probed(#tuple, #closure))))
         });
@@ -138,7 +161,7 @@ impl Walker {
         &mut self,
         path: &ExprPath,
         arguments: &Arguments,
-        values: &TokenStream,
+        values: &Values,
         trees: &[TokenStream],
     ) -> (TokenStream, TokenStream) {
         let front = front();
@@ -148,10 +171,11 @@ impl Walker {
         let owner = self.witnesses.witness(at);
         let hash = names::hash(name);
         let const_method = quote!(#owner.and(#front::Witness::<#front::Name<#hash>>::NEW).ask().const_method());
-        let Slot { number, witness } =
-            self.witnesses.slot(at, |it, at| quote_spanned!(at=> #it.associated_slot(#item, #const_method)));
+        let Slot { number, witness } = self
+            .witnesses
+            .slot(at, |it, at| quote_spanned!(at=> #it.associated_slot(#item, #it.ask().call_types(), #const_method)));
         let is_of_self = path.qself.is_none() && path.path.segments.len() == 2 && path.path.segments[0].ident == "Self";
-        let copy = arguments.around(&quote!(#item.tie(#path) #values), |tuple| {
+        let copy = arguments.around(&quote!(#item.tie(#path)), values, |tuple| {
             let closure = arguments.probe(path);
             let result = quote!(#witness.probed(#tuple, #closure));
             // A generic `const fn` is found through its type. Any other path may name a trait, so the result stands in.

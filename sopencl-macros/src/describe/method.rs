@@ -2,6 +2,7 @@
 //!
 //! `sopencl_compiler::front::lookup` explains the steps.
 
+use super::call::is_closure;
 use super::operator::Rewritten;
 use super::walker::{Node, Walker, generated, hidden};
 use super::{front, names, standard};
@@ -20,7 +21,9 @@ pub struct Decoys {
 /// The names of one call's witnesses, and the module of its decoys.
 struct Lookup<'c> {
     call: &'c ExprMethodCall,
-    class: Option<&'static str>,
+    classes: Vec<&'static str>,
+    /// Whether a closure is written out among the arguments. No second call can then be given one of its type.
+    has_closure: bool,
     /// Whether it may be an inherent or a standard method, which another could hide unseen.
     can_be_hidden: bool,
     decoys: Ident,
@@ -37,14 +40,16 @@ impl Walker {
         let count = call.args.len();
         let at = generated(call.method.span());
         let Node { tree: receiver, plain } = self.expr(&mut call.receiver)?;
+        let has_closure = call.args.iter().any(is_closure);
         let (trees, _) = self.exprs(&mut call.args)?;
         let printable = standard::printable_class(&name, count).filter(|_| is_printed);
-        let class = printable.or_else(|| standard::class(&name));
+        let classes = printable.map_or_else(|| standard::classes(&name), |class| vec![class]);
         // Every type has `into` and `try_into` by value, so nothing can come before them.
-        let can_be_hidden = (class.is_some() || !plain) && !matches!(&*name, "into" | "try_into");
+        let can_be_hidden = (!classes.is_empty() || !plain) && !matches!(&*name, "into" | "try_into");
         let lookup = Lookup {
             call,
-            class,
+            classes,
+            has_closure,
             can_be_hidden,
             decoys: self.decoys(&call.method, count, can_be_hidden),
             this: hidden("this", at),
@@ -59,7 +64,7 @@ impl Walker {
         };
         let front = front();
         let rivals = quote_spanned!(at=> #front::Rivals::of(#found.ask().is_declared(), #conversion));
-        let slot = quote_spanned!(at=> #found.method_slot(#probe.ask().probe(), #rivals));
+        let slot = quote_spanned!(at=> #found.method_slot(#probe.ask().call_types(), #rivals));
         let slot = self.witnesses.add_slot(slot);
         let variant = if printable.is_some() { "Unbuilt" } else { "Method" };
         let variant = format_ident!("{variant}");
@@ -131,23 +136,39 @@ impl Lookup<'_> {
         let ExprMethodCall { receiver, method, turbofish, args, .. } = call;
         let front = front();
         let root = hidden("root", *at);
-        let values = args.iter();
+        // rustc infers a closure's parameters only where it stands bare in its call.
+        let values = args.iter().zip(arguments).map(|(value, witness)| match is_closure(value) {
+            true => quote!(#value),
+            false => quote_spanned!(*at=> #witness.tie(#value)),
+        });
+        let untied = args.iter().zip(arguments).filter(|(value, _)| is_closure(value)).map(|(_, witness)| witness);
         let again = self.method();
-        let real =
-            quote_spanned!(*at=> #result.tie((*#this.value()).#method #turbofish(#(#arguments.tie(#values)),*)););
+        let real = quote_spanned!(*at=>
+            #(#untied.tie(());)*
+            #result.tie((*#this.value()).#method #turbofish(#(#values),*));
+        );
         // A trait is found by the types of the arguments. But those may also settle the type of a bare literal, on which
         // rustc had seen only the methods of traits.
         let lookup = self.steps(found);
-        let both = if self.class.is_some_and(standard::is_of_numbers) { [lookup, real] } else { [real, lookup] };
+        let both = if self.is_of_numbers() { [lookup, real] } else { [real, lookup] };
+        let probed = if self.has_closure {
+            quote_spanned!(*at=> #probe.unprobed())
+        } else {
+            quote_spanned!(*at=> #probe.probed((#this.value(), #(#arguments.value(),)*), move |(#this, #(#arguments,)*)| {
+                #front::calling();
+                (*#root.ask_about(&#this).lend(#this)).#again #turbofish(#(#arguments),*)
+            }))
+        };
         let children = arguments.iter().map(|_| quote!(#root.child()));
         quote_spanned!(*at=> ({
             let (#this, #result, #(#arguments,)*) = (#root.place(&(#receiver)), #root.child(), #(#children,)*);
             #(#both)*
-            #result.same(#probe.probed((#this.value(), #(#arguments.value(),)*), move |(#this, #(#arguments,)*)| {
-                #front::calling();
-                (*#root.ask_about(&#this).lend(#this)).#again #turbofish(#(#arguments),*)
-            })).value()
+            #result.same(#probed).value()
         }))
+    }
+
+    fn is_of_numbers(&self) -> bool {
+        !self.has_closure && self.classes.iter().any(|class| standard::is_of_numbers(class))
     }
 
     /// The method's name, placed so that a hook sees the macro as its caller.
@@ -164,10 +185,11 @@ impl Lookup<'_> {
         let route = hidden("route", *at);
         let mut sibling = names::sibling(&call.method, arguments.len());
         sibling.set_span(*at);
-        let standard = match self.class.map(|class| Ident::new(class, *at)) {
-            Some(class) => quote!(#receiver.about(#front::class::#class, (#(#arguments,)*), #result).standard()),
-            None => quote!(#front::lookup::NoDevice),
-        };
+        let classes = self.classes.iter().map(|class| Ident::new(class, *at));
+        let answers =
+            classes.map(|class| quote!(#receiver.about(#front::class::#class, (#(#arguments,)*), #result).standard()));
+        let standard = answers.reduce(|first, next| quote!(#first.or(#next)));
+        let standard = standard.unwrap_or_else(|| quote!(#front::lookup::NoDevice));
         let advice = Ident::new(standard::advice(&call.method.unraw().to_string(), arguments.len()), *at);
         let advice = quote_spanned!(*at=> ::sopencl::__private::front::advice::#advice);
         let decoys = self.decoy_calls(&route);
@@ -192,7 +214,7 @@ impl Lookup<'_> {
             Some(name) => {
                 quote_spanned!(*at=> { use {#decoys::Borrowed as _, ::core::ops::#name as _}; #route.whole_alone().#call; })
             }
-            None if self.class.is_some_and(standard::is_of_numbers) => {
+            None if self.is_of_numbers() => {
                 quote_spanned!(*at=> { use #decoys::Value as _; #route.base_alone().#call; })
             }
             None => TokenStream::new(),

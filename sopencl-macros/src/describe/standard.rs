@@ -1,6 +1,7 @@
 //! The names of the standard library's methods. A name only says what to ask rustc, never what a call reaches.
 
 /// The methods that have hardware, by the class of types that has them. `sopencl_compiler::front::class` has the types.
+/// A name may stand in several classes.
 const CLASSES: &[(&str, &str)] = &[
     (
         "Integer",
@@ -85,8 +86,9 @@ fn find(table: &[(&'static str, &str)], name: &str) -> Option<&'static str> {
     table.iter().find(|(_, names)| lists(names, name)).map(|&(key, _)| key)
 }
 
-pub fn class(method: &str) -> Option<&'static str> {
-    find(CLASSES, method).or_else(|| operator_trait(method))
+pub fn classes(method: &str) -> Vec<&'static str> {
+    let listed = CLASSES.iter().filter(|(_, names)| lists(names, method)).map(|&(class, _)| class);
+    listed.chain(operator_trait(method)).collect()
 }
 
 pub fn operator_trait(method: &str) -> Option<&'static str> {
@@ -97,9 +99,16 @@ pub fn operator_trait(method: &str) -> Option<&'static str> {
 }
 
 /// The class under which an inherent method of this name is a candidate for decoys. None where any type is, as the
-/// standard library's method is a trait's.
+/// standard library's method is a trait's, or several classes have one.
 pub fn candidate_class(method: &str) -> Option<&'static str> {
-    let class = class(method).or_else(|| find(PRINTABLE, method)).unwrap_or("Own");
+    let mut classes = classes(method);
+    // Nothing comes before a method that takes an iterator by value.
+    classes.retain(|&class| class != "Iterator");
+    let class = match classes[..] {
+        [] => find(PRINTABLE, method).unwrap_or("Own"),
+        [class] => class,
+        _ => return None,
+    };
     (!lists("Clone PartialEq PartialOrd Ord Next", class) && !lists(OPERATORS, class)).then_some(class)
 }
 

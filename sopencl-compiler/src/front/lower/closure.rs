@@ -53,11 +53,36 @@ impl Lowerer<'_> {
 
     pub fn call_closure(&mut self, callee: &'static Expr, arguments: &'static [Expr]) -> Flow<Object> {
         let environment = self.peeled_place(callee, Use::Read)?;
+        let arguments = self.exprs(arguments)?;
+        self.call_value(&environment, arguments)
+    }
+
+    /// A place for a closure that is about to be called, in which it keeps its changes from one call to the next.
+    pub fn callable(&mut self, closure: Object) -> Flow<Place> {
+        let Some(RecordKind::Closure(number)) = closure.ty.record_kind() else {
+            return Ok(self.hold("closure", closure));
+        };
+        let Code { syntax, borrows, .. } = self.closures[number].clone();
+        let mut columns = Vec::new();
+        for (position, (capture, is_borrowed)) in syntax.captures.iter().zip(borrows).enumerate() {
+            let field = closure.field(position);
+            if capture.is_mutable && !is_borrowed {
+                let variable = self.variable(closure.ty.fields()[position].name, field, self.ir.depth())?;
+                columns.extend_from_slice(whole_columns(&variable).unwrap_or_default());
+            } else {
+                columns.extend(field.columns);
+            }
+        }
+        Ok(self.ir.chip_place("closure", closure.ty, columns, self.ir.scope()))
+    }
+
+    /// Calls the closure that `callee` holds or refers to.
+    pub fn call_value(&mut self, callee: &Place, arguments: Vec<Object>) -> Flow<Object> {
+        let environment = self.peel(callee.clone())?;
         let Some(RecordKind::Closure(number)) = environment.ty.record_kind() else {
             return self.refuse("only a closure can be called as a value: call the function by its name");
         };
         let Code { syntax, instance, is_library, borrows } = self.closures[number].clone();
-        let arguments = self.exprs(arguments)?;
         let mut activation = Activation::new(instance, self.jumps.len(), is_library);
         for (position, (capture, is_borrowed)) in syntax.captures.iter().zip(borrows).enumerate() {
             let name = activation.instance.function.syntax.variables[capture.variable];

@@ -152,9 +152,9 @@ impl Lowerer<'_> {
     pub fn resolve(&self, slot: SlotId, name: &'static str) -> Flow<Resolved> {
         let module = self.activation.instance.function.syntax.module;
         let target = || match self.slot(slot) {
-            Slot::Function { item, describe, probe } => resolve::function(item, describe(), probe),
-            Slot::Associated { item, probe, const_method } => resolve::associated(item, probe, const_method),
-            Slot::Method { found, probe, rivals } => resolve::method(name, found, probe, rivals, module),
+            Slot::Function { item, describe, types } => resolve::function(item, describe(), types),
+            Slot::Associated { item, types, const_method } => resolve::associated(item, types, const_method),
+            Slot::Method { found, types, rivals } => resolve::method(name, found, types, rivals, module),
             Slot::Operator { probe, .. } | Slot::Index(probe) => resolve::operator(name, probe),
             Slot::Type(_) | Slot::Constant(_) | Slot::Empty => Err(resolve::no_hardware(name)),
         };

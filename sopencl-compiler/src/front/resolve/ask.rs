@@ -3,7 +3,7 @@
 //! A question is a method of [`Ask`], with one answer for each level. Each level dereferences to the next, and method
 //! resolution takes the first whose bounds hold. The answer is that of the generic code, not of one instance of it.
 
-use super::probe::{Probe, calling};
+use super::probe::{CallTypes, Probe, calling};
 use crate::front::witness::{Function, Slot};
 use crate::interface::data::{BuiltIn, Data, Declared, Primitive, Target};
 use std::marker::PhantomData;
@@ -52,9 +52,22 @@ question! {
     ty -> Slot { [T: Data] T => Slot::Type(T::device_type), _ => Slot::Empty }
 }
 
-question! {
-    /// A call that passes a closure or an iterator cannot be probed.
-    probe -> Option<Probe> { [F: Fn(A) -> R + Copy, A: Data, R: Data] (F, A, R) => Some(Probe::of::<F, A, R>()), _ => None }
+impl<F: Fn(A) -> R + Copy, A: Data, R: Data> Ask<(F, A, R), 0> {
+    pub fn call_types(&self) -> CallTypes {
+        CallTypes { probe: Some(Probe::of::<F, A, R>()), result: Some(R::device_type) }
+    }
+}
+
+impl<F, A, R: Data> Ask<(F, A, R), 1> {
+    pub fn call_types(&self) -> CallTypes {
+        CallTypes { probe: None, result: Some(R::device_type) }
+    }
+}
+
+impl<Other> Ask<Other, 2> {
+    pub fn call_types(&self) -> CallTypes {
+        CallTypes::UNKNOWN
+    }
 }
 
 question! {

@@ -104,6 +104,12 @@ positions! {
 /// What a lookup gives where it finds nothing.
 pub struct NoDevice;
 
+impl NoDevice {
+    pub fn or<Next>(self, next: Next) -> Next {
+        next
+    }
+}
+
 /// What a sibling gives.
 pub struct Sibling<Form, Kind>(PhantomData<(Form, Kind)>);
 
@@ -158,6 +164,11 @@ pub struct Standard<Form, Owner: ?Sized>(PhantomData<(Form, Owner)>);
 
 impl<Form, Owner: ?Sized> Standard<Form, Owner> {
     pub(super) const NEW: Self = Self(PhantomData);
+
+    /// Of the classes that have a name, the first to answer counts.
+    pub fn or<Next>(self, _: Next) -> Self {
+        self
+    }
 }
 
 /// The result of step 2.

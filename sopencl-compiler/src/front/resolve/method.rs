@@ -3,7 +3,7 @@
 use super::comparison::{self, Derivable};
 use super::lookup::{Found, Own};
 use super::namesakes::{Hidden, Rivals, is_hidden};
-use super::probe::Probe;
+use super::probe::{CallTypes, Probe};
 use super::timeout::with_timeout;
 use super::{Refusal, StandardCall, Target, has_device_impl, hash, probed, registry, standard_method};
 
@@ -11,7 +11,7 @@ use super::{Refusal, StandardCall, Target, has_device_impl, hash, probed, regist
 pub fn method(
     name: &'static str,
     found: Found,
-    probe: Option<Probe>,
+    types: CallTypes,
     rivals: Rivals,
     caller: &str,
 ) -> Result<Target, Refusal> {
@@ -21,9 +21,9 @@ pub fn method(
         Rivals::OfBounds => Hidden::Unknown,
     };
     let is_of_device_trait = matches!(found.own, Some(Own::OfTrait(_)));
-    match (found.own, probe) {
+    match (found.own, types.probe) {
         // The standard method comes first, and no namesake can stand beside the user's own.
-        (Some(Own::Inherent | Own::Const(_)), _) if found.is_standard_first => of_standard(name, found, probe),
+        (Some(Own::Inherent | Own::Const(_)), _) if found.is_standard_first => of_standard(name, found, types),
         (Some(Own::Const(describe)), _) => Ok(Target::Function(describe())),
         (Some(Own::Inherent), Some(probe)) => probed(name, probe),
         (Some(_), None) => Err(format!("`{name}` cannot take a closure or an iterator: pass values or slices")),
@@ -33,7 +33,7 @@ pub fn method(
             with_timeout(&advice, move || of_trait(name, found, probe, hidden))
         }
         (_, None) if hidden == Hidden::Unknown && can_be_built_in(name) => Err(may_be_hidden(name, found)),
-        _ => of_standard(name, found, probe),
+        _ => of_standard(name, found, types),
     }
 }
 
@@ -58,13 +58,13 @@ fn of_trait(name: &'static str, found: Found, probe: Probe, hidden: Hidden) -> R
     {
         return Err(may_be_hidden(name, found));
     }
-    of_standard(name, found, Some(probe))
+    of_standard(name, found, CallTypes { probe: Some(probe), result: Some(probe.result) })
 }
 
-fn of_standard(name: &'static str, found: Found, probe: Option<Probe>) -> Result<Target, Refusal> {
-    match (found.standard, probe) {
+fn of_standard(name: &'static str, found: Found, types: CallTypes) -> Result<Target, Refusal> {
+    match (found.standard, types.probe) {
         (Some(owner), Some(probe)) => standard_method(name, owner(), probe),
-        (Some(_), None) => Ok(Target::Standard(StandardCall { name, result: None, overloads: Vec::new() })),
+        (Some(_), None) => Ok(StandardCall::plain(name, types)),
         (None, _) => Err(may_be_hidden(name, found)),
     }
 }

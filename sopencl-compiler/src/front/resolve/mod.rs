@@ -31,7 +31,7 @@ use super::witness::{Callee, Function, Intrinsic, Item};
 use crate::interface::types::Type;
 use comparison::Derivable;
 use path::{Path, referent};
-use probe::Probe;
+use probe::{CallTypes, Probe};
 use timeout::with_timeout;
 
 /// Why a call has no hardware, and what to do.
@@ -54,6 +54,13 @@ pub struct StandardCall {
     pub result: Option<Type>,
     /// The user's comparisons that it calls.
     pub overloads: Vec<Function>,
+}
+
+impl StandardCall {
+    /// A call that reaches none of the user's comparisons.
+    fn plain(name: &'static str, types: CallTypes) -> Target {
+        Target::Standard(Self { name, result: types.result.map(|describe| describe()), overloads: Vec::new() })
+    }
 }
 
 /// The standard traits whose methods the compiler knows, where no one has overridden them.
@@ -80,10 +87,10 @@ fn is_item<F>(item: Item, function: F) -> bool {
 }
 
 /// `f(..)`, where `callee` is what the struct of that name says.
-pub fn function(item: Item, callee: Callee, probe: Option<Probe>) -> Result<Target, Refusal> {
+pub fn function(item: Item, callee: Callee, types: CallTypes) -> Result<Target, Refusal> {
     let path = (item.path)();
-    let standard = |name| Ok(Target::Standard(StandardCall { name, result: None, overloads: Vec::new() }));
-    match (callee, probe) {
+    let standard = |name| Ok(StandardCall::plain(name, types));
+    match (callee, types.probe) {
         // A plain function may shadow a helper and leave its struct in sight.
         (Callee::Function(function), _) if function.item == Some((item.id)()) => Ok(Target::Function(function)),
         (Callee::Constructor(ty, constructor), _) if constructor == (item.id)() => Ok(Target::Constructor(ty)),
@@ -103,13 +110,20 @@ pub fn function(item: Item, callee: Callee, probe: Option<Probe>) -> Result<Targ
 }
 
 /// `T::f(..)`, where `const_method` is the `const fn` of that name that some type around the call has.
-pub fn associated(item: Item, probe: Probe, const_method: Option<fn() -> Function>) -> Result<Target, Refusal> {
+pub fn associated(item: Item, types: CallTypes, const_method: Option<fn() -> Function>) -> Result<Target, Refusal> {
     let (text, call) = ((item.path)(), Path::parse((item.path)()));
     let const_methods: Vec<_> = registry::const_methods(call).collect();
     let described = const_methods.iter().flatten().chain(&const_method).map(|describe| describe());
     if let Some(function) = { described }.find(|function| function.item == Some((item.id)())) {
         return Ok(Target::Function(function));
     }
+    let Some(probe) = types.probe else {
+        let is_standard = call.of_trait.map_or(path::is_standard(text), |of_trait| of_trait.is_standard());
+        return match is_standard && !registry::has(call) && path::is_standard(call.owner) {
+            true => Ok(StandardCall::plain(call.name, types)),
+            false => Err(no_hardware(call.name)),
+        };
+    };
     match call.of_trait {
         Some(of_trait) if of_trait.is_standard() && Derivable::behind(call.name).is_some() => match of_trait.name() {
             "Ord" | "PartialEq" | "PartialOrd" => standard_method(call.name, call.owner, probe),

@@ -57,6 +57,17 @@ pub struct Probe {
     call: fn(Words) -> Vec<u64>,
 }
 
+/// What rustc can tell of one call. Closures and iterators have no description, and no sample for a probe.
+#[derive(Clone, Copy)]
+pub struct CallTypes {
+    pub probe: Option<Probe>,
+    pub result: Option<fn() -> Type>,
+}
+
+impl CallTypes {
+    pub const UNKNOWN: Self = Self { probe: None, result: None };
+}
+
 impl Probe {
     pub(in crate::front) fn new<A: Data, R: Data>(call: fn(Words) -> Vec<u64>) -> Self {
         let (param_names, result_name) = (std::any::type_name::<A>, std::any::type_name::<R>);
