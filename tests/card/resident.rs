@@ -46,6 +46,27 @@ fn a_launch_may_touch_any_part_of_a_buffer() -> Result<()> {
     Ok(())
 }
 
+#[kernel(group = [1])]
+fn add_up(x: &[u32], gain: &u32, total: &mut u32) {
+    for x in x {
+        *total += x * gain;
+    }
+}
+
+#[test]
+fn a_single_element_may_cross_the_link_or_stay() -> Result<()> {
+    for mode in [Staged, Stream, DualStream, Gather, Auto] {
+        let (board, design, mut total) = (Board::new(Card::src6()), add_up::compile(&on_src6(mode))?, 1);
+        design.verify(NdRange::single(), (&[1, 2, 3], &10, &mut total))?;
+        let mut resident = board.buffer([total]);
+        design.verify_on(&board, NdRange::single(), (&[4, 5], &100, &mut resident))?;
+        assert_eq!((total, resident.read()?), (61, vec![961]));
+        let two = design.simulate_on(&board, NdRange::single(), (&[4], &1, &mut board.buffer([0u32; 2])));
+        assert_fails(two, ErrorKind::Launch, "not as long");
+    }
+    Ok(())
+}
+
 #[test]
 fn a_dropped_buffer_makes_room() -> Result<()> {
     let card = small_card().banks(2);

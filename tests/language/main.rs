@@ -16,6 +16,7 @@ mod references;
 mod resolution;
 mod sha256;
 mod shared;
+mod slices;
 mod spelling;
 mod traits;
 mod unmarked;

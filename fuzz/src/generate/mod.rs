@@ -27,6 +27,7 @@ mod on_chip;
 mod operator;
 mod passing;
 mod range;
+mod slice;
 mod statement;
 mod trial;
 

@@ -45,7 +45,7 @@ impl Generator {
             (2, Self::copy),
             (3, Self::atomic),
             (2, |this| Some(this.private_array())),
-            (1, Self::slice_method),
+            (4, Self::slice_method),
             (1, Self::pure_closure),
             (1, Self::borrowing_closure),
             (2, Self::closure_maker),
@@ -167,28 +167,6 @@ impl Generator {
         let statement = Code::statement(format!("let mut @{name} = [$];"), [contents]);
         self.scope.memories.push(Memory { name, element, len, slots: 1, space: Space::Private, access: Access::Free });
         statement
-    }
-
-    fn slice_method(&mut self) -> Option<Code> {
-        let Memory { name, element, len, .. } = self.memory(|memory| memory.access == Access::Free)?;
-        let (count, kind) = (self.between(1..=len.min(6)), self.between(0..=2));
-        let start = self.between(0..=len - count);
-        let part = format!("{name}[{start}..{}]", start + count);
-        self.nested(|this| {
-            this.scope.memories.retain(|other| other.name != name);
-            let is_source = |other: &Memory| {
-                let is_whole = other.access == Access::Free || other.never_changes();
-                is_whole && other.len >= count && other.element.type_name() == element.type_name()
-            };
-            Some(match kind {
-                0 => Code::statement(format!("{name}.swap($, $);"), [this.index(len), this.index(len)]),
-                1 => Code::statement(format!("{part}.fill($);"), [this.new_element(&element)]),
-                _ => Code::statement(
-                    format!("{part}.copy_from_slice(&{}[..{count}]);", this.memory(is_source)?.name),
-                    [],
-                ),
-            })
-        })
     }
 
     /// A line that faults on some data.

@@ -327,3 +327,21 @@ impl MaybeStandardOf {
         Callee::Foreign
     }
 }
+
+/// The same for `array::repeat::<T, N>`.
+pub struct MaybeRepeat {}
+
+impl MaybeRepeat {
+    pub fn __describe<T, const N: usize>(_: Witness<(T,)>, _: Witness<[T; N]>) -> Callee {
+        Callee::Foreign
+    }
+}
+
+/// The same for `array::from_fn::<T, N, F>`.
+pub struct MaybeFromFn {}
+
+impl MaybeFromFn {
+    pub fn __describe<T, const N: usize, F>(_: Witness<(F,)>, _: Witness<[T; N]>) -> Callee {
+        Callee::Foreign
+    }
+}

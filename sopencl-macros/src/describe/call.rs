@@ -129,15 +129,18 @@ impl Walker {
     ) -> (TokenStream, TokenStream) {
         let front = front();
         let at = arguments.at;
-        let standard = names::is_standard_function(&names::last_name(&path.path));
+        let name = names::last_name(&path.path);
+        let standard = names::is_standard_function(&name);
+        let types = if name == "take" { quote!(taken_types) } else { quote!(call_types) };
         let probe = standard.then(|| self.witnesses.witness(at));
-        let asked =
-            probe.as_ref().map_or(quote!(#front::CallTypes::UNKNOWN), |probe| quote!(#probe.ask().call_types()));
+        let asked = probe.as_ref().map_or(quote!(#front::CallTypes::UNKNOWN), |probe| quote!(#probe.ask().#types()));
         let Slot { number, witness } = self.witnesses.slot(at, |it, at| quote_spanned!(at=> #it.function_slot(#asked)));
         let mut import = path.path.clone();
         let generics = import.segments.last_mut().map(|segment| std::mem::take(&mut segment.arguments));
         let stand_in = match &generics {
             _ if !standard => quote!(NotDevice),
+            Some(PathArguments::AngleBracketed(it)) if name == "from_fn" && it.args.len() == 3 => quote!(MaybeFromFn),
+            Some(PathArguments::AngleBracketed(it)) if name == "repeat" && it.args.len() == 2 => quote!(MaybeRepeat),
             Some(PathArguments::AngleBracketed(_)) => quote!(MaybeStandardOf),
             _ => quote!(MaybeStandard),
         };

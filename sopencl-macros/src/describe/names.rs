@@ -11,7 +11,7 @@ use syn::{ExprPath, Path, Type};
 const ASSOCIATED: &str = "from default from_bits from_be_bytes from_le_bytes from_ne_bytes";
 
 pub fn is_standard_function(name: &str) -> bool {
-    lists("min max swap replace size_of align_of", name)
+    lists("min max swap replace take from_fn repeat size_of align_of", name)
 }
 
 pub fn is_work_item_function(name: &str) -> bool {

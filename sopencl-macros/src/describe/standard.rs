@@ -38,6 +38,20 @@ const CLASSES: &[(&str, &str)] = &[
     ("SliceMut", "swap fill copy_from_slice reverse get_mut first_mut last_mut split_at_mut iter_mut"),
     ("Array", "as_slice"),
     ("ArrayMut", "as_mut_slice"),
+    ("ArrayValue", "map"),
+    ("Arrays", "as_flattened"),
+    ("ArraysMut", "as_flattened_mut"),
+    (
+        "Slice",
+        "starts_with ends_with is_sorted split_at_checked split_first split_last first_chunk last_chunk \
+         split_first_chunk split_last_chunk as_chunks as_rchunks",
+    ),
+    (
+        "SliceMut",
+        "rotate_left rotate_right copy_within fill_with swap_with_slice clone_from_slice split_at_mut_checked \
+         split_first_mut split_last_mut first_chunk_mut last_chunk_mut split_first_chunk_mut split_last_chunk_mut \
+         as_chunks_mut as_rchunks_mut",
+    ),
     ("Contains", "contains"),
     ("OptionTest", "is_some is_none"),
     ("OptionValue", "unwrap unwrap_or expect"),
@@ -68,7 +82,7 @@ const ADVICE: &[(&str, &str)] = &[
         "loop_method",
         "map filter filter_map flat_map flatten fold reduce sum product count any all find position for_each chain \
          next nth peekable scan take_while skip_while min_by max_by min_by_key max_by_key chunks chunks_mut \
-         chunks_exact chunks_exact_mut windows sort sort_by sort_by_key sort_unstable binary_search copy_within",
+         chunks_exact chunks_exact_mut windows sort sort_by sort_by_key sort_unstable binary_search",
     ),
     ("float_method", FLOAT_FUNCTIONS),
     (

@@ -19,7 +19,8 @@ const MOST_SEARCHED_PARAMS: usize = 16;
 const STANDARD_TRAITS: &str = "Clone Default From Into Ord PartialEq PartialOrd Add Sub Mul Div Rem Neg Not Shl Shr";
 
 /// Functions that may be given generic arguments, but have no helper's struct to take them too.
-const STANDARD_GENERICS: &[&str] = &["size_of", "align_of", "min", "max", "swap", "replace", "take", "atomic_"];
+const STANDARD_GENERICS: &[&str] =
+    &["size_of", "align_of", "min", "max", "swap", "replace", "take", "from_fn", "repeat", "atomic_"];
 
 /// Whether floats have a function of this name whose bits Rust leaves open. The receiver counts as an operand.
 pub fn is_open_for_floats(name: &str, operands: usize) -> bool {

@@ -59,6 +59,11 @@ pub fn is_variable_or_field(place: &Expr) -> bool {
     }
 }
 
+/// Whether nothing but fields lead from the root of a place to it.
+fn has_only_fields(place: &Expr) -> bool {
+    base(place).is_none_or(|inner| matches!(place, Expr::Field(_) | Expr::Paren(_)) && has_only_fields(inner))
+}
+
 /// The name at the root of a place, or nothing.
 pub fn root_name(place: &Expr) -> String {
     match root(place) {
@@ -184,12 +189,20 @@ impl Twin {
     }
 
     pub(super) fn read(&mut self, place: &mut Expr) {
-        // A field of a variable may be a `&mut` or a closure, which cannot be had through the `&` that `read` gives.
-        let is_field = matches!(place, Expr::Field(_)) && is_variable_or_field(place);
+        // A field may be a `&mut` or a closure, which cannot be had through the `&` that `read` gives.
+        let is_field = matches!(place, Expr::Field(_)) && has_only_fields(place);
+        let is_temporary = is_field && self.is_temporary(place);
+        let is_named = is_field && is_variable_or_field(place);
         let Some((span, spot)) = self.shared_place(place) else { return };
         let watch = watch();
+        let kept = is_temporary.then(|| self.keep_root(place));
         let read = quote!(#watch.read(&#place, #spot));
-        *place = parenthesized(span, if is_field { quote!({ #read; #place }) } else { quote!(*#read) });
+        let value = match kept {
+            Some(kept) => quote!(#watch.after(#kept, { #read; #place })),
+            None if is_named => quote!({ #read; #place }),
+            None => quote!(*#read),
+        };
+        *place = parenthesized(span, value);
     }
 
     pub(super) fn borrow(&mut self, expr: &mut Expr) {

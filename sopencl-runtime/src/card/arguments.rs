@@ -1,6 +1,7 @@
 //! Tuples of arguments in which resident buffers stand for slices. Users cannot name these traits.
 
 use super::board::{Resident, Shared};
+use sopencl_compiler::interface::data::DeviceCopy;
 use std::sync::Arc;
 
 /// Which resident buffer an argument is.
@@ -12,7 +13,7 @@ pub struct Ticket {
 /// A tuple that can stand for the tuple `Params` of a kernel's parameter types.
 #[diagnostic::on_unimplemented(message = "`{Self}` does not suit a kernel that takes `{Params}`, or is longer than 32")]
 pub trait Arguments<Params> {
-    /// Gives nothing if a buffer has another length than its array.
+    /// Gives nothing if a buffer has another length than its array, or than one for a single element.
     fn pass(self) -> Option<(Params, Vec<Option<Ticket>>)>;
 }
 
@@ -46,6 +47,14 @@ macro_rules! buffers {
             fn pass(self) -> Option<(&'a $($mut)? [T], Option<Ticket>)> {
                 let ticket = self.ticket();
                 Some((&$($mut)? self.elements, Some(ticket)))
+            }
+        }
+
+        impl<'a, T: DeviceCopy> Argument<&'a $($mut)? T> for &'a $($mut)? Resident<T> {
+            fn pass(self) -> Option<(&'a $($mut)? T, Option<Ticket>)> {
+                let ticket = self.ticket();
+                let [only] = &$($mut)? self.elements[..] else { return None };
+                Some((only, Some(ticket)))
             }
         }
 

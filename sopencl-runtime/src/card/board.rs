@@ -53,7 +53,7 @@ struct Lodging {
     writer: Option<(Arc<Hardware>, u8)>,
 }
 
-/// A buffer on a [`Board`]. Pass `&buffer` or `&mut buffer` for a slice to `simulate_on` or `verify_on`.
+/// A buffer on a [`Board`]. Pass `&buffer` or `&mut buffer` for a reference to `simulate_on` or `verify_on`.
 ///
 /// The first launch that uses it picks its bank and sends it. It then crosses the link only when it is
 /// [read](Self::read). Dropping it frees its place.
@@ -134,7 +134,7 @@ impl Board {
         let refuse = |why: &str| K::header().refuse_launch(why);
         let layout = hardware.accelerator.card().filter(|layout| layout.card == self.0.card);
         let layout = layout.ok_or_else(|| refuse("it was not compiled for this board's card; see `Config::card`"))?;
-        let (args, tickets) = args.pass().ok_or_else(|| refuse("a resident buffer is not as long as its array"))?;
+        let (args, tickets) = args.pass().ok_or_else(|| refuse("a resident buffer is not as long as its parameter"))?;
         if tickets.iter().flatten().any(|ticket| !Arc::ptr_eq(&ticket.board, &self.0)) {
             return Err(refuse("a resident buffer belongs to another board"));
         }

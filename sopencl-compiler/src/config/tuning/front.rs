@@ -10,3 +10,11 @@ pub const STRAIGHT_LINE_ELEMENTS: u64 = 32;
 /// Constants that an index picks from become a ROM if there are more than this. Up to here a multiplexer takes one LUT
 /// for each bit, and no cycle.
 pub const MULTIPLEXED_CONSTANTS: usize = 4;
+
+/// A rotation by a constant sets the elements that wrap around aside, if they have at most this many words. Beyond that
+/// it reverses the slice three times, which needs no room.
+pub const ROTATED_ASIDE_WORDS: usize = 256;
+
+/// An array of up to this many words is rotated by a run-time distance in one step, by a barrel shifter. That takes a
+/// multiplexer for each word and each bit of the distance, which up to here is about as much as three loops take.
+pub const BARREL_ROTATED_WORDS: usize = 32;

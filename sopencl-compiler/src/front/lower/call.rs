@@ -75,16 +75,18 @@ impl Lowerer<'_> {
             Resolved::Constructor(ty) => Ok(Object::record(ty, arguments)),
             Resolved::Intrinsic(intrinsic) => self.intrinsic(intrinsic, arguments),
             Resolved::Constant(probe) => self.host_call(slot, probe),
+            Resolved::Take(default) => {
+                let default = self.host_call(slot, default)?;
+                self.replace(&arguments[0], default)
+            }
             Resolved::Standard(call) => match (call.name, &arguments[..]) {
                 ("mem::swap", [a, b]) => {
                     let (a, b) = (self.referent(a)?, self.referent(b)?);
                     self.check_same(&a.ty, &b.ty).and_then(|()| self.swap(&a, &b))
                 }
-                ("mem::replace", [target, new]) => {
-                    let place = self.referent(target)?;
-                    let old = self.read(&place)?;
-                    self.check_same(&place.ty, &new.ty)?;
-                    self.write(&place, new.clone()).map(|()| old)
+                ("mem::replace", [target, new]) => self.replace(target, new.clone()),
+                ("array::from_fn" | "array::repeat", [argument]) => {
+                    self.array_function(call.name, argument.clone(), call.result.as_ref())
                 }
                 (name, []) => self.no_hardware(name),
                 _ => {
@@ -93,6 +95,14 @@ impl Lowerer<'_> {
                 }
             },
         }
+    }
+
+    /// Puts `new` where the reference `target` leads, and gives what was there.
+    fn replace(&mut self, target: &Object, new: Object) -> Flow<Object> {
+        let place = self.referent(target)?;
+        let old = self.read(&place)?;
+        self.check_same(&place.ty, &new.ty)?;
+        self.write(&place, new).map(|()| old)
     }
 
     /// For two operands of one type, which a coercion may have made so.

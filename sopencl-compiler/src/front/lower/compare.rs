@@ -194,7 +194,7 @@ impl Lowerer<'_> {
         }
     }
 
-    fn choose_value(&mut self, condition: Value, if_set: &Object, if_clear: &Object) -> Flow<Object> {
+    pub fn choose_value(&mut self, condition: Value, if_set: &Object, if_clear: &Object) -> Flow<Object> {
         match if_set.as_scalar().zip(if_clear.as_scalar()) {
             Some((a, b)) => Ok(a.with(self.ir.select(condition, a.value, b.value)).into()),
             None => self.branch(condition, |_| Ok(if_set.clone()), |_| Ok(if_clear.clone())),

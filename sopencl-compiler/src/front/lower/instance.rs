@@ -26,6 +26,7 @@ pub enum Resolved {
     Constructor(Type),
     Standard(Rc<Standard>),
     Constant(Probe),
+    Take(Probe),
 }
 
 /// A call of the standard library.
@@ -50,6 +51,7 @@ impl From<Target> for Resolved {
             Target::Intrinsic(intrinsic) => Self::Intrinsic(intrinsic),
             Target::Constructor(ty) => Self::Constructor(ty),
             Target::Constant(probe) => Self::Constant(probe),
+            Target::Take(default) => Self::Take(default),
             Target::Standard(resolve::StandardCall { name, result, overloads }) => {
                 let overloads = overloads.into_iter().map(Instance::new).collect();
                 Self::Standard(Rc::new(Standard { name, result, overloads }))

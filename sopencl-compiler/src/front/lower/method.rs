@@ -1,8 +1,8 @@
 //! Method calls: the user's, and the standard library's on a number, a slice, an `Option` or an iterator.
 
-use super::compare::Overloads;
 use super::expr::Use;
 use super::instance::{Instance, Resolved, Standard};
+use super::slice::changes_slice;
 use super::value::{Object, Place};
 use super::{Flow, Lowerer};
 use crate::ErrorKind;
@@ -10,20 +10,6 @@ use crate::front::resolve::comparison::{Derivable, check_clone_is_copy};
 use crate::front::syntax::{BinaryOp, Comparison, Expr, Kind, SlotId};
 use crate::interface::types::{RecordKind, Scalar, Type};
 use std::rc::Rc;
-
-/// The methods that change a slice, or lend it mutably.
-const MUTATING: [&str; 10] = [
-    "swap",
-    "fill",
-    "copy_from_slice",
-    "reverse",
-    "iter_mut",
-    "get_mut",
-    "first_mut",
-    "last_mut",
-    "split_at_mut",
-    "as_mut_slice",
-];
 
 impl Lowerer<'_> {
     pub fn method(&mut self, name: &'static str, arguments: &'static [Expr], slot: SlotId) -> Flow<Object> {
@@ -34,7 +20,7 @@ impl Lowerer<'_> {
             _ => return self.ill_typed("a method"),
         };
         let is_update = name.ends_with("_assign");
-        let place = self.place(receiver, if is_update || MUTATING.contains(&name) { Use::Write } else { Use::Read })?;
+        let place = self.place(receiver, if is_update || changes_slice(&call) { Use::Write } else { Use::Read })?;
         // The receiver is taken before the arguments, which may change it.
         let place = if others.is_empty() || is_update { place } else { self.take_receiver(name, place, others)? };
         let others = self.exprs(others)?;
@@ -43,8 +29,10 @@ impl Lowerer<'_> {
 
     /// A copy of the reference or the value in `place`. What the method borrows, no argument can change.
     fn take_receiver(&mut self, name: &str, place: Place, others: &[Expr]) -> Flow<Place> {
-        let is_inert = |other: &Expr| matches!(other.1, Kind::Literal(..) | Kind::Constant(..) | Kind::Variable(_));
-        let is_lent = place.ty.element().is_some() && !matches!(name, "min" | "max" | "clamp");
+        let is_inert = |other: &Expr| {
+            matches!(other.1, Kind::Literal(..) | Kind::Constant(..) | Kind::Variable(_) | Kind::Closure(_))
+        };
+        let is_lent = place.ty.element().is_some() && !matches!(name, "min" | "max" | "clamp" | "map");
         if is_lent || others.iter().all(is_inert) {
             return Ok(place);
         }
@@ -55,6 +43,8 @@ impl Lowerer<'_> {
         {
             object = self.follow(object, 0)?;
         } else if object.ty.pointee().record_kind() == Some(RecordKind::Option) && name == "unwrap_or" {
+            object = self.follow(object, 0)?;
+        } else if object.ty.pointee().element().is_some() && name == "map" {
             object = self.follow(object, 0)?;
         }
         Ok(self.hold(&place.name, object))
@@ -143,7 +133,7 @@ impl Lowerer<'_> {
             }
             _ => {}
         }
-        self.inherent(name, receiver, arguments, overloads)
+        self.inherent(call, receiver, arguments)
     }
 
     fn clone_of(&mut self, receiver: &Place) -> Flow<Object> {
@@ -161,7 +151,8 @@ impl Lowerer<'_> {
     }
 
     /// The methods that go by the type behind the receiver's references.
-    fn inherent(&mut self, name: &str, receiver: Place, arguments: Vec<Object>, overloads: Overloads) -> Flow<Object> {
+    fn inherent(&mut self, call: &Standard, receiver: Place, arguments: Vec<Object>) -> Flow<Object> {
+        let (name, overloads) = (call.name, &call.overloads[..]);
         let is_borrowed = receiver.ty.indirections() > 0;
         let place = self.peel(receiver)?;
         match (&place.ty, place.ty.record_kind(), &arguments[..]) {
@@ -170,7 +161,7 @@ impl Lowerer<'_> {
                 self.update_place(op, &place, value.clone()).map(|()| Object::unit())
             }
             (Type::Scalar(_), ..) => self.numeric(name, &place, arguments),
-            (Type::Array(..) | Type::Slice(_), ..) => self.slice_method(name, place, arguments, overloads),
+            (Type::Array(..) | Type::Slice(_), ..) => self.slice_method(call, place, arguments),
             (_, Some(RecordKind::Option), _) => self.option_method(name, &place, &arguments),
             (_, Some(RecordKind::Range { inclusive }), [item]) if name == "contains" => {
                 self.range_contains(&place, inclusive, self.hold("item", item.clone()), overloads).map(Object::bool)

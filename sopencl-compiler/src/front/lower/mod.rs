@@ -5,6 +5,7 @@
 //! on chip, which a later pass promotes to values. A jump sets a flag, which guards what it skips.
 
 mod aggregate;
+mod array;
 mod builder;
 mod call;
 mod closure;
@@ -23,10 +24,12 @@ mod overflow;
 mod pattern;
 mod place;
 mod pointer;
+mod rearrange;
 mod route;
 mod sequence;
 mod slice;
 mod spent;
+mod split;
 mod value;
 mod words;
 

@@ -10,7 +10,7 @@ use std::sync::Arc;
 impl Builder {
     /// The whole of `columns`, which live as long as `scope`.
     pub fn chip_place(&self, name: &str, ty: Type, columns: Vec<Column>, scope: Scope) -> Place {
-        self.whole(name, ty, Region::Chip { columns: columns.into(), first_leaf: 0, whole: true, scope })
+        self.whole(name, ty, Region::Chip { columns: columns.into(), first_leaf: 0, whole: true, stride: 1, scope })
     }
 
     /// A whole buffer: a slice, an array or one element.
@@ -28,16 +28,23 @@ impl Builder {
     fn settle(&self, mut place: Place) -> Place {
         let Type::Array(element, length) = &place.ty else { return place };
         place.length = self.usize(*length);
-        for Target { region, index, .. } in &mut place.targets {
-            *index = match region {
-                Region::Chip { .. } => self.mul(*index, self.like(*index, *length as u64)),
+        self.descend(&mut place.targets, element, *length);
+        place
+    }
+
+    /// Makes indices that count arrays count the elements of those arrays.
+    fn descend(&self, targets: &mut [Target], element: &Type, length: usize) {
+        for Target { region, index, .. } in targets {
+            match region {
+                // A chunk may start at any element, so its index counts elements already.
+                Region::Chip { stride: stride @ 2.., .. } => *stride /= length,
+                Region::Chip { .. } => *index = self.mul(*index, self.like(*index, length as u64)),
                 Region::Buffer { unit, .. } => {
                     let coarse = std::mem::replace(unit, gcd(*unit, element.size()));
-                    self.scale(*index, coarse / *unit, 0)
+                    *index = self.scale(*index, coarse / *unit, 0);
                 }
-            };
+            }
         }
-        place
     }
 
     /// `index * factor + addend`, in a word that is wide enough for any buffer.
@@ -84,6 +91,32 @@ impl Builder {
         Place { ty: Type::Slice(Arc::new(first.ty.clone())), length: self.sub(end, start), ..first }
     }
 
+    /// The `count` elements from `start`, as an array. `ok` implies that there are so many.
+    pub fn subarray(&self, sequence: &Place, start: Value, count: usize, ok: Value) -> Place {
+        let first = self.advance(sequence, start, ok);
+        Place { ty: Type::array(first.ty.clone(), count), length: self.usize(count), ..first }
+    }
+
+    /// A slice as so many `chunks`, each an array of `count` of its elements.
+    pub fn grouped(&self, slice: Place, count: usize, chunks: Value) -> Place {
+        let chunk = self.subarray(&slice, self.usize(0), count, self.bit(true));
+        let mut place = Place { ty: Type::Slice(Arc::new(chunk.ty.clone())), length: chunks, ..chunk };
+        for target in &mut place.targets {
+            if let Region::Chip { stride, .. } = &mut target.region {
+                *stride = stride.saturating_mul(count);
+            }
+        }
+        place
+    }
+
+    /// A slice of arrays as one slice of all their elements.
+    pub fn flattened(&self, arrays: &Place) -> Place {
+        let mut place = self.advance(arrays, self.usize(0), self.bit(true));
+        let Type::Array(element, length) = place.ty.clone() else { return place };
+        self.descend(&mut place.targets, &element, length);
+        Place { ty: Type::Slice(element), length: self.mul(arrays.length, self.usize(length)), ..place }
+    }
+
     /// Moves on by `count` elements, and takes the element's type.
     fn advance(&self, sequence: &Place, count: Value, ok: Value) -> Place {
         let ty = sequence.ty.element().unwrap_or(&sequence.ty).clone();
@@ -92,9 +125,9 @@ impl Builder {
         let mut targets = sequence.targets.clone();
         for Target { region, index, .. } in &mut targets {
             let step = match region {
-                Region::Chip { whole, .. } => {
+                Region::Chip { whole, stride, .. } => {
                     *whole = false;
-                    count
+                    self.mul(count, self.like(count, *stride as u64))
                 }
                 Region::Buffer { unit, .. } => self.scale(count, ty.size() / *unit, 0),
             };

@@ -1,20 +1,24 @@
-//! The methods of arrays and slices.
+//! The methods of arrays and slices: those that look into one, and the way to all others.
 
 use super::compare::Overloads;
+use super::instance::Standard;
+use super::rearrange::REARRANGING;
 use super::value::{Object, Place};
 use super::{Flow, Lowerer};
-use crate::ErrorKind;
 use crate::front::syntax::Comparison;
-use crate::ir::Operator;
+use crate::interface::types::Type;
+use crate::ir::Value;
+
+/// Whether the call changes a slice, or lends it mutably.
+pub fn changes_slice(call: &Standard) -> bool {
+    // Integers have a `rotate_left` too, which gives its result.
+    let gives_nothing = call.result.as_ref().is_none_or(|result| *result == Type::tuple([]));
+    call.name.contains("_mut") || REARRANGING.contains(&call.name) && gives_nothing
+}
 
 impl Lowerer<'_> {
-    pub fn slice_method(
-        &mut self,
-        name: &str,
-        slice: Place,
-        arguments: Vec<Object>,
-        overloads: Overloads,
-    ) -> Flow<Object> {
+    pub fn slice_method(&mut self, call: &Standard, slice: Place, arguments: Vec<Object>) -> Flow<Object> {
+        let (name, overloads) = (call.name, &call.overloads[..]);
         let ir = self.ir;
         let length = slice.length;
         let mut get =
@@ -27,19 +31,14 @@ impl Lowerer<'_> {
             ("get" | "get_mut", [index]) => get(index.clone()),
             ("first" | "first_mut", []) => get(Object::usize(ir.usize(0))),
             ("last" | "last_mut", []) => get(Object::usize(ir.decrement(length))),
-            ("swap", [a, b]) => {
-                let (a, b) = (self.checked_part(&slice, a.clone())?, self.checked_part(&slice, b.clone())?);
-                self.swap(&a, &b)
-            }
-            ("split_at" | "split_at_mut", [middle]) => {
-                let middle = self.scalar(middle.clone())?.value;
-                let ok = ir.at_most(middle, length, false);
-                ir.check(ok, ErrorKind::OutOfBounds, format_args!("index out of range for `{}`", slice.name));
-                let half = |start, end| Object::reference(ir.subslice(&slice, start, end, ok));
-                Ok(Object::tuple([half(ir.usize(0), middle), half(middle, length)]))
-            }
             ("contains", [item]) => self.contains(&slice, item, overloads),
-            _ => self.slice_update(name, &slice, &arguments).map(|()| Object::unit()),
+            ("starts_with" | "ends_with", [part]) => {
+                self.has_at_end(&slice, part, name == "ends_with", overloads).map(Object::bool)
+            }
+            ("is_sorted", []) => self.is_sorted(&slice, overloads).map(Object::bool),
+            ("map", [change]) => self.map_array(&slice, change.clone(), call.result.as_ref()),
+            _ if REARRANGING.contains(&name) => self.rearrange(name, &slice, &arguments).map(|()| Object::unit()),
+            _ => self.split(name.trim_end_matches("_mut"), &slice, &arguments, call.result.as_ref()),
         }
     }
 
@@ -58,33 +57,26 @@ impl Lowerer<'_> {
         Ok(Object::bool(ir.get(found)))
     }
 
-    fn slice_update(&mut self, name: &str, slice: &Place, arguments: &[Object]) -> Flow<()> {
+    /// Whether `slice` starts with `part`, or ends with it.
+    fn has_at_end(&mut self, slice: &Place, part: &Object, is_last: bool, overloads: Overloads) -> Flow<Value> {
         let ir = self.ir;
-        let length = slice.length;
-        match (name, arguments) {
-            ("fill", [value]) => {
-                self.check_clone(&value.ty)?;
-                self.for_each_index(slice, length, false, |this, at| this.write(&ir.element(slice, at), value.clone()))
-            }
-            ("copy_from_slice", [source]) => {
-                let source = self.peel(self.referent(source)?)?;
-                self.check_alike(&slice.ty, &source.ty)?;
-                let message =
-                    format_args!("`copy_from_slice` needs `{}` and `{}` to be of one length", slice.name, source.name);
-                ir.check(ir.equal(length, source.length), ErrorKind::Panic, message);
-                self.copy_elements(
-                    slice,
-                    &source,
-                    if ir.as_constant(source.length).is_some() { source.length } else { length },
-                )
-            }
-            ("reverse", []) => {
-                let half = ir.op(Operator::ShiftRight, &[length, ir.bit(true)]);
-                self.for_each_index(slice, half, false, |this, at| {
-                    this.swap(&ir.element(slice, at), &ir.element(slice, ir.sub(ir.decrement(length), at))).map(drop)
-                })
-            }
-            _ => self.no_hardware(name),
-        }
+        let part = self.peel(self.referent(part)?)?;
+        let fits = ir.at_most(part.length, slice.length, false);
+        let start = if is_last { ir.sub(slice.length, part.length) } else { ir.usize(0) };
+        let end = Place { length: part.length, ..ir.subslice(slice, start, slice.length, fits) };
+        self.and_lazily(fits, overloads, |this| this.compare_through(Comparison::Eq, part, end, overloads))
+    }
+
+    fn is_sorted(&mut self, slice: &Place, overloads: Overloads) -> Flow<Value> {
+        let ir = self.ir;
+        let sorted = ir.register("sorted", ir.bit(true), ir.depth());
+        let pairs = ir.sub(slice.length, ir.resize(ir.is_nonzero(slice.length), 64));
+        self.for_each_index(slice, pairs, false, |this, at| {
+            let (first, second) = (ir.element(slice, at), ir.element(slice, ir.increment(at)));
+            let rises = |this: &mut Self| this.compare_through(Comparison::Le, first, second, overloads);
+            ir.set(sorted, this.and_lazily(ir.get(sorted), overloads, rises)?);
+            Ok(())
+        })?;
+        Ok(ir.get(sorted))
     }
 }

@@ -185,6 +185,8 @@ pub enum Region {
         first_leaf: usize,
         /// No index has been applied.
         whole: bool,
+        /// How far `index` moves from one element to the next. Only in a slice of chunks is it more than one.
+        stride: usize,
         scope: Scope,
     },
     /// At `index * unit + offset` bytes.

@@ -5,7 +5,7 @@
 
 use super::probe::{CallTypes, Probe, calling};
 use crate::front::witness::{Function, Slot};
-use crate::interface::data::{BuiltIn, Data, Declared, Primitive, Target};
+use crate::interface::data::{BuiltIn, Data, Declared, Primitive, Target, to_words};
 use std::marker::PhantomData;
 use std::ops::{Deref, Index, IndexMut};
 
@@ -67,6 +67,16 @@ impl<F, A, R: Data> Ask<(F, A, R), 1> {
 impl<Other> Ask<Other, 2> {
     pub fn call_types(&self) -> CallTypes {
         CallTypes::UNKNOWN
+    }
+}
+
+question! {
+    /// For `mem::take`, whose probe gives the default.
+    taken_types -> CallTypes {
+        [F, A, R: Data + Default] (F, A, R) => {
+            CallTypes { probe: Some(Probe::new::<(), R>(|_| to_words(&R::default()))), result: Some(R::device_type) }
+        },
+        _ => CallTypes::UNKNOWN
     }
 }
 

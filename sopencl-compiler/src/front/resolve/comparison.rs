@@ -70,7 +70,12 @@ impl Derivable {
 /// its `Self`. This runs nothing.
 pub fn has_overloads(function: &str, probe: Probe, owner: &str) -> Result<bool, Refusal> {
     let params = (probe.params)();
-    let [left, right, ..] = params.fields() else { return Ok(false) };
+    let [left, right, ..] = params.fields() else {
+        let element = params.fields().first().and_then(|slice| slice.ty.pointee().element());
+        return element
+            .filter(|_| function == "is_sorted")
+            .map_or(Ok(false), |it| Derivable::PARTIAL_ORD.is_written(it, true));
+    };
     let (mut left, right) = (left.ty.pointee(), right.ty.pointee());
     let of_trait = match Derivable::behind(function) {
         Some(of_trait) => of_trait,

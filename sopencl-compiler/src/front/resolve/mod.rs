@@ -45,6 +45,8 @@ pub enum Target {
     Standard(StandardCall),
     /// A call that the host makes once, such as `T::default()`.
     Constant(Probe),
+    /// `mem::take`, with the call that gives the default.
+    Take(Probe),
 }
 
 /// A function of the standard library.
@@ -99,6 +101,9 @@ pub fn function(item: Item, callee: Callee, types: CallTypes) -> Result<Target, 
         }
         _ if is_item(item, std::mem::swap::<u8>) => standard("mem::swap"),
         _ if is_item(item, std::mem::replace::<u8>) => standard("mem::replace"),
+        (_, Some(default)) if is_item(item, std::mem::take::<u8>) => Ok(Target::Take(default)),
+        _ if is_item(item, std::array::from_fn::<u8, 0, fn(usize) -> u8>) => standard("array::from_fn"),
+        _ if is_item(item, std::array::repeat::<u8, 0>) => standard("array::repeat"),
         (_, Some(probe)) if is_item(item, size_of::<u8>) || is_item(item, align_of::<u8>) => {
             Ok(Target::Constant(probe))
         }
@@ -179,7 +184,8 @@ fn standard_method(name: &'static str, owner: &str, probe: Probe) -> Result<Targ
         if is_operator(name) {
             return Err(no_hardware(name));
         }
-        let is_comparison = name == "contains" || Derivable::behind(name).is_some();
+        let is_comparison =
+            matches!(name, "contains" | "starts_with" | "ends_with" | "is_sorted") || Derivable::behind(name).is_some();
         if is_comparison && comparison::has_overloads(name, probe, owner)? {
             overloads.extend(probe.callees());
         }

@@ -101,6 +101,9 @@ pub mod class {
         SliceMut { [T] ([T]) ByMut; [T, const N: usize] ([T; N]) Last; }
         Array { [T, const N: usize] ([T; N]) ByRef; }
         ArrayMut { [T, const N: usize] ([T; N]) ByMut; }
+        ArrayValue { [T, const N: usize] ([T; N]) ByValue; }
+        Arrays { [T, const N: usize] ([[T; N]]) ByRef; [T, const N: usize, const M: usize] ([[T; N]; M]) Last; }
+        ArraysMut { [T, const N: usize] ([[T; N]]) ByMut; [T, const N: usize, const M: usize] ([[T; N]; M]) Last; }
         Contains {
             [T] ([T], Range<T>, RangeInclusive<T>, RangeFrom<T>, RangeTo<T>, RangeToInclusive<T>) ByRef;
             [T, const N: usize] ([T; N]) Last;
