@@ -258,8 +258,6 @@ impl Visit<'_> for Checker<'_> {
             let name = &last.ident;
             if is_among(name, HEAP_TYPES) || is_among(name, HEAP_POINTERS) && !last.arguments.is_none() {
                 self.refuse_heap(name, "");
-            } else if is_among(name, &["u128", "i128"]) {
-                self.refuse(name, "integers in hardware have at most 64 bits: use two of those");
             } else if name == "str" {
                 self.refuse(name, "text has no hardware: use a slice of `u8`");
             }

@@ -20,6 +20,8 @@ mod slices;
 mod spelling;
 mod traits;
 mod unmarked;
+mod wide;
+mod wrappers;
 
 use sopencl::__private::{Kernel, compile, front, source};
 use sopencl::Result;

@@ -18,7 +18,7 @@ pub use resolve::registry::{DeviceMethod, MethodKind};
 pub use resolve::standard::class;
 pub use resolve::{advice, hash, operators};
 pub use witness::{Callee, Function, Intrinsic, MaybeStandard, MaybeStandardOf, NotDevice, Slot, Witness};
-pub use witness::{MaybeFromFn, MaybeRepeat};
+pub use witness::{MaybeFromFn, MaybeRepeat, Underived};
 
 use crate::interface::signature::{ParamData, ParamKind, Signature};
 use crate::interface::types::Type;

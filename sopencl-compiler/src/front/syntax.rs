@@ -101,7 +101,7 @@ pub enum Kind {
 #[derive(Clone, Copy)]
 pub enum Literal {
     /// In two's complement.
-    Int(u64),
+    Int(u128),
     /// Its bits in each format.
     Float(u32, u64),
 }

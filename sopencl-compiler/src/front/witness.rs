@@ -310,6 +310,28 @@ impl NotDevice {
     }
 }
 
+/// Describes a tuple struct that has not derived `DeviceCopy`. What that derive writes comes before this.
+pub trait Underived: Sized {
+    fn __describe<A>(_: Witness<A>, made: Witness<Self>) -> Witness<Self> {
+        made
+    }
+}
+
+impl<T> Underived for T {}
+
+macro_rules! constructors {
+    ($($wrapper:path),*) => {$(
+        #[diagnostic::do_not_recommend]
+        impl<T: Data> IsDevice for Witness<$wrapper> {
+            fn callee(self) -> Callee {
+                Callee::constructor(self, $wrapper)
+            }
+        }
+    )*};
+}
+
+constructors!(std::num::Wrapping<T>, std::num::Saturating<T>);
+
 /// Stands in for a callee that has no `#[device]`, but the name of a function of the standard library.
 pub struct MaybeStandard {}
 

@@ -1,6 +1,6 @@
 //! Host values as the bytes of device memory, and as text.
 
-use super::data::{DeviceCopy, Words, to_words};
+use super::data::{Data, DeviceCopy, Words, to_words};
 use super::types::{RecordKind, Scalar, Type};
 use hdl_lib::{mask, signed};
 use std::any::TypeId;
@@ -92,7 +92,11 @@ pub fn show<T: DeviceCopy>(value: &T) -> String {
 
 fn show_words(ty: &Type, words: Words) -> String {
     if let Type::Scalar(scalar) = ty {
-        return show_scalar(*scalar, words.next().unwrap_or(0));
+        return match (scalar.is_wide(), scalar.is_signed()) {
+            (true, true) => i128::take_words(words).to_string(),
+            (true, false) => u128::take_words(words).to_string(),
+            (false, _) => show_scalar(*scalar, words.next().unwrap_or(0)),
+        };
     }
     if let Type::Array(element, length) = ty {
         return format!("[{}]", (0..*length).map(|_| show_words(element, words)).collect::<Vec<_>>().join(", "));
@@ -101,6 +105,7 @@ fn show_words(ty: &Type, words: Words) -> String {
     match ty.record_kind() {
         Some(RecordKind::Option) if fields[0] == "true" => format!("Some({})", fields[1]),
         Some(RecordKind::Option) => "None".into(),
+        Some(RecordKind::Wrapper(overflow)) => format!("{overflow:?}({})", fields[0]),
         Some(RecordKind::Struct(path)) => {
             let named = ty.fields().iter().zip(fields).map(|(field, text)| format!("{}: {text}", field.name));
             format!("{} {{ {} }}", short_name(path), named.collect::<Vec<_>>().join(", "))

@@ -1,8 +1,9 @@
 //! Host values as words, for each type that a kernel may use.
 
-use super::types::{RecordKind, Scalar, Type};
+use super::types::{Overflow, RecordKind, Scalar, Type};
 use std::cmp::Ordering;
 use std::marker::PhantomData;
+use std::num::{Saturating, Wrapping};
 use std::ops::{Add, AddAssign, Div, DivAssign, Mul, MulAssign, Sub, SubAssign};
 use std::ops::{Range, RangeFrom, RangeFull, RangeInclusive, RangeTo, RangeToInclusive};
 use std::sync::Arc;
@@ -47,7 +48,8 @@ pub type Words<'a> = &'a mut dyn Iterator<Item = u64>;
 
 /// Any type that an expression of a kernel may have: the [`DeviceCopy`] types, references and ranges.
 ///
-/// A value is one word for each scalar, in order. A reference is the number of its targets, then each of them.
+/// A value is one word for each scalar, in order, and two for an integer of 128 bits. A reference is the number of its
+/// targets, then each of them.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be used in a kernel",
     label = "not a `DeviceCopy` type",
@@ -122,7 +124,30 @@ macro_rules! primitives {
     ($($ty:ty)*) => { $(impl Primitive for $ty {})* };
 }
 
-primitives!(u8 u16 u32 u64 usize i8 i16 i32 i64 isize bool char f32 f64);
+macro_rules! wide_integers {
+    ($($ty:ty)*) => {$(
+        #[diagnostic::do_not_recommend]
+        impl DeviceCopy for $ty {}
+
+        #[diagnostic::do_not_recommend]
+        impl Data for $ty {
+            fn device_type() -> Type {
+                Type::Scalar(Scalar::Int { bits: Self::BITS, signed: Self::MIN != 0 })
+            }
+
+            fn put_words(&self, words: &mut Vec<u64>) {
+                words.extend([*self as u64, (*self >> u64::BITS) as u64]);
+            }
+
+            fn take_words(words: Words) -> Self {
+                Self::from(u64::take_words(words)) | Self::from(u64::take_words(words)) << u64::BITS
+            }
+        }
+    )*};
+}
+
+wide_integers!(u128 i128);
+primitives!(u8 u16 u32 u64 u128 usize i8 i16 i32 i64 i128 isize bool char f32 f64);
 integers!(u8 u16 u32 u64 i8 i16 i32 i64);
 scalars! {
     usize: Scalar::Size { signed: false }, |value| value as u64, |word| word as usize;
@@ -189,6 +214,32 @@ impl<T> Data for PhantomData<T> {
         Self
     }
 }
+
+macro_rules! wrappers {
+    ($($wrapper:ident)*) => {$(
+        #[diagnostic::do_not_recommend]
+        impl<T: DeviceCopy> DeviceCopy for $wrapper<T> {}
+
+        impl<T> BuiltIn for $wrapper<T> {}
+
+        #[diagnostic::do_not_recommend]
+        impl<T: Data> Data for $wrapper<T> {
+            fn device_type() -> Type {
+                Type::record(RecordKind::Wrapper(Overflow::$wrapper), [("", T::device_type())])
+            }
+
+            fn put_words(&self, words: &mut Vec<u64>) {
+                self.0.put_words(words);
+            }
+
+            fn take_words(words: Words) -> Self {
+                Self(T::take_words(words))
+            }
+        }
+    )*};
+}
+
+wrappers!(Wrapping Saturating);
 
 macro_rules! tuples {
     () => { tuples!(@one); };

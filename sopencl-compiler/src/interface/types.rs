@@ -96,10 +96,19 @@ pub enum RecordKind {
         inclusive: bool,
     },
     Struct(&'static str),
+    /// `Wrapping` or `Saturating`, around an integer.
+    Wrapper(Overflow),
     /// The captures of the closure that has this number during lowering.
     Closure(usize),
     /// A `&str`, which can only be printed, and so needs no bits.
     Text,
+}
+
+/// What arithmetic does at the ends of an integer's range. Each variant prints as the type that does so.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Overflow {
+    Wrapping,
+    Saturating,
 }
 
 #[derive(Debug, PartialEq, Eq)]
@@ -135,6 +144,17 @@ impl Scalar {
 
     pub fn bytes(self) -> usize {
         self.bits().div_ceil(8) as usize
+    }
+
+    /// Whether it is `u128` or `i128`.
+    pub fn is_wide(self) -> bool {
+        matches!(self, Self::Int { bits: 65.., .. })
+    }
+
+    /// Its words, lowest first, each with its byte offset. Only a wide integer has more than one.
+    pub(crate) fn limbs(self) -> impl Iterator<Item = (Self, usize)> {
+        let limb = if self.is_wide() { Self::Int { bits: 64, signed: false } } else { self };
+        (0..self.bytes()).step_by(limb.bytes()).map(move |offset| (limb, offset))
     }
 
     pub fn is_signed(self) -> bool {
@@ -227,20 +247,21 @@ impl Type {
         }
     }
 
-    /// How many parts it has that are not aggregates, counting every element.
+    /// How many parts it has that are not aggregates, counting every element and every limb.
     pub(crate) fn words(&self) -> usize {
         match self {
             Self::Array(element, length) => element.words().saturating_mul(*length),
             Self::Record(record) => record.fields.iter().map(|field| field.ty.words()).sum(),
-            Self::Scalar(_) | Self::Slice(_) | Self::Reference { .. } | Self::Opaque => 1,
+            Self::Scalar(scalar) => scalar.limbs().count(),
+            Self::Slice(_) | Self::Reference { .. } | Self::Opaque => 1,
         }
     }
 
-    /// Each scalar with its byte offset, in order.
+    /// Each scalar with its byte offset, in order. A wide integer counts as its limbs.
     pub fn scalars(&self) -> Vec<(Scalar, usize)> {
         let moved = |ty: &Type, by: usize| ty.scalars().into_iter().map(move |(scalar, at)| (scalar, at + by));
         match self {
-            Self::Scalar(scalar) => vec![(*scalar, 0)],
+            Self::Scalar(scalar) => scalar.limbs().collect(),
             Self::Array(element, length) => (0..*length).flat_map(|i| moved(element, i * element.size())).collect(),
             Self::Record(record) => record.fields.iter().flat_map(|field| moved(&field.ty, field.offset)).collect(),
             Self::Slice(_) | Self::Reference { .. } | Self::Opaque => Vec::new(),
@@ -265,6 +286,11 @@ impl Type {
             Self::Record(record) => Some(record.kind),
             _ => None,
         }
+    }
+
+    /// If it is `Wrapping` or `Saturating`, or refers to one.
+    pub(crate) fn overflow(&self) -> Option<Overflow> {
+        if let Some(RecordKind::Wrapper(overflow)) = self.pointee().record_kind() { Some(overflow) } else { None }
     }
 
     pub(crate) fn element(&self) -> Option<&Type> {

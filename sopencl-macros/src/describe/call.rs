@@ -145,7 +145,7 @@ impl Walker {
             _ => quote!(MaybeStandard),
         };
         let both = quote_spanned!(at=> {
-            use #front::#stand_in as __Callee;
+            use #front::{#stand_in as __Callee, Underived as _};
             {
                 use #import as __Callee;
                 (__Callee #generics, __Callee::__describe #generics)

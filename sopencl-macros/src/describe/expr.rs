@@ -248,8 +248,8 @@ pub fn member_name(member: &Member) -> String {
     }
 }
 
-pub fn unsupported_scalar(tokens: impl ToTokens, name: &str) -> Error {
-    Error::new_spanned(tokens, format!("`{name}` cannot be used in a kernel: the widest numbers have 64 bits"))
+fn unsupported_scalar(tokens: impl ToTokens, name: &str) -> Error {
+    Error::new_spanned(tokens, format!("`{name}` cannot be used in a kernel: use `f32` or `f64`"))
 }
 
 /// Tokens for a `Literal`.
@@ -260,10 +260,12 @@ pub fn literal_value(lit: &Lit) -> Result<TokenStream> {
         let (single, double) = (single.to_bits(), double.to_bits());
         Some(quote!(Literal::Float(#single, #double)))
     };
-    let int = |bits: u64| quote!(Literal::Int(#bits));
+    let int = |bits: u128| quote!(Literal::Int(#bits));
     let value = match lit {
         Lit::Int(whole) if whole.suffix().starts_with('f') => float(whole.base10_digits()),
-        Lit::Int(whole) => whole.base10_parse::<i128>().ok().map(|value| int(value as u64)),
+        Lit::Int(whole) => {
+            whole.base10_parse().or_else(|_| whole.base10_parse().map(i128::cast_unsigned)).ok().map(int)
+        }
         Lit::Float(fraction) => float(fraction.base10_digits()),
         Lit::Bool(truth) => Some(int(truth.value.into())),
         Lit::Byte(byte) => Some(int(byte.value().into())),

@@ -50,7 +50,9 @@ pub fn scalar(name: &str) -> Option<TokenStream> {
         "char" => quote!(Scalar::Char),
         "usize" | "isize" => quote!(Scalar::Size { signed: #signed }),
         "f32" | "f64" => quote!(Scalar::Float { bits: #bits }),
-        _ if lists("u8 u16 u32 u64 i8 i16 i32 i64", name) => quote!(Scalar::Int { bits: #bits, signed: #signed }),
+        _ if lists("u8 u16 u32 u64 u128 i8 i16 i32 i64 i128", name) => {
+            quote!(Scalar::Int { bits: #bits, signed: #signed })
+        }
         _ => return None,
     })
 }

@@ -1,6 +1,6 @@
 //! Describes operators, casts and assignments.
 
-use super::expr::{Hint, unsupported_scalar, unwrapped};
+use super::expr::{Hint, unwrapped};
 use super::names;
 use super::walker::{Node, Walker, hidden, optional};
 use super::witnesses::Slot;
@@ -111,17 +111,8 @@ impl Walker {
 
     pub fn cast(&mut self, cast: &mut syn::ExprCast) -> Result<Rewritten> {
         let at = cast.as_token.span;
-        match &*cast.ty {
-            syn::Type::Ptr(_) | syn::Type::Reference(_) => {
-                return Err(Error::new_spanned(
-                    &cast.ty,
-                    "a kernel can cast only to a number: borrow with `&` or `&mut`",
-                ));
-            }
-            syn::Type::Path(ty) if ty.path.is_ident("u128") || ty.path.is_ident("i128") => {
-                return Err(unsupported_scalar(ty, &names::last_name(&ty.path)));
-            }
-            _ => {}
+        if matches!(*cast.ty, syn::Type::Ptr(_) | syn::Type::Reference(_)) {
+            return Err(Error::new_spanned(&cast.ty, "a kernel can cast only to a number: borrow with `&` or `&mut`"));
         }
         // A primitive's name may be an alias, but means one type throughout a block.
         let key = names::scalar_type(&cast.ty).map(|_| format!("as {}", cast.ty.to_token_stream()));

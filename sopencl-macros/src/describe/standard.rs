@@ -12,27 +12,38 @@ const CLASSES: &[(&str, &str)] = &[
          overflowing_sub overflowing_mul overflowing_div overflowing_rem overflowing_neg overflowing_shl \
          overflowing_shr overflowing_pow overflowing_div_euclid overflowing_rem_euclid abs_diff pow ilog2 rotate_left \
          rotate_right count_ones count_zeros leading_zeros leading_ones trailing_zeros trailing_ones reverse_bits \
-         swap_bytes to_be to_le",
+         swap_bytes to_be to_le isqrt ilog ilog10 checked_ilog checked_ilog10 unbounded_shl unbounded_shr",
     ),
     (
         "Signed",
         "wrapping_abs saturating_abs checked_abs overflowing_abs saturating_neg unsigned_abs is_positive is_negative \
          cast_unsigned wrapping_add_unsigned wrapping_sub_unsigned saturating_add_unsigned saturating_sub_unsigned \
-         checked_add_unsigned checked_sub_unsigned overflowing_add_unsigned overflowing_sub_unsigned",
+         checked_add_unsigned checked_sub_unsigned overflowing_add_unsigned overflowing_sub_unsigned \
+         checked_isqrt",
     ),
     (
         "Unsigned",
         "div_ceil next_multiple_of is_multiple_of is_power_of_two next_power_of_two checked_next_power_of_two \
          cast_signed wrapping_add_signed wrapping_sub_signed saturating_add_signed saturating_sub_signed \
-         checked_add_signed checked_sub_signed overflowing_add_signed overflowing_sub_signed",
+         checked_add_signed checked_sub_signed overflowing_add_signed overflowing_sub_signed carrying_add \
+         borrowing_sub carrying_mul carrying_mul_add",
     ),
     (
         "Float",
         "to_bits sqrt mul_add floor ceil round round_ties_even trunc fract recip powi copysign is_nan is_finite \
-         is_infinite is_sign_negative is_sign_positive to_degrees to_radians exp ln sin cos sin_cos powf",
+         is_infinite is_sign_negative is_sign_positive to_degrees to_radians exp ln sin cos sin_cos powf \
+         is_normal is_subnormal",
     ),
+    ("FloatOrder", "total_cmp"),
+    (
+        "Ascii",
+        "is_ascii is_ascii_alphabetic is_ascii_uppercase is_ascii_lowercase is_ascii_alphanumeric is_ascii_digit \
+         is_ascii_hexdigit is_ascii_punctuation is_ascii_graphic is_ascii_whitespace is_ascii_control \
+         to_ascii_uppercase to_ascii_lowercase eq_ignore_ascii_case",
+    ),
+    ("Char", "is_digit to_digit"),
     ("SignedOrFloat", "abs signum"),
-    ("Number", "rem_euclid div_euclid to_be_bytes to_le_bytes to_ne_bytes"),
+    ("Number", "midpoint rem_euclid div_euclid to_be_bytes to_le_bytes to_ne_bytes"),
     ("Extreme", "min max clamp"),
     ("Slice", "len is_empty get first last split_at iter"),
     ("SliceMut", "swap fill copy_from_slice reverse get_mut first_mut last_mut split_at_mut iter_mut"),

@@ -33,8 +33,16 @@ pub fn flattened(ty: &Type) -> (Option<String>, Option<usize>) {
     while let Type::Array(element, _) = inner {
         inner = element;
     }
+    let is_array = inner != ty;
+    if let Type::Record(record) = inner
+        && let RecordKind::Wrapper(_) = record.kind
+    {
+        inner = &record.fields[0].ty;
+    }
     match inner {
-        Type::Scalar(scalar) => (Some(primitive(*scalar)), (inner != ty).then(|| ty.size() / scalar.bytes())),
+        // C has no integers of 128 bits on most small processors.
+        Type::Scalar(scalar) if scalar.is_wide() => (None, Some(ty.size())),
+        Type::Scalar(scalar) => (Some(primitive(*scalar)), is_array.then(|| ty.size() / scalar.bytes())),
         _ => (None, Some(ty.size())),
     }
 }
@@ -62,6 +70,7 @@ pub fn spelling(ty: &Type) -> String {
             match (record.kind, &fields[..]) {
                 (RecordKind::Struct(name), _) => name.into(),
                 (RecordKind::Option, [_, payload]) => format!("Option<{payload}>"),
+                (RecordKind::Wrapper(overflow), [inner]) => format!("{overflow:?}<{inner}>"),
                 (_, [only]) => format!("({only},)"),
                 _ => format!("({})", fields.join(", ")),
             }

@@ -18,3 +18,7 @@ pub const ROTATED_ASIDE_WORDS: usize = 256;
 /// An array of up to this many words is rotated by a run-time distance in one step, by a barrel shifter. That takes a
 /// multiplexer for each word and each bit of the distance, which up to here is about as much as three loops take.
 pub const BARREL_ROTATED_WORDS: usize = 32;
+
+/// A product of more than 64 bits is built from digits of this many bits, times the rest of 64. Every target's DSP
+/// blocks take such a digit whole, so no block is spent on a sliver.
+pub const FACTOR_DIGIT_BITS: u32 = 17;

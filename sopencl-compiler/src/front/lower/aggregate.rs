@@ -14,9 +14,9 @@ impl Lowerer<'_> {
             (Literal::Int(bits), Scalar::Float { .. }) => (bits, Scalar::I32),
             (Literal::Int(bits), _) => (bits, hint),
             (Literal::Float(single, _), Scalar::Float { bits: 32 }) => (single.into(), hint),
-            (Literal::Float(_, double), _) => (double, Scalar::Float { bits: 64 }),
+            (Literal::Float(_, double), _) => (double.into(), Scalar::Float { bits: 64 }),
         };
-        Object::scalar(self.ir.constant(bits, scalar.bits()), scalar)
+        Object::scalar(self.ir.integer(bits, scalar.bits()), scalar)
     }
 
     pub fn array(&mut self, element: &Type, elements: Vec<Object>) -> Flow<Object> {
@@ -109,7 +109,9 @@ impl Lowerer<'_> {
     /// A value whose scalars `next` gives in order.
     pub fn assemble(&mut self, name: &str, ty: &Type, next: &mut dyn FnMut(Scalar) -> Value) -> Flow<Object> {
         match ty {
-            Type::Scalar(scalar) => Ok(Object::scalar(next(*scalar), *scalar)),
+            Type::Scalar(scalar) => {
+                Ok(Object::scalar(self.ir.join(scalar.limbs().map(|(limb, _)| next(limb))), *scalar))
+            }
             Type::Array(element, length) => {
                 self.check_size(ty)?;
                 let elements = (0..*length).map(|_| self.assemble(name, element, next)).collect::<Flow<_>>()?;

@@ -1,5 +1,6 @@
 //! Writes IR statements into a stack of open blocks.
 
+use super::wide::{LIMB_BITS, Wide, is_wide, limb_spans};
 use crate::interface::signature::Signature;
 use crate::ir::{
     Access, Block, Expr, Fault, FaultData, Form, If, Kernel, Memory, MemoryData, MemoryKind, Operator, Sharing, Stmt,
@@ -17,6 +18,7 @@ pub struct Builder {
     pub site: Cell<Site>,
     pub statements: Cell<usize>,
     pub on_chip_bytes: Cell<usize>,
+    pub wide: RefCell<Wide>,
     values: RefCell<Values>,
     memories: RefCell<PrimaryMap<Memory, MemoryData>>,
     tables: RefCell<HashMap<Contents, Memory>>,
@@ -64,6 +66,7 @@ impl Builder {
             site: Cell::new(site),
             statements: Cell::default(),
             on_chip_bytes: Cell::default(),
+            wide: RefCell::default(),
             values: RefCell::default(),
             memories: RefCell::default(),
             tables: RefCell::default(),
@@ -153,6 +156,12 @@ impl Builder {
 
     /// The statement comes before every frame that is open above `depth`.
     pub fn push_at(&self, depth: usize, kind: StmtKind) {
+        if let StmtKind::Store { access, value } = kind
+            && let Some(memories) = self.limb_memories(access.memory)
+        {
+            let store = |(memory, value)| StmtKind::Store { access: Access { memory, ..access }, value };
+            return memories.into_iter().zip(self.limbs(value)).for_each(|limb| self.push_at(depth, store(limb)));
+        }
         let statement = self.statement(kind);
         self.frames.borrow_mut()[depth].block.push(statement);
     }
@@ -167,19 +176,25 @@ impl Builder {
     }
 
     pub fn constant(&self, bits: u64, width: u32) -> Value {
-        self.values.borrow_mut().constant(bits, width)
+        if width > LIMB_BITS {
+            self.integer(bits.into(), width)
+        } else {
+            self.values.borrow_mut().constant(bits, width)
+        }
     }
 
+    /// None also for a constant that needs more than 64 bits.
     pub fn as_constant(&self, value: Value) -> Option<u64> {
-        self.values.borrow().as_constant(value)
+        if is_wide(value) { self.as_integer(value)?.try_into().ok() } else { self.values.borrow().as_constant(value) }
     }
 
     pub fn width(&self, value: Value) -> u32 {
-        self.values.borrow().width(value)
+        let width = |limb| self.values.borrow().width(limb);
+        if is_wide(value) { self.limbs(value).into_iter().map(width).sum() } else { width(value) }
     }
 
     pub fn suggest_name(&self, value: Value, name: &str) {
-        self.values.borrow_mut().suggest_name(value, name.into());
+        self.limbs(value).into_iter().for_each(|limb| self.values.borrow_mut().suggest_name(limb, name.into()));
     }
 
     pub fn define(&self, expr: Expr, width: u32) -> Value {
@@ -190,6 +205,9 @@ impl Builder {
 
     /// Folds where every operand is a constant.
     pub fn apply(&self, operator: Operator, operands: &[Value], width: u32) -> Value {
+        if width > LIMB_BITS || operands.iter().copied().any(is_wide) {
+            return self.apply_wide(operator, operands, width);
+        }
         let word = |&operand: &Value| Some(Word { bits: self.as_constant(operand)?, width: self.width(operand) });
         match operands.iter().map(word).collect::<Option<Vec<_>>>() {
             Some(words) => self.constant(operator.evaluate(&words, width), width),
@@ -212,7 +230,18 @@ impl Builder {
         self.memories.borrow_mut().push(MemoryData { name: name.to_string(), site: self.site.get(), kind })
     }
 
-    pub fn table(&self, name: &str, width: u32, words: Arc<[u64]>) -> Memory {
+    /// A ROM of these words, if all are constants.
+    pub fn table(&self, name: &str, words: &[Value]) -> Option<Memory> {
+        let limb = |(low, width)| {
+            let limbs = words.iter().map(|&word| self.as_constant(self.bits(word, low, width)));
+            Some(self.limb_table(name, width, limbs.collect::<Option<_>>()?))
+        };
+        let is_constant = words.iter().all(|&word| self.is_constant(word));
+        let limbs = is_constant.then(|| limb_spans(self.width(words[0])).map(limb).collect::<Option<_>>())??;
+        Some(self.join_memories(limbs))
+    }
+
+    fn limb_table(&self, name: &str, width: u32, words: Arc<[u64]>) -> Memory {
         *self.tables.borrow_mut().entry((width, words.clone())).or_insert_with(|| {
             self.on_chip_bytes.update(|bytes| bytes + words.len() * width.div_ceil(8) as usize);
             self.memory(name, MemoryKind::Table { width, words })
@@ -221,6 +250,10 @@ impl Builder {
 
     /// A new array that lives as long as the frame at `depth`.
     pub fn declare(&self, name: &str, width: u32, length: usize, sharing: Sharing, depth: usize) -> Memory {
+        if width > LIMB_BITS {
+            let limbs = limb_spans(width).map(|(_, width)| self.declare(name, width, length, sharing, depth));
+            return self.join_memories(limbs.collect());
+        }
         if length > 1 {
             self.on_chip_bytes.update(|bytes| bytes.saturating_add(length.saturating_mul(width.div_ceil(8) as usize)));
         }
@@ -234,6 +267,10 @@ impl Builder {
     }
 
     pub fn load(&self, access: Access, width: u32) -> Value {
+        if let Some(memories) = self.limb_memories(access.memory) {
+            let limbs = memories.into_iter().zip(limb_spans(width));
+            return self.join(limbs.map(|(memory, (_, width))| self.load(Access { memory, ..access }, width)));
+        }
         let result = self.fresh(width);
         self.push(StmtKind::Load { result, access });
         result

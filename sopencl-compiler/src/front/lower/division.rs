@@ -49,7 +49,7 @@ impl Division {
     pub fn overflows(self, ir: &Builder) -> Value {
         let a = self.dividend.value;
         if self.dividend.signed() {
-            ir.and(ir.equals(self.divisor, u64::MAX), ir.equal(a, ir.top_bit(a)))
+            ir.and(ir.equal(self.divisor, ir.ones(a)), ir.equal(a, ir.top_bit(a)))
         } else {
             ir.bit(false)
         }

@@ -22,13 +22,26 @@ impl Builder {
         self.or(self.float_abs(magnitude), self.and(sign, self.top_bit(sign)))
     }
 
+    /// A signed integer that has the float's place in the order of `total_cmp`.
+    fn rank(&self, a: Value) -> Object {
+        let flipped = self.xor(a, self.not(self.top_bit(a)));
+        Object::scalar(self.select(self.sign(a), flipped, a), Scalar::Int { bits: self.width(a), signed: true })
+    }
+
     /// The methods that give a `bool`.
     fn float_test(&self, name: &str, a: Value) -> Option<Value> {
         let infinity = self.float_like(a, f64::INFINITY);
+        let least_normal = self.and(infinity, self.negate(infinity));
         Some(match name {
             "is_nan" => self.less(infinity, self.float_abs(a), false),
             "is_finite" => self.less(self.float_abs(a), infinity, false),
             "is_infinite" => self.equal(self.float_abs(a), infinity),
+            "is_normal" => {
+                self.and(self.at_most(least_normal, self.float_abs(a), false), self.float_test("is_finite", a)?)
+            }
+            "is_subnormal" => {
+                self.and(self.less(self.float_abs(a), least_normal, false), self.is_nonzero(self.float_abs(a)))
+            }
             "is_sign_negative" => self.sign(a),
             "is_sign_positive" => self.not(self.sign(a)),
             _ => return None,
@@ -50,6 +63,15 @@ impl Builder {
             ("max", &[b]) => self.op(Operator::FloatMax, &[a, b]),
             ("sqrt", []) => self.op(Operator::FloatSqrt, &[a]),
             ("mul_add", &[b, c]) => self.op(Operator::FloatMulAdd, &[a, b, c]),
+            ("midpoint", &[b]) => {
+                // Halving first is inexact for the smallest numbers, and adding first overflows for the largest.
+                let largest = self.decrement(self.float_like(a, f64::INFINITY));
+                let half = |x| self.op(Operator::FloatMul, &[x, self.float_like(a, 0.5)]);
+                let is_safe = |x| self.at_most(self.float_abs(x), half(largest), false);
+                let adds_first = self.and(is_safe(a), is_safe(b));
+                let sum = self.op(Operator::FloatAdd, &[a, b].map(|x| self.select(adds_first, x, half(x))));
+                self.select(adds_first, half(sum), sum)
+            }
             ("recip", []) => self.op(Operator::FloatDiv, &[one, a]),
             ("floor", []) => round(Rounding::Floor),
             ("ceil", []) => round(Rounding::Ceil),
@@ -78,6 +100,9 @@ impl Lowerer<'_> {
             ("powf", &[exponent]) => self.elementary(name, bits, vec![a.into(), a.with(exponent).into()]),
             ("sin_cos", []) => {
                 Ok(Object::tuple([self.float_method("sin", a, &[])?, self.float_method("cos", a, &[])?]))
+            }
+            ("total_cmp", &[b]) => {
+                self.compare_by_name("cmp", self.hold("value", ir.rank(a.value)), self.hold("value", ir.rank(b)), &[])
             }
             ("powi", &[exponent]) => self.whole_power(a, exponent),
             ("rem_euclid" | "div_euclid", &[b]) => self.euclid(name, a, b),

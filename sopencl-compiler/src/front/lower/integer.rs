@@ -2,8 +2,8 @@
 
 use super::builder::Builder;
 use super::value::{Object, Typed};
+use super::wide::is_wide;
 use super::{Flow, Lowerer};
-use crate::ErrorKind;
 use crate::interface::types::Scalar;
 use crate::ir::{Operator, Value};
 
@@ -62,18 +62,32 @@ impl Builder {
         let signed = a.signed();
         let rest_of = |divisor| self.checked_divisor(a, divisor).remainder(self);
         Some(match (name, operands) {
-            ("to_le", []) => x,
+            ("to_le" | "from_le", []) => x,
             ("abs", []) if signed => self.magnitude(x),
             ("signum", []) if signed => {
-                self.select(self.sign(x), self.like(x, u64::MAX), self.resize(self.is_nonzero(x), self.width(x)))
+                self.select(self.sign(x), self.ones(x), self.resize(self.is_nonzero(x), self.width(x)))
             }
             ("reverse_bits", []) => self.op(Operator::ReverseBits, &[x]),
-            ("swap_bytes" | "to_be", []) => (0..self.width(x))
+            ("swap_bytes" | "to_be" | "from_be", []) => (0..self.width(x))
                 .step_by(8)
                 .map(|low| self.bits(x, low, 8))
                 .reduce(|high, low| self.concat(low, high))?,
             ("rotate_right", &[distance]) => self.rotate_right(x, distance),
             ("rotate_left", &[distance]) => self.rotate_right(x, self.negate(distance)),
+            ("unbounded_shl" | "unbounded_shr", &[distance]) => {
+                let is_left = name == "unbounded_shl";
+                let fill =
+                    if signed && !is_left { self.extend(self.sign(x), self.width(x), true) } else { self.like(x, 0) };
+                let is_within = self.less(distance, self.like(distance, self.width(x).into()), false);
+                self.select(is_within, self.shift(a, distance, is_left), fill)
+            }
+            ("midpoint", &[b]) => {
+                let width = self.width(x);
+                let sum = self.add(self.extend(x, width + 1, signed), self.extend(b, width + 1, signed));
+                // Halving rounds down, and a signed midpoint rounds toward zero.
+                let is_low = if signed { self.and(self.sign(sum), self.resize(sum, 1)) } else { self.bit(false) };
+                self.add(self.bits(sum, 1, width), self.resize(is_low, width))
+            }
             ("rem_euclid" | "div_euclid", &[b]) => self.checked_divisor(a, b).result(name, self)?,
             ("div_ceil", &[b]) if !signed => self.add(
                 self.checked_divisor(a, b).quotient(self),
@@ -96,7 +110,11 @@ impl Builder {
             ("is_power_of_two", [], false) => {
                 self.and(self.is_nonzero(x), self.equals(self.and(x, self.decrement(x)), 0))
             }
-            ("is_multiple_of", &[b], false) => self.equals(self.op(Operator::Rem, &[x, b]), 0),
+            ("is_multiple_of", &[b], false) => {
+                // Within a limb, a division by zero leaves the dividend anyway.
+                let is_by_zero = if is_wide(x) { self.equals(b, 0) } else { self.bit(false) };
+                self.select(is_by_zero, self.equals(x, 0), self.equals(self.op(Operator::Rem, &[x, b]), 0))
+            }
             _ => return None,
         })
     }
@@ -133,24 +151,19 @@ impl Lowerer<'_> {
                 if is_size { Scalar::Size { signed } } else { Scalar::Int { bits: a.scalar.bits(), signed } },
             ));
         }
+        if let Some(pair) = ir.carrying(name, a, operands) {
+            return Ok(pair);
+        }
+        let unchecked = name.trim_start_matches("checked_");
         match name.split_once('_') {
-            _ if matches!(name, "ilog2" | "checked_ilog2") => Ok(self.logarithm(a, name != "ilog2")),
+            _ if matches!(unchecked, "isqrt" | "ilog" | "ilog2" | "ilog10") => {
+                self.logarithm_or_root(unchecked, a, operands, unchecked != name)
+            }
             _ if matches!(name, "pow" | "next_power_of_two") => self.overflowing("wrapping", name, a, operands),
             Some((policy @ ("wrapping" | "saturating" | "checked" | "overflowing"), operation)) => {
                 self.overflowing(policy, operation, a, operands)
             }
             _ => self.no_hardware(name),
         }
-    }
-
-    fn logarithm(&self, a: Typed, checked: bool) -> Object {
-        let ir = self.ir;
-        let is_positive = ir.less(ir.like(a.value, 0), a.value, a.signed());
-        let logarithm = ir.sub(ir.constant((a.scalar.bits() - 1).into(), 32), ir.leading_zeros(a.value));
-        if checked {
-            return Object::option(is_positive, Object::scalar(logarithm, Scalar::U32));
-        }
-        ir.check(is_positive, ErrorKind::Panic, "`ilog2` needs a positive number");
-        Object::scalar(logarithm, Scalar::U32)
     }
 }

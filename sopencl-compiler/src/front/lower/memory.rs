@@ -26,6 +26,17 @@ pub fn whole_columns(place: &Place) -> Option<&[Column]> {
     matches!(&place.targets[..], [Target { region: Region::Chip { whole: true, .. }, .. }]).then(|| columns(place))
 }
 
+/// The limbs of a wide integer that lies in a buffer, where each is an access of its own.
+fn limbs_in_buffer(place: &Place, scalar: Scalar) -> Option<Vec<(Place, Scalar)>> {
+    let target = place.targets.first().filter(|_| scalar.is_wide())?;
+    let Region::Buffer { memory, unit, offset } = target.region else { return None };
+    let limb = |(limb, at)| {
+        let targets = vec![Target { region: Region::Buffer { memory, unit, offset: offset + at }, ..target.clone() }];
+        (Place { ty: Type::Scalar(limb), targets, ..place.clone() }, limb)
+    };
+    Some(scalar.limbs().map(limb).collect())
+}
+
 /// Whether a place holds a reference that can be assigned.
 pub fn holds_pointer(place: &Place) -> bool {
     place.targets.len() > 1 || matches!(columns(place), [Column::Pointer(_)])
@@ -40,14 +51,14 @@ impl Lowerer<'_> {
 
     pub fn is_constant(&self, object: &Object) -> bool {
         object.columns.iter().all(|column| match column {
-            Column::Word(value) => self.ir.as_constant(*value).is_some(),
-            Column::Words(words) => words.table.get().map_or_else(|| self.constants(words).is_some(), Option::is_some),
+            Column::Word(value) => self.ir.is_constant(*value),
+            Column::Words(words) => words.table.get().map_or_else(|| self.are_constants(words), Option::is_some),
             _ => false,
         })
     }
 
-    fn constants(&self, words: &Words) -> Option<Vec<u64>> {
-        words.values.iter().map(|&value| self.ir.as_constant(value)).collect()
+    fn are_constants(&self, words: &Words) -> bool {
+        words.values.iter().all(|&value| self.ir.is_constant(value))
     }
 
     /// An unwritten variable in the frame at `depth`.
@@ -152,7 +163,7 @@ impl Lowerer<'_> {
 
     /// Whether it holds separate computed values, for which a loop would need a multiplexer.
     fn is_wired(&self, place: &Place) -> bool {
-        columns(place).iter().any(|column| matches!(column, Column::Words(words) if self.constants(words).is_none()))
+        columns(place).iter().any(|column| matches!(column, Column::Words(words) if !self.are_constants(words)))
     }
 
     pub fn write(&mut self, place: &Place, object: Object) -> Flow<()> {
@@ -230,6 +241,9 @@ impl Lowerer<'_> {
 
     fn load(&self, place: &Place, scalar: Scalar) -> Value {
         let ir = self.ir;
+        if let Some(limbs) = limbs_in_buffer(place, scalar) {
+            return ir.join(limbs.iter().map(|(place, limb)| self.load(place, *limb)));
+        }
         match (self.access(place, scalar), columns(place).first()) {
             (Some((access, width)), _) => ir.resize(ir.load(access, width), scalar.bits()),
             (None, Some(Column::Word(value))) => *value,
@@ -244,10 +258,7 @@ impl Lowerer<'_> {
         if let Some(index) = ir.as_constant(index) {
             return *words.values.get(index as usize).unwrap_or(&words.values[0]);
         }
-        let table = || {
-            let constants = self.constants(words).filter(|constants| constants.len() > MULTIPLEXED_CONSTANTS)?;
-            Some(ir.table(&place.name, width, constants.into()))
-        };
+        let table = || (words.values.len() > MULTIPLEXED_CONSTANTS).then(|| ir.table(&place.name, &words.values))?;
         match *words.table.get_or_init(table) {
             Some(table) => ir.load(ir.access(table, index, place.in_range), width),
             None => ir.pick(&words.values, index),
@@ -263,6 +274,10 @@ impl Lowerer<'_> {
     }
 
     fn store(&self, place: &Place, value: Value, scalar: Scalar) -> Flow<()> {
+        if let Some(limbs) = limbs_in_buffer(place, scalar) {
+            let mut limbs = limbs.iter().zip(self.ir.limbs(value));
+            return limbs.try_for_each(|((place, limb), value)| self.store(place, value, *limb));
+        }
         if let Some((access, width)) = self.write_access(place, scalar)? {
             self.ir.push(StmtKind::Store { access, value: self.ir.resize(value, width) });
         }

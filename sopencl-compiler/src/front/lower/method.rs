@@ -119,6 +119,7 @@ impl Lowerer<'_> {
                     if let Type::Slice(_) = receiver.ty { Object::reference(receiver) } else { self.read(&receiver)? };
                 return self.adapt(name, whole, arguments);
             }
+            ("from_u32" | "from_be" | "from_le", ..) => {}
             (_, [], Some(result)) if name == "into" || name.starts_with("from") => {
                 let source = self.read(&receiver)?;
                 return self.convert(name, source, result.clone());
@@ -162,6 +163,7 @@ impl Lowerer<'_> {
             }
             (Type::Scalar(_), ..) => self.numeric(name, &place, arguments),
             (Type::Array(..) | Type::Slice(_), ..) => self.slice_method(call, place, arguments),
+            (_, Some(RecordKind::Wrapper(overflow)), _) => self.wrapper_method(overflow, name, &place, arguments),
             (_, Some(RecordKind::Option), _) => self.option_method(name, &place, &arguments),
             (_, Some(RecordKind::Range { inclusive }), [item]) if name == "contains" => {
                 self.range_contains(&place, inclusive, self.hold("item", item.clone()), overloads).map(Object::bool)
@@ -199,6 +201,7 @@ impl Lowerer<'_> {
                 let raised = a.with(ir.select(ir.compare(Comparison::Lt, a, low), low, a.value));
                 Ok(a.with(ir.select(ir.compare(Comparison::Gt, raised, high), high, raised.value)).into())
             }
+            _ if let Some(result) = ir.character_method(name, a, &operands) => Ok(result),
             _ if a.scalar.is_float() => self.float_method(name, a, &operands),
             _ if a.scalar.is_integer() => self.integer_method(name, a, &operands),
             _ => self.no_hardware(name),

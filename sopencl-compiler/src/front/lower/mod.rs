@@ -6,6 +6,7 @@
 
 mod aggregate;
 mod array;
+mod ascii;
 mod builder;
 mod call;
 mod closure;
@@ -17,6 +18,7 @@ mod expr;
 mod float;
 mod instance;
 mod integer;
+mod logarithm;
 mod memory;
 mod method;
 mod operator;
@@ -31,7 +33,9 @@ mod slice;
 mod spent;
 mod split;
 mod value;
+mod wide;
 mod words;
+mod wrapper;
 
 use super::{Elementary, Source};
 use crate::interface::signature::{Listing, Param, Promise, Signature};

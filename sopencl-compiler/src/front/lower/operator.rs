@@ -54,6 +54,9 @@ impl Lowerer<'_> {
         if let Some(method) = self.overload(slot, name)? {
             return self.inline(method, vec![operand]);
         }
+        if let Some(overflow) = operand.ty.overflow() {
+            return self.wrapper_operator(overflow, name, operand, None);
+        }
         Ok(ir.unary(name, self.primitive(operand, name)?).into())
     }
 
@@ -106,6 +109,9 @@ impl Lowerer<'_> {
 
     pub fn arithmetic(&mut self, op: BinaryOp, left: Object, right: Object) -> Flow<Object> {
         let ir = self.ir;
+        if let Some(overflow) = left.ty.overflow() {
+            return self.wrapper_operator(overflow, op.method(), left, Some(right));
+        }
         let a = self.primitive(left, op.method())?;
         let b = self.primitive(right, op.method())?;
         let result = match (op, a.scalar) {

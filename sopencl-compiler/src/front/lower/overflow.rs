@@ -1,15 +1,16 @@
-//! The `wrapping_`, `saturating_`, `checked_` and `overflowing_` methods of integers, and powers.
+//! The `wrapping_`, `saturating_`, `checked_` and `overflowing_` methods of integers, carries, and powers.
 
 use super::builder::Builder;
 use super::division::Division;
 use super::value::{Object, Typed};
 use super::{Flow, Lowerer};
+use crate::interface::types::Scalar;
 use crate::ir::{Operator, Unroll, Value};
 
 /// What an operation that may overflow gives.
-struct Outcome {
-    wrapped: Value,
-    overflowed: Value,
+pub struct Outcome {
+    pub wrapped: Value,
+    pub overflowed: Value,
     /// Where it overflowed: whether the true result is below the type's range, not above.
     below: Value,
 }
@@ -31,7 +32,7 @@ impl Builder {
         Outcome { wrapped, overflowed, below }
     }
 
-    fn product(&self, a: Typed, b: Value) -> Outcome {
+    pub fn product(&self, a: Typed, b: Value) -> Outcome {
         let width = self.width(b);
         let signed = a.signed();
         let below = if signed { self.xor(self.sign(a.value), self.sign(b)) } else { self.bit(false) };
@@ -45,24 +46,50 @@ impl Builder {
             };
         }
         if !signed {
-            let (wrapped, overflowed) = self.wide_product(a.value, b);
+            let (wrapped, overflowed) = self.product_by_halves(a.value, b);
             return Outcome { wrapped, overflowed, below };
         }
-        let (size, too_wide) = self.wide_product(self.magnitude(a.value), self.magnitude(b));
-        let largest = self.add(self.not(self.top_bit(b)), self.resize(below, 64));
+        let (size, too_wide) = self.product_by_halves(self.magnitude(a.value), self.magnitude(b));
+        let largest = self.add(self.not(self.top_bit(b)), self.resize(below, width));
         let overflowed = self.or(too_wide, self.less(largest, size, false));
         Outcome { wrapped: self.select(below, self.negate(size), size), overflowed, below }
     }
 
-    /// The product of two unsigned words of 64 bits, and whether it needs more.
-    fn wide_product(&self, a: Value, b: Value) -> (Value, Value) {
-        let [(a_low, a_high), (b_low, b_high)] = [a, b].map(|word| (self.resize(word, 32), self.bits(word, 32, 32)));
-        let times = |x, y| self.apply(Operator::Mul, &[x, y], 64);
+    /// The methods that chain the words of a longer unsigned number. Each gives its own word, and what it passes on.
+    pub fn carrying(&self, name: &str, a: Typed, operands: &[Value]) -> Option<Object> {
+        let width = self.width(a.value);
+        let (exact, passed) = match (name, operands) {
+            ("carrying_add" | "borrowing_sub", &[b, carry]) => {
+                let [x, b, carry] = [a.value, b, carry].map(|word| self.resize(word, width + 1));
+                let exact = if name == "carrying_add" {
+                    self.add(self.add(x, b), carry)
+                } else {
+                    self.sub(self.sub(x, b), carry)
+                };
+                (exact, Scalar::Bool)
+            }
+            ("carrying_mul" | "carrying_mul_add", &[b, ref addends @ ..]) => {
+                let product = self.apply(Operator::Mul, &[a.value, b], 2 * width);
+                (addends.iter().fold(product, |sum, &addend| self.add(sum, self.resize(addend, 2 * width))), a.scalar)
+            }
+            _ => return None,
+        };
+        let passed = Object::scalar(self.bits(exact, width, passed.bits()), passed);
+        Some(Object::tuple([a.with(self.resize(exact, width)).into(), passed]))
+    }
+
+    /// The product of two unsigned words, and whether it needs more bits. The high halves need no multiplier for that.
+    fn product_by_halves(&self, a: Value, b: Value) -> (Value, Value) {
+        let width = self.width(a);
+        let half = width / 2;
+        let [(a_low, a_high), (b_low, b_high)] =
+            [a, b].map(|word| (self.resize(word, half), self.bits(word, half, half)));
+        let times = |x, y| self.apply(Operator::Mul, &[x, y], width);
         let low = times(a_low, b_low);
-        let high = self.add(self.add(times(a_high, b_low), times(a_low, b_high)), self.bits(low, 32, 64));
+        let high = self.add(self.add(times(a_high, b_low), times(a_low, b_high)), self.bits(low, half, width));
         let both_high = self.and(self.is_nonzero(a_high), self.is_nonzero(b_high));
-        let product = self.concat(self.resize(low, 32), self.resize(high, 32));
-        (product, self.or(both_high, self.is_nonzero(self.bits(high, 32, 32))))
+        let product = self.concat(self.resize(low, half), self.resize(high, half));
+        (product, self.or(both_high, self.is_nonzero(self.bits(high, half, half))))
     }
 }
 
@@ -105,7 +132,7 @@ impl Lowerer<'_> {
                 above(ir.shift(a, b, operation == "shl"), ir.at_most(ir.like(b, ir.width(x).into()), b, false))
             }
             ("next_power_of_two", []) if !signed => {
-                let ones = ir.op(Operator::ShiftRight, &[ir.like(x, u64::MAX), ir.leading_zeros(ir.decrement(x))]);
+                let ones = ir.op(Operator::ShiftRight, &[ir.ones(x), ir.leading_zeros(ir.decrement(x))]);
                 above(ir.select(ir.is_nonzero(x), ir.increment(ones), ir.like(x, 1)), ir.less(ir.top_bit(x), x, false))
             }
             ("pow", &[exponent]) => {

@@ -238,6 +238,9 @@ impl Lowerer<'_> {
             end.map_or(Sequence::From(start), |end| Sequence::Range { start, end: end.value, inclusive })
         };
         let sequence = match (object.ty.record_kind(), bound("start"), bound("end")) {
+            (Some(RecordKind::Range { .. }), Some(start), _) if start.scalar.is_wide() => {
+                return self.refuse("a range of 128-bit integers cannot be iterated: count in `u64`, and cast");
+            }
             (Some(RecordKind::Range { inclusive }), Some(start), end) if start.scalar == Scalar::Char => {
                 let rank = |bound: Typed| Typed { value: self.ir.char_rank(bound.value), scalar: Scalar::USIZE };
                 Sequence::Chars(Rc::new(range(rank(start), end.map(rank), inclusive)))

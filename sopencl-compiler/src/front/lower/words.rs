@@ -1,6 +1,7 @@
 //! Arithmetic on IR values, folded where an operand makes the result plain to see.
 
 use super::builder::Builder;
+use super::wide::{LIMB_BITS, is_wide};
 use crate::ir::{Operator, Value};
 use hdl_lib::mask;
 
@@ -18,6 +19,11 @@ impl Builder {
         self.constant(bits, self.width(model))
     }
 
+    /// A constant as wide as `model` with every bit set.
+    pub fn ones(&self, model: Value) -> Value {
+        self.not(self.like(model, 0))
+    }
+
     /// An operator whose result is as wide as its first operand.
     pub fn op(&self, operator: Operator, operands: &[Value]) -> Value {
         self.apply(operator, operands, self.width(operands[0]))
@@ -25,6 +31,9 @@ impl Builder {
 
     /// A commutative operator that ignores `identity`, and gives `absorbing` where an operand is that.
     fn commutative(&self, operator: Operator, a: Value, b: Value, identity: u64, absorbing: Option<u64>) -> Value {
+        if is_wide(a) {
+            return self.op(operator, &[a, b]);
+        }
         let is = |value, bits: u64| self.as_constant(value) == Some(bits & mask(self.width(value)));
         let decides = |value, other| is(other, identity) || absorbing.is_some_and(|bits| is(value, bits));
         match (decides(a, b), decides(b, a)) {
@@ -109,7 +118,13 @@ impl Builder {
     }
 
     pub fn bits(&self, a: Value, low: u32, width: u32) -> Value {
-        if low == 0 && width == self.width(a) { a } else { self.apply(Operator::Bits { low: low as u8 }, &[a], width) }
+        if low == 0 && width == self.width(a) {
+            a
+        } else if is_wide(a) || width > LIMB_BITS {
+            self.wide_bits(a, low, width)
+        } else {
+            self.apply(Operator::Bits { low: low as u8 }, &[a], width)
+        }
     }
 
     pub fn sign(&self, a: Value) -> Value {
@@ -118,7 +133,7 @@ impl Builder {
 
     /// A constant as wide as `model` with only its top bit set.
     pub fn top_bit(&self, model: Value) -> Value {
-        self.like(model, 1 << (self.width(model) - 1))
+        self.integer(1 << (self.width(model) - 1), self.width(model))
     }
 
     /// Truncates, or extends with zeros.

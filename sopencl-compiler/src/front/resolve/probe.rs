@@ -142,7 +142,7 @@ impl Probe {
 /// A value with which a comparison goes on to the next field: `true`, `Some` and `Equal`. Slices hold index 1.
 fn sample_words(ty: &Type) -> Vec<u64> {
     match ty {
-        Type::Scalar(scalar) => vec![u64::from(*scalar != Scalar::ORDERING)],
+        Type::Scalar(scalar) => scalar.limbs().map(|(limb, _)| u64::from(limb != Scalar::ORDERING)).collect(),
         Type::Array(element, length) => sample_words(element).repeat(*length),
         Type::Slice(element) => sample_words(element).repeat(2),
         Type::Reference { target, .. } => {

@@ -89,12 +89,15 @@ pub mod class {
     use super::{Range, RangeFrom, RangeInclusive, RangeTo, RangeToInclusive};
 
     classes! {
-        Signed { (i8, i16, i32, i64, isize) ByValue; }
-        Unsigned { (u8, u16, u32, u64, usize) ByValue; }
-        Integer { (i8, i16, i32, i64, isize, u8, u16, u32, u64, usize) ByValue; }
+        Signed { (i8, i16, i32, i64, i128, isize) ByValue; }
+        Unsigned { (u8, u16, u32, u64, u128, usize) ByValue; }
+        Integer { (i8, i16, i32, i64, i128, isize, u8, u16, u32, u64, u128, usize) ByValue; }
         Float { (f32, f64) ByValue; }
-        SignedOrFloat { (i8, i16, i32, i64, isize, f32, f64) ByValue; }
-        Number { (i8, i16, i32, i64, isize, u8, u16, u32, u64, usize, f32, f64) ByValue; }
+        FloatOrder { (f32, f64) ByRef; }
+        Ascii { (u8, char) ByRef; }
+        Char { (char) ByValue; }
+        SignedOrFloat { (i8, i16, i32, i64, i128, isize, f32, f64) ByValue; }
+        Number { (i8, i16, i32, i64, i128, isize, u8, u16, u32, u64, u128, usize, f32, f64) ByValue; }
         Extreme { (f32, f64) ByValue; }
 
         Slice { [T] ([T]) ByRef; [T, const N: usize] ([T; N]) Last; }
