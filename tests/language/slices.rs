@@ -49,7 +49,7 @@ plain_cases! {
     fn arrays_from_closures(x, all, out: 8) {
         let mut calls = 0;
         let mut short: [u32; 3] = array::from_fn(|i| { calls += 1; x * calls + i as u32 });
-        let long = array::from_fn::<_, 40, _>(|i| all[i % 12] + x);
+        let long = array::from_fn::<_, 40, _>(|i| all[i % 12].wrapping_add(x));
         let grid: [[(u8, u32); 2]; 3] = std::array::from_fn(|i| array::from_fn(|j| (j as u8, short[i])));
         let none: [u32; 0] = array::from_fn(|_| unreachable!());
         let taken = short.map(|word| { short[2] = 5; word + short[1] });

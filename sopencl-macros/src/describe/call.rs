@@ -34,10 +34,10 @@ impl Arguments {
         Self { witnesses: (0..count).map(|index| hidden(format_args!("a{index}"), at)).collect(), at }
     }
 
-    /// A block that calls `callee`, and ties its value to the witness that `result` gives for the arguments' tuple.
+    /// A block that calls `callee`, which is the function at `path`, and ties its value to the witness that `result` gives for the arguments' tuple.
     fn around(
         &self,
-        callee: &TokenStream,
+        (path, callee): (&ExprPath, &TokenStream),
         values: &Values,
         result: impl FnOnce(TokenStream) -> TokenStream,
     ) -> TokenStream {
@@ -49,13 +49,20 @@ impl Arguments {
             true => quote!(#value),
             false => quote_spanned!(self.at=> #witness.tie(#value)),
         });
-        let again =
-            values.iter().any(is_closure).then(|| quote_spanned!(self.at=> #function(#(#witnesses.value()),*);));
+        let call = if values.iter().any(is_closure) {
+            // A function in a variable has fresh type parameters, without their bounds. Behind `&mut` it keeps them.
+            quote_spanned!(self.at=>
+                let #function = #root.child().tie(&mut #path);
+                let #value = (*#function)(#(#tied),*);
+                (*#function)(#(#witnesses.value()),*);
+                *#function = #callee;
+            )
+        } else {
+            quote_spanned!(self.at=> let #function = #callee; let #value = #function(#(#tied),*);)
+        };
         quote_spanned!(self.at=> ({
             #(let #witnesses = #root.child();)*
-            let #function = #callee;
-            let #value = #function(#(#tied),*);
-            #again
+            #call
             #result.tie(#value)
         }))
     }
@@ -152,7 +159,7 @@ impl Walker {
             }
         });
         let (root, function, describe) = (hidden("root", at), hidden("callee", at), hidden("describe", at));
-        let copy = arguments.around(&quote!(#function), values, |tuple| {
+        let copy = arguments.around((path, &quote!(#function)), values, |tuple| {
             let (result, closure) = (quote!(#witness.callee(#function, #tuple, #describe)), arguments.probe(path));
             probe.iter().fold(result, |result, probe| quote!(#result.same(#probe.probed(#tuple, #closure))))
         });
@@ -178,7 +185,7 @@ impl Walker {
             .witnesses
             .slot(at, |it, at| quote_spanned!(at=> #it.associated_slot(#item, #it.ask().call_types(), #const_method)));
         let is_of_self = path.qself.is_none() && path.path.segments.len() == 2 && path.path.segments[0].ident == "Self";
-        let copy = arguments.around(&quote!(#item.tie(#path)), values, |tuple| {
+        let copy = arguments.around((path, &quote!(#item.tie(#path))), values, |tuple| {
             let closure = arguments.probe(path);
             let result = quote!(#witness.probed(#tuple, #closure));
             // A generic `const fn` is found through its type. Any other path may name a trait, so the result stands in.

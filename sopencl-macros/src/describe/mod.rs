@@ -18,6 +18,7 @@ mod standard;
 mod walker;
 mod witnesses;
 
+pub use call::is_closure;
 pub use derive::{check_variants, device_copy};
 pub use macros::with_standard_macros;
 pub use names::{hash, is_capitalised, is_free_function, is_work_item_function, scalar, scalar_type, sibling};

@@ -3,7 +3,7 @@
 use super::places::{is_variable_or_field, root_name};
 use super::shapes::is_primitive;
 use super::{Twin, dead, parenthesized, watch};
-use crate::describe::{hash, is_capitalised, is_free_function, is_work_item_function};
+use crate::describe::{hash, is_capitalised, is_closure, is_free_function, is_work_item_function};
 use crate::syntax::private;
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
@@ -63,6 +63,8 @@ impl Twin {
             _ => "None",
         };
         match &path {
+            // rustc infers a closure's parameters only from a callee that stands bare. No `const fn` can call one.
+            Some(_) if call.args.iter().any(is_closure) => {}
             Some(path) => *call.func = self.callee(path, call.args.len()),
             // A call only borrows a closure.
             None => _ = self.place(&mut call.func),
@@ -95,7 +97,7 @@ impl Twin {
             let is_variable =
                 is_variable_or_field(argument) && !self.may_be_shared(argument) && !self.is_constant(argument);
             let borrow = if let Expr::Reference(borrow) = argument { Some(borrow.mutability) } else { None };
-            let is_closure = matches!(argument, Expr::Closure(_));
+            let is_closure = is_closure(argument);
             self.visit_expr_mut(argument);
             match borrow {
                 _ if !is_noted || is_closure => {}
