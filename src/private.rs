@@ -8,6 +8,7 @@ pub use sopencl_runtime::{Argument, Design, Header, Kernel, NdRange, View, run_n
 pub mod front {
     pub use sopencl_compiler::front::*;
     pub use sopencl_compiler::interface::data::*;
+    pub use sopencl_compiler::interface::sums::{put_variant, take_variant};
     pub use sopencl_compiler::interface::types::*;
 }
 

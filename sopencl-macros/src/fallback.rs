@@ -64,6 +64,10 @@ fn no_description(helper: &syn::ItemFn) -> TokenStream {
         pub fn __describe<A, R>(_: #private::front::Witness<A>, _: #private::front::Witness<R>) -> #private::front::Callee {
             ::core::panic!()
         }
+
+        pub fn __describe_capitalised<A, R>(self, a: #private::front::Witness<A>, r: #private::front::Witness<R>) -> #private::front::Callee {
+            Self::__describe(a, r)
+        }
     };
     companion(helper, &members)
 }

@@ -16,9 +16,10 @@ pub use resolve::namesakes::{Checked, Namesakes, NoNamesake, Rivals, is_inherent
 pub use resolve::probe::{CallTypes, calling, is_probing, report, report_standard, sample, untracked};
 pub use resolve::registry::{DeviceMethod, MethodKind};
 pub use resolve::standard::class;
+pub use resolve::variants::{Companion, Constructible, LeadsToEnum};
 pub use resolve::{advice, hash, operators};
 pub use witness::{Callee, Function, Intrinsic, MaybeStandard, MaybeStandardOf, NotDevice, Slot, Witness};
-pub use witness::{MaybeFromFn, MaybeRepeat, Underived};
+pub use witness::{MaybeFromFn, MaybeRepeat};
 
 use crate::interface::signature::{ParamData, ParamKind, Signature};
 use crate::interface::types::Type;

@@ -36,8 +36,8 @@ pub enum Kind {
     Array(&'static [Expr]),
     /// With the type of the whole array.
     Repeat(Child, SlotId),
-    /// Its type, the fields that are given, and the base that has the others.
-    Struct(SlotId, &'static [(&'static str, Expr)], Option<Child>),
+    /// Its type, its variant, the fields that are given, and the base that has the others.
+    Struct(SlotId, Which, &'static [(&'static str, Expr)], Option<Child>),
     Present(Child),
     Range {
         start: Option<Child>,
@@ -93,6 +93,8 @@ pub enum Kind {
     Labelled(Label, Child),
     /// Also `continue`, which leaves a loop's labelled body, and `return`, which leaves a function's.
     Break(Label, Child),
+    /// `?`, with the function's label. The slot has the function's result, and the next the error's conversion.
+    Try(Child, Label, SlotId),
     /// An assertion: the condition under which it fails, what is evaluated then, and the message.
     FailIf(Child, Child, &'static str),
     Panic(&'static str),
@@ -194,14 +196,28 @@ pub enum Pattern {
     },
     Reference(&'static Pattern),
     Absent,
+    /// Braces or parentheses after a path, which may name a variant. It holds a `Struct` or a `List`.
+    Named(Which, &'static Pattern),
     Struct(&'static [(&'static str, Pattern)]),
-    /// A tuple, a tuple struct, `Some`, an array or a slice.
+    /// A tuple, the fields of a tuple struct or a variant, an array or a slice.
     List {
         before: &'static [Pattern],
         rest: Option<&'static Pattern>,
         after: &'static [Pattern],
     },
     Or(&'static [Pattern]),
+}
+
+/// Which variant a path names, if its type is an enum.
+#[derive(Clone, Copy)]
+pub enum Which {
+    /// The only one that has values, since the pattern cannot fail.
+    Sole,
+    /// Nothing says, so the type must leave no choice.
+    Implied,
+    /// rustc has checked that it is this variant of `Result`.
+    Standard(&'static str),
+    Tested(SlotId),
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -52,6 +52,8 @@ pub enum Callee {
     Intrinsic(Intrinsic, &'static str),
     /// A tuple struct, and its constructor.
     Constructor(Type, TypeId),
+    /// The name is that of a variant of this type.
+    Variant(Type),
     /// There is no such struct.
     Foreign,
 }
@@ -80,6 +82,10 @@ pub struct Item {
 impl Item {
     fn of<F>() -> Self {
         Self { path: std::any::type_name::<F>, id: typeid::of::<F> }
+    }
+
+    pub(super) fn of_value<F>(_function: F) -> Self {
+        Self::of::<F>()
     }
 }
 
@@ -111,6 +117,8 @@ pub enum Slot {
         is_primitive: bool,
     },
     Index(Probe),
+    /// Whether a pattern's path names the variant with this discriminant.
+    Variant(fn(i128) -> bool),
     /// The type does not have what was asked for.
     Empty,
 }
@@ -178,6 +186,12 @@ impl<F: Fn(A) -> R + Copy, A, R> Witness<(F, A, R)> {
         R: Data,
     {
         Slot::Operator { probe: Probe::of::<F, A, R>(), is_primitive }
+    }
+}
+
+impl<R> Witness<((), (), R)> {
+    pub fn constructor_slot<P>(self, _: Witness<P>, types: CallTypes) -> Slot {
+        Slot::Associated { item: Item::of::<P>(), types, const_method: None }
     }
 }
 
@@ -309,28 +323,6 @@ impl NotDevice {
         Self {}
     }
 }
-
-/// Describes a tuple struct that has not derived `DeviceCopy`. What that derive writes comes before this.
-pub trait Underived: Sized {
-    fn __describe<A>(_: Witness<A>, made: Witness<Self>) -> Witness<Self> {
-        made
-    }
-}
-
-impl<T> Underived for T {}
-
-macro_rules! constructors {
-    ($($wrapper:path),*) => {$(
-        #[diagnostic::do_not_recommend]
-        impl<T: Data> IsDevice for Witness<$wrapper> {
-            fn callee(self) -> Callee {
-                Callee::constructor(self, $wrapper)
-            }
-        }
-    )*};
-}
-
-constructors!(std::num::Wrapping<T>, std::num::Saturating<T>);
 
 /// Stands in for a callee that has no `#[device]`, but the name of a function of the standard library.
 pub struct MaybeStandard {}

@@ -1,6 +1,7 @@
 //! Host values as the bytes of device memory, and as text.
 
 use super::data::{Data, DeviceCopy, Words, to_words};
+use super::sums::{Variant, split_variant};
 use super::types::{RecordKind, Scalar, Type};
 use hdl_lib::{mask, signed};
 use std::any::TypeId;
@@ -34,8 +35,8 @@ pub fn to_bytes<T: DeviceCopy>(values: &[T]) -> Vec<u8> {
     for (index, words) in words_of(values).chunks(scalars.len().max(1)).enumerate() {
         for (word, &(scalar, offset)) in words.iter().zip(&scalars) {
             let at = index * size + offset;
-            let length = scalar.bytes();
-            bytes[at..at + length].copy_from_slice(&word.to_le_bytes()[..length]);
+            // The fields of variants overlap, but only those of the live one are other than zero.
+            bytes[at..at + scalar.bytes()].iter_mut().zip(word.to_le_bytes()).for_each(|(byte, new)| *byte |= new);
         }
     }
     bytes
@@ -101,16 +102,32 @@ fn show_words(ty: &Type, words: Words) -> String {
     if let Type::Array(element, length) = ty {
         return format!("[{}]", (0..*length).map(|_| show_words(element, words)).collect::<Vec<_>>().join(", "));
     }
+    if ty.is_sum() {
+        return show_variant(ty, words);
+    }
     let fields: Vec<_> = ty.fields().iter().map(|field| show_words(&field.ty, words)).collect();
     match ty.record_kind() {
-        Some(RecordKind::Option) if fields[0] == "true" => format!("Some({})", fields[1]),
-        Some(RecordKind::Option) => "None".into(),
         Some(RecordKind::Wrapper(overflow)) => format!("{overflow:?}({})", fields[0]),
         Some(RecordKind::Struct(path)) => {
             let named = ty.fields().iter().zip(fields).map(|(field, text)| format!("{}: {text}", field.name));
             format!("{} {{ {} }}", short_name(path), named.collect::<Vec<_>>().join(", "))
         }
         _ => format!("({})", fields.join(", ")),
+    }
+}
+
+fn show_variant(ty: &Type, words: Words) -> String {
+    let (number, mut words) = split_variant(ty, words);
+    let Variant { name, fields, .. } = &ty.variants()[number];
+    let has_braces = ty.declaration().is_some() && fields.iter().any(|(name, _)| name.parse::<usize>().is_err());
+    let show = |&(name, position): &(&str, usize)| {
+        let value = show_words(&ty.fields()[position].ty, &mut words);
+        if has_braces { format!("{name}: {value}") } else { value }
+    };
+    match fields.iter().map(show).collect::<Vec<_>>().join(", ") {
+        _ if fields.is_empty() => name.to_string(),
+        list if has_braces => format!("{name} {{ {list} }}"),
+        list => format!("{name}({list})"),
     }
 }
 

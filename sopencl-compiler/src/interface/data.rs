@@ -10,8 +10,8 @@ use std::sync::Arc;
 
 /// A type that can be a kernel's argument or a buffer's element.
 ///
-/// Integers, floats, `bool`, and arrays, tuples and `Option`s of such types have it. For a `#[repr(C)]` or
-/// `#[repr(transparent)]` struct, or a field-less enum, write `#[derive(DeviceCopy)]`: the only way to implement it.
+/// Integers, floats, `bool`, and arrays, tuples, `Option`s and `Result`s of such types have it. For an enum, or a
+/// `#[repr(C)]` or `#[repr(transparent)]` struct, write `#[derive(DeviceCopy)]`: the only way to implement it.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be used in a kernel",
     label = "not a `DeviceCopy` type",
@@ -76,7 +76,6 @@ pub trait BuiltIn {}
 impl<T: Primitive> BuiltIn for T {}
 impl<T, const N: usize> BuiltIn for [T; N] {}
 impl<T> BuiltIn for [T] {}
-impl<T> BuiltIn for Option<T> {}
 
 /// `T`'s description.
 pub fn describe<T: Data>() -> Type {
@@ -174,28 +173,6 @@ impl<T: Data, const N: usize> Data for [T; N] {
 
     fn take_words(words: Words) -> Self {
         std::array::from_fn(|_| T::take_words(words))
-    }
-}
-
-#[diagnostic::do_not_recommend]
-impl<T: DeviceCopy> DeviceCopy for Option<T> {}
-
-#[diagnostic::do_not_recommend]
-impl<T: Data> Data for Option<T> {
-    fn device_type() -> Type {
-        Type::option(T::device_type())
-    }
-
-    fn put_words(&self, words: &mut Vec<u64>) {
-        self.is_some().put_words(words);
-        match self {
-            Some(payload) => payload.put_words(words),
-            None => words.resize(words.len() + T::device_type().words(), 0),
-        }
-    }
-
-    fn take_words(words: Words) -> Self {
-        bool::take_words(words).then_some(T::take_words(words))
     }
 }
 

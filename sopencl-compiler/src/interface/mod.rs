@@ -4,4 +4,5 @@ pub mod bytes;
 pub mod data;
 pub mod registers;
 pub mod signature;
+pub mod sums;
 pub mod types;

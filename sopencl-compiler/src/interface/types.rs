@@ -1,5 +1,6 @@
 //! The types of the kernel language, and how they lie in device memory: as in C, whatever rustc does on the host.
 
+use super::sums::Variant;
 use crate::Site;
 use std::sync::Arc;
 
@@ -80,10 +81,12 @@ pub struct Declaration {
 pub struct Record {
     pub kind: RecordKind,
     pub fields: Vec<Field>,
-    declaration: Option<Declaration>,
-    size: usize,
-    align: usize,
-    leaves: usize,
+    /// Empty unless it is a [sum](super::sums).
+    pub(super) variants: Vec<Variant>,
+    pub(super) declaration: Option<Declaration>,
+    pub(super) size: usize,
+    pub(super) align: usize,
+    pub(super) leaves: usize,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -91,6 +94,12 @@ pub enum RecordKind {
     Tuple,
     /// Whether it is `Some`, then the payload.
     Option,
+    /// Whether it is `Err`, then the value, then the error.
+    Result,
+    /// An enum with fields, by its path.
+    Enum(&'static str),
+    /// It has no value.
+    Never,
     /// The bounds that it has, named `start` and `end`.
     Range {
         inclusive: bool,
@@ -187,12 +196,13 @@ impl Type {
         Self::record(RecordKind::Tuple, fields.into_iter().map(|ty| ("", ty)))
     }
 
-    pub fn option(payload: Type) -> Self {
-        Self::record(RecordKind::Option, [("is_some", Self::Scalar(Scalar::Bool)), ("value", payload)])
-    }
-
     pub fn record(kind: RecordKind, fields: impl IntoIterator<Item = (&'static str, Type)>) -> Self {
-        Self::laid_out(kind, None, 1, fields)
+        let fields: Vec<_> = fields.into_iter().collect();
+        match (kind, &fields[..]) {
+            (RecordKind::Option, [_, (_, payload)]) => Self::option(payload.clone()),
+            (RecordKind::Result, [_, (_, value), (_, error)]) => Self::result(value.clone(), error.clone()),
+            _ => Self::laid_out(kind, None, 1, fields),
+        }
     }
 
     /// The struct `T`.
@@ -206,7 +216,15 @@ impl Type {
         least_align: usize,
         fields: impl IntoIterator<Item = (&'static str, Type)>,
     ) -> Self {
-        let mut record = Record { kind, declaration, fields: Vec::new(), size: 0, align: least_align, leaves: 0 };
+        let mut record = Record {
+            kind,
+            declaration,
+            fields: Vec::new(),
+            variants: Vec::new(),
+            size: 0,
+            align: least_align,
+            leaves: 0,
+        };
         for (name, ty) in fields {
             let offset = record.size.next_multiple_of(ty.align());
             let first_leaf = record.leaves;
@@ -316,7 +334,7 @@ impl Type {
     }
 
     /// The types of its fields, its elements or its target.
-    pub(crate) fn parts(&self) -> impl Iterator<Item = &Type> {
+    pub fn parts(&self) -> impl Iterator<Item = &Type> {
         let inner = match self {
             Self::Array(inner, _) | Self::Slice(inner) | Self::Reference { target: inner, .. } => Some(&**inner),
             _ => None,
@@ -328,7 +346,9 @@ impl Type {
     pub(crate) fn declaration(&self) -> Option<(&'static str, Declaration)> {
         match self {
             Self::Scalar(Scalar::Enum(kind)) => Some(((kind.path)(), kind.declaration?)),
-            Self::Record(record) if let RecordKind::Struct(path) = record.kind => Some((path, record.declaration?)),
+            Self::Record(record) if let RecordKind::Struct(path) | RecordKind::Enum(path) = record.kind => {
+                Some((path, record.declaration?))
+            }
             _ => None,
         }
     }

@@ -4,6 +4,7 @@ use super::expr::unwrapped;
 use super::operator::Rewritten;
 use super::pattern::Refutable;
 use super::standard::lists;
+use super::variant::capitalised_describer;
 use super::walker::{Node, Walker, generated, hidden, number};
 use super::witnesses::Slot;
 use super::{front, names};
@@ -11,7 +12,7 @@ use proc_macro2::{Ident, Span, TokenStream};
 use quote::{quote, quote_spanned};
 use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
-use syn::{Error, Expr, ExprCall, ExprPath, PathArguments, Result, Token};
+use syn::{Expr, ExprCall, ExprPath, PathArguments, Result, Token};
 
 type Values = Punctuated<Expr, Token![,]>;
 
@@ -100,12 +101,11 @@ impl Walker {
             }));
             return Ok((self.node(at, quote!(Present(&#payload)), plain), Some(copy)));
         }
-        if matches!(&*name, "Ok" | "Err") {
-            return Err(Error::new(at, "a kernel has no `Result`: use `Option`"));
-        }
         let arguments = Arguments::new(trees.len(), at);
         let values = &call.args;
-        let (kind, copy) = if is_surely_constructor(&path) {
+        let (kind, copy) = if matches!(&*name, "Ok" | "Err") {
+            self.result_variant(&path, values, &trees, at)
+        } else if is_surely_constructor(&path) {
             self.constructor(call, &trees, at)
         } else if names::is_free_function(&path) {
             self.free_function(&path, &arguments, values, &trees)
@@ -115,15 +115,31 @@ impl Walker {
         Ok((self.node(at, kind, names::is_work_item_function(&name)), Some(copy)))
     }
 
+    /// `Ok` or `Err`, whose payload rustc may coerce to the type that it expects of the whole.
+    fn result_variant(
+        &mut self,
+        path: &ExprPath,
+        values: &Values,
+        trees: &[TokenStream],
+        at: Span,
+    ) -> (TokenStream, TokenStream) {
+        let item = self.witnesses.witness(at);
+        let Slot { number, witness } =
+            self.witnesses.slot(at, |it, at| quote_spanned!(at=> #it.constructor_slot(#item, #it.ask().call_types())));
+        (quote!(Call(#number, &[#(#trees),*])), quote_spanned!(at=> #witness.unprobed().tie(#item.tie(#path)(#values))))
+    }
+
     fn constructor(&mut self, call: &ExprCall, trees: &[TokenStream], at: Span) -> (TokenStream, TokenStream) {
         let Slot { number, witness } = self.witnesses.type_slot(at);
         let path = &call.func;
         let positions = (0..trees.len()).map(|position| position.to_string());
+        let (which, test) = self.tested_variant(path, &quote!(#witness));
         let copy = quote_spanned!(at=> ({
-            let #path { .. } = #witness.tie(#call);
+            #witness.tie(#call);
+            #test
             #witness.value()
         }));
-        (quote!(Struct(#number, &[#((#positions, #trees)),*], ::core::option::Option::None)), copy)
+        (quote!(Struct(#number, #which, &[#((#positions, #trees)),*], ::core::option::Option::None)), copy)
     }
 
     /// A helper has a struct of its own name, and `use` brings both. A plain function leaves the stand-in in sight.
@@ -151,11 +167,15 @@ impl Walker {
             Some(PathArguments::AngleBracketed(_)) => quote!(MaybeStandardOf),
             _ => quote!(MaybeStandard),
         };
+        let describe = match path.path.segments.last() {
+            Some(last) if names::is_capitalised(&last.ident) => capitalised_describer(at),
+            _ => quote_spanned!(at=> __Callee::__describe #generics),
+        };
         let both = quote_spanned!(at=> {
-            use #front::{#stand_in as __Callee, Underived as _};
+            use #front::#stand_in as __Callee;
             {
                 use #import as __Callee;
-                (__Callee #generics, __Callee::__describe #generics)
+                (__Callee #generics, #describe)
             }
         });
         let (root, function, describe) = (hidden("root", at), hidden("callee", at), hidden("describe", at));

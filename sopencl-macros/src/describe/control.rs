@@ -3,7 +3,7 @@
 use super::expr::{Hint, replace};
 use super::pattern::Refutable;
 use super::scope::TargetKind;
-use super::walker::{Node, Walker, hidden, number, optional};
+use super::walker::{Node, Walker, number, optional};
 use super::witnesses::Slot;
 use crate::syntax::is_attribute;
 use proc_macro2::{Span, TokenStream};
@@ -25,7 +25,7 @@ impl Walker {
             Expr::If(branch) => self.branch(branch),
             Expr::Let(test) => {
                 let Node { tree, plain } = self.expr(&mut test.expr)?;
-                let pattern = self.pattern(&mut test.pat, Refutable::Yes, plain)?;
+                let pattern = self.let_pattern(&mut test.pat, &mut test.expr, Refutable::Yes, plain)?;
                 Ok(self.node(test.let_token.span, quote!(Matches(&#pattern, &#tree)), true))
             }
             Expr::Match(choice) => self.choice(choice),
@@ -61,13 +61,9 @@ impl Walker {
                 let copy = (label == 0).then(|| quote!((break '__function #value)));
                 Ok(replace(expr, copy, node))
             }
-            Expr::Try(syn::ExprTry { expr: option, question_token, .. }) => {
-                let (at, payload) = (question_token.span, hidden("payload", question_token.span));
-                *expr = parse_quote_spanned!(at=> (match (#option) {
-                    ::core::option::Option::Some(#payload) => #payload,
-                    ::core::option::Option::None => return ::core::option::Option::None,
-                }));
-                self.expr(expr)
+            Expr::Try(question) => {
+                let (node, copy) = self.question_mark(question)?;
+                Ok(replace(expr, Some(copy), node))
             }
             Expr::Unsafe(block) => {
                 Err(Error::new(block.unsafe_token.span, "a kernel cannot be `unsafe`: index the slice"))
@@ -143,13 +139,31 @@ impl Walker {
         };
         let Node { tree: value, plain } = self.expr(&mut init.expr)?;
         let Some((_, otherwise)) = &mut init.diverge else {
-            let pattern = self.pattern(&mut local.pat, Refutable::No, plain)?;
+            let pattern = self.let_pattern(&mut local.pat, &mut init.expr, Refutable::No, plain)?;
             return Ok(self.node(at, quote!(Bind(&#pattern, &#value)), false));
         };
         let otherwise = self.expr(otherwise)?.tree;
-        let pattern = self.pattern(&mut local.pat, Refutable::Yes, plain)?;
+        let pattern = self.let_pattern(&mut local.pat, &mut init.expr, Refutable::Yes, plain)?;
         let (test, unit) = (self.node(at, quote!(Matches(&#pattern, &#value)), true).tree, self.unit(at).tree);
         Ok(self.node(at, quote!(If(&#test, &#unit, &#otherwise)), false))
+    }
+
+    fn let_pattern(
+        &mut self,
+        pattern: &mut Pat,
+        value: &mut Expr,
+        refutable: Refutable,
+        plain: bool,
+    ) -> Result<TokenStream> {
+        let mut checks = Vec::new();
+        let tree = self.pattern_of_scrutinee(pattern, refutable, plain, &mut checks)?;
+        if let Pat::Type(syn::PatType { ty, .. }) = pattern
+            && !checks.is_empty()
+        {
+            *value = Expr::Verbatim(quote!(({ let __typed: #ty = #value; __typed })));
+        }
+        Self::check_scrutinee(value, &checks);
+        Ok(tree)
     }
 
     fn branch(&mut self, branch: &mut syn::ExprIf) -> Result<Node> {
@@ -168,10 +182,11 @@ impl Walker {
     fn choice(&mut self, choice: &mut syn::ExprMatch) -> Result<Node> {
         let Node { tree: scrutinee, plain } = self.expr(&mut choice.expr)?;
         let mut arms = Vec::new();
+        let mut checks = Vec::new();
         let mut plain_result = false;
         for arm in &mut choice.arms {
             let mark = self.scopes.mark();
-            let pattern = self.pattern(&mut arm.pat, Refutable::Yes, plain)?;
+            let pattern = self.pattern_of_scrutinee(&mut arm.pat, Refutable::Yes, plain, &mut checks)?;
             let guard = optional(self.exprs(arm.guard.as_mut().map(|(_, guard)| &mut **guard))?.0.pop());
             let Node { tree: body, plain } = self.expr(&mut arm.body)?;
             self.scopes.leave(mark);
@@ -179,6 +194,7 @@ impl Walker {
             arms.push(quote!(Arm { pattern: #pattern, guard: #guard, body: #body }));
             plain_result |= plain;
         }
+        Self::check_scrutinee(&mut choice.expr, &checks);
         Ok(self.node(choice.match_token.span, quote!(Match(&#scrutinee, &[#(#arms),*])), plain_result))
     }
 

@@ -70,8 +70,13 @@ impl Walker {
                 let at = literal.path.span();
                 let fields = self.fields(literal)?;
                 let (base, _) = self.optional_expr(literal.rest.as_deref_mut())?;
+                let path =
+                    syn::ExprPath { attrs: Vec::new(), qself: literal.qself.clone(), path: literal.path.clone() };
                 let ty = self.type_slot(expr, at);
-                Ok(self.node(at, quote!(Struct(#ty, &[#(#fields),*], #base)), false))
+                let (which, test) = self.tested_variant(&path, &quote!(__built));
+                let copy = quote!({ let __built = __root.child(); let __value = __built.tie(#expr); #test __value });
+                let node = self.node(at, quote!(Struct(#ty, #which, &[#(#fields),*], #base)), false);
+                Ok(replace(expr, Some(quote!((#copy))), node))
             }
             Expr::Range(range) => self.range(range),
             Expr::Field(field) => {
@@ -165,14 +170,16 @@ impl Walker {
     pub fn constant(&mut self, expr: &mut Expr) -> Node {
         let at = expr.span();
         let name = if let Expr::Path(path) = expr { names::last_name(&path.path) } else { "constant".into() };
-        // Only a bare name surely means one value wherever it stands.
+        // Only a bare name surely means one value wherever it stands, and not that of a generic enum's variant. Should
+        // one of those be spelt as a constant, rustc asks for its type at the second mention.
         let is_bare = matches!(expr, Expr::Path(path) if path.qself.is_none() && path.path.get_ident().is_some());
+        let is_bare = is_bare && !name.contains(char::is_lowercase);
         let (slot, copy) = match self.constants.get(&name).filter(|_| is_bare) {
-            Some(slot) => (slot.clone(), quote!(__root.child().tie(#expr))),
+            Some(slot) => (slot.clone(), quote!(({ let _ = #expr; __root.child().tie(#expr) }))),
             None if name == "None" => self.evaluated_slot("none_slot", &*expr, at),
             None => self.constant_slot(&*expr, at),
         };
-        if is_bare && name != "None" {
+        if is_bare {
             self.constants.insert(name.clone(), slot.clone());
         }
         replace(expr, Some(copy), self.node(at, quote!(Constant(#slot, #name)), false))

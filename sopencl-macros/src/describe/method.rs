@@ -60,6 +60,7 @@ impl Walker {
         let (found, probe) = (self.witnesses.witness(at), self.witnesses.witness(at));
         let conversion = match &*name {
             "into" => quote_spanned!(at=> #found.ask().is_built_in(), #probe.ask().converts_by_from()),
+            "try_into" => quote_spanned!(at=> #found.ask().is_built_in(), #probe.ask().converts_by_try_from()),
             _ => quote!(false, false),
         };
         let front = front();
@@ -154,9 +155,14 @@ impl Lookup<'_> {
         let probed = if self.has_closure {
             quote_spanned!(*at=> #probe.unprobed())
         } else {
+            // A probe moves an `Option` or a `Result` out of its sample, and could not borrow from it then.
+            let lent = match standard::borrows_from_sum(&method.unraw().to_string()) {
+                true => quote!(#this),
+                false => quote_spanned!(*at=> #root.ask_about(&#this).lend(#this)),
+            };
             quote_spanned!(*at=> #probe.probed((#this.value(), #(#arguments.value(),)*), move |(#this, #(#arguments,)*)| {
                 #front::calling();
-                (*#root.ask_about(&#this).lend(#this)).#again #turbofish(#(#arguments),*)
+                (*#lent).#again #turbofish(#(#arguments),*)
             }))
         };
         let children = arguments.iter().map(|_| quote!(#root.child()));

@@ -6,6 +6,7 @@
 mod call;
 mod control;
 mod derive;
+mod enums;
 mod expr;
 mod listing;
 mod macros;
@@ -15,11 +16,13 @@ mod operator;
 mod pattern;
 mod scope;
 mod standard;
+mod variant;
 mod walker;
 mod witnesses;
 
 pub use call::is_closure;
-pub use derive::{check_variants, device_copy};
+pub use derive::device_copy;
+pub use enums::{check_variants, discriminants, variant_pattern};
 pub use macros::with_standard_macros;
 pub use names::{hash, is_capitalised, is_free_function, is_work_item_function, scalar, scalar_type, sibling};
 
@@ -78,7 +81,20 @@ pub fn helper(item: &ItemFn, gate: &TokenStream) -> Result<TokenStream> {
     let quiet = quiet();
     let name = &item.sig.ident;
     let arguments = generic_arguments(generics);
+    let capitalised = is_capitalised(name).then(|| {
+        quote! {
+            #[doc(hidden)]
+            #quiet
+            #visibility fn __describe_capitalised #generics(
+                self, __given: #front::Witness<#params>, __result: #front::Witness<#result>,
+            ) -> #front::Callee #where_clause {
+                Self::__describe::<#arguments>(__given, __result)
+            }
+        }
+    });
     Ok(quote! {
+        #capitalised
+
         #[doc(hidden)]
         #quiet
         #visibility fn __describe #generics(__given: #front::Witness<#params>, _: #front::Witness<#result>)

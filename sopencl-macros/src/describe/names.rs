@@ -8,7 +8,7 @@ use syn::visit::Visit;
 use syn::{ExprPath, Path, Type};
 
 /// Functions of a primitive type, which a path reaches even through an alias in lower case.
-const ASSOCIATED: &str = "from default from_bits from_be_bytes from_le_bytes from_ne_bytes";
+const ASSOCIATED: &str = "from try_from default from_bits from_be_bytes from_le_bytes from_ne_bytes";
 
 pub fn is_standard_function(name: &str) -> bool {
     lists("min max swap replace take from_fn repeat size_of align_of", name)

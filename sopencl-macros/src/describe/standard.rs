@@ -65,7 +65,22 @@ const CLASSES: &[(&str, &str)] = &[
     ),
     ("Contains", "contains"),
     ("OptionTest", "is_some is_none"),
-    ("OptionValue", "unwrap unwrap_or expect"),
+    ("OptionValue", "is_some_and is_none_or ok_or ok_or_else filter xor zip unzip"),
+    ("OptionMut", "take take_if replace insert get_or_insert get_or_insert_with get_or_insert_default"),
+    ("ResultTest", "is_ok is_err"),
+    ("ResultValue", "is_ok_and is_err_and ok err map_err inspect_err unwrap_err expect_err"),
+    ("SumRef", "as_ref"),
+    ("SumMut", "as_mut"),
+    (
+        "SumValue",
+        "unwrap unwrap_or unwrap_or_else unwrap_or_default expect map map_or map_or_else inspect and and_then or \
+         or_else flatten transpose",
+    ),
+    ("Reborrow", "as_deref"),
+    ("ReborrowMut", "as_deref_mut"),
+    ("Bool", "then then_some"),
+    ("Ordering", "is_eq is_ne is_lt is_le is_gt is_ge reverse then then_with"),
+    ("TryInto", "try_into"),
     ("Copied", "copied cloned"),
     ("IntoIterator", "into_iter"),
     ("Iterator", "rev step_by enumerate zip skip take"),
@@ -96,10 +111,7 @@ const ADVICE: &[(&str, &str)] = &[
          chunks_exact chunks_exact_mut windows sort sort_by sort_by_key sort_unstable binary_search",
     ),
     ("float_method", FLOAT_FUNCTIONS),
-    (
-        "option_method",
-        "and_then or_else map_or map_or_else unwrap_or_else unwrap_or_default is_some_and ok_or then then_some",
-    ),
+    ("option_method", "as_deref as_deref_mut unwrap_unchecked unwrap_err_unchecked"),
     ("heap_method", "collect concat to_vec to_owned to_string"),
 ];
 
@@ -135,6 +147,11 @@ pub fn candidate_class(method: &str) -> Option<&'static str> {
         _ => return None,
     };
     (!lists("Clone PartialEq PartialOrd Ord Next", class) && !lists(OPERATORS, class)).then_some(class)
+}
+
+/// Whether `Option` or `Result` has a method of this name whose result borrows from the receiver.
+pub fn borrows_from_sum(method: &str) -> bool {
+    lists("as_ref as_mut as_deref as_deref_mut insert get_or_insert get_or_insert_with get_or_insert_default", method)
 }
 
 pub fn is_of_numbers(class: &str) -> bool {

@@ -20,6 +20,8 @@ pub struct Walker {
     pub constants: HashMap<String, Literal>,
     /// Statements for the copy that belong before the one in hand.
     pub preamble: Vec<TokenStream>,
+    /// Statements about the types of the parts that patterns match, which belong after their scrutinee.
+    pub scrutinee_checks: Vec<TokenStream>,
     pub decoys: Vec<Decoys>,
     sites: Vec<(String, u32)>,
     site_numbers: HashMap<(String, u32), usize>,

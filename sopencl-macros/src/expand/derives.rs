@@ -28,7 +28,7 @@ pub fn derives(mut input: DeriveInput) -> Result<TokenStream> {
         return Err(Error::new(Span::call_site(), "on a type, `#[device]` goes above `#[derive(.., DeviceCopy)]`"));
     }
     if let Data::Enum(choice) = &input.data {
-        check_variants(&input.ident, choice)?;
+        check_variants(&input, choice)?;
     }
     let known: Vec<_> = KNOWN.iter().filter_map(|(name, _)| named(name)).collect();
     let names: Vec<_> = known.iter().filter_map(|path| path.segments.last()).collect();
@@ -52,8 +52,8 @@ pub fn device_copy(input: &DeriveInput) -> Result<TokenStream> {
     let description = describe::device_copy(input, &derives).unwrap_or_else(Error::into_compile_error);
     let hooked = hooked::derived(input, &derives);
     let methods = KNOWN.iter().filter(|(of_trait, _)| derives.iter().any(|name| name == of_trait));
-    // Every type has `into`, through `From`.
-    let methods: Vec<_> = methods.map(|&(_, method)| method).chain(["into"]).map(String::from).collect();
+    // Every type has `into` and `try_into`, through `From`.
+    let methods: Vec<_> = methods.map(|&(_, method)| method).chain(["into", "try_into"]).map(String::from).collect();
     let name = &input.ident;
     let arguments = input.generics.split_for_impl().1;
     let namesakes = namesakes(&parse_quote!(#name #arguments), &input.generics, &methods);

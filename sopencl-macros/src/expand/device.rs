@@ -46,7 +46,12 @@ pub fn companion(helper: &ItemFn, members: &TokenStream) -> TokenStream {
     let visibility = &helper.vis;
     let name = &helper.sig.ident;
     let quiet = quiet();
+    let front = describe::front();
+    let capitalised = describe::is_capitalised(name)
+        .then(|| quote!(#[allow(deprecated)] impl #front::Companion for #name { const NEW: Self = Self {}; }));
     quote! {
+        #capitalised
+
         #[doc(hidden)]
         #quiet
         #[allow(missing_debug_implementations, missing_copy_implementations)]

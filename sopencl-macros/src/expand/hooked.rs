@@ -3,13 +3,13 @@
 //! Each means what the standard one does, and starts with a hook. So a probe can prove that `a.max(b)` reaches it, and
 //! no inherent method of that name. `PartialEq` stays derived, as a constant in a pattern needs that.
 
-use crate::describe::front;
+use crate::describe::{discriminants, front, variant_pattern};
 use crate::syntax::{mentions, quiet};
 use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::visit::{self, Visit};
-use syn::{Data, DataEnum, DeriveInput, FnArg, ImplItem, ItemImpl, Member, Type, parse_quote};
+use syn::{Data, DeriveInput, Field, FnArg, ImplItem, ItemImpl, Member, Type, parse_quote};
 
 /// The traits whose derives [`derived`] replaces.
 pub const TRAITS: [&str; 3] = ["Clone", "PartialOrd", "Ord"];
@@ -128,7 +128,14 @@ fn clone(input: &DeriveInput, is_copy: bool) -> Method {
     let body = match &input.data {
         // As in rustc's derive, the fields' own `clone` is then not called.
         _ if is_copy && input.generics.type_params().next().is_none() => quote!(*self),
-        Data::Enum(choice) => for_variant(choice, &quote!(self), |variant| quote!(Self::#variant)),
+        Data::Enum(choice) => {
+            let arms = choice.variants.iter().map(|variant| {
+                let (pattern, fields) = variant_pattern(variant, "field");
+                let (name, members) = (&variant.ident, variant.fields.members());
+                quote!(#pattern => Self::#name { #(#members: ::core::clone::Clone::clone(#fields)),* },)
+            });
+            quote!(match self { #(#arms)* })
+        }
         _ => {
             let clone = |(it, ty): (Member, &Type)| {
                 let this = quote!(self);
@@ -159,29 +166,34 @@ fn cmp(input: &DeriveInput) -> Method {
     }
 }
 
-/// Applies `compare` to the discriminants, or to each field until one is not `equal`.
+/// Applies `compare` to the discriminants, and to each field until one is not `equal`.
 fn lexicographic(input: &DeriveInput, compare: &TokenStream, equal: &TokenStream) -> TokenStream {
     let (this, other) = (quote!(self), quote!(__other));
+    let step = |operands| quote!(match #compare #operands { #equal => {} __unequal => return __unequal });
     if let Data::Enum(choice) = &input.data {
-        let discriminant = |value| for_variant(choice, value, |it| quote!(Self::#it as ::core::primitive::i128));
-        let (this, other) = (discriminant(&this), discriminant(&other));
-        return quote!(#compare(&#this, &#other));
+        let alike = choice.variants.iter().filter(|variant| !variant.fields.is_empty()).map(|variant| {
+            let ((left, ours), (right, theirs)) = (variant_pattern(variant, "left"), variant_pattern(variant, "right"));
+            let operands = |((a, b), field): (_, &Field)| quote_spanned!(field.ty.span()=> (#a, #b));
+            let steps = ours.iter().zip(&theirs).zip(&variant.fields).map(operands).map(step);
+            quote!(if let (#left, #right) = (#this, #other) { #(#steps)* })
+        });
+        let (names, values) = (choice.variants.iter().map(|variant| &variant.ident), discriminants(input, choice));
+        return quote! {
+            #(#alike)*
+            let __discriminant = |__value: &Self| match __value { #(Self::#names { .. } => #values,)* };
+            #compare(&__discriminant(#this), &__discriminant(#other))
+        };
     }
-    let steps = fields(input).map(|(member, ty)| {
-        let operands = quote_spanned!(ty.span()=> (&#this.#member, &#other.#member));
-        quote!(match #compare #operands { #equal => {} __unequal => return __unequal })
-    });
+    let steps = fields(input).map(|(member, ty)| step(quote_spanned!(ty.span()=> (&#this.#member, &#other.#member))));
     quote!(#(#steps)* #equal)
 }
 
-fn for_variant(choice: &DataEnum, reference: &TokenStream, arm: impl Fn(&Ident) -> TokenStream) -> TokenStream {
-    let variants = choice.variants.iter().map(|variant| &variant.ident);
-    let arms = variants.clone().map(arm);
-    quote!(match *#reference { #(Self::#variants => #arms,)* })
-}
-
 fn fields(input: &DeriveInput) -> impl Iterator<Item = (Member, &Type)> {
-    let fields = if let Data::Struct(record) = &input.data { Some(&record.fields) } else { None };
+    let fields = match &input.data {
+        Data::Struct(record) => vec![&record.fields],
+        Data::Enum(choice) => choice.variants.iter().map(|variant| &variant.fields).collect(),
+        Data::Union(_) => Vec::new(),
+    };
     fields.into_iter().flat_map(|fields| fields.members().zip(fields.iter().map(|field| &field.ty)))
 }
 

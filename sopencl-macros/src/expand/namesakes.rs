@@ -20,7 +20,8 @@ pub fn namesakes(ty: &Type, generics: &Generics, names: &[String]) -> Option<Tok
     }
     // A generic method cannot be named without its arguments, and these have many.
     let last = path.segments.last()?.ident.to_string();
-    if !path.segments.last()?.arguments.is_none() && (last == "Option" || last.starts_with("Range")) {
+    if !path.segments.last()?.arguments.is_none() && (last == "Option" || last == "Result" || last.starts_with("Range"))
+    {
         return None;
     }
     let (declared, arguments, bounds) = generics.split_for_impl();

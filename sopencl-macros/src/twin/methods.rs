@@ -9,6 +9,7 @@ use super::places::{base, base_mut, is_variable_or_field, root};
 use super::scope::Binding;
 use super::shapes::Shape;
 use super::{Twin, parenthesized, watch};
+use crate::describe::is_closure;
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 use syn::{Expr, Ident};
@@ -52,7 +53,8 @@ impl Twin {
         let span = call.method.span();
         let shape = self.shape(&call.receiver);
         let is_float = is_open_for_floats(&name, call.args.len() + 1);
-        let may_divert = is_float || shape == Shape::Any;
+        // A `const` method of device code is not generic, and so takes no closure.
+        let may_divert = (is_float || shape == Shape::Any) && !call.args.iter().any(is_closure);
         let effect = effect(&name, call.args.len());
         let is_peeked = self.may_lead_to_shared(&call.receiver, shape, effect);
         let is_captured = self.scope.is_captured(root(&call.receiver));

@@ -2,7 +2,7 @@
 
 use super::folder::File;
 use super::ports::Ports;
-use super::{Sample, manifest, names, vectors, vitis};
+use super::{Sample, layout, manifest, names, vectors, vitis};
 use hdl_lib::target::Target;
 use hdl_lib::verilog;
 use minijinja::syntax::SyntaxConfig;
@@ -84,6 +84,7 @@ fn shorthands(accelerator: &Accelerator, ports: &Ports, manifest: &Value, sample
     let offset = |register: &Value| Some((register["name"].as_str()?.to_owned(), register["offset"].clone()));
     json!({
         "buffers": list("arguments").filter(|argument| argument["kind"] == "buffer").collect::<Vec<_>>(),
+        "enums": layout::enums(accelerator.signature.params.values().map(|param| &param.ty)),
         "offsets": list("registers").filter_map(offset).collect::<Value>(),
         "register_bytes": accelerator.registers.end,
         "control_range": ports.control_range(),

@@ -1,7 +1,8 @@
 //! How the types of a kernel's arguments lie in registers and memory, in the manifest's terms.
 
 use serde_json::{Map, Value, json};
-use sopencl_compiler::interface::types::{RecordKind, Scalar, Type};
+use sopencl_compiler::interface::sums::{TAG, Variant};
+use sopencl_compiler::interface::types::{Field, Record, RecordKind, Scalar, Type};
 
 /// The size and alignment of `ty`, and its scalar, its element or its fields.
 pub fn describe(ty: &Type) -> Value {
@@ -15,16 +16,73 @@ pub fn describe(ty: &Type) -> Value {
             }
         }
         Type::Array(element, length) => (layout["element"], layout["length"]) = (describe(element), json!(length)),
+        Type::Record(record) if is_overlaid(ty) => {
+            // A reader that knows no `payloads` sees a struct with a field-less enum, and padding.
+            let tag = Field { name: "tag", ty: Type::Scalar(tag(record)), offset: 0, first_leaf: 0 };
+            let mut tag = field(tag.name, &tag);
+            tag["layout"]["variants"] = by_variant(ty, |variant| json!(variant.discriminant));
+            layout["fields"] = json!([tag]);
+            layout["payloads"] = by_variant(ty, |variant| {
+                variant.fields.iter().map(|&(name, position)| field(name, &record.fields[position])).collect()
+            });
+        }
         Type::Record(record) => {
-            let fields = record.fields.iter().enumerate().map(|(position, field)| {
-                let name = if field.name.is_empty() { position.to_string() } else { field.name.into() };
-                json!({ "name": name, "offset": field.offset, "layout": describe(&field.ty) })
+            let fields = record.fields.iter().enumerate().map(|(position, it)| match it.name {
+                "" => field(&position.to_string(), it),
+                name => field(name, it),
             });
             layout["fields"] = fields.collect();
         }
         Type::Slice(_) | Type::Reference { .. } | Type::Opaque => {}
     }
     layout
+}
+
+fn field(name: &str, field: &Field) -> Value {
+    json!({ "name": name, "offset": field.offset, "layout": describe(&field.ty) })
+}
+
+/// Whether it is a `Result` or an enum with fields. An `Option` lies as a struct does.
+fn is_overlaid(ty: &Type) -> bool {
+    matches!(ty, Type::Record(record) if matches!(record.kind, RecordKind::Result | RecordKind::Enum(_)))
+}
+
+/// The integer that holds the tag of such a type in memory.
+fn tag(record: &Record) -> Scalar {
+    let own = &record.fields[TAG].ty;
+    Scalar::Int { bits: 8 * own.size() as u32, signed: matches!(own, Type::Scalar(it) if it.is_signed()) }
+}
+
+fn by_variant(ty: &Type, describe: impl Fn(&Variant) -> Value) -> Value {
+    ty.variants().iter().map(|variant| (variant.name.into(), describe(variant))).collect::<Map<_, _>>().into()
+}
+
+/// Lines of a comment on how each `Result` and enum with fields within `types` lies.
+pub fn enums<'t>(types: impl Iterator<Item = &'t Type>) -> Vec<String> {
+    fn collect<'t>(ty: &'t Type, found: &mut Vec<&'t Type>) {
+        found.extend((is_overlaid(ty) && !found.contains(&ty)).then_some(ty));
+        ty.parts().for_each(|part| collect(part, found));
+    }
+    let mut found = Vec::new();
+    types.for_each(|ty| collect(ty, &mut found));
+    let mut lines = Vec::new();
+    for ty in found {
+        let Type::Record(record) = ty else { continue };
+        lines.push(format!(
+            "{} has {} bytes, and its tag is the {} at 0:",
+            spelling(ty),
+            ty.size(),
+            primitive(tag(record))
+        ));
+        for Variant { name, discriminant, fields, .. } in ty.variants() {
+            let field = |&(name, position): &(&str, usize)| {
+                let Field { ty, offset, .. } = &record.fields[position];
+                format!(", {name}: {} at {offset}", spelling(ty))
+            };
+            lines.push(format!("  {discriminant} is {name}{}", fields.iter().map(field).collect::<String>()));
+        }
+    }
+    lines
 }
 
 /// `ty` as a driver takes it: one scalar, or a count of one kind of scalar, or else a count of bytes.
@@ -49,11 +107,32 @@ pub fn flattened(ty: &Type) -> (Option<String>, Option<usize>) {
 
 /// Where `ty` has a `usize` or an `isize`, which must fit 32 bits in a value.
 pub fn sizes(ty: &Type) -> Value {
-    let size = |(scalar, offset): (Scalar, usize)| match scalar {
-        Scalar::Size { signed } => Some(json!({ "offset": offset, "signed": signed })),
-        _ => None,
-    };
-    ty.scalars().into_iter().filter_map(size).collect()
+    sizes_at(ty, 0, &[]).into()
+}
+
+/// The same for a part at `offset`, which is there only `when` some tags have certain values.
+fn sizes_at(ty: &Type, offset: usize, when: &[Value]) -> Vec<Value> {
+    match ty {
+        Type::Scalar(Scalar::Size { signed }) if when.is_empty() => vec![json!({ "offset": offset, "signed": signed })],
+        Type::Scalar(Scalar::Size { signed }) => vec![json!({ "offset": offset, "signed": signed, "when": when })],
+        Type::Array(element, length) => {
+            (0..*length).flat_map(|index| sizes_at(element, offset + index * element.size(), when)).collect()
+        }
+        Type::Record(record) if is_overlaid(ty) => {
+            let of_variant = |variant: &Variant| {
+                let bytes = &variant.discriminant.to_le_bytes()[..tag(record).bytes()];
+                let tests = (offset..).zip(bytes).map(|(offset, byte)| json!({ "offset": offset, "byte": byte }));
+                let when: Vec<_> = when.iter().cloned().chain(tests).collect();
+                let fields = variant.fields.iter().map(|&(_, position)| &record.fields[position]);
+                fields.flat_map(|field| sizes_at(&field.ty, offset + field.offset, &when)).collect::<Vec<_>>()
+            };
+            ty.variants().iter().flat_map(of_variant).collect()
+        }
+        Type::Record(record) => {
+            record.fields.iter().flat_map(|it| sizes_at(&it.ty, offset + it.offset, when)).collect()
+        }
+        _ => Vec::new(),
+    }
 }
 
 /// `ty` as in Rust. A struct has its whole path, as `type_name` gives it.
@@ -68,7 +147,9 @@ pub fn spelling(ty: &Type) -> String {
         Type::Record(record) => {
             let fields: Vec<_> = record.fields.iter().map(|field| spelling(&field.ty)).collect();
             match (record.kind, &fields[..]) {
-                (RecordKind::Struct(name), _) => name.into(),
+                (RecordKind::Struct(name) | RecordKind::Enum(name), _) => name.into(),
+                (RecordKind::Never, _) => "Infallible".into(),
+                (RecordKind::Result, [_, value, error]) => format!("Result<{value}, {error}>"),
                 (RecordKind::Option, [_, payload]) => format!("Option<{payload}>"),
                 (RecordKind::Wrapper(overflow), [inner]) => format!("{overflow:?}<{inner}>"),
                 (_, [only]) => format!("({only},)"),

@@ -6,7 +6,8 @@ use super::watch::Spot;
 use super::work::Traffic;
 use crate::arguments::View;
 use sopencl_compiler::interface::data::DeviceCopy;
-use sopencl_compiler::interface::types::{RecordKind, Type};
+use sopencl_compiler::interface::sums::Variant;
+use sopencl_compiler::interface::types::Type;
 use sopencl_compiler::{Error, ErrorKind, front};
 use std::any::Any;
 use std::cell::UnsafeCell;
@@ -86,7 +87,11 @@ impl Region {
 fn data_bytes(ty: &Type) -> usize {
     match ty {
         Type::Array(element, length) => data_bytes(element) * length,
-        Type::Record(record) if record.kind == RecordKind::Option => data_bytes(&record.fields[1].ty),
+        Type::Record(record) if ty.is_sum() => {
+            let payload =
+                |variant: &Variant| variant.fields.iter().map(|&(_, at)| data_bytes(&record.fields[at].ty)).sum();
+            ty.variants().iter().map(payload).max().unwrap_or(0)
+        }
         Type::Record(record) => record.fields.iter().map(|field| data_bytes(&field.ty)).sum(),
         _ => ty.size(),
     }

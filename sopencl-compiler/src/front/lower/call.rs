@@ -69,10 +69,15 @@ impl Lowerer<'_> {
     }
 
     pub fn call(&mut self, slot: SlotId, arguments: &'static [Expr]) -> Flow<Object> {
-        let mut arguments = self.exprs(arguments)?;
+        let arguments = self.exprs(arguments)?;
+        self.call_with(slot, arguments)
+    }
+
+    pub fn call_with(&mut self, slot: SlotId, mut arguments: Vec<Object>) -> Flow<Object> {
         match self.resolve(slot, "")? {
             Resolved::Function(helper) => self.inline(helper, arguments),
             Resolved::Constructor(ty) => Ok(Object::record(ty, arguments)),
+            Resolved::Variant(ty, number) => self.variant(&ty, number, arguments),
             Resolved::Intrinsic(intrinsic) => self.intrinsic(intrinsic, arguments),
             Resolved::Constant(probe) => self.host_call(slot, probe),
             Resolved::Take(default) => {

@@ -7,6 +7,9 @@ use crate::interface::types::Type;
 /// Whether two types can be the same one to Rust, where a slice may be known as an array.
 pub fn is_alike(a: &Type, b: &Type) -> bool {
     let (a, b) = (a.pointee(), b.pointee());
+    if a.is_never() || b.is_never() {
+        return true;
+    }
     if a.declaration().is_some() || b.declaration().is_some() {
         return a == b;
     }
@@ -24,6 +27,7 @@ impl Lowerer<'_> {
 
     /// The object as a value of `ty`.
     pub fn coerce(&mut self, object: Object, ty: &Type) -> Flow<Object> {
+        let object = self.completed(object, Some(ty))?;
         if !ty.has_reference() {
             return self.follow(object, 0);
         }

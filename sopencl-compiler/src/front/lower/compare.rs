@@ -10,6 +10,7 @@ use crate::ErrorKind;
 use crate::config::tuning::front::STRAIGHT_LINE_ELEMENTS;
 use crate::front::resolve::comparison::Derivable;
 use crate::front::syntax::{Comparison, Expr, SlotId};
+use crate::interface::sums::TAG;
 use crate::interface::types::{RecordKind, Scalar, Type};
 use crate::ir::{Operator, Value};
 use std::rc::Rc;
@@ -41,7 +42,7 @@ impl Comparison {
         Self::METHODS[self as usize].1
     }
 
-    fn named(method: &str) -> Option<Self> {
+    pub(super) fn named(method: &str) -> Option<Self> {
         Self::METHODS.into_iter().find(|&(_, name)| name == method).map(|(op, _)| op)
     }
 }
@@ -269,17 +270,32 @@ impl Lowerer<'_> {
         let field =
             |this: &mut Self, position| this.relate(ir.field(&left, position), ir.field(&right, position), order);
         match &left.ty {
-            Type::Record(record) if record.kind == RecordKind::Option => {
-                let tags = field(self, 0)?;
-                let is_some = self.is_some(&left)?;
-                self.break_tie(tags, is_some, order, |this| field(this, 1))
-            }
+            _ if left.ty.is_sum() => self.relate_variants(&left, &right, order),
             Type::Record(record) => (0..record.fields.len()).try_fold(Relation::tie(ir), |all, position| {
                 self.break_tie(all, ir.bit(true), order, |this| field(this, position))
             }),
             Type::Array(..) | Type::Slice(_) => self.relate_elements(&left, &right, order),
             _ => self.read_scalars(&left, &right).map(|(a, b)| ir.relate(a, b)),
         }
+    }
+
+    /// The tags decide, and then the fields of the variant that both are.
+    fn relate_variants(&mut self, left: &Place, right: &Place, order: Order) -> Flow<Relation> {
+        let ir = self.ir;
+        let (own, other) = self.read_scalars(&ir.field(left, TAG), &ir.field(right, TAG))?;
+        let tag = if ir.as_constant(other).is_some() { other } else { own.value };
+        // Variants share fields, but each has its own in the order of their offsets.
+        let mut positions: Vec<_> = (TAG + 1..left.ty.fields().len()).collect();
+        positions.sort_by_key(|&position| left.ty.fields()[position].offset);
+        positions.into_iter().try_fold(ir.relate(own, other), |so_far, position| {
+            let counts = ir.has_field(&left.ty, tag, position);
+            if ir.as_constant(counts) == Some(0) || right.ty.fields()[position].ty.is_never() {
+                return Ok(so_far);
+            }
+            self.break_tie(so_far, counts, order, |this| {
+                this.relate(ir.field(left, position), ir.field(right, position), order)
+            })
+        })
     }
 
     /// What `eq`, `cmp` or `partial_cmp` gave.

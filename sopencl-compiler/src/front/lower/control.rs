@@ -28,8 +28,11 @@ pub struct JumpTarget {
 
 impl Lowerer<'_> {
     fn arrive(&mut self, join: &mut Join, object: Object) -> Flow<()> {
-        match &join.value {
-            Some(place) => self.write(place, object),
+        match &mut join.value {
+            Some(place) => {
+                *place = self.widened(place, &object.ty, join.depth)?;
+                self.write(place, object)
+            }
             None => {
                 join.value = Some(self.variable("value", object, join.depth)?);
                 Ok(())
@@ -144,8 +147,12 @@ impl Lowerer<'_> {
     }
 
     pub fn jump(&mut self, label: Label, value: &'static Expr) -> Flow<Object> {
-        let ir = self.ir;
         let object = self.expr(value)?;
+        self.leave(label, object)
+    }
+
+    pub fn leave(&mut self, label: Label, object: Object) -> Flow<Object> {
+        let ir = self.ir;
         let own = |&number: &usize| self.jumps[number].label == label;
         let Some(number) = (self.activation.first_jump..self.jumps.len()).rfind(own) else {
             return self.ill_typed("a label");

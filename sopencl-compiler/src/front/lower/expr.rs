@@ -6,6 +6,7 @@ use super::value::{Column, Object, Place, Typed};
 use super::{Flow, Halt, Lowerer};
 use crate::ErrorKind;
 use crate::front::syntax::{BindingMode, Expr, Kind, Pattern, VariableId};
+use crate::interface::sums::TAG;
 use crate::interface::types::{RecordKind, Type};
 use crate::ir::{Sharing, Value};
 
@@ -70,7 +71,11 @@ impl Lowerer<'_> {
                 let element = self.expr(element)?;
                 self.repeated(element, self.slot_type(ty)?)
             }
-            Kind::Struct(ty, fields, base) => self.structure(self.slot_type(ty)?, fields, base),
+            Kind::Struct(ty, which, fields, base) => match self.slot_type(ty)? {
+                ty if ty.is_sum() => self.braced_variant(&ty, which, fields),
+                Type::Scalar(scalar) => Ok(self.discriminant(which, scalar)?.into()),
+                ty => self.structure(ty, fields, base),
+            },
             Kind::Present(payload) => Ok(Object::option(self.ir.bit(true), self.expr(payload)?)),
             Kind::Range { start, end, inclusive } => self.range(start, end, inclusive),
             Kind::Closure(closure) => self.closure(closure),
@@ -83,6 +88,7 @@ impl Lowerer<'_> {
             Kind::And(..) | Kind::Or(..) | Kind::Matches(..) => self.condition(expr, self.ir.depth()).map(Object::bool),
             Kind::Cast(operand, ty) => {
                 let operand = self.expr(operand)?;
+                let operand = if operand.ty.is_sum() { operand.field(TAG) } else { operand };
                 Ok(self.ir.cast(self.scalar(operand)?, self.scalar_type(ty)?).into())
             }
             Kind::Coerce(operand, slot) => {
@@ -104,6 +110,7 @@ impl Lowerer<'_> {
             Kind::Loop(repeat) => self.labelled(repeat.label, |this| this.user_loop(repeat)),
             Kind::Labelled(label, body) => self.labelled(label, |this| this.expr(body)),
             Kind::Break(label, value) => self.jump(label, value),
+            Kind::Try(operand, label, slot) => self.question_mark(operand, label, slot),
             Kind::Panic(message) => {
                 self.ir.check(self.ir.bit(false), ErrorKind::Panic, message);
                 Err(Halt::Diverged)

@@ -24,6 +24,7 @@ pub enum Resolved {
     Function(Rc<Instance>),
     Intrinsic(Intrinsic),
     Constructor(Type),
+    Variant(Type, usize),
     Standard(Rc<Standard>),
     Constant(Probe),
     Take(Probe),
@@ -35,6 +36,7 @@ pub struct Standard {
     pub result: Option<Type>,
     /// The user's comparisons that it calls.
     pub overloads: Vec<Rc<Instance>>,
+    pub probe: Option<Probe>,
 }
 
 impl Instance {
@@ -50,11 +52,12 @@ impl From<Target> for Resolved {
             Target::Function(function) => Self::Function(Instance::new(function)),
             Target::Intrinsic(intrinsic) => Self::Intrinsic(intrinsic),
             Target::Constructor(ty) => Self::Constructor(ty),
+            Target::Variant(ty, number) => Self::Variant(ty, number),
             Target::Constant(probe) => Self::Constant(probe),
             Target::Take(default) => Self::Take(default),
-            Target::Standard(resolve::StandardCall { name, result, overloads }) => {
+            Target::Standard(resolve::StandardCall { name, result, overloads, probe }) => {
                 let overloads = overloads.into_iter().map(Instance::new).collect();
-                Self::Standard(Rc::new(Standard { name, result, overloads }))
+                Self::Standard(Rc::new(Standard { name, result, overloads, probe }))
             }
         }
     }
@@ -84,7 +87,7 @@ impl Activation {
 }
 
 impl Lowerer<'_> {
-    fn slot(&self, slot: SlotId) -> Slot {
+    pub fn slot(&self, slot: SlotId) -> Slot {
         self.activation.instance.function.slots[slot]
     }
 
@@ -122,7 +125,7 @@ impl Lowerer<'_> {
     }
 
     pub fn host_call(&mut self, slot: SlotId, probe: Probe) -> Flow<Object> {
-        self.host_constant(slot, "constant", || resolve::evaluate(probe))
+        self.host_constant(slot, "constant", || resolve::evaluate(probe, Vec::new()))
     }
 
     /// What the host computes for `slot`, once.
@@ -158,7 +161,7 @@ impl Lowerer<'_> {
             Slot::Associated { item, types, const_method } => resolve::associated(item, types, const_method),
             Slot::Method { found, types, rivals } => resolve::method(name, found, types, rivals, module),
             Slot::Operator { probe, .. } | Slot::Index(probe) => resolve::operator(name, probe),
-            Slot::Type(_) | Slot::Constant(_) | Slot::Empty => Err(resolve::no_hardware(name)),
+            Slot::Type(_) | Slot::Constant(_) | Slot::Variant(_) | Slot::Empty => Err(resolve::no_hardware(name)),
         };
         let resolved = self.activation.instance.callees[slot].get_or_init(|| target().map(Resolved::from));
         resolved.clone().or_else(|refusal| self.refuse(refusal))

@@ -178,6 +178,9 @@ impl Lowerer<'_> {
             return self.each_target(to, &|this, to| this.copy(to, from).map(|()| Object::unit())).map(drop);
         }
         match &to.ty {
+            _ if from.ty.is_never() => Ok(()),
+            _ if to.ty.is_never() => self.refuse("this cannot be assigned again: bind the new value with `let`"),
+            _ if self.is_overlaid(to) => self.copy_live(to, from),
             Type::Record(record) => (0..record.fields.len())
                 .try_for_each(|position| self.copy(&ir.field(to, position), &ir.field(from, position))),
             Type::Array(_, length) => self.copy_elements(to, from, ir.usize(*length)),

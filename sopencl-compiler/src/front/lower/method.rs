@@ -1,5 +1,6 @@
 //! Method calls: the user's, and the standard library's on a number, a slice, an `Option` or an iterator.
 
+use super::combinators::changes_sum;
 use super::expr::Use;
 use super::instance::{Instance, Resolved, Standard};
 use super::slice::changes_slice;
@@ -20,7 +21,8 @@ impl Lowerer<'_> {
             _ => return self.ill_typed("a method"),
         };
         let is_update = name.ends_with("_assign");
-        let place = self.place(receiver, if is_update || changes_slice(&call) { Use::Write } else { Use::Read })?;
+        let is_mutating = is_update || changes_slice(&call) || changes_sum(name, others.len());
+        let place = self.place(receiver, if is_mutating { Use::Write } else { Use::Read })?;
         // The receiver is taken before the arguments, which may change it.
         let place = if others.is_empty() || is_update { place } else { self.take_receiver(name, place, others)? };
         let others = self.exprs(others)?;
@@ -33,7 +35,7 @@ impl Lowerer<'_> {
             matches!(other.1, Kind::Literal(..) | Kind::Constant(..) | Kind::Variable(_) | Kind::Closure(_))
         };
         let is_lent = place.ty.element().is_some() && !matches!(name, "min" | "max" | "clamp" | "map");
-        if is_lent || others.iter().all(is_inert) {
+        if is_lent || place.ty.pointee().is_sum() && changes_sum(name, others.len()) || others.iter().all(is_inert) {
             return Ok(place);
         }
         let mut object = self.read(&place)?;
@@ -42,7 +44,7 @@ impl Lowerer<'_> {
             && (scalar.is_float() || !matches!(name, "min" | "max" | "clamp"))
         {
             object = self.follow(object, 0)?;
-        } else if object.ty.pointee().record_kind() == Some(RecordKind::Option) && name == "unwrap_or" {
+        } else if object.ty.pointee().is_sum() && !matches!(name, "min" | "max" | "clamp") {
             object = self.follow(object, 0)?;
         } else if object.ty.pointee().element().is_some() && name == "map" {
             object = self.follow(object, 0)?;
@@ -85,7 +87,7 @@ impl Lowerer<'_> {
         self.inline(method, arguments)
     }
 
-    fn convert(&mut self, name: &str, source: Object, to: Type) -> Flow<Object> {
+    pub fn convert(&mut self, name: &str, source: Object, to: Type) -> Flow<Object> {
         let ir = self.ir;
         match (name, source.as_scalar(), &to) {
             ("from" | "into", ..) if source.ty == to => Ok(source),
@@ -114,6 +116,7 @@ impl Lowerer<'_> {
         let is_float = matches!(receiver.ty.pointee(), Type::Scalar(Scalar::Float { .. }));
         match (name, &arguments[..], &call.result) {
             ("clone", [], _) => return self.clone_of(&receiver),
+            ("try_from" | "try_into", [], _) => return self.try_convert(call, receiver),
             ("into_iter", [], _) => {
                 let whole =
                     if let Type::Slice(_) = receiver.ty { Object::reference(receiver) } else { self.read(&receiver)? };
@@ -157,6 +160,8 @@ impl Lowerer<'_> {
         let is_borrowed = receiver.ty.indirections() > 0;
         let place = self.peel(receiver)?;
         match (&place.ty, place.ty.record_kind(), &arguments[..]) {
+            (&Type::Scalar(scalar), ..) if scalar == Scalar::ORDERING => self.ordering_method(name, &place, &arguments),
+            (Type::Scalar(Scalar::Bool), _, [then]) if name.starts_with("then") => self.bool_method(call, &place, then),
             (Type::Scalar(Scalar::Enum(_)), ..) => self.no_hardware(name),
             (Type::Scalar(_), _, [value]) if let Some(op) = name.strip_suffix("_assign").and_then(BinaryOp::named) => {
                 self.update_place(op, &place, value.clone()).map(|()| Object::unit())
@@ -164,7 +169,7 @@ impl Lowerer<'_> {
             (Type::Scalar(_), ..) => self.numeric(name, &place, arguments),
             (Type::Array(..) | Type::Slice(_), ..) => self.slice_method(call, place, arguments),
             (_, Some(RecordKind::Wrapper(overflow)), _) => self.wrapper_method(overflow, name, &place, arguments),
-            (_, Some(RecordKind::Option), _) => self.option_method(name, &place, &arguments),
+            (ty, ..) if ty.is_sum() => self.sum_method(call, &place, &arguments),
             (_, Some(RecordKind::Range { inclusive }), [item]) if name == "contains" => {
                 self.range_contains(&place, inclusive, self.hold("item", item.clone()), overloads).map(Object::bool)
             }
@@ -205,30 +210,6 @@ impl Lowerer<'_> {
             _ if a.scalar.is_float() => self.float_method(name, a, &operands),
             _ if a.scalar.is_integer() => self.integer_method(name, a, &operands),
             _ => self.no_hardware(name),
-        }
-    }
-
-    fn option_method(&mut self, name: &str, option: &Place, arguments: &[Object]) -> Flow<Object> {
-        let ir = self.ir;
-        let is_some = self.is_some(option)?;
-        let payload = |this: &mut Self| this.read(&ir.field(option, 1));
-        match (name, arguments) {
-            ("is_some", []) => Ok(Object::bool(is_some)),
-            ("is_none", []) => Ok(Object::bool(ir.not(is_some))),
-            ("unwrap" | "expect", [] | [_]) => {
-                ir.check(is_some, ErrorKind::Panic, "called `Option::unwrap()` on a `None` value");
-                payload(self)
-            }
-            ("unwrap_or", [default]) => self.branch(is_some, payload, |_| Ok(default.clone())),
-            ("copied" | "cloned", []) => {
-                let reference = payload(self)?;
-                let target = self.referent(&reference)?;
-                if name == "cloned" {
-                    self.check_clone(&target.ty)?;
-                }
-                Ok(Object::option(is_some, self.read(&target)?))
-            }
-            _ => self.refuse(format!("`{name}` has no hardware: write a `match`")),
         }
     }
 }

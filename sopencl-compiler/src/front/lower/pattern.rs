@@ -4,8 +4,8 @@ use super::compare::Order;
 use super::expr::Use;
 use super::value::{Object, Place};
 use super::{Flow, Halt, Lowerer};
-use crate::front::syntax::{Arm, BindingMode, Bound, Comparison, Expr, Pattern, VariableId};
-use crate::interface::types::{RecordKind, Type};
+use crate::front::syntax::{Arm, BindingMode, Bound, Comparison, Expr, Pattern, VariableId, Which};
+use crate::interface::types::Type;
 use crate::ir::Value;
 
 /// The most ways that the `|`s of one pattern may bind its variables.
@@ -27,7 +27,7 @@ impl Pattern {
     fn children(&'static self) -> Vec<&'static Pattern> {
         match *self {
             Self::Both(first, second) => vec![first, second],
-            Self::Typed(_, inner) | Self::Reference(inner) => vec![inner],
+            Self::Typed(_, inner) | Self::Reference(inner) | Self::Named(_, inner) => vec![inner],
             Self::Struct(fields) => fields.iter().map(|(_, field)| field).collect(),
             Self::List { before, rest, after } => before.iter().chain(rest).chain(after).collect(),
             Self::Or(sides) => sides.iter().collect(),
@@ -208,13 +208,14 @@ impl Lowerer<'_> {
                 );
             }
             Pattern::Absent => return Ok(ir.not(self.is_some(place)?)),
-            Pattern::List { before, after, .. } if place.ty.record_kind() == Some(RecordKind::Option) => {
-                let payload = before.first().or(after.first()).unwrap_or(&Pattern::Wild);
-                return Ok(ir.and(self.is_some(place)?, self.visit(payload, ir.field(place, 1), matching)?));
+            Pattern::Named(which, fields) if place.ty.is_sum() => {
+                return self.open_variant(which, fields, place, matching);
             }
-            Pattern::Struct(_) if place.ty.record_kind().is_none_or(|kind| kind == RecordKind::Option) => {
-                return self.refuse("a variant is matched without braces in device code: remove them");
+            Pattern::Named(which, _) if let Type::Scalar(scalar) = place.ty => {
+                let (wanted, found) = (self.discriminant(which, scalar)?, self.read(place)?);
+                return Ok(ir.equal(wanted.value, self.scalar(found)?.value));
             }
+            Pattern::Named(_, fields) => return self.look_inside(fields, place, matching),
             Pattern::Struct(fields) => {
                 let field = |(name, field): &'static (&str, Pattern)| Ok((field, self.position(&place.ty, name)?));
                 fields.iter().map(field).collect::<Flow<Vec<_>>>()?
@@ -229,6 +230,27 @@ impl Lowerer<'_> {
             _ => return self.ill_typed("a pattern with parts"),
         };
         self.all(parts.into_iter().map(|(part, position)| (part, ir.field(place, position))), matching)
+    }
+
+    /// Matches a variant of a sum, and its `fields`.
+    fn open_variant(&mut self, which: Which, fields: &'static Pattern, sum: &Place, matching: Matching) -> Flow<Value> {
+        let ir = self.ir;
+        let Some(number) = self.which_variant(which, &sum.ty)? else { return Ok(ir.bit(false)) };
+        let variant = &sum.ty.variants()[number];
+        let count = variant.fields.len();
+        let parts: Vec<_> = match *fields {
+            Pattern::Struct(fields) => {
+                fields.iter().filter_map(|(name, it)| Some((it, variant.index_of(name)?))).collect()
+            }
+            Pattern::List { before, after, .. } => {
+                before.iter().zip(0..).chain(after.iter().zip(count.saturating_sub(after.len())..)).collect()
+            }
+            _ => return self.ill_typed("fields"),
+        };
+        let tag = self.tag(sum)?;
+        let is_it = ir.is_variant(&sum.ty, tag, |other| other.discriminant == variant.discriminant);
+        let parts = parts.into_iter().map(|(part, index)| (part, ir.field(sum, variant.fields[index].1)));
+        Ok(ir.and(is_it, self.all(parts, matching)?))
     }
 
     fn all(&mut self, mut parts: impl Iterator<Item = (&'static Pattern, Place)>, matching: Matching) -> Flow<Value> {
@@ -264,14 +286,6 @@ impl Lowerer<'_> {
             }
         });
         Ok(ir.and(fits, self.all(front.chain(middle).chain(back), matching)?))
-    }
-
-    pub fn is_some(&mut self, option: &Place) -> Flow<Value> {
-        if option.ty.record_kind() != Some(RecordKind::Option) {
-            return self.ill_typed("an `Option`");
-        }
-        let tag = self.read(&self.ir.field(option, 0))?;
-        Ok(self.scalar(tag)?.value)
     }
 
     /// True where there is no bound.

@@ -100,6 +100,11 @@ question! {
 }
 
 question! {
+    /// The same for `x.try_into()`.
+    converts_by_try_from -> bool { [F, T, R: TryFrom<T>, E] (F, (&mut T,), Result<R, E>) => true, _ => false }
+}
+
+question! {
     derefs -> bool { [T: Deref] T => true, _ => false }
 }
 
@@ -144,8 +149,8 @@ lent! {
 
 /// The same for what a method may move, which only a `Box` allows. The payload of an `Option` may be unknown as yet.
 macro_rules! moved {
-    ($($level:literal: $ty:ty;)*) => {$(
-        impl<T> Ask<&mut $ty, $level> {
+    ($($level:literal: [$($generics:tt)*] $ty:ty;)*) => {$(
+        impl<$($generics)*> Ask<&mut $ty, $level> {
             pub fn lend(&self, receiver: &mut $ty) -> Box<$ty> {
                 // SAFETY: only probes call this, on a sample that was leaked and is never used again.
                 Box::new(unsafe { std::ptr::read(receiver) })
@@ -155,8 +160,9 @@ macro_rules! moved {
 }
 
 moved! {
-    0: Option<T>;
-    2: T;
+    0: [T] Option<T>;
+    0: [T, E] Result<T, E>;
+    2: [T] T;
 }
 
 /// A `const fn` cannot have a hook, so its type offers its description under the hash of its name.
@@ -175,6 +181,12 @@ macro_rules! through {
 }
 
 through!(&T, &mut T, Option<T>);
+
+impl<T: ConstMethod<NAME>, E, const NAME: u64> ConstMethod<NAME> for Result<T, E> {
+    fn describe() -> Function {
+        T::describe()
+    }
+}
 
 /// The hash of a name.
 pub struct Name<const HASH: u64>;

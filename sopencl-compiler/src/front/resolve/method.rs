@@ -72,7 +72,7 @@ fn of_standard(name: &'static str, found: Found, types: CallTypes) -> Result<Tar
 /// Whether the compiler may supply this standard method for a user's type. Any other has hardware only in a
 /// `#[device] impl`, whose hook proves the call.
 fn can_be_built_in(name: &str) -> bool {
-    matches!(name, "clone" | "into") || Derivable::behind(name).is_some()
+    matches!(name, "clone" | "into" | "try_into") || Derivable::behind(name).is_some()
 }
 
 /// Whether the call enters the standard trait's method for `owner`, and no namesake of `base`.
@@ -83,7 +83,7 @@ fn is_proved_standard(name: &str, owner: &str, base: &str, probe: Probe) -> Resu
         // The hook of the user's `from` will prove it. Without one, nothing can.
         return Ok(has_device_impl(name, owner, probe));
     }
-    if !has_standard_signature(name, owner, probe) {
+    if name == "try_into" || !has_standard_signature(name, owner, probe) {
         return Ok(false);
     }
     // The probe goes on into the parts, so those must be device code.
@@ -118,6 +118,7 @@ fn may_be_hidden(name: &str, found: Found) -> Refusal {
         "ne" => "a != b".into(),
         "clone" => "Clone::clone(&a)".into(),
         "into" => "Into::into(a)".into(),
+        "try_into" => "TryInto::try_into(a)".into(),
         "min" | "max" => format!("Ord::{name}(a, b)"),
         "clamp" => "Ord::clamp(a, min, max)".into(),
         "cmp" => "Ord::cmp(&a, &b)".into(),

@@ -20,9 +20,11 @@ pub mod namesakes;
 pub mod operators;
 mod path;
 pub mod probe;
+mod question_mark;
 pub mod registry;
 pub mod standard;
 mod timeout;
+pub mod variants;
 
 pub use method::method;
 
@@ -42,6 +44,8 @@ pub enum Target {
     Intrinsic(Intrinsic),
     /// That of a tuple struct.
     Constructor(Type),
+    /// That of the variant with this number.
+    Variant(Type, usize),
     Standard(StandardCall),
     /// A call that the host makes once, such as `T::default()`.
     Constant(Probe),
@@ -56,17 +60,24 @@ pub struct StandardCall {
     pub result: Option<Type>,
     /// The user's comparisons that it calls.
     pub overloads: Vec<Function>,
+    pub probe: Option<Probe>,
 }
 
 impl StandardCall {
     /// A call that reaches none of the user's comparisons.
     fn plain(name: &'static str, types: CallTypes) -> Target {
-        Target::Standard(Self { name, result: types.result.map(|describe| describe()), overloads: Vec::new() })
+        Target::Standard(Self {
+            name,
+            result: types.result.map(|describe| describe()),
+            overloads: Vec::new(),
+            probe: types.probe,
+        })
     }
 }
 
 /// The standard traits whose methods the compiler knows, where no one has overridden them.
-const KNOWN_TRAITS: [&str; 8] = ["Clone", "From", "Into", "IntoIterator", "Iterator", "Ord", "PartialEq", "PartialOrd"];
+const KNOWN_TRAITS: &[&str] =
+    &["Clone", "From", "Into", "IntoIterator", "Iterator", "Ord", "PartialEq", "PartialOrd", "TryFrom", "TryInto"];
 
 pub fn no_hardware(name: &str) -> Refusal {
     format!("`{name}` has no hardware for this type: write it in an `impl` block that has `#[device]`")
@@ -96,6 +107,7 @@ pub fn function(item: Item, callee: Callee, types: CallTypes) -> Result<Target, 
         // A plain function may shadow a helper and leave its struct in sight.
         (Callee::Function(function), _) if function.item == Some((item.id)()) => Ok(Target::Function(function)),
         (Callee::Constructor(ty, constructor), _) if constructor == (item.id)() => Ok(Target::Constructor(ty)),
+        (Callee::Variant(ty), _) if let Some(variant) = variants::constructor(path, Some(ty.clone())) => Ok(variant),
         (Callee::Intrinsic(intrinsic, own), _) if own == path::without_generics(path) => {
             Ok(Target::Intrinsic(intrinsic))
         }
@@ -117,6 +129,9 @@ pub fn function(item: Item, callee: Callee, types: CallTypes) -> Result<Target, 
 /// `T::f(..)`, where `const_method` is the `const fn` of that name that some type around the call has.
 pub fn associated(item: Item, types: CallTypes, const_method: Option<fn() -> Function>) -> Result<Target, Refusal> {
     let (text, call) = ((item.path)(), Path::parse((item.path)()));
+    if let Some(variant) = variants::constructor(text, types.result.map(|describe| describe())) {
+        return Ok(variant);
+    }
     let const_methods: Vec<_> = registry::const_methods(call).collect();
     let described = const_methods.iter().flatten().chain(&const_method).map(|describe| describe());
     if let Some(function) = { described }.find(|function| function.item == Some((item.id)())) {
@@ -181,6 +196,9 @@ fn standard_method(name: &'static str, owner: &str, probe: Probe) -> Result<Targ
         if has_device_impl(name, owner, probe) {
             return probed(name, probe);
         }
+        if matches!(name, "try_from" | "try_into") {
+            overloads.extend(conversion(owner, name, probe));
+        }
         if is_operator(name) {
             return Err(no_hardware(name));
         }
@@ -190,7 +208,17 @@ fn standard_method(name: &'static str, owner: &str, probe: Probe) -> Result<Targ
             overloads.extend(probe.callees());
         }
     }
-    Ok(Target::Standard(StandardCall { name, result: Some(result), overloads }))
+    Ok(Target::Standard(StandardCall { name, result: Some(result), overloads, probe: Some(probe) }))
+}
+
+/// The user's `try_from`, `from` or `into` on which the standard library's `try_into` or `try_from` rests.
+fn conversion(owner: &str, name: &str, probe: Probe) -> Option<Function> {
+    let source = if name == "try_into" { owner } else { probe.param_names()[0] };
+    let target = path::generic_arguments((probe.result_name)())[0];
+    let is_written = registry::has_standard(target, "TryFrom", source, "try_from")
+        || registry::has_standard(target, "From", source, "from")
+        || registry::has_standard(source, "Into", target, "into");
+    is_written.then(|| probe.callee_of_standard()).flatten()
 }
 
 /// Whether `clone`, `into` or an operator's method goes straight to a `#[device] impl`.
@@ -202,15 +230,22 @@ fn has_device_impl(name: &str, owner: &str, probe: Probe) -> bool {
         "into" => {
             registry::has_standard(target, "From", owner, "from") || registry::has_standard(owner, "Into", target, name)
         }
+        "try_into" => {
+            path::generic_arguments(target).first().is_some_and(|it| registry::has_standard(owner, "TryInto", it, name))
+        }
         _ => is_operator(name) && registry::has_standard(owner, &operator_trait(name), argument, name),
     }
 }
 
 /// The value of a [`Target::Constant`]. It is computed twice, as a hand-written `Default` may count its calls.
-pub fn evaluate(probe: Probe) -> Result<(Type, Vec<u64>), Refusal> {
+pub fn evaluate(probe: Probe, arguments: Vec<u64>) -> Result<(Type, Vec<u64>), Refusal> {
     const ADVICE: &str = "put `#[device]` on its `impl Default`, or use a `const`";
     with_timeout(ADVICE, move || {
-        let value = probe.evaluate();
-        if value == probe.evaluate() { Ok(value) } else { Err(format!("this gives another value each time: {ADVICE}")) }
+        let value = probe.evaluate(&arguments);
+        if value == probe.evaluate(&arguments) {
+            Ok(value)
+        } else {
+            Err(format!("this gives another value each time: {ADVICE}"))
+        }
     })
 }

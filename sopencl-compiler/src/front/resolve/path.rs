@@ -83,6 +83,11 @@ pub fn fields(tuple: &str) -> Vec<&str> {
     split(tuple[1..tuple.len() - 1].trim_end_matches(','), ", ")
 }
 
+/// The types in the brackets that end a type's path.
+pub fn generic_arguments(ty: &str) -> Vec<&str> {
+    split(ty.strip_suffix('>').and_then(|ty| ty.split_once('<')).map_or("", |(_, list)| list), ", ")
+}
+
 fn split_last(text: &str) -> (&str, &str) {
     let last = split(text, "::").pop().unwrap_or(text);
     (text[..text.len() - last.len()].trim_end_matches("::"), last)

@@ -10,6 +10,7 @@
 use super::path::fields;
 use crate::front::witness::Function;
 use crate::interface::data::{Data, Words, to_words};
+use crate::interface::sums::{TAG, Variant};
 use crate::interface::types::{Scalar, Type};
 use std::cell::{Cell, RefCell};
 use std::panic::{Location, catch_unwind};
@@ -106,13 +107,13 @@ impl Probe {
     }
 
     fn entered(self) -> Option<Report> {
-        self.listen().entered()
+        self.listen(0).entered()
     }
 
     /// A namesake with `#[track_caller]`, or from the kernel's own `macro_rules!`, passes the caller's line on to what it
     /// calls. So the hook must also have the name of the call, and the call must give just what that hook's method does.
     fn entered_directly(self, name: &str) -> Option<Report> {
-        let heard = self.listen();
+        let heard = self.listen(0);
         let result = heard.result.clone()?;
         let report = heard.entered().filter(|report| report.name == name)?;
         // The sample arguments are equal, so a standard method gives a sample too, unless it is a strict comparison.
@@ -121,34 +122,61 @@ impl Probe {
         (result == expected).then_some(report)
     }
 
-    /// Each `#[device]` method that the standard library's code calls on the way.
+    /// The first `#[device]` method that a blanket `impl` of the standard library's conversions enters.
+    pub(super) fn callee_of_standard(self) -> Option<Function> {
+        let report = self.listen(0).reports.into_iter().next()?;
+        std::path::Path::new(report.caller.0).ends_with("core/src/convert/mod.rs").then_some(report.function)?
+    }
+
+    /// Each `#[device]` method that the standard library's code calls on the way, for any variants.
     pub(super) fn callees(self) -> impl Iterator<Item = Function> {
-        self.listen().reports.into_iter().filter_map(|report| report.function)
+        let reports = (0..samples(&(self.params)())).flat_map(move |number| self.listen(number).reports);
+        reports.filter_map(|report| report.function)
     }
 
-    /// What a call without arguments gives.
-    pub(super) fn evaluate(self) -> (Type, Vec<u64>) {
-        ((self.result)(), (self.call)(&mut std::iter::empty()))
+    /// What the call gives for arguments that start with these words.
+    pub(super) fn evaluate(self, arguments: &[u64]) -> (Type, Vec<u64>) {
+        ((self.result)(), (self.call)(&mut arguments.iter().copied()))
     }
 
-    fn listen(self) -> Heard {
+    /// Makes the call with the sample of this number.
+    fn listen(self, number: usize) -> Heard {
         PROBING.set(true);
-        let result = catch_unwind(|| (self.call)(&mut sample_words(&(self.params)()).into_iter())).ok();
+        let result = catch_unwind(|| (self.call)(&mut sample_words(&(self.params)(), number).into_iter())).ok();
         PROBING.set(false);
         Heard { reports: REPORTED.take(), result }
     }
 }
 
+/// How many samples it takes to show each variant within `ty`.
+fn samples(ty: &Type) -> usize {
+    let of_variants = || sampled_variants(ty).map(|(_, count)| count).sum();
+    if ty.is_sum() { of_variants() } else { ty.parts().map(samples).max().unwrap_or(1) }
+}
+
+/// The variants that have a value, `Some` first, each with the number of its samples.
+fn sampled_variants(ty: &Type) -> impl Iterator<Item = (&Variant, usize)> {
+    let count = |it: &Variant| it.fields.iter().map(|&(_, at)| samples(&ty.fields()[at].ty)).max().unwrap_or(1);
+    ty.variants().iter().rev().filter(|variant| variant.is_inhabited).map(move |variant| (variant, count(variant)))
+}
+
 /// A value with which a comparison goes on to the next field: `true`, `Some` and `Equal`. Slices hold index 1.
-fn sample_words(ty: &Type) -> Vec<u64> {
+/// `number` chooses among the [`samples`].
+fn sample_words(ty: &Type, number: usize) -> Vec<u64> {
+    let fields = |from, number| ty.fields()[from..].iter().flat_map(|field| sample_words(&field.ty, number)).collect();
     match ty {
         Type::Scalar(scalar) => scalar.limbs().map(|(limb, _)| u64::from(limb != Scalar::ORDERING)).collect(),
-        Type::Array(element, length) => sample_words(element).repeat(*length),
-        Type::Slice(element) => sample_words(element).repeat(2),
+        Type::Array(element, length) => sample_words(element, number).repeat(*length),
+        Type::Slice(element) => sample_words(element, number).repeat(2),
         Type::Reference { target, .. } => {
-            [vec![if matches!(**target, Type::Slice(_)) { 2 } else { 1 }], sample_words(target)].concat()
+            [vec![if matches!(**target, Type::Slice(_)) { 2 } else { 1 }], sample_words(target, number)].concat()
         }
-        Type::Record(_) | Type::Opaque => ty.fields().iter().flat_map(|field| sample_words(&field.ty)).collect(),
+        _ if ty.is_sum() => {
+            let choices = sampled_variants(ty).flat_map(|(it, count)| (0..count).map(|inner| (it.discriminant, inner)));
+            let (discriminant, inner) = choices.take(number + 1).last().unwrap_or_default();
+            [vec![discriminant as u64], fields(TAG + 1, inner)].concat()
+        }
+        Type::Record(_) | Type::Opaque => fields(0, number),
     }
 }
 
@@ -183,7 +211,7 @@ pub fn report<R: Data>(describe: fn() -> Function) -> R {
 }
 
 fn sample_result<R: Data>() -> R {
-    R::take_words(&mut sample_words(&R::device_type()).into_iter())
+    R::take_words(&mut sample_words(&R::device_type(), 0).into_iter())
 }
 
 /// The hook of a method with the standard meaning.

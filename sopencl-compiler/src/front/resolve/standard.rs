@@ -113,7 +113,18 @@ pub mod class {
         }
         OptionTest { [T] (Option<T>) ByRef; }
         OptionValue { [T] (Option<T>) ByValue; }
-        Copied { [T] (Option<&T>, Option<&mut T>) ByValue; }
+        OptionMut { [T] (Option<T>) ByMut; }
+        ResultTest { [T, E] (Result<T, E>) ByRef; }
+        ResultValue { [T, E] (Result<T, E>) ByValue; }
+        SumRef { [T] (Option<T>) ByRef; [T, E] (Result<T, E>) ByRef; }
+        SumMut { [T] (Option<T>) ByMut; [T, E] (Result<T, E>) ByMut; }
+        SumValue { [T] (Option<T>) ByValue; [T, E] (Result<T, E>) ByValue; }
+        Reborrow { [T: ?Sized] (Option<&T>, Option<&mut T>) ByRef; }
+        ReborrowMut { [T: ?Sized] (Option<&mut T>) ByMut; }
+        Copied { [T] (Option<&T>, Option<&mut T>) ByValue; [T, E] (Result<&T, E>, Result<&mut T, E>) ByValue; }
+        Bool { (bool) ByValue; }
+        Ordering { (std::cmp::Ordering) ByValue; }
+        TryInto { [T] ([T]) ByRef; }
         IntoIterator { [T] ([T]) ByRef; [T, const N: usize] ([T; N]) ByRef; }
 
         Own {} Iterator {} Next {} Clone {} Into {} PartialEq {} PartialOrd {} Ord {} Index {} IndexMut {} Neg {} Not {}
@@ -138,6 +149,10 @@ direct! {
     Iterator: Iterator;
     IntoIterator: IntoIterator;
     Into: Into<R>;
+}
+
+impl<T: TryInto<U>, U, E, A> Direct<class::TryInto, A, Result<U, E>> for T {
+    type Owner = T;
 }
 
 implemented!(Next, ByMut, &mut T, [A] A, Iterator);

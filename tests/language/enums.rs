@@ -1,0 +1,218 @@
+//! Enums with fields, on chip, in buffers and as parameters.
+
+use crate::{interpret, plain_cases, refusals};
+use sopencl::__private::compile;
+use sopencl::Result;
+use sopencl::prelude::*;
+use std::cmp::Ordering;
+
+#[device]
+#[derive(Clone, Copy, Debug, PartialEq, PartialOrd, DeviceCopy)]
+enum Shape {
+    Empty,
+    Dot(u8),
+    Line(u8, u32),
+    Box { wide: u32, high: u32 },
+    Blot([u16; 3]),
+    Level(f32),
+}
+
+#[device]
+impl Shape {
+    fn of(x: u32) -> Self {
+        match x % 6 {
+            0 => Self::Empty,
+            1 => Self::Dot(x as u8),
+            2 => Self::Line(3, x),
+            3 => Self::Box { high: x, wide: 0x0102_0304 },
+            4 => Self::Blot([1, x as u16, 3]),
+            _ => Self::Level(x as f32 / 2.0),
+        }
+    }
+
+    fn size(&self) -> u32 {
+        match self {
+            Self::Empty => 1,
+            Self::Dot(n) | Self::Line(n, 2) => *n as u32,
+            Self::Line(.., length) => *length,
+            &Self::Box { wide, high } => wide ^ high,
+            Self::Blot([first, .., last]) => (first + last) as u32,
+            Self::Level(level) => *level as u32,
+        }
+    }
+}
+
+#[device]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, DeviceCopy)]
+#[repr(i16)]
+enum Coded {
+    High(u8) = 300,
+    Next { value: i8 },
+    Low = -2,
+    Pair(u8, i8),
+}
+
+#[device]
+#[derive(Clone, Copy, Debug, PartialEq, DeviceCopy)]
+enum Tree<T, const N: usize> {
+    Leaf,
+    One(T),
+    Many { items: [T; N] },
+}
+
+#[device]
+fn total<T: Number, const N: usize>(tree: Tree<T, N>) -> T {
+    match tree {
+        Tree::Leaf => T::default(),
+        Tree::One(item) => item,
+        Tree::Many { items } => items[0] + items[N - 1],
+    }
+}
+
+/// It orders backwards, by code of its own.
+#[device]
+#[derive(Clone, Copy, PartialEq, DeviceCopy)]
+#[repr(C)]
+struct Rank(u32);
+
+#[device]
+impl PartialOrd for Rank {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        other.0.partial_cmp(&self.0)
+    }
+}
+
+#[device]
+#[derive(Clone, Copy, PartialEq, PartialOrd, DeviceCopy)]
+enum Entry {
+    Ranked(Option<Rank>),
+    Plain(u32),
+    Absent,
+}
+
+#[derive(Clone, Copy, DeviceCopy)]
+enum Bare {
+    First(),
+    Second {},
+}
+
+#[device]
+#[allow(non_snake_case)]
+fn Twice(x: u32) -> u32 {
+    2 * x
+}
+
+type Figure = Shape;
+
+const SHAPES: [Shape; 7] = [
+    Shape::Dot(9),
+    Shape::Empty,
+    Shape::Box { wide: 70_000, high: 2 },
+    Shape::Line(1, 5),
+    Shape::Level(7.5),
+    Shape::Blot([4, 5, 6]),
+    Shape::Line(8, 2),
+];
+const UNIT: Shape = Shape::Dot(1);
+
+plain_cases! {
+    fn variants_are_made_and_matched(x, _all, out: 6) {
+        let shape = Shape::of(x);
+        out[0] = shape.size();
+        out[1] = matches!(shape, Shape::Dot(1..=7) | Shape::Box { high: 3, .. }) as u32;
+        out[2] = if let whole @ Figure::Line(_, length) = shape && length > 1 { whole.size() + 100 } else { 0 };
+        out[3] = SHAPES[x as usize % 7].size();
+        out[4] = match (shape, Some(&SHAPES[x as usize % 5])) {
+            (UNIT, _) => 1,
+            (_, Some(Shape::Dot(n))) => *n as u32,
+            (Shape::Blot { 0: spots }, Some(Shape::Level(_))) => spots[1] as u32,
+            _ => 2,
+        };
+        let Shape::Box { wide, .. }: Shape = shape else { return };
+        out[5] = wide;
+    }
+
+    fn imports_may_rename_variants(x, _all, out: 4) {
+        use Shape::{Box as Line, Dot as Level, Empty as Nothing, Level as Dot, Line as Box};
+        let shape = match x % 4 { 0 => Level(x as u8), 1 => Box(2, x), 2 => Line { wide: 1, high: x }, _ => Nothing };
+        out[0] = shape.size();
+        out[1] = match shape { Dot(_) => 1, Level(n) => n as u32, Line { high, .. } => high, Box(..) => 4, _ => 5 };
+        out[2] = Twice(x) + Rank(x).0;
+        out[3] = (if x < 5 { Bare::First() } else { Bare::Second {} }) as u32;
+    }
+
+    fn variants_change_through_references(x, _all, out: 3) {
+        let mut shapes = [Shape::of(x), Shape::of(x + 1), Shape::Empty, UNIT, UNIT, UNIT];
+        for shape in &mut shapes {
+            match shape {
+                Shape::Dot(n) => *n /= 2,
+                Shape::Box { wide, high } => std::mem::swap(wide, high),
+                Shape::Line(_, length) => *shape = Shape::Dot(*length as u8),
+                _ => *shape = Shape::Line(1, 9),
+            }
+        }
+        if let Shape::Line(_, ref mut length) = shapes[x as usize % 6] {
+            *length += x;
+        }
+        *out = [shapes[0].size(), shapes[1].size(), shapes[x as usize % 6].size()];
+    }
+
+    fn generic_enums(x, _all, out: 3) {
+        use Tree::*;
+        let tree = match x % 3 { 0 => Leaf, 1 => One(x), _ => Many { items: [x, 2, 3] } };
+        let other = if x > 4 { Tree::<u8, 2>::One(x as u8) } else { Leaf };
+        *out = [total(tree), total(other) as u32 + total(One::<u8, 1>(3)) as u32, (tree.clone() == Leaf) as u32];
+    }
+
+    fn derived_comparisons(x, all, out: 4) {
+        let coded = |x: u32| match x % 4 {
+            0 => Coded::High(x as u8),
+            1 => Coded::Next { value: 3 - x as i8 },
+            2 => Coded::Low,
+            _ => Coded::Pair(x as u8 / 8, x as i8),
+        };
+        let entry = |x: u32| if x < 3 { Entry::Plain(x) } else { Entry::Ranked((x < 64).then_some(Rank(x))) };
+        *out = [0; 4];
+        for &y in all {
+            let (a, b) = (Shape::of(x), Shape::of(y));
+            out[0] = out[0] * 4 + (a < b) as u32 * 2 + (a == b) as u32;
+            out[1] = out[1] * 3 + (coded(x).cmp(&coded(y)) as i32 + 1) as u32;
+            out[2] = out[2] * 2 + (coded(x).max(coded(y)) == coded(y)) as u32;
+            out[3] = out[3] * 2 + (entry(x) < entry(y) && entry(y) != Entry::Absent) as u32;
+        }
+    }
+}
+
+refusals! {
+    fn a_comparison_needs_device(x) = matches!(Some(Plain::Value(x)), it if it == None) as u32 => ["`eq` of `Plain`"];
+}
+
+#[derive(Clone, Copy, PartialEq, DeviceCopy)]
+enum Plain {
+    Value(u32),
+}
+
+#[kernel]
+fn reshape(fallback: Shape, code: Coded, shapes: &mut [Shape], sizes: &mut [std::result::Result<u32, Coded>]) {
+    let i = global_id(0);
+    sizes[i] = if shapes[i].size() > 4 { Ok(shapes[i].size()) } else { Err(code) };
+    match &mut shapes[i] {
+        Shape::Line(_, length) => *length += 1,
+        Shape::Empty => shapes[i] = fallback,
+        other => *other = Shape::of(other.size()),
+    }
+}
+
+#[test]
+fn enums_in_buffers_and_as_parameters() -> Result<()> {
+    let design = compile::<reshape>(&Config::default())?;
+    for (fallback, code) in [(SHAPES[2], Coded::Low), (SHAPES[5], Coded::Next { value: -7 })] {
+        let mut shapes: Vec<_> = (0..40).map(Shape::of).collect();
+        let (range, mut sizes) = (NdRange::over(40), vec![Ok(0); 40]);
+        interpret::<reshape>(range, (fallback, code, &mut shapes.clone(), &mut sizes.clone()))?;
+        design.verify(range, (fallback, code, &mut shapes, &mut sizes))?;
+        assert_eq!(shapes[..4], [fallback, UNIT, Shape::Line(3, 3), Shape::of(0x0102_0307)]);
+        assert_eq!(sizes[6..9], [Err(code), Ok(7), Ok(8)]);
+    }
+    Ok(())
+}
