@@ -30,6 +30,15 @@ pub(super) struct Parameter {
     pub argument: Code,
 }
 
+/// The code that makes a random scalar from `d`.
+pub(super) fn random_scalar(scalar: Scalar) -> Code {
+    match scalar {
+        Scalar::Bool => Code::text("d.flag()"),
+        Scalar::Float { .. } => Code::text(format!("d.float() as {scalar}")),
+        _ => Code::text(format!("d.integer({}) as {scalar}", scalar.bits())),
+    }
+}
+
 impl Generator {
     pub(super) fn case(&mut self, icarus: bool) -> Code {
         let may_fault = self.faults_left > 0;
@@ -163,6 +172,10 @@ impl Generator {
         if self.one_in(5) {
             self.table();
         }
+        if self.one_in(3) {
+            let input = self.one_in(2).then(|| self.sum_buffer(false));
+            parameters.extend(input.into_iter().chain([self.sum_buffer(true)]));
+        }
         parameters
     }
 
@@ -181,12 +194,7 @@ impl Generator {
 
     fn buffer(&mut self, element: Element, len: u32, slots: u32, space: Space, access: Access) -> Parameter {
         let name = self.name('m');
-        let data = |scalar| match scalar {
-            Scalar::Bool => Code::text("d.flag()"),
-            Scalar::Float { .. } => Code::text(format!("d.float() as {scalar}")),
-            _ => Code::text(format!("d.integer({}) as {scalar}", scalar.bits())),
-        };
-        let parameter = self.buffer_parameter(&name, &element, len, access != Access::Read, data);
+        let parameter = self.buffer_parameter(&name, &element, len, access != Access::Read, random_scalar);
         self.scope.memories.push(Memory { name, element, len, slots, space, access });
         parameter
     }
@@ -200,9 +208,21 @@ impl Generator {
         is_written: bool,
         data: fn(Scalar) -> Code,
     ) -> Parameter {
+        self.buffer_of(name, &element.type_name(), len, is_written, element.construct(data))
+    }
+
+    /// `element` is the code that makes a random element from `d`.
+    pub(super) fn buffer_of(
+        &mut self,
+        name: &str,
+        type_name: &str,
+        len: u32,
+        is_written: bool,
+        element: Code,
+    ) -> Parameter {
         let seed = self.between(0..=9999);
         let borrow = if is_written { "&mut " } else { "&" };
-        let declaration = format!("@{name}: {borrow}[{}]", element.type_name());
+        let declaration = format!("@{name}: {borrow}[{type_name}]");
         let argument = if self.board.is_some() && !self.one_in(4) {
             // The kernel knows nothing of the extra elements, so it is launched over a part of the buffer.
             let len = len + self.pick(&[0, 1, 70, 5000, 20_000]);
@@ -210,7 +230,7 @@ impl Generator {
         } else {
             format!("{borrow}buffer({len}, {seed}, |d| $)")
         };
-        Parameter { declaration, argument: Code::fixed(argument, [element.construct(data)]) }
+        Parameter { declaration, argument: Code::fixed(argument, [element]) }
     }
 
     fn table(&mut self) {

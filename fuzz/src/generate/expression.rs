@@ -4,11 +4,11 @@
 //! any integer, `$F` any float and `$B` a `bool`. `{T}` is the type's name, `{W}` its width, `{D}` a distance below
 //! that, and `{N}` a number from 1 to 100. Every pattern binds as tightly as a method call, and none can panic.
 
-use super::Generator;
+use super::{Generator, sums};
 use crate::code::{Code, Role};
 use crate::scalar::Scalar;
 
-type Patterns = &'static [(u32, &'static str)];
+pub type Patterns = &'static [(u32, &'static str)];
 
 const ANY: Patterns = &[
     (8, "(if $B { $T } else { $T })"),
@@ -149,6 +149,7 @@ impl Generator {
                 _ => INTEGER,
             };
             let mut patterns = [ANY, own, if scalar.is_signed() { SIGNED } else { &[] }].concat();
+            patterns.extend([sums::OF_ANY, if scalar.is_integer() { sums::OF_INTEGERS } else { &[] }].concat());
             if self.scope.is_portable && scalar.is_float() {
                 patterns.retain(|(_, pattern)| !UNPORTABLE.contains(pattern));
             }

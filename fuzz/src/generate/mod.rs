@@ -29,6 +29,7 @@ mod passing;
 mod range;
 mod slice;
 mod statement;
+mod sums;
 mod trial;
 
 use crate::code::Code;
@@ -126,6 +127,7 @@ struct Generator {
 struct Scope {
     variables: Vec<Variable>,
     memories: Vec<Memory>,
+    sums: Vec<sums::Sums>,
     functions: Vec<Function>,
     closures: Vec<closure::Stateful>,
     exits: Vec<Exit>,

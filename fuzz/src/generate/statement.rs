@@ -38,11 +38,13 @@ impl Generator {
     fn writer(&mut self) -> Writer {
         let nests = u32::from(self.scope.depth < DEPTH && self.statements_left > 1);
         let loops = if self.launch.style == Style::Task && self.scope.depth == 0 { 40 } else { 12 };
-        let writers: [(u32, Writer); 27] = [
+        let writers: &[(u32, Writer)] = &[
             (10, |this| Some(this.declaration())),
             (14, Self::assignment),
             (16, Self::store),
             (2, Self::copy),
+            (2, Self::private_sums),
+            (20, Self::sum_statement),
             (3, Self::atomic),
             (2, |this| Some(this.private_array())),
             (4, Self::slice_method),
@@ -67,7 +69,7 @@ impl Generator {
             (3, Self::reduction),
             (4 * nests, Self::partial_phase),
         ];
-        self.weighted(&writers)
+        self.weighted(writers)
     }
 
     /// Binds `value`, which was written before the name came into scope.
