@@ -272,6 +272,8 @@ pub enum LoopKind {
 pub enum Unroll {
     /// Only if the loop is short and constant.
     Auto,
+    /// The same, for a loop that makes an array by `from_fn` or `map`. No attribute can reach it, so it may be longer.
+    Elementwise,
     Full,
     /// `By(1)` keeps the loop as it is.
     By(u32),

@@ -121,6 +121,7 @@ impl Printer<'_, '_> {
         let mut head = self.results(repeat.results());
         head += &match repeat.kind {
             LoopKind::Sequential(Unroll::Auto) => "loop".into(),
+            LoopKind::Sequential(Unroll::Elementwise) => "elementwise".into(),
             LoopKind::Sequential(Unroll::Full) => "#[unroll] loop".into(),
             LoopKind::Sequential(Unroll::By(factor)) => format!("#[unroll({factor})] loop"),
             LoopKind::Sequential(Unroll::Lanes(lanes)) => format!("#[lanes({lanes})] loop"),

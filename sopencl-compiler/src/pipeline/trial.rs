@@ -38,7 +38,7 @@ pub(super) fn fastest(kernel: Kernel, config: &Config, timings: &Timings) -> Res
         // The copies must not be slower, whether the data is kind or not.
         let share = f64::min(without.least / with.least, without.most / with.most);
         log::debug!("{}: with the loop rolled, a launch takes about {share:.2} of the cycles", group[0].site);
-        let is_unasked = group.iter().all(|suspect| suspect.wish == Unroll::Auto);
+        let is_unasked = group.iter().all(|suspect| matches!(suspect.wish, Unroll::Auto | Unroll::Elementwise));
         if share <= ROLLED_SHARE || is_unasked && share <= EQUAL_SHARE && trial.nodes() < best.nodes() {
             notes.extend(group.iter().map(Suspect::note));
             best = trial;
@@ -56,7 +56,7 @@ impl Suspect {
 
     fn note(&self) -> String {
         let what = match self.wish {
-            Unroll::Auto | Unroll::Lanes(_) => "the loop is not unrolled".into(),
+            Unroll::Auto | Unroll::Elementwise | Unroll::Lanes(_) => "the loop is not unrolled".into(),
             Unroll::Full => "`#[unroll]` is not applied".into(),
             Unroll::By(factor) => format!("`#[unroll({factor})]` is not applied"),
         };
@@ -95,7 +95,7 @@ impl Draft {
             let is_suspect = match suspect.wish {
                 Unroll::By(factor) => factor > 1,
                 Unroll::Lanes(_) => false,
-                Unroll::Auto | Unroll::Full => {
+                Unroll::Auto | Unroll::Elementwise | Unroll::Full => {
                     after.get(&stmt.site) < before.get(&stmt.site)
                         && Effects::of_stmt(stmt).writes.iter().any(|&it| awaited.contains(&*written.memories[it].name))
                 }

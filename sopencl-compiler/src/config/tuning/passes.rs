@@ -42,7 +42,14 @@ pub const MOST_INDEXING_COST: u64 = super::analysis::cost::MULTIPLY;
 /// on each of 64 words, or eight on each of 16. Multipliers and float units are too dear to be spent unasked.
 pub const MOST_UNROLLED_LOGIC: u64 = 128;
 
-/// Such a loop may have this many statements once unrolled, before most of them fold away. A lookup in an argument of
+/// The loop of `from_fn` or `map` unrolls for up to this many elements, if its array then becomes values and it has only
+/// simple operations, look-ups and plain loads. Such an array is meant as one wide word. This is a cipher's block.
+pub const MOST_WIRED_ELEMENTS: u64 = 64;
+
+/// Its logic may cost this much: eight operations for each element, of which a load and its index take about four.
+pub const MOST_WIRED_LOGIC: u64 = 512;
+
+/// Either loop may have this many statements once unrolled, before most of them fold away. A lookup in an argument of
 /// 64 words has about 70 for each iteration.
 pub const MOST_UNFOLDED_STATEMENTS: u64 = 16_384;
 

@@ -3,14 +3,16 @@
 use super::value::{Object, Place};
 use super::{Flow, Lowerer};
 use crate::interface::types::Type;
-use crate::ir::Value;
+use crate::ir::{Unroll, Value};
 
 impl Lowerer<'_> {
-    /// Writes what `make` gives for each index, in order. It is a loop, which unrolls where one of the user's would.
+    /// Writes what `make` gives for each index, in order.
     pub fn write_each(&mut self, slice: &Place, make: impl Fn(&mut Self, Value) -> Flow<Object>) -> Flow<()> {
-        self.count_to(slice.length, |this, at| {
-            let element = make(this, at)?;
-            this.write(&this.ir.element(slice, at), element)
+        let ir = self.ir;
+        let counter = ir.counter(ir.usize(0), slice.length, ir.usize(1));
+        self.repeat(Unroll::Elementwise, Some(counter), |this, _| {
+            let element = make(this, counter.index)?;
+            this.write(&ir.element(slice, counter.index), element)
         })
     }
 

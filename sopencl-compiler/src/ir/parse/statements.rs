@@ -201,6 +201,7 @@ fn loop_kind(line: &mut Line) -> Result<Option<LoopKind>> {
     if !line.accept("#") {
         let kinds = [
             ("loop", LoopKind::Sequential(Unroll::Auto)),
+            ("elementwise", LoopKind::Sequential(Unroll::Elementwise)),
             ("groups", LoopKind::Groups),
             ("items", LoopKind::Items),
             ("tiled", LoopKind::Tiled),

@@ -8,7 +8,7 @@ use crate::analysis::{Dependences, Effects, cost};
 use crate::config::tuning::analysis::cost::SIMPLE;
 use crate::config::tuning::passes::{
     MOST_AUTOMATIC_COST, MOST_AUTOMATIC_TRIPS, MOST_COPIED_WORDS, MOST_INDEXING_COST, MOST_PROMOTION_SELECTS,
-    MOST_UNFOLDED_STATEMENTS, MOST_UNROLLED_LOGIC,
+    MOST_UNFOLDED_STATEMENTS, MOST_UNROLLED_LOGIC, MOST_WIRED_ELEMENTS, MOST_WIRED_LOGIC,
 };
 use crate::ir::*;
 use std::collections::{BTreeMap, BTreeSet};
@@ -27,6 +27,11 @@ struct Survey<'k> {
     /// The indices of the short loops.
     short: Vec<Value>,
     candidates: Vec<Candidate<'k>>,
+}
+
+/// Whether no attribute says how the loop unrolls.
+pub(super) fn may_choose(repeat: &Loop) -> bool {
+    matches!(repeat.kind, LoopKind::Sequential(Unroll::Auto | Unroll::Elementwise))
 }
 
 /// Gives the indices of the loops.
@@ -72,7 +77,7 @@ impl<'k> Survey<'k> {
         if repeat.kind == LoopKind::Sequential(Unroll::Full) && trips(kernel, repeat).is_none() {
             log::debug!("{site}: the loop has `#[unroll]`, but its count is not a constant so far");
         }
-        if repeat.kind != LoopKind::Sequential(Unroll::Auto) {
+        if !may_choose(repeat) {
             return;
         }
         let unrolled_cost = unrolled_weight(kernel, stmt, MOST_AUTOMATIC_TRIPS, &cost);
@@ -95,10 +100,12 @@ impl<'k> Candidate<'k> {
         let Effects { reads, writes, .. } = Effects::of(&repeat.body);
         let arrays: BTreeSet<Memory> =
             reads.union(&writes).copied().filter(|&memory| kernel.memories[memory].is_private()).collect();
-        let is_logic = is_light_logic(kernel, stmt);
+        let is_logic = is_light_logic(kernel, stmt, &|_| false, MOST_UNROLLED_LOGIC);
         let is_busy_move = is_logic && is_repeated && !reads.is_empty() && !writes.is_empty();
         // A loop that runs once and only reads can do so through selects.
-        let is_worthwhile = is_logic && (is_repeated || !writes.is_empty()) || only_copies(stmt);
+        let is_worthwhile = is_logic && (is_repeated || !writes.is_empty())
+            || only_copies(stmt)
+            || is_repeated && is_light_array(kernel, stmt, repeat);
         (is_worthwhile && !arrays.is_empty()).then_some(Self { repeat, arrays, is_busy_move })
     }
 }
@@ -108,7 +115,7 @@ fn unrolled_weight(kernel: &Kernel, stmt: &Stmt, longest: u64, weight: &dyn Fn(&
     let copies = match &stmt.kind {
         StmtKind::Loop(repeat) => match (repeat.kind, trips(kernel, repeat)?) {
             (LoopKind::Sequential(Unroll::Full), trips) => trips,
-            (LoopKind::Sequential(Unroll::Auto), trips) if trips <= longest => trips,
+            (_, trips) if may_choose(repeat) && trips <= longest => trips,
             _ => return None,
         },
         StmtKind::Barrier => return None,
@@ -137,8 +144,31 @@ fn only_copies(stmt: &Stmt) -> bool {
     is_plain
 }
 
-/// Whether a constant nest, unrolled and with its private arrays as values, leaves only a few simple operations.
-fn is_light_logic(kernel: &Kernel, stmt: &Stmt) -> bool {
+/// Whether a loop makes a short array with simple operations, look-ups in tables, and loads that no other one steers.
+fn is_light_array(kernel: &Kernel, stmt: &Stmt, repeat: &Loop) -> bool {
+    if repeat.kind != LoopKind::Sequential(Unroll::Elementwise) || trips(kernel, repeat) > Some(MOST_WIRED_ELEMENTS) {
+        return false;
+    }
+    let mut dependences = Dependences::default();
+    let mut loaded = Vec::new();
+    walk(&repeat.body, &mut |stmt| {
+        dependences.add(&stmt.kind);
+        if let StmtKind::Load { result, .. } = stmt.kind {
+            loaded.push(result);
+        }
+    });
+    let steered = dependences.reach(loaded);
+    let is_simple = |access: &Access| match kernel.memories[access.memory].kind {
+        MemoryKind::Table { .. } => true,
+        MemoryKind::Buffer(_) => !steered.contains(access.index),
+        _ => false,
+    };
+    is_light_logic(kernel, stmt, &is_simple, MOST_WIRED_LOGIC)
+}
+
+/// Whether a constant nest, unrolled and with its private arrays as values, leaves at `most` so many simple operations.
+/// The loads for which `is_simple` holds count as such.
+fn is_light_logic(kernel: &Kernel, stmt: &Stmt, is_simple: &dyn Fn(&Access) -> bool, most: u64) -> bool {
     let mut folded = BTreeSet::new();
     let is_known =
         |folded: &BTreeSet<Value>, it: Value| folded.contains(&it) || kernel.values.as_constant(it).is_some();
@@ -161,6 +191,7 @@ fn is_light_logic(kernel: &Kernel, stmt: &Stmt) -> bool {
         {
             0
         }
+        StmtKind::Load { access, .. } if is_simple(access) => SIMPLE,
         StmtKind::If(branch) if !folded.contains(&branch.condition) => SIMPLE,
         _ if cost(kind) > SIMPLE => u64::MAX,
         _ => cost(kind),
@@ -168,7 +199,7 @@ fn is_light_logic(kernel: &Kernel, stmt: &Stmt) -> bool {
     let is_within = |weight: &dyn Fn(&StmtKind) -> u64, most: u64| {
         unrolled_weight(kernel, stmt, MOST_COPIED_WORDS, weight).is_some_and(|total| total <= most)
     };
-    is_within(&logic, MOST_UNROLLED_LOGIC) && is_within(&|_| 1, MOST_UNFOLDED_STATEMENTS)
+    is_within(&logic, most) && is_within(&|_| 1, MOST_UNFOLDED_STATEMENTS)
 }
 
 /// Whether a loop unrolls whole, if those of `chosen` do.

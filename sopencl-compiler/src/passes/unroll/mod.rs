@@ -71,7 +71,7 @@ impl<'k> Pass<'k> for Unroller {
             return self.copy(r, stmt);
         };
         let added = copies.saturating_sub(1).saturating_mul(size(&old.body) + 1);
-        if added > self.room && old.kind == LoopKind::Sequential(Unroll::Auto) {
+        if added > self.room && automatic::may_choose(old) {
             log::debug!("{}: the kernel has no room to unroll this loop unasked", stmt.site);
             return self.copy(r, stmt);
         }
