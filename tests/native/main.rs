@@ -6,6 +6,7 @@ mod closures;
 mod constants;
 mod faults;
 mod launches;
+mod library;
 mod meaning;
 mod names;
 mod order;

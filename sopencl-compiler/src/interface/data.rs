@@ -62,6 +62,9 @@ pub trait Data: Sized {
     fn put_words(&self, words: &mut Vec<u64>);
     #[doc(hidden)]
     fn take_words(words: Words) -> Self;
+    /// Gives the address and the size of what each reference in the value leads to.
+    #[doc(hidden)]
+    fn visit_targets(&self, _visit: &mut dyn FnMut(usize, usize)) {}
 }
 
 /// A number, a `bool` or a `char`.
@@ -242,6 +245,11 @@ macro_rules! tuples {
             fn take_words(words: Words) -> Self {
                 ($($field::take_words(words),)*)
             }
+
+            fn visit_targets(&self, visit: &mut dyn FnMut(usize, usize)) {
+                let ($($field,)*) = self;
+                $($field.visit_targets(visit);)*
+            }
         }
     };
 }
@@ -308,6 +316,12 @@ macro_rules! references {
 
             fn take_words(words: Words) -> Self {
                 Box::leak(T::take_target(words))
+            }
+
+            fn visit_targets(&self, visit: &mut dyn FnMut(usize, usize)) {
+                if size_of_val::<T>(self) > 0 {
+                    visit(std::ptr::from_ref::<T>(self).addr(), size_of_val::<T>(self));
+                }
             }
         }
     };

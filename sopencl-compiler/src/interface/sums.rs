@@ -210,6 +210,10 @@ impl<T: Data> Data for Option<T> {
         let (number, mut words) = take_variant::<Self>(words);
         (number == 1).then(|| T::take_words(&mut words))
     }
+
+    fn visit_targets(&self, visit: &mut dyn FnMut(usize, usize)) {
+        self.iter().for_each(|payload| payload.visit_targets(visit));
+    }
 }
 
 #[diagnostic::do_not_recommend]
@@ -234,6 +238,13 @@ impl<T: Data, E: Data> Data for Result<T, E> {
         match take_variant::<Self>(words) {
             (0, mut words) => Ok(T::take_words(&mut words)),
             (_, mut words) => Err(E::take_words(&mut words)),
+        }
+    }
+
+    fn visit_targets(&self, visit: &mut dyn FnMut(usize, usize)) {
+        match self {
+            Ok(value) => value.visit_targets(visit),
+            Err(error) => error.visit_targets(visit),
         }
     }
 }

@@ -343,7 +343,7 @@ impl Type {
     }
 
     /// The path and the declaration of the user's struct or enum.
-    pub(crate) fn declaration(&self) -> Option<(&'static str, Declaration)> {
+    pub fn declaration(&self) -> Option<(&'static str, Declaration)> {
         match self {
             Self::Scalar(Scalar::Enum(kind)) => Some(((kind.path)(), kind.declaration?)),
             Self::Record(record) if let RecordKind::Struct(path) | RecordKind::Enum(path) = record.kind => {

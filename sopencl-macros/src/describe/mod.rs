@@ -25,6 +25,7 @@ pub use derive::device_copy;
 pub use enums::{check_variants, discriminants, variant_pattern};
 pub use macros::with_standard_macros;
 pub use names::{hash, is_capitalised, is_free_function, is_work_item_function, scalar, scalar_type, sibling};
+pub use standard::{lists, operator_trait};
 
 use crate::syntax::{conditions, generic_arguments, quiet};
 use proc_macro2::{Ident, Span, TokenStream};

@@ -1,7 +1,7 @@
 //! Calls of functions and closures. `sopencl_runtime::native::functions` says how one is diverted to a stand-in.
 
 use super::places::{is_variable_or_field, root_name};
-use super::shapes::is_primitive;
+use super::shapes::{Shape, is_primitive};
 use super::{Twin, dead, parenthesized, watch};
 use crate::describe::{hash, is_capitalised, is_closure, is_free_function, is_work_item_function};
 use crate::syntax::private;
@@ -55,10 +55,13 @@ impl Twin {
         };
         let name = if path.is_some() { root_name(&call.func) } else { String::new() };
         let span = path.as_ref().map_or(call.paren_token.span.open(), Spanned::span);
+        let owner = path.as_ref().and_then(|path| path.qself.as_ref());
+        let is_of_array = owner.is_some_and(|owner| matches!(*owner.ty, syn::Type::Array(_)));
         let effect = match (name.as_str(), call.args.len()) {
             ("swap", 2) => "Exchange",
             ("replace", 2) | ("take", 1) => "Replace",
             ("clone", 1) => "Clone",
+            ("try_from", 1) if is_of_array => "Convert",
             (name, 2) if is_comparison_method(name) => "Compare",
             _ => "None",
         };
@@ -69,7 +72,7 @@ impl Twin {
             // A call only borrows a closure.
             None => _ = self.place(&mut call.func),
         }
-        let notes = self.arguments(&mut call.args, 0, effect);
+        let notes = self.arguments(&mut call.args, 0, effect, Shape::Any);
         // These are called too often, and do too little, to get a frame.
         if !is_work_item_function(&name) && name != "Some" {
             let frame = self.frame(span, name, effect);
@@ -86,19 +89,27 @@ impl Twin {
         arguments: &mut Punctuated<Expr, Token![,]>,
         first: usize,
         effect: &str,
+        closure_takes: Shape,
     ) -> Vec<TokenStream> {
         let watch = watch();
         let mut notes = Vec::new();
         let last = first + arguments.len().max(1) - 1;
         for (position, argument) in (first..).zip(arguments) {
-            let is_whole =
-                matches!((effect, position), ("Exchange" | "Compare" | "Contains", _) | ("Replace" | "Clone", 0));
-            let is_noted = is_whole || matches!(effect, "Swap" | "Fill" | "CopyFromSlice");
+            let is_whole = matches!(
+                (effect, position),
+                ("Exchange" | "Compare" | "Contains" | "StartsWith" | "EndsWith", _)
+                    | ("Replace" | "Clone" | "Convert", 0)
+            );
+            let is_noted = is_whole || matches!(effect, "Swap" | "Fill" | "CopyFromSlice" | "CopyWithin");
             let is_variable =
                 is_variable_or_field(argument) && !self.may_be_shared(argument) && !self.is_constant(argument);
-            let borrow = if let Expr::Reference(borrow) = argument { Some(borrow.mutability) } else { None };
+            let borrow = match argument {
+                Expr::Reference(borrow) => Some(borrow.mutability),
+                Expr::Lit(syn::ExprLit { lit: syn::Lit::ByteStr(_), .. }) => Some(None),
+                _ => None,
+            };
             let is_closure = is_closure(argument);
-            self.visit_expr_mut(argument);
+            self.argument(argument, closure_takes);
             match borrow {
                 _ if !is_noted || is_closure => {}
                 _ if is_variable && is_whole => {
@@ -115,6 +126,17 @@ impl Twin {
             }
         }
         notes
+    }
+
+    /// Rewrites an argument, which may be a function.
+    fn argument(&mut self, argument: &mut Expr, closure_takes: Shape) {
+        match &*argument {
+            Expr::Closure(_) => self.closure(argument, closure_takes),
+            Expr::Path(path) if self.scope.variable(argument).is_none() && is_free_function(path) => {
+                *argument = self.callee(path, 0);
+            }
+            _ => self.visit_expr_mut(argument),
+        }
     }
 
     /// What to call in the place of the function at `path`.
@@ -204,8 +226,9 @@ impl Twin {
     pub(super) fn float_function(&mut self, expr: &mut Expr) {
         let Expr::Path(path) = &*expr else { return };
         let names: Vec<_> = path.path.segments.iter().map(|segment| segment.ident.to_string()).collect();
+        // An alias may stand for a float. Any type may have a `min` or a `max`, with any number of parameters.
         if let [owner, name] = &names[..]
-            && matches!(owner.as_str(), "f32" | "f64")
+            && (matches!(owner.as_str(), "f32" | "f64") || !is_free_function(path) && name != "min" && name != "max")
             && let Some(params) = (1..=2).find(|&params| is_open_for_floats(name, params))
         {
             *expr = self.associated_function(path, params);

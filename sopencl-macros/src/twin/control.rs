@@ -189,14 +189,15 @@ impl Twin {
         self.scope.leave(mark);
     }
 
-    /// A closure fetches its own watch, so that it captures just what the user's does.
-    pub(super) fn closure(&mut self, expr: &mut Expr) {
+    /// A closure fetches its own watch, so that it captures just what the user's does. `shape` is that of its
+    /// parameter.
+    pub(super) fn closure(&mut self, expr: &mut Expr, shape: Shape) {
         let Expr::Closure(closure) = expr else { return };
         self.closures += 1;
         self.scope
             .enter_closure(closure.capture.is_some(), closure.inputs.iter().all(|input| matches!(input, Pat::Type(_))));
         let mut stmts: Vec<_> = closure.inputs.iter_mut().filter_map(|input| self.defer_pattern(input)).collect();
-        closure.inputs.iter().for_each(|input| self.scope.bind(input, Shape::Any));
+        closure.inputs.iter().for_each(|input| self.scope.bind(input, shape));
         stmts.push(Stmt::Expr(replace(&mut closure.body, Expr::PLACEHOLDER), None));
         let kept = take(&mut self.keeps_temporaries);
         let body = self.body(Block { brace_token: Default::default(), stmts });
@@ -206,11 +207,12 @@ impl Twin {
         let gate = &self.gate;
         let span = closure.or1_token.span;
         let current = quote!(#gate.pass(#private::Watch::current()));
-        *closure.body = Expr::Verbatim(quote_spanned!(span=> { let #watch = #current; #body }));
+        let spot = self.spot(span, "");
+        let burn = quote!(#watch.burn(#spot, "the loop that calls this closure"));
+        *closure.body = Expr::Verbatim(quote_spanned!(span=> { let #watch = #current; #burn; #body }));
 
         let mut copied = self.scope.leave_closure();
         if !copied.is_empty() {
-            let spot = self.spot(span, "");
             let reads: Vec<_> = copied
                 .iter_mut()
                 .map(|(_, part)| {

@@ -5,6 +5,7 @@
 
 use super::calls::{framed, is_comparison_method, is_open_for_floats};
 use super::forks::{Fork, can_fork_after_arguments};
+use super::iterators::{Watching, gives_value, parameter_shape};
 use super::places::{base, base_mut, is_variable_or_field, root};
 use super::scope::Binding;
 use super::shapes::Shape;
@@ -23,17 +24,29 @@ const COPIES_FOR_EACH_FORK: usize = 8;
 const RECEIVER_COPIES: usize = 4;
 
 /// The variant of the runtime's `Effect` that the standard library's method of this name has.
-fn effect(name: &str, arguments: usize) -> &'static str {
+fn effect(name: &str, arguments: usize, receiver: Shape) -> &'static str {
     match (name, arguments) {
         ("swap", 2) => "Swap",
-        ("fill", 1) => "Fill",
+        ("fill" | "insert", 1) => "Fill",
+        ("fill_with", 1) => "FillWith",
         ("copy_from_slice" | "clone_from_slice", 1) => "CopyFromSlice",
+        ("copy_within", 2) => "CopyWithin",
+        ("get_or_insert" | "get_or_insert_with" | "take_if", 1) | ("get_or_insert_default", 0) => "Amend",
         ("reverse", 0) => "Reverse",
-        ("contains", 1) => "Contains",
+        ("rotate_left" | "rotate_right", 1) => "Rotate",
+        ("swap_with_slice", 1) => "Exchange",
+        ("contains", 1) | ("is_sorted", 0) => "Contains",
+        ("starts_with", 1) => "StartsWith",
+        ("ends_with", 1) => "EndsWith",
         ("clone" | "into" | "into_iter", 0) => "Clone",
-        ("take", 0) | ("replace", 1) => "Replace",
+        ("try_into", 0) => "Convert",
+        ("map", 1) => "Map",
+        ("take" | "make_ascii_uppercase" | "make_ascii_lowercase", 0) | ("replace", 1) => "Replace",
+        (name, 1) if name.ends_with("_assign") => "Replace",
         (name, 1) if is_comparison_method(name) => "Compare",
-        ("len" | "is_empty" | "iter" | "iter_mut" | "as_ref" | "as_mut" | "as_slice" | "as_mut_slice", 0) => "None",
+        ("len" | "is_empty" | "as_slice" | "as_mut_slice", 0) => "None",
+        // Those of an `Option` look at it.
+        ("iter" | "iter_mut" | "as_ref" | "as_mut", 0) if receiver != Shape::Any => "None",
         _ => "Read",
     }
 }
@@ -49,36 +62,41 @@ struct Trail {
 impl Twin {
     pub(super) fn method_call(&mut self, expr: &mut Expr) {
         let Expr::MethodCall(call) = expr else { return };
+        self.close_over_path(call);
         let name = call.method.to_string();
         let span = call.method.span();
         let shape = self.shape(&call.receiver);
         let is_float = is_open_for_floats(&name, call.args.len() + 1);
         // A `const` method of device code is not generic, and so takes no closure.
         let may_divert = (is_float || shape == Shape::Any) && !call.args.iter().any(is_closure);
-        let effect = effect(&name, call.args.len());
-        let is_peeked = self.may_lead_to_shared(&call.receiver, shape, effect);
+        let effect = effect(&name, call.args.len(), shape);
+        let is_peeked = self.may_lead_to_shared(&call.receiver, shape, &name, effect);
         let is_captured = self.scope.is_captured(root(&call.receiver));
         let watch = watch();
         let buffer = self.buffer(&call.receiver);
-        let is_copying = matches!((name.as_str(), call.args.len()), ("copied" | "cloned", 0));
+        let watching = Watching::of(&name, call.args.len());
 
         let can_fork_late = may_divert && can_fork_after_arguments(call);
 
         let is_temporary = self.is_temporary(&call.receiver);
         let forks_in_indices = self.place(&mut call.receiver);
-        let is_kept = is_temporary && (is_peeked || may_divert || is_copying || self.keeps_temporaries);
+        let is_kept = is_temporary && (is_peeked || may_divert || watching.is_some() || self.keeps_temporaries);
         let temporary = is_kept.then(|| self.keep_root(&mut call.receiver));
         let (forks, written_forks, closures) = (self.forks, self.written_forks, self.closures);
         let kept = self.keeps_temporaries;
         self.keeps_temporaries |= may_divert;
-        let notes = self.arguments(&mut call.args, 1, effect);
+        let notes = self.arguments(&mut call.args, 1, effect, parameter_shape(shape, &name));
         self.keeps_temporaries = kept;
-        if effect == "Swap" {
-            // In case the last index is the one that is out of range.
+        if let Some(position) = match effect {
+            "Swap" => Some(1),
+            "CopyWithin" => Some(0),
+            _ => None,
+        } {
+            // In case this index is the one that is out of range.
             let (name, address) = buffer;
             let spot = self.spot(span, name);
-            let index = &call.args[1];
-            call.args[1] = Expr::Verbatim(quote!(#watch.index(#index, #address, #spot)));
+            let index = &call.args[position];
+            call.args[position] = Expr::Verbatim(quote!(#watch.index(#index, #address, #spot)));
         }
         let copied_forks = (self.forks - forks) + (RECEIVER_COPIES - 1) * forks_in_indices;
         let is_small = copied_forks <= FREE_COPIES + COPIES_FOR_EACH_FORK * (self.written_forks - written_forks);
@@ -118,9 +136,8 @@ impl Twin {
             Some(Fork::Refused) => self.refuse_detour(call, &receiver, &mut before),
         };
         *expr = framed(span, quote!(#(#before),*), &call);
-        if is_copying && is_variable_or_field(&receiver) {
-            let spot = self.spot(span, "");
-            *expr = parenthesized(span, quote!(#watch.peek(&#receiver).__successor(#watch, #spot).#method(#expr)));
+        if let Some(how) = watching.filter(|_| is_variable_or_field(&receiver)) {
+            *expr = self.watch_iterator(how, &receiver, &method, expr);
         }
         if let Some(temporary) = temporary {
             *expr = parenthesized(span, quote!(#watch.after(#temporary, #expr)));
@@ -128,13 +145,18 @@ impl Twin {
     }
 
     /// Whether a receiver that has not been rewritten may be shared memory, or a reference to some, that is accessed.
-    fn may_lead_to_shared(&self, receiver: &Expr, shape: Shape, effect: &str) -> bool {
+    fn may_lead_to_shared(&self, receiver: &Expr, shape: Shape, method: &str, effect: &str) -> bool {
         let is_value = !matches!(root(receiver), Expr::Path(_)) && !self.may_be_shared(receiver);
+        // The receiver's length says how much of the argument these read.
+        let measures_argument = matches!(effect, "CopyFromSlice" | "StartsWith" | "EndsWith");
         match shape {
+            _ if measures_argument && matches!(root(receiver), Expr::Path(_)) => true,
             _ if self.is_constant(root(receiver)) => false,
             _ if matches!(self.scope.lookup(root(receiver)), Some(Binding::Unshared)) => false,
             Shape::Number => self.may_be_shared(receiver),
             Shape::Any => true,
+            // An `Option` that is no reference may still hold one.
+            _ if is_value_of_method(receiver) && !matches!(method, "copied" | "cloned") => false,
             _ => effect != "None" && !(is_value && effect == "Read" && matches!(shape, Shape::Numbers(1..))),
         }
     }
@@ -148,7 +170,8 @@ impl Twin {
             "into_iter" => TokenStream::new(),
             _ => quote!(.__target()),
         };
-        let span = if matches!(effect, "Fill" | "CopyFromSlice") { quote!(__overwritten) } else { quote!(__span) };
+        let overwrites = matches!(effect, "Fill" | "FillWith" | "CopyFromSlice" | "CopyWithin" | "Amend");
+        let span = if overwrites { quote!(__overwritten) } else { quote!(__span) };
         let span_of = |place: &Expr| quote!(#watch.peek(&#place) #target.#span());
         let mut start = TokenStream::new();
         let Trail { element, place } = self.follow(receiver, shape == Shape::Any, &mut start);
@@ -203,6 +226,11 @@ impl Twin {
         }));
         Trail { place: Expr::Verbatim(quote!((*#element))), element: Some(element) }
     }
+}
+
+/// Whether it is the result of a method that, if it is the standard library's, gives no reference.
+fn is_value_of_method(receiver: &Expr) -> bool {
+    matches!(receiver, Expr::MethodCall(call) if gives_value(&call.method.to_string()))
 }
 
 fn last_index(place: &mut Expr) -> Option<&mut Expr> {

@@ -12,6 +12,7 @@ mod calls;
 mod constant;
 mod control;
 mod forks;
+mod iterators;
 mod macros;
 mod methods;
 mod operators;
@@ -225,7 +226,7 @@ impl VisitMut for Twin {
             Expr::Loop(repetition) => self.loop_body(&mut repetition.body, repetition.loop_token.span),
             Expr::While(_) => self.while_loop(expr),
             Expr::ForLoop(repetition) => self.for_loop(repetition),
-            Expr::Closure(_) => self.closure(expr),
+            Expr::Closure(_) => self.closure(expr, Shape::Any),
             Expr::Repeat(repeat) => self.visit_expr_mut(&mut repeat.expr),
             Expr::Const(_) => {}
             _ => visit_mut::visit_expr_mut(self, expr),

@@ -4,6 +4,7 @@
 //! type, never changes a result.
 
 use super::Twin;
+use super::iterators::adapted_shape;
 use super::places::root_name;
 use crate::describe::{is_work_item_function, scalar};
 use syn::{BinOp, Expr, ExprMethodCall, Ident, Lit, Path, Type, UnOp};
@@ -52,7 +53,7 @@ impl Shape {
         if self == Self::Numbers(0) { Self::Number } else { self }
     }
 
-    fn repeated(self) -> Self {
+    pub fn repeated(self) -> Self {
         match self.borrowed() {
             Self::Numbers(depth) => Self::Numbers(depth.saturating_add(1)),
             _ => Self::Standard,
@@ -117,8 +118,8 @@ impl Twin {
             (Shape::Any, _) => Shape::Any,
             (_, "len" | "is_empty") => Shape::Number,
             (_, "iter" | "iter_mut" | "into_iter" | "as_slice" | "as_mut_slice") => receiver,
-            (_, "rev" | "skip" | "take" | "step_by") => receiver,
-            (_, "zip" | "enumerate") => Shape::Standard,
+            (_, "count" | "any" | "all" | "position" | "rposition") => Shape::Number,
+            _ if let Some(shape) = adapted_shape(receiver, &name) => shape,
             (_, "copied" | "cloned") => receiver.dereferenced(),
             (_, "unwrap" | "expect" | "unwrap_or") => receiver.part(),
             (Shape::Numbers(1..), "first" | "last" | "first_mut" | "last_mut") => receiver.item(),

@@ -76,7 +76,7 @@ impl<'a> Launch<'a> {
 
     /// Runs the kernel's native twin on copies of the `&mut` buffers.
     ///
-    /// Each work-item, loop iteration and call of a helper takes one unit of `fuel`.
+    /// Each work-item, loop iteration, item of an iterator, and call of a helper or a closure takes one unit of `fuel`.
     pub fn run_native(&self, fuel: u64) -> Result<NativeRun> {
         self.run_native_beside(fuel, WIDEST_BUS)
     }

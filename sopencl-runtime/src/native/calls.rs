@@ -61,6 +61,10 @@ impl Watch {
     pub fn returned<F, R>(self, _frame: F, result: R) -> R {
         if_running!(self, state => {
             if !matches!(state.call.effect, Effect::None) {
+                if matches!(state.call.effect, Effect::Convert) {
+                    let gives_array = std::any::type_name::<R>().starts_with("core::result::Result<[");
+                    state.call.effect = if gives_array { Effect::Contains } else { Effect::Clone };
+                }
                 state.report_effect();
             }
         });
@@ -71,8 +75,8 @@ impl Watch {
     pub fn begin_function(self, spot: &'static Spot) {
         self.begin(spot);
         if_running!(self, state => {
-            // `into` has read its receiver by the time that it calls the user's `from`.
-            if !matches!(state.call.effect, Effect::None | Effect::Read) {
+            // `into` has read its receiver by the time that it calls the user's `from`, and the others call an argument.
+            if !matches!(state.call.effect, Effect::None | Effect::Read | Effect::Map | Effect::FillWith) {
                 state.call.effect = Effect::None;
             }
         });

@@ -4,6 +4,7 @@ use super::shadow::Access;
 use super::state::State;
 use super::watch::{Watch, if_running, is_reference, target};
 use sopencl_compiler::interface::data::DeviceCopy;
+use std::ops::{Bound, Range, RangeBounds, RangeFrom, RangeFull, RangeInclusive, RangeTo, RangeToInclusive};
 
 /// What a call does to its operands, if it reaches the standard library.
 #[derive(Clone, Copy)]
@@ -13,14 +14,28 @@ pub enum Effect {
     Read,
     /// Reads its receiver, unless that is a slice.
     Clone,
+    /// The same, and calls its argument.
+    Map,
+    /// Reads its first operand. A slice is read only if it is turned into an array, and not into a reference to one.
+    Convert,
     /// Reads both operands.
     Compare,
-    /// Reads every element, and the target of its argument.
+    /// Reads every element, and the target of any argument.
     Contains,
-    /// Writes every element, from a value or from the slice that is its argument.
+    /// Reads its argument and as many elements at one end, if it has so many.
+    StartsWith,
+    EndsWith,
+    /// Writes every element, from a value, a closure or the slice that is its argument. An `Option` is one element.
     Fill,
+    FillWith,
     CopyFromSlice,
+    /// Reads the elements in a range, and writes as many from an index on.
+    CopyWithin,
+    /// Reads an `Option`, and writes it if it changes.
+    Amend,
+    /// These move a slice's elements. Of anything else, they read it.
     Reverse,
+    Rotate,
     /// Exchanges the elements at two indices.
     Swap,
     /// Reads and writes the target of the first operand, as `mem::replace` does.
@@ -33,6 +48,7 @@ pub enum Effect {
 pub(super) enum Operand {
     Unknown,
     Index(usize),
+    Range(Bound<usize>, Bound<usize>),
     Memory(Span),
 }
 
@@ -91,8 +107,14 @@ impl Span {
 impl Effect {
     /// Whether the standard library leaves this effect to a method of that name, as `<` does to `partial_cmp`.
     pub(super) fn is_done_by(self, method: &str) -> bool {
-        matches!(self, Self::Compare | Self::Contains)
+        matches!(self, Self::Compare | Self::Contains | Self::StartsWith | Self::EndsWith)
             && matches!(method, "eq" | "ne" | "lt" | "le" | "gt" | "ge" | "partial_cmp" | "cmp")
+    }
+
+    /// Whether it matters what the receiver held before the call.
+    #[inline(always)]
+    fn overwrites(self) -> bool {
+        matches!(self, Self::Fill | Self::FillWith | Self::CopyFromSlice | Self::CopyWithin | Self::Amend)
     }
 }
 
@@ -122,7 +144,7 @@ impl Watch {
             } else if let Some(address) = target(value).or_else(|| slice_target(value)) {
                 Operand::Memory(Span { address, bytes: Span::SCALAR, kind: Kind::Other })
             } else {
-                Operand::Unknown
+                range(value).unwrap_or(Operand::Unknown)
             };
             state.note(position, operand);
         });
@@ -139,6 +161,21 @@ impl Watch {
     pub fn whole<T: ?Sized>(self, position: usize, value: &T) -> Whole<'_, T> {
         Whole { watch: self, position, value }
     }
+}
+
+/// The bounds of `value`, if it is a range of indices.
+fn range<T>(value: &T) -> Option<Operand> {
+    macro_rules! try_types {
+        ($($ty:ty)*) => {$(
+            if typeid::of::<T>() == typeid::of::<$ty>() {
+                // SAFETY: `T` is that type.
+                let range = unsafe { &*std::ptr::from_ref(value).cast::<$ty>() };
+                return Some(Operand::Range(range.start_bound().cloned(), range.end_bound().cloned()));
+            }
+        )*};
+    }
+    try_types!(Range<usize> RangeFrom<usize> RangeTo<usize> RangeInclusive<usize> RangeToInclusive<usize> RangeFull);
+    None
 }
 
 /// The address of the first element, if `value` is a reference to a slice.
@@ -220,8 +257,8 @@ impl State {
     pub(super) fn note(&mut self, position: usize, operand: Operand) {
         self.call.operands[position] = operand;
         // After each operand, as the next may hold another such call, or a barrier.
-        if let (Effect::Fill | Effect::CopyFromSlice, Operand::Memory(receiver)) =
-            (self.call.effect, self.call.operands[0])
+        if self.call.effect.overwrites()
+            && let Operand::Memory(receiver) = self.call.operands[0]
         {
             self.overwritten = receiver.words(self).unwrap_or_default();
         }
@@ -239,27 +276,49 @@ impl State {
         }
         let Operand::Memory(span) = first else { return };
         match (self.call.effect, span.kind) {
-            (Effect::Read | Effect::Reverse, Kind::Other) | (Effect::Clone, Kind::Other | Kind::Array(_)) => {
-                self.read_early(span)
-            }
-            (Effect::Compare | Effect::Contains, _) => self.read_early(span),
+            (Effect::Read | Effect::Reverse | Effect::Rotate, Kind::Other)
+            | (Effect::Clone | Effect::Map, Kind::Other | Kind::Array(_))
+            | (Effect::Compare | Effect::Contains, _) => self.read_early(span),
             (Effect::Replace | Effect::Exchange, _) => self.report_span(span, Access::Update),
-            (effect, _) => {
-                let Some(Elements { count, .. }) = span.elements() else { return };
-                match (effect, second, third) {
-                    (Effect::Fill, ..) => self.report_writes(span, count),
-                    (Effect::CopyFromSlice, Operand::Memory(source), _) => {
-                        self.report_span(Span { address: source.address, ..span }, Access::Read);
-                        self.report_writes(span, count);
-                    }
-                    (Effect::Swap, Operand::Index(a), Operand::Index(b)) => self.report_updates(span, count, [a, b]),
-                    // The middle one of an odd number stays where it is.
-                    (Effect::Reverse, ..) => {
-                        self.report_updates(span, count, (0..count).filter(|at| 2 * at + 1 != count));
-                    }
-                    _ => {}
-                }
+            _ => span.elements().into_iter().for_each(|it| self.report_elements(span, it.count, [second, third])),
+        }
+    }
+
+    /// The effects on some of the `count` elements of a receiver.
+    fn report_elements(&mut self, span: Span, count: usize, arguments: [Operand; 2]) {
+        let bytes = span.bytes / count;
+        match (self.call.effect, arguments) {
+            (Effect::Fill | Effect::FillWith, _) => self.report_writes(span, count, 0..count),
+            (Effect::CopyFromSlice, [Operand::Memory(source), _]) => {
+                self.report_span(Span { address: source.address, ..span }, Access::Read);
+                self.report_writes(span, count, 0..count);
             }
+            (Effect::CopyWithin, [Operand::Range(start, end), Operand::Index(to)]) => {
+                let copied = [(); usize::MAX][..count][(start, end)].len();
+                let from = if let Bound::Included(from) = start { from } else { 0 };
+                self.report_span(
+                    Span { address: span.address + from * bytes, bytes: copied * bytes, ..span },
+                    Access::Read,
+                );
+                self.report_writes(span, count, to..to + copied);
+            }
+            (Effect::Amend, _) => {
+                let is_same = span.words(self).is_some_and(|now| now == self.overwritten);
+                self.report_span(span, if is_same { Access::Read } else { Access::Update });
+            }
+            (effect @ (Effect::StartsWith | Effect::EndsWith), [Operand::Memory(part), _]) => {
+                // Of a part of unknown length, only one element is sure to be read.
+                let part = if part.bytes == Span::SCALAR { Span { bytes, ..part } } else { part };
+                let Some(rest) = span.bytes.checked_sub(part.bytes) else { return };
+                let skipped = if matches!(effect, Effect::EndsWith) { rest } else { 0 };
+                self.report_span(Span { address: span.address + skipped, ..part }, Access::Read);
+                self.report_span(part, Access::Read);
+            }
+            (Effect::Swap, [Operand::Index(a), Operand::Index(b)]) => self.report_updates(span, count, [a, b]),
+            // The middle one of an odd number stays where it is.
+            (Effect::Reverse, _) => self.report_updates(span, count, (0..count).filter(|at| 2 * at + 1 != count)),
+            (Effect::Rotate, _) => self.report_updates(span, count, 0..count),
+            _ => {}
         }
     }
 
@@ -289,10 +348,10 @@ impl State {
     }
 
     /// Element by element, as work-items that write the same bits do not race.
-    fn report_writes(&mut self, span: Span, count: usize) {
+    fn report_writes(&mut self, span: Span, count: usize, written: Range<usize>) {
         let (Some(now), before) = (span.words(self), std::mem::take(&mut self.overwritten)) else { return };
         let (bytes, words) = (span.bytes / count, now.len() / count);
-        for index in 0..count {
+        for index in written {
             let element = index * words..(index + 1) * words;
             let is_same = || before.get(element.clone()) == now.get(element.clone());
             self.access(span.address + index * bytes, bytes, Access::Write(&is_same), self.call.spot);

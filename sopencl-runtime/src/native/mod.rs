@@ -12,13 +12,13 @@ pub mod builtins;
 #[doc(hidden)]
 mod calls;
 #[doc(hidden)]
-mod copies;
-#[doc(hidden)]
 mod effects;
 #[doc(hidden)]
 pub mod functions;
 #[doc(hidden)]
 pub mod gate;
+#[doc(hidden)]
+mod iterators;
 mod memory;
 #[doc(hidden)]
 pub mod methods;
@@ -46,13 +46,13 @@ pub use work::Work;
 /// whose bounds hold. It tries inherent methods, then traits that take `self`, then `&self`, then `&mut self`.
 #[doc(hidden)]
 pub mod traits {
-    pub use super::copies::HasNoSuccessor as _;
     pub use super::effects::{Measured as _, Unmeasured as _};
     pub use super::functions::{HasEntry as _, HasNoEntry as _, HasNoTwin as _};
+    pub use super::iterators::{HasNoSuccessor as _, IsIterator as _, IsNoIterator as _, IsOwn as _};
     pub use super::methods::{Behind as _, Direct as _, Lost as _, Reborrow as _, Rivalled as _, Undiverted as _};
     pub use super::peek::{Opaque as _, Sequence as _};
     pub use super::watch::StorePrivate as _;
 }
 
-/// The budget of a native run, in loop iterations, work-items and calls of helpers.
+/// The budget of a native run, in loop iterations, iterators' items, work-items, and calls of helpers and closures.
 pub const DEFAULT_FUEL: u64 = 1 << 28;

@@ -140,6 +140,18 @@ impl<T> Peek<Option<&T>> {
     }
 }
 
+impl<T> Peek<Option<&mut T>> {
+    pub fn __payload(self) -> Peek<T> {
+        Peek(self.get().and_then(|option| option.as_deref().map(std::ptr::from_ref)))
+    }
+}
+
+impl<T, E> Peek<Result<&T, E>> {
+    pub fn __payload(self) -> Peek<T> {
+        Peek(self.get().and_then(|result| result.as_ref().ok().map(|&payload| std::ptr::from_ref(payload))))
+    }
+}
+
 impl<T> Peek<[T]> {
     #[inline(always)]
     pub fn __span(self) -> Option<Span> {
@@ -164,6 +176,12 @@ impl<T: Data> Peek<[T]> {
 impl<T: Data, const N: usize> Peek<[T; N]> {
     pub fn __overwritten(self) -> Option<Span> {
         self.span_as(|_| Kind::Array(Elements { count: N, put_words: Some(put_words::<T>()) }))
+    }
+}
+
+impl<T: Data> Peek<Option<T>> {
+    pub fn __overwritten(self) -> Option<Span> {
+        self.span_as(|_| Kind::Array(Elements { count: 1, put_words: Some(put_words::<Option<T>>()) }))
     }
 }
 

@@ -173,6 +173,12 @@ impl Watch {
         unsafe { &mut *self.conceal(self.state().local(spot)) }
     }
 
+    /// Takes one step from the budget for `what` stands at the spot.
+    #[inline(always)]
+    pub fn burn(self, spot: &'static Spot, what: &str) {
+        if_running!(self, state => { state.burn(spot, what) });
+    }
+
     /// Starts an iteration of a loop, which lasts until the result is dropped.
     #[inline(always)]
     pub fn iterate(self, spot: &'static Spot) -> Iteration {
