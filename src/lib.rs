@@ -75,6 +75,10 @@ struct FromOpenCl;
 #[doc = include_str!("../docs/reference/language.md")]
 struct Language;
 
+#[cfg(all(doctest, feature = "fixed", feature = "num-complex"))]
+#[doc = include_str!("../docs/reference/numbers.md")]
+struct Numbers;
+
 #[cfg(doctest)]
 #[doc = include_str!("../docs/guide/rust-hdl.md")]
 struct InsideRustHdl;

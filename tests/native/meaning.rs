@@ -78,7 +78,7 @@ fn accumulate<T: Number>(values: &mut [T], weight: impl Into<T>) {
 }
 
 #[device]
-fn half<'a>(values: &'a mut [i32], upper: &bool) -> &'a mut [i32] {
+fn half_of<'a>(values: &'a mut [i32], upper: &bool) -> &'a mut [i32] {
     let middle = values.len() / 2;
     if *upper { &mut values[middle..] } else { &mut values[..middle] }
 }
@@ -115,8 +115,8 @@ same_as_plain_rust! {
     }
 
     references(v) {
-        half(v, &true)[1] = 9;
-        half(v, &false).swap(0, 2);
+        half_of(v, &true)[1] = 9;
+        half_of(v, &false).swap(0, 2);
         let (low, high) = v.split_at_mut(4);
         for (a, b) in low.iter_mut().zip(high.iter()) {
             *a = a.abs() + b * 2 + *b.max(&3);

@@ -1,6 +1,6 @@
 //! The operators on the host's CPU: the reference for functional units, constant folding and the IR interpreter.
 
-use super::{Atomic, Operator, Rounding};
+use super::{Atomic, Format, Operator, Rounding};
 use crate::{mask, signed};
 
 /// A value of `width` bits; the bits above are clear.
@@ -15,20 +15,15 @@ impl Word {
         signed(self.bits, self.width)
     }
 
-    /// Exact for both formats.
+    /// Exact for every format.
     fn float(self) -> f64 {
-        if self.width == 32 { f64::from(f32::from_bits(self.bits as u32)) } else { f64::from_bits(self.bits) }
+        Format::of_width(self.width).decode(self.bits)
     }
 }
 
 /// Rounds to the format of `width`. Rounding twice is harmless for `+ - * /` and `sqrt`, as 53 ≥ 2 × 24 + 2.
 fn float(value: f64, width: u32) -> u64 {
-    match (width, value.is_nan()) {
-        (32, true) => 0x7fc0_0000,
-        (32, false) => u64::from((value as f32).to_bits()),
-        (_, true) => 0x7ff8_0000_0000_0000,
-        (_, false) => value.to_bits(),
-    }
+    Format::of_width(width).encode(value)
 }
 
 impl Operator {

@@ -2,8 +2,9 @@
 
 /// A pure function on words of 1 to 64 bits.
 ///
-/// Operands and the result share one width unless a variant says otherwise. A float is a word of 32 or 64 bits in
-/// IEEE 754 form. Float arithmetic rounds to nearest even, keeps subnormals, and gives the positive canonical NaN.
+/// Operands and the result share one width unless a variant says otherwise. A float is a word whose width tells
+/// its [`Format`](super::Format). Float arithmetic rounds to nearest even, keeps subnormals, and gives the positive
+/// canonical NaN. The formats below 32 bits have only sums, products, quotients, comparisons and `FloatConvert`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Operator {
     Not,
@@ -68,7 +69,7 @@ pub enum Operator {
     /// Gives the other operand where one is NaN, and puts -0 below +0.
     FloatMin,
     FloatMax,
-    /// Between the two formats.
+    /// Between two formats.
     FloatConvert,
     /// To an integer of any width, as Rust's `as`: toward zero, saturating, and NaN gives zero.
     FloatToInt {

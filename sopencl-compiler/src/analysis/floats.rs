@@ -17,7 +17,7 @@ use super::{Definitions, Range, Ranges};
 use crate::config::tuning::analysis::FLOAT_SEARCH_DEPTH;
 use crate::ir::{Expr, Kernel, Operator, Stmt, StmtKind, Value};
 use cranelift_entity::SecondaryMap;
-use hdl_lib::arith::Word;
+use hdl_lib::arith::{Format, Word};
 use hdl_lib::{mask, signed};
 
 /// Zeros of both signs count as one number. It is empty for a constant NaN.
@@ -53,11 +53,11 @@ impl Interval {
 }
 
 fn decode(bits: u64, width: u32) -> f64 {
-    if width == 32 { f32::from_bits(bits as u32).into() } else { f64::from_bits(bits) }
+    Format::of_width(width).decode(bits)
 }
 
 fn encode(number: f64, width: u32) -> u64 {
-    if width == 32 { (number as f32).to_bits().into() } else { number.to_bits() }
+    Format::of_width(width).encode(number)
 }
 
 /// The ranges of the results of `min` and `max` that are surely positive numbers.

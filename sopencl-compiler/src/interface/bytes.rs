@@ -79,11 +79,7 @@ pub fn first_difference<T: DeviceCopy>(a: &[T], b: &[T]) -> Option<usize> {
 }
 
 fn float(word: u64, scalar: Scalar) -> Option<f64> {
-    match scalar {
-        Scalar::Float { bits: 32 } => Some(f32::from_bits(word as u32).into()),
-        Scalar::Float { .. } => Some(f64::from_bits(word)),
-        _ => None,
-    }
+    scalar.format().map(|format| format.decode(word << format.padding))
 }
 
 /// The value much as a derived `Debug` prints it.
@@ -112,6 +108,7 @@ fn show_words(ty: &Type, words: Words) -> String {
             let named = ty.fields().iter().zip(fields).map(|(field, text)| format!("{}: {text}", field.name));
             format!("{} {{ {} }}", short_name(path), named.collect::<Vec<_>>().join(", "))
         }
+        Some(RecordKind::Complex) => format!("Complex {{ re: {}, im: {} }}", fields[0], fields[1]),
         _ => format!("({})", fields.join(", ")),
     }
 }
@@ -137,6 +134,11 @@ fn show_scalar(scalar: Scalar, word: u64) -> String {
         Scalar::Bool => (word != 0).to_string(),
         Scalar::Float { bits: 32 } => format!("{:?}", f32::from_bits(word as u32)),
         Scalar::Float { .. } => format!("{:?}", f64::from_bits(word)),
+        Scalar::Half { .. } => format!("{:?}", float(word, scalar).unwrap_or_default() as f32),
+        Scalar::Fixed { bits, signed, fraction } => {
+            let whole = show_scalar(Scalar::Int { bits, signed }, word);
+            format!("{whole} / 2^{fraction}")
+        }
         Scalar::Enum(kind) => {
             let variant = kind.variants.iter().find(|&&(_, value)| value as u64 & mask(scalar.bits()) == word);
             variant.map_or_else(|| word.to_string(), |(name, _)| name.to_string())

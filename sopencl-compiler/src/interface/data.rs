@@ -70,6 +70,18 @@ pub trait Data: Sized {
 /// A number, a `bool` or a `char`.
 pub trait Primitive: Data {}
 
+/// A [`Primitive`], or a number of another crate.
+///
+/// rustc settles the type of `x >> 2` on such a number only at the end of a function. Until then any bound seems to hold
+/// for it. So where generated code asks whether a type has some trait, these must have an answer too.
+pub trait AnyNumber {
+    const IS_PRIMITIVE: bool = false;
+}
+
+impl<T: Primitive> AnyNumber for T {
+    const IS_PRIMITIVE: bool = true;
+}
+
 /// A struct or an enum of the user's.
 pub trait Declared {}
 

@@ -1,6 +1,8 @@
 //! What the host and the hardware agree on: types, their bytes in memory, a kernel's parameters, and the registers.
 
 pub mod bytes;
+#[cfg(feature = "crates")]
+mod crates;
 pub mod data;
 pub mod registers;
 pub mod signature;

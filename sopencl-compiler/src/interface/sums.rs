@@ -59,7 +59,7 @@ impl Type {
             Some(Self::Scalar(Scalar::Size { signed })) => Scalar::Int { bits: 64, signed },
             Some(Self::Scalar(tag)) if tag != Scalar::U8 => tag,
             // It takes a byte in memory, but only the bits that it needs on chip.
-            _ if largest <= u8::MAX.into() => Scalar::Int { bits: bits_for(largest as u64).max(1), signed: false },
+            _ if u8::try_from(largest).is_ok() => Scalar::Int { bits: bits_for(largest as u64).max(1), signed: false },
             _ => Scalar::Int { bits: bits_for(largest as u64).next_power_of_two(), signed: false },
         };
         Self::sum(RecordKind::Enum(type_name::<T>()), Some(declaration), align_of::<T>(), ("tag", tag), variants)

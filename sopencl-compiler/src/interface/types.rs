@@ -2,6 +2,7 @@
 
 use super::sums::Variant;
 use crate::Site;
+use hdl_lib::arith::Format;
 use std::sync::Arc;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -34,6 +35,22 @@ pub enum Scalar {
         bits: u32,
     },
     Enum(&'static Enum),
+    /// A type of `fixed`, with so many of its bits below the point.
+    Fixed {
+        bits: u32,
+        signed: bool,
+        fraction: u32,
+    },
+    /// A type of `arbitrary-int`. In a buffer it is extended to `stored` bits.
+    Narrow {
+        bits: u32,
+        signed: bool,
+        stored: u32,
+    },
+    /// `f16` or `bf16`, of `half`.
+    Half {
+        brain: bool,
+    },
 }
 
 /// A field-less enum.
@@ -107,6 +124,8 @@ pub enum RecordKind {
     Struct(&'static str),
     /// `Wrapping` or `Saturating`, around an integer.
     Wrapper(Overflow),
+    /// That of `num-complex`.
+    Complex,
     /// The captures of the closure that has this number during lowering.
     Closure(usize),
     /// A `&str`, which can only be printed, and so needs no bits.
@@ -143,6 +162,8 @@ impl Scalar {
             Self::Bool => 1,
             Self::Char => 32,
             Self::Int { bits, .. } | Self::Float { bits } => bits,
+            Self::Fixed { bits, .. } | Self::Narrow { bits, .. } => bits,
+            Self::Half { .. } => 16,
             Self::Size { .. } => 64,
             Self::Enum(kind) if kind.host_bytes > 0 => 8 * kind.host_bytes as u32,
             // A lone variant takes no room on the host.
@@ -152,12 +173,13 @@ impl Scalar {
     }
 
     pub fn bytes(self) -> usize {
-        self.bits().div_ceil(8) as usize
+        let bits = if let Self::Narrow { stored, .. } = self { stored } else { self.bits() };
+        bits.div_ceil(8) as usize
     }
 
-    /// Whether it is `u128` or `i128`.
+    /// Whether it has more than 64 bits.
     pub fn is_wide(self) -> bool {
-        matches!(self, Self::Int { bits: 65.., .. })
+        self.bits() > 64
     }
 
     /// Its words, lowest first, each with its byte offset. Only a wide integer has more than one.
@@ -169,8 +191,9 @@ impl Scalar {
     pub fn is_signed(self) -> bool {
         match self {
             Self::Int { signed, .. } | Self::Size { signed } => signed,
+            Self::Fixed { signed, .. } | Self::Narrow { signed, .. } => signed,
             Self::Enum(kind) => kind.variants.iter().any(|&(_, value)| value < 0),
-            Self::Bool | Self::Char | Self::Float { .. } => false,
+            Self::Bool | Self::Char | Self::Float { .. } | Self::Half { .. } => false,
         }
     }
 
@@ -180,6 +203,15 @@ impl Scalar {
 
     pub fn is_float(self) -> bool {
         matches!(self, Self::Float { .. })
+    }
+
+    /// That of any float, those of `half` included.
+    pub fn format(self) -> Option<Format> {
+        match self {
+            Self::Half { brain: true } => Some(Format::BRAIN),
+            Self::Half { .. } | Self::Float { .. } => Format::find(self.bits()),
+            _ => None,
+        }
     }
 }
 
@@ -194,6 +226,10 @@ impl Type {
 
     pub fn tuple(fields: impl IntoIterator<Item = Type>) -> Self {
         Self::record(RecordKind::Tuple, fields.into_iter().map(|ty| ("", ty)))
+    }
+
+    pub fn complex(part: Type) -> Self {
+        Self::record(RecordKind::Complex, [("re", part.clone()), ("im", part)])
     }
 
     pub fn record(kind: RecordKind, fields: impl IntoIterator<Item = (&'static str, Type)>) -> Self {
@@ -358,6 +394,13 @@ impl Type {
         self.declaration().is_some()
             || self.record_kind() == Some(RecordKind::Text)
             || self.parts().any(Self::is_user_defined)
+    }
+
+    /// Whether it is a number type of another crate.
+    #[cfg(feature = "crates")]
+    pub(crate) fn is_of_crate(&self) -> bool {
+        matches!(self, Self::Scalar(Scalar::Fixed { .. } | Scalar::Narrow { .. } | Scalar::Half { .. }))
+            || self.record_kind() == Some(RecordKind::Complex)
     }
 
     pub(crate) fn has_reference(&self) -> bool {

@@ -12,6 +12,7 @@ use super::{
 use crate::interface::signature::ParamKind;
 use crate::{Error, Site};
 use cranelift_entity::EntitySet;
+use hdl_lib::arith::Format;
 use hdl_lib::bits_for;
 
 /// Fails with an internal error at the first statement that breaks an invariant.
@@ -238,7 +239,8 @@ impl Verifier<'_> {
 /// Whether `operator` takes operands of these widths to a result of `result` bits.
 fn suits(operator: Operator, operands: &[u32], result: u32) -> bool {
     use Operator::*;
-    let is_float = |width| matches!(width, 32 | 64);
+    let is_float = |width| Format::find(width).is_some();
+    let has_all_operators = |width| matches!(width, 32 | 64);
     match (operator, operands) {
         (Not | ReverseBits, &[a]) | (ShiftLeft | ShiftRight | ShiftRightSigned, &[a, _]) => a == result,
         (And | Or | Xor | Add | Sub | Div | Rem | DivSigned | RemSigned, &[a, b]) | (Select, &[1, a, b]) => {
@@ -249,13 +251,16 @@ fn suits(operator: Operator, operands: &[u32], result: u32) -> bool {
         (SignExtend, &[a]) => a < result,
         (Concat, &[low, high]) => low + high == result,
         (CountOnes | LeadingZeros, &[a]) => bits_for(a.into()) <= result,
-        (FloatAdd | FloatAddMagnitudes | FloatSub | FloatMul | FloatDiv | FloatMin | FloatMax, [_, _])
-        | (FloatSqrt | FloatRound(_), [_])
-        | (FloatMulAdd, [_, _, _]) => is_float(result) && operands.iter().all(|&width| width == result),
+        (FloatAdd | FloatAddMagnitudes | FloatSub | FloatMul | FloatDiv, &[a, b]) => {
+            is_float(result) && a == result && b == result
+        }
+        (FloatMin | FloatMax, [_, _]) | (FloatSqrt | FloatRound(_), [_]) | (FloatMulAdd, [_, _, _]) => {
+            has_all_operators(result) && operands.iter().all(|&width| width == result)
+        }
         (FloatEqual | FloatLess | FloatLessEqual, &[a, b]) => is_float(a) && a == b && result == 1,
         (FloatConvert, &[a]) => is_float(a) && is_float(result) && a != result,
-        (FloatToInt { .. }, &[a]) => is_float(a),
-        (IntToFloat { .. }, [_]) => is_float(result),
+        (FloatToInt { .. }, &[a]) => has_all_operators(a),
+        (IntToFloat { .. }, [_]) => has_all_operators(result),
         _ => false,
     }
 }

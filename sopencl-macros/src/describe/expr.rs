@@ -106,6 +106,10 @@ impl Walker {
                 let (node, copy) = self.cast(cast)?;
                 Ok(replace(expr, copy, node))
             }
+            Expr::Call(call) if super::crates::is_literal(call) => {
+                *expr = Expr::Verbatim(quote_spanned!(call.span()=> const { #call }));
+                Ok(self.constant(expr))
+            }
             Expr::Call(call) => {
                 let (node, copy) = self.call(call)?;
                 Ok(replace(expr, copy, node))

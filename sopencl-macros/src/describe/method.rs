@@ -3,6 +3,7 @@
 //! `sopencl_compiler::front::lookup` explains the steps.
 
 use super::call::is_closure;
+use super::crates::{self, Proof};
 use super::operator::Rewritten;
 use super::walker::{Node, Walker, generated, hidden};
 use super::{front, names, standard};
@@ -177,6 +178,13 @@ impl Lookup<'_> {
         !self.has_closure && self.classes.iter().any(|class| standard::is_of_numbers(class))
     }
 
+    /// The classes of other crates that have the method, and that prove it in this way.
+    fn of_crates(&self, wanted: Proof) -> Vec<Ident> {
+        let name = self.call.method.unraw().to_string();
+        let classes = crates::classes(&name).filter(|&(_, proof)| proof == wanted && !self.has_closure);
+        classes.map(|(class, _)| Ident::new(class, self.at)).collect()
+    }
+
     /// The method's name, placed so that a hook sees the macro as its caller.
     fn method(&self) -> Ident {
         let mut method = self.call.method.clone();
@@ -208,17 +216,29 @@ impl Lookup<'_> {
     }
 
     fn decoy_calls(&self, route: &Ident) -> TokenStream {
-        let Self { decoys, arguments, at, .. } = self;
+        let Self { decoys, this, arguments, result, at, .. } = self;
+        let front = front();
+        let traits = self.of_crates(Proof::Trait);
         let method = self.method();
         let name = self.call.method.unraw().to_string();
         if !self.can_be_hidden {
             return TokenStream::new();
         }
         let call = quote_spanned!(*at=> #method(#(#arguments.value()),*));
+        if let [blanket] = &self.of_crates(Proof::Blanket)[..] {
+            return quote_spanned!(*at=> { use #front::class::traits::#blanket as _; #result.tie((*#this.value()).#call); });
+        }
         // At its own position the standard method must be alone. Another makes the call ambiguous.
         let tie = match standard::operator_trait(&name).map(|name| Ident::new(name, *at)) {
             Some(name) => {
                 quote_spanned!(*at=> { use {#decoys::Borrowed as _, ::core::ops::#name as _}; #route.whole_alone().#call; })
+            }
+            None if !traits.is_empty() => quote_spanned!(*at=> {
+                use {#decoys::Borrowed as _, #(#front::class::traits::#traits as _),*};
+                #route.expect_answer(#result, #route.base_alone().#call);
+            }),
+            None if !self.of_crates(Proof::Inherent).is_empty() => {
+                quote_spanned!(*at=> { use #decoys::Value as _; #route.expect_answer(#result, #route.base_alone().#call); })
             }
             None if self.is_of_numbers() => {
                 quote_spanned!(*at=> { use #decoys::Value as _; #route.base_alone().#call; })

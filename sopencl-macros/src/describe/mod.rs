@@ -5,6 +5,7 @@
 
 mod call;
 mod control;
+mod crates;
 mod derive;
 mod enums;
 mod expr;

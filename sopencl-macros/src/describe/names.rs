@@ -36,6 +36,7 @@ pub fn is_free_function(path: &ExprPath) -> bool {
     let in_module = |parent: &syn::PathSegment| {
         !is_capitalised(&parent.ident)
             && scalar(&parent.ident.to_string()).is_none()
+            && !super::crates::is_type(&parent.ident.to_string())
             && !lists(ASSOCIATED, &last_name(&path.path))
     };
     path.qself.is_none() && path.path.segments.iter().nth_back(1).is_none_or(in_module)

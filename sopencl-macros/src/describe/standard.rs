@@ -1,5 +1,7 @@
 //! The names of the standard library's methods. A name only says what to ask rustc, never what a call reaches.
 
+use super::crates::{self, Proof};
+
 /// The methods that have hardware, by the class of types that has them. `sopencl_compiler::front::class` has the types.
 /// A name may stand in several classes.
 const CLASSES: &[(&str, &str)] = &[
@@ -125,7 +127,7 @@ fn find(table: &[(&'static str, &str)], name: &str) -> Option<&'static str> {
 
 pub fn classes(method: &str) -> Vec<&'static str> {
     let listed = CLASSES.iter().filter(|(_, names)| lists(names, method)).map(|&(class, _)| class);
-    listed.chain(operator_trait(method)).collect()
+    listed.chain(operator_trait(method)).chain(crates::classes(method).map(|(class, _)| class)).collect()
 }
 
 pub fn operator_trait(method: &str) -> Option<&'static str> {
@@ -138,6 +140,9 @@ pub fn operator_trait(method: &str) -> Option<&'static str> {
 /// The class under which an inherent method of this name is a candidate for decoys. None where any type is, as the
 /// standard library's method is a trait's, or several classes have one.
 pub fn candidate_class(method: &str) -> Option<&'static str> {
+    if crates::classes(method).any(|(_, proof)| proof == Proof::Trait) {
+        return None;
+    }
     let mut classes = classes(method);
     // Nothing comes before a method that takes an iterator by value.
     classes.retain(|&class| class != "Iterator");
@@ -163,6 +168,9 @@ pub fn printable_class(method: &str, arguments: usize) -> Option<&'static str> {
 }
 
 pub fn advice(method: &str, arguments: usize) -> &'static str {
+    if crates::is_known_to_lack_hardware(method) {
+        return "crate_method";
+    }
     let is_of_iterators = arguments == 0 && matches!(method, "min" | "max");
     find(ADVICE, method).unwrap_or(if is_of_iterators { "loop_method" } else { "method" })
 }

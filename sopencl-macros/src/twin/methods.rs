@@ -43,6 +43,7 @@ fn effect(name: &str, arguments: usize, receiver: Shape) -> &'static str {
         ("map", 1) => "Map",
         ("take" | "make_ascii_uppercase" | "make_ascii_lowercase", 0) | ("replace", 1) => "Replace",
         (name, 1) if name.ends_with("_assign") => "Replace",
+        (name, 2) if cfg!(feature = "fixed") && name.ends_with("mul_acc") => "Replace",
         (name, 1) if is_comparison_method(name) => "Compare",
         ("len" | "is_empty" | "as_slice" | "as_mut_slice", 0) => "None",
         // Those of an `Option` look at it.

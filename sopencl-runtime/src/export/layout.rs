@@ -10,9 +10,15 @@ pub fn describe(ty: &Type) -> Value {
     match ty {
         Type::Scalar(scalar) => {
             layout["scalar"] = primitive(*scalar).into();
-            if let Scalar::Enum(kind) = scalar {
-                let variant = |&(name, value): &(&str, i128)| (name.into(), json!(value));
-                layout["variants"] = kind.variants.iter().map(variant).collect::<Map<_, _>>().into();
+            match *scalar {
+                Scalar::Enum(kind) => {
+                    let variant = |&(name, value): &(&str, i128)| (name.into(), json!(value));
+                    layout["variants"] = kind.variants.iter().map(variant).collect::<Map<_, _>>().into();
+                }
+                Scalar::Fixed { fraction, .. } => layout["fraction_bits"] = fraction.into(),
+                Scalar::Narrow { bits, .. } => layout["bits"] = bits.into(),
+                Scalar::Half { brain } => layout["format"] = if brain { "bfloat16" } else { "binary16" }.into(),
+                _ => {}
             }
         }
         Type::Array(element, length) => (layout["element"], layout["length"]) = (describe(element), json!(length)),
@@ -91,9 +97,10 @@ pub fn flattened(ty: &Type) -> (Option<String>, Option<usize>) {
     while let Type::Array(element, _) = inner {
         inner = element;
     }
-    let is_array = inner != ty;
+    let is_complex = matches!(inner, Type::Record(record) if record.kind == RecordKind::Complex);
+    let is_array = inner != ty || is_complex;
     if let Type::Record(record) = inner
-        && let RecordKind::Wrapper(_) = record.kind
+        && let RecordKind::Wrapper(_) | RecordKind::Complex = record.kind
     {
         inner = &record.fields[0].ty;
     }
@@ -140,6 +147,11 @@ pub fn spelling(ty: &Type) -> String {
     match ty {
         Type::Scalar(Scalar::Size { signed }) => if *signed { "isize" } else { "usize" }.into(),
         Type::Scalar(Scalar::Enum(kind)) => kind.name.into(),
+        Type::Scalar(Scalar::Fixed { bits, signed, fraction }) => {
+            format!("{}{}F{fraction}", if *signed { 'I' } else { 'U' }, bits - fraction)
+        }
+        Type::Scalar(Scalar::Narrow { bits, signed, .. }) => format!("{}{bits}", if *signed { 'i' } else { 'u' }),
+        Type::Scalar(Scalar::Half { brain }) => if *brain { "bf16" } else { "f16" }.into(),
         Type::Scalar(scalar) => primitive(*scalar),
         Type::Array(element, length) => format!("[{}; {length}]", spelling(element)),
         Type::Slice(element) => format!("[{}]", spelling(element)),
@@ -152,6 +164,7 @@ pub fn spelling(ty: &Type) -> String {
                 (RecordKind::Result, [_, value, error]) => format!("Result<{value}, {error}>"),
                 (RecordKind::Option, [_, payload]) => format!("Option<{payload}>"),
                 (RecordKind::Wrapper(overflow), [inner]) => format!("{overflow:?}<{inner}>"),
+                (RecordKind::Complex, [part, _]) => format!("Complex<{part}>"),
                 (_, [only]) => format!("({only},)"),
                 _ => format!("({})", fields.join(", ")),
             }
@@ -165,6 +178,6 @@ fn primitive(scalar: Scalar) -> String {
     match scalar {
         Scalar::Bool => "bool".into(),
         Scalar::Float { bits } => format!("f{bits}"),
-        _ => format!("{}{}", if scalar.is_signed() { 'i' } else { 'u' }, scalar.bits()),
+        _ => format!("{}{}", if scalar.is_signed() { 'i' } else { 'u' }, 8 * scalar.bytes()),
     }
 }

@@ -11,6 +11,7 @@
 use super::watch::Watch;
 use crate::native::gate::never;
 pub use inventory::submit;
+use sopencl_compiler::interface::data::AnyNumber;
 use std::any::TypeId;
 use std::marker::PhantomData;
 use std::mem::transmute_copy;
@@ -99,14 +100,22 @@ impl<A: Answer, B: Answer> Answer for (A, B) {
     }
 }
 
-pub trait HasEntry<T: ?Sized, const NAME: u64>: Sized {
+/// `A` is the [`Answer`].
+pub trait HasEntry<A>: Sized {
+    fn __answer(self) -> A;
+}
+
+impl<T: HasStandIn<NAME> + ?Sized, const NAME: u64> HasEntry<Found<T, NAME>> for Owner<T, NAME> {
     #[inline(always)]
     fn __answer(self) -> Found<T, NAME> {
         Found(PhantomData)
     }
 }
 
-impl<T: HasStandIn<NAME> + ?Sized, const NAME: u64> HasEntry<T, NAME> for Owner<T, NAME> {}
+impl<T: AnyNumber, const NAME: u64> HasEntry<()> for Owner<T, NAME> {
+    #[inline(always)]
+    fn __answer(self) {}
+}
 
 pub trait HasNoEntry {
     #[inline(always)]

@@ -10,7 +10,9 @@ use crate::netlist::Wire;
 pub fn convert(a: Wire<'_>, width: u32) -> Wire<'_> {
     let a = Float::unpack(a);
     let format = Format::of_width(width);
-    let (headroom, significand, right) = if width > a.word.width() {
+    let (headroom, significand, right) = if format.exponent == a.format.exponent {
+        (a.exponent, a.significand, 0)
+    } else if format.exponent > a.format.exponent {
         let (exponent, significand) = a.normalized();
         (exponent.resize_signed(format.exponent), significand, 0)
     } else {

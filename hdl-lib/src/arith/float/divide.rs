@@ -10,7 +10,7 @@
 use super::reciprocal::{ESTIMATE_BITS, reciprocal, reciprocal_root};
 use super::round::{Reach, Special, Unrounded};
 use super::{Float, Format, multiply};
-use crate::arith::bits::{Truncated, pad_below, split_top};
+use crate::arith::bits::{Truncated, add_or_subtract, pad_below, split_top};
 use crate::arith::multiply::Multiplier;
 use crate::mask;
 use crate::netlist::Wire;
@@ -26,8 +26,8 @@ const ROOT_DIGITS: (u32, u32) = (15, 10);
 
 pub fn divide<'h>(a: Wire<'h>, b: Wire<'h>, multiplier: Multiplier) -> Wire<'h> {
     let format = Format::of_width(a.width());
-    if let Some(reciprocal) = b.as_constant().and_then(|bits| exact_reciprocal(format, bits)) {
-        return multiply(a, b.like(reciprocal), multiplier);
+    if let Some(reciprocal) = b.as_constant().and_then(|word| exact_reciprocal(format, word >> format.padding)) {
+        return multiply(a, b.like(reciprocal << format.padding), multiplier);
     }
     let (a, b) = (Float::unpack(a), Float::unpack(b));
     let ((a_exponent, dividend), (b_exponent, divisor)) = (a.normalized(), b.normalized());
@@ -64,6 +64,9 @@ fn append<'h>(number: Wire<'h>, bits: u32, digit: Wire<'h>) -> Wire<'h> {
 /// Of two significands whose top bits are set, to two more bits than they have. The first of those is the units.
 fn quotient<'h>(dividend: Wire<'h>, divisor: Wire<'h>, multiplier: Multiplier) -> Truncated<'h> {
     let fraction = divisor.width() - 1;
+    if fraction + 2 <= QUOTIENT_DIGITS.0 {
+        return short_quotient(dividend, divisor);
+    }
     let estimate = reciprocal(divisor.slice(0, fraction));
     let digit = |remainder, bits: u32| guess(remainder, estimate, ESTIMATE_BITS + fraction - bits, multiplier);
     let take = |remainder: Wire<'h>, bits: u32, digit: Wire<'h>, width: u32| {
@@ -84,6 +87,22 @@ fn quotient<'h>(dividend: Wire<'h>, divisor: Wire<'h>, multiplier: Multiplier) -
     let remainder = take(remainder, missing, last, fraction + 2);
     let last = last - remainder.top_bit().resize(last.width());
     Truncated { bits: append(quotient, missing, last), sticky: remainder.any_set() }
+}
+
+/// The same for a quotient that is no longer than one digit. Long division is then smaller than the table.
+fn short_quotient<'h>(dividend: Wire<'h>, divisor: Wire<'h>) -> Truncated<'h> {
+    let hw = divisor.builder();
+    let width = divisor.width();
+    let divisor = divisor.resize(width + 1);
+    // A row that leaves the remainder negative does not restore it: the next row adds the divisor instead.
+    let mut remainder = dividend.resize(width + 1) - divisor;
+    let mut bits = !remainder.top_bit();
+    for _ in 0..=width {
+        remainder = add_or_subtract(remainder << 1, divisor, remainder.top_bit());
+        bits = hw.concat([!remainder.top_bit(), bits]);
+    }
+    // A remainder of zero turns into minus the divisor, and stays so.
+    Truncated { bits, sticky: remainder.any_set() & (remainder + divisor).any_set() }
 }
 
 pub fn square_root<'h>(a: Wire<'h>, multiplier: Multiplier) -> Wire<'h> {

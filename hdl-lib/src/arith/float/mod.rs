@@ -1,4 +1,4 @@
-//! IEEE 754 circuits for any binary format: the format, and a float taken apart.
+//! IEEE 754 circuits for any binary format: a float taken apart.
 
 mod add;
 mod compare;
@@ -14,44 +14,9 @@ pub(super) use convert::{convert, from_integer, to_integer, to_whole};
 pub(super) use divide::{divide, square_root};
 pub(super) use multiply::multiply;
 
-use super::bits::Truncated;
-use crate::mask;
+use super::Format;
+use super::bits::{Truncated, pad_below};
 use crate::netlist::Wire;
-
-/// The widths of the stored fields.
-#[derive(Clone, Copy)]
-struct Format {
-    exponent: u32,
-    fraction: u32,
-}
-
-impl Format {
-    fn of_width(width: u32) -> Self {
-        match width {
-            32 => Self { exponent: 8, fraction: 23 },
-            64 => Self { exponent: 11, fraction: 52 },
-            _ => panic!("no float is {width} bits wide"),
-        }
-    }
-
-    /// The bits of the significand, the hidden one included.
-    fn precision(self) -> u32 {
-        self.fraction + 1
-    }
-
-    fn bias(self) -> u64 {
-        mask(self.exponent - 1)
-    }
-
-    /// The exponent field of infinities and NaNs.
-    fn special_exponent(self) -> u64 {
-        mask(self.exponent)
-    }
-
-    fn nan(self) -> u64 {
-        mask(self.exponent + 1) << (self.fraction - 1)
-    }
-}
 
 /// The fields and classes of a float. Those that a circuit leaves unused cost nothing.
 #[derive(Clone, Copy)]
@@ -59,7 +24,7 @@ struct Float<'h> {
     format: Format,
     word: Wire<'h>,
     sign: Wire<'h>,
-    /// All but the sign.
+    /// The exponent field and the fraction.
     magnitude: Wire<'h>,
     /// Biased. A subnormal has 1 here, so this always scales `significand`.
     exponent: Wire<'h>,
@@ -76,8 +41,8 @@ impl<'h> Float<'h> {
     fn unpack(word: Wire<'h>) -> Self {
         let hw = word.builder();
         let format = Format::of_width(word.width());
-        let fraction = word.slice(0, format.fraction);
-        let field = word.slice(format.fraction, format.exponent);
+        let magnitude = word.slice(format.padding, format.fraction + format.exponent);
+        let (fraction, field) = (magnitude.slice(0, format.fraction), magnitude.above(format.fraction));
         // In halves it is quick enough to share a cycle with a product.
         let is_tiny = field.slice(0, 4).is(0) & field.above(4).is(0);
         let is_special = field.is(format.special_exponent());
@@ -86,7 +51,7 @@ impl<'h> Float<'h> {
             format,
             word,
             sign: word.top_bit(),
-            magnitude: word.slice(0, word.width() - 1),
+            magnitude,
             exponent: hw.concat([field.bit(0) | is_tiny, field.above(1)]),
             significand: hw.concat([fraction, !is_tiny]),
             is_zero: is_tiny & is_plain,
@@ -105,12 +70,13 @@ impl<'h> Float<'h> {
         let field = hw.concat([exponent.bit(0) & significand.top_bit(), exponent.above(1)]);
         let fraction = significand.slice(0, if_set.format.fraction);
         let word = hw.concat([fraction, field, select.mux(if_set.sign, if_clear.sign)]);
-        Self { exponent, significand, ..Self::unpack(word) }
+        Self { exponent, significand, ..Self::unpack(pad_below(word, if_set.format.padding)) }
     }
 
-    /// The exponent with room for a sum and a sign.
+    /// The exponent with room for a sum, the reach of a shifter, and a sign. Only in `f16` is that reach as large as an
+    /// exponent.
     fn wide_exponent(self) -> Wire<'h> {
-        self.exponent.resize(self.format.exponent + 2)
+        self.exponent.resize(self.format.exponent + if self.format == Format::HALF { 3 } else { 2 })
     }
 
     /// The wide exponent and the significand of a float that is not zero, scaled so that the top bit is set.

@@ -51,7 +51,7 @@ pub fn multiply<'h>(a: Wire<'h>, b: Wire<'h>, multiplier: Multiplier) -> Wire<'h
     let format = a.format;
     let precision = format.precision();
     let is_normal = |bits: &u64| bits >> format.fraction & format.special_exponent() != 0;
-    let constant = a.word.as_constant().or(b.word.as_constant()).filter(is_normal);
+    let constant = a.word.as_constant().or(b.word.as_constant()).map(|word| word >> format.padding).filter(is_normal);
     let mut product = Product::of(a, b, multiplier);
     if constant.is_some_and(|bits| bits & mask(format.fraction) == 0) {
         product = product.without_carry();

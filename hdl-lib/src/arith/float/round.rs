@@ -7,7 +7,7 @@
 //! below zero. So where the top bit ends up clear, the number is subnormal and its bits are already in place.
 
 use super::Format;
-use crate::arith::bits::{Truncated, at_least};
+use crate::arith::bits::{Truncated, at_least, pad_below};
 use crate::arith::normalize::Normalizer;
 use crate::netlist::Wire;
 use crate::{bits_for, mask};
@@ -80,7 +80,7 @@ impl Format {
         may_shift: Option<Wire<'h>>,
         special: Special<'h>,
     ) -> Wire<'h> {
-        let Self { exponent, fraction } = self;
+        let Self { exponent, fraction, padding } = self;
         let hw = sign.builder();
         let all_ones = (special.nan | special.infinite).named("all_ones");
         let is_usual = (!(all_ones | special.zero)).named("is_usual");
@@ -100,6 +100,6 @@ impl Format {
         let truncated = hw.concat([truncated.slice(0, fraction - 1), truncated.top_bit() | special.nan, field]);
         // A carry out of the fraction raises the exponent, at the last to that of infinity.
         let rounding = hw.concat([up.resize(fraction), (top & is_usual).resize(exponent)]).named("rounding");
-        hw.concat([truncated + rounding, sign & !special.nan])
+        pad_below(hw.concat([truncated + rounding, sign & !special.nan]), padding)
     }
 }

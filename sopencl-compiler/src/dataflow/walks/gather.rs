@@ -37,7 +37,7 @@ impl Finder<'_, '_> {
         match self.head.issue {
             _ if access.action != Action::Write => return Err(Obstacle::OrderingPoint),
             _ if step.unsigned_abs() > access.covered(self.config.bus_bits) => return Err(Obstacle::LongStride),
-            _ if step < access.elements.into() || !shape.suits() => return Err(Obstacle::Uneven),
+            _ if step < i64::from(access.elements) || !shape.suits() => return Err(Obstacle::Uneven),
             // Turning a run round takes as long again, which each instance would have to wait for.
             _ if course == Course::Backward && is_awaited && !self.head.has_one_run => return Err(Obstacle::Uneven),
             _ if is_followed => return Err(Obstacle::Awaited),

@@ -254,7 +254,10 @@ impl Lowerer<'_> {
 
     fn read_scalars(&mut self, left: &Place, right: &Place) -> Flow<(Typed, Value)> {
         let (a, b) = (self.read(left)?, self.read(right)?);
-        Ok((self.scalar(a)?, self.scalar(b)?.value))
+        let (a, b) = (self.scalar(a)?, self.scalar(b)?);
+        #[cfg(feature = "crates")]
+        let (a, b) = self.ir.comparable(a, b);
+        Ok((a, b.value))
     }
 
     fn relate(&mut self, left: Place, right: Place, order: Order) -> Flow<Relation> {

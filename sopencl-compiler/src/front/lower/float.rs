@@ -6,12 +6,12 @@ use super::{Flow, Lowerer};
 use crate::front::syntax::{BinaryOp, Comparison};
 use crate::interface::types::Scalar;
 use crate::ir::{Operator, Value};
-use hdl_lib::arith::Rounding;
+use hdl_lib::arith::{Format, Rounding};
 
 impl Builder {
     /// A constant in the format of `model`.
     fn float_like(&self, model: Value, value: f64) -> Value {
-        self.like(model, if self.width(model) == 32 { (value as f32).to_bits().into() } else { value.to_bits() })
+        self.like(model, Format::of_width(self.width(model)).encode(value))
     }
 
     fn float_abs(&self, a: Value) -> Value {

@@ -282,7 +282,7 @@ impl Lowerer<'_> {
             return limbs.try_for_each(|((place, limb), value)| self.store(place, value, *limb));
         }
         if let Some((access, width)) = self.write_access(place, scalar)? {
-            self.ir.push(StmtKind::Store { access, value: self.ir.resize(value, width) });
+            self.ir.push(StmtKind::Store { access, value: self.ir.extend(value, width, scalar.is_signed()) });
         }
         Ok(())
     }

@@ -20,7 +20,7 @@ impl Lowerer<'_> {
             Resolved::Standard(call) => call,
             _ => return self.ill_typed("a method"),
         };
-        let is_update = name.ends_with("_assign");
+        let is_update = name.ends_with("_assign") || name.ends_with("mul_acc");
         let is_mutating = is_update || changes_slice(&call) || changes_sum(name, others.len());
         let place = self.place(receiver, if is_mutating { Use::Write } else { Use::Read })?;
         // The receiver is taken before the arguments, which may change it.
@@ -41,10 +41,12 @@ impl Lowerer<'_> {
         let mut object = self.read(&place)?;
         // `Ord`'s methods alone take a reference itself, and floats do not have them.
         if let Type::Scalar(scalar) = object.ty.pointee()
-            && (scalar.is_float() || !matches!(name, "min" | "max" | "clamp"))
+            && (scalar.format().is_some() || !matches!(name, "min" | "max" | "clamp"))
         {
             object = self.follow(object, 0)?;
         } else if object.ty.pointee().is_sum() && !matches!(name, "min" | "max" | "clamp") {
+            object = self.follow(object, 0)?;
+        } else if object.ty.pointee().record_kind() == Some(RecordKind::Complex) {
             object = self.follow(object, 0)?;
         } else if object.ty.pointee().element().is_some() && name == "map" {
             object = self.follow(object, 0)?;
@@ -93,6 +95,8 @@ impl Lowerer<'_> {
             ("from" | "into", ..) if source.ty == to => Ok(source),
             ("from" | "into", ..) if Type::option(source.ty.clone()) == to => Ok(Object::option(ir.bit(true), source)),
             _ if source.ty.is_user_defined() || to.is_user_defined() => self.no_hardware(name),
+            #[cfg(feature = "crates")]
+            ("from" | "into", ..) if source.ty.is_of_crate() || to.is_of_crate() => self.crate_conversion(source, &to),
             ("from" | "into", Some(from), &Type::Scalar(to)) => Ok(ir.cast(from, to).into()),
             ("from_bits", Some(bits), &Type::Scalar(to)) if to.is_float() => Ok(Object::scalar(bits.value, to)),
             ("from_le_bytes" | "from_ne_bytes" | "from_be_bytes", None, &Type::Scalar(to)) => {
@@ -111,6 +115,10 @@ impl Lowerer<'_> {
 
     /// A function of the standard library, whose first argument is in `receiver`.
     pub fn standard(&mut self, call: &Standard, receiver: Place, arguments: Vec<Object>) -> Flow<Object> {
+        #[cfg(feature = "crates")]
+        if let Some(answer) = self.crate_call(call, &receiver, &arguments)? {
+            return Ok(answer);
+        }
         let name = call.name;
         let overloads = &call.overloads[..];
         let is_float = matches!(receiver.ty.pointee(), Type::Scalar(Scalar::Float { .. }));

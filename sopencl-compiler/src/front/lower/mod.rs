@@ -14,6 +14,8 @@ mod coerce;
 mod combinators;
 mod compare;
 mod control;
+#[cfg(feature = "crates")]
+mod crates;
 mod division;
 mod expr;
 mod float;

@@ -57,6 +57,10 @@ impl Lowerer<'_> {
         if let Some(overflow) = operand.ty.overflow() {
             return self.wrapper_operator(overflow, name, operand, None);
         }
+        #[cfg(feature = "crates")]
+        if operand.ty.pointee().is_of_crate() {
+            return self.crate_unary(name, operand);
+        }
         Ok(ir.unary(name, self.primitive(operand, name)?).into())
     }
 
@@ -108,6 +112,10 @@ impl Lowerer<'_> {
     }
 
     pub fn arithmetic(&mut self, op: BinaryOp, left: Object, right: Object) -> Flow<Object> {
+        #[cfg(feature = "crates")]
+        if [&left, &right].iter().any(|operand| operand.ty.pointee().is_of_crate()) {
+            return self.crate_arithmetic(op, left, right);
+        }
         let ir = self.ir;
         if let Some(overflow) = left.ty.overflow() {
             return self.wrapper_operator(overflow, op.method(), left, Some(right));

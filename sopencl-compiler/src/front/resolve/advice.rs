@@ -27,6 +27,7 @@ advice! {
     NeedsNoLoop: "write a `for` loop, or a `#[device]` method";
     IsElementary: "build it from `exp`, `ln`, `sin`, `cos`, `powf` and `sqrt` in a `#[device]` function";
     NeedsNoMatch: "write a `match`, an `if` or a `#[device]` method";
+    IsOfNumberCrate: "compute it in a `const`, or build it from the type's other methods in a `#[device]` function";
     NeedsNoHeap: "there is no heap: use an array, or a `#[device]` method";
 }
 
@@ -49,5 +50,9 @@ pub fn option_method<H: NeedsNoMatch>(_: H) -> H::Same {
 }
 
 pub fn heap_method<H: NeedsNoHeap>(_: H) -> H::Same {
+    never()
+}
+
+pub fn crate_method<H: IsOfNumberCrate>(_: H) -> H::Same {
     never()
 }

@@ -5,7 +5,7 @@
 
 use super::probe::{CallTypes, Probe, calling};
 use crate::front::witness::{Function, Slot};
-use crate::interface::data::{BuiltIn, Data, Declared, Primitive, Target, to_words};
+use crate::interface::data::{AnyNumber, BuiltIn, Data, Declared, Target, to_words};
 use std::marker::PhantomData;
 use std::ops::{Deref, Index, IndexMut};
 
@@ -82,7 +82,9 @@ question! {
 
 question! {
     /// Whether `op=` is the language's own, which evaluates its right side first.
-    is_primitive -> bool { [F, L: Primitive, R: Primitive] (F, (&mut L, R), ()) => true, _ => false }
+    is_primitive -> bool {
+        [F, L: AnyNumber, R: AnyNumber] (F, (&mut L, R), ()) => L::IS_PRIMITIVE && R::IS_PRIMITIVE, _ => false
+    }
 }
 
 question! {

@@ -55,6 +55,8 @@ shapes! {
 pub trait Switch {
     /// `T`, or a receiver that only a decoy takes.
     type Then<T>;
+    /// `T`, or what that decoy gives.
+    type Answer<T>;
 }
 
 pub struct Y;
@@ -63,10 +65,12 @@ pub struct Skipped;
 
 impl Switch for Y {
     type Then<T> = T;
+    type Answer<T> = T;
 }
 
 impl Switch for N {
     type Then<T> = Skipped;
+    type Answer<T> = Decoy;
 }
 
 /// Where a method stands for a receiver of this shape: its rank, and which positions come before it.
@@ -209,6 +213,8 @@ pub trait Lookups {
     type Mut<M>;
     /// The receiver where only the standard library has the method.
     type Alone<T>;
+    /// What the call on that receiver gives, if the method gives `T`.
+    type Answer<T>;
 }
 
 pub struct Both<Shape, B: ?Sized, O, S>(PhantomData<(Shape, O, S, B)>);
@@ -236,6 +242,7 @@ where
     type Ref<R> = before_both!(Ref, R);
     type Mut<M> = before_both!(Mut, M);
     type Alone<T> = <O::IsMissing as Switch>::Then<<S::IsFound as Switch>::Then<T>>;
+    type Answer<T> = <O::IsMissing as Switch>::Answer<<S::IsFound as Switch>::Answer<T>>;
 }
 
 impl<'a, Shape, Whole: ?Sized, B: ?Sized, M> Ask<Receiver<Shape, Whole, &'a B, M>, 0> {
@@ -329,6 +336,9 @@ impl<L: Lookups, Whole: ?Sized, R, M> Ask<Call<L, Whole, R, M>, 0> {
     }
 
     pub fn expect_decoys(&self, _: impl HidesNothing) {}
+
+    /// Ties the result of the call on a lone receiver to that of the real one, which a generic method needs.
+    pub fn expect_answer<T>(&self, _: Witness<T>, _: L::Answer<T>) {}
 
     pub fn found(&self) -> Witness<(L, R)> {
         Witness::NEW

@@ -14,6 +14,8 @@
 pub mod advice;
 pub mod ask;
 pub mod comparison;
+#[cfg(feature = "crates")]
+pub mod crates;
 pub mod lookup;
 mod method;
 pub mod namesakes;
@@ -150,6 +152,8 @@ pub fn associated(item: Item, types: CallTypes, const_method: Option<fn() -> Fun
             _ => Err(no_hardware(call.name)),
         },
         _ if registry::has(call) => probed(call.name, probe),
+        #[cfg(feature = "crates")]
+        _ if crates::declares(call) => crates::function(call, probe),
         Some(of_trait) if of_trait.is_standard() => match of_trait.name() {
             "Default" => Ok(Target::Constant(probe)),
             name if KNOWN_TRAITS.contains(&name) || is_operator(call.name) => {

@@ -85,6 +85,17 @@ macro_rules! implemented {
 }
 
 pub mod class {
+    #[cfg(feature = "arbitrary-int")]
+    pub use crate::front::resolve::crates::of_arbitrary_int::*;
+    #[cfg(feature = "fixed")]
+    pub use crate::front::resolve::crates::of_fixed::*;
+    #[cfg(feature = "half")]
+    pub use crate::front::resolve::crates::of_half::*;
+    #[cfg(feature = "num-complex")]
+    pub use crate::front::resolve::crates::of_num_complex::*;
+    #[cfg(feature = "crates")]
+    pub use crate::front::resolve::crates::traits;
+
     use super::{ByMut, ByRef, ByValue, Inherent, Last};
     use super::{Range, RangeFrom, RangeInclusive, RangeTo, RangeToInclusive};
 

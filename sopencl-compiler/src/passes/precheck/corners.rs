@@ -90,7 +90,7 @@ impl Corners<'_> {
     fn whole(&self, value: Value) -> Polynomial {
         let is_whole = |form: &Polynomial| {
             let bounds = form.bounds(self.ranges);
-            form.products().next().is_none() && *bounds.start() >= 0 && *bounds.end() <= u64::MAX.into()
+            form.products().next().is_none() && *bounds.start() >= 0 && *bounds.end() <= i128::from(u64::MAX)
         };
         modest(self.patterns.exact(value)).filter(is_whole).unwrap_or_else(|| Polynomial::value(value, u64::BITS))
     }

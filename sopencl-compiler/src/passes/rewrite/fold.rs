@@ -7,6 +7,7 @@ use super::Builder;
 use super::builder::Origin;
 use crate::config::tuning::passes::LARGEST_MOVED_OFFSET;
 use crate::ir::{Operator, Value};
+use hdl_lib::arith::Format;
 use hdl_lib::{mask, signed};
 
 impl Builder {
@@ -146,7 +147,7 @@ impl Builder {
 
 /// One over a float that is a power of two, if both are normal. Product and quotient then round the same number.
 fn exact_reciprocal(bits: u64, width: u32) -> Option<u64> {
-    let fraction_bits = if width == 32 { f32::MANTISSA_DIGITS } else { f64::MANTISSA_DIGITS } - 1;
+    let fraction_bits = width - 1 - Format::of_width(width).exponent;
     let sign = bits & !mask(width - 1);
     let magnitude = bits & mask(width - 1);
     let exponent = magnitude >> fraction_bits;

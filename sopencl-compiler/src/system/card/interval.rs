@@ -82,7 +82,7 @@ impl Interval {
         let clip = |end: i128| end.min(length.into()) as u64;
         match high < period {
             true => clip(low)..clip(high + 1),
-            false if low < length.into() => 0..clip(period),
+            false if low < i128::from(length) => 0..clip(period),
             false => 0..clip(high - period + 1),
         }
     }
