@@ -8,6 +8,7 @@
 mod describe;
 mod expand;
 mod fallback;
+mod opaque;
 mod parse;
 mod syntax;
 mod twin;
@@ -33,7 +34,8 @@ pub fn kernel(arguments: TokenStream, item: TokenStream) -> TokenStream {
 
 /// Lets kernels call a function, the methods and operators of an `impl` block, or the methods of a trait.
 ///
-/// Above the `#[derive]` of a struct or an enum, it lets them use the derived comparisons and `clone`.
+/// Above the `#[derive]` of a struct or an enum, it lets them use the derived comparisons and `clone`. On a struct
+/// without `DeviceCopy`, it admits that to the inside of kernels, where it may hold references.
 ///
 /// The code stays callable from the host, unless it uses a work-item function, `barrier()` or `#[local]`.
 #[proc_macro_attribute]

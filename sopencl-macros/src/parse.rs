@@ -1,5 +1,6 @@
 //! From the tokens of an attribute and its item to a syntax tree with one spelling for each thing.
 
+use crate::opaque;
 use crate::syntax::is_attribute;
 use proc_macro2::TokenStream;
 use quote::format_ident;
@@ -58,12 +59,15 @@ pub fn elide_lifetimes(kernel: &mut ItemFn) {
 }
 
 /// Turns each `impl Trait` among the parameters into a generic parameter, which the expansion can name.
+/// A closure or an iterator needs no name.
 pub fn name_impl_traits(signature: &mut Signature) {
     struct Namer<'a>(&'a mut Generics);
     impl VisitMut for Namer<'_> {
         fn visit_type_mut(&mut self, ty: &mut Type) {
             visit_mut::visit_type_mut(self, ty);
-            if let Type::ImplTrait(TypeImplTrait { impl_token, bounds }) = ty {
+            if let Type::ImplTrait(TypeImplTrait { impl_token, bounds }) = ty
+                && !opaque::are_opaque(&*bounds)
+            {
                 let name = format_ident!("Impl{}", self.0.params.len(), span = impl_token.span);
                 self.0.params.push(parse_quote!(#name: #bounds));
                 *ty = parse_quote!(#name);

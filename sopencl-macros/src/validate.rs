@@ -1,5 +1,6 @@
 //! Refuses what can never be hardware, on the offending token. Describing a body refuses the rest.
 
+use crate::opaque;
 use crate::syntax::{is_attribute, local_declaration};
 use quote::ToTokens;
 use std::fmt::Display;
@@ -33,6 +34,12 @@ pub fn kernel(kernel: &ItemFn) -> Result<()> {
         && !matches!(&**ty, Type::Tuple(unit) if unit.elems.is_empty())
     {
         return refuse(ty, "a kernel returns nothing: write its results to a `&mut` buffer");
+    }
+    if let Some(ty) = opaque::first_in(signature).filter(|ty| !opaque::has_impl_trait(ty)) {
+        return refuse(ty, "the host cannot pass a closure or an iterator: make it inside the kernel");
+    }
+    if let Some(ty) = opaque::types(signature).find(|ty| opaque::has_impl_trait(ty)) {
+        return refuse(ty, "a kernel's parameter cannot be `impl Trait`: name the type, or a generic parameter");
     }
     function(signature, &kernel.block, SelfCall::ByName)?;
     signature.inputs.iter().try_for_each(kernel_parameter)
@@ -82,6 +89,12 @@ pub fn declaration(declaration: &syn::ItemTrait) -> Result<()> {
 }
 
 fn method(signature: &Signature, body: &Block, self_call: SelfCall) -> Result<()> {
+    if let Some(ty) = opaque::first_in(signature).filter(|_| self_call == SelfCall::Unknown) {
+        return refuse(
+            ty,
+            "a trait's method cannot take or give a closure or an iterator: write a `#[device]` function",
+        );
+    }
     if let Some(param) = signature.inputs.iter().nth(MOST_METHOD_PARAMS) {
         return refuse(param, format_args!("a method has at most {MOST_METHOD_PARAMS} parameters: pass a struct"));
     }
@@ -103,6 +116,15 @@ fn function(signature: &Signature, body: &Block, self_call: SelfCall) -> Result<
     }
     if let Some(keyword) = signature.unsafety {
         return refuse(keyword, "`unsafe` has no hardware: remove it");
+    }
+    if let Some(keyword) = signature.constness.filter(|_| opaque::first_in(signature).is_some()) {
+        return refuse(
+            keyword,
+            "device code with a closure or an iterator in its signature cannot be `const`: remove it",
+        );
+    }
+    if let ReturnType::Type(_, result) = &signature.output {
+        opaque::check_result(result)?;
     }
     let mut checker = Checker { name: &signature.ident, self_call, error: None };
     checker.visit_signature(signature);
@@ -243,9 +265,6 @@ impl Visit<'_> for Checker<'_> {
         match ty {
             Type::TraitObject(_) => {
                 self.refuse(ty, "a trait object has no hardware: use a generic parameter or an enum")
-            }
-            Type::ImplTrait(_) => {
-                self.refuse(ty, "`impl Trait` has no hardware: name the type, or a generic parameter")
             }
             Type::Ptr(_) => self.refuse(ty, "a raw pointer has no hardware: use a slice and an index"),
             Type::BareFn(_) => self.refuse(ty, "a function pointer has no hardware: `match` on an enum instead"),

@@ -36,20 +36,6 @@ refusals! {
     fn recursion(x) = ping(x) => ["`ping` is recursive"];
     fn endless_inlining(x) = d0(x) => ["operations"];
     fn a_huge_array(x) = [x; 1 << 28][x as usize] => ["bytes on chip"];
-    fn a_borrowed_iterator(x) = {
-        let mut rest = 0..x;
-        for _ in (&mut rest).zip(0..2) {}
-        rest.start
-    } => ["`rest`", "`&mut`"];
-    fn an_iterator_borrowed_in_a_loop(x) = {
-        let (mut rest, mut sum) = (0..x, 0);
-        for _ in 0..2 {
-            for (item, _) in (&mut rest).zip(0..2) {
-                sum += item;
-            }
-        }
-        sum
-    } => ["`rest`", "`&mut`"];
 }
 
 #[kernel]

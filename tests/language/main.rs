@@ -6,6 +6,8 @@ mod calls;
 mod closures;
 mod control;
 mod enums;
+mod higher_order;
+mod iterators;
 mod limits;
 mod namesakes;
 mod numbers;

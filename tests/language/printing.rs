@@ -56,6 +56,12 @@ plain_cases! {
         *out = [count, tally.0];
     }
 
+    fn printing_advances_an_iterator(x, _all, out: 1) {
+        let mut rest = 0..x;
+        println!("{:?} {:?}", rest.next(), rest.by_ref().take(2).collect::<Vec<_>>());
+        out[0] = rest.start;
+    }
+
     fn what_is_only_printed_needs_no_hardware(x, all, out: 1) {
         println!("{} {} {:?} {:?}", (x as f32).tan(), all.iter().sum::<u32>(), all.iter().max(), all[1..].to_vec());
         println!("{} {} {}", if x > 1 { "many" } else { "one" }, NAMES[x as usize % 2], stringify!(x));
@@ -64,11 +70,6 @@ plain_cases! {
 }
 
 refusals! {
-    fn an_iterator_that_printing_has_advanced(x) = {
-        let mut rest = 0..x;
-        println!("{:?}", rest.next());
-        rest.start
-    } => ["`rest`"];
     fn a_comparison_of_text(x) = u32::from(NAMES[x as usize] == "odd") => ["text"];
 }
 

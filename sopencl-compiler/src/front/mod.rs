@@ -3,18 +3,20 @@
 //! A macro sees only tokens, so it writes down the [`syntax`] and leaves each type, constant and callee to rustc, in a
 //! [`Slot`]. Lowering walks the syntax with the slots at hand, and inlines every call.
 
+mod callable;
 mod lower;
 mod resolve;
 pub mod syntax;
 mod witness;
 
 pub use crate::Site;
+pub use crate::interface::probe::{Probes, TraitMethods};
 pub use inventory::submit;
 pub use lower::lower;
 pub use resolve::ask::{ConstMethod, Indexed, Name};
 pub use resolve::namesakes::{Checked, Namesakes, NoNamesake, Rivals, is_inherent};
 pub use resolve::probe::{CallTypes, calling, is_probing, report, report_standard, sample, untracked};
-pub use resolve::registry::{DeviceMethod, MethodKind};
+pub use resolve::registry::{DeviceHelper, DeviceMethod, MethodKind};
 pub use resolve::standard::class;
 pub use resolve::variants::{Companion, Constructible, LeadsToEnum};
 pub use resolve::{advice, hash, operators};
@@ -29,7 +31,7 @@ use syntax::Pattern;
 /// What siblings and decoys name.
 pub mod lookup {
     pub use super::resolve::lookup::{Behind, BehindNested, Candidate, Decoy, NoDevice, PastSiblings, Sibling};
-    pub use super::resolve::lookup::{ByMut, ByRef, ByValue, First, Inherent, InherentConst, OfTrait};
+    pub use super::resolve::lookup::{ByMut, ByRef, ByValue, First, FirstByRef, Inherent, InherentConst, OfTrait};
 }
 
 /// Gives the helper that computes the float method of this name, in the format of this many bits.

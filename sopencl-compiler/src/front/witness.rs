@@ -23,15 +23,13 @@ pub struct Function {
     pub(super) slots: Vec<Slot>,
     /// The function that it describes, where no probe vouches for that.
     pub(super) item: Option<TypeId>,
+    /// The same by its path, for a method that is described once for all closures and iterators.
+    pub(super) path: Option<&'static str>,
 }
 
 impl Function {
-    pub fn new<R: Data>(syntax: &'static Syntax, _: Witness<R>) -> Self {
-        Self { syntax, params: Vec::new(), result: R::device_type(), slots: Vec::new(), item: None }
-    }
-
-    pub fn param<T: Data>(&mut self, _: Witness<T>) {
-        self.params.push(T::device_type());
+    pub fn new(syntax: &'static Syntax, params: Vec<Type>, result: Type) -> Self {
+        Self { syntax, params, result, slots: Vec::new(), item: None, path: None }
     }
 
     pub fn fill(&mut self, number: SlotId, slot: Slot) {
@@ -42,6 +40,11 @@ impl Function {
     #[must_use]
     pub fn of<F>(self, _function: F) -> Self {
         Self { item: Some(typeid::of::<F>()), ..self }
+    }
+
+    #[must_use]
+    pub fn of_all_like<F>(self, _function: F) -> Self {
+        Self { path: Some(std::any::type_name::<F>()), ..self }
     }
 }
 
@@ -80,7 +83,7 @@ pub struct Item {
 }
 
 impl Item {
-    fn of<F>() -> Self {
+    pub(super) fn of<F>() -> Self {
         Self { path: std::any::type_name::<F>, id: typeid::of::<F> }
     }
 
@@ -106,6 +109,13 @@ pub enum Slot {
         types: CallTypes,
         const_method: Option<fn() -> Function>,
     },
+    /// `f` or `T::f` as a value.
+    Path {
+        item: Item,
+        /// It is a function itself, and no constant that points to one.
+        is_item: bool,
+        types: CallTypes,
+    },
     /// `x.f(..)`.
     Method {
         found: Found,
@@ -130,6 +140,13 @@ impl<T> Witness<T> {
         T: Data,
     {
         Slot::Type(T::device_type)
+    }
+
+    pub fn described(self) -> Type
+    where
+        T: Data,
+    {
+        T::device_type()
     }
 }
 
@@ -257,7 +274,7 @@ impl<T> Witness<T> {
         Ask::NEW
     }
 
-    pub fn ask_about<U>(self, _value: &U) -> Ask<U, 0> {
+    pub fn ask_with<U>(self, _value: &U) -> Ask<(T, U), 0> {
         Ask::NEW
     }
 

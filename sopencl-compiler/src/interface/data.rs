@@ -379,9 +379,28 @@ macro_rules! ranges {
 
 ranges! {
     Range<T>: false, |range| start: range.start, end: range.end => start..end;
-    RangeInclusive<T>: true, |range| start: range.start(), end: range.end() => start..=end;
     RangeFrom<T>: false, |range| start: range.start => start..;
     RangeTo<T>: false, |range| end: range.end => ..end;
     RangeToInclusive<T>: true, |range| end: range.end => ..=end;
     RangeFull: false, |range| => ..;
+}
+
+/// Only iterating exhausts one, which no constant has done.
+#[diagnostic::do_not_recommend]
+impl<T: Data> Data for RangeInclusive<T> {
+    fn device_type() -> Type {
+        let fields = [("start", T::device_type()), ("end", T::device_type()), ("is_exhausted", bool::device_type())];
+        Type::record(RecordKind::Range { inclusive: true }, fields)
+    }
+
+    fn put_words(&self, words: &mut Vec<u64>) {
+        self.start().put_words(words);
+        self.end().put_words(words);
+        false.put_words(words);
+    }
+
+    fn take_words(words: Words) -> Self {
+        let (start, end, _) = <(T, T, bool)>::take_words(words);
+        start..=end
+    }
 }

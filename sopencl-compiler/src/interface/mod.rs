@@ -4,6 +4,8 @@ pub mod bytes;
 #[cfg(feature = "crates")]
 mod crates;
 pub mod data;
+pub mod iterator;
+pub mod probe;
 pub mod registers;
 pub mod signature;
 pub mod sums;

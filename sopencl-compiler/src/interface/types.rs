@@ -1,5 +1,7 @@
 //! The types of the kernel language, and how they lie in device memory: as in C, whatever rustc does on the host.
 
+use super::iterator::IteratorKind;
+use super::probe::TraitMethods;
 use super::sums::Variant;
 use crate::Site;
 use hdl_lib::arith::Format;
@@ -15,7 +17,7 @@ pub enum Type {
         target: Arc<Type>,
         mutable: bool,
     },
-    /// An iterator, which exists only during lowering.
+    /// What rustc cannot describe, such as a closure among a helper's parameters. The value has a type of its own.
     Opaque,
 }
 
@@ -91,6 +93,7 @@ pub struct Declaration {
     pub derives: &'static [&'static str],
     /// The private fields of a struct with `Deref`. Outside of its module, their names mean those of the target.
     pub shadowed: &'static [&'static str],
+    pub methods: TraitMethods,
 }
 
 /// A fixed list of fields.
@@ -117,7 +120,7 @@ pub enum RecordKind {
     Enum(&'static str),
     /// It has no value.
     Never,
-    /// The bounds that it has, named `start` and `end`.
+    /// The bounds that it has, named `start` and `end`. With both, an inclusive one also has `is_exhausted`.
     Range {
         inclusive: bool,
     },
@@ -128,6 +131,7 @@ pub enum RecordKind {
     Complex,
     /// The captures of the closure that has this number during lowering.
     Closure(usize),
+    Iterator(IteratorKind),
     /// A `&str`, which can only be printed, and so needs no bits.
     Text,
 }

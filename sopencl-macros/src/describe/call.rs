@@ -45,7 +45,6 @@ impl Arguments {
         let witnesses = &self.witnesses;
         let (root, function, value) = (hidden("root", self.at), hidden("called", self.at), hidden("value", self.at));
         let result = result(quote!((#(#witnesses.value(),)*)));
-        // rustc infers a closure's parameters only where it stands bare in its call. A second call then ties its witness.
         let tied = values.iter().zip(witnesses).map(|(value, witness)| match is_closure(value) {
             true => quote!(#value),
             false => quote_spanned!(self.at=> #witness.tie(#value)),
@@ -83,13 +82,13 @@ impl Walker {
             _ => {
                 let at = call.func.span();
                 let closure = self.expr(&mut call.func)?.tree;
-                let (trees, _) = self.exprs(&mut call.args)?;
+                let (trees, _) = self.arguments(&mut call.args)?;
                 return Ok((self.node(at, quote!(CallClosure(&#closure, &[#(#trees),*])), false), None));
             }
         };
         let at = path.path.segments.last().span();
         let name = names::last_name(&path.path);
-        let (trees, plain) = self.exprs(&mut call.args)?;
+        let (trees, plain) = self.arguments(&mut call.args)?;
         if let ([payload], true) = (&trees[..], names::is_option_variant(&path.path, "Some")) {
             let root = hidden("root", at);
             let some = hidden("some", at);

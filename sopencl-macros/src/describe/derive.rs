@@ -4,9 +4,13 @@ use super::enums::{enum_methods, has_fields};
 use super::expr::member_name;
 use super::{bound_generics, front, quiet, site};
 use proc_macro2::{Ident, TokenStream, TokenTree};
-use quote::quote;
+use quote::{quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{Data, DeriveInput, Error, Fields, Result, parse_quote, parse_quote_spanned};
+
+/// Stands among the derives of a type that has `#[device]` alone. It exists only inside kernels, so it needs no layout
+/// and no `Copy`, and may hold references.
+pub const ON_CHIP: &str = "OnChip";
 
 /// `derives` are the traits that `#[device]` has seen derived.
 pub fn device_copy(input: &DeriveInput, derives: &[Ident]) -> Result<TokenStream> {
@@ -18,7 +22,10 @@ pub fn device_copy(input: &DeriveInput, derives: &[Ident]) -> Result<TokenStream
     let bound = |syn::Field { ty, .. }: &syn::Field| -> syn::WherePredicate {
         parse_quote_spanned!(ty.span()=> #ty: ::sopencl::__private::front::DeviceCopy)
     };
+    let is_on_chip = derives.iter().any(|name| name == ON_CHIP);
     let methods = match &input.data {
+        Data::Struct(record) if is_on_chip => struct_methods(&record.fields, &without_drop(input, derives)),
+        Data::Enum(choice) if is_on_chip => enum_methods(input, choice, &without_drop(input, derives))?,
         Data::Struct(record) => {
             check_layout(input)?;
             generics.make_where_clause().predicates.extend(record.fields.iter().map(bound));
@@ -66,9 +73,10 @@ pub fn device_copy(input: &DeriveInput, derives: &[Ident]) -> Result<TokenStream
         },
         _ => TokenStream::new(),
     };
+    let admitted = if is_on_chip { quote!(Indexed) } else { quote!(DeviceCopy) };
     Ok(quote! {
         #[automatically_derived]
-        impl #params #front::DeviceCopy for #name #arguments #where_clause {}
+        impl #params #front::#admitted for #name #arguments #where_clause {}
 
         #[automatically_derived]
         impl #params #front::Declared for #name #arguments #where_clause {}
@@ -88,7 +96,20 @@ fn declaration(input: &DeriveInput, derives: &[Ident]) -> TokenStream {
     let front = front();
     let site = site(input.ident.span());
     let derives = derives.iter().map(Ident::to_string);
-    quote!(#front::Declaration { site: #site, module: ::core::module_path!(), derives: &[#(#derives),*], shadowed: &[] })
+    let (name, arguments) = (&input.ident, input.generics.split_for_impl().1);
+    let (own, shared) =
+        (quote!(#front::Witness::<#name #arguments>::NEW), quote!(#front::Witness::<&#name #arguments>::NEW));
+    quote!(#front::Declaration {
+        site: #site,
+        module: ::core::module_path!(),
+        derives: &[#(#derives),*],
+        shadowed: &[],
+        methods: #front::TraitMethods(|| #front::Probes {
+            next: #own.ask().next(),
+            cmp: #own.ask().ordering(),
+            is_iterable_when_shared: #shared.ask().is_iterable(),
+        }),
+    })
 }
 
 /// The names in the type's `#[repr(..)]`.
@@ -96,6 +117,15 @@ pub fn repr_hints(input: &DeriveInput) -> Vec<Ident> {
     let lists = input.attrs.iter().filter(|attribute| attribute.path().is_ident("repr"));
     let tokens = lists.filter_map(|attribute| attribute.meta.require_list().ok()).flat_map(|list| list.tokens.clone());
     tokens.filter_map(|token| if let TokenTree::Ident(hint) = token { Some(hint) } else { None }).collect()
+}
+
+/// The same for a type that need not be `Copy`, and so could have a `drop` that hardware would leave out.
+fn without_drop(input: &DeriveInput, derives: &[Ident]) -> TokenStream {
+    let declaration = declaration(input, derives);
+    quote_spanned!(input.ident.span()=> {
+        const { ::core::assert!(!::core::mem::needs_drop::<Self>(), "`Drop` has no hardware: call a method instead") };
+        #declaration
+    })
 }
 
 fn check_layout(input: &DeriveInput) -> Result<()> {

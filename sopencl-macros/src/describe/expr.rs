@@ -3,6 +3,7 @@
 use super::names;
 use super::scope::Use;
 use super::walker::{Node, Walker, generated, number, optional};
+use super::witnesses::Slot;
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::ext::IdentExt;
@@ -22,6 +23,29 @@ impl Walker {
         let nodes = exprs.into_iter().map(|expr| self.expr(expr)).collect::<Result<Vec<_>>>()?;
         let plain = nodes.iter().all(|node| node.plain);
         Ok((nodes.into_iter().map(|node| node.tree).collect(), plain))
+    }
+
+    /// The same for the arguments of a call, among which a path may name a function.
+    pub fn arguments<'a>(&mut self, exprs: impl IntoIterator<Item = &'a mut Expr>) -> Result<(Vec<TokenStream>, bool)> {
+        let nodes = exprs.into_iter().map(|expr| match expr {
+            Expr::Path(path) if !self.scopes.is_variable(path) && names::may_be_function(&path.path) => {
+                Ok(self.named(expr))
+            }
+            _ => self.expr(expr),
+        });
+        let nodes = nodes.collect::<Result<Vec<_>>>()?;
+        let plain = nodes.iter().all(|node| node.plain);
+        Ok((nodes.into_iter().map(|node| node.tree).collect(), plain))
+    }
+
+    /// A constant or a function.
+    fn named(&mut self, expr: &mut Expr) -> Node {
+        let at = expr.span();
+        let Slot { number, witness } = self
+            .witnesses
+            .slot(at, |it, at| quote_spanned!(at=> #it.ask().path_slot(#it.ask().named().ask().call_types())));
+        let copy = quote_spanned!(at=> #witness.constant(|| #expr));
+        replace(expr, Some(copy), self.node(at, quote!(Constant(#number, "constant")), false))
     }
 
     /// Tokens for an `Option<&Expr>`, and whether it is plain.

@@ -42,8 +42,8 @@ impl Walker {
         let at = generated(call.method.span());
         let Node { tree: receiver, plain } = self.expr(&mut call.receiver)?;
         let has_closure = call.args.iter().any(is_closure);
-        let (trees, _) = self.exprs(&mut call.args)?;
-        let printable = standard::printable_class(&name, count).filter(|_| is_printed);
+        let (trees, _) = self.arguments(&mut call.args)?;
+        let printable = standard::printable_class(&name).filter(|_| is_printed);
         let classes = printable.map_or_else(|| standard::classes(&name), |class| vec![class]);
         // Every type has `into` and `try_into` by value, so nothing can come before them.
         let can_be_hidden = (!classes.is_empty() || !plain) && !matches!(&*name, "into" | "try_into");
@@ -156,14 +156,9 @@ impl Lookup<'_> {
         let probed = if self.has_closure {
             quote_spanned!(*at=> #probe.unprobed())
         } else {
-            // A probe moves an `Option` or a `Result` out of its sample, and could not borrow from it then.
-            let lent = match standard::borrows_from_sum(&method.unraw().to_string()) {
-                true => quote!(#this),
-                false => quote_spanned!(*at=> #root.ask_about(&#this).lend(#this)),
-            };
             quote_spanned!(*at=> #probe.probed((#this.value(), #(#arguments.value(),)*), move |(#this, #(#arguments,)*)| {
                 #front::calling();
-                (*#lent).#again #turbofish(#(#arguments),*)
+                (*#found.ask_with(&#this).lend(#this)).#again #turbofish(#(#arguments),*)
             }))
         };
         let children = arguments.iter().map(|_| quote!(#root.child()));
@@ -204,7 +199,7 @@ impl Lookup<'_> {
             classes.map(|class| quote!(#receiver.about(#front::class::#class, (#(#arguments,)*), #result).standard()));
         let standard = answers.reduce(|first, next| quote!(#first.or(#next)));
         let standard = standard.unwrap_or_else(|| quote!(#front::lookup::NoDevice));
-        let advice = Ident::new(standard::advice(&call.method.unraw().to_string(), arguments.len()), *at);
+        let advice = Ident::new(standard::advice(&call.method.unraw().to_string()), *at);
         let advice = quote_spanned!(*at=> ::sopencl::__private::front::advice::#advice);
         let decoys = self.decoy_calls(&route);
         quote_spanned!(*at=>

@@ -22,17 +22,21 @@ mod walker;
 mod witnesses;
 
 pub use call::is_closure;
-pub use derive::device_copy;
+pub use derive::{ON_CHIP, device_copy};
 pub use enums::{check_variants, discriminants, variant_pattern};
 pub use macros::with_standard_macros;
 pub use names::{hash, is_capitalised, is_free_function, is_work_item_function, scalar, scalar_type, sibling};
-pub use standard::{lists, operator_trait};
+pub use standard::{iterator_methods, lists, operator_trait};
 
+use crate::opaque;
 use crate::syntax::{conditions, generic_arguments, quiet};
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{format_ident, quote};
 use syn::ext::IdentExt;
-use syn::{Block, Error, FnArg, Generics, ImplItemFn, ItemFn, ItemImpl, Result, ReturnType, Signature, parse_quote};
+use syn::{
+    Block, Error, FnArg, GenericParam, Generics, ImplItemFn, ItemFn, ItemImpl, Result, ReturnType, Signature,
+    parse_quote,
+};
 use walker::Walker;
 
 /// The path of the compiler's half.
@@ -44,6 +48,14 @@ pub fn front() -> TokenStream {
 pub fn bound_generics(generics: &mut Generics) {
     let front = front();
     for param in generics.type_params_mut() {
+        param.bounds.push(parse_quote!(#front::DeviceCopy));
+    }
+}
+
+/// The same for a function, which may also take closures and iterators.
+pub fn bound_function_generics(generics: &mut Generics) {
+    let (front, opaque) = (front(), opaque::params(generics));
+    for param in generics.type_params_mut().filter(|param| !opaque.contains(&param.ident)) {
         param.bounds.push(parse_quote!(#front::DeviceCopy));
     }
 }
@@ -77,6 +89,7 @@ pub fn helper(item: &ItemFn, gate: &TokenStream) -> Result<TokenStream> {
     let front = front();
     let params = param_types(&item.sig);
     let result = result_type(&item.sig);
+    let result = if opaque::has_impl_trait(&result) { parse_quote!(impl ::core::marker::Sized) } else { result };
     let function = Walker::default().function(&item.sig, &item.block, gate, &quote!(__given))?;
     let (generics, where_clause) = (&item.sig.generics, &item.sig.generics.where_clause);
     let visibility = &item.vis;
@@ -94,6 +107,7 @@ pub fn helper(item: &ItemFn, gate: &TokenStream) -> Result<TokenStream> {
             }
         }
     });
+    let given: Vec<_> = (0..item.sig.inputs.len()).map(|position| format_ident!("__given{position}")).collect();
     Ok(quote! {
         #capitalised
 
@@ -102,9 +116,27 @@ pub fn helper(item: &ItemFn, gate: &TokenStream) -> Result<TokenStream> {
         #visibility fn __describe #generics(__given: #front::Witness<#params>, _: #front::Witness<#result>)
             -> #front::Callee #where_clause
         {
-            #front::Callee::Function(#function.of(#name::<#arguments>))
+            let __item = #name::<#arguments>;
+            // Only a call can say which types stand for its `impl Trait`s.
+            if false {
+                loop {}
+                let (#(#given,)*) = __given.value();
+                __item(#(#given),*);
+            }
+            #front::Callee::Function(#function.of(__item))
         }
     })
+}
+
+/// The entry by which a helper without generics is found where it is named as a value.
+pub fn helper_entry(item: &ItemFn) -> Option<TokenStream> {
+    let is_generic =
+        !generic_arguments(&item.sig.generics).is_empty() || input_types(&item.sig).any(opaque::has_impl_trait);
+    let (front, quiet, name) = (front(), quiet(), &item.sig.ident);
+    let result = if opaque::has_impl_trait(&result_type(&item.sig)) { quote!(()) } else { quote!(_) };
+    let describe = quote!(|| #name::__describe(#front::Witness::NEW, #front::Witness::<#result>::NEW));
+    let entry = quote!(#front::DeviceHelper(|| #front::DeviceHelper::id_of(#name), #describe));
+    (!is_generic).then(|| quote!(#quiet const _: () = { #front::submit!(#entry); };))
 }
 
 /// The statement that opens a method's body and answers probes.
@@ -126,24 +158,56 @@ pub fn candidate(method: &Ident) -> Option<TokenStream> {
     Some(quote!(#front::lookup::Candidate<#front::class::#class, #name>))
 }
 
-/// The name of the function that describes a `const` method.
+/// The name of the function that describes a method which no probe can reach.
 fn const_description(method: &Signature) -> Ident {
     format_ident!("__describe_{}", method.ident, span = Span::call_site())
 }
 
-/// The items that stand beside an `impl` block for one of its `const fn`s, which cannot answer a probe itself.
-pub fn const_method(block: &ItemImpl, item: &ImplItemFn, gate: &TokenStream) -> Result<TokenStream> {
-    if let Some(param) = item.sig.generics.params.iter().find(|param| !matches!(param, syn::GenericParam::Lifetime(_)))
-    {
-        return Err(Error::new_spanned(param, "a `const` method of device code cannot be generic: remove the `const`"));
+/// Whether a method of an inherent `impl` block is described beside it, as it cannot answer a probe.
+pub fn is_unprobed(method: &Signature) -> bool {
+    let may_be_opaque = opaque::types(method).any(|ty| opaque::may_be_opaque(ty, &method.generics));
+    method.constness.is_some() || opaque::first_in(method).is_some() || may_be_opaque && plain_param(method).is_none()
+}
+
+/// A type or a constant that the method is generic over, other than a closure or an iterator.
+fn plain_param(method: &Signature) -> Option<&GenericParam> {
+    let opaque = opaque::params(&method.generics);
+    method.generics.params.iter().find(|param| match param {
+        GenericParam::Type(param) => !opaque.contains(&param.ident),
+        other => matches!(other, GenericParam::Const(_)),
+    })
+}
+
+/// The items that stand beside an `impl` block for such a method.
+pub fn unprobed_method(block: &ItemImpl, item: &ImplItemFn, gate: &TokenStream) -> Result<TokenStream> {
+    if let Some(param) = plain_param(&item.sig) {
+        let message = match item.sig.constness {
+            Some(_) => "a `const` method of device code cannot be generic: remove the `const`",
+            None => "a method with a closure or an iterator can have no other generics: make it a `#[device]` function",
+        };
+        return Err(Error::new_spanned(param, message));
     }
     let front = front();
     let quiet = quiet();
-    let function = function(&item.sig, &item.block, gate)?;
+    let function = Walker::default().function(&item.sig, &item.block, gate, &quote!(__given))?;
     let method = &item.sig.ident;
+    let own = &item.sig.generics;
+    let (params, own_bounds) = (param_types(&item.sig), &own.where_clause);
+    let given = opaque::stand_in(&params, own);
+    let stand_ins = own.type_params().map(|syn::TypeParam { ident, .. }| opaque::stand_in(&parse_quote!(#ident), own));
+    let stand_ins = quote!(#(#stand_ins),*);
+    let identified = if item.sig.constness.is_some() {
+        quote!(.of(Self::#method))
+    } else {
+        let arguments = input_types(&item.sig).map(|ty| opaque::stand_in(ty, own));
+        quote!(.of_all_like({
+            let item = Self::#method::<#stand_ins>;
+            if false { loop {} item(#(#front::Witness::<#arguments>::NEW.value()),*); }
+            item
+        }))
+    };
     let name = const_description(&item.sig);
     let hash = hash(&item.sig.ident);
-    let lifetimes = &item.sig.generics;
     let conditions = conditions(&item.attrs);
     let (generics, _, where_clause) = block.generics.split_for_impl();
     let ty = &block.self_ty;
@@ -151,8 +215,8 @@ pub fn const_method(block: &ItemImpl, item: &ImplItemFn, gate: &TokenStream) -> 
         #conditions
         #quiet
         impl #generics #ty #where_clause {
-            fn #name #lifetimes() -> #front::Function {
-                #function.of(Self::#method)
+            fn #name #own(__given: #front::Witness<#params>) -> #front::Function #own_bounds {
+                #function
             }
         }
 
@@ -160,13 +224,13 @@ pub fn const_method(block: &ItemImpl, item: &ImplItemFn, gate: &TokenStream) -> 
         #quiet
         impl #generics #front::ConstMethod<#hash> for #ty #where_clause {
             fn describe() -> #front::Function {
-                Self::#name()
+                Self::#name::<#stand_ins>(#front::Witness::<#given>::NEW) #identified
             }
         }
     })
 }
 
-fn input_types(signature: &Signature) -> impl Iterator<Item = &syn::Type> {
+pub fn input_types(signature: &Signature) -> impl Iterator<Item = &syn::Type> {
     signature.inputs.iter().map(|input| match input {
         FnArg::Receiver(receiver) => &*receiver.ty,
         FnArg::Typed(typed) => &*typed.ty,

@@ -11,7 +11,7 @@ use syn::{ExprPath, Path, Type};
 const ASSOCIATED: &str = "from try_from default from_bits from_be_bytes from_le_bytes from_ne_bytes";
 
 pub fn is_standard_function(name: &str) -> bool {
-    lists("min max swap replace take from_fn repeat size_of align_of", name)
+    lists("min max swap replace take from_fn repeat size_of align_of once repeat_n repeat_with successors zip", name)
 }
 
 pub fn is_work_item_function(name: &str) -> bool {
@@ -24,6 +24,12 @@ pub fn is_capitalised(ident: &Ident) -> bool {
 
 pub fn last_name(path: &Path) -> String {
     path.segments.last().map(|segment| segment.ident.unraw().to_string()).unwrap_or_default()
+}
+
+/// Whether its case leaves open that the path names a function or a constructor.
+pub fn may_be_function(path: &Path) -> bool {
+    let name = last_name(path);
+    name != "None" && name.contains(char::is_lowercase)
 }
 
 /// Whether the path is `Option`'s variant `name`.

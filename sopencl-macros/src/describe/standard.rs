@@ -71,8 +71,8 @@ const CLASSES: &[(&str, &str)] = &[
     ("OptionMut", "take take_if replace insert get_or_insert get_or_insert_with get_or_insert_default"),
     ("ResultTest", "is_ok is_err"),
     ("ResultValue", "is_ok_and is_err_and ok err map_err inspect_err unwrap_err expect_err"),
-    ("SumRef", "as_ref"),
-    ("SumMut", "as_mut"),
+    ("SumRef", "as_ref iter"),
+    ("SumMut", "as_mut iter_mut"),
     (
         "SumValue",
         "unwrap unwrap_or unwrap_or_else unwrap_or_default expect map map_or map_or_else inspect and and_then or \
@@ -85,7 +85,20 @@ const CLASSES: &[(&str, &str)] = &[
     ("TryInto", "try_into"),
     ("Copied", "copied cloned"),
     ("IntoIterator", "into_iter"),
-    ("Iterator", "rev step_by enumerate zip skip take"),
+    ("Slice", "windows chunks chunks_exact rchunks rchunks_exact"),
+    ("SliceMut", "chunks_mut chunks_exact_mut rchunks_mut rchunks_exact_mut"),
+    (
+        "Iterator",
+        "rev step_by enumerate zip skip take map inspect filter filter_map map_while take_while skip_while scan chain \
+         cycle flatten flat_map fuse peekable count last sum product for_each fold rfold reduce min max min_by max_by \
+         min_by_key max_by_key",
+    ),
+    ("Next", "by_ref next next_back nth nth_back find rfind find_map position rposition any all try_fold try_for_each"),
+    ("Length", "len"),
+    ("RangeTest", "is_empty"),
+    ("Remainder", "remainder"),
+    ("IntoRemainder", "into_remainder"),
+    ("Peek", "peek peek_mut next_if next_if_eq"),
     ("Clone", "clone"),
     ("Into", "into"),
     ("PartialEq", "eq ne"),
@@ -100,17 +113,14 @@ const OPERATORS: &str = "Neg Not Index IndexMut Add Sub Mul Div Rem BitAnd BitOr
 const FLOAT_FUNCTIONS: &str =
     "tan asin acos atan atan2 sinh cosh tanh asinh acosh atanh exp2 exp_m1 ln_1p log log2 log10 cbrt hypot";
 
-/// The methods that have no hardware, but cannot fault or call a closure, so that their results may be printed.
-const PRINTABLE: &[(&str, &str)] =
-    &[("Float", FLOAT_FUNCTIONS), ("Iterator", "sum product count collect"), ("Next", "next nth"), ("Slice", "to_vec")];
+/// The methods that have no hardware, but cannot fault, so that their results may be printed.
+const PRINTABLE: &[(&str, &str)] = &[("Float", FLOAT_FUNCTIONS), ("Iterator", "collect"), ("Slice", "to_vec")];
 
 /// The advice for a method that has no hardware, as the name of the compiler's function that fails with it.
 const ADVICE: &[(&str, &str)] = &[
     (
         "loop_method",
-        "map filter filter_map flat_map flatten fold reduce sum product count any all find position for_each chain \
-         next nth peekable scan take_while skip_while min_by max_by min_by_key max_by_key chunks chunks_mut \
-         chunks_exact chunks_exact_mut windows sort sort_by sort_by_key sort_unstable binary_search",
+        "partition unzip chunk_by split splitn sort sort_by sort_by_key sort_unstable binary_search binary_search_by",
     ),
     ("float_method", FLOAT_FUNCTIONS),
     ("option_method", "as_deref as_deref_mut unwrap_unchecked unwrap_err_unchecked"),
@@ -151,26 +161,26 @@ pub fn candidate_class(method: &str) -> Option<&'static str> {
         [class] => class,
         _ => return None,
     };
-    (!lists("Clone PartialEq PartialOrd Ord Next", class) && !lists(OPERATORS, class)).then_some(class)
-}
-
-/// Whether `Option` or `Result` has a method of this name whose result borrows from the receiver.
-pub fn borrows_from_sum(method: &str) -> bool {
-    lists("as_ref as_mut as_deref as_deref_mut insert get_or_insert get_or_insert_with get_or_insert_default", method)
+    (!lists("Clone PartialEq PartialOrd Ord Next Length", class) && !lists(OPERATORS, class)).then_some(class)
 }
 
 pub fn is_of_numbers(class: &str) -> bool {
     lists("Integer Signed Unsigned Float SignedOrFloat Number", class)
 }
 
-pub fn printable_class(method: &str, arguments: usize) -> Option<&'static str> {
-    if arguments == 0 && matches!(method, "min" | "max") { Some("Iterator") } else { find(PRINTABLE, method) }
+pub fn printable_class(method: &str) -> Option<&'static str> {
+    find(PRINTABLE, method)
 }
 
-pub fn advice(method: &str, arguments: usize) -> &'static str {
+pub fn advice(method: &str) -> &'static str {
     if crates::is_known_to_lack_hardware(method) {
         return "crate_method";
     }
-    let is_of_iterators = arguments == 0 && matches!(method, "min" | "max");
-    find(ADVICE, method).unwrap_or(if is_of_iterators { "loop_method" } else { "method" })
+    find(ADVICE, method).unwrap_or("method")
+}
+
+/// The methods that an `impl Iterator` brings.
+pub fn iterator_methods() -> impl Iterator<Item = &'static str> {
+    let of_iterators = CLASSES.iter().filter(|(class, _)| lists("Iterator Next Length Copied IntoIterator", class));
+    of_iterators.flat_map(|(_, names)| names.split_whitespace())
 }

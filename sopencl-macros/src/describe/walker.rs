@@ -5,6 +5,7 @@ use super::pattern::Refutable;
 use super::scope::{Scopes, VariableKind};
 use super::witnesses::{Slot, Witnesses};
 use super::{front, names, position, quiet, result_type};
+use crate::opaque;
 use proc_macro2::{Ident, Literal, Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
 use std::collections::HashMap;
@@ -127,10 +128,13 @@ impl Walker {
         let returned = hidden("result", result.span());
         let (batch, before, after) = (self.witnesses.seal(), self.witnesses.before(), self.witnesses.after(&function));
         let decoys = self.decoy_modules();
-        let types = super::input_types(signature);
-        let declared = types.map(
-            |ty| quote_spanned!(generated(ty.span())=> #function.param(__root.adopt(#front::Witness::<#ty>::NEW));),
-        );
+        let describe = |ty: &syn::Type| {
+            let described =
+                quote_spanned!(generated(ty.span())=> __root.adopt(#front::Witness::<#ty>::NEW).described());
+            opaque::description(ty, &signature.generics).unwrap_or(described)
+        };
+        let (declared, described_result) = (super::input_types(signature).map(describe), describe(&result));
+        let tie = opaque::tie(&quote!(#returned), &result);
         // Code after `loop {}` is type-checked, but neither borrow-checked nor compiled.
         Ok(quote!({
             #quiet
@@ -139,7 +143,8 @@ impl Walker {
                 #decoys
                 let __root = #gate.pass(#front::Witness::<()>::NEW);
                 let #given = __root.adopt(#params);
-                let #returned = __root.adopt(#front::Witness::<#result>::NEW);
+                let #returned = __root.child();
+                #tie
                 #before
                 if false {
                     loop {}
@@ -148,8 +153,7 @@ impl Walker {
                     let (#(#param_patterns,)*) = #given.value();
                     #returned.tie('__function: { #body });
                 }
-                let mut #function = #front::Function::new(#syntax, #returned);
-                #(#declared)*
+                let mut #function = #front::Function::new(#syntax, ::std::vec![#(#declared),*], #described_result);
                 #after
                 #function
             };

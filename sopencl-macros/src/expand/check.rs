@@ -2,6 +2,8 @@
 //!
 //! `sopencl_runtime::native::gate` says how the gate works.
 
+use crate::describe::{front, input_types};
+use crate::opaque;
 use crate::syntax::{generic_arguments, is_attribute, local_declaration, mentions, no_clippy, private};
 use proc_macro2::{Span, TokenStream};
 use quote::{format_ident, quote};
@@ -25,15 +27,16 @@ pub fn function(attributes: &[Attribute], signature: &Signature, body: &Block, r
     let lints = attributes.iter().filter(|attribute| levels.iter().any(|level| is_attribute(attribute, level)));
     let lints = lints.map(|Attribute { meta, .. }| quote!(#[#meta]));
     let require = Ident::new(require, Span::call_site());
-    let elements = signature.inputs.iter().map(|input| match input {
-        FnArg::Receiver(receiver) => element(&receiver.ty),
-        FnArg::Typed(param) => element(&param.ty),
-    });
+    let elements = input_types(signature).filter(|ty| !opaque::may_be_opaque(ty, &signature.generics)).map(element);
     let body = match &signature.output {
         // rustc explains some errors less well inside a closure.
         ReturnType::Default if !returns_in_macro(&body) => {
             ReturnSound.visit_block_mut(&mut body);
             quote!(if #private::gate::never() #body)
+        }
+        ReturnType::Type(_, result) if opaque::has_impl_trait(result) => {
+            let (front, tie) = (front(), opaque::tie(&quote!(__result), result));
+            quote!(let __result = #front::Witness::NEW; #tie __result.is_result_of(move || #body);)
         }
         result => quote!(#private::gate::ignore(move || #result #body);),
     };
@@ -69,7 +72,11 @@ fn header(signature: &Signature) -> Signature {
 pub fn gate(owner: &TokenStream, signature: &Signature) -> TokenStream {
     let private = private();
     let generics = generic_arguments(&signature.generics);
-    let arguments = signature.inputs.iter().map(|_| quote!(#private::gate::never()));
+    let arguments = input_types(signature).map(|ty| {
+        let named = opaque::has_impl_trait(ty).then(|| opaque::stand_in(ty, &Generics::default()));
+        let named = named.iter();
+        quote!(#private::gate::never #(::<#named>)*())
+    });
     quote!(#private::gate::Gate::of(|| #owner::__check::<#generics &()>(#(#arguments),*)))
 }
 

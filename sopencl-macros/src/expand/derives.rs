@@ -24,7 +24,10 @@ pub fn derives(mut input: DeriveInput) -> Result<TokenStream> {
         derived.extend(paths);
     }
     let named = |name: &str| derived.iter().find(|path| is_named(path, name));
-    if named("DeviceCopy").is_none() {
+    // An enum or a fixed layout suggests a derive further up, which this attribute cannot see.
+    let has_layout = !matches!(input.data, Data::Struct(_)) || input.attrs.iter().any(|attribute| is_attribute(attribute, "repr"));
+    let is_on_chip = named("DeviceCopy").is_none();
+    if is_on_chip && has_layout && input.generics.lifetimes().next().is_none() {
         return Err(Error::new(Span::call_site(), "on a type, `#[device]` goes above `#[derive(.., DeviceCopy)]`"));
     }
     if let Data::Enum(choice) = &input.data {
@@ -34,8 +37,10 @@ pub fn derives(mut input: DeriveInput) -> Result<TokenStream> {
     let names: Vec<_> = known.iter().filter_map(|path| path.segments.last()).collect();
     let guards = known.iter().zip(&names).map(|(path, name)| with_standard_macros(path, &quote!(use #name as _;)));
     let quiet = quiet();
-    let copy = named("Copy").map(|_| quote!(Copy));
-    input.attrs.push(parse_quote!(#[device_derives(#(#names,)* #copy)]));
+    let copy = named("Copy").map(|_| quote!(Copy,));
+    let on_chip = is_on_chip.then(|| Ident::new(describe::ON_CHIP, Span::call_site()));
+    input.attrs.extend(is_on_chip.then(|| parse_quote!(#[derive(::sopencl::prelude::DeviceCopy)])));
+    input.attrs.push(parse_quote!(#[device_derives(#(#names,)* #copy #on_chip)]));
     Ok(quote!(#input #quiet const _: () = { #(#guards)* };))
 }
 

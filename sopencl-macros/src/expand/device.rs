@@ -6,7 +6,7 @@
 use super::check::{self, Owner};
 use super::{derives, hooked, registry, sibling};
 use crate::syntax::{is_attribute, no_clippy, quiet};
-use crate::{describe, parse, twin, validate};
+use crate::{describe, opaque, parse, twin, validate};
 use proc_macro2::{Span, TokenStream};
 use quote::quote;
 use syn::{Attribute, Block, Error, Expr, ImplItem, ImplItemFn, Item, ItemFn, ItemImpl, Result, Signature, Stmt};
@@ -29,16 +29,18 @@ pub fn device(arguments: TokenStream, item: Item) -> Result<TokenStream> {
 fn helper(mut function: ItemFn) -> Result<TokenStream> {
     parse::name_impl_traits(&mut function.sig);
     validate::helper(&function)?;
-    describe::bound_generics(&mut function.sig.generics);
+    describe::bound_function_generics(&mut function.sig.generics);
+    opaque::annotate_result(&function.sig, &mut function.block);
     let check = check::function(&function.attrs, &function.sig, &function.block, "is_data");
     let name = &function.sig.ident;
     let gate = check::gate(&quote!(#name), &function.sig);
     let description = describe::helper(&function, &gate)?;
     let twins = twin::helper_members(&function, &gate);
     let companion = companion(&function, &quote!(#check #description #twins));
+    let entry = describe::helper_entry(&function);
     become_twin(&mut function.attrs, &mut function.sig, &mut function.block, &gate);
     let no_clippy = no_clippy();
-    Ok(quote!(#no_clippy #function #companion))
+    Ok(quote!(#no_clippy #function #companion #entry))
 }
 
 /// A struct with the helper's name, which any `use` of the helper brings along.
@@ -82,7 +84,7 @@ fn implementation(mut block: ItemImpl) -> Result<TokenStream> {
 fn prepare(attributes: &mut Vec<Attribute>, signature: &mut Signature) {
     attributes.retain(|attribute| !is_attribute(attribute, "device"));
     parse::name_impl_traits(signature);
-    describe::bound_generics(&mut signature.generics);
+    describe::bound_function_generics(&mut signature.generics);
 }
 
 fn methods(block: &mut ItemImpl) -> impl Iterator<Item = &mut ImplItemFn> {
@@ -91,14 +93,21 @@ fn methods(block: &mut ItemImpl) -> impl Iterator<Item = &mut ImplItemFn> {
 
 /// Rewrites a method, and gives the items that it needs beside its `impl` block.
 fn method(block: &ItemImpl, method: &mut ImplItemFn) -> Result<TokenStream> {
-    if method.sig.constness.is_none() {
+    if block.trait_.is_some() || !describe::is_unprobed(&method.sig) {
         let entry = registry::entry(block, &quote!(Hooked));
         hook(&Owner::Impl(block), &mut method.attrs, &mut method.sig, &mut method.block, &entry)?;
         return Ok(TokenStream::new());
     }
-    let mut beside = describe::const_method(block, method, &check::open_gate())?;
-    beside.extend(twin::const_method(block, method, &check::open_gate()));
-    check::plain_rust(&mut method.block);
+    opaque::annotate_result(&method.sig, &mut method.block);
+    let mut beside = describe::unprobed_method(block, method, &check::open_gate())?;
+    if method.sig.constness.is_some() {
+        beside.extend(twin::const_method(block, method, &check::open_gate()));
+        check::plain_rust(&mut method.block);
+    } else {
+        let (check, gate) = check::method(&Owner::Impl(block), &method.attrs, &method.sig, &method.block);
+        become_twin(&mut method.attrs, &mut method.sig, &mut method.block, &gate);
+        method.block.stmts.insert(0, verbatim(check));
+    }
     let front = describe::front();
     let ty = &block.self_ty;
     let name = describe::hash(&method.sig.ident);

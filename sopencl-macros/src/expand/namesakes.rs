@@ -3,11 +3,12 @@
 //! The path `Type::name` prefers an inherent method, as a call does. In a module where no other trait is in scope, it
 //! otherwise finds a constant.
 
-use crate::describe::{front, scalar_type};
+use crate::describe::{front, iterator_methods, scalar_type};
 use crate::syntax::{mentions, quiet};
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{format_ident, quote};
-use syn::{GenericParam, Generics, Type};
+use syn::visit_mut::VisitMut;
+use syn::{GenericParam, Generics, Type, parse_quote};
 
 /// A generic type is checked with each of these for all of its type parameters.
 const SAMPLES: &str = "bool u8 u16 u32 u64 usize i8 i16 i32 i64 isize f32 f64";
@@ -24,9 +25,10 @@ pub fn namesakes(ty: &Type, generics: &Generics, names: &[String]) -> Option<Tok
     {
         return None;
     }
+    let (ty, generics) = &without_lifetimes(ty, generics);
     let (declared, arguments, bounds) = generics.split_for_impl();
     // Neither `Self` nor an elided lifetime can be repeated outside of its block.
-    if mentions(quote!(#declared #bounds), &[format_ident!("Self")]) || quote!(#ty).to_string().contains(['&', '\'']) {
+    if mentions(quote!(#declared #bounds), &[format_ident!("Self")]) || quote!(#ty).to_string().contains('&') {
         return None;
     }
     let front = front();
@@ -74,10 +76,29 @@ pub fn namesakes(ty: &Type, generics: &Generics, names: &[String]) -> Option<Tok
     })
 }
 
+/// The instance in which every lifetime is `'static`. A lifetime never decides which methods a type has.
+fn without_lifetimes(ty: &Type, generics: &Generics) -> (Type, Generics) {
+    struct Lengthen;
+    impl VisitMut for Lengthen {
+        fn visit_lifetime_mut(&mut self, lifetime: &mut syn::Lifetime) {
+            *lifetime = parse_quote!('static);
+        }
+
+        fn visit_bound_lifetimes_mut(&mut self, _: &mut syn::BoundLifetimes) {}
+    }
+    let (mut ty, mut generics) = (ty.clone(), generics.clone());
+    generics.params = generics.params.into_iter().filter(|it| !matches!(it, GenericParam::Lifetime(_))).collect();
+    generics.type_params_mut().for_each(|param| param.bounds.push(parse_quote!('static)));
+    Lengthen.visit_type_mut(&mut ty);
+    Lengthen.visit_generics_mut(&mut generics);
+    (ty, generics)
+}
+
 fn with_provided(names: &[String]) -> Vec<&str> {
     let provided = |name: &String| match &**name {
         "eq" => vec!["ne"],
         "partial_cmp" => vec!["lt", "le", "gt", "ge"],
+        "next" => iterator_methods().collect(),
         "cmp" => vec!["min", "max", "clamp"],
         _ => Vec::new(),
     };

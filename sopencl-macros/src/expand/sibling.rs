@@ -1,6 +1,6 @@
 //! The siblings of methods, by which a caller's lookup finds them. `sopencl_compiler::front::lookup` says how.
 
-use crate::describe::{candidate, front, hash, sibling};
+use crate::describe::{candidate, front, hash, is_unprobed, sibling};
 use crate::syntax::{conditions, mentions, quiet};
 use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, quote};
@@ -15,8 +15,7 @@ pub fn of_inherent(block: &ItemImpl, is_described: bool) -> TokenStream {
             _ => quote!(ByValue),
         };
         let name = hash(&sig.ident);
-        let kind =
-            if sig.constness.is_some() && is_described { quote!(InherentConst<Self, #name>) } else { quote!(Inherent) };
+        let kind = if is_unprobed(sig) && is_described { quote!(InherentConst<Self, #name>) } else { quote!(Inherent) };
         let conditions = conditions(attrs);
         let sibling = function(sig, &form, &kind, |_| false);
         Some(quote!(#conditions #[doc(hidden)] #vis #sibling))
@@ -37,7 +36,7 @@ pub fn of_inherent(block: &ItemImpl, is_described: bool) -> TokenStream {
 
 /// The sibling of a trait's method, as a default method of that trait.
 pub fn of_trait(declaration: &ItemTrait, method: &TraitItemFn) -> Option<TokenStream> {
-    method.sig.receiver()?;
+    let form = if let Type::Reference(_) = *method.sig.receiver()?.ty { quote!(FirstByRef) } else { quote!(First) };
     let names = |generics: &syn::Generics| -> Vec<Ident> {
         let types = generics.type_params().map(|param| param.ident.clone());
         let lifetimes = generics.lifetimes().map(|param| param.lifetime.ident.clone());
@@ -49,7 +48,7 @@ pub fn of_trait(declaration: &ItemTrait, method: &TraitItemFn) -> Option<TokenSt
     let name = hash(&declaration.ident);
     let quiet = quiet();
     let conditions = conditions(&method.attrs);
-    let sibling = function(&method.sig, &quote!(First), &quote!(OfTrait<#name>), decides);
+    let sibling = function(&method.sig, &form, &quote!(OfTrait<#name>), decides);
     Some(quote!(#conditions #[doc(hidden)] #quiet #sibling))
 }
 

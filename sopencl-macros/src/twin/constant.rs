@@ -4,6 +4,7 @@
 //! twins of its callers are diverted: `functions` and `methods` in `sopencl_runtime::native` say how.
 
 use crate::describe::hash;
+use crate::opaque;
 use crate::syntax::{is_attribute, private, quiet};
 use proc_macro2::{Group, Spacing, Span, TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote};
@@ -24,6 +25,11 @@ pub fn helper_members(helper: &ItemFn, gate: &TokenStream) -> TokenStream {
         quote!(#generics(__callee: &impl ::core::marker::Sized) -> #helper_type<fn(#(#types),*) #output> #where_clause);
     let member =
         |name: TokenStream, body: TokenStream| quote!(#[doc(hidden)] #quiet #visibility fn #name #signature { #body });
+    if opaque::types(&helper.sig).any(opaque::has_impl_trait) {
+        let itself = quote!(#private::functions::NoTwin);
+        let signature = quote!(#generics(_: &impl ::core::marker::Sized) -> #itself #where_clause);
+        return quote!(#[doc(hidden)] #quiet #visibility fn __generic_twin #signature { #itself });
+    }
     if constness.is_none() {
         return if arguments.is_empty() {
             TokenStream::new()

@@ -68,7 +68,7 @@ impl Twin {
         let span = call.method.span();
         let shape = self.shape(&call.receiver);
         let is_float = is_open_for_floats(&name, call.args.len() + 1);
-        // A `const` method of device code is not generic, and so takes no closure.
+        // No `const fn` takes a closure, and rustc infers its parameters only where it stands in the call itself.
         let may_divert = (is_float || shape == Shape::Any) && !call.args.iter().any(is_closure);
         let effect = effect(&name, call.args.len(), shape);
         let is_peeked = self.may_lead_to_shared(&call.receiver, shape, &name, effect);

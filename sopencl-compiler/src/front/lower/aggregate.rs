@@ -77,7 +77,14 @@ impl Lowerer<'_> {
                 *field = Some(self.read(&self.ir.field(&base, position))?);
             }
         }
-        Ok(Object::record(ty, fields.into_iter().flatten()))
+        self.construct(ty, fields.into_iter().flatten().collect())
+    }
+
+    /// A struct from its fields, whose references are coerced to its own.
+    pub fn construct(&mut self, ty: Type, fields: Vec<Object>) -> Flow<Object> {
+        let fields = fields.into_iter().zip(ty.fields()).map(|(object, field)| self.coerce(object, &field.ty));
+        let fields = fields.collect::<Flow<Vec<_>>>()?;
+        Ok(Object::record(ty, fields))
     }
 
     pub fn position(&self, record: &Type, name: &str) -> Flow<usize> {
@@ -91,7 +98,8 @@ impl Lowerer<'_> {
 
     pub fn range(&mut self, start: Option<&'static Expr>, end: Option<&'static Expr>, inclusive: bool) -> Flow<Object> {
         let bounds = [("start", start), ("end", end)].into_iter().filter_map(|(name, bound)| Some((name, bound?)));
-        let bounds = bounds.map(|(name, bound)| Ok((name, self.expr(bound)?))).collect::<Flow<Vec<_>>>()?;
+        let mut bounds = bounds.map(|(name, bound)| Ok((name, self.expr(bound)?))).collect::<Flow<Vec<_>>>()?;
+        bounds.extend((inclusive && start.is_some()).then(|| ("is_exhausted", Object::bool(self.ir.bit(false)))));
         let fields = bounds.iter().map(|(name, bound)| (*name, bound.ty.clone()));
         Ok(Object::record(
             Type::record(RecordKind::Range { inclusive }, fields),

@@ -32,14 +32,19 @@ impl Lowerer<'_> {
 
     fn enter(&mut self, callee: Rc<Instance>, arguments: Vec<Object>, is_library: bool) -> Flow<Object> {
         let Function { syntax, params, result, .. } = &callee.function;
+        // Only the arguments tell one closure or iterator from another.
+        let opaque = arguments.iter().zip(params).filter(|&(_, param)| *param == Type::Opaque);
+        let given = Some(opaque.map(|(argument, _)| argument.ty.clone()).collect());
         let is_same = |caller: &Activation| {
-            let caller = &caller.instance.function;
-            std::ptr::eq(caller.syntax, *syntax) && caller.params == *params && caller.result == *result
+            let own = &caller.instance.function;
+            std::ptr::eq(own.syntax, *syntax) && own.params == *params && own.result == *result && caller.given == given
         };
         if self.callers.iter().chain([&self.activation]).any(is_same) {
             return self.refuse(format!("`{}` is recursive, and hardware has no stack: write a loop", syntax.name));
         }
-        self.activate(Activation::new(callee, self.jumps.len(), is_library), |this| this.run(arguments))
+        self.activate(Activation { given, ..Activation::new(callee, self.jumps.len(), is_library) }, |this| {
+            this.run(arguments)
+        })
     }
 
     /// Runs `lower` inside `activation`.
@@ -76,7 +81,7 @@ impl Lowerer<'_> {
     pub fn call_with(&mut self, slot: SlotId, mut arguments: Vec<Object>) -> Flow<Object> {
         match self.resolve(slot, "")? {
             Resolved::Function(helper) => self.inline(helper, arguments),
-            Resolved::Constructor(ty) => Ok(Object::record(ty, arguments)),
+            Resolved::Constructor(ty) => self.construct(ty, arguments),
             Resolved::Variant(ty, number) => self.variant(&ty, number, arguments),
             Resolved::Intrinsic(intrinsic) => self.intrinsic(intrinsic, arguments),
             Resolved::Constant(probe) => self.host_call(slot, probe),
@@ -93,6 +98,7 @@ impl Lowerer<'_> {
                 ("array::from_fn" | "array::repeat", [argument]) => {
                     self.array_function(call.name, argument.clone(), call.result.as_ref())
                 }
+                (name, _) if let Some(name) = name.strip_prefix("iter::") => self.iterator_function(name, arguments),
                 (name, []) => self.no_hardware(name),
                 _ => {
                     let first = self.hold("value", arguments.remove(0));

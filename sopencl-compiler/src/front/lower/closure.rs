@@ -5,26 +5,32 @@ use super::instance::{Activation, Binding, Instance};
 use super::memory::whole_columns;
 use super::value::{Column, Object, Place};
 use super::{Flow, Halt, Lowerer};
-use crate::front::syntax::{Capture, Closure, Expr};
+use crate::front::syntax::{Capture, Closure, Expr, SlotId};
 use crate::interface::types::{RecordKind, Type};
 use std::rc::Rc;
 
 /// What all values of one closure's type share.
 #[derive(Clone)]
 pub struct Code {
-    syntax: &'static Closure,
+    body: Body,
     /// The function that it stands in, which has its slots.
     instance: Rc<Instance>,
     is_library: bool,
-    /// For each capture, whether its field is a reference to the variable.
-    borrows: Vec<bool>,
+}
+
+#[derive(Clone)]
+enum Body {
+    /// With a flag for each capture: whether its field is a reference to the variable.
+    Written(&'static Closure, Vec<bool>),
+    /// A function that is named as a value.
+    Named(SlotId),
 }
 
 /// A variable that never changes is copied, as the closure may have moved it and outlive it. That is no matter for an
-/// array, which is never moved, and an iterator cannot be copied.
+/// array, which is never moved.
 fn is_borrowed(capture: &Capture, ty: &Type) -> bool {
     fn stays(ty: &Type) -> bool {
-        matches!(ty, Type::Array(..) | Type::Opaque) || ty.fields().iter().any(|field| stays(&field.ty))
+        matches!(ty, Type::Array(..)) || ty.fields().iter().any(|field| stays(&field.ty))
     }
     capture.is_mutable || stays(ty)
 }
@@ -41,14 +47,36 @@ impl Lowerer<'_> {
             fields.push(if is_borrowed { Object::reference(place) } else { self.read(&place)? });
             borrows.push(is_borrowed);
         }
-        let Activation { instance, is_library, .. } = &self.activation;
-        let is_same = |code: &Code| std::ptr::eq(code.syntax, syntax) && Rc::ptr_eq(&code.instance, instance);
-        let number = self.closures.iter().position(is_same).unwrap_or_else(|| {
-            self.closures.push(Code { syntax, instance: instance.clone(), is_library: *is_library, borrows });
-            self.closures.len() - 1
-        });
+        let number = self.number_of(Body::Written(syntax, borrows));
         let types = syntax.captures.iter().zip(&fields).map(|(it, field)| (self.name(it.variable), field.ty.clone()));
         Ok(Object::record(Type::record(RecordKind::Closure(number), types), fields))
+    }
+
+    /// The function in `slot`, as a closure without captures.
+    pub fn function_value(&mut self, slot: SlotId) -> Object {
+        Object::record(Type::record(RecordKind::Closure(self.number_of(Body::Named(slot))), []), [])
+    }
+
+    fn number_of(&mut self, body: Body) -> usize {
+        let Activation { instance, is_library, .. } = &self.activation;
+        let is_same = |code: &Code| match (&code.body, &body) {
+            _ if !Rc::ptr_eq(&code.instance, instance) => false,
+            (Body::Written(a, _), Body::Written(b, _)) => std::ptr::eq(*a, *b),
+            (Body::Named(a), Body::Named(b)) => a == b,
+            _ => false,
+        };
+        self.closures.iter().position(is_same).unwrap_or_else(|| {
+            self.closures.push(Code { body, instance: instance.clone(), is_library: *is_library });
+            self.closures.len() - 1
+        })
+    }
+
+    fn code_of(&self, ty: &Type) -> Option<Code> {
+        if let Some(RecordKind::Closure(number)) = ty.record_kind() {
+            Some(self.closures[number].clone())
+        } else {
+            None
+        }
     }
 
     pub fn call_closure(&mut self, callee: &'static Expr, arguments: &'static [Expr]) -> Flow<Object> {
@@ -59,10 +87,9 @@ impl Lowerer<'_> {
 
     /// A place for a closure that is about to be called, in which it keeps its changes from one call to the next.
     pub fn callable(&mut self, closure: Object) -> Flow<Place> {
-        let Some(RecordKind::Closure(number)) = closure.ty.record_kind() else {
+        let Some(Code { body: Body::Written(syntax, borrows), .. }) = self.code_of(&closure.ty) else {
             return Ok(self.hold("closure", closure));
         };
-        let Code { syntax, borrows, .. } = self.closures[number].clone();
         let mut columns = Vec::new();
         for (position, (capture, is_borrowed)) in syntax.captures.iter().zip(borrows).enumerate() {
             let field = closure.field(position);
@@ -79,11 +106,14 @@ impl Lowerer<'_> {
     /// Calls the closure that `callee` holds or refers to.
     pub fn call_value(&mut self, callee: &Place, arguments: Vec<Object>) -> Flow<Object> {
         let environment = self.peel(callee.clone())?;
-        let Some(RecordKind::Closure(number)) = environment.ty.record_kind() else {
+        let Some(Code { body, instance, is_library }) = self.code_of(&environment.ty) else {
             return self.refuse("only a closure can be called as a value: call the function by its name");
         };
-        let Code { syntax, instance, is_library, borrows } = self.closures[number].clone();
         let mut activation = Activation::new(instance, self.jumps.len(), is_library);
+        let (syntax, borrows) = match body {
+            Body::Written(syntax, borrows) => (syntax, borrows),
+            Body::Named(slot) => return self.activate(activation, |this| this.call_with(slot, arguments)),
+        };
         for (position, (capture, is_borrowed)) in syntax.captures.iter().zip(borrows).enumerate() {
             let name = activation.instance.function.syntax.variables[capture.variable];
             let field = Place { name: name.into(), ..self.ir.field(&environment, position) };
@@ -104,6 +134,6 @@ impl Lowerer<'_> {
         }
         let object = self.read(&field)?;
         // A closure that is called once may change its captures, though it is bound without `mut`.
-        if is_borrowed { self.referent(&object) } else { self.variable_unless_opaque(&field.name, object) }
+        if is_borrowed { self.referent(&object) } else { self.variable(&field.name, object, self.ir.depth()) }
     }
 }

@@ -27,8 +27,11 @@ impl Lowerer<'_> {
 
     /// The object as a value of `ty`.
     pub fn coerce(&mut self, object: Object, ty: &Type) -> Flow<Object> {
+        if *ty == Type::Opaque {
+            return Ok(object);
+        }
         let object = self.completed(object, Some(ty))?;
-        if !ty.has_reference() {
+        if !ty.has_reference() || ty.declaration().is_some() {
             return self.follow(object, 0);
         }
         if let Some(kind) = ty.record_kind() {

@@ -209,6 +209,7 @@ impl Lowerer<'_> {
             let item = item.clone();
             self.and_lazily(all, overloads, |this| match bound.name {
                 "start" => this.compare_through(Comparison::Le, bound_place, item, overloads),
+                "is_exhausted" => this.read(&bound_place).and_then(|flag| Ok(ir.not(this.scalar(flag)?.value))),
                 _ if inclusive => this.compare_through(Comparison::Le, item, bound_place, overloads),
                 _ => this.compare_through(Comparison::Lt, item, bound_place, overloads),
             })

@@ -3,6 +3,7 @@
 //! A jump sets its target's flag. Whatever it skips is put under a guard on that flag, and a loop that it leaves stops.
 
 use super::builder::{FrameKind, Register};
+use super::iterator::Demand;
 use super::memory::is_large;
 use super::value::{Object, Place};
 use super::{Flow, Halt, Lowerer};
@@ -12,6 +13,13 @@ use crate::ir::{self, Block, Counter, LoopKind, StmtKind, Unroll, Value};
 
 /// How often a loop is walked before the regions that its references may lead to count as endless.
 const MOST_WALKS: usize = 16;
+
+/// That of a block which the user did not write.
+const NO_LABEL: Label = Label::MAX;
+
+/// The end of such a block.
+#[derive(Clone, Copy)]
+pub struct Exit(usize);
 
 /// Where control flow joins: a variable that each way in writes, made by the first.
 struct Join {
@@ -101,6 +109,11 @@ impl Lowerer<'_> {
         Ok(frame.block)
     }
 
+    /// An `if` without an `else`.
+    pub fn when(&mut self, condition: Value, then: impl FnOnce(&mut Self) -> Flow<()>) -> Flow<()> {
+        self.branch(condition, |this| then(this).map(|()| Object::unit()), |_| Ok(Object::unit())).map(drop)
+    }
+
     /// `first && second`.
     pub fn both(&mut self, first: Value, second: impl FnOnce(&mut Self) -> Flow<Value>) -> Flow<Value> {
         let no = Object::bool(self.ir.bit(false));
@@ -157,6 +170,21 @@ impl Lowerer<'_> {
         let Some(number) = (self.activation.first_jump..self.jumps.len()).rfind(own) else {
             return self.ill_typed("a label");
         };
+        self.jump_to(number, object)
+    }
+
+    /// Runs `body`, which may leave early through the exit that it is given.
+    pub fn with_exit(&mut self, body: impl FnOnce(&mut Self, Exit) -> Flow<()>) -> Flow<()> {
+        let exit = Exit(self.jumps.len());
+        self.labelled(NO_LABEL, |this| body(this, exit).map(|()| Object::unit())).map(drop)
+    }
+
+    pub fn leave_if(&mut self, leaves: bool, exit: Exit) -> Flow<()> {
+        if leaves { self.jump_to(exit.0, Object::unit()).map(drop) } else { Ok(()) }
+    }
+
+    fn jump_to(&mut self, number: usize, object: Object) -> Flow<Object> {
+        let ir = self.ir;
         let Join { depth, value } = &mut self.jumps[number].join;
         let mut join = Join { depth: *depth, value: value.take() };
         self.arrive(&mut join, object)?;
@@ -183,10 +211,8 @@ impl Lowerer<'_> {
             })?,
             Head::For(pattern, iterable) => {
                 let iterable = self.expr(iterable)?;
-                let sequence = self.sequence(iterable)?;
-                let walk = sequence.walk(ir);
-                self.repeat(unroll, Some(walk.counter), |this, _| {
-                    let item = walk.item(this)?;
+                let iterator = self.iterator_of(iterable)?;
+                self.feed(&self.hold("iterator", iterator), Demand::all(unroll), &|this, item| {
                     this.bind_object(pattern, item)?;
                     this.expr(&repeat.body).map(drop)
                 })?;

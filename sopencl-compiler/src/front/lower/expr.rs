@@ -2,7 +2,7 @@
 
 use super::instance::{Binding, Resolved};
 use super::memory::is_large;
-use super::value::{Column, Object, Place, Typed};
+use super::value::{Column, Object, Typed};
 use super::{Flow, Halt, Lowerer};
 use crate::ErrorKind;
 use crate::front::syntax::{BindingMode, Expr, Kind, Pattern, VariableId};
@@ -170,18 +170,9 @@ impl Lowerer<'_> {
         if let [Column::Word(value)] = object.columns[..] {
             self.ir.suggest_name(value, name);
         }
-        let place = if mutable { self.variable_unless_opaque(name, object)? } else { self.hold(name, object) };
+        let place = if mutable { self.variable(name, object, self.ir.depth())? } else { self.hold(name, object) };
         self.activation.variables[variable] = Binding::Bound(place);
         Ok(())
-    }
-
-    /// An iterator has no state, so it stays as it is.
-    pub fn variable_unless_opaque(&mut self, name: &str, object: Object) -> Flow<Place> {
-        if object.ty == Type::Opaque {
-            Ok(self.hold(name, object))
-        } else {
-            self.variable(name, object, self.ir.depth())
-        }
     }
 
     pub fn assign_variable(&mut self, variable: VariableId, object: Object) -> Flow<()> {

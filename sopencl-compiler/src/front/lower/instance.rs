@@ -70,6 +70,8 @@ pub struct Activation {
     pub first_jump: usize,
     /// It is the library's own, so its statements keep the line of the user's call.
     pub is_library: bool,
+    /// The types of what a function was given. A closure has none.
+    pub given: Option<Vec<Type>>,
 }
 
 #[derive(Clone)]
@@ -82,7 +84,7 @@ pub enum Binding {
 impl Activation {
     pub fn new(instance: Rc<Instance>, first_jump: usize, is_library: bool) -> Self {
         let variables = vec![Binding::Deferred(0); instance.function.syntax.variables.len()];
-        Self { instance, variables, first_jump, is_library }
+        Self { instance, variables, first_jump, is_library, given: None }
     }
 }
 
@@ -119,7 +121,11 @@ impl Lowerer<'_> {
     }
 
     pub fn slot_constant(&mut self, slot: SlotId, name: &str) -> Flow<Object> {
-        let Slot::Constant(evaluate) = self.slot(slot) else { return self.ill_typed("a constant") };
+        let evaluate = match self.slot(slot) {
+            Slot::Constant(evaluate) => evaluate,
+            Slot::Path { .. } => return self.resolve(slot, "").map(|_| self.function_value(slot)),
+            _ => return self.ill_typed("a constant"),
+        };
         let panics = |_| "this panics on the host, so it has no value to build in".into();
         self.host_constant(slot, name, || std::panic::catch_unwind(evaluate).map_err(panics))
     }
@@ -136,12 +142,13 @@ impl Lowerer<'_> {
         evaluate: impl FnOnce() -> Result<(Type, Vec<u64>), Refusal>,
     ) -> Flow<Object> {
         let instance = self.activation.instance.clone();
-        if let Some(known) = instance.constants[slot].get() {
+        // What is kept is of the kernel's own IR.
+        if let Some(known) = instance.constants[slot].get().filter(|_| !self.is_rehearsal) {
             return Ok(known.clone());
         }
         let (ty, words) = evaluate().or_else(|refusal| self.refuse(refusal))?;
         let constant = self.constant(name, &ty, words)?;
-        Ok(instance.constants[slot].get_or_init(|| constant).clone())
+        Ok(if self.is_rehearsal { constant } else { instance.constants[slot].get_or_init(|| constant).clone() })
     }
 
     pub fn index_probe(&self, slot: SlotId) -> Option<Probe> {
@@ -159,6 +166,7 @@ impl Lowerer<'_> {
         let target = || match self.slot(slot) {
             Slot::Function { item, describe, types } => resolve::function(item, describe(), types),
             Slot::Associated { item, types, const_method } => resolve::associated(item, types, const_method),
+            Slot::Path { item, is_item, types } => resolve::value(item, is_item, types),
             Slot::Method { found, types, rivals } => resolve::method(name, found, types, rivals, module),
             Slot::Operator { probe, .. } | Slot::Index(probe) => resolve::operator(name, probe),
             Slot::Type(_) | Slot::Constant(_) | Slot::Variant(_) | Slot::Empty => Err(resolve::no_hardware(name)),

@@ -37,6 +37,11 @@ fn limbs_in_buffer(place: &Place, scalar: Scalar) -> Option<Vec<(Place, Scalar)>
     Some(scalar.limbs().map(limb).collect())
 }
 
+/// Whether it is a variable, a part of one or of a buffer, rather than a value that is only held.
+pub fn is_writable(place: &Place) -> bool {
+    columns(place).iter().all(Column::is_mutable)
+}
+
 /// Whether a place holds a reference that can be assigned.
 pub fn holds_pointer(place: &Place) -> bool {
     place.targets.len() > 1 || matches!(columns(place), [Column::Pointer(_)])
@@ -67,7 +72,7 @@ impl Lowerer<'_> {
             Type::Scalar(scalar) => Ok(Column::Variable(self.ir.declare(name, scalar.bits(), count, sharing, depth))),
             Type::Reference { .. } if count == 1 => Ok(Column::Pointer(self.new_pointer(name, depth))),
             Type::Reference { .. } => self.refuse("an array cannot hold references: keep indices in it"),
-            _ => self.refuse("an iterator cannot be chosen at run time: use it where it is made"),
+            _ => self.ill_typed("a value"),
         };
         let columns = leaves(ty).into_iter().map(&mut column).collect::<Flow<_>>()?;
         self.check_limits()?;
@@ -94,8 +99,7 @@ impl Lowerer<'_> {
     pub fn freeze(&self, variable: &Place) -> Option<Object> {
         let freeze =
             |column: &Column| if let Column::Variable(memory) = column { Some(Column::Frozen(*memory)) } else { None };
-        let columns =
-            whole_columns(variable).filter(|_| !self.is_spent(variable))?.iter().map(freeze).collect::<Option<_>>()?;
+        let columns = whole_columns(variable)?.iter().map(freeze).collect::<Option<_>>()?;
         Some(Object { ty: variable.ty.clone(), columns, sole_owner: true })
     }
 
@@ -124,9 +128,6 @@ impl Lowerer<'_> {
 
     pub fn read(&mut self, place: &Place) -> Flow<Object> {
         self.check_limits()?;
-        if self.is_spent(place) {
-            return self.refuse_spent(place);
-        }
         if place.targets.len() > 1 {
             return self.each_target(place, &Self::read);
         }
@@ -144,7 +145,7 @@ impl Lowerer<'_> {
                 Some(column) => Object::new(place.ty.clone(), vec![column.clone()]),
                 None => Object::reference(self.nowhere(target)),
             }),
-            Type::Opaque => Ok(Object::new(Type::Opaque, columns(place).to_vec())),
+            Type::Opaque => self.ill_typed("a value"),
         }
     }
 
@@ -270,7 +271,7 @@ impl Lowerer<'_> {
 
     /// The access that writes a scalar, if the place leads anywhere.
     fn write_access(&self, place: &Place, scalar: Scalar) -> Flow<Option<(Access, u32)>> {
-        if !columns(place).iter().all(Column::is_mutable) {
+        if !is_writable(place) {
             return self.refuse("a temporary cannot be changed through a pattern: bind it with `let mut` first");
         }
         Ok(self.access(place, scalar))

@@ -3,6 +3,7 @@
 use super::combinators::changes_sum;
 use super::expr::Use;
 use super::instance::{Instance, Resolved, Standard};
+use super::iterator::{borrows_iterator, is_iterator};
 use super::slice::changes_slice;
 use super::value::{Object, Place};
 use super::{Flow, Lowerer};
@@ -24,7 +25,8 @@ impl Lowerer<'_> {
         let is_mutating = is_update || changes_slice(&call) || changes_sum(name, others.len());
         let place = self.place(receiver, if is_mutating { Use::Write } else { Use::Read })?;
         // The receiver is taken before the arguments, which may change it.
-        let place = if others.is_empty() || is_update { place } else { self.take_receiver(name, place, others)? };
+        let stays = others.is_empty() || is_update || borrows_iterator(name, &place.ty);
+        let place = if stays { place } else { self.take_receiver(name, place, others)? };
         let others = self.exprs(others)?;
         self.standard(&call, place, others)
     }
@@ -59,14 +61,12 @@ impl Lowerer<'_> {
         let ([receiver, others @ ..], Resolved::Standard(_)) = (arguments, self.resolve(slot, name)?) else {
             return self.method(name, arguments, slot);
         };
-        let place = self.peeled_place(receiver, Use::Read)?;
+        let place = self.place(receiver, Use::Read)?;
         self.exprs(others)?;
-        if place.ty.declaration().is_some() {
+        if is_iterator(place.ty.pointee()) {
+            self.read(&place).and_then(|iterator| self.drain(iterator))?;
+        } else if place.ty.pointee().declaration().is_some() {
             return self.no_hardware(name);
-        }
-        let is_iterator = place.ty == Type::Opaque || matches!(place.ty.record_kind(), Some(RecordKind::Range { .. }));
-        if is_iterator && !matches!(receiver.1, Kind::Method(..) | Kind::Range { .. }) {
-            self.spend(&place)?;
         }
         Ok(Object::unit())
     }
@@ -128,7 +128,7 @@ impl Lowerer<'_> {
             ("into_iter", [], _) => {
                 let whole =
                     if let Type::Slice(_) = receiver.ty { Object::reference(receiver) } else { self.read(&receiver)? };
-                return self.adapt(name, whole, arguments);
+                return self.iterator_of(whole);
             }
             ("from_u32" | "from_be" | "from_le", ..) => {}
             (_, [], Some(result)) if name == "into" || name.starts_with("from") => {
@@ -139,9 +139,12 @@ impl Lowerer<'_> {
                 let own = self.read(&receiver)?;
                 return self.extreme(name, own, &arguments, overloads);
             }
-            ("min" | "max" | "clamp", ..) => {}
+            ("min" | "max" | "clamp", [_, ..], _) => {}
             (_, [other], _) if Derivable::behind(name).is_some() => {
                 return self.compare_by_name(name, receiver, self.hold("value", other.clone()), overloads);
+            }
+            _ if name != "contains" && is_iterator(receiver.ty.pointee()) => {
+                return self.iterator_method(call, &receiver, arguments);
             }
             _ => {}
         }
@@ -153,9 +156,7 @@ impl Lowerer<'_> {
         // What cannot be cloned has its reference cloned instead.
         let is_slice = matches!(value.as_reference(), Some(Place { ty: Type::Slice(_), .. }));
         let value = if is_slice { value } else { self.follow(value, receiver.ty.indirections().saturating_sub(1))? };
-        self.check_clone(&value.ty)?;
-        value.sequences().try_for_each(|sequence| sequence.owned().iter().try_for_each(|ty| self.check_clone(ty)))?;
-        Ok(value)
+        self.check_clone(&value.ty).map(|()| value)
     }
 
     pub fn check_clone(&self, ty: &Type) -> Flow<()> {
@@ -165,7 +166,6 @@ impl Lowerer<'_> {
     /// The methods that go by the type behind the receiver's references.
     fn inherent(&mut self, call: &Standard, receiver: Place, arguments: Vec<Object>) -> Flow<Object> {
         let (name, overloads) = (call.name, &call.overloads[..]);
-        let is_borrowed = receiver.ty.indirections() > 0;
         let place = self.peel(receiver)?;
         match (&place.ty, place.ty.record_kind(), &arguments[..]) {
             (&Type::Scalar(scalar), ..) if scalar == Scalar::ORDERING => self.ordering_method(name, &place, &arguments),
@@ -177,19 +177,12 @@ impl Lowerer<'_> {
             (Type::Scalar(_), ..) => self.numeric(name, &place, arguments),
             (Type::Array(..) | Type::Slice(_), ..) => self.slice_method(call, place, arguments),
             (_, Some(RecordKind::Wrapper(overflow)), _) => self.wrapper_method(overflow, name, &place, arguments),
+            (ty, _, []) if ty.is_sum() && matches!(name, "iter" | "iter_mut") => self.iterator_of(Object::reference(place)),
             (ty, ..) if ty.is_sum() => self.sum_method(call, &place, &arguments),
             (_, Some(RecordKind::Range { inclusive }), [item]) if name == "contains" => {
                 self.range_contains(&place, inclusive, self.hold("item", item.clone()), overloads).map(Object::bool)
             }
-            _ if place.ty.is_user_defined() => self.no_hardware(name),
-            _ => {
-                let whole = self.read(&place)?;
-                let adapted = self.adapt(name, whole, arguments)?;
-                if is_borrowed {
-                    self.spend(&place)?;
-                }
-                Ok(adapted)
-            }
+            _ => self.no_hardware(name),
         }
     }
 

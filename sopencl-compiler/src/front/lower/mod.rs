@@ -21,6 +21,7 @@ mod expr;
 mod float;
 mod instance;
 mod integer;
+mod iterator;
 mod logarithm;
 mod memory;
 mod method;
@@ -30,10 +31,9 @@ mod pattern;
 mod place;
 mod pointer;
 mod rearrange;
+mod rehearsal;
 mod route;
-mod sequence;
 mod slice;
-mod spent;
 mod split;
 mod sum;
 mod try_from;
@@ -68,6 +68,12 @@ enum Halt {
     Failed(Error),
 }
 
+impl Halt {
+    fn unless_diverged(self) -> Flow<()> {
+        if matches!(self, Self::Diverged) { Ok(()) } else { Err(self) }
+    }
+}
+
 type Flow<T> = std::result::Result<T, Halt>;
 
 struct Lowerer<'a> {
@@ -80,12 +86,14 @@ struct Lowerer<'a> {
     pointers: Vec<pointer::Pointer>,
     /// Open loops that read a pointer before it was given a new region, and must be walked again.
     stale_loops: Vec<Scope>,
-    spent: Vec<spent::Spent>,
+    iterators: iterator::Known,
     closures: Vec<closure::Code>,
     listings: Vec<Listing>,
     promises: Vec<Promise>,
     recursion: usize,
     expressions: usize,
+    /// Its IR is not the kernel's.
+    is_rehearsal: bool,
 }
 
 /// The IR of one work-item of the kernel.
@@ -98,21 +106,7 @@ pub fn lower(source: &Source) -> Result<Kernel> {
 fn lower_here(source: &Source, signature: Signature) -> Result<Kernel> {
     let ir = Builder::new(signature.site);
     let kernel = Instance::new((source.function)());
-    let mut lowerer = Lowerer {
-        ir: &ir,
-        elementary: source.elementary,
-        activation: Activation::new(kernel.clone(), 0, false),
-        callers: Vec::new(),
-        jumps: Vec::new(),
-        pointers: Vec::new(),
-        stale_loops: Vec::new(),
-        spent: Vec::new(),
-        closures: Vec::new(),
-        listings: Vec::new(),
-        promises: Vec::new(),
-        recursion: 0,
-        expressions: 0,
-    };
+    let mut lowerer = Lowerer::new(&ir, source.elementary, Activation::new(kernel.clone(), 0, false));
     let params = signature.params.iter().zip(&kernel.function.params);
     let arguments = params.map(|((param, data), ty)| lowerer.argument(param, &data.name, ty)).collect();
     match Flow::and_then(arguments, |arguments| lowerer.run(arguments)).and_then(|_| lowerer.check_limits()) {
@@ -124,7 +118,26 @@ fn lower_here(source: &Source, signature: Signature) -> Result<Kernel> {
     }
 }
 
-impl Lowerer<'_> {
+impl<'a> Lowerer<'a> {
+    fn new(ir: &'a Builder, elementary: Elementary, activation: Activation) -> Self {
+        Self {
+            ir,
+            elementary,
+            activation,
+            callers: Vec::new(),
+            jumps: Vec::new(),
+            pointers: Vec::new(),
+            stale_loops: Vec::new(),
+            iterators: iterator::Known::default(),
+            closures: Vec::new(),
+            listings: Vec::new(),
+            promises: Vec::new(),
+            recursion: 0,
+            expressions: 0,
+            is_rehearsal: false,
+        }
+    }
+
     fn argument(&mut self, param: Param, name: &str, ty: &Type) -> Flow<Object> {
         let ir = self.ir;
         if let Type::Reference { target, .. } = ty {

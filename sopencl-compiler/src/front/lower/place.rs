@@ -117,6 +117,13 @@ impl Builder {
         Place { ty: Type::Slice(element), length: self.mul(arrays.length, self.usize(length)), ..place }
     }
 
+    /// `length` elements from `start` on, which the caller knows to be there.
+    pub fn piece(&self, sequence: &Place, start: Value, length: Value) -> Place {
+        // A pass may run a loop's body for more than its bounds, and then needs the condition.
+        let end = self.add(start, length);
+        Place { length, ..self.subslice(sequence, start, end, self.has_span(sequence, start, end)) }
+    }
+
     /// Moves on by `count` elements, and takes the element's type.
     fn advance(&self, sequence: &Place, count: Value, ok: Value) -> Place {
         let ty = sequence.ty.element().unwrap_or(&sequence.ty).clone();

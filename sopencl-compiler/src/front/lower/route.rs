@@ -107,7 +107,7 @@ impl Lowerer<'_> {
         let name = if let Kind::Constant(_, name) = expr.1 { name } else { "array" };
         let object = self.expr(expr)?;
         let stays = purpose == Use::Read || purpose == Use::Borrow && self.is_constant(&object);
-        if stays || matches!(object.ty, Type::Opaque | Type::Reference { .. }) {
+        if stays || matches!(object.ty, Type::Reference { .. }) {
             return Ok(self.hold(name, object));
         }
         // Rust may extend its life past the branch that made it.
@@ -145,6 +145,7 @@ impl Lowerer<'_> {
         let last = bound("end").unwrap_or(sequence.length);
         let (end, has_last) =
             if inclusive { (ir.increment(last), ir.has_element(sequence, last)) } else { (last, ir.bit(true)) };
+        let start = bound("is_exhausted").map_or(start, |is_exhausted| ir.select(is_exhausted, end, start));
         let ok = ir.and(has_last, ir.has_span(sequence, start, end));
         Ok((ir.subslice(sequence, start, end, ok), ok))
     }

@@ -6,6 +6,7 @@ use super::rearrange::REARRANGING;
 use super::value::{Object, Place};
 use super::{Flow, Lowerer};
 use crate::front::syntax::Comparison;
+use crate::interface::iterator::Pieces;
 use crate::interface::types::Type;
 use crate::ir::Value;
 
@@ -27,7 +28,8 @@ impl Lowerer<'_> {
             ("len", []) => Ok(Object::usize(length)),
             ("is_empty", []) => Ok(Object::bool(ir.equals(length, 0))),
             ("as_slice" | "as_mut_slice", []) => Ok(Object::reference(slice)),
-            ("iter" | "iter_mut", []) => self.adapt(name, Object::reference(slice), arguments),
+            ("iter" | "iter_mut", []) => Ok(self.elements_of(&slice)),
+            (_, [size]) if let Some(pieces) = Pieces::named(name) => self.pieces_of(&slice, pieces, size),
             ("get" | "get_mut", [index]) => get(index.clone()),
             ("first" | "first_mut", []) => get(Object::usize(ir.usize(0))),
             ("last" | "last_mut", []) => get(Object::usize(ir.decrement(length))),

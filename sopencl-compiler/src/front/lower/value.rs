@@ -4,7 +4,6 @@
 //! of the arrays around it, in row-major order.
 
 use super::builder::Scope;
-use super::sequence::Sequence;
 use crate::interface::types::{Scalar, Type};
 use crate::ir::{Memory, Value};
 use std::cell::OnceCell;
@@ -30,7 +29,6 @@ pub enum Column {
     Reference(Rc<Place>),
     /// A variable that holds a reference, by its number.
     Pointer(usize),
-    Sequence(Rc<Sequence>),
 }
 
 pub struct Words {
@@ -139,10 +137,6 @@ impl Object {
             (&Type::Scalar(scalar), &[Column::Word(value)]) => Some(Typed { value, scalar }),
             _ => None,
         }
-    }
-
-    pub fn sequences(&self) -> impl Iterator<Item = &Sequence> {
-        self.columns.iter().filter_map(|column| if let Column::Sequence(it) = column { Some(&**it) } else { None })
     }
 
     pub fn as_reference(&self) -> Option<&Place> {

@@ -3,9 +3,11 @@
 //! A question is a method of [`Ask`], with one answer for each level. Each level dereferences to the next, and method
 //! resolution takes the first whose bounds hold. The answer is that of the generic code, not of one instance of it.
 
+use super::lookup::{Lookups, Y};
 use super::probe::{CallTypes, Probe, calling};
 use crate::front::witness::{Function, Slot};
 use crate::interface::data::{AnyNumber, BuiltIn, Data, Declared, Target, to_words};
+use crate::interface::types::Type;
 use std::marker::PhantomData;
 use std::ops::{Deref, Index, IndexMut};
 
@@ -27,7 +29,7 @@ macro_rules! levels {
     )*};
 }
 
-levels!(0 => 1, 1 => 2, 2 => 3);
+levels!(0 => 1, 1 => 2, 2 => 3, 3 => 4);
 
 /// Makes a question whose answer is a constant or a slot.
 macro_rules! question {
@@ -107,6 +109,36 @@ question! {
 }
 
 question! {
+    next -> Option<Probe> {
+        [T: Data + Iterator] T => Some(Probe::new::<(&mut T,), ()>(|words| {
+            let iterator = <&mut T>::take_words(words);
+            let _ = (calling(), T::next(iterator));
+            Vec::new()
+        })),
+        _ => None
+    }
+}
+
+question! {
+    ordering -> Option<Probe> {
+        [T: Data + Ord] T => Some(Probe::new::<(&T, &T), ()>(|words| {
+            let (left, right) = <(&T, &T)>::take_words(words);
+            let _ = (calling(), T::cmp(left, right));
+            Vec::new()
+        })),
+        _ => None
+    }
+}
+
+question! {
+    is_iterable -> bool { [T: IntoIterator] T => true, _ => false }
+}
+
+question! {
+    type_or_opaque -> Type { [T: Data] T => T::device_type(), _ => Type::Opaque }
+}
+
+question! {
     derefs -> bool { [T: Deref] T => true, _ => false }
 }
 
@@ -132,10 +164,10 @@ question! {
     }
 }
 
-/// Makes `lend`, which gives a probe its receiver. What may be borrowed from stays where it is.
+/// Makes `lend`, which gives a probe its receiver. What may be borrowed from stays where it is. `L` has the lookups.
 macro_rules! lent {
-    ($($level:literal: [$($generics:tt)*] $ty:ty;)*) => {$(
-        impl<'a, $($generics)*> Ask<&'a mut $ty, $level> {
+    ($($level:literal: [$($generics:tt)*] $ty:ty $(where $bound:path)?;)*) => {$(
+        impl<'a, $($generics)*, L $(: $bound)?, Base> Ask<((L, Base), &'a mut $ty), $level> {
             pub fn lend(&self, receiver: &'a mut $ty) -> &'a mut $ty {
                 receiver
             }
@@ -146,13 +178,16 @@ macro_rules! lent {
 lent! {
     0: ['b, T: ?Sized] &'b mut T;
     0: [T] [T];
-    1: [T: Copy] T;
+    0: [T] Option<T> where Lookups<Borrows = Y>;
+    0: [T, E] Result<T, E> where Lookups<Borrows = Y>;
+    2: [T: Copy] T;
+    3: [T] T where Lookups<Borrows = Y>;
 }
 
 /// The same for what a method may move, which only a `Box` allows. The payload of an `Option` may be unknown as yet.
 macro_rules! moved {
     ($($level:literal: [$($generics:tt)*] $ty:ty;)*) => {$(
-        impl<$($generics)*> Ask<&mut $ty, $level> {
+        impl<Found, $($generics)*> Ask<(Found, &mut $ty), $level> {
             pub fn lend(&self, receiver: &mut $ty) -> Box<$ty> {
                 // SAFETY: only probes call this, on a sample that was leaked and is never used again.
                 Box::new(unsafe { std::ptr::read(receiver) })
@@ -162,12 +197,12 @@ macro_rules! moved {
 }
 
 moved! {
-    0: [T] Option<T>;
-    0: [T, E] Result<T, E>;
-    2: [T] T;
+    1: [T] Option<T>;
+    1: [T, E] Result<T, E>;
+    4: [T] T;
 }
 
-/// A `const fn` cannot have a hook, so its type offers its description under the hash of its name.
+/// A `const fn` cannot have a hook, and no probe can make a closure for a method. So the type offers its description under the hash of its name.
 pub trait ConstMethod<const NAME: u64> {
     fn describe() -> Function;
 }

@@ -98,12 +98,29 @@ macro_rules! positions {
 positions! {
     /// It takes the receiver as it is. So may any method of the user's traits, which references can have too.
     First: Owned(0 N N N) Shared(0 N N N) Unique(0 N N N) Nested(0 N N N);
+    /// The same for a method of the user's trait that takes `&self` or `&mut self`.
+    FirstByRef: Owned(0 N N N) Shared(0 N N N) Unique(0 N N N) Nested(0 N N N);
     ByValue: Owned(0 N N N) Shared(1 N Y N) Unique(1 N N Y) Nested(2 N Y Y);
     ByRef: Owned(1 Y N N) Shared(0 N N N) Unique(2 Y N Y) Nested(1 N N Y);
     ByMut: Owned(2 Y Y N) Shared(3 N N N) Unique(0 N N N) Nested(3 N N N);
     /// A slice's method on an array, or no method at all.
     Last: Owned(4 Y Y Y) Shared(4 Y Y Y) Unique(4 Y Y Y) Nested(4 Y Y Y);
 }
+
+/// Whether a method of this form borrows its receiver. `Otherwise` is the answer where the lookup found none.
+pub trait Borrows<Otherwise> {
+    type Answer;
+}
+
+macro_rules! borrows {
+    ($($form:ident: $answer:ident),*) => {$(
+        impl<Otherwise> Borrows<Otherwise> for $form {
+            type Answer = $answer;
+        }
+    )*};
+}
+
+borrows!(First: N, ByValue: N, FirstByRef: Y, ByRef: Y, ByMut: Y, Last: Otherwise);
 
 /// What a lookup gives where it finds nothing.
 pub struct NoDevice;
@@ -215,6 +232,8 @@ pub trait Lookups {
     type Alone<T>;
     /// What the call on that receiver gives, if the method gives `T`.
     type Answer<T>;
+    /// Whether the method only borrows its receiver. A wrong answer fails the build.
+    type Borrows;
 }
 
 pub struct Both<Shape, B: ?Sized, O, S>(PhantomData<(Shape, O, S, B)>);
@@ -229,8 +248,8 @@ macro_rules! before_both {
 
 impl<Shape, Base: ?Sized, O, S> Lookups for Both<Shape, Base, O, S>
 where
-    O: OwnLookup<Form: Position<Shape>>,
-    S: StandardLookup<Form: Position<Shape>>,
+    O: OwnLookup<Form: Position<Shape> + Borrows<<S::Form as Borrows<Y>>::Answer>>,
+    S: StandardLookup<Form: Position<Shape> + Borrows<Y>>,
 {
     const FOUND: Found = Found {
         own: O::FOUND,
@@ -243,6 +262,7 @@ where
     type Mut<M> = before_both!(Mut, M);
     type Alone<T> = <O::IsMissing as Switch>::Then<<S::IsFound as Switch>::Then<T>>;
     type Answer<T> = <O::IsMissing as Switch>::Answer<<S::IsFound as Switch>::Answer<T>>;
+    type Borrows = <O::Form as Borrows<<S::Form as Borrows<Y>>::Answer>>::Answer;
 }
 
 impl<'a, Shape, Whole: ?Sized, B: ?Sized, M> Ask<Receiver<Shape, Whole, &'a B, M>, 0> {

@@ -5,7 +5,9 @@ use super::lookup::{Found, Own};
 use super::namesakes::{Hidden, Rivals, is_hidden};
 use super::probe::{CallTypes, Probe};
 use super::timeout::with_timeout;
-use super::{Refusal, StandardCall, Target, has_device_impl, hash, probed, registry, standard_method};
+use super::{
+    Refusal, StandardCall, Target, has_device_impl, hash, is_operator, iterator, probed, registry, standard_method,
+};
 
 /// `x.name(..)` in the module `caller`.
 pub fn method(
@@ -28,6 +30,8 @@ pub fn method(
         (Some(Own::Inherent), Some(probe)) => probed(name, probe),
         (Some(_), None) => Err(format!("`{name}` cannot take a closure or an iterator: pass values or slices")),
         _ if hidden == Hidden::Likely => Err(may_be_hidden(name, found)),
+        // A probe proves `next` by its hook. The standard library's other methods have none.
+        (None, _) if hidden == Hidden::Unknown && is_of_users_iterator(name, found) => Err(may_be_hidden(name, found)),
         (_, Some(probe)) if is_of_device_trait || hidden == Hidden::Unknown => {
             let advice = format!("put `#[device]` on the `impl` block with this `{name}`");
             with_timeout(&advice, move || of_trait(name, found, probe, hidden))
@@ -67,6 +71,10 @@ fn of_standard(name: &'static str, found: Found, types: CallTypes) -> Result<Tar
         (Some(_), None) => Ok(StandardCall::plain(name, types)),
         (None, _) => Err(may_be_hidden(name, found)),
     }
+}
+
+fn is_of_users_iterator(name: &str, found: Found) -> bool {
+    name != "next" && !can_be_built_in(name) && !is_operator(name) && iterator::has_device_impl((found.base)())
 }
 
 /// Whether the compiler may supply this standard method for a user's type. Any other has hardware only in a
@@ -113,6 +121,7 @@ fn has_standard_signature(name: &str, owner: &str, probe: Probe) -> bool {
 
 fn may_be_hidden(name: &str, found: Found) -> Refusal {
     let instead = match name {
+        _ if found.own.is_none() && is_of_users_iterator(name, found) => format!("Iterator::{name}(..)"),
         _ if found.standard.is_none() || !can_be_built_in(name) => format!("Trait::{name}(..)"),
         "eq" => "a == b".into(),
         "ne" => "a != b".into(),

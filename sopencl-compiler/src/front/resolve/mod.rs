@@ -16,6 +16,7 @@ pub mod ask;
 pub mod comparison;
 #[cfg(feature = "crates")]
 pub mod crates;
+pub mod iterator;
 pub mod lookup;
 mod method;
 pub mod namesakes;
@@ -32,9 +33,9 @@ pub use method::method;
 
 use super::syntax::BinaryOp;
 use super::witness::{Callee, Function, Intrinsic, Item};
-use crate::interface::types::Type;
+use crate::interface::types::{RecordKind, Type};
 use comparison::Derivable;
-use path::{Path, referent};
+use path::{Path, TraitPath, referent};
 use probe::{CallTypes, Probe};
 use timeout::with_timeout;
 
@@ -78,8 +79,8 @@ impl StandardCall {
 }
 
 /// The standard traits whose methods the compiler knows, where no one has overridden them.
-const KNOWN_TRAITS: &[&str] =
-    &["Clone", "From", "Into", "IntoIterator", "Iterator", "Ord", "PartialEq", "PartialOrd", "TryFrom", "TryInto"];
+const KNOWN_TRAITS: [&str; 8] = ["Clone", "From", "Into", "Ord", "PartialEq", "PartialOrd", "TryFrom", "TryInto"];
+const ITERATOR_TRAITS: [&str; 4] = ["IntoIterator", "Iterator", "DoubleEndedIterator", "ExactSizeIterator"];
 
 pub fn no_hardware(name: &str) -> Refusal {
     format!("`{name}` has no hardware for this type: write it in an `impl` block that has `#[device]`")
@@ -118,6 +119,7 @@ pub fn function(item: Item, callee: Callee, types: CallTypes) -> Result<Target, 
         (_, Some(default)) if is_item(item, std::mem::take::<u8>) => Ok(Target::Take(default)),
         _ if is_item(item, std::array::from_fn::<u8, 0, fn(usize) -> u8>) => standard("array::from_fn"),
         _ if is_item(item, std::array::repeat::<u8, 0>) => standard("array::repeat"),
+        _ if let Some(name) = iterator_function(item) => standard(name),
         (_, Some(probe)) if is_item(item, size_of::<u8>) || is_item(item, align_of::<u8>) => {
             Ok(Target::Constant(probe))
         }
@@ -128,6 +130,21 @@ pub fn function(item: Item, callee: Callee, types: CallTypes) -> Result<Target, 
     }
 }
 
+/// The name of a function of `core::iter` that has hardware.
+fn iterator_function(item: Item) -> Option<&'static str> {
+    use std::iter;
+    let functions = [
+        ("iter::once", is_item(item, iter::once::<u8>)),
+        ("iter::repeat", is_item(item, iter::repeat::<u8>)),
+        ("iter::repeat_n", is_item(item, iter::repeat_n::<u8>)),
+        ("iter::repeat_with", is_item(item, iter::repeat_with::<u8, fn() -> u8>)),
+        ("iter::from_fn", is_item(item, iter::from_fn::<u8, fn() -> Option<u8>>)),
+        ("iter::successors", is_item(item, iter::successors::<u8, fn(&u8) -> Option<u8>>)),
+        ("iter::zip", is_item(item, iter::zip::<Option<u8>, Option<u8>>)),
+    ];
+    functions.into_iter().find_map(|(name, is_it)| is_it.then_some(name))
+}
+
 /// `T::f(..)`, where `const_method` is the `const fn` of that name that some type around the call has.
 pub fn associated(item: Item, types: CallTypes, const_method: Option<fn() -> Function>) -> Result<Target, Refusal> {
     let (text, call) = ((item.path)(), Path::parse((item.path)()));
@@ -136,8 +153,15 @@ pub fn associated(item: Item, types: CallTypes, const_method: Option<fn() -> Fun
     }
     let const_methods: Vec<_> = registry::const_methods(call).collect();
     let described = const_methods.iter().flatten().chain(&const_method).map(|describe| describe());
-    if let Some(function) = { described }.find(|function| function.item == Some((item.id)())) {
+    let is_it =
+        |function: &Function| function.item == Some((item.id)()) || function.path.map(Path::parse) == Some(call);
+    if let Some(function) = { described }.find(is_it) {
         return Ok(Target::Function(function));
+    }
+    // Lowering finds the user's `next` by the receiver's type.
+    let is_of_iterators = |of_trait: TraitPath| of_trait.is_standard() && ITERATOR_TRAITS.contains(&of_trait.name());
+    if call.of_trait.is_some_and(is_of_iterators) && !registry::has(call) {
+        return Ok(StandardCall::plain(call.name, types));
     }
     let Some(probe) = types.probe else {
         let is_standard = call.of_trait.map_or(path::is_standard(text), |of_trait| of_trait.is_standard());
@@ -167,6 +191,26 @@ pub fn associated(item: Item, types: CallTypes, const_method: Option<fn() -> Fun
             "`{}` is `const` and generic, but neither takes nor gives `Self`: remove the `const`",
             call.name
         )),
+    }
+}
+
+/// `f` or `T::f` as a value.
+pub fn value(item: Item, is_item: bool, types: CallTypes) -> Result<Target, Refusal> {
+    if !is_item {
+        return Err("a function pointer has no hardware: `match` on an enum instead".into());
+    }
+    let path = Path::parse((item.path)());
+    let is_constructed = |ty: &Type| {
+        path.name == "{{constructor}}"
+            && matches!(ty.record_kind(), Some(RecordKind::Struct(_) | RecordKind::Wrapper(_)))
+    };
+    match types.result.map(|describe| describe()).filter(is_constructed) {
+        Some(ty) => Ok(Target::Constructor(ty)),
+        None if path.is_associated() => associated(item, types, None),
+        None => function(item, registry::helper((item.id)()).unwrap_or(Callee::Foreign), types).map_err(|_| {
+            let name = path.name;
+            format!("`{name}` has no hardware: put `#[device]` on it, and if it is generic, pass `|x| {name}(x)`")
+        }),
     }
 }
 
@@ -231,6 +275,7 @@ fn has_device_impl(name: &str, owner: &str, probe: Probe) -> bool {
     let target = (probe.result_name)();
     match name {
         "clone" => registry::has_standard(owner, "Clone", "", name),
+        "next" => iterator::has_device_impl(owner),
         "into" => {
             registry::has_standard(target, "From", owner, "from") || registry::has_standard(owner, "Into", target, name)
         }

@@ -9,6 +9,8 @@
 //! Rust does not promise this text. So a match only allows a [probe](super::probe), which has the last word: should the
 //! text change, a kernel is refused, and never miscompiled.
 
+const PRIMITIVES: &str = "bool char u8 u16 u32 u64 u128 usize i8 i16 i32 i64 i128 isize f32 f64";
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Path {
     /// The type, or the module of a free function.
@@ -40,6 +42,13 @@ impl Path {
             }
         };
         Self { owner, of_trait: of_trait.map(TraitPath::parse), name }
+    }
+
+    /// Whether its owner is a type, by the case of its name. A wrong answer only leads to a lookup that finds nothing.
+    pub fn is_associated(self) -> bool {
+        let (module, name) = split_last(self.owner);
+        let is_primitive = module.is_empty() && (name.starts_with('[') || PRIMITIVES.split(' ').any(|it| it == name));
+        self.of_trait.is_some() || is_primitive || name.starts_with(char::is_uppercase)
     }
 
     /// The function that holds the item `text`.
@@ -110,9 +119,9 @@ fn split<'t>(text: &'t str, separator: &str) -> Vec<&'t str> {
 /// The characters that no bracket of `text` encloses.
 fn outside_brackets(text: &str) -> impl Iterator<Item = (usize, char)> {
     let mut depth = 0;
-    text.char_indices().filter(move |&(_, character)| {
-        let is_outside = depth == 0;
-        depth += i32::from("<([".contains(character)) - i32::from(">)]".contains(character));
+    text.char_indices().filter(move |&(at, character)| {
+        let (is_outside, is_arrow) = (depth == 0, text[..at].ends_with('-'));
+        depth += i32::from("<([".contains(character)) - i32::from(">)]".contains(character) && !is_arrow);
         is_outside
     })
 }

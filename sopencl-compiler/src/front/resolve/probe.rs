@@ -15,6 +15,8 @@ use crate::interface::types::{Scalar, Type};
 use std::cell::{Cell, RefCell};
 use std::panic::{Location, catch_unwind};
 
+pub use crate::interface::probe::Probe;
+
 type Line = (&'static str, u32);
 
 /// What a hook says.
@@ -43,19 +45,6 @@ thread_local! {
     static PROBING: Cell<bool> = const { Cell::new(false) };
     static CALL: Cell<Option<Line>> = const { Cell::new(None) };
     static REPORTED: RefCell<Vec<Report>> = const { RefCell::new(Vec::new()) };
-}
-
-/// One call site, which can be called on the host with any arguments.
-#[derive(Clone, Copy)]
-pub struct Probe {
-    /// A tuple.
-    pub params: fn() -> Type,
-    pub result: fn() -> Type,
-    param_names: fn() -> &'static str,
-    pub result_name: fn() -> &'static str,
-    /// What a hook returns.
-    sample_result: fn() -> Vec<u64>,
-    call: fn(Words) -> Vec<u64>,
 }
 
 /// What rustc can tell of one call. Closures and iterators have no description, and no sample for a probe.

@@ -4,7 +4,8 @@
 //! caller. So each `#[device] impl` leaves an entry at link time, and `compile` calls nothing that has none.
 
 use super::path::{Path, TraitPath, is_instance};
-use crate::front::witness::Function;
+use crate::front::witness::{Callee, Function};
+use std::any::TypeId;
 use std::sync::LazyLock;
 
 /// One method of a `#[device] impl`.
@@ -26,6 +27,21 @@ pub enum MethodKind {
 }
 
 inventory::collect!(DeviceMethod);
+
+/// A `#[device] fn` without generics, by the type of its item. A call finds its description through its name instead.
+pub struct DeviceHelper(pub fn() -> TypeId, pub fn() -> Callee);
+
+inventory::collect!(DeviceHelper);
+
+impl DeviceHelper {
+    pub fn id_of<F>(_helper: F) -> TypeId {
+        typeid::of::<F>()
+    }
+}
+
+pub fn helper(id: TypeId) -> Option<Callee> {
+    inventory::iter::<DeviceHelper>().find(|helper| helper.0() == id).map(|helper| helper.1())
+}
 
 static METHODS: LazyLock<Vec<(Path, &DeviceMethod)>> = LazyLock::new(|| {
     inventory::iter::<DeviceMethod>().map(|method| (Path::around((method.inside)()), method)).collect()
@@ -62,6 +78,12 @@ pub fn has_standard(owner: &str, of_trait: &str, argument: &str, name: &str) -> 
         let is_it = |found: &TraitPath| found.is_standard() && found.name() == of_trait && path.name == name;
         path.of_trait.filter(is_it).is_some_and(|found| has_arguments(owner, argument, path, found, method))
     })
+}
+
+/// The methods that `owner` has in a `#[device] impl` of the standard library's `of_trait`.
+pub fn standard_methods(owner: &str, of_trait: &str) -> impl Iterator<Item = &'static str> {
+    let is_it = move |found: TraitPath| found.is_standard() && found.name() == of_trait;
+    methods_of(owner).filter(move |(path, _)| path.of_trait.is_some_and(is_it)).map(|(path, _)| path.name)
 }
 
 /// Whether `owner` has the method `name` in an inherent `#[device] impl`.

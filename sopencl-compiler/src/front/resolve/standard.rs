@@ -98,6 +98,8 @@ pub mod class {
 
     use super::{ByMut, ByRef, ByValue, Inherent, Last};
     use super::{Range, RangeFrom, RangeInclusive, RangeTo, RangeToInclusive};
+    use std::iter::Peekable;
+    use std::slice::{ChunksExact, ChunksExactMut, RChunksExact, RChunksExactMut};
 
     classes! {
         Signed { (i8, i16, i32, i64, i128, isize) ByValue; }
@@ -136,9 +138,13 @@ pub mod class {
         Bool { (bool) ByValue; }
         Ordering { (std::cmp::Ordering) ByValue; }
         TryInto { [T] ([T]) ByRef; }
+        RangeTest { [T] (Range<T>, RangeInclusive<T>) ByRef; }
+        Remainder { ['a, T] (ChunksExact<'a, T>, RChunksExact<'a, T>) ByRef; }
+        IntoRemainder { ['a, T] (ChunksExactMut<'a, T>, RChunksExactMut<'a, T>) ByValue; }
+        Peek { [I: std::iter::Iterator] (Peekable<I>) ByMut; }
         IntoIterator { [T] ([T]) ByRef; [T, const N: usize] ([T; N]) ByRef; }
 
-        Own {} Iterator {} Next {} Clone {} Into {} PartialEq {} PartialOrd {} Ord {} Index {} IndexMut {} Neg {} Not {}
+        Own {} Iterator {} Next {} Length {} Clone {} Into {} PartialEq {} PartialOrd {} Ord {} Index {} IndexMut {} Neg {} Not {}
         Add {} Sub {} Mul {} Div {} Rem {} BitAnd {} BitOr {} BitXor {} Shl {} Shr {}
         AddAssign {} SubAssign {} MulAssign {} DivAssign {} RemAssign {}
         BitAndAssign {} BitOrAssign {} BitXorAssign {} ShlAssign {} ShrAssign {}
@@ -167,6 +173,7 @@ impl<T: TryInto<U>, U, E, A> Direct<class::TryInto, A, Result<U, E>> for T {
 }
 
 implemented!(Next, ByMut, &mut T, [A] A, Iterator);
+implemented!(Length, ByRef, &T, [](), ExactSizeIterator);
 implemented!(Clone, ByRef, &T, [](), Clone);
 implemented!(Ord, ByRef, &T, [A] A, ?Sized + Ord);
 implemented!(Neg, ByValue, T, [](), ops::Neg);

@@ -1,0 +1,162 @@
+//! The methods that take items from an iterator, and give something else.
+
+use super::extremes::Ranking;
+use super::{Demand, iterator};
+use crate::front::lower::instance::Standard;
+use crate::front::lower::memory::is_writable;
+use crate::front::lower::value::{Object, Place, Typed};
+use crate::front::lower::{Flow, Lowerer};
+use crate::front::syntax::BinaryOp;
+use crate::interface::iterator::IteratorKind::*;
+use crate::interface::types::{Scalar, Type};
+
+/// From what has been gathered so far and an item, to what is gathered then.
+type Step<'s, L> = &'s dyn Fn(&mut L, Object, Object) -> Flow<Object>;
+
+impl Lowerer<'_> {
+    /// The methods that leave the rest of `it` where it is.
+    pub(super) fn take_from(&mut self, call: &Standard, it: &Place, mut arguments: Vec<Object>) -> Flow<Object> {
+        let ir = self.ir;
+        let from_back = matches!(call.name, "next_back" | "nth_back" | "rfind" | "rposition");
+        match (call.name, &arguments[..]) {
+            ("by_ref", []) => self.state(it.clone()).map(Object::reference),
+            ("len", []) => self.length(it).map(Object::usize),
+            ("is_empty", []) => Ok(Object::bool(ir.equals(self.length(it)?, 0))),
+            ("remainder", []) => self.remainder(it),
+            ("next" | "next_back", []) => self.next(it, from_back),
+            ("nth" | "nth_back", [count]) => {
+                let source = self.source(it, from_back)?;
+                self.first_of(iterator(Skip, [source, count.clone(), Object::usize(ir.usize(1))]))
+            }
+            ("find" | "rfind" | "find_map", [closure]) => {
+                let (kind, source) =
+                    (if call.name == "find_map" { FilterMap } else { Filter }, self.source(it, from_back)?);
+                self.first_of(iterator(kind, [source, closure.clone()]))
+            }
+            ("position" | "rposition", [_]) => self.locate(it, from_back, arguments.remove(0), true),
+            ("any" | "all", [_]) => {
+                let found = self.locate(it, false, arguments.remove(0), call.name == "any")?;
+                let (is_found, _) = self.open(found)?;
+                Ok(Object::bool(if call.name == "any" { is_found } else { ir.not(is_found) }))
+            }
+            ("peek" | "peek_mut" | "next_if" | "next_if_eq", _) => self.peek(call.name, it, arguments),
+            (name, _) => self.no_hardware(name),
+        }
+    }
+
+    /// The methods that use `it` up.
+    pub(super) fn consume(&mut self, call: &Standard, it: &Place, arguments: Vec<Object>) -> Flow<Object> {
+        let ir = self.ir;
+        let is_max = call.name.starts_with("max");
+        match (call.name, &arguments[..]) {
+            ("into_remainder", []) => self.remainder(it),
+            ("count", []) if self.is_pure(&it.ty)? => self.length(it).map(Object::usize),
+            ("count", []) => self.fold(it, false, Object::usize(ir.usize(0)), &|this, count, _| {
+                this.arithmetic(BinaryOp::Add, count, Object::usize(ir.usize(1)))
+            }),
+            ("last", []) if self.is_pure(&it.ty)? && self.sequence(it)?.length(ir).is_some() => self.next(it, true),
+            ("last", []) => self.reduce(it, &|_, _, item| Ok(item)),
+            ("sum" | "product", []) => {
+                let op = if call.name == "sum" { BinaryOp::Add } else { BinaryOp::Mul };
+                let identity = self.identity_of(op, call.result.as_ref(), it)?;
+                self.fold(it, false, identity, &|this, total, item| this.arithmetic(op, total, item))
+            }
+            ("for_each", [visit]) => {
+                let visit = self.callable(visit.clone())?;
+                self.fold(it, false, Object::unit(), &|this, _, item| this.call_value(&visit, vec![item]))
+            }
+            ("fold" | "rfold", [initial, step]) => {
+                let step = self.callable(step.clone())?;
+                let step = |this: &mut Self, all, item| this.call_value(&step, vec![all, item]);
+                self.fold(it, call.name == "rfold", initial.clone(), &step)
+            }
+            ("reduce", [step]) => {
+                let step = self.callable(step.clone())?;
+                self.reduce(it, &|this, all, item| this.call_value(&step, vec![all, item]))
+            }
+            ("min" | "max", []) => self.best(it, is_max, Ranking::Own),
+            ("min_by_key" | "max_by_key", [key]) => {
+                self.callable(key.clone()).and_then(|key| self.best(it, is_max, Ranking::ByKey(key)))
+            }
+            ("min_by" | "max_by", [order]) => {
+                self.callable(order.clone()).and_then(|order| self.best(it, is_max, Ranking::By(order)))
+            }
+            (name, _) => self.no_hardware(name),
+        }
+    }
+
+    /// Takes every item, for what its closures do.
+    pub fn drain(&mut self, iterator: Object) -> Flow<()> {
+        self.feed(&self.hold("iterator", iterator), Demand::FOLD, &|_, _| Ok(()))
+    }
+
+    /// `it` as the inside of an adaptor: borrowed if it is live.
+    fn source(&mut self, it: &Place, from_back: bool) -> Flow<Object> {
+        let source = if is_writable(it) { Object::reference(it.clone()) } else { self.read(it)? };
+        Ok(if from_back { iterator(Rev, [source]) } else { source })
+    }
+
+    fn first_of(&mut self, iterator: Object) -> Flow<Object> {
+        self.next(&self.hold("iterator", iterator), false)
+    }
+
+    /// The position of the first item for which `predicate` gives `wanted`.
+    fn locate(&mut self, it: &Place, from_back: bool, predicate: Object, wanted: bool) -> Flow<Object> {
+        let ir = self.ir;
+        let predicate = self.callable(predicate)?;
+        let numbered = iterator(Enumerate, [self.source(it, false)?, Object::usize(ir.usize(0))]);
+        let none = self.none_of(&Type::Scalar(Scalar::USIZE))?;
+        let found = self.variable("position", none, ir.depth())?;
+        self.with_exit(|this, exit| {
+            this.feed(&this.hold("iterator", numbered), Demand { from_back, ..Demand::ALL }, &|this, pair| {
+                let answer = this.test(&predicate, pair.field(1))?;
+                this.when(if wanted { answer } else { ir.not(answer) }, |this| {
+                    this.write(&found, this.some(pair.field(0)))?;
+                    this.leave_if(true, exit)
+                })
+            })
+        })?;
+        self.read(&found)
+    }
+
+    fn fold(&mut self, it: &Place, from_back: bool, initial: Object, step: Step<Self>) -> Flow<Object> {
+        let all = self.variable("total", initial, self.ir.depth())?;
+        self.feed(it, Demand { from_back, ..Demand::FOLD }, &|this, item| {
+            let before = this.read(&all)?;
+            step(this, before, item).and_then(|after| this.write(&all, after))
+        })?;
+        self.read(&all)
+    }
+
+    fn reduce(&mut self, it: &Place, step: Step<Self>) -> Flow<Object> {
+        let item = self.item_type(&it.ty)?;
+        let none = self.none_of(&item)?;
+        self.fold(it, false, none, &|this, all, item| {
+            let (is_begun, all) = this.open(all)?;
+            let first = item.clone();
+            this.branch(is_begun, |this| step(this, all, item), |_| Ok(first)).map(|all| this.some(all))
+        })
+    }
+
+    /// What a `sum` or a `product` of `it` starts from. Any `impl` of the user's names a type of theirs.
+    fn identity_of(&mut self, op: BinaryOp, result: Option<&Type>, it: &Place) -> Flow<Object> {
+        let item = self.item_type(&it.ty)?;
+        let identity = result.filter(|&result| result == item.pointee()).and_then(|result| self.identity(op, result));
+        identity.map_or_else(|| self.refuse("`sum` and `product` have hardware only for numbers: use `fold`"), Ok)
+    }
+
+    /// None unless the type is a number. A sum of floats starts at −0, as only that leaves every float as it is.
+    pub fn identity(&self, op: BinaryOp, ty: &Type) -> Option<Object> {
+        let ir = self.ir;
+        if ty.overflow().is_some() {
+            return Some(Object::record(ty.clone(), [self.identity(op, &ty.fields()[0].ty)?]));
+        }
+        let &Type::Scalar(scalar) = ty else { return None };
+        let start = Typed { value: ir.constant((op == BinaryOp::Mul).into(), 8), scalar: Scalar::U8 };
+        match op {
+            _ if !scalar.is_float() && !scalar.is_integer() => None,
+            BinaryOp::Add if scalar.is_float() => Some(ir.unary("neg", ir.cast(start, scalar)).into()),
+            _ => Some(ir.cast(start, scalar).into()),
+        }
+    }
+}
