@@ -80,5 +80,9 @@ struct Language;
 struct Numbers;
 
 #[cfg(doctest)]
+#[doc = include_str!("../docs/reference/iterators.md")]
+struct Iterators;
+
+#[cfg(doctest)]
 #[doc = include_str!("../docs/guide/rust-hdl.md")]
 struct InsideRustHdl;

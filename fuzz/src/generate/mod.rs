@@ -18,6 +18,7 @@ mod effect;
 mod expression;
 mod idiom;
 mod in_place;
+mod iterator;
 mod launch;
 mod lockstep;
 mod memory;

@@ -48,6 +48,7 @@ impl Generator {
             (3, Self::atomic),
             (2, |this| Some(this.private_array())),
             (4, Self::slice_method),
+            (6, Self::iteration),
             (1, Self::pure_closure),
             (1, Self::borrowing_closure),
             (2, Self::closure_maker),

@@ -34,8 +34,8 @@ pub struct Known {
     items: Vec<(Type, Type)>,
     /// The `next` of each of the user's iterators.
     pub(super) methods: Vec<(Type, Rc<Instance>)>,
-    /// By the types of the closure and of its argument.
-    outcomes: Vec<([Type; 2], Outcome)>,
+    /// By the types of the closure and of its arguments.
+    outcomes: Vec<(Vec<Type>, Outcome)>,
 }
 
 /// Whether the standard library's `zip` may index it, and then takes no item too many.
@@ -118,10 +118,11 @@ impl Lowerer<'_> {
             Some(Copied | Rev | Enumerate | Take | Skip | StepBy | Fuse | Peekable) => self.effects(part(0))?,
             Some(Flatten) => self.effects(part(0))?.max(self.effects(&part(1).fields()[1].ty)?),
             Some(Zip | Chain) => self.effects(part(0))?.max(self.effects(part(1))?),
+            Some(RepeatWith) => self.outcome_of(part(0), &[])?.effects,
             Some(kind @ (Map | Inspect)) => {
                 let item = self.item_type(part(0))?;
                 let argument = if kind == Map { item } else { Type::reference(item, false) };
-                self.outcome_of(part(1), argument)?.effects.max(self.effects(part(0))?)
+                self.outcome_of(part(1), &[argument])?.effects.max(self.effects(part(0))?)
             }
             None if matches!(ty.record_kind(), Some(RecordKind::Range { .. })) => Effects::None,
             // The owner of a borrowed iterator sees it move on.
@@ -148,16 +149,17 @@ impl Lowerer<'_> {
         Ok(item)
     }
 
-    pub(super) fn outcome_of(&mut self, closure: &Type, argument: Type) -> Flow<Outcome> {
-        let key = [closure.clone(), argument];
+    pub(super) fn outcome_of(&mut self, closure: &Type, arguments: &[Type]) -> Flow<Outcome> {
+        let key = [std::slice::from_ref(closure), arguments].concat();
         if let Some((_, outcome)) = self.iterators.outcomes.iter().find(|(known, _)| *known == key) {
             return Ok(outcome.clone());
         }
         let outcome = self.rehearse(|this| {
-            let (closure, argument) = (this.unknown(&key[0])?, this.unknown(&key[1])?);
+            let closure = this.unknown(closure)?;
+            let arguments = arguments.iter().map(|argument| this.unknown(argument)).collect::<Flow<_>>()?;
             let closure = this.callable(closure)?;
             let mut result = Type::tuple([]);
-            let body = this.apart(|this| this.call_value(&closure, vec![argument]).map(|given| result = given.ty))?;
+            let body = this.apart(|this| this.call_value(&closure, arguments).map(|given| result = given.ty))?;
             Ok(Outcome { result, effects: effects_of(&body) })
         })?;
         self.iterators.outcomes.push((key, outcome.clone()));

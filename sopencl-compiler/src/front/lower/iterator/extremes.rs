@@ -22,7 +22,7 @@ impl Lowerer<'_> {
         let ir = self.ir;
         let item = self.item_type(&it.ty)?;
         let key = match &ranking {
-            Ranking::ByKey(key) => self.outcome_of(&key.ty, Type::reference(item.clone(), false))?.result,
+            Ranking::ByKey(key) => self.outcome_of(&key.ty, &[Type::reference(item.clone(), false)])?.result,
             Ranking::Own | Ranking::By(_) => item.clone(),
         };
         // A number is kept itself, so that no iteration waits for a load at the place that the one before it chose.
