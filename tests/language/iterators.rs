@@ -193,6 +193,32 @@ plain_cases! {
         ];
     }
 
+    fn results_and_options(x, all, out: 5) {
+        let mut rest = all.iter().copied();
+        let checked = |v: u32| if v < x { Ok(v) } else { Err(v as u8) };
+        *out = [
+            rest.try_fold(250u8, |sum, v| sum.checked_add(v.min(x) as u8)).map_or(999, u32::from),
+            rest.try_for_each(|v| checked(v).map(|_| ())).err().map_or(999, u32::from),
+            hash(rest),
+            hash(all.iter().copied().flat_map(checked).map(Some).flatten()),
+            all.iter().map(|&v| std::num::Wrapping(v.wrapping_mul(x) as u8)).sum::<std::num::Wrapping<u8>>().0.into(),
+        ];
+    }
+
+    fn a_cycle_keeps_its_place(x, all, out: 3) {
+        let mut round = all[..x as usize % 5].iter().copied().cycle();
+        *out = [hash(round.by_ref().take(3)), round.nth(4).unwrap_or(99), hash((0..7).zip(round.skip(1)).map(|(a, b)| a * b))];
+    }
+
+    fn either_side_of_a_zip_may_make_the_loop(x, all, out: 4) {
+        let (mut calls, few) = (0, || 0..x % 7);
+        let of = |(a, b): (u32, u32)| a * 1000 + b;
+        out[0] = hash(few().zip(all.iter().copied().filter(|v| { calls += 1; v % 2 == 1 })).map(of));
+        out[1] = hash(few().zip(all.iter().scan(0, |sum, v| { calls += 100; *sum += v; (*sum < 9).then_some(*sum) })).map(of));
+        out[2] = hash(few().zip(few().flat_map(|v| 0..v)).map(of));
+        out[3] = calls;
+    }
+
     fn an_iterator_is_a_value(x, all, out: 2) {
         let own = [5, 6, 7];
         let mut chosen = if x > 3 { all[2..].iter() } else { own.iter() };

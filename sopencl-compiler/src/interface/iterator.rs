@@ -45,6 +45,8 @@ pub enum IteratorKind {
     Chain,
     /// `inner`, a copy of it at its start.
     Cycle,
+    /// The `cycle` of an iterator whose items can be had in any order: that iterator, the position of the next item.
+    Round,
     /// `inner`, the iterator that has been begun as an `Option`.
     Flatten,
     /// `inner`, whether it has ended.

@@ -25,7 +25,8 @@ pub fn derives(mut input: DeriveInput) -> Result<TokenStream> {
     }
     let named = |name: &str| derived.iter().find(|path| is_named(path, name));
     // An enum or a fixed layout suggests a derive further up, which this attribute cannot see.
-    let has_layout = !matches!(input.data, Data::Struct(_)) || input.attrs.iter().any(|attribute| is_attribute(attribute, "repr"));
+    let has_layout =
+        !matches!(input.data, Data::Struct(_)) || input.attrs.iter().any(|attribute| is_attribute(attribute, "repr"));
     let is_on_chip = named("DeviceCopy").is_none();
     if is_on_chip && has_layout && input.generics.lifetimes().next().is_none() {
         return Err(Error::new(Span::call_site(), "on a type, `#[device]` goes above `#[derive(.., DeviceCopy)]`"));

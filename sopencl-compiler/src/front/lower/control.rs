@@ -165,7 +165,6 @@ impl Lowerer<'_> {
     }
 
     pub fn leave(&mut self, label: Label, object: Object) -> Flow<Object> {
-        let ir = self.ir;
         let own = |&number: &usize| self.jumps[number].label == label;
         let Some(number) = (self.activation.first_jump..self.jumps.len()).rfind(own) else {
             return self.ill_typed("a label");

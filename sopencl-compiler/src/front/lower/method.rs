@@ -177,7 +177,9 @@ impl Lowerer<'_> {
             (Type::Scalar(_), ..) => self.numeric(name, &place, arguments),
             (Type::Array(..) | Type::Slice(_), ..) => self.slice_method(call, place, arguments),
             (_, Some(RecordKind::Wrapper(overflow)), _) => self.wrapper_method(overflow, name, &place, arguments),
-            (ty, _, []) if ty.is_sum() && matches!(name, "iter" | "iter_mut") => self.iterator_of(Object::reference(place)),
+            (ty, _, []) if ty.is_sum() && matches!(name, "iter" | "iter_mut") => {
+                self.iterator_of(Object::reference(place))
+            }
             (ty, ..) if ty.is_sum() => self.sum_method(call, &place, &arguments),
             (_, Some(RecordKind::Range { inclusive }), [item]) if name == "contains" => {
                 self.range_contains(&place, inclusive, self.hold("item", item.clone()), overloads).map(Object::bool)

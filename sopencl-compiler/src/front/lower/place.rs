@@ -117,11 +117,9 @@ impl Builder {
         Place { ty: Type::Slice(element), length: self.mul(arrays.length, self.usize(length)), ..place }
     }
 
-    /// `length` elements from `start` on, which the caller knows to be there.
-    pub fn piece(&self, sequence: &Place, start: Value, length: Value) -> Place {
-        // A pass may run a loop's body for more than its bounds, and then needs the condition.
-        let end = self.add(start, length);
-        Place { length, ..self.subslice(sequence, start, end, self.has_span(sequence, start, end)) }
+    /// `length` elements from `start` on. `ok` implies that there are so many.
+    pub fn piece(&self, sequence: &Place, start: Value, length: Value, ok: Value) -> Place {
+        Place { length, ..self.subslice(sequence, start, start, ok) }
     }
 
     /// Moves on by `count` elements, and takes the element's type.

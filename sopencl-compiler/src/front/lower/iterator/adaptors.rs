@@ -1,6 +1,5 @@
 //! The methods that wrap an iterator in another. They only make its record: [`super::feed`] says what each means.
 
-use super::counted::{Effects, is_random_access};
 use super::{iterator, kind};
 use crate::front::lower::value::Object;
 use crate::front::lower::{Flow, Lowerer};
@@ -13,7 +12,9 @@ fn is_fused(ty: &Type) -> bool {
     let part = |position: usize| is_fused(&ty.fields()[position].ty);
     match kind(ty) {
         None => matches!(ty.record_kind(), Some(RecordKind::Range { .. })),
-        Some(Elements | Owned | Pieces(_) | RepeatN | Repeat | RepeatWith | Successors | Flatten | Fuse) => true,
+        Some(Elements | Owned | Pieces(_) | RepeatN | Repeat | RepeatWith | Successors | Flatten | Fuse | Round) => {
+            true
+        }
         Some(FromFn | MapWhile | Scan) => false,
         Some(Zip | Chain) => part(0) && part(1),
         Some(_) => part(0),
@@ -52,6 +53,9 @@ impl Lowerer<'_> {
             }
             ("zip", [second]) => self.zip(inner.clone(), second.clone())?,
             ("chain", [second]) => iterator(Chain, [self.fused(inner.clone()), self.iterator_of(second.clone())?]),
+            ("cycle", []) if self.is_pure(&inner.ty)? => {
+                self.check_clone(&inner.ty).map(|()| wrap(Round, &[number(0)]))?
+            }
             ("cycle", []) => self.check_clone(&inner.ty).map(|()| wrap(Cycle, std::slice::from_ref(inner)))?,
             ("flatten", []) => self.flatten(inner.clone())?,
             ("flat_map", [_]) => self.flatten(wrap(Map, arguments))?,
@@ -62,25 +66,6 @@ impl Lowerer<'_> {
             }
             _ => return Ok(None),
         }))
-    }
-
-    pub(super) fn zip(&mut self, first: Object, second: Object) -> Flow<Object> {
-        let zip = iterator(Zip, [first, self.iterator_of(second)?]);
-        if is_random_access(&zip.ty) {
-            self.check_first(&zip.ty)?;
-        }
-        Ok(zip)
-    }
-
-    /// For a `zip` whose length Rust knows. It may or may not take one more item of the first when the second has ended.
-    pub(super) fn check_first(&mut self, zip: &Type) -> Flow<()> {
-        if self.effects(&zip.fields()[0].ty)? < Effects::Writes {
-            return Ok(());
-        }
-        self.refuse(
-            "Rust leaves open whether this `zip` takes one item too many from its first iterator, and that would show: \
-             make that one the second",
-        )
     }
 
     fn fused(&self, inner: Object) -> Object {

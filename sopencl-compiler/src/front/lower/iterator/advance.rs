@@ -14,7 +14,7 @@ fn borrows(ty: &Type) -> bool {
     let part = |position: usize| borrows(&ty.fields()[position].ty);
     match kind(ty) {
         None => ty.indirections() > 0,
-        Some(Elements | Owned | Pieces(_) | RepeatN | Repeat) => false,
+        Some(Elements | Owned | Pieces(_) | RepeatN | Repeat | Round) => false,
         Some(Zip) => part(0) || part(1),
         Some(_) => part(0),
     }
@@ -42,7 +42,7 @@ impl Lowerer<'_> {
         let Some(kind) = kind(&it.ty) else { return self.advance_range(it, count, from_back) };
         let inner = &ir.field(it, 0);
         match (kind, from_back) {
-            (Repeat, _) => Ok(()),
+            (Repeat | Round, _) => Ok(()),
             (Elements | Owned | Pieces(_) | RepeatN, false) => self.change(it, 0, |start| ir.add(start, count)),
             (Elements | Owned | Pieces(_) | RepeatN, true) => self.change(it, 1, |end| ir.sub(end, count)),
             (Rev, _) => self.advance(inner, count, !from_back),

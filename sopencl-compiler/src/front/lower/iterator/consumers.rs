@@ -4,11 +4,12 @@ use super::extremes::Ranking;
 use super::{Demand, iterator};
 use crate::front::lower::instance::Standard;
 use crate::front::lower::memory::is_writable;
+use crate::front::lower::sum::VALUE;
 use crate::front::lower::value::{Object, Place, Typed};
 use crate::front::lower::{Flow, Lowerer};
 use crate::front::syntax::BinaryOp;
 use crate::interface::iterator::IteratorKind::*;
-use crate::interface::types::{Scalar, Type};
+use crate::interface::types::{RecordKind, Scalar, Type};
 
 /// From what has been gathered so far and an item, to what is gathered then.
 type Step<'s, L> = &'s dyn Fn(&mut L, Object, Object) -> Flow<Object>;
@@ -39,6 +40,8 @@ impl Lowerer<'_> {
                 let (is_found, _) = self.open(found)?;
                 Ok(Object::bool(if call.name == "any" { is_found } else { ir.not(is_found) }))
             }
+            ("try_fold", [initial, step]) => self.try_fold(it, Some(initial), step),
+            ("try_for_each", [visit]) => self.try_fold(it, None, visit),
             ("peek" | "peek_mut" | "next_if" | "next_if_eq", _) => self.peek(call.name, it, arguments),
             (name, _) => self.no_hardware(name),
         }
@@ -111,7 +114,7 @@ impl Lowerer<'_> {
             this.feed(&this.hold("iterator", numbered), Demand { from_back, ..Demand::ALL }, &|this, pair| {
                 let answer = this.test(&predicate, pair.field(1))?;
                 this.when(if wanted { answer } else { ir.not(answer) }, |this| {
-                    this.write(&found, this.some(pair.field(0)))?;
+                    this.write(&found, this.ir.some(pair.field(0)))?;
                     this.leave_if(true, exit)
                 })
             })
@@ -128,13 +131,36 @@ impl Lowerer<'_> {
         self.read(&all)
     }
 
+    /// Stops at the first `None` or `Err`. Without an initial value, `step` takes only the item.
+    fn try_fold(&mut self, it: &Place, initial: Option<&Object>, step: &Object) -> Flow<Object> {
+        let ir = self.ir;
+        let params: Vec<_> = initial.map(|all| all.ty.clone()).into_iter().chain([self.item_type(&it.ty)?]).collect();
+        let (ty, first) = (self.outcome_of(&step.ty, &params)?.result, initial.cloned().unwrap_or_else(Object::unit));
+        let first = match ty.record_kind() {
+            Some(RecordKind::Option) => ir.some(first),
+            Some(RecordKind::Result) => self.completed(ir.ok(first), Some(&ty))?,
+            _ => return self.refuse("this closure must give an `Option` or a `Result`"),
+        };
+        let (step, latest) = (self.callable(step.clone())?, self.variable("total", first, ir.depth())?);
+        self.with_exit(|this, exit| {
+            this.feed(it, Demand::ALL, &|this, item| {
+                let before = initial.map(|_| this.read_field(&latest, VALUE)).transpose()?;
+                let after = this.call_value(&step, before.into_iter().chain([item]).collect())?;
+                this.write(&latest, after)?;
+                let goes_on = this.is_some(&latest)?;
+                this.when(ir.not(goes_on), |this| this.leave_if(true, exit))
+            })
+        })?;
+        self.read(&latest)
+    }
+
     fn reduce(&mut self, it: &Place, step: Step<Self>) -> Flow<Object> {
         let item = self.item_type(&it.ty)?;
         let none = self.none_of(&item)?;
         self.fold(it, false, none, &|this, all, item| {
             let (is_begun, all) = this.open(all)?;
             let first = item.clone();
-            this.branch(is_begun, |this| step(this, all, item), |_| Ok(first)).map(|all| this.some(all))
+            this.branch(is_begun, |this| step(this, all, item), |_| Ok(first)).map(|all| this.ir.some(all))
         })
     }
 

@@ -54,19 +54,6 @@ pub fn is_random_access(ty: &Type) -> bool {
     }
 }
 
-/// Whether the standard library may be sure of its length, which a `fold` over a `zip` then goes by.
-pub fn is_sized(ty: &Type) -> bool {
-    let ty = ty.pointee();
-    let part = |position: usize| is_sized(&ty.fields()[position].ty);
-    match kind(ty) {
-        None => matches!(ty.record_kind(), Some(RecordKind::Range { .. })),
-        Some(Elements | Owned | Pieces(_) | RepeatN | Repeat | RepeatWith) => true,
-        Some(Copied | Rev | Map | Enumerate | Take | Skip | StepBy | Flatten | Fuse | Peekable) => part(0),
-        Some(Zip | Chain) => part(0) && part(1),
-        Some(_) => false,
-    }
-}
-
 fn effects_of(block: &[Stmt]) -> Effects {
     let (mut own, mut all) = (HashSet::new(), Effects::None);
     ir::walk(block, &mut |statement| {
@@ -91,7 +78,7 @@ impl Lowerer<'_> {
         let Some(kind) = kind(ty) else { return Ok(matches!(ty.record_kind(), Some(RecordKind::Range { .. }))) };
         let part = |position: usize| &ty.fields()[position].ty;
         Ok(match kind {
-            Elements | Owned | Pieces(_) | RepeatN | Repeat => true,
+            Elements | Owned | Pieces(_) | RepeatN | Repeat | Round => true,
             Copied | Map | Inspect | Enumerate => self.is_counted(part(0), from_back)?,
             Rev => self.is_counted(part(0), !from_back)?,
             Take if !from_back => self.is_counted(part(0), false)?,
@@ -125,7 +112,7 @@ impl Lowerer<'_> {
                 self.outcome_of(part(1), &[argument])?.effects.max(self.effects(part(0))?)
             }
             None if matches!(ty.record_kind(), Some(RecordKind::Range { .. })) => Effects::None,
-            // The owner of a borrowed iterator sees it move on.
+            // The owner of a borrowed iterator sees it move on, and a `Round` counts what it gives.
             _ => Effects::Writes,
         })
     }

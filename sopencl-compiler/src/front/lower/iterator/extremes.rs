@@ -36,7 +36,7 @@ impl Lowerer<'_> {
         };
         let worst = match number {
             Some(scalar) => Object::scalar(worst_number(scalar, is_max, self), scalar),
-            None => self.constant("key", &key, Vec::new())?,
+            None => self.blank(&key)?,
         };
         let none = self.none_of(&item)?;
         let (best, best_key) = (self.variable("best", none, ir.depth())?, self.variable("key", worst, ir.depth())?);

@@ -1,12 +1,12 @@
 //! Runs code on the items of an iterator. This is where each adaptor has its meaning.
 
-use super::counted::{is_random_access, is_sized};
 use super::sequence::Sequence;
 use super::{Demand, kind};
 use crate::front::lower::memory::is_writable;
 use crate::front::lower::value::{Object, Place};
 use crate::front::lower::{Flow, Lowerer};
 use crate::interface::iterator::IteratorKind::{self, *};
+use crate::interface::types::Type;
 use crate::ir::Value;
 
 /// The code for one item. It may be lowered several times, as for the two halves of a `chain`.
@@ -14,6 +14,15 @@ pub type Body<'b, L> = &'b dyn Fn(&mut L, Object) -> Flow<()>;
 
 /// Says whether an item is passed on, and as what.
 type Gate<'g, L> = &'g dyn Fn(&mut L, Object) -> Flow<(Value, Object)>;
+
+/// Whether it gives a slice's elements or pieces as they are. An access past the end is dropped, so nothing can fault.
+fn is_of_a_slice(ty: &Type) -> bool {
+    match kind(ty.pointee()) {
+        Some(Elements | Pieces(_)) => true,
+        Some(Copied | Enumerate) => is_of_a_slice(&ty.pointee().fields()[0].ty),
+        _ => false,
+    }
+}
 
 impl Lowerer<'_> {
     /// Runs `body` on what `demand` asks for of the iterator that `iterator` holds or refers to.
@@ -47,10 +56,18 @@ impl Lowerer<'_> {
 
     /// The next item, as an `Option`.
     pub(super) fn next(&mut self, iterator: &Place, from_back: bool) -> Flow<Object> {
+        let ir = self.ir;
+        // Made without a branch, the reference has a plain index, in which the passes can see a cursor.
+        if !from_back && is_of_a_slice(&iterator.ty) {
+            let sequence = self.sequence(iterator)?;
+            let is_any = sequence.is_any(ir);
+            self.when(is_any, |this| this.advance(iterator, ir.usize(1), false))?;
+            return Ok(Object::option(is_any, sequence.item(self, ir.usize(0))?));
+        }
         let item = self.item_type(&iterator.ty)?;
         let none = self.none_of(&item)?;
         let next = self.variable("item", none, self.ir.depth())?;
-        self.feed(iterator, Demand { from_back, ..Demand::NEXT }, &|this, item| this.write(&next, this.some(item)))?;
+        self.feed(iterator, Demand { from_back, ..Demand::NEXT }, &|this, item| this.write(&next, this.ir.some(item)))?;
         self.read(&next)
     }
 
@@ -59,15 +76,17 @@ impl Lowerer<'_> {
         let sequence = self.sequence(it)?;
         let sequence = if demand.from_back { Sequence::reversed(sequence, ir) } else { sequence };
         if demand.is_single {
-            let is_any = sequence.length(ir).map_or(ir.bit(true), |length| ir.is_nonzero(length));
-            return self.when(is_any, |this| {
+            return self.when(sequence.is_any(ir), |this| {
                 this.advance(it, ir.usize(1), demand.from_back)?;
                 sequence.item(this, ir.usize(0)).and_then(|item| body(this, item))
             });
         }
+        let sequence =
+            if let Some((most, _)) = demand.limit { Sequence::Take(sequence.into(), most) } else { sequence };
         let walk = sequence.walk(ir);
         self.repeat(demand.unroll, Some(walk.counter), |this, _| {
             this.advance(it, ir.usize(1), demand.from_back)?;
+            demand.limit.into_iter().for_each(|(_, position)| ir.set(position, walk.counter.index));
             walk.item(this).and_then(|item| body(this, item))
         })
     }
@@ -90,7 +109,7 @@ impl Lowerer<'_> {
     }
 
     /// Ends at the first item that `gate` does not let through.
-    fn feed_until(&mut self, inner: &Place, demand: Demand, body: Body<Self>, gate: Gate<Self>) -> Flow<()> {
+    pub(super) fn feed_until(&mut self, inner: &Place, demand: Demand, body: Body<Self>, gate: Gate<Self>) -> Flow<()> {
         self.with_exit(|this, exit| {
             this.feed(inner, demand, &|this, item| {
                 let (passes, item) = gate(this, item)?;
@@ -182,35 +201,6 @@ impl Lowerer<'_> {
             this.write(&wait, Object::usize(ir.select(is_due, gap, ir.decrement(left)))).map(|()| (is_due, item))
         })?;
         self.write(&wait, Object::usize(gap))
-    }
-
-    fn feed_zip(&mut self, it: &Place, demand: Demand, body: Body<Self>) -> Flow<()> {
-        let ir = self.ir;
-        let second = self.peel(ir.field(it, 1))?;
-        let (first, second) = (&ir.field(it, 0), &self.state(second)?);
-        let pair = |this: &mut Self, item| {
-            let (is_some, other) = this.next(second, false).and_then(|next| this.open(next))?;
-            Ok((is_some, Object::tuple([item, other])))
-        };
-        let is_folded = demand.is_fold && is_sized(&it.ty);
-        if is_folded {
-            self.check_first(&it.ty)?;
-        }
-        if !(is_random_access(&it.ty)
-            || is_folded && self.is_counted(&first.ty, false)? && self.is_counted(&second.ty, false)?)
-        {
-            return self.feed_until(first, demand, body, &pair);
-        }
-        // Rust knows the lengths here, and takes nothing from either once one is empty.
-        self.with_exit(|this, exit| {
-            let leave_if_over = |this: &mut Self| {
-                let length = this.length(it)?;
-                let length = ir.lesser(length, this.length(second)?);
-                this.when(ir.equals(length, 0), |this| this.leave_if(true, exit))
-            };
-            leave_if_over(this)?;
-            this.feed_until(first, demand, &|this, pair| body(this, pair).and_then(|()| leave_if_over(this)), &pair)
-        })
     }
 
     fn feed_chain(&mut self, it: &Place, demand: Demand, body: Body<Self>) -> Flow<()> {

@@ -18,11 +18,14 @@ mod feed;
 mod pull;
 mod sequence;
 mod sources;
+mod zip;
 
 pub use counted::Known;
 
+use super::builder::Register;
 use super::instance::Standard;
 use super::memory::is_writable;
+use super::sum::VALUE;
 use super::value::{Object, Place};
 use super::{Flow, Lowerer};
 use crate::interface::iterator::IteratorKind;
@@ -38,6 +41,8 @@ pub struct Demand {
     /// By a method such as `sum`, which Rust may run as one `fold`.
     is_fold: bool,
     unroll: Unroll,
+    /// For an iterator that gives one item for each of its source's: how many at most, and where their position goes.
+    limit: Option<(Value, Register)>,
 }
 
 impl Demand {
@@ -46,7 +51,7 @@ impl Demand {
     const NEXT: Self = Self { is_single: true, ..Self::ALL };
 
     pub const fn all(unroll: Unroll) -> Self {
-        Self { is_single: false, from_back: false, is_fold: false, unroll }
+        Self { is_single: false, from_back: false, is_fold: false, unroll, limit: None }
     }
 }
 
@@ -141,14 +146,10 @@ impl Lowerer<'_> {
     /// Whether an `Option` is `Some`, and its payload.
     fn open(&mut self, option: Object) -> Flow<(Value, Object)> {
         let option = self.hold("item", option);
-        Ok((self.is_some(&option)?, self.read_field(&option, 1)?))
-    }
-
-    fn some(&self, payload: Object) -> Object {
-        Object::option(self.ir.bit(true), payload)
+        Ok((self.is_some(&option)?, self.read_field(&option, VALUE)?))
     }
 
     fn none_of(&mut self, payload: &Type) -> Flow<Object> {
-        Ok(Object::option(self.ir.bit(false), self.constant("item", payload, Vec::new())?))
+        Ok(Object::option(self.ir.bit(false), self.blank(payload)?))
     }
 }

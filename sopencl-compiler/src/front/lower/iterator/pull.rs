@@ -40,7 +40,7 @@ impl Lowerer<'_> {
                 self.inline(next, vec![Object::reference(it.clone())])
             }
             Some(FromFn) => self.call_value(&part(0), Vec::new()),
-            Some(RepeatWith) => self.call_value(&part(0), Vec::new()).map(|item| self.some(item)),
+            Some(RepeatWith) => self.call_value(&part(0), Vec::new()).map(|item| self.ir.some(item)),
             Some(Successors) => {
                 let next = self.read_field(it, 0)?;
                 let (is_some, item) = self.open(next.clone())?;
@@ -72,12 +72,6 @@ impl Lowerer<'_> {
     }
 
     fn pull_cycle(&mut self, inner: &Place, original: &Place) -> Flow<Object> {
-        // Where the length is known, starting anew before the item needs its hardware only once.
-        if self.is_counted(&inner.ty, false)? {
-            let is_over = self.ir.equals(self.length(inner)?, 0);
-            self.when(is_over, |this| this.copy(inner, original))?;
-            return self.next(inner, false);
-        }
         let next = self.next(inner, false)?;
         let (is_some, _) = self.open(next.clone())?;
         self.branch(is_some, |_| Ok(next), |this| this.copy(inner, original).and_then(|()| this.next(inner, false)))
@@ -92,7 +86,7 @@ impl Lowerer<'_> {
         self.repeat(Unroll::Auto, None, |this, last| {
             let is_begun = this.is_some(begun)?;
             this.when(is_begun, |this| {
-                this.feed(inner, Demand::NEXT, &|this, item| this.write(&next, this.some(item)))
+                this.feed(inner, Demand::NEXT, &|this, item| this.write(&next, this.ir.some(item)))
             })?;
             let is_found = this.is_some(&next)?;
             let is_over = this.either(is_found, |this| {

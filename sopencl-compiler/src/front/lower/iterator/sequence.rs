@@ -28,6 +28,8 @@ pub enum Sequence {
     /// The items of a source from one position up to another.
     Between(Source, Value, Value),
     Repeat(Object),
+    /// Over and over. It takes no notice of an item's position, but keeps its own in a variable.
+    Round(Box<Sequence>, Place),
     Mapped(Box<Sequence>, Mapping),
     /// With its first number.
     Enumerate(Box<Sequence>, Value),
@@ -156,6 +158,9 @@ impl Sequence {
         match self {
             &Self::Range { start, end, is_exhausted } => Some(Count::of_range(start, end, is_exhausted, ir)),
             Self::From(_) | Self::Repeat(_) => None,
+            Self::Round(inner, _) => {
+                Some(Count::exactly(ir.select(inner.is_any(ir), ir.constant(u64::MAX, 64), ir.usize(0)), ir))
+            }
             &Self::Between(_, start, end) => Some(Count::exactly(ir.sub(end, start), ir)),
             Self::Chars(inner) | Self::Mapped(inner, _) | Self::Enumerate(inner, _) => inner.count(ir),
             Self::Zip(first, second) => Count::lesser(first.count(ir), second.count(ir), ir),
@@ -169,6 +174,14 @@ impl Sequence {
     /// The same as one word, which may be one short.
     pub fn length(&self, ir: &Builder) -> Option<Value> {
         self.count(ir).map(|count| count.saturated)
+    }
+
+    pub fn is_any(&self, ir: &Builder) -> Value {
+        match self {
+            &Self::Between(_, start, end) => ir.less(start, end, false),
+            Self::Mapped(inner, _) | Self::Enumerate(inner, _) => inner.is_any(ir),
+            _ => self.length(ir).map_or(ir.bit(true), |length| ir.is_nonzero(length)),
+        }
     }
 
     /// What has no end can be reversed only if it repeats one item, and then stays the same.
@@ -196,18 +209,28 @@ impl Sequence {
                 }
                 Ok(Object::scalar(ir.char_at(rank), Scalar::Char))
             }
-            Self::Between(source, start, _) => {
+            Self::Between(source, start, end) => {
                 let position = ir.add(*start, position);
                 match source {
                     Source::Elements(slice) => Ok(Object::reference(ir.element(slice, position))),
                     Source::Owned(array) => lowerer.read(&ir.element(array, position)),
                     Source::Pieces(slice, pieces, size) => {
-                        Ok(Object::reference(pieces.piece(slice, *size, position, ir)))
+                        Ok(Object::reference(pieces.piece(slice, *size, position, ir.less(position, *end, false), ir)))
                     }
                     Source::Repeat(item) => Ok(item.clone()),
                 }
             }
             Self::Repeat(item) => Ok(item.clone()),
+            Self::Round(inner, next) => {
+                let last = ir.decrement(inner.length(ir).unwrap_or(ir.usize(0)));
+                let position = lowerer.word_at(next)?;
+                lowerer.write(
+                    next,
+                    Object::usize(ir.select(ir.equal(position, last), ir.usize(0), ir.increment(position))),
+                )?;
+                // This changes nothing, but shows the passes how little of a buffer is read.
+                inner.item(lowerer, ir.lesser(position, last))
+            }
             Self::Mapped(inner, mapping) => inner.item(lowerer, position).and_then(|item| mapping.apply(lowerer, item)),
             Self::Enumerate(inner, first) => {
                 Ok(Object::tuple([Object::usize(ir.add(*first, position)), inner.item(lowerer, position)?]))
@@ -293,6 +316,7 @@ impl Lowerer<'_> {
             }
             RepeatN => self.read_field(it, 2).and_then(|item| between(self, Source::Repeat(item)))?,
             Repeat => Sequence::Repeat(self.read_field(it, 0)?),
+            Round => Sequence::Round(inner(self)?, self.state(ir.field(it, 1))?),
             Copied | Map | Inspect => Sequence::Mapped(inner(self)?, self.mapping(kind, it)?),
             Rev => inner(self)?.reversed(ir),
             Enumerate => Sequence::Enumerate(inner(self)?, self.word_in(it, 1)?),

@@ -3,6 +3,7 @@
 use super::{is_iterator, iterator, kind};
 use crate::ErrorKind;
 use crate::front::lower::builder::Builder;
+use crate::front::lower::sum::VALUE;
 use crate::front::lower::value::{Object, Place};
 use crate::front::lower::{Flow, Lowerer};
 use crate::interface::iterator::{IteratorKind, Pieces};
@@ -36,8 +37,8 @@ impl Pieces {
         }
     }
 
-    /// The piece at `position`, which is below the count.
-    pub(super) fn piece(self, slice: &Place, size: Value, position: Value, ir: &Builder) -> Place {
+    /// The piece at `position`. `ok` says that there is one.
+    pub(super) fn piece(self, slice: &Place, size: Value, position: Value, ok: Value, ir: &Builder) -> Place {
         let (start, length) = match self {
             Self::Windows => (position, size),
             Self::Chunks { is_exact, from_back } => {
@@ -47,7 +48,7 @@ impl Pieces {
                 (if from_back { ir.sub(left, length) } else { passed }, length)
             }
         };
-        ir.piece(slice, start, length)
+        ir.piece(slice, start, length, ok)
     }
 }
 
@@ -70,17 +71,17 @@ impl Lowerer<'_> {
         if is_iterator(target) {
             return self.check_lent(&object.ty).map(|()| object);
         }
-        let is_option = target.record_kind() == Some(RecordKind::Option);
+        let has_payload = matches!(target.record_kind(), Some(RecordKind::Option | RecordKind::Result));
         match &object.ty {
             Type::Array(_, length) => Ok(counted(IteratorKind::Owned, ir.usize(*length), [object], ir)),
             Type::Reference { .. } if target.element().is_some() => {
                 let slice = self.peel(self.referent(&object)?)?;
                 Ok(self.elements_of(&slice))
             }
-            _ if is_option => {
+            _ if has_payload => {
                 let is_lent = object.ty.indirections() > 0;
                 let option = self.peel(self.hold("item", object))?;
-                let payload = ir.field(&option, 1);
+                let payload = ir.field(&option, VALUE);
                 let item = if is_lent { Object::reference(payload) } else { self.read(&payload)? };
                 Ok(counted(IteratorKind::RepeatN, ir.resize(self.is_some(&option)?, 64), [item], ir))
             }
@@ -109,7 +110,7 @@ impl Lowerer<'_> {
         let slice = self.peel(ir.field(chunks, 2))?;
         let length = ir.op(Operator::Rem, &[slice.length, self.word_in(chunks, 3)?]);
         let start = if from_back { ir.usize(0) } else { ir.sub(slice.length, length) };
-        Ok(Object::reference(ir.piece(&slice, start, length)))
+        Ok(Object::reference(ir.piece(&slice, start, length, ir.bit(true))))
     }
 
     /// Faults on zero, and then gives one, as a loop may start before the fault has stopped it.
