@@ -84,5 +84,9 @@ struct Numbers;
 struct Iterators;
 
 #[cfg(doctest)]
+#[doc = include_str!("../docs/reference/enums.md")]
+struct Enums;
+
+#[cfg(doctest)]
 #[doc = include_str!("../docs/guide/rust-hdl.md")]
 struct InsideRustHdl;

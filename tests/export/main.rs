@@ -3,6 +3,7 @@
 mod bare_metal;
 mod board;
 mod drivers;
+mod enums;
 mod files;
 mod kernels;
 mod names;

@@ -1,9 +1,11 @@
 //! Enums with fields, on chip, in buffers and as parameters.
 
-use crate::{interpret, plain_cases, refusals};
+use crate::{FUEL, interpret, lower, plain_cases, refusals};
 use sopencl::__private::compile;
 use sopencl::Result;
 use sopencl::prelude::*;
+use sopencl_compiler::ir;
+use sopencl_runtime::Launch;
 use std::cmp::Ordering;
 
 #[device]
@@ -157,6 +159,27 @@ plain_cases! {
         *out = [shapes[0].size(), shapes[1].size(), shapes[x as usize % 6].size()];
     }
 
+    fn a_machine_steps_through_its_states(x, all, out: 3) {
+        let mut state = Tree::<u32, 2>::Leaf;
+        let mut sum = 0;
+        for &y in all {
+            state = match (state, y < x) {
+                (Tree::Leaf, true) => Tree::One(y),
+                (Tree::One(first), _) => Tree::Many { items: [first, y] },
+                (Tree::Many { items: [a, b] }, _) if a != b => { sum += a * b; Tree::Leaf }
+                (other, _) => other,
+            };
+        }
+        out[0] = sum + total(state);
+        let mut at = x as usize % 7;
+        while let Some(Shape::Dot(_) | Shape::Empty | Shape::Box { .. }) = SHAPES.get(at) {
+            at += 1;
+        }
+        out[1] = at as u32;
+        let (Tree::One(n) | Tree::Many { items: [_, n] }) = std::mem::replace(&mut state, Tree::Leaf) else { return };
+        out[2] = n;
+    }
+
     fn generic_enums(x, _all, out: 3) {
         use Tree::*;
         let tree = match x % 3 { 0 => Leaf, 1 => One(x), _ => Many { items: [x, 2, 3] } };
@@ -185,11 +208,14 @@ plain_cases! {
 
 refusals! {
     fn a_comparison_needs_device(x) = matches!(Some(Plain::Value(x)), it if it == None) as u32 => ["`eq` of `Plain`"];
+    fn alternatives_need_a_scrutinee(x) =
+        { let take = |(Plain::Value(n) | Plain::Other(n)): Plain| n; take(Plain::Other(x)) } => ["with `let` or `match`"];
 }
 
 #[derive(Clone, Copy, PartialEq, DeviceCopy)]
 enum Plain {
     Value(u32),
+    Other(u32),
 }
 
 #[kernel]
@@ -214,5 +240,91 @@ fn enums_in_buffers_and_as_parameters() -> Result<()> {
         assert_eq!(shapes[..4], [fallback, UNIT, Shape::Line(3, 3), Shape::of(0x0102_0307)]);
         assert_eq!(sizes[6..9], [Err(code), Ok(7), Ok(8)]);
     }
+    Ok(())
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, DeviceCopy)]
+enum Packet {
+    Short(Option<u8>, u16),
+    Long([u8; 200]),
+    Wide(u128),
+}
+
+#[kernel]
+fn repack(packets: &mut [Packet]) {
+    let i = global_id(0);
+    packets[i] = match packets[i] {
+        Packet::Short(byte, _) => Packet::Long([byte.unwrap_or(1); 200]),
+        Packet::Long(bytes) => Packet::Wide(u128::from(bytes[199]) << 100),
+        Packet::Wide(wide) => Packet::Short(u8::try_from(wide).ok(), 0x0506),
+    };
+}
+
+#[test]
+fn only_the_live_variant_is_written() -> Result<()> {
+    let mut packets = [Packet::Wide(4), Packet::Wide(1 << 64), Packet::Short(Some(9), 0), Packet::Long([3; 200])];
+    let launch = Launch::new::<repack>(NdRange::over(4), (&mut packets,), false)?;
+    let mut images = launch.images();
+    // Each takes 224 bytes, with its payload at 16. Mark all but the tag and the payload of the first.
+    assert_eq!(images[0].len(), 4 * 224);
+    images[0][1..16].fill(0xee);
+    images[0][32..224].fill(0xee);
+    let mut expected = images[0][..224].to_vec();
+    expected[0] = 0;
+    expected[16..20].copy_from_slice(&[1, 4, 6, 5]);
+    ir::interpret(&lower::<repack>()?, &launch.geometry(), &mut images, FUEL)?;
+    assert_eq!(images[0][..224], expected);
+    drop(launch);
+
+    repack::compile(&Config::default())?.verify(NdRange::over(4), (&mut packets,))?;
+    let short = |byte| Packet::Short(byte, 0x0506);
+    assert_eq!(packets, [short(Some(4)), short(None), Packet::Long([9; 200]), Packet::Wide(3 << 100)]);
+    Ok(())
+}
+
+#[derive(Clone, Copy, DeviceCopy)]
+enum Operation {
+    Add(u32, u32),
+    Negate(u32),
+    Byte(u8),
+}
+
+#[test]
+fn enums_stream_in_bursts_at_the_pace_of_the_bus() -> Result<()> {
+    #[kernel]
+    fn evaluate(operations: &[Operation], results: &mut [std::result::Result<u32, u8>]) {
+        results[global_id(0)] = match operations[global_id(0)] {
+            Operation::Add(a, b) => a.checked_add(b).ok_or(1),
+            Operation::Negate(a) => Ok(!a),
+            Operation::Byte(byte) => Err(byte),
+        };
+    }
+    let operation =
+        |i: u32| [Operation::Add(i << 22, 1 << 31), Operation::Negate(i), Operation::Byte(i as u8)][i as usize % 3];
+    let (operations, mut results) = ((0..2000).map(operation).collect::<Vec<_>>(), vec![Ok(0); 2000]);
+    let design = evaluate::compile(&Config::default())?;
+    let cycles = design.verify(NdRange::over(2000), (&operations, &mut results))?.cycles();
+    // The bytes and the words are read apart, and each pass takes 1,500 words of the bus.
+    assert!(cycles < 3300, "{cycles} cycles");
+    assert!(!design.report().to_string().contains("not gathered"), "{}", design.report());
+    Ok(())
+}
+
+#[test]
+fn a_message_shows_the_variant() -> Result<()> {
+    #[derive(Clone, Copy, DeviceCopy)]
+    enum Place {
+        Nowhere,
+        At { index: usize },
+    }
+
+    #[kernel]
+    fn find(place: std::result::Result<Place, u64>, found: &mut [bool]) {
+        found[0] = matches!(place, Ok(Place::At { .. }));
+    }
+    find::run_native(NdRange::single(), (Ok(Place::Nowhere), &mut [true]))?;
+    find::run_native(NdRange::single(), (Err(u64::MAX), &mut [true]))?;
+    let error = find::run_native(NdRange::single(), (Ok(Place::At { index: 1 << 32 }), &mut [true])).unwrap_err();
+    assert!(error.to_string().contains("`place` is Ok(At { index: 4294967296 })"), "{error}");
     Ok(())
 }

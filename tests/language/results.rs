@@ -81,6 +81,12 @@ fn tail(all: &[u32], from: u32) -> Result<&[u32], &u32> {
 }
 
 #[device]
+fn evens(all: &[u32], from: u32) -> Result<impl Iterator<Item = &u32>, Flaw> {
+    let from = halve(from)? as usize;
+    Ok(all.get(from..).ok_or(Flaw::Large(0))?.iter().filter(|n| *n % 2 == 0))
+}
+
+#[device]
 fn flat(option: Option<u32>) -> u32 {
     option.unwrap_or(999)
 }
@@ -168,6 +174,20 @@ plain_cases! {
         out[3] = if let Some(f) = false.then(|| move || x) { f() } else { 8 };
     }
 
+    fn iterators_as_payloads(x, all, out: 4) {
+        out[0] = (x > 3).then(|| all.iter().skip(x as usize % 4)).map_or(0, |rest| rest.sum());
+        out[1] = all.get(x as usize..).map(|rest| rest.iter().map(|n| n + x)).and_then(|mut it| it.nth(1)).unwrap_or(1);
+        out[2] = match evens(all, x) { Ok(evens) => evens.count() as u32, Err(flaw) => code(Err(flaw)) };
+        out[3] = (x % 2 == 0).then_some(0..x % 5).map(|range| range.rev()).map_or(9, |it| it.fold(0, |a, b| a * 5 + b));
+    }
+
+    fn constructors_as_functions(x, _all, out: 3) {
+        let small = u8::try_from(x * 3).map_err(|_| x);
+        out[0] = code(small.map_err(Flaw::Large));
+        out[1] = flat(x.checked_sub(4).map(Some).flatten()) + either(x.checked_sub(2).map_or(Err(1), Ok));
+        out[2] = small.map(u32::from).map(Even).map_or(0, |even| even.0) + small.ok().map(Ok::<u8, Flaw>).map_or(0, code);
+    }
+
     fn combinators_of_ordering(x, _all, out: 3) {
         let (a, b) = ((x % 3).cmp(&1), x.cmp(&7));
         out[0] = (a.then(b) as i32 * 3 + a.reverse().then_with(|| b.reverse()) as i32) as u32;
@@ -191,6 +211,23 @@ plain_cases! {
         pair[1] = 9;
         out[7] = u32::from_le_bytes(bytes[..].try_into().unwrap());
         out[8] = Even::try_from(x).map_or(1, |even| u32::try_from(even).unwrap());
+    }
+
+    fn conversions_at_the_ends_of_each_range(x, _all, out: 11) {
+        *out = [0; 11];
+        for bit in [0, 7, 8, 15, 16, 31, 32, 63, 64, 127] {
+            let near = (1i128 << bit).wrapping_sub(x as i128 % 2);
+            let n = if x % 4 < 2 { near } else { !near };
+            let fits = [
+                u64::try_from(n).is_ok(), i64::try_from(n as u128).is_ok(), u128::try_from(n as i64).is_ok(),
+                i128::try_from(n as u128).is_ok(), i32::try_from(n as i64).is_ok(), u32::try_from(n as isize).is_ok(),
+                i16::try_from(n as u16).is_ok(), u16::try_from(n as i8).is_ok(), i8::try_from(n as usize).is_ok(),
+                bool::try_from(n as i16).is_ok(), char::try_from((n as u32 >> 4).wrapping_add(0xd800 - x % 2)).is_ok(),
+            ];
+            for k in 0..11 {
+                out[k] = out[k] * 2 + fits[k] as u32;
+            }
+        }
     }
 }
 

@@ -1,6 +1,7 @@
 //! Reads, writes and copies places, and makes room for variables.
 
 use super::builder::Scope;
+use super::overlay::is_overlaid;
 use super::value::{Column, Object, Place, Region, Target, Words, leaves};
 use super::{Flow, Lowerer};
 use crate::config::tuning::front::{MULTIPLEXED_CONSTANTS, STRAIGHT_LINE_WORDS};
@@ -181,7 +182,7 @@ impl Lowerer<'_> {
         match &to.ty {
             _ if from.ty.is_never() => Ok(()),
             _ if to.ty.is_never() => self.refuse("this cannot be assigned again: bind the new value with `let`"),
-            _ if self.is_overlaid(to) => self.copy_live(to, from),
+            _ if is_overlaid(to) => self.copy_live(to, from),
             Type::Record(record) => (0..record.fields.len())
                 .try_for_each(|position| self.copy(&ir.field(to, position), &ir.field(from, position))),
             Type::Array(_, length) => self.copy_elements(to, from, ir.usize(*length)),

@@ -27,6 +27,7 @@ mod memory;
 mod method;
 mod operator;
 mod overflow;
+mod overlay;
 mod pattern;
 mod place;
 mod pointer;

@@ -1,12 +1,12 @@
-//! Values of [sum types](crate::interface::sums): making them, testing them, storing them, and `?`.
+//! Values of [sum types](crate::interface::sums): making them, testing them, and `?`.
 //!
 //! The other variants' fields of a value hold zeros, or anything at all. Where rustc has no description of such a
 //! field, as for the closure that a `None` lacks, the field is *vacant*: it has the type `never`, and so no bits.
 //! Where control flow joins, a vacant field takes the type that another way in gives it.
 
 use super::builder::Builder;
-use super::memory::{is_large, whole_columns};
-use super::value::{Object, Place, Region, Typed};
+use super::memory::whole_columns;
+use super::value::{Object, Place, Typed};
 use super::{Flow, Lowerer};
 use crate::front::Slot;
 use crate::front::syntax::{Expr, Label, SlotId, Which};
@@ -69,15 +69,6 @@ impl Builder {
     }
 }
 
-/// A scalar that an assignment stores if `is_live`.
-struct Store {
-    offset: usize,
-    place: Place,
-    scalar: Scalar,
-    value: Value,
-    is_live: Value,
-}
-
 impl Lowerer<'_> {
     pub fn tag(&mut self, sum: &Place) -> Flow<Value> {
         if !sum.ty.is_sum() {
@@ -124,7 +115,8 @@ impl Lowerer<'_> {
 
     fn refuse_unknown_variant<T>(&self) -> Flow<T> {
         self.refuse(
-            "device code cannot tell which variant this is: write its path in a `match`, or a bare `Ok` or `Err`",
+            "device code cannot tell which variant this is: take the value apart with `let` or `match`, and write your \
+             own variant with its enum's name, and `Ok` or `Err` without",
         )
     }
 
@@ -210,72 +202,6 @@ impl Lowerer<'_> {
         };
         self.branch(goes_on, |_| Ok(Object::unit()), leave)?;
         Ok(operand.field(VALUE))
-    }
-
-    /// Whether only the live variant of what `place` holds may be written. A `None` writes a payload too, since that
-    /// keeps its stores free of conditions.
-    pub fn is_overlaid(&self, place: &Place) -> bool {
-        let is_in_buffer = place.targets.iter().any(|target| matches!(target.region, Region::Buffer { .. }));
-        is_in_buffer && place.ty.is_sum() && place.ty.record_kind() != Some(RecordKind::Option)
-    }
-
-    /// Copies the tag and the live variant. Variants that have scalars of one size at one offset share a store.
-    pub fn copy_live(&mut self, to: &Place, from: &Place) -> Flow<()> {
-        let mut stores = Vec::new();
-        let mut arrays = Vec::new();
-        self.gather(to, from, 0, self.ir.bit(true), &mut stores, &mut arrays)?;
-        let only_if = |this: &mut Self, is_live, to: &Place, from: &Place| {
-            this.branch(is_live, |this| this.copy(to, from).map(|()| Object::unit()), |_| Ok(Object::unit())).map(drop)
-        };
-        stores.sort_by_key(|store| store.offset);
-        for Store { place, scalar, value, is_live, .. } in stores {
-            let place = Place { ty: Type::Scalar(scalar), ..place };
-            only_if(self, is_live, &place, &self.hold("value", Object::scalar(value, scalar)))?;
-        }
-        arrays.iter().try_for_each(|(is_live, to, from)| only_if(self, *is_live, to, from))
-    }
-
-    /// Notes what to store of a part that lies at `offset`. A large array is left to a loop of its own.
-    fn gather(
-        &mut self,
-        to: &Place,
-        from: &Place,
-        offset: usize,
-        is_live: Value,
-        stores: &mut Vec<Store>,
-        arrays: &mut Vec<(Value, Place, Place)>,
-    ) -> Flow<()> {
-        let ir = self.ir;
-        match &to.ty {
-            _ if ir.as_constant(is_live) == Some(0) || from.ty.is_never() => {}
-            Type::Record(record) => {
-                let tag = to.ty.is_sum().then(|| self.tag(from)).transpose()?;
-                for (at, field) in record.fields.iter().enumerate() {
-                    let has_it = tag.filter(|_| at != TAG).map_or(ir.bit(true), |tag| ir.has_field(&from.ty, tag, at));
-                    let (to, from) = (ir.field(to, at), ir.field(from, at));
-                    self.gather(&to, &from, offset + field.offset, ir.and(is_live, has_it), stores, arrays)?;
-                }
-            }
-            Type::Array(element, length) if !is_large(&to.ty) => {
-                for at in 0..*length {
-                    let (to, from) = (ir.element(to, ir.usize(at)), ir.element(from, ir.usize(at)));
-                    self.gather(&to, &from, offset + at * element.size(), is_live, stores, arrays)?;
-                }
-            }
-            Type::Scalar(own) => {
-                let scalar = Scalar::Int { bits: 8 * own.bytes() as u32, signed: false };
-                let value = self.read(from)?;
-                let value = ir.extend(self.scalar(value)?.value, scalar.bits(), own.is_signed());
-                match stores.iter_mut().find(|store| (store.offset, store.scalar) == (offset, scalar)) {
-                    Some(it) => {
-                        (it.value, it.is_live) = (ir.select(is_live, value, it.value), ir.or(is_live, it.is_live))
-                    }
-                    None => stores.push(Store { offset, place: to.clone(), scalar, value, is_live }),
-                }
-            }
-            _ => arrays.push((is_live, to.clone(), from.clone())),
-        }
-        Ok(())
     }
 }
 

@@ -45,8 +45,9 @@ impl Lowerer<'_> {
             let source = if let Type::Slice(_) = source.ty { Object::reference(source) } else { self.read(&source)? };
             return Ok(ir.ok(self.convert("into", source, to.clone())?));
         }
+        let is_whole = |scalar: Scalar| scalar.is_integer() || matches!(scalar, Scalar::Bool | Scalar::Char);
         let (value, fits) = match (&source.ty, to.pointee()) {
-            (&Type::Scalar(from), &Type::Scalar(to)) if ![from, to].iter().any(|it| matches!(it, Scalar::Enum(_))) => {
+            (&Type::Scalar(from), &Type::Scalar(to)) if is_whole(from) && is_whole(to) => {
                 let from = self.read(&source)?;
                 let (new, fits) = ir.narrowed(self.scalar(from)?, to);
                 (new.into(), fits)

@@ -1,9 +1,9 @@
 use sopencl::prelude::*;
 
 #[derive(Clone, Copy, DeviceCopy)]
-pub enum Shape {
-    Dot,
-    Circle(f32),
+pub enum Pause {
+    Never,
+    For(std::time::Duration),
 }
 
 fn main() {}
