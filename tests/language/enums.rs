@@ -104,6 +104,14 @@ fn Twice(x: u32) -> u32 {
     2 * x
 }
 
+#[device]
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+enum Source<'a> {
+    Constant(u32),
+    Scaled(&'a u32, u32),
+    Table { words: &'a [u32] },
+}
+
 type Figure = Shape;
 
 const SHAPES: [Shape; 7] = [
@@ -178,6 +186,17 @@ plain_cases! {
         out[1] = at as u32;
         let (Tree::One(n) | Tree::Many { items: [_, n] }) = std::mem::replace(&mut state, Tree::Leaf) else { return };
         out[2] = n;
+    }
+
+    fn an_enum_on_chip_holds_references(x, all, out: 2) {
+        let source = match x % 4 {
+            0 => Source::Constant(x),
+            1 => Source::Scaled(&all[x as usize % 12], 9 - x % 9),
+            2 => Source::Table { words: &[4, 5] },
+            _ => Source::Table { words: &all[3..] },
+        };
+        out[0] = match source { Source::Constant(n) => n, Source::Scaled(n, by) => n * by, Source::Table { words } => words[1] };
+        out[1] = (source < Source::Scaled(&3, 5)) as u32;
     }
 
     fn generic_enums(x, _all, out: 3) {

@@ -81,12 +81,6 @@ fn tail(all: &[u32], from: u32) -> Result<&[u32], &u32> {
 }
 
 #[device]
-fn evens(all: &[u32], from: u32) -> Result<impl Iterator<Item = &u32>, Flaw> {
-    let from = halve(from)? as usize;
-    Ok(all.get(from..).ok_or(Flaw::Large(0))?.iter().filter(|n| *n % 2 == 0))
-}
-
-#[device]
 fn flat(option: Option<u32>) -> u32 {
     option.unwrap_or(999)
 }
@@ -177,7 +171,11 @@ plain_cases! {
     fn iterators_as_payloads(x, all, out: 4) {
         out[0] = (x > 3).then(|| all.iter().skip(x as usize % 4)).map_or(0, |rest| rest.sum());
         out[1] = all.get(x as usize..).map(|rest| rest.iter().map(|n| n + x)).and_then(|mut it| it.nth(1)).unwrap_or(1);
-        out[2] = match evens(all, x) { Ok(evens) => evens.count() as u32, Err(flaw) => code(Err(flaw)) };
+        let evens = |from| {
+            let from = halve(from)? as usize;
+            Ok(all.get(from..).ok_or(Flaw::Large(0))?.iter().filter(|n| *n % 2 == 0))
+        };
+        out[2] = match evens(x) { Ok(evens) => evens.count() as u32, Err(flaw) => code(Err(flaw)) };
         out[3] = (x % 2 == 0).then_some(0..x % 5).map(|range| range.rev()).map_or(9, |it| it.fold(0, |a, b| a * 5 + b));
     }
 

@@ -81,11 +81,8 @@ impl Type {
 
         let mut fields = vec![Field { name: tag_name, ty: Self::Scalar(tag), offset: 0, first_leaf: 0 }];
         let mut leaves = 1;
-        // Lowering finds the payloads of a `Result` at fixed positions.
-        let may_share = declaration.is_some();
-        let mut position_of = |Field { name, ty, offset, .. }: &Field, taken: &[(&str, usize)]| {
-            let is_free = |position: usize| may_share && taken.iter().all(|&(_, other)| other != position);
-            let fits = |&at: &usize| is_free(at) && fields[at].offset == start + offset && fields[at].ty == *ty;
+        let mut position_of = |Field { name, ty, offset, .. }: &Field, may_share: bool| {
+            let fits = |&at: &usize| may_share && fields[at].offset == start + offset && fields[at].ty == *ty;
             (TAG + 1..fields.len()).find(fits).unwrap_or_else(|| {
                 fields.push(Field { name, ty: ty.clone(), offset: start + offset, first_leaf: leaves });
                 leaves += ty.leaves();
@@ -94,10 +91,9 @@ impl Type {
         };
         let mut variants = Vec::new();
         for ((name, discriminant, _), payload) in written.into_iter().zip(&payloads) {
-            let mut own = Vec::new();
-            for field in payload.fields() {
-                own.push((field.name, position_of(field, &own)));
-            }
+            // Lowering finds the payloads of a `Result` at fixed positions, and the order of shared fields by their offsets.
+            let may_share = declaration.is_some() && payload.parts().all(|part| part.size() > 0);
+            let own = payload.fields().iter().map(|field| (field.name, position_of(field, may_share))).collect();
             variants.push(Variant { name, discriminant, fields: own, is_inhabited: payload.is_inhabited() });
         }
         Self::Record(Arc::new(Record { kind, fields, variants, declaration, size, align, leaves }))

@@ -1,9 +1,0 @@
-use sopencl::prelude::*;
-
-#[device]
-pub enum Source<'a> {
-    Zeros,
-    Bytes(&'a [u8]),
-}
-
-fn main() {}
