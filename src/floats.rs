@@ -42,6 +42,22 @@ macro_rules! formats {
             ln(x) -> $float = $module::ln(x);
             sin(x) -> $float = $module::sin(x);
             cos(x) -> $float = $module::cos(x);
+            exp2(x) -> $float = $module::exp2(x);
+            exp_m1(x) -> $float = $module::exp_m1(x);
+            ln_1p(x) -> $float = $module::ln_1p(x);
+            log2(x) -> $float = $module::log2(x);
+            log10(x) -> $float = $module::log10(x);
+            tan(x) -> $float = $module::tan(x);
+            asin(x) -> $float = $module::asin(x);
+            acos(x) -> $float = $module::acos(x);
+            atan(x) -> $float = $module::atan(x);
+            sinh(x) -> $float = $module::sinh(x);
+            cosh(x) -> $float = $module::cosh(x);
+            tanh(x) -> $float = $module::tanh(x);
+            cbrt(x) -> $float = $module::cbrt(x);
+            log(x, y) -> $float = $module::log(x, y);
+            atan2(x, y) -> $float = $module::atan2(x, y);
+            hypot(x, y) -> $float = $module::hypot(x, y);
             sin_cos(x) -> ($float, $float) = ($module::sin(x), $module::cos(x));
         }
     )*};

@@ -1,18 +1,29 @@
 //! The elementary functions in `f64`. `functions.rs` says what most constants are.
 
+#[path = "angles.rs"]
+mod angles;
+#[path = "conversions.rs"]
+mod conversions;
 #[path = "functions.rs"]
 mod functions;
+#[path = "powers.rs"]
+mod powers;
 
+use super::tables::double as tables;
 use crate::prelude::device;
-use functions::{
-    FLAT_COSINE, FRACTION_BITS, ONE, exp_from_parts, half_turns, ln_or_limit, polynomial, real, remove_ln_2, split,
-};
+pub use angles::{acos, asin, atan, atan2, tan};
+use conversions::{BIAS, HIDDEN_BIT, field};
+use functions::{FLAT_COSINE, FRACTION_BITS, ONE, half_turns, polynomial, real};
 pub use functions::{powf, rem};
+pub use powers::{cbrt, cosh, exp_m1, exp2, hypot, ln_1p, log, log2, log10, sinh, tanh};
+use powers::{logarithm, power_of_two};
 use std::f64::consts;
+use tables::PLACES;
 
 type Real = f64;
 type Bits = i64;
 type Unsigned = u64;
+type Long = u128;
 
 const LN_2: [Real; 2] = [0.6931471805598903, 5.497923018708371e-14];
 const INVERSE_PI: [u32; 39] = [
@@ -58,24 +69,26 @@ const SIN: [Real; 8] = [
     0.008333333333333191,
     -0.16666666666666666,
 ];
+/// The product with the largest argument must still be right to a few last places of a fraction.
+const LOG2_E_PLACES: u32 = 67;
+const LOG2_E: Long = 0xb_8aa3_b295_c17f_0bbc;
+const TWICE_LN_2: u64 = 0x162e_42fe_fa39_ef35;
 /// A quarter of a turn, in the high part of what `half_turns` gives.
 const QUARTER_TURN: Unsigned = 1 << (Unsigned::BITS - 2);
 
+/// e^x = 2^(x log₂ e).
 #[device]
 pub fn exp(x: Real) -> Real {
-    let (k, r) = remove_ln_2(x, x);
-    exp_from_parts(x, k, r)
+    // From 2^10 up, the result is surely zero or infinite.
+    let distance = ((BIAS + 9) as u16).wrapping_sub(field(x) as u16);
+    let product = ((x.to_bits() % HIDDEN_BIT) | HIDDEN_BIT) as Long * LOG2_E;
+    let usual = (product >> (FRACTION_BITS + LOG2_E_PLACES - PLACES - 9)).unbounded_shr(distance as u32);
+    power_of_two(x, if field(x) > BIAS + 9 { 1500 << PLACES } else { usual })
 }
 
-/// With s = f / (2 + f), ln(1 + f) = 2 atanh s, and 2s = f - sf. So only a correction to the exact `f` has errors.
 #[device]
 pub fn ln(x: Real) -> Real {
-    let (k, f) = split(x);
-    let s = f / (2.0 + f);
-    let z = s * s;
-    let series = z.mul_add(polynomial(z, ATANH_REST), ATANH_CUBE[0]);
-    let usual = k.mul_add(consts::LN_2, s.mul_add(z.mul_add(series, -f), f));
-    if x < 0.0 { Real::NAN } else { ln_or_limit(x, usual) }
+    logarithm(x, TWICE_LN_2, 1)
 }
 
 #[device]

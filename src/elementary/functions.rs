@@ -51,7 +51,7 @@ pub fn polynomial<const N: usize>(x: Real, coefficients: [Real; N]) -> Real {
 
 /// `k` and `x - k ln 2`, for the `k` that brings `estimate` nearest to zero.
 #[device]
-pub fn remove_ln_2(x: Real, estimate: Real) -> (i16, Real) {
+fn remove_ln_2(x: Real, estimate: Real) -> (i16, Real) {
     let rounded = estimate.mul_add(consts::LOG2_E, ROUNDER);
     let k = rounded - ROUNDER;
     (bits(rounded) as i16, k.mul_add(-LN_2[1], k.mul_add(-LN_2[0], x)))
@@ -59,7 +59,7 @@ pub fn remove_ln_2(x: Real, estimate: Real) -> (i16, Real) {
 
 /// 2^k e^r, which is about e^x. Half of the scaling is a multiplication, which overflows and underflows as it should.
 #[device]
-pub fn exp_from_parts(x: Real, k: i16, r: Real) -> Real {
+fn exp_from_parts(x: Real, k: i16, r: Real) -> Real {
     let half = k >> 1;
     let scaled = real(bits(polynomial(r, EXP)).wrapping_add((half as Bits) << FRACTION_BITS));
     let usual = scaled * real(ONE.wrapping_add(((k - half) as Bits) << FRACTION_BITS));
@@ -76,7 +76,7 @@ pub fn exp_from_parts(x: Real, k: i16, r: Real) -> Real {
 
 /// `k` and `f` such that |x| = 2^k (1 + f), with 1 + f between √½ and √2.
 #[device]
-pub fn split(x: Real) -> (Real, Real) {
+fn split(x: Real) -> (Real, Real) {
     let magnitude = bits(x) & !SIGN;
     let shift = magnitude.leading_zeros().saturating_sub(Bits::BITS - 1 - FRACTION_BITS);
     let normal = magnitude << shift;
@@ -212,7 +212,7 @@ pub fn rem(x: Real, y: Real) -> Real {
 
 /// The exponent is biased, and is one for a subnormal number.
 #[device]
-fn significand_and_exponent(x: Real) -> (Unsigned, Unsigned) {
+pub fn significand_and_exponent(x: Real) -> (Unsigned, Unsigned) {
     let magnitude = x.abs().to_bits();
     let exponent = (magnitude >> FRACTION_BITS).max(1);
     (magnitude - ((exponent - 1) << FRACTION_BITS), exponent)

@@ -1,14 +1,17 @@
-//! `exp`, `ln`, `sin`, `cos` and `powf` as device code. The native run calls the very code that becomes hardware.
-//! `%` is here too, for hardware alone.
+//! The elementary functions as device code. The native run calls the very code that becomes hardware. `%` is here too,
+//! for hardware alone.
 //!
-//! `functions.rs` is written once, and compiled with the constants of each format. `fixed.rs` has the functions
-//! that are much smaller in fixed point. The polynomials minimise the largest error of the function
-//! over its reduced range, and were found by the Remez exchange.
+//! `functions.rs`, `angles.rs`, `powers.rs` and `conversions.rs` are written once, and compiled with the constants of
+//! each format. `fixed.rs` has `exp`, `ln`, `sin` and `cos` of an `f32`. Its polynomials, and those in floats, minimise
+//! the largest error over their reduced ranges, and were found by the Remez exchange. The other functions rest on the
+//! curves in `tables.rs`.
 #![allow(clippy::duplicate_mod)]
 
+mod curve;
 pub mod double;
 mod fixed;
 pub mod single;
+mod tables;
 #[cfg(test)]
 mod tests;
 
@@ -16,18 +19,16 @@ use sopencl_compiler::front::{Callee, Witness};
 
 /// The helper that computes the method of this name, in the format of this many bits.
 pub fn describe(name: &str, bits: u32) -> Option<Callee> {
-    macro_rules! in_format {
-        ($format:ident) => {
-            match name {
-                "exp" => $format::exp::__describe(Witness::NEW, Witness::NEW),
-                "ln" => $format::ln::__describe(Witness::NEW, Witness::NEW),
-                "sin" => $format::sin::__describe(Witness::NEW, Witness::NEW),
-                "cos" => $format::cos::__describe(Witness::NEW, Witness::NEW),
-                "powf" => $format::powf::__describe(Witness::NEW, Witness::NEW),
-                "rem" => $format::rem::__describe(Witness::NEW, Witness::NEW),
-                _ => return None,
+    macro_rules! helpers {
+        ($($name:ident)*) => {
+            match (name, bits) {
+                $(
+                    (stringify!($name), 32) => Some(single::$name::__describe(Witness::NEW, Witness::NEW)),
+                    (stringify!($name), 64) => Some(double::$name::__describe(Witness::NEW, Witness::NEW)),
+                )*
+                _ => None,
             }
         };
     }
-    Some(if bits == 32 { in_format!(single) } else { in_format!(double) })
+    helpers!(exp exp2 exp_m1 powf ln ln_1p log log2 log10 sin cos tan asin acos atan atan2 sinh cosh tanh hypot cbrt rem)
 }

@@ -1,15 +1,25 @@
 //! The elementary functions in `f32`. `functions.rs` says what each constant is.
 
+#[path = "angles.rs"]
+mod angles;
+#[path = "conversions.rs"]
+mod conversions;
 #[path = "functions.rs"]
 mod functions;
+#[path = "powers.rs"]
+mod powers;
 
 pub use super::fixed::{cos, exp, ln, sin};
+use super::tables::single as tables;
+pub use angles::{acos, asin, atan, atan2, tan};
 pub use functions::{half_turns, powf, rem};
+pub use powers::{cbrt, cosh, exp_m1, exp2, hypot, ln_1p, log, log2, log10, sinh, tanh};
 use std::f32::consts;
 
 type Real = f32;
 type Bits = i32;
 type Unsigned = u32;
+type Long = u64;
 
 const LN_2: [Real; 2] = [0.69314575, 1.4286068e-6];
 const INVERSE_PI: [u32; 8] =

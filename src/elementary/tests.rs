@@ -87,6 +87,78 @@ macro_rules! format_tests {
                 assert!(worst <= 4, "{worst} ulp at {x:e} to the {y:e}");
             }
 
+            /// The error as [`ulps`] gives it, but a zero or an infinity must be met exactly, with its sign.
+            fn worst(name: &str, limit: u64, results: impl Iterator<Item = ($real, f64, [$real; 2])>) {
+                let error = |got: $real, want: f64| match ulps(got, want) {
+                    1.. if want == 0.0 || want.is_infinite() => u64::MAX,
+                    error => error,
+                };
+                let errors = results.map(|(got, want, at)| (error(got, want), at));
+                let (worst, at) = errors.max_by_key(|&(error, _)| error).unwrap();
+                println!("{name}: at most {worst} ulp");
+                assert!(worst <= limit, "{name}: {worst} ulp at {at:?}");
+            }
+
+            /// Values up to `bound`, with more of them just either side of one and of a half.
+            fn dense_inputs(bound: $real) -> Vec<$real> {
+                let near = |(at, x): (usize, $real)| [1.0, -1.0, 0.5][at % 3] + x / (1u64 << (at % 54)) as $real;
+                [inputs(bound), inputs(1.0).into_iter().enumerate().map(near).collect()].concat()
+            }
+
+            #[test]
+            fn the_functions_of_one_argument_keep_their_limits() {
+                let widest = -1.2 * $real::MIN_POSITIVE.ln();
+                let functions: [(_, _, _, fn($real) -> $real, fn(f64) -> f64); 13] = [
+                    ("exp2", 1, 1.5 * widest, exp2, f64::exp2),
+                    ("log2", 1, 3.0, log2, f64::log2),
+                    ("log10", 2, 3.0, log10, f64::log10),
+                    ("cbrt", 1, 9.0, cbrt, f64::cbrt),
+                    ("asin", 2, 1.0, asin, f64::asin),
+                    ("acos", 2, 1.0, acos, f64::acos),
+                    ("atan", 2, 4.0, atan, f64::atan),
+                    ("tan", 3, 100.0, tan, f64::tan),
+                    ("tanh", 3, 20.0, tanh, f64::tanh),
+                    ("sinh", 4, widest, sinh, f64::sinh),
+                    ("cosh", 4, widest, cosh, f64::cosh),
+                    ("exp_m1", 4, widest, exp_m1, f64::exp_m1),
+                    ("ln_1p", 4, 3.0, ln_1p, f64::ln_1p),
+                ];
+                for (name, limit, bound, own, reference) in functions {
+                    worst(name, limit, dense_inputs(bound).into_iter().map(|x| (own(x), reference(x.into()), [x; 2])));
+                }
+                let poles = (1..6367).map(|turns| (f64::from(turns) * std::f64::consts::FRAC_PI_2) as $real);
+                worst("tan near a pole", 3, poles.map(|x| (tan(x), f64::from(x).tan(), [x; 2])));
+            }
+
+            #[test]
+            fn the_functions_of_two_arguments_keep_their_limits() {
+                let all = inputs(9.0);
+                let special = edges().into_iter().flat_map(|x| edges().into_iter().map(move |y| [x, y]));
+                let alike = all.windows(2).map(|pair| [pair[0], pair[0] * (pair[1] % 3.0)]);
+                let pairs: Vec<_> =
+                    all.windows(3).map(|three| [three[0], three[2]]).chain(alike).chain(special).collect();
+                let functions: [(_, _, fn($real, $real) -> $real, fn(f64, f64) -> f64); 3] =
+                    [("atan2", 2, atan2, f64::atan2), ("hypot", 1, hypot, f64::hypot), ("log", 4, log, f64::log)];
+                for (name, limit, own, reference) in functions {
+                    worst(name, limit, pairs.iter().map(|&[x, y]| (own(x, y), reference(x.into(), y.into()), [x, y])));
+                }
+            }
+
+            #[test]
+            fn whole_powers_and_their_logarithms_are_exact() {
+                let doubled = |x: &$real| Some(x * 2.0).filter(|x| x.is_finite());
+                let least = $real::MIN_EXP - $real::MANTISSA_DIGITS as i32;
+                for (k, power) in (least..).zip(std::iter::successors(Some($real::from_bits(1)), doubled)) {
+                    assert_eq!((exp2(k as $real), log2(power)), (power, k as $real));
+                }
+                for k in 0..=$real::MAX_10_EXP {
+                    assert_eq!(log10(format!("1e{k}").parse().unwrap()), k as $real);
+                }
+                (1..256).map(|n| n as $real).for_each(|n| assert_eq!(cbrt(-n * n * n), -n));
+                assert_eq!([hypot(3.0, -4.0), cosh(0.0), tanh(30.0), acos(-1.0)], [5.0, 1.0, 1.0, 2.0 * FRAC_PI_2]);
+                assert_eq!([asin(1.0), atan2(1.0, 0.0), 2.0 * atan(1.0)], [FRAC_PI_2; 3]);
+            }
+
             #[test]
             fn familiar_values_are_exact() {
                 let got =

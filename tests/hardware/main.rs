@@ -5,6 +5,7 @@ mod bounds;
 mod caches;
 mod common;
 mod cursors;
+mod elementary;
 mod flatten;
 mod floor;
 mod growth;

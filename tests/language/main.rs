@@ -12,6 +12,7 @@ mod limits;
 mod namesakes;
 mod numbers;
 mod order;
+mod paths;
 mod patterns;
 mod printing;
 mod ranges;

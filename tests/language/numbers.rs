@@ -57,6 +57,10 @@ macro_rules! integers {
                 a.checked_ilog10().unwrap_or(99), a.checked_ilog(b).unwrap_or(99), a.max(1).ilog(3),
             ]
             u64: [a.abs_diff(b) as u64, a as u64, a as i8 as u64, a as u16 as u64, a as i32 as u64]
+            Option<i128>: [
+                i128::try_from(a).ok(), u128::try_from(a).ok().map(|it| it as i128),
+                u64::try_from(a).ok().map(|it| it as i128), i8::try_from(a).ok().map(|it| it as i128),
+            ]
             f64: [a as f64, a as f32 as f64]
             bool: [a < b, a <= b, a == b, a != b, a >= b, a > b]
         );

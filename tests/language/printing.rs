@@ -63,7 +63,7 @@ plain_cases! {
     }
 
     fn what_is_only_printed_needs_no_hardware(x, all, out: 1) {
-        println!("{} {} {:?} {:?}", (x as f32).tan(), all.iter().sum::<u32>(), all.iter().max(), all[1..].to_vec());
+        println!("{} {} {:?} {:?}", (x as f32).asinh(), all.iter().sum::<u32>(), all.iter().max(), all[1..].to_vec());
         println!("{} {} {}", if x > 1 { "many" } else { "one" }, NAMES[x as usize % 2], stringify!(x));
         out[0] = x.checked_add(1).expect("room");
     }

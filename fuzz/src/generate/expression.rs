@@ -140,6 +140,10 @@ impl Generator {
             1 | 2 => self.pure_call(scalar, depth - 1),
             3 => self.guarded_load(scalar).map(|load| Code::new(Role::Value(scalar), "$", [load])),
             4..7 => self.user_call(scalar, depth),
+            7 if self.one_in(2) => {
+                let pattern = self.number_pattern(scalar);
+                Some(self.fill(&pattern, scalar, depth.min(2)))
+            }
             _ => None,
         };
         special.unwrap_or_else(|| {

@@ -24,6 +24,7 @@ mod lockstep;
 mod memory;
 mod method;
 mod nest;
+mod numbers;
 mod on_chip;
 mod operator;
 mod passing;

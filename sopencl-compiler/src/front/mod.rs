@@ -21,7 +21,7 @@ pub use resolve::standard::class;
 pub use resolve::variants::{Companion, Constructible, LeadsToEnum};
 pub use resolve::{advice, hash, operators};
 pub use witness::{Callee, Function, Intrinsic, MaybeStandard, MaybeStandardOf, NotDevice, Slot, Witness};
-pub use witness::{MaybeFromFn, MaybeRepeat};
+pub use witness::{Described, IsHelper, MaybeFromFn, MaybeRepeat, Present};
 
 use crate::interface::signature::{ParamData, ParamKind, Signature};
 use crate::interface::types::Type;

@@ -168,6 +168,11 @@ impl Walker {
         };
         let describe = match path.path.segments.last() {
             Some(last) if names::is_capitalised(&last.ident) => capitalised_describer(at),
+            Some(last) if !last.arguments.is_none() && !standard => {
+                let front = quote_spanned!(at=> ::sopencl::__private::front);
+                let described = quote_spanned!(at=> #front::Described<__Callee, { __Callee::__IS_MISSING }>);
+                quote_spanned!(at=> { use #front::Present as _; <<#described as #front::IsHelper>::Struct>::__describe #generics })
+            }
             _ => quote_spanned!(at=> __Callee::__describe #generics),
         };
         let both = quote_spanned!(at=> {
@@ -214,7 +219,8 @@ impl Walker {
                 quote!(#owner.same(#result))
             }
         });
-        (quote!(Call(#number, &[#(#trees),*])), copy)
+        let checked = check_primitive_function(path).map(|check| quote!(({ #check #copy })));
+        (quote!(Call(#number, &[#(#trees),*])), checked.unwrap_or(copy))
     }
 
     pub fn closure(&mut self, closure: &mut syn::ExprClosure) -> Result<Node> {
@@ -244,6 +250,33 @@ impl Walker {
         let fields = quote!(is_move: #is_move, captures: &[#(#captures),*], params: &[#(#params),*], body: #body);
         Ok(self.node(at, quote!(Closure(&Closure { #fields })), false))
     }
+}
+
+/// Fails the build if the path names a primitive type's own function that has no hardware.
+///
+/// In a module that sees no other trait, the name reaches either that function, which has no bytes, or a decoy, which
+/// has one. In the second case the path means a trait's function, which `compile` sees to.
+fn check_primitive_function(path: &ExprPath) -> Option<TokenStream> {
+    let (owner, function): (Ident, _) = match (&path.qself, &path.path.segments.iter().collect::<Vec<_>>()[..]) {
+        (None, [owner, function]) => (owner.ident.clone(), &function.ident),
+        (Some(syn::QSelf { ty, .. }), [function]) => (syn::parse2(quote!(#ty)).ok()?, &function.ident),
+        _ => return None,
+    };
+    if names::scalar(&owner.to_string()).is_none() || names::is_known_function(&function.to_string()) {
+        return None;
+    }
+    let at = generated(function.span());
+    let front = quote_spanned!(at=> ::sopencl::__private::front);
+    let root = hidden("root", at);
+    Some(quote_spanned!(at=>
+        #[no_implicit_prelude]
+        mod __own {
+            trait Decoy { const #function: ::core::primitive::u8 = 0; }
+            impl<T> Decoy for T {}
+            pub const IS: ::core::primitive::bool = ::core::mem::size_of_val(&<::core::primitive::#owner>::#function) == 0;
+        }
+        #front::advice::function(#root.child::<#owner>().ask().if_primitive::<{ __own::IS }>());
+    ))
 }
 
 /// The types and traits of the standard prelude. A generated import of a user's item with such a name is ambiguous.

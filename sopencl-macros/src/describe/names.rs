@@ -1,6 +1,6 @@
 //! What a name suggests. A wrong guess costs time or gives an error, and never changes a result.
 
-use super::standard::lists;
+use super::standard::{classes, lists};
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{format_ident, quote};
 use syn::ext::IdentExt;
@@ -9,6 +9,11 @@ use syn::{ExprPath, Path, Type};
 
 /// Functions of a primitive type, which a path reaches even through an alias in lower case.
 const ASSOCIATED: &str = "from try_from default from_bits from_be_bytes from_le_bytes from_ne_bytes";
+
+/// Whether some primitive type has a function of this name that has hardware.
+pub fn is_known_function(name: &str) -> bool {
+    lists(ASSOCIATED, name) || lists("from_be from_le from_u32 from_digit", name) || !classes(name).is_empty()
+}
 
 pub fn is_standard_function(name: &str) -> bool {
     lists("min max swap replace take from_fn repeat size_of align_of once repeat_n repeat_with successors zip", name)

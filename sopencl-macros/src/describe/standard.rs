@@ -34,7 +34,7 @@ const CLASSES: &[(&str, &str)] = &[
         "Float",
         "to_bits sqrt mul_add floor ceil round round_ties_even trunc fract recip powi copysign is_nan is_finite \
          is_infinite is_sign_negative is_sign_positive to_degrees to_radians exp ln sin cos sin_cos powf \
-         is_normal is_subnormal",
+         is_normal is_subnormal exp2 exp_m1 ln_1p log log2 log10 tan asin acos atan atan2 sinh cosh tanh hypot cbrt",
     ),
     ("FloatOrder", "total_cmp"),
     (
@@ -110,8 +110,7 @@ const CLASSES: &[(&str, &str)] = &[
 const OPERATORS: &str = "Neg Not Index IndexMut Add Sub Mul Div Rem BitAnd BitOr BitXor Shl Shr AddAssign SubAssign \
     MulAssign DivAssign RemAssign BitAndAssign BitOrAssign BitXorAssign ShlAssign ShrAssign";
 
-const FLOAT_FUNCTIONS: &str =
-    "tan asin acos atan atan2 sinh cosh tanh asinh acosh atanh exp2 exp_m1 ln_1p log log2 log10 cbrt hypot";
+const FLOAT_FUNCTIONS: &str = "asinh acosh atanh";
 
 /// The methods that have no hardware, but cannot fault, so that their results may be printed.
 const PRINTABLE: &[(&str, &str)] = &[("Float", FLOAT_FUNCTIONS), ("Iterator", "collect"), ("Slice", "to_vec")];

@@ -24,7 +24,12 @@ const STANDARD_GENERICS: &[&str] =
 
 /// Whether floats have a function of this name whose bits Rust leaves open. The receiver counts as an operand.
 pub fn is_open_for_floats(name: &str, operands: usize) -> bool {
-    matches!((name, operands), ("exp" | "ln" | "sin" | "cos" | "sin_cos", 1) | ("min" | "max" | "powf", 2))
+    let names = match operands {
+        1 => "exp exp2 exp_m1 ln ln_1p log2 log10 sin cos sin_cos tan asin acos atan sinh cosh tanh cbrt",
+        2 => "min max powf log atan2 hypot",
+        _ => return false,
+    };
+    names.split(' ').any(|open| open == name)
 }
 
 pub fn is_comparison_method(name: &str) -> bool {

@@ -13,8 +13,8 @@ macro_rules! intrinsic {
         pub struct $name {}
 
         impl $name {
-            pub fn __describe<A, R>(
-                _: sopencl_compiler::front::Witness<A>,
+            pub fn __describe<R>(
+                _: sopencl_compiler::front::Witness<impl Sized>,
                 _: sopencl_compiler::front::Witness<R>,
             ) -> sopencl_compiler::front::Callee {
                 sopencl_compiler::front::Callee::Intrinsic($intrinsic, std::any::type_name::<Self>())

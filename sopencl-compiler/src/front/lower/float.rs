@@ -96,8 +96,6 @@ impl Lowerer<'_> {
         match (name, operands) {
             (_, []) if let Some(result) = ir.float_test(name, a.value) => Ok(Object::bool(result)),
             ("to_bits", []) => Ok(Object::scalar(a.value, Scalar::Int { bits, signed: false })),
-            ("exp" | "ln" | "sin" | "cos", []) => self.elementary(name, bits, vec![a.into()]),
-            ("powf", &[exponent]) => self.elementary(name, bits, vec![a.into(), a.with(exponent).into()]),
             ("sin_cos", []) => {
                 Ok(Object::tuple([self.float_method("sin", a, &[])?, self.float_method("cos", a, &[])?]))
             }
@@ -106,7 +104,7 @@ impl Lowerer<'_> {
             }
             ("powi", &[exponent]) => self.whole_power(a, exponent),
             ("rem_euclid" | "div_euclid", &[b]) => self.euclid(name, a, b),
-            _ => self.no_hardware(name),
+            _ => self.elementary(name, bits, [a.value].iter().chain(operands).map(|&x| a.with(x).into()).collect()),
         }
     }
 

@@ -1,4 +1,5 @@
-//! Fails the build where neither lookup found a method. Each function has its own advice.
+//! Fails the build where neither lookup found a method, or a primitive type's function has no hardware. Each function
+//! has its own advice.
 
 use super::lookup::{NoDevice, Sibling, Standard, never};
 
@@ -31,11 +32,25 @@ advice! {
     NeedsNoHeap: "there is no heap: use an array, or a `#[device]` method";
 }
 
+/// Whether a path names a function that a primitive type has itself, and not through a trait.
+pub struct OwnFunction<const IS: bool>;
+
+#[diagnostic::on_unimplemented(
+    message = "this function has no hardware",
+    label = "write it as a `#[device]` function, or compute its result in a `const`"
+)]
+pub trait IsNotOwn {}
+
+#[diagnostic::do_not_recommend]
+impl IsNotOwn for OwnFunction<false> {}
+
 // rustc quotes these in its error, and would quote all of a macro that made them.
 
 pub fn method<H: HasHardware>(_: H) -> H::Same {
     never()
 }
+
+pub fn function(_: impl IsNotOwn) {}
 
 pub fn loop_method<H: NeedsNoLoop>(_: H) -> H::Same {
     never()

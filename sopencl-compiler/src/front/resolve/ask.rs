@@ -3,6 +3,7 @@
 //! A question is a method of [`Ask`], with one answer for each level. Each level dereferences to the next, and method
 //! resolution takes the first whose bounds hold. The answer is that of the generic code, not of one instance of it.
 
+use super::advice::OwnFunction;
 use super::lookup::{Lookups, Y};
 use super::probe::{CallTypes, Probe, calling};
 use crate::front::witness::{Function, Slot};
@@ -101,6 +102,19 @@ question! {
 question! {
     /// Whether `x.into()` can reach `Into` by way of `From`, and so with no bound that names `Into`.
     converts_by_from -> bool { [F, T, R: From<T>] (F, (&mut T,), R) => true, _ => false }
+}
+
+impl<T: Primitive> Ask<T, 0> {
+    /// Keeps an answer about a primitive type, unless one of the user's types has taken its name.
+    pub fn if_primitive<const IS: bool>(&self) -> OwnFunction<IS> {
+        OwnFunction
+    }
+}
+
+impl<Other> Ask<Other, 1> {
+    pub fn if_primitive<const IS: bool>(&self) -> OwnFunction<false> {
+        OwnFunction
+    }
 }
 
 question! {

@@ -83,7 +83,10 @@ const KNOWN_TRAITS: [&str; 8] = ["Clone", "From", "Into", "Ord", "PartialEq", "P
 const ITERATOR_TRAITS: [&str; 4] = ["IntoIterator", "Iterator", "DoubleEndedIterator", "ExactSizeIterator"];
 
 pub fn no_hardware(name: &str) -> Refusal {
-    format!("`{name}` has no hardware for this type: write it in an `impl` block that has `#[device]`")
+    format!(
+        "`{name}` has no hardware for this type: if it is your own, put `#[device]` on its `impl` block, or else write \
+         it as a `#[device]` function"
+    )
 }
 
 /// FNV-1a, by which generated code knows a name.

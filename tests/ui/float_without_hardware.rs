@@ -2,7 +2,7 @@ use sopencl::prelude::*;
 
 #[kernel]
 fn k(x: &[f32], out: &mut [f32]) {
-    out[0] = x[0].tan();
+    out[0] = x[0].asinh();
 }
 
 fn main() -> sopencl::Result<()> {
