@@ -65,7 +65,7 @@ fn no_description(helper: &syn::ItemFn) -> TokenStream {
             ::core::panic!()
         }
 
-        pub fn __describe_capitalised<A, R>(self, a: #private::front::Witness<A>, r: #private::front::Witness<R>) -> #private::front::Callee {
+        pub fn capitalised_callee<A, R>(self, a: #private::front::Witness<A>, r: #private::front::Witness<R>) -> #private::front::Callee {
             Self::__describe(a, r)
         }
     };

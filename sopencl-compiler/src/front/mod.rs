@@ -19,9 +19,9 @@ pub use resolve::probe::{CallTypes, calling, is_probing, report, report_standard
 pub use resolve::registry::{DeviceHelper, DeviceMethod, MethodKind};
 pub use resolve::standard::class;
 pub use resolve::variants::{Companion, Constructible, LeadsToEnum};
-pub use resolve::{advice, hash, operators};
+pub use resolve::{advice, generic, hash, operators};
 pub use witness::{Callee, Function, Intrinsic, MaybeStandard, MaybeStandardOf, NotDevice, Slot, Witness};
-pub use witness::{Described, IsHelper, MaybeFromFn, MaybeRepeat, Present};
+pub use witness::{MaybeFromFn, MaybeRepeat};
 
 use crate::interface::signature::{ParamData, ParamKind, Signature};
 use crate::interface::types::Type;

@@ -335,38 +335,14 @@ impl IsDevice for Callee {
     }
 }
 
-/// A callee's struct, and whether that is [`NotDevice`].
-pub struct Described<Struct, const IS_MISSING: bool>(PhantomData<Struct>);
-
-/// Fails before generic arguments are given to [`NotDevice`], which would take the wrong number of them.
-#[diagnostic::on_unimplemented(
-    message = "a kernel can call only functions with `#[device]`",
-    label = "this has no hardware",
-    note = "put `#[device]` on the function"
-)]
-pub trait IsHelper {
-    type Struct;
-}
-
-#[diagnostic::do_not_recommend]
-impl<Struct> IsHelper for Described<Struct, false> {
-    type Struct = Struct;
-}
-
 impl NotDevice {
+    /// See [`generic`](super::generic).
     pub const __IS_MISSING: bool = true;
 
     pub fn __describe<A, R>(_: Witness<A>, _: Witness<R>) -> Self {
         Self {}
     }
 }
-
-/// Answers for every callee's struct but [`NotDevice`], whose own constant comes first.
-pub trait Present {
-    const __IS_MISSING: bool = false;
-}
-
-impl<T> Present for T {}
 
 /// Stands in for a callee that has no `#[device]`, but the name of a function of the standard library.
 pub struct MaybeStandard {}

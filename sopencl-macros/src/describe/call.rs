@@ -169,9 +169,7 @@ impl Walker {
         let describe = match path.path.segments.last() {
             Some(last) if names::is_capitalised(&last.ident) => capitalised_describer(at),
             Some(last) if !last.arguments.is_none() && !standard => {
-                let front = quote_spanned!(at=> ::sopencl::__private::front);
-                let described = quote_spanned!(at=> #front::Described<__Callee, { __Callee::__IS_MISSING }>);
-                quote_spanned!(at=> { use #front::Present as _; <<#described as #front::IsHelper>::Struct>::__describe #generics })
+                generic_member(quote_spanned!(at=> __describe #generics), at)
             }
             _ => quote_spanned!(at=> __Callee::__describe #generics),
         };
@@ -250,6 +248,16 @@ impl Walker {
         let fields = quote!(is_move: #is_move, captures: &[#(#captures),*], params: &[#(#params),*], body: #body);
         Ok(self.node(at, quote!(Closure(&Closure { #fields })), false))
     }
+}
+
+/// A member of `__Callee` that takes generic arguments. `sopencl_compiler::front::generic` says why it is reached so.
+pub fn generic_member(member: TokenStream, at: Span) -> TokenStream {
+    let generic = quote_spanned!(at=> ::sopencl::__private::front::generic);
+    let length = quote_spanned!(at=> #generic::length::<#generic::Missing<{ __Callee::__IS_MISSING }>>());
+    quote_spanned!(at=> ({
+        use #generic::Present as _;
+        <<[__Callee; #length] as #generic::Array>::Element>::#member
+    }))
 }
 
 /// Fails the build if the path names a primitive type's own function that has no hardware.

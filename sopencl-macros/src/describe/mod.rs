@@ -21,6 +21,7 @@ mod variant;
 mod walker;
 mod witnesses;
 
+pub use call::generic_member;
 pub use call::is_closure;
 pub use derive::{ON_CHIP, device_copy};
 pub use enums::{check_variants, discriminants, variant_pattern};
@@ -100,7 +101,7 @@ pub fn helper(item: &ItemFn, gate: &TokenStream) -> Result<TokenStream> {
         quote! {
             #[doc(hidden)]
             #quiet
-            #visibility fn __describe_capitalised #generics(
+            #visibility fn capitalised_callee #generics(
                 self, __given: #front::Witness<#params>, __result: #front::Witness<#result>,
             ) -> #front::Callee #where_clause {
                 Self::__describe::<#arguments>(__given, __result)

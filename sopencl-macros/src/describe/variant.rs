@@ -105,6 +105,6 @@ pub fn capitalised_describer(at: Span) -> TokenStream {
         if false {
             if let __Callee { .. } = #owner.value() {}
         }
-        #owner.ask().describer().__describe_capitalised(#params, #result)
+        #owner.ask().describer().capitalised_callee(#params, #result)
     })
 }

@@ -3,7 +3,7 @@
 use super::places::{is_variable_or_field, root_name};
 use super::shapes::{Shape, is_primitive};
 use super::{Twin, dead, parenthesized, watch};
-use crate::describe::{hash, is_capitalised, is_closure, is_free_function, is_work_item_function};
+use crate::describe::{generic_member, hash, is_capitalised, is_closure, is_free_function, is_work_item_function};
 use crate::syntax::private;
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
@@ -176,14 +176,18 @@ impl Twin {
         let function = self.temporary();
         let mut import = path.path.clone();
         let generics = import.segments.last_mut().map(|last| std::mem::take(&mut last.arguments)).unwrap_or_default();
-        let twin = if generics.is_none() { quote!(__twin) } else { quote!(__generic_twin #generics) };
+        let at = path.path.segments.last().span();
+        let twin = match generics.is_none() {
+            true => quote_spanned!(at=> __Callee::__twin),
+            false => generic_member(quote!(__generic_twin #generics), at),
+        };
         // With the spans of the description's import, so that rustc reports a misspelt name once for both.
-        let callee = quote_spanned!(path.path.segments.last().span()=> {
+        let callee = quote_spanned!(at=> {
             use #private::functions::NoTwin as __Callee;
             {
                 use #import as __Callee;
                 match #watch.keep(__Callee #generics) {
-                    #function => #watch.keep(__Callee::#twin(&#function)).or(#function),
+                    #function => #watch.keep(#twin(&#function)).or(#function),
                 }
             }
         });

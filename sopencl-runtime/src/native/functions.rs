@@ -218,6 +218,9 @@ impl<P> Helper<P> {
 pub struct NoTwin;
 
 impl NoTwin {
+    /// See `sopencl_compiler::front::generic`.
+    pub const __IS_MISSING: bool = true;
+
     #[inline(always)]
     pub fn or<F>(self, callee: F) -> F {
         callee

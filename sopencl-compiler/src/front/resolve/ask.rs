@@ -7,7 +7,7 @@ use super::advice::OwnFunction;
 use super::lookup::{Lookups, Y};
 use super::probe::{CallTypes, Probe, calling};
 use crate::front::witness::{Function, Slot};
-use crate::interface::data::{AnyNumber, BuiltIn, Data, Declared, Target, to_words};
+use crate::interface::data::{AnyNumber, BuiltIn, Data, Declared, Primitive, Target, to_words};
 use crate::interface::types::Type;
 use std::marker::PhantomData;
 use std::ops::{Deref, Index, IndexMut};

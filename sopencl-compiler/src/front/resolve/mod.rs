@@ -16,6 +16,7 @@ pub mod ask;
 pub mod comparison;
 #[cfg(feature = "crates")]
 pub mod crates;
+pub mod generic;
 pub mod iterator;
 pub mod lookup;
 mod method;

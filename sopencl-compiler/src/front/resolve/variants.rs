@@ -63,7 +63,7 @@ impl Companion for NotDevice {
 }
 
 impl NotDevice {
-    pub fn __describe_capitalised<A, R>(self, _: Witness<A>, _: Witness<R>) -> Self {
+    pub fn capitalised_callee<A, R>(self, _: Witness<A>, _: Witness<R>) -> Self {
         self
     }
 }
@@ -85,7 +85,7 @@ impl<T> Ask<T, 1> {
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be used in a kernel",
     label = "not a `DeviceCopy` type",
-    note = "put `#[derive(DeviceCopy)]` on the type"
+    note = "put `#[derive(DeviceCopy)]` on the type, or use a type of your own in its place"
 )]
 pub trait Constructible {
     fn callee() -> Callee;
@@ -119,7 +119,7 @@ macro_rules! tuple_structs {
 tuple_structs!(std::num::Wrapping<T>, std::num::Saturating<T>);
 
 impl<T> Witness<T> {
-    pub fn __describe_capitalised<A>(self, _: Witness<A>, _: Self) -> Callee
+    pub fn capitalised_callee<A>(self, _: Witness<A>, _: Self) -> Callee
     where
         T: Constructible,
     {
