@@ -32,6 +32,13 @@ plain_cases! {
         out[5] = ((Wrapping::<u128>(x as u128) - Wrapping(9)) >> 100).0 as u32;
     }
 
+    fn sums_and_products(x, all, out: 4) {
+        out[0] = all.iter().map(|&it| Wrapping((it + x) as u8)).sum::<Wrapping<u8>>().0 as u32;
+        out[1] = all.iter().map(|&it| Saturating(it as u16 + 1)).product::<Saturating<u16>>().0 as u32;
+        out[2] = (all.iter().map(|&it| u128::from(it + x) << 60).sum::<u128>() >> 50) as u32;
+        out[3] = all.iter().map(|&it| Wrapping(it as i128 - 9)).min().unwrap().0 as u32;
+    }
+
     fn saturating_operators(x, all, out: 4) {
         let (a, b) = (Saturating(x as i8), Saturating((x * 77) as i8 | 1));
         let mut c = a * b - -a;
