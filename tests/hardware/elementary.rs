@@ -53,3 +53,16 @@ functions! {
     exp(): 11, 70;
     ln(): 11, 103;
 }
+
+#[test]
+fn a_loop_with_a_bounded_float_may_carry_values_of_other_widths() -> Result<()> {
+    #[kernel(group = [1])]
+    fn peaks(x: &[f32], out: &mut [f32]) {
+        let (mut is_odd, mut count) = (false, 0u8);
+        for i in 0..x.len() {
+            (is_odd, count) = (is_odd != (x[i] > 0.0), count.wrapping_add(3));
+            out[i] = x[i].max(0.5) * if is_odd { f32::from(count) } else { 1.0 };
+        }
+    }
+    peaks::compile(&Config::default())?.verify(NdRange::single(), (&floats(20, 3), &mut [0.0; 20])).map(drop)
+}
