@@ -108,6 +108,11 @@ impl Walker {
             self.constructor(call, &trees, at)
         } else if names::is_free_function(&path) {
             self.free_function(&path, &arguments, values, &trees)
+        } else if name != "Some" && name.starts_with(char::is_uppercase) {
+            // It is a variant by its spelling, so the build fails here unless kernels can have its enum.
+            let (kind, copy) = self.associated_function(&path, &arguments, values, &trees);
+            let witness = self.witnesses.type_slot(at).witness;
+            (kind, quote_spanned!(at=> #witness.tie(#copy)))
         } else {
             self.associated_function(&path, &arguments, values, &trees)
         };

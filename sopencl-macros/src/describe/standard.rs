@@ -122,7 +122,7 @@ const ADVICE: &[(&str, &str)] = &[
         "partition unzip chunk_by split splitn sort sort_by sort_by_key sort_unstable binary_search binary_search_by",
     ),
     ("float_method", FLOAT_FUNCTIONS),
-    ("option_method", "as_deref as_deref_mut unwrap_unchecked unwrap_err_unchecked"),
+    ("option_method", "as_deref as_deref_mut as_slice as_mut_slice unwrap_unchecked unwrap_err_unchecked"),
     ("heap_method", "collect concat to_vec to_owned to_string"),
 ];
 
