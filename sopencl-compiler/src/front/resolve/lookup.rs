@@ -57,6 +57,7 @@ pub trait Switch {
     type Then<T>;
     /// `T`, or what that decoy gives.
     type Answer<T>;
+    type Not: Switch;
 }
 
 pub struct Y;
@@ -66,11 +67,13 @@ pub struct Skipped;
 impl Switch for Y {
     type Then<T> = T;
     type Answer<T> = T;
+    type Not = N;
 }
 
 impl Switch for N {
     type Then<T> = Skipped;
     type Answer<T> = Decoy;
+    type Not = Y;
 }
 
 /// Where a method stands for a receiver of this shape: its rank, and which positions come before it.
