@@ -155,7 +155,7 @@ impl<F: Fn() -> T + Copy, T> Witness<(F, T)> {
     where
         T: Data,
     {
-        Slot::Constant(|| (T::device_type(), to_words(&summon::<F>()())))
+        Slot::Constant(evaluate::<F, T>)
     }
 
     /// The same for `None`, with an error of its own.
@@ -218,11 +218,16 @@ impl<L: Lookups, Base> Witness<(L, Base)> {
     }
 }
 
+/// A closure in its place would cost a user's build a second function, to make a pointer of it.
+fn evaluate<F: Fn() -> T + Copy, T: Data>() -> (Type, Vec<u64>) {
+    (T::device_type(), to_words(&summon::<F>()()))
+}
+
 /// The one value of a function item, or of a closure that captures nothing.
 pub(super) fn summon<F: Copy>() -> F {
     const { assert!(size_of::<F>() == 0, "a name in this kernel is ambiguous: rename the variable") };
     // SAFETY: `F` is callable, `Copy` and without bytes, so it has no invariant to break.
-    unsafe { std::mem::zeroed() }
+    const { unsafe { std::mem::zeroed() } }
 }
 
 /// Stands for a type that rustc is to infer. Only code that never runs calls the methods that give a value.

@@ -132,12 +132,11 @@ impl Type {
     }
 }
 
-/// `T`'s description. A buffer would otherwise build it anew for each element.
-fn cached<T: Data>() -> Type {
+/// The description of a type. A buffer would otherwise build it anew for each element.
+fn cached(id: TypeId, describe: fn() -> Type) -> Type {
     thread_local!(static TYPES: RefCell<HashMap<TypeId, Type>> = RefCell::default());
-    let id = typeid::of::<T>();
     TYPES.with_borrow(|types| types.get(&id).cloned()).unwrap_or_else(|| {
-        let ty = T::device_type();
+        let ty = describe();
         TYPES.with_borrow_mut(|types| types.insert(id, ty.clone()));
         ty
     })
@@ -145,7 +144,11 @@ fn cached<T: Data>() -> Type {
 
 /// Puts the variant with this number of the sum `T`, given the words of its fields. Other variants' fields are zeros.
 pub fn put_variant<T: Data>(number: usize, given: &[Vec<u64>], words: &mut Vec<u64>) {
-    let ty = cached::<T>();
+    join_variant(&cached(typeid::of::<T>(), T::device_type), number, given, words);
+}
+
+/// Not generic, as a user's build would compile it for each type.
+fn join_variant(ty: &Type, number: usize, given: &[Vec<u64>], words: &mut Vec<u64>) {
     let variant = &ty.variants()[number];
     words.push(variant.discriminant as u64);
     for (position, field) in ty.fields().iter().enumerate().skip(TAG + 1) {
@@ -158,7 +161,7 @@ pub fn put_variant<T: Data>(number: usize, given: &[Vec<u64>], words: &mut Vec<u
 
 /// Takes a value of the sum `T`, and gives the number of its variant and the words of that variant's fields.
 pub fn take_variant<T: Data>(words: Words) -> (usize, std::vec::IntoIter<u64>) {
-    split_variant(&cached::<T>(), words)
+    split_variant(&cached(typeid::of::<T>(), T::device_type), words)
 }
 
 pub(super) fn split_variant(ty: &Type, words: Words) -> (usize, std::vec::IntoIter<u64>) {

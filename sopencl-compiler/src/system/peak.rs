@@ -11,6 +11,8 @@ pub struct Peak {
     pub beats: u64,
     /// An entry for each copy that is left of a loop, with the iterations of the source that it starts in a cycle.
     loops: Vec<(Site, u64)>,
+    /// The line of each loop as the front end gave it.
+    written: Vec<Site>,
 }
 
 impl Peak {
@@ -26,7 +28,14 @@ impl Peak {
             work_items: if lanes.skips_items { u64::MAX } else { u64::from(lanes.of_items()) * units },
             beats: if config.master_per_unit { units } else { 1 },
             loops: loops.into_iter().map(|(site, lanes)| (site, factor(site) * u64::from(lanes) * units)).collect(),
+            written: written.iter().map(|entry| entry.0).collect(),
         }
+    }
+
+    /// Whether a line has fewer loops left than it had, as when one of them was unrolled whole.
+    pub fn has_lost_a_loop(&self, site: Site) -> bool {
+        let left = self.loops.iter().filter(|entry| entry.0 == site).count();
+        left < self.written.iter().filter(|&&written| written == site).count()
     }
 
     /// The iterations of the loops on a line, or nothing if they were unrolled whole.

@@ -1,7 +1,8 @@
 //! Calls of functions and closures. `sopencl_runtime::native::functions` says how one is diverted to a stand-in.
 
+use super::iterators::Role;
 use super::places::{is_variable_or_field, root_name};
-use super::shapes::{Shape, is_primitive};
+use super::shapes::is_primitive;
 use super::{Twin, dead, parenthesized, watch};
 use crate::describe::{generic_member, hash, is_capitalised, is_closure, is_free_function, is_work_item_function};
 use crate::syntax::private;
@@ -77,7 +78,7 @@ impl Twin {
             // A call only borrows a closure.
             None => _ = self.place(&mut call.func),
         }
-        let notes = self.arguments(&mut call.args, 0, effect, Shape::Any);
+        let notes = self.arguments(&mut call.args, 0, effect, Role::UNKNOWN);
         // These are called too often, and do too little, to get a frame.
         if !is_work_item_function(&name) && name != "Some" {
             let frame = self.frame(span, name, effect);
@@ -94,7 +95,7 @@ impl Twin {
         arguments: &mut Punctuated<Expr, Token![,]>,
         first: usize,
         effect: &str,
-        closure_takes: Shape,
+        role: Role,
     ) -> Vec<TokenStream> {
         let watch = watch();
         let mut notes = Vec::new();
@@ -114,7 +115,7 @@ impl Twin {
                 _ => None,
             };
             let is_closure = is_closure(argument);
-            self.argument(argument, closure_takes);
+            self.argument(argument, role);
             match borrow {
                 _ if !is_noted || is_closure => {}
                 _ if is_variable && is_whole => {
@@ -134,9 +135,9 @@ impl Twin {
     }
 
     /// Rewrites an argument, which may be a function.
-    fn argument(&mut self, argument: &mut Expr, closure_takes: Shape) {
+    fn argument(&mut self, argument: &mut Expr, role: Role) {
         match &*argument {
-            Expr::Closure(_) => self.closure(argument, closure_takes),
+            Expr::Closure(_) => self.closure(argument, role),
             Expr::Path(path) if self.scope.variable(argument).is_none() && is_free_function(path) => {
                 *argument = self.callee(path, 0);
             }

@@ -1,5 +1,6 @@
 //! Declarations, branches, loops and closures.
 
+use super::iterators::Role;
 use super::patterns::reads_through_references;
 use super::places::base;
 use super::scope::{self, Binding};
@@ -189,15 +190,14 @@ impl Twin {
         self.scope.leave(mark);
     }
 
-    /// A closure fetches its own watch, so that it captures just what the user's does. `shape` is that of its
-    /// parameter.
-    pub(super) fn closure(&mut self, expr: &mut Expr, shape: Shape) {
+    /// A closure fetches its own watch, so that it captures just what the user's does.
+    pub(super) fn closure(&mut self, expr: &mut Expr, role: Role) {
         let Expr::Closure(closure) = expr else { return };
         self.closures += 1;
         self.scope
             .enter_closure(closure.capture.is_some(), closure.inputs.iter().all(|input| matches!(input, Pat::Type(_))));
         let mut stmts: Vec<_> = closure.inputs.iter_mut().filter_map(|input| self.defer_pattern(input)).collect();
-        closure.inputs.iter().for_each(|input| self.scope.bind(input, shape));
+        closure.inputs.iter().for_each(|input| self.scope.bind(input, role.takes));
         stmts.push(Stmt::Expr(replace(&mut closure.body, Expr::PLACEHOLDER), None));
         let kept = take(&mut self.keeps_temporaries);
         let body = self.body(Block { brace_token: Default::default(), stmts });
@@ -208,7 +208,8 @@ impl Twin {
         let span = closure.or1_token.span;
         let current = quote!(#gate.pass(#private::Watch::current()));
         let spot = self.spot(span, "");
-        let burn = quote!(#watch.burn(#spot, "the loop that calls this closure"));
+        let meter = if role.is_step { quote!(step) } else { quote!(burn) };
+        let burn = quote!(#watch.#meter(#spot, "the loop that calls this closure"));
         *closure.body = Expr::Verbatim(quote_spanned!(span=> { let #watch = #current; #burn; #body }));
 
         let mut copied = self.scope.leave_closure();

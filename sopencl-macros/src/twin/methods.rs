@@ -5,7 +5,7 @@
 
 use super::calls::{framed, is_comparison_method, is_open_for_floats};
 use super::forks::{Fork, can_fork_after_arguments};
-use super::iterators::{Watching, gives_value, parameter_shape};
+use super::iterators::{Role, Watching, gives_value, is_consumer, is_lazy};
 use super::places::{base, base_mut, is_variable_or_field, root};
 use super::scope::Binding;
 use super::shapes::Shape;
@@ -48,6 +48,7 @@ fn effect(name: &str, arguments: usize, receiver: Shape) -> &'static str {
         ("len" | "is_empty" | "as_slice" | "as_mut_slice", 0) => "None",
         // Those of an `Option` look at it.
         ("iter" | "iter_mut" | "as_ref" | "as_mut", 0) if receiver != Shape::Any => "None",
+        _ if is_consumer(name, arguments) => "Consume",
         _ => "Read",
     }
 }
@@ -86,8 +87,9 @@ impl Twin {
         let (forks, written_forks, closures) = (self.forks, self.written_forks, self.closures);
         let kept = self.keeps_temporaries;
         self.keeps_temporaries |= may_divert;
-        let notes = self.arguments(&mut call.args, 1, effect, parameter_shape(shape, &name));
+        let notes = self.arguments(&mut call.args, 1, effect, Role::of(shape, &name));
         self.keeps_temporaries = kept;
+        self.watch_compared(call, shape);
         if let Some(position) = match effect {
             "Swap" => Some(1),
             "CopyWithin" => Some(0),
@@ -136,7 +138,9 @@ impl Twin {
             Some(Fork::AfterArguments) => self.fork_after_arguments(call, &receiver, is_captured, &mut before),
             Some(Fork::Refused) => self.refuse_detour(call, &receiver, &mut before),
         };
-        *expr = framed(span, quote!(#(#before),*), &call);
+        // A frame that nothing is noted in would only name the call's line, at a cost in build time.
+        let needs_frame = shape == Shape::Any || before.len() > 1 || !is_lazy(&name);
+        *expr = if needs_frame { framed(span, quote!(#(#before),*), &call) } else { parenthesized(span, call) };
         if let Some(how) = watching.filter(|_| is_variable_or_field(&receiver)) {
             *expr = self.watch_iterator(how, &receiver, &method, expr);
         }
@@ -158,7 +162,10 @@ impl Twin {
             Shape::Any => true,
             // An `Option` that is no reference may still hold one.
             _ if is_value_of_method(receiver) && !matches!(method, "copied" | "cloned") => false,
-            _ => effect != "None" && !(is_value && effect == "Read" && matches!(shape, Shape::Numbers(1..))),
+            _ => {
+                !matches!(effect, "None" | "Consume")
+                    && !(is_value && effect == "Read" && matches!(shape, Shape::Numbers(1..)))
+            }
         }
     }
 

@@ -226,7 +226,7 @@ impl VisitMut for Twin {
             Expr::Loop(repetition) => self.loop_body(&mut repetition.body, repetition.loop_token.span),
             Expr::While(_) => self.while_loop(expr),
             Expr::ForLoop(repetition) => self.for_loop(repetition),
-            Expr::Closure(_) => self.closure(expr, Shape::Any),
+            Expr::Closure(_) => self.closure(expr, iterators::Role::UNKNOWN),
             Expr::Repeat(repeat) => self.visit_expr_mut(&mut repeat.expr),
             Expr::Const(_) => {}
             _ => visit_mut::visit_expr_mut(self, expr),

@@ -45,7 +45,7 @@ impl Call {
 
 impl Watch {
     /// Starts a call. Pass the frame and the call to [`Self::returned`].
-    #[inline(always)]
+    #[inline]
     pub fn call(self, spot: &'static Spot, effect: Effect) -> Frame {
         if_running!(self, state => {
             let outer = state.call;
@@ -57,18 +57,24 @@ impl Watch {
     }
 
     /// `_frame` holds the `Frame`, and whatever else had to be evaluated before the call.
-    #[inline(always)]
+    #[inline]
     pub fn returned<F, R>(self, _frame: F, result: R) -> R {
+        self.report_effect(std::any::type_name::<R>);
+        result
+    }
+
+    /// Apart from [`Self::returned`], which a user's build compiles for each call.
+    #[inline]
+    fn report_effect(self, result_name: fn() -> &'static str) {
         if_running!(self, state => {
+            if matches!(state.call.effect, Effect::Convert) {
+                let gives_array = result_name().starts_with("core::result::Result<[");
+                state.call.effect = if gives_array { Effect::Contains } else { Effect::Clone };
+            }
             if !matches!(state.call.effect, Effect::None) {
-                if matches!(state.call.effect, Effect::Convert) {
-                    let gives_array = std::any::type_name::<R>().starts_with("core::result::Result<[");
-                    state.call.effect = if gives_array { Effect::Contains } else { Effect::Clone };
-                }
                 state.report_effect();
             }
         });
-        result
     }
 
     /// Starts the twin of a helper, or of a function that takes no `self`.
@@ -76,7 +82,7 @@ impl Watch {
         self.begin(spot);
         if_running!(self, state => {
             // `into` has read its receiver by the time that it calls the user's `from`, and the others call an argument.
-            if !matches!(state.call.effect, Effect::None | Effect::Read | Effect::Map | Effect::FillWith) {
+            if !matches!(state.call.effect, Effect::None | Effect::Read | Effect::Map | Effect::FillWith | Effect::Consume) {
                 state.call.effect = Effect::None;
             }
         });
@@ -95,6 +101,17 @@ impl Watch {
                 if let Operand::Memory(span) = receiver && span.bytes == size_of::<T>() && !is_reference::<T>() {
                     state.read_early(span);
                 }
+            }
+        });
+    }
+
+    /// Burns fuel for an item or a call of a closure, which is an iteration of the consumer that is running, if any.
+    pub fn step(self, spot: &'static Spot, what: &str) {
+        if_running!(self, state => {
+            state.burn(spot, what);
+            // To wait at a barrier for other work-items is no work.
+            if matches!(state.call.effect, Effect::Consume) && state.call.epoch == state.clock.epoch {
+                state.work.count_step(state.call.spot, spot.id);
             }
         });
     }

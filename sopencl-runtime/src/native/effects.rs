@@ -18,6 +18,8 @@ pub enum Effect {
     Map,
     /// Reads its first operand. A slice is read only if it is turned into an array, and not into a reference to one.
     Convert,
+    /// Runs the loop of an iterator, whose closures and items report their own reads.
+    Consume,
     /// Reads both operands.
     Compare,
     /// Reads every element, and the target of any argument.

@@ -8,6 +8,7 @@
 //! peek(&it).__successor().copied(it.copied())                                       an adaptor
 //! ```
 
+use super::effects::Effect;
 use super::peek::Peek;
 use super::shadow::Access;
 use super::watch::{Spot, Watch, if_running};
@@ -35,11 +36,19 @@ impl<I> Source<I> {
 }
 
 impl<I: Iterator> Source<I> {
-    /// Burns fuel for each item, and then shows it to `look`.
+    /// Burns fuel for each item, and then shows it to `look`. The result holds the frame of the consumer's call.
     fn metered(self, look: impl Fn(&I::Item)) -> impl Iterator<Item = I::Item> {
         let Self { items, watch, spot } = self;
+        let frame = watch.call(spot, Effect::Consume);
+        // Hardware can count items, or find the last one, without a loop.
+        let is_step = !matches!(spot.name, "count" | "last");
         ManuallyDrop::into_inner(items).inspect(move |item| {
-            watch.burn(spot, "this iterator");
+            let _held = &frame;
+            if is_step {
+                watch.step(spot, "this iterator")
+            } else {
+                watch.burn(spot, "this iterator")
+            }
             look(item);
         })
     }

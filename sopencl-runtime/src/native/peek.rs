@@ -113,8 +113,10 @@ impl<T: ?Sized> Peek<T> {
     }
 
     #[inline(always)]
+    #[allow(clippy::question_mark, reason = "`?` is two more functions for each type in a user's build")]
     fn span_as(self, kind: impl FnOnce(&T) -> Kind) -> Option<Span> {
-        self.get().map(|place| Span::of(place, kind(place)))
+        let Some(place) = self.get() else { return None };
+        Some(Span::of(place, kind(place)))
     }
 }
 

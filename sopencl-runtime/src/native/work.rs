@@ -11,11 +11,35 @@ pub struct Work {
     pub(super) items: u64,
     /// A boxed slice, as indexing one costs no call in a debug build.
     loops: Box<[(&'static Spot, u64)]>,
+    consumers: Vec<Consumed>,
     pub(super) words_read: u64,
     pub(super) words_written: u64,
 }
 
+/// How often an iterator's consumer, such as `sum`, took an item or called one closure. Its loop ran at least so often.
+struct Consumed {
+    consumer: &'static Spot,
+    /// That of the closure's spot, or of the consumer's own.
+    id: u64,
+    count: u64,
+}
+
 impl Work {
+    pub(super) fn count_step(&mut self, consumer: &'static Spot, id: u64) {
+        match self.consumers.iter_mut().find(|known| known.id == id && known.consumer.id == consumer.id) {
+            Some(known) => known.count += 1,
+            None => self.consumers.push(Consumed { consumer, id, count: 1 }),
+        }
+    }
+
+    /// The cycles of a consumer's loop. Hardware knows loops by their lines, so it must be alone on its own.
+    fn consumer_cycles(&self, &Consumed { consumer, count, .. }: &Consumed, peak: &Peak) -> Option<u64> {
+        let mut spots = self.loops.iter().map(|&(spot, _)| spot).chain(self.consumers.iter().map(|it| it.consumer));
+        let is_alone = spots.all(|spot| spot.site != consumer.site || spot.id == consumer.id);
+        let each = peak.iterations(consumer.site).filter(|_| is_alone && !peak.has_lost_a_loop(consumer.site))?;
+        Some(count.div_ceil(each))
+    }
+
     #[inline(always)]
     pub(super) fn count_iteration(&mut self, spot: &'static Spot) {
         let mut loops = &mut *self.loops;
@@ -36,6 +60,7 @@ impl Work {
         };
         let beats = self.words_read.max(self.words_written).div_ceil(peak.beats);
         let loops = self.loops.iter().filter_map(|(spot, _)| cycles_at(spot.site));
+        let loops = loops.chain(self.consumers.iter().filter_map(|it| self.consumer_cycles(it, peak)));
         loops.fold(beats.max(self.items.div_ceil(peak.work_items)), u64::max)
     }
 }

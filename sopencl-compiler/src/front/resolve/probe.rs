@@ -66,13 +66,13 @@ impl Probe {
             result: R::device_type,
             param_names,
             result_name,
-            sample_result: || to_words(&sample_result::<R>()),
+            sample_result: sample_result_words::<R>,
             call,
         }
     }
 
     pub(in crate::front) fn of<F: Fn(A) -> R + Copy, A: Data, R: Data>() -> Self {
-        Self::new::<A, R>(|given| to_words(&crate::front::witness::summon::<F>()(A::take_words(given))))
+        Self::new::<A, R>(call_with_words::<F, A, R>)
     }
 
     /// The parameters' types, as rustc spells them.
@@ -199,8 +199,23 @@ pub fn report<R: Data>(describe: fn() -> Function) -> R {
     sample_result()
 }
 
+// A user's build compiles these for each call in device code. So they are no closures, which would need a second
+// function each to become pointers, and they leave what they can to code that is not generic.
+
+fn call_with_words<F: Fn(A) -> R + Copy, A: Data, R: Data>(given: Words) -> Vec<u64> {
+    to_words(&crate::front::witness::summon::<F>()(A::take_words(given)))
+}
+
+fn sample_result_words<R: Data>() -> Vec<u64> {
+    to_words(&sample_result::<R>())
+}
+
 fn sample_result<R: Data>() -> R {
-    R::take_words(&mut sample_words(&R::device_type(), 0).into_iter())
+    R::take_words(&mut first_sample(R::device_type))
+}
+
+fn first_sample(describe: fn() -> Type) -> std::vec::IntoIter<u64> {
+    sample_words(&describe(), 0).into_iter()
 }
 
 /// The hook of a method with the standard meaning.
