@@ -10,12 +10,7 @@ const PLOT: &str = "target/explore/polynomial.svg";
 #[kernel]
 fn polynomial(coefficients: [f32; 5], x: &[f32], y: &mut [f32]) {
     let i = global_id(0);
-    let mut sum = coefficients[0];
-    #[unroll]
-    for k in 1..5 {
-        sum = sum * x[i] + coefficients[k];
-    }
-    y[i] = sum;
+    y[i] = coefficients[1..].iter().fold(coefficients[0], |sum, coefficient| sum * x[i] + coefficient);
 }
 
 fn main() -> Result<()> {

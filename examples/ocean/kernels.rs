@@ -41,11 +41,8 @@ pub fn grad(dxur: &[f64], dyur: &[f64], f: &[f64], kmu: &[i32], k: i32, gx: &mut
 /// The sums add up to the dot product.
 #[kernel]
 pub fn dot(a: &[f64], b: &[f64], sums: &mut [f64]) {
-    let mut sum = 0.0;
-    for at in (global_id(0)..a.len()).step_by(PARTIAL_SUMS) {
-        sum += a[at] * b[at];
-    }
-    sums[global_id(0)] = sum;
+    let share = (global_id(0)..a.len()).step_by(PARTIAL_SUMS);
+    sums[global_id(0)] = share.map(|at| a[at] * b[at]).sum();
 }
 
 /// `y = a x + b y`.

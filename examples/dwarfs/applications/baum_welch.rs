@@ -47,10 +47,7 @@ fn hmm_backward(moves: &[Row], emits: &[Row], seen: &[u8], scales: &[f32], beta:
         beta[t][state] = rest;
         ahead[state] = rest * emits[seen[t] as usize][state] * scales[t];
         barrier();
-        rest = 0.0;
-        for to in 0..STATES {
-            rest += moves[state][to] * ahead[to];
-        }
+        rest = (0..STATES).map(|to| moves[state][to] * ahead[to]).sum();
         barrier();
     }
 }
@@ -80,13 +77,8 @@ fn hmm_count_moves(
 #[kernel]
 fn hmm_count_emissions(seen: &[u8], alpha: &[Row], beta: &[Row], emits: &mut [Row]) {
     let (state, symbol) = (global_id(0), global_id(1));
-    let mut sum = 0.0;
-    for t in 0..seen.len() {
-        if seen[t] as usize == symbol {
-            sum += alpha[t][state] * beta[t][state];
-        }
-    }
-    emits[symbol][state] = sum;
+    let times = (0..seen.len()).filter(|&t| seen[t] as usize == symbol);
+    emits[symbol][state] = times.map(|t| alpha[t][state] * beta[t][state]).sum();
 }
 
 pub fn run(bench: &mut Bench) -> Outcome {

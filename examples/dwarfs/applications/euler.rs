@@ -46,9 +46,7 @@ fn euler_step(faces: &[[Face; 3]], areas: &[f32], state: &[State], next: &mut [S
         }
     }
     let scale = TIME_STEP / areas[cell];
-    for i in 0..4 {
-        next[cell][i] = inside[i] - scale * outflow[i];
-    }
+    next[cell] = std::array::from_fn(|i| inside[i] - scale * outflow[i]);
 }
 
 pub fn run(bench: &mut Bench) -> Outcome {

@@ -19,13 +19,12 @@ struct Atom {
 #[kernel]
 fn surface_potential(atoms: &[Atom], surface: &[[f32; 3]], potential: &mut [f32], screening: f32) {
     let [x, y, z] = surface[global_id(0)];
-    let mut sum = 0.0;
-    for atom in atoms {
+    let share = |atom: &Atom| {
         let (dx, dy, dz) = (x - atom.place[0], y - atom.place[1], z - atom.place[2]);
         let distance = (dx * dx + dy * dy + dz * dz).sqrt();
-        sum += atom.charge * (-screening * distance).exp() / distance;
-    }
-    potential[global_id(0)] = sum;
+        atom.charge * (-screening * distance).exp() / distance
+    };
+    potential[global_id(0)] = atoms.iter().map(share).sum();
 }
 
 pub fn run(bench: &mut Bench) -> Outcome {

@@ -8,11 +8,8 @@ use sopencl::prelude::*;
 #[kernel]
 fn spmv_csr(starts: &[u32], columns: &[u32], values: &[f32], x: &[f32], y: &mut [f32]) {
     let row = global_id(0);
-    let mut sum = 0.0;
-    for entry in starts[row] as usize..starts[row + 1] as usize {
-        sum += values[entry] * x[columns[entry] as usize];
-    }
-    y[row] = sum;
+    let entries = starts[row] as usize..starts[row + 1] as usize;
+    y[row] = entries.map(|entry| values[entry] * x[columns[entry] as usize]).sum();
 }
 
 pub fn run(bench: &mut Bench) -> Outcome {

@@ -20,7 +20,7 @@ fn stencil() -> [usize; 5] {
 fn srad_conductance(image: &[f32], conductance: &mut [f32], speckle: f32) {
     let [here, north, south, west, east] = stencil();
     let value = image[here];
-    let (n, s, w, e) = (image[north] - value, image[south] - value, image[west] - value, image[east] - value);
+    let [n, s, w, e] = [north, south, west, east].map(|at| image[at] - value);
     let gradient = (n * n + s * s + w * w + e * e) / (value * value);
     let laplacian = (n + s + w + e) / value;
     let mean = 1.0 + 0.25 * laplacian;
