@@ -12,6 +12,7 @@ mod growth;
 mod indices;
 mod integers;
 mod intervals;
+mod iterators;
 mod lanes;
 mod limits;
 mod loops;

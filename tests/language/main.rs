@@ -6,6 +6,7 @@ mod calls;
 mod closures;
 mod control;
 mod enums;
+mod everyday;
 mod higher_order;
 mod iterators;
 mod limits;

@@ -70,7 +70,18 @@ impl Prove<'_> {
             {
                 ends.extend([a, b]);
             }
+            ends.extend(self.whole_of_tile(end));
         }
+    }
+
+    /// The `n` of a tile's end, `select(size < n - start, start + size, n)`, which is at most `n` if `start` is below it.
+    fn whole_of_tile(&self, end: Value) -> Option<Value> {
+        let [has_more, next, whole] = self.definitions.operands(end, Operator::Select)?;
+        let [size, left] = self.definitions.operands(has_more, Operator::Less)?;
+        let [total, start] = self.definitions.operands(left, Operator::Sub)?;
+        let is_below = self.limits.iter().any(|limit| (limit.index, limit.end) == (start, whole));
+        (total == whole && is_below && self.definitions.operands(next, Operator::Add) == Some([start, size]))
+            .then_some(whole)
     }
 
     fn decide(&self, r: &mut Rewriter, result: Value, expr: &Expr) -> Option<Value> {
