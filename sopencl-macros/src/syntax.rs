@@ -20,7 +20,7 @@ pub fn quiet() -> TokenStream {
     }
 }
 
-/// Much of clippy's advice, such as iterators for indexed loops, leads out of the kernel language.
+/// Some of clippy's advice, such as `sort` or `collect`, leads out of the kernel language.
 pub fn no_clippy() -> TokenStream {
     quote!(#[allow(clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction)])
 }

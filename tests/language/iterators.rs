@@ -104,7 +104,9 @@ plain_cases! {
         *out = [sum, it.len() as u32, hash(it.map(|(i, (a, b))| i as u32 + a * b))];
     }
 
-    fn ranges_keep_their_place(x, _all, out: 6) {
+    fn ranges_keep_their_place(x, _all, out: 7) {
+        let mut crossed = x..5;
+        out[6] = crossed.nth(1).unwrap_or(50) + 100 * crossed.start;
         let (mut bytes, mut letters, mut open) = (250 + x as u8 % 6..=255, '\u{d7fe}'..'\u{e003}', x..);
         out[0] = hash(bytes.by_ref().take(3).map(u32::from));
         out[1] = u32::from(bytes.is_empty()) + 2 * u32::from(bytes.contains(&255)) + 4 * bytes.len() as u32;

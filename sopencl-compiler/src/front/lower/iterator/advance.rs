@@ -107,6 +107,18 @@ impl Lowerer<'_> {
         self.write(&ir.field(range, moving), bound.with(moved).into())
     }
 
+    /// An `nth` that finds nothing makes the bounds of a half-open range equal, even if they were the wrong way round.
+    pub(super) fn close_range(&mut self, it: &Place, from_back: bool) -> Flow<()> {
+        if !is_writable(it)
+            || it.ty.record_kind() != Some(RecordKind::Range { inclusive: false })
+            || it.ty.fields().len() < 2
+        {
+            return Ok(());
+        }
+        let (start, end) = (self.ir.field(it, RANGE_START), self.ir.field(it, RANGE_END));
+        if from_back { self.copy(&end, &start) } else { self.copy(&start, &end) }
+    }
+
     /// Changes a count, unless only something further inside is live.
     fn change(&mut self, it: &Place, position: usize, change: impl FnOnce(Value) -> Value) -> Flow<()> {
         let place = self.ir.field(it, position);

@@ -27,7 +27,9 @@ impl Lowerer<'_> {
             ("next" | "next_back", []) => self.next(it, from_back),
             ("nth" | "nth_back", [count]) => {
                 let source = self.source(it, from_back)?;
-                self.first_of(iterator(Skip, [source, count.clone(), Object::usize(ir.usize(1))]))
+                let item = self.first_of(iterator(Skip, [source, count.clone(), Object::usize(ir.usize(1))]))?;
+                let (is_some, _) = self.open(item.clone())?;
+                self.when(ir.not(is_some), |this| this.close_range(it, from_back)).map(|()| item)
             }
             ("find" | "rfind" | "find_map", [closure]) => {
                 let (kind, source) =

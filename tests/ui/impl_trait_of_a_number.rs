@@ -1,0 +1,8 @@
+use sopencl::prelude::*;
+
+#[device]
+fn small() -> impl Into<u32> {
+    1u8
+}
+
+fn main() {}
