@@ -31,6 +31,8 @@ extern crate self as sopencl;
 pub mod __private;
 mod elementary;
 mod floats;
+#[cfg(feature = "num-complex")]
+mod polar;
 
 pub use sopencl_compiler::{Error, Result};
 pub use sopencl_runtime::Kernel;

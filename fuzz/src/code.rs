@@ -74,7 +74,7 @@ impl Code {
         }
         let is_plain = |line: &&str| !line.starts_with("#[device]") && !line.starts_with("#[unroll");
         let plain: String = text.split_inclusive('\n').filter(is_plain).collect();
-        format!("{text}mod plain {{\nuse sopencl::prelude::*;\n\n{plain}}}\n\n")
+        format!("{text}mod plain {{\nuse sopencl::prelude::*;\nuse sopencl_fuzz::harness::*;\n\n{plain}}}\n\n")
     }
 
     pub(crate) fn defines_every_name(&self) -> bool {

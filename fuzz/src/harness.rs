@@ -6,6 +6,13 @@ use std::fmt;
 use std::process::ExitCode;
 
 pub use crate::check;
+#[cfg(feature = "crates")]
+pub use {
+    arbitrary_int::{i7, i19, i41, traits::Integer as _, u3, u12, u24},
+    fixed::types::{I1F15, I4F4, I8F8, I16F16, I32F32, U0F8, U8F24},
+    half::{bf16, f16},
+    num_complex::Complex,
+};
 
 /// Several times what the slowest generated kernel takes.
 pub const MAX_CYCLES: u64 = 20_000_000;

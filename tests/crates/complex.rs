@@ -5,6 +5,7 @@ use fixed::types::{I1F15, I16F16};
 use half::{bf16, f16};
 use num_complex::Complex;
 use num_traits::{NumAssign, One, Zero};
+use std::num::Wrapping;
 use std::ops::Neg;
 
 pub trait Part: NumAssign + Neg<Output = Self> + Copy {}
@@ -43,6 +44,12 @@ cases! {
         (product, product.l1_norm())
     }
 
+    fn polar<>(z: Complex<f32>) -> [Complex<f32>; 5] {
+        let ((radius, angle), other) = (z.to_polar(), &z);
+        let sizes = [Complex::new(radius, angle), Complex::new(other.norm(), Complex::arg(z))];
+        [sizes[0], sizes[1], Complex::from_polar(z.re, z.im), Complex::cis(z.im), z.exp()]
+    }
+
     fn power<>((a, n): (Complex<i32>, u32)) -> Complex<i32> {
         a.powu(n)
     }
@@ -72,6 +79,8 @@ fn floats_round_as_in_the_crate() -> Result<()> {
 fn integers_and_fixed_point_numbers() -> Result<()> {
     ring::verify(&small(|x| x as i16))?;
     field::check(&small(|x| (x * 9.0) as i32))?;
+    ring::check::<Wrapping<i8>>(&awkward(300))?;
+    field::check(&small(|x| (x * 9.0) as i128)[..20])?;
     ring::check(&small(I16F16::from_num))?;
     field::check(&small(I16F16::from_num))?;
     mixer::verify(&awkward(500))
@@ -80,4 +89,20 @@ fn integers_and_fixed_point_numbers() -> Result<()> {
 #[test]
 fn a_power_needs_a_constant_exponent() {
     assert_fails(power::interpret(&awkward(1)), ErrorKind::Unsupported, "constant exponent");
+}
+
+/// The last bits are sopencl's own, so the native run gives them too, and the crate's are near.
+#[test]
+fn the_polar_form() -> Result<()> {
+    let parts = [0.0, -0.0, 0.3, -1.0, 2.5, -7.0, 40.0, f32::INFINITY, f32::NEG_INFINITY, f32::NAN];
+    let inputs: Vec<_> = parts.into_iter().flat_map(|re| parts.map(|im| Complex::new(re, im))).collect();
+    simulate::<polar::case, _, _>(&inputs)?;
+    for (z, results) in inputs.iter().zip(polar::interpret(&inputs)?) {
+        let size = Complex::new(z.norm(), z.arg());
+        let expected = [size, size, Complex::from_polar(z.re, z.im), Complex::cis(z.im), z.exp()];
+        let is_near = |a: f32, b: f32| a == b || a.is_nan() && b.is_nan() || (a - b).abs() <= 2e-6 * b.abs();
+        let are_near = results.iter().zip(expected).all(|(a, b)| is_near(a.re, b.re) && is_near(a.im, b.im));
+        assert!(are_near, "{z} gives {results:?}, not {expected:?}");
+    }
+    Ok(())
 }

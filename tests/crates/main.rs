@@ -6,6 +6,7 @@ mod complex;
 mod conversions;
 mod fixed_point;
 mod halves;
+mod iterators;
 mod narrow;
 mod resolution;
 mod units;
@@ -18,6 +19,12 @@ use sopencl::prelude::*;
 use sopencl_compiler::interface::bytes::{first_difference, show};
 use sopencl_compiler::ir;
 use sopencl_runtime::Launch;
+
+/// `TRYBUILD=overwrite` renews the errors beside these files.
+#[test]
+fn each_mistake_gets_its_error() {
+    trybuild::TestCases::new().compile_fail("tests/crates/ui/*.rs");
+}
 
 /// How many of a case's inputs go through the simulated hardware.
 const SIMULATED: usize = 200;

@@ -144,6 +144,10 @@ impl Generator {
                 let pattern = self.number_pattern(scalar);
                 Some(self.fill(&pattern, scalar, depth.min(2)))
             }
+            8 | 9 if cfg!(feature = "crates") => {
+                let pattern = self.through_crate(scalar);
+                Some(self.fill(&pattern, scalar, 1))
+            }
             _ => None,
         };
         special.unwrap_or_else(|| {

@@ -13,6 +13,7 @@ mod case;
 mod closure;
 mod contraction;
 mod control;
+mod crates;
 mod cursors;
 mod effect;
 mod expression;

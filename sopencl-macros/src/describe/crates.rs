@@ -90,6 +90,7 @@ const NUM_COMPLEX: &[Methods] = &[
     methods("Complex", Proof::Bounds, PLAIN, "norm_sqr scale unscale powu"),
     methods("ComplexNeg", Proof::Bounds, PLAIN, "conj inv powi"),
     methods("ComplexSigned", Proof::Bounds, PLAIN, "l1_norm"),
+    methods("Polar", Proof::Inherent, PLAIN, "norm arg to_polar exp"),
     methods("ComplexFloat", Proof::Inherent, PLAIN, "is_nan is_finite is_infinite"),
 ];
 
@@ -102,7 +103,7 @@ const CRATES: [(bool, &[Methods], &str); 4] = [
     ),
     (cfg!(feature = "arbitrary-int"), ARBITRARY_INT, ""),
     (cfg!(feature = "half"), HALF, ""),
-    (cfg!(feature = "num-complex"), NUM_COMPLEX, "norm arg to_polar powc expf finv fdiv"),
+    (cfg!(feature = "num-complex"), NUM_COMPLEX, "powc expf finv fdiv"),
 ];
 
 /// The classes that have a method of this name.

@@ -134,6 +134,8 @@ pub mod of_num_complex {
         Complex { inherent [T: Clone + Num] num_complex::Complex<T>: ByRef; }
         ComplexNeg { inherent [T: Clone + Num + Neg<Output = T>] num_complex::Complex<T>: ByRef; }
         ComplexSigned { inherent [T: Clone + Signed] num_complex::Complex<T>: ByRef; }
+        // Not for any `T: Float`: in generic code the native run would call the platform's functions.
+        Polar { inherent [] num_complex::Complex<f32>: ByValue; inherent [] num_complex::Complex<f64>: ByValue; }
         ComplexFloat { inherent [T: FloatCore] num_complex::Complex<T>: ByValue; }
     }
 }

@@ -48,7 +48,8 @@ impl Path {
     pub fn is_associated(self) -> bool {
         let (module, name) = split_last(self.owner);
         let is_primitive = module.is_empty() && (name.starts_with('[') || PRIMITIVES.split(' ').any(|it| it == name));
-        self.of_trait.is_some() || is_primitive || name.starts_with(char::is_uppercase)
+        let is_half = module.starts_with("half::") && matches!(name, "f16" | "bf16");
+        self.of_trait.is_some() || is_primitive || is_half || name.starts_with(char::is_uppercase)
     }
 
     /// The function that holds the item `text`.

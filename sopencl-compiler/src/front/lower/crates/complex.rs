@@ -1,13 +1,13 @@
 //! `Complex<T>`, from the arithmetic of `T`. Floats round at each step, so the steps are those that `num-complex` takes.
 
 use super::is_complex;
-use crate::front::lower::value::{Object, Typed};
+use crate::front::lower::value::Object;
 use crate::front::lower::{Flow, Lowerer};
 use crate::front::resolve::crates::no_hardware;
 use crate::front::syntax::BinaryOp::{self, Add, Div, Mul, Rem, Sub};
-use crate::interface::types::{Scalar, Type};
+use crate::interface::types::Type;
 
-fn complex(re: Object, im: Object) -> Object {
+pub fn complex(re: Object, im: Object) -> Object {
     Object::record(Type::complex(re.ty.clone()), [re, im])
 }
 
@@ -22,10 +22,6 @@ impl Lowerer<'_> {
         mut change: impl FnMut(&mut Self, Object) -> Flow<Object>,
     ) -> Flow<Object> {
         Ok(complex(change(self, number.field(0))?, change(self, number.field(1))?))
-    }
-
-    fn zero(&mut self, ty: &Type) -> Flow<Object> {
-        self.constant("zero", ty, Vec::new())
     }
 
     fn on_parts(&mut self, op: BinaryOp, a: &Object, b: &Object) -> Flow<Object> {
@@ -100,6 +96,12 @@ impl Lowerer<'_> {
 
     /// A function that takes or gives a complex number.
     pub(super) fn complex_function(&mut self, name: &str, operands: &[Object], result: &Type) -> Flow<Option<Object>> {
+        let scalars =
+            operands.iter().flat_map(|it| if is_complex(&it.ty) { parts(it).into() } else { vec![it.clone()] });
+        let floats: Option<Vec<_>> = scalars.map(|it| it.as_scalar().filter(|it| it.scalar.is_float())).collect();
+        if let Some(answer) = floats.map_or(Ok(None), |floats| self.polar_function(name, &floats))? {
+            return Ok(Some(answer));
+        }
         Ok(Some(match (name, operands) {
             ("new", [re, im]) => complex(re.clone(), im.clone()),
             _ if result.is_user_defined() || operands[0].ty.is_user_defined() => return Ok(None),
@@ -173,18 +175,5 @@ impl Lowerer<'_> {
             }
         }
         product.map_or_else(|| self.one(&base.ty), Ok)
-    }
-
-    /// The number 1, wrapped if the type cannot hold it.
-    pub(in crate::front::lower) fn one(&mut self, ty: &Type) -> Flow<Object> {
-        match ty {
-            Type::Scalar(scalar) => {
-                let one = Typed { value: self.ir.constant(1, 8), scalar: Scalar::U8 };
-                self.convert_number(super::Policy::Wrapping, one, *scalar)
-            }
-            _ if is_complex(ty) => Ok(complex(self.one(&ty.fields()[0].ty)?, self.zero(&ty.fields()[0].ty)?)),
-            _ if ty.overflow().is_some() => Ok(Object::record(ty.clone(), [self.one(&ty.fields()[0].ty)?])),
-            _ => self.refuse(no_hardware("one")),
-        }
     }
 }

@@ -11,7 +11,7 @@ use crate::interface::types::Scalar;
 use crate::ir::{Operator, Value};
 use hdl_lib::arith::Format;
 
-const SINGLE: Scalar = Scalar::Float { bits: 32 };
+pub const SINGLE: Scalar = Scalar::Float { bits: 32 };
 
 fn format(scalar: Scalar) -> Format {
     scalar.format().unwrap_or(Format::SINGLE)

@@ -10,7 +10,9 @@ mod convert;
 mod exact;
 mod fixed;
 mod half;
+mod polar;
 mod policy;
+mod totals;
 
 use super::instance::Standard;
 use super::value::{Object, Place, Typed};
@@ -42,7 +44,7 @@ impl Lowerer<'_> {
         let (name, own) = (call.name, first.ty.pointee());
         let Some(result) = &call.result else { return Ok(None) };
         let operator = BinaryOp::named(name.trim_end_matches("_assign"));
-        let makes_one = operator.is_some() || name == "new" || name.starts_with("from");
+        let makes_one = operator.is_some() || matches!(name, "new" | "cis") || name.starts_with("from");
         let is_theirs = own.is_of_crate()
             || result.is_of_crate() && (makes_one || name.starts_with("extract_"))
             || name == "try_new"

@@ -63,6 +63,12 @@ impl Lowerer<'_> {
             ("last", []) => self.reduce(it, &|_, _, item| Ok(item)),
             ("sum" | "product", []) => {
                 let op = if call.name == "sum" { BinaryOp::Add } else { BinaryOp::Mul };
+                #[cfg(feature = "crates")]
+                if let Some(ty) = call.result.as_ref().filter(|ty| ty.is_of_crate())
+                    && ty == self.item_type(&it.ty)?.pointee()
+                {
+                    return self.crate_total(op, it, ty);
+                }
                 let identity = self.identity_of(op, call.result.as_ref(), it)?;
                 self.fold(it, false, identity, &|this, total, item| this.arithmetic(op, total, item))
             }
@@ -124,7 +130,7 @@ impl Lowerer<'_> {
         self.read(&found)
     }
 
-    fn fold(&mut self, it: &Place, from_back: bool, initial: Object, step: Step<Self>) -> Flow<Object> {
+    pub fn fold(&mut self, it: &Place, from_back: bool, initial: Object, step: Step<Self>) -> Flow<Object> {
         let all = self.variable("total", initial, self.ir.depth())?;
         self.feed(it, Demand { from_back, ..Demand::FOLD }, &|this, item| {
             let before = this.read(&all)?;
