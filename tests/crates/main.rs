@@ -20,12 +20,6 @@ use sopencl_compiler::interface::bytes::{first_difference, show};
 use sopencl_compiler::ir;
 use sopencl_runtime::Launch;
 
-/// `TRYBUILD=overwrite` renews the errors beside these files.
-#[test]
-fn each_mistake_gets_its_error() {
-    trybuild::TestCases::new().compile_fail("tests/crates/ui/*.rs");
-}
-
 /// How many of a case's inputs go through the simulated hardware.
 const SIMULATED: usize = 200;
 

@@ -94,6 +94,15 @@ cases! {
         (I1F15::saturating_from_num(x - y), Complex::new(late, b >> 1), steps, late > y * 2)
     }
 
+    // Slices have methods of the same names, which borrow.
+    fn rotated<>(numbers: [u12; 3]) -> [u12; 3] {
+        let mut numbers = numbers;
+        numbers.rotate_left(1);
+        numbers[1..].rotate_right(1);
+        numbers[0] = numbers[0].rotate_left(1);
+        numbers
+    }
+
     fn parsed<>(x: I8F8) -> I8F8 {
         I8F8::from_be(x)
     }
@@ -108,6 +117,7 @@ fn the_users_own_trait_is_not_taken_for_the_crates() -> Result<()> {
 fn fields_generic_code_and_references() -> Result<()> {
     numbers::verify(&awkward(500))?;
     inferred_late::verify(&awkward(100))?;
+    rotated::check(&awkward(20))?;
     borrowed::verify(&awkward(100))
 }
 

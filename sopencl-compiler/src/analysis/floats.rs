@@ -52,17 +52,12 @@ impl Interval {
     }
 }
 
-/// A value of any width gets an interval, but only that of a float is ever used.
-fn format(width: u32) -> Format {
-    Format::find(width).unwrap_or(Format::DOUBLE)
-}
-
 fn decode(bits: u64, width: u32) -> f64 {
-    format(width).decode(bits)
+    Format::of_width(width).decode(bits)
 }
 
 fn encode(number: f64, width: u32) -> u64 {
-    format(width).encode(number)
+    Format::of_width(width).encode(number)
 }
 
 /// The ranges of the results of `min` and `max` that are surely positive numbers.

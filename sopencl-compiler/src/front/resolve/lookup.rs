@@ -241,6 +241,9 @@ pub trait Lookups {
 
 pub struct Both<Shape, B: ?Sized, O, S>(PhantomData<(Shape, O, S, B)>);
 
+/// Whether there is a standard method, and it takes `self` by value. A decoy comes before any other.
+type TakesValue<S> = <<<S as StandardLookup>::Form as Position<Owned>>::Value as Switch>::Not;
+
 macro_rules! before_both {
     ($position:ident, $receiver:ident) => {
         <<O::Form as Position<Shape>>::$position as Switch>::Then<
@@ -252,7 +255,7 @@ macro_rules! before_both {
 impl<Shape, Base: ?Sized, O, S> Lookups for Both<Shape, Base, O, S>
 where
     O: OwnLookup<Form: Position<Shape> + Borrows<<S::Form as Borrows<Y>>::Answer>>,
-    S: StandardLookup<Form: Position<Shape> + Borrows<Y>>,
+    S: StandardLookup<Form: Position<Shape> + Position<Owned> + Borrows<Y>>,
 {
     const FOUND: Found = Found {
         own: O::FOUND,
@@ -264,7 +267,7 @@ where
     type Ref<R> = before_both!(Ref, R);
     type Mut<M> = before_both!(Mut, M);
     type Alone<T> = <O::IsMissing as Switch>::Then<<S::IsFound as Switch>::Then<T>>;
-    type Answer<T> = <O::IsMissing as Switch>::Answer<<S::IsFound as Switch>::Answer<T>>;
+    type Answer<T> = <O::IsMissing as Switch>::Answer<<TakesValue<S> as Switch>::Answer<T>>;
     type Borrows = <O::Form as Borrows<<S::Form as Borrows<Y>>::Answer>>::Answer;
 }
 
