@@ -90,8 +90,6 @@ impl Floats<'_> {
         let range = self.ranges.get(value);
         let width = self.width(value);
         match range.as_constant() {
-            // Loops carry values of every width, and branches merge them.
-            _ if Format::find(width).is_none() => Interval::ANY,
             Some(bits) => Interval::around([decode(bits, width)]),
             // Positive floats are in the order of their bits.
             None if range.max <= encode(f64::INFINITY, width) => {
