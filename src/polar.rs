@@ -51,7 +51,7 @@ macro_rules! formats {
 
         formats!(@methods $float: norm -> $float, arg -> $float, to_polar -> ($float, $float), exp -> Complex<$float>);
         register!($float: cis($float) -> Complex<$float> = Polar::<$float>::cis);
-        register!($float: from_polar($float, $float) -> Complex<$float> = |r, angle| Polar::<$float>::cis(angle).scale(r));
+        register!($float: from_polar($float, $float) -> Complex<$float> = |r, a| Polar::<$float>::cis(a).scale(r));
     )*};
     (@methods $float:ident: $($name:ident -> $result:ty),*) => {$(
         // SAFETY: `Polar` is transparent.

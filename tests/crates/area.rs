@@ -20,7 +20,8 @@ macro_rules! areas {
             out[global_id(0)] = if global_id(0) % 2 == 0 { a } else { b };
         }
         let config = Config::default();
-        let (with, without) = (computing::compile(&config)?.estimate(Target::Ecp5), moving::compile(&config)?.estimate(Target::Ecp5));
+        let (with, without) =
+            (computing::compile(&config)?.estimate(Target::Ecp5), moving::compile(&config)?.estimate(Target::Ecp5));
         ($name, with.luts.saturating_sub(without.luts), with.dsps)
     }),*]};
 }

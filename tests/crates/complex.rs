@@ -23,7 +23,8 @@ cases! {
         let made = Complex { im: re, ..a } + Complex::new(im, t) + Complex::from(t);
         let constants = Complex::<T>::i() * a + Complex::one() - Complex::zero();
         let powers = [a.powu(0), a.powu(5)];
-        let all = [a + b, a - b, a * b, -a, a.conj(), a + t, a - t, &a * &t, a.scale(t), c, made, constants, powers[0], powers[1]];
+        let all = [a + b, a - b, a * b, -a, a.conj(), a + t, a - t, &a * &t, a.scale(t), c, made, constants,
+            powers[0], powers[1]];
         (all, a.norm_sqr(), [a == b, a != a.conj()])
     }
 

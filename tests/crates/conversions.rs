@@ -67,7 +67,8 @@ fn between_fixed_point_numbers_and_integers() -> Result<()> {
 
 #[test]
 fn from_floats() -> Result<()> {
-    for_pairs!(from(only(singles(), f32::is_finite)): f32 => I4F4, f32 => U3F5, f32 => I1F15, f32 => I32F32, f32 => U0F128);
+    for_pairs!(from(only(singles(), f32::is_finite)): f32 => I4F4, f32 => U3F5, f32 => I1F15, f32 => I32F32,
+        f32 => U0F128);
     for_pairs!(from(only(floats(), f64::is_finite)): f64 => I16F16, f64 => U64F0);
     for_pairs!(checked(every(16)): f16 => I4F12);
     for_pairs!(checked(awkward(3000)): bf16 => U8F8, f32 => I8F8);

@@ -110,7 +110,8 @@ cases! {
         ([Some(product), quotient], [rest, a / 4 * 3i16, -3i16 * (a >> 2u8), a % 3])
     }
 
-    fn widening<>((a, b, u): (I1F15, I8F8, U4F12)) -> (I9F23, I5F27, I12F20, U8F24, Option<(I9F23, I10F22)>, [U8F8; 3]) {
+    fn widening<>((a, b, u): (I1F15, I8F8, U4F12))
+        -> (I9F23, I5F27, I12F20, U8F24, Option<(I9F23, I10F22)>, [U8F8; 3]) {
         let quotients = if b == 0 || b == -I8F8::DELTA { None } else { Some((a.wide_div(b), a.wide_sdiv(b))) };
         let sizes = [b.unsigned_abs(), b.abs_diff(I8F8::ONE), b.unsigned_dist(I8F8::MIN)];
         (a.wide_mul(b), a.wide_mul_unsigned(u), u.wide_mul_signed(b), u.wide_mul(u), quotients, sizes)
@@ -120,7 +121,8 @@ cases! {
         (a.wide_mul(b), a / I32F32::from_num(7) + a / I32F32::PI)
     }
 
-    fn mixed<>((a, b, c, u): (I4F4, I1F7, I8F0, U4F4)) -> ([Forms<I4F4>; 5], [Forms<U4F4>; 2], [I4F4; 4], Option<()>, bool) {
+    fn mixed<>((a, b, c, u): (I4F4, I1F7, I8F0, U4F4))
+        -> ([Forms<I4F4>; 5], [Forms<U4F4>; 2], [I4F4; 4], Option<()>, bool) {
         let forms = [
             (
                 a.wrapping_add_prod(b, b),

@@ -13,8 +13,10 @@ macro_rules! formats {
                 fn unary<>(a: $T) -> (f32, f64, [$T; 5], [bool; 6], u16) {
                     let again = [-a, a.signum(), $T::from_bits(a.to_bits() ^ 1), $T::from_le_bytes(a.to_be_bytes())];
                     let classes = [a.is_nan(), a.is_finite(), a.is_infinite(), a.is_normal()];
-                    let tests = [classes[0], classes[1], classes[2], classes[3], a.is_sign_negative(), a.is_sign_positive()];
-                    (a.to_f32(), a.into(), [again[0], again[1], again[2], again[3], $T::from(a.to_bits() as i8)], tests, a.to_bits())
+                    let tests =
+                        [classes[0], classes[1], classes[2], classes[3], a.is_sign_negative(), a.is_sign_positive()];
+                    (a.to_f32(), a.into(), [again[0], again[1], again[2], again[3], $T::from(a.to_bits() as i8)],
+                        tests, a.to_bits())
                 }
 
                 fn binary<>((a, b): ($T, $T)) -> ([$T; 12], [bool; 6], Option<Ordering>, Ordering) {
@@ -22,7 +24,8 @@ macro_rules! formats {
                     c *= $T::PI;
                     c += b * b;
                     let (clamped, halved) = (a.clamp(-$T::ONE, $T::E), a / $T::from_f32(4.0));
-                    let all = [a + b, a - b, a * b, a / b, a % b, a.min(b), a.max(b), a.copysign(b), c, clamped, halved, a / $T::E];
+                    let all = [a + b, a - b, a * b, a / b, a % b, a.min(b), a.max(b), a.copysign(b), c, clamped,
+                        halved, a / $T::E];
                     (all, [a == b, a != b, a < b, a <= b, a > b, a >= b], a.partial_cmp(&b), a.total_cmp(&b))
                 }
 

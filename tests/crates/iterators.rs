@@ -18,7 +18,8 @@ cases! {
     }
 
     fn below_one<>(items: [I1F15; 3]) -> (I1F15, Option<I1F15>, I16F16) {
-        let dot = items.iter().zip(items.iter().rev()).map(|(a, b)| a.wide_mul(*b)).map(I16F16::from_num::<I2F30>).sum();
+        let dot =
+            items.iter().zip(items.iter().rev()).map(|(a, b)| a.wide_mul(*b)).map(I16F16::from_num::<I2F30>).sum();
         (items.map(|item| item.max(-I1F15::MAX)).iter().product(), items.into_iter().min(), dot)
     }
 
@@ -26,7 +27,8 @@ cases! {
         let greatest = halves.into_iter().fold(f16::MIN, f16::max);
         let brains = halves.map(f32::from).map(bf16::from_f32);
         let words = narrow.map(u12::value);
-        (halves.into_iter().map(f16::to_f32).sum(), halves.iter().sum(), brains, words, words.map(I8F8::saturating_from_num), greatest)
+        (halves.into_iter().map(f16::to_f32).sum(), halves.iter().sum(), brains, words,
+            words.map(I8F8::saturating_from_num), greatest)
     }
 }
 

@@ -10,7 +10,8 @@ macro_rules! widths {
             use super::*;
 
             cases! {
-                fn arithmetic<>((a, b): ($T, $T)) -> ([Forms<$T>; 3], Option<Forms<$T>>, Option<$T>, [$T; 6], Ordering) {
+                fn arithmetic<>((a, b): ($T, $T))
+                    -> ([Forms<$T>; 3], Option<Forms<$T>>, Option<$T>, [$T; 6], Ordering) {
                     let forms = [
                         (a.wrapping_add(b), a.saturating_add(b), a.checked_add(b), a.overflowing_add(b)),
                         (a.wrapping_sub(b), a.saturating_sub(b), a.checked_sub(b), a.overflowing_sub(b)),
@@ -24,9 +25,11 @@ macro_rules! widths {
                     (forms, quotient, a.checked_div(b), [a & b, a | b, a ^ b, !a, a.min(b), a.max(b)], a.cmp(&b))
                 }
 
-                fn bits<>((a, n): ($T, u8)) -> ([$T; 5], [Option<$T>; 2], ($T, bool), [u32; 6], (u8, i16, u64, i128, usize)) {
+                fn bits<>((a, n): ($T, u8))
+                    -> ([$T; 5], [Option<$T>; 2], ($T, bool), [u32; 6], (u8, i16, u64, i128, usize)) {
                     let n = u32::from(n);
-                    let moved = [a.wrapping_shl(n), a.wrapping_shr(n), a.rotate_left(n), a.rotate_right(n), a.reverse_bits()];
+                    let moved =
+                        [a.wrapping_shl(n), a.wrapping_shr(n), a.rotate_left(n), a.rotate_right(n), a.reverse_bits()];
                     let zeros = [a.count_zeros(), a.leading_zeros(), a.trailing_zeros()];
                     let counts = [zeros[0], zeros[1], zeros[2], a.count_ones(), a.leading_ones(), a.trailing_ones()];
                     let casts = (a.as_u8(), a.as_i16(), a.as_u64(), a.as_i128(), a.as_usize());

@@ -63,7 +63,8 @@ fn dot<T: Number>(a: [T; 2], b: [T; 2]) -> T {
 }
 
 cases! {
-    fn extended<>((a, z, x, n, h): (Complex<I1F15>, Complex<f32>, I8F8, u12, f16)) -> (Complex<I1F15>, Complex<f32>, I8F8, u8, f16) {
+    fn extended<>((a, z, x, n, h): (Complex<I1F15>, Complex<f32>, I8F8, u12, f16))
+        -> (Complex<I1F15>, Complex<f32>, I8F8, u8, f16) {
         (a.conj(), z.conj(), (x >> 1u32).abs(), n.as_u8(), h.abs())
     }
 

@@ -73,7 +73,8 @@ macro_rules! formats {
             #[test]
             fn constants_and_squares() {
                 let all: Vec<_> = every_word().map(|a| [a; 2]).collect();
-                check(Operator::FloatMul, &[VARIABLE, Operand::Repeated], WIDTH, &all, |[a, _]| word(float(a) * float(a)));
+                check(Operator::FloatMul, &[VARIABLE, Operand::Repeated], WIDTH, &all, |[a,
+                    _]| word(float(a) * float(a)));
                 let powers = [-14, -11, -8, -3, -1, 0, 1, 4, 9, 15].map(|power| 2f32.powi(power));
                 let usual = powers.into_iter().flat_map(|power| [power, -1.7 * power]).map($T::from_f32);
                 for constant in usual.chain([$T::MAX, $T::MIN_POSITIVE, $T::MAX_SUBNORMAL, $T::ZERO, $T::INFINITY]) {
@@ -92,13 +93,15 @@ macro_rules! formats {
                 check(Operator::FloatConvert, &[VARIABLE], 64, &all, |[a, _]| float(a).to_f64().to_bits());
 
                 let half_step = 1 << (22 - $format.fraction);
-                let around = |a| [0, half_step - 1, half_step, half_step + 1].map(|more| float(a).to_f32().to_bits() + more);
+                let around =
+                    |a| [0, half_step - 1, half_step, half_step + 1].map(|more| float(a).to_f32().to_bits() + more);
                 let singles = every_word().filter(|&a| !float(a).is_nan()).flat_map(around).chain(awkward(50_000));
                 let singles: Vec<_> = singles.map(|bits| [u64::from(bits); 2]).collect();
                 let single = |bits: u64| f32::from_bits(bits as u32);
                 let from = |width| [Operand::Variable { width }];
                 check(Operator::FloatConvert, &from(32), WIDTH, &singles, |[a, _]| word($T::from_f32(single(a))));
-                let doubles: Vec<_> = singles.iter().step_by(3).map(|&[a, _]| [f64::from(single(a)).to_bits(); 2]).collect();
+                let doubles: Vec<_> =
+                    singles.iter().step_by(3).map(|&[a, _]| [f64::from(single(a)).to_bits(); 2]).collect();
                 let expected = |[a, _]: [u64; 2]| word($T::from_f32(f64::from_bits(a) as f32));
                 check(Operator::FloatConvert, &from(64), WIDTH, &doubles, expected);
             }

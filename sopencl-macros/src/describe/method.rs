@@ -221,7 +221,10 @@ impl Lookup<'_> {
         }
         let call = quote_spanned!(*at=> #method(#(#arguments.value()),*));
         if let [blanket] = &self.of_crates(Proof::Blanket)[..] {
-            return quote_spanned!(*at=> { use #front::class::traits::#blanket as _; #result.tie((*#this.value()).#call); });
+            return quote_spanned!(*at=> {
+                use #front::class::traits::#blanket as _;
+                #result.tie((*#this.value()).#call);
+            });
         }
         // At its own position the standard method must be alone. Another makes the call ambiguous.
         let tie = match standard::operator_trait(&name).map(|name| Ident::new(name, *at)) {
@@ -232,9 +235,10 @@ impl Lookup<'_> {
                 use {#decoys::Borrowed as _, #(#front::class::traits::#traits as _),*};
                 #route.expect_answer(#result, #route.base_alone().#call);
             }),
-            None if !self.of_crates(Proof::Inherent).is_empty() => {
-                quote_spanned!(*at=> { use #decoys::Value as _; #route.expect_answer(#result, #route.base_alone().#call); })
-            }
+            None if !self.of_crates(Proof::Inherent).is_empty() => quote_spanned!(*at=> {
+                use #decoys::Value as _;
+                #route.expect_answer(#result, #route.base_alone().#call);
+            }),
             None if self.is_of_numbers() => {
                 quote_spanned!(*at=> { use #decoys::Value as _; #route.base_alone().#call; })
             }

@@ -46,11 +46,10 @@ impl Lowerer<'_> {
             && (scalar.format().is_some() || !matches!(name, "min" | "max" | "clamp"))
         {
             object = self.follow(object, 0)?;
-        } else if object.ty.pointee().is_sum() && !matches!(name, "min" | "max" | "clamp") {
-            object = self.follow(object, 0)?;
-        } else if object.ty.pointee().record_kind() == Some(RecordKind::Complex) {
-            object = self.follow(object, 0)?;
-        } else if object.ty.pointee().element().is_some() && name == "map" {
+        } else if object.ty.pointee().is_sum() && !matches!(name, "min" | "max" | "clamp")
+            || object.ty.pointee().record_kind() == Some(RecordKind::Complex)
+            || object.ty.pointee().element().is_some() && name == "map"
+        {
             object = self.follow(object, 0)?;
         }
         Ok(self.hold(&place.name, object))

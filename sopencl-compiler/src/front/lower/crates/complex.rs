@@ -1,4 +1,4 @@
-//! `Complex<T>`, from the arithmetic of `T`. Floats round at each step, so the steps are those that `num-complex` takes.
+//! `Complex<T>`, from the arithmetic of `T`. Floats round at each step, so the steps are those of `num-complex`.
 
 use super::is_complex;
 use crate::front::lower::value::Object;

@@ -1,4 +1,4 @@
-//! Integers that never overflow: each result is as wide as it may need to be. The passes drop the bits that no one uses.
+//! Integers that never overflow: each result is as wide as it may need to be. The passes drop the unused bits.
 
 use super::policy::Fitted;
 use crate::front::lower::builder::Builder;
@@ -147,7 +147,6 @@ impl Neg for Exact<'_> {
 impl Mul for Exact<'_> {
     type Output = Self;
 
-    #[expect(clippy::suspicious_arithmetic_impl, reason = "a product is as wide as its factors together")]
     fn mul(self, other: Self) -> Self {
         let width = self.width() + other.width();
         Self { value: self.ir.mul(self.wrap(width), other.wrap(width)), signed: self.signed || other.signed, ..self }

@@ -1,7 +1,7 @@
 //! `f16` and `bf16`.
 //!
-//! `half` computes in `f32`, and rounds again. For `+ - * /` that gives the correctly rounded result, since an `f32` has
-//! more than twice the precision. So a unit of the narrow format gives the same bits.
+//! `half` computes in `f32`, and rounds again. For `+ - * /` that gives the correctly rounded result, since an `f32`
+//! has more than twice the precision. So a unit of the narrow format gives the same bits.
 
 use crate::front::lower::builder::Builder;
 use crate::front::lower::value::{Object, Typed};

@@ -1,7 +1,7 @@
 //! The number types of other crates: `fixed`, `arbitrary-int`, `half` and `num-complex`.
 //!
-//! Each method means what its crate computes in a release build. Most are one [exact] result, which a [policy] then fits
-//! into its type. An integer of `arbitrary-int` is a fixed-point number without a fraction, and shares that code.
+//! Each method means what its crate computes in a release build. Most are one [exact] result, which a [policy] then
+//! fits into its type. An integer of `arbitrary-int` is a fixed-point number without a fraction, and shares that code.
 
 mod bits;
 mod compare;
