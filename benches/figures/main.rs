@@ -10,6 +10,7 @@ mod applications;
 mod bench;
 
 mod arrays;
+mod build_time;
 mod cards;
 mod clustering;
 mod designs;
@@ -46,7 +47,7 @@ struct Section {
     profiles: &'static [&'static str],
 }
 
-const SECTIONS: [Section; 19] = [
+const SECTIONS: [Section; 20] = [
     Section::by_default("throughput", throughput::measure),
     Section::by_default("dwarfs", dwarfs::measure),
     Section::by_default("polybench", polybench::measure),
@@ -65,6 +66,7 @@ const SECTIONS: [Section; 19] = [
     Section::when_named("clustering-yosys", clustering::synthesized),
     Section { profiles: &["plain", "full"], ..Section::when_named("user-builds", turnaround::measure) },
     Section { profiles: &["full"], ..Section::when_named("verilator", verilator::measure) },
+    Section::when_named("build-time", build_time::measure),
     Section::when_named("first-run", first_run::measure),
 ];
 

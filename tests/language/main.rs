@@ -7,6 +7,7 @@ mod closures;
 mod control;
 mod enums;
 mod everyday;
+mod frames;
 mod higher_order;
 mod iterators;
 mod limits;

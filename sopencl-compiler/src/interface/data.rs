@@ -331,8 +331,9 @@ macro_rules! references {
             }
 
             fn visit_targets(&self, visit: &mut dyn FnMut(usize, usize)) {
-                if size_of_val::<T>(self) > 0 {
-                    visit(std::ptr::from_ref::<T>(self).addr(), size_of_val::<T>(self));
+                let target: &T = self;
+                if size_of_val(target) > 0 {
+                    visit(std::ptr::from_ref(target).addr(), size_of_val(target));
                 }
             }
         }

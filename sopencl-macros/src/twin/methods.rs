@@ -162,10 +162,8 @@ impl Twin {
             Shape::Any => true,
             // An `Option` that is no reference may still hold one.
             _ if is_value_of_method(receiver) && !matches!(method, "copied" | "cloned") => false,
-            _ => {
-                !matches!(effect, "None" | "Consume")
-                    && !(is_value && effect == "Read" && matches!(shape, Shape::Numbers(1..)))
-            }
+            _ if matches!(effect, "None" | "Consume") => false,
+            _ => !(is_value && effect == "Read" && matches!(shape, Shape::Numbers(1..))),
         }
     }
 

@@ -81,8 +81,10 @@ impl Watch {
     pub fn begin_function(self, spot: &'static Spot) {
         self.begin(spot);
         if_running!(self, state => {
-            // `into` has read its receiver by the time that it calls the user's `from`, and the others call an argument.
-            if !matches!(state.call.effect, Effect::None | Effect::Read | Effect::Map | Effect::FillWith | Effect::Consume) {
+            // `into` has read its receiver by the time that it calls the user's `from`.
+            let is_kept = matches!(state.call.effect, Effect::None | Effect::Read);
+            let calls_back = matches!(state.call.effect, Effect::Map | Effect::FillWith | Effect::Consume);
+            if !is_kept && !calls_back {
                 state.call.effect = Effect::None;
             }
         });

@@ -30,7 +30,7 @@ impl<I> Source<I> {
     /// Generated code uses either the result or the place, and never both.
     fn of(place: &Peek<I>, watch: Watch, spot: &'static Spot) -> Self {
         let items = place.get().expect("the peek is at a variable");
-        // SAFETY: only one of the two is used. Iterators in device code own nothing that dropping both could free twice.
+        // SAFETY: only one of the two is used. Device code owns nothing that dropping both could free twice.
         Self { items: ManuallyDrop::new(unsafe { std::ptr::read(items) }), watch, spot }
     }
 }

@@ -42,8 +42,8 @@ pub const MOST_INDEXING_COST: u64 = super::analysis::cost::MULTIPLY;
 /// on each of 64 words, or eight on each of 16. Multipliers and float units are too dear to be spent unasked.
 pub const MOST_UNROLLED_LOGIC: u64 = 128;
 
-/// The loop of `from_fn` or `map` unrolls for up to this many elements, if its array then becomes values and it has only
-/// simple operations, look-ups and plain loads. Such an array is meant as one wide word. This is a cipher's block.
+/// The loop of `from_fn` or `map` unrolls for up to this many elements, if its array then becomes values and it has
+/// only simple operations, look-ups and plain loads. Such an array is meant as one wide word, as a cipher's block is.
 pub const MOST_WIRED_ELEMENTS: u64 = 64;
 
 /// Its logic may cost this much: eight operations for each element, of which a load and its index take about four.
