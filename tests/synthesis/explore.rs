@@ -1,5 +1,6 @@
 //! The search, held to a plain run of the designs that it chooses.
 
+use hdl_lib::netlist::{Netlist, Node, Op};
 use sopencl::{Result, prelude::*};
 use std::sync::Mutex;
 
@@ -108,6 +109,24 @@ fn both_searches_run_on_a_dram_with_a_bus_of_its_width() -> Result<()> {
         assert_eq!(best.cycles(), run.cycles());
         assert!(best.cycles() > workload(&design)?, "reads and writes share a DRAM's time");
     }
+    Ok(())
+}
+
+#[test]
+fn a_deadlock_does_not_pass_for_a_slow_design() -> Result<()> {
+    fn broken_on_four_lanes(config: &Config) -> Result<Design<invert>> {
+        let design = invert::compile(config)?;
+        let mut accelerator = design.accelerator().clone();
+        if design.report().to_string().contains(": 4 lanes") {
+            let Netlist { nodes, outputs, .. } = &mut accelerator.netlist;
+            let port = outputs.iter_mut().find(|output| output.name == "m_axi_gmem_arvalid").unwrap();
+            port.net = nodes.push(Node { op: Op::Constant(0), ..nodes[port.net].clone() });
+        }
+        Ok(Design::new(accelerator))
+    }
+    let explorer = Explorer::new(broken_on_four_lanes, &Config::default());
+    let found = explorer.lanes([4, 8]).target_ii([4]).bus_bits([256]).cache_bytes([2048]).fastest(workload)?;
+    assert!(found.best().is_ok() && found.to_string().contains("is deadlocked"), "{found}");
     Ok(())
 }
 

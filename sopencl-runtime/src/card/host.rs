@@ -105,7 +105,7 @@ impl Host<'_, '_> {
             let iterations: u64 = self.fpgas.iter().map(|fpga| watchdog.iterations(&fpga.bench)).sum();
             let busy = self.fpgas.iter().find(|fpga| !fpga.is_done).unwrap_or(&self.fpgas[0]);
             watchdog.check(&busy.bench, self.cycles, iterations + self.link.beats())?;
-            let stop = self.cycles.saturating_add(STRETCH).min(self.settings.cycle_limit());
+            let stop = self.cycles.saturating_add(STRETCH).min(watchdog.deadline(self.cycles));
             while !self.is_done() && self.cycles < stop {
                 self.cycle()?;
             }

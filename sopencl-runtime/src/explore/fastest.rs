@@ -39,8 +39,8 @@ pub trait Lab {
     /// Cycles that the workload surely needs on `design`.
     fn floor(&self, design: &Self::Design) -> u64;
 
-    /// The workload's cycles, or a `Timeout` at `limit`.
-    fn run(&mut self, design: &Self::Design, limit: Limit) -> Result<u64>;
+    /// The workload's cycles, or none if it reaches `limit`. A `Timeout` has another cause, such as a deadlock.
+    fn run(&mut self, design: &Self::Design, limit: Limit) -> Result<Option<u64>>;
 }
 
 pub fn search(space: &Space, lab: &mut impl Lab) -> Result<Vec<(Settings, Trial)>> {
@@ -219,13 +219,15 @@ impl<L: Lab> Search<'_, L> {
         let settings = self.space.settings(point);
         let cycles = match self.lab.run(design, limit) {
             Err(error) if error.kind() == ErrorKind::Timeout => {
-                log::debug!("{settings} is cut short: {error}");
-                if matches!(limit, Limit::Cycles(u64::MAX)) {
-                    self.trials.insert(point, Trial::Refused(error));
-                }
+                log::debug!("{settings} fails: {error}");
+                self.trials.insert(point, Trial::Refused(error));
                 return Ok(Outcome::Slower);
             }
             cycles => cycles.map_err(|error| while_exploring(&error, settings))?,
+        };
+        let Some(cycles) = cycles else {
+            log::debug!("{settings} is cut short");
+            return Ok(Outcome::Slower);
         };
         log::debug!("{settings} takes {cycles} cycles and {area}");
         self.trials.insert(point, Trial::Ran { area, cycles, fingerprint });
@@ -265,12 +267,14 @@ mod tests {
         /// The cycles that the memory needs.
         memory: fn(Settings) -> u64,
         usable_lanes: u32,
+        /// The lanes of a design that deadlocks.
+        hangs: Option<u32>,
         runs: Vec<u32>,
     }
 
     impl Default for Model {
         fn default() -> Self {
-            Self { area: |settings| settings.lanes, memory: |_| 0, usable_lanes: 1024, runs: Vec::new() }
+            Self { area: |settings| settings.lanes, memory: |_| 0, usable_lanes: 1024, hangs: None, runs: Vec::new() }
         }
     }
 
@@ -288,7 +292,10 @@ mod tests {
             STEPS / u64::from(design.lanes)
         }
 
-        fn run(&mut self, design: &Settings, limit: Limit) -> Result<u64> {
+        fn run(&mut self, design: &Settings, limit: Limit) -> Result<Option<u64>> {
+            if self.hangs == Some(design.lanes) {
+                return Err(Error::new(ErrorKind::Timeout, "deadlocked"));
+            }
             let bound = match limit {
                 Limit::Cycles(cycles) => cycles,
                 Limit::WhileBusy => 4 * self.floor(design),
@@ -297,7 +304,7 @@ mod tests {
             if cycles <= bound || matches!(limit, Limit::Cycles(_)) {
                 self.runs.push(design.lanes);
             }
-            if cycles <= bound { Ok(cycles) } else { Err(Error::new(ErrorKind::Timeout, "too slow")) }
+            Ok((cycles <= bound).then_some(cycles))
         }
     }
 
@@ -325,6 +332,16 @@ mod tests {
     #[test]
     fn lanes_stop_where_the_memory_is_the_limit() {
         assert_eq!(fastest(Model { memory: |_| STEPS / 3, ..Model::default() }), ("lanes(4)".into(), vec![8, 4]));
+    }
+
+    #[test]
+    fn a_design_that_hangs_is_reported_even_behind_a_faster_one() {
+        let space = Space::new(&Choices::default(), &FASTEST_CACHES, &Config::default().bus_bits(512)).unwrap();
+        let mut model = Model { memory: |_| STEPS / 3, hangs: Some(4), ..Model::default() };
+        let mut trials = search(&space, &mut model).unwrap();
+        assert_eq!(model.runs[0], 8);
+        trials.retain(|(_, trial)| matches!(trial, Trial::Refused(_)));
+        assert!(!trials.is_empty() && trials.iter().all(|(settings, _)| settings.lanes == 4));
     }
 
     #[test]

@@ -61,18 +61,21 @@ impl<K: Kernel> Lab for Verifier<'_, K> {
         launches.map(|work| work.floor(&accelerator.peak)).sum()
     }
 
-    fn run(&mut self, design: &Design<K>, limit: Limit) -> Result<u64> {
+    fn run(&mut self, design: &Design<K>, limit: Limit) -> Result<Option<u64>> {
         let ledger = Arc::new(Ledger::new(limit));
         let mut design = design.clone();
         design.ledger = Some(ledger.clone());
-        (self.workload)(&design)?;
-        let total = ledger.take();
+        let (result, total) = ((self.workload)(&design), ledger.take());
+        match result {
+            Err(error) if error.kind() == ErrorKind::Timeout && total.is_cut_short => return Ok(None),
+            result => result?,
+        }
         if total.work.is_empty() {
             return Err(Error::new(ErrorKind::Config, "the workload must launch the design that it is given"));
         }
         if self.work.is_empty() {
             self.work = total.work;
         }
-        Ok(total.cycles)
+        Ok(Some(total.cycles).filter(|&cycles| !matches!(limit, Limit::Cycles(most) if cycles > most)))
     }
 }

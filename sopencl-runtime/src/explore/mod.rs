@@ -93,7 +93,8 @@ impl<K: Kernel> Explorer<K> {
     ///
     /// `workload` launches the design as often as it likes, in the same way for every design, and passes on any error.
     /// The search adds up the cycles. It verifies every launch, also one by `simulate`, and ends a run with a `Timeout`
-    /// once it is slower than the best so far. Any other error ends the search.
+    /// once it is slower than the best so far. A design that deadlocks is listed as failed. Any other error ends the
+    /// search.
     ///
     /// The largest design that fits runs first, so slow ones are cut short or never run. That leaves most of the
     /// Pareto front unknown: for small designs, use [`run`](Self::run).

@@ -94,7 +94,7 @@ fn wait_for_interrupt(
         let bytes = bench.memory.bytes_read() + bench.memory.bytes_written();
         let accesses = bench.memory.traffic().dram.map_or(0, |dram| dram.accesses);
         watchdog.check(bench, cycles, watchdog.iterations(bench) + bytes + accesses)?;
-        let stop = cycles.saturating_add(STRETCH).min(settings.cycle_limit());
+        let stop = cycles.saturating_add(STRETCH).min(watchdog.deadline(cycles));
         while !done && cycles < stop {
             bench.cycle()?;
             cycles += 1;

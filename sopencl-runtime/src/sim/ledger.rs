@@ -30,6 +30,8 @@ pub struct Total {
     pub cycles: u64,
     /// One for each launch.
     pub work: Vec<Work>,
+    /// A launch was ended at the limit, while it still moved.
+    pub is_cut_short: bool,
     /// What the launches so far may take and still count as busy, with the one that is running.
     earned: u64,
 }
@@ -59,6 +61,10 @@ impl Ledger {
         let mut total = self.total();
         total.cycles += cycles;
         total.work.push(work);
+    }
+
+    pub fn cut_short(&self) {
+        self.total().is_cut_short = true;
     }
 
     pub fn take(&self) -> Total {

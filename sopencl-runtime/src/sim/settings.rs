@@ -38,7 +38,7 @@ pub struct Settings<'a> {
 
 impl Settings<'_> {
     pub fn cycle_limit(&self) -> u64 {
-        self.max_cycles.unwrap_or(DEFAULT_MAX_CYCLES).min(self.ledger.map_or(u64::MAX, Ledger::cycles_left))
+        self.max_cycles.unwrap_or(DEFAULT_MAX_CYCLES)
     }
 
     /// Refuses a DRAM that cannot be, or that would leave another setting without effect.

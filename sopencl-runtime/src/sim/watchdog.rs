@@ -1,6 +1,7 @@
 //! Ends a run that is too long or stands still, and says what each loop is doing.
 
 use super::bench::Bench;
+use super::ledger::Ledger;
 use super::settings::Settings;
 use hdl_lib::sim::Simulator;
 use sopencl_compiler::system::accelerator::{Accelerator, LoopProbes};
@@ -8,10 +9,14 @@ use sopencl_compiler::{Error, ErrorKind, Result};
 
 /// Cycles, beyond the memory's latency, in which a live design starts an iteration or moves a byte.
 const LONGEST_SILENCE: u64 = 50_000;
+/// At a search's limit, a design that has done neither for so many cycles may be deadlocked.
+const SHORT_SILENCE: u64 = 256;
 
 pub struct Watchdog<'a> {
     accelerator: &'a Accelerator,
     limit: u64,
+    /// A search's, and the cycles that it has left for this run.
+    ledger: Option<(&'a Ledger, u64)>,
     timeout: u64,
     /// The latest progress, and the cycle at which it was first seen.
     progress: u64,
@@ -19,9 +24,16 @@ pub struct Watchdog<'a> {
 }
 
 impl<'a> Watchdog<'a> {
-    pub fn new(accelerator: &'a Accelerator, settings: &Settings<'_>) -> Self {
+    pub fn new(accelerator: &'a Accelerator, settings: &Settings<'a>) -> Self {
         let timeout = LONGEST_SILENCE + u64::from(settings.memory.read_latency);
-        Self { accelerator, limit: settings.cycle_limit(), timeout, progress: 0, since: 0 }
+        let ledger = settings.ledger.map(|ledger| (ledger, ledger.cycles_left()));
+        Self { accelerator, limit: settings.cycle_limit(), ledger, timeout, progress: 0, since: 0 }
+    }
+
+    /// The latest cycle for the check after one at `cycles`.
+    pub fn deadline(&self, cycles: u64) -> u64 {
+        let checks = self.ledger.into_iter().flat_map(|(_, left)| [left.saturating_sub(SHORT_SILENCE), left]);
+        checks.filter(|&check| check > cycles).fold(self.limit, u64::min)
     }
 
     /// The iterations that all loops have started.
@@ -43,6 +55,13 @@ impl<'a> Watchdog<'a> {
             )
         } else if cycles >= self.limit {
             (format!("has not finished after {cycles} cycles"), "If it only needs more time, raise `max_cycles`")
+        } else if let Some((ledger, left)) = self.ledger
+            && cycles >= left
+            // One that stands still goes on until it moves, so that a deadlock does not pass for a slow design.
+            && cycles == self.since
+        {
+            ledger.cut_short();
+            (format!("has not finished after {cycles} cycles"), "The search has no more time for it")
         } else {
             return Ok(());
         };
