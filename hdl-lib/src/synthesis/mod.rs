@@ -1,11 +1,13 @@
 //! Measures a netlist with Yosys and nextpnr.
 
+mod floorplan;
 mod path;
 
 pub use path::PathStep;
 
 use crate::netlist::Netlist;
 use crate::target::{Area, Target};
+use crate::tuning::floorplan::MOST_LOOSE_PERCENT;
 use crate::verilog::tool::{ToolError, last_lines};
 use crate::verilog::{self, REGISTERED, Signals};
 use serde_json::Value;
@@ -25,7 +27,12 @@ pub struct Timing {
 pub fn synthesize(netlist: &Netlist, target: Target) -> Result<Area, ToolError> {
     let folder = Folder::new()?;
     // The steps from `check` on only name and count the cells, and naming is slow.
-    folder.yosys(target, &verilog::top_name(netlist), "-run :check", &[("design.v", verilog::generate(netlist))])
+    folder.yosys(
+        target,
+        &verilog::top_name(netlist),
+        "-run map_cells:check",
+        &[("design.v", verilog::generate(netlist))],
+    )
 }
 
 /// Places and routes the netlist with a register on every port, so that the paths through its ports are timed too.
@@ -40,16 +47,23 @@ pub fn place_and_route(netlist: &Netlist, target: Target, clock_mhz: u32) -> Res
     folder.run(&programs, &["--version"], &install)?;
 
     let sources = [("design.v", verilog::generate(netlist)), ("timed.v", verilog::registered(netlist))];
-    let area = folder.yosys(target, REGISTERED, "-json mapped.json", &sources)?;
+    let area = folder.yosys(target, REGISTERED, "-run map_cells: -json mapped.json", &sources)?;
     if !area.fits(target.capacity()) {
         return Err(ToolError(format!("the design takes {area}, but the {target} has {}", target.capacity())));
     }
-    let options = format!(
-        "--{} {device} --out-of-context --json mapped.json --freq {clock_mhz} --timing-allow-fail --seed 1 \
-         --report timing.json",
-        target.part()
-    );
-    folder.run(&programs, &Vec::from_iter(options.split(' ')), &install)?;
+    let run = |options: &str| {
+        let options = format!("--{} {device} --out-of-context --seed 1 {options}", target.part());
+        folder.run(&programs, &Vec::from_iter(options.split(' ')), &install)
+    };
+    if 100 * area.dsps > MOST_LOOSE_PERCENT * target.capacity().dsps {
+        folder.write("survey.json", &floorplan::survey(target.capacity().dsps).to_string())?;
+        run("--json survey.json --no-route --write sites.json")?;
+        let mut mapped = folder.json("mapped.json")?;
+        floorplan::fix_blocks(&mut mapped["modules"][REGISTERED], &folder.json("sites.json")?)
+            .ok_or_else(|| ToolError(format!("cannot read the sites of the DSP blocks from {nextpnr}")))?;
+        folder.write("mapped.json", &mapped.to_string())?;
+    }
+    run(&format!("--json mapped.json --freq {clock_mhz} --timing-allow-fail --report timing.json"))?;
     let timing = path::timing(&folder.json("timing.json")?, &Signals::of(netlist));
     Ok((area, timing.ok_or_else(|| ToolError(format!("the report of {nextpnr} names no clock")))?))
 }
@@ -64,11 +78,16 @@ impl Folder {
 
     fn yosys(&self, target: Target, top: &str, options: &str, sources: &[(&str, String)]) -> Result<Area, ToolError> {
         let tools = &target.description().tools;
-        let script =
-            format!("hierarchy -top {top}; {} -top {top} {options}; tee -o cells.json stat -json", tools.yosys);
+        let synthesis = format!("{} -top {top}", tools.yosys);
+        // Yosys gives each flip-flop with an active-low reset an inverter of its own. The flip-flops of a tile share
+        // their reset, so each would then take a whole tile. `opt_merge` joins those inverters again.
+        let script = format!(
+            "hierarchy -top {top}; {synthesis} -run :map_cells; opt_merge t:$lut; opt_clean; {synthesis} {options}; \
+             tee -o cells.json stat -json"
+        );
         let mut arguments = vec!["-q", "-p", &script];
         for (name, text) in sources {
-            fs::write(self.0.path().join(name), text).map_err(no_files)?;
+            self.write(name, text)?;
             arguments.push(name);
         }
         self.run(&["yosys"], &arguments, INSTALL_YOSYS)?;
@@ -88,6 +107,10 @@ impl Folder {
             return Err(ToolError(format!("`{program}` failed: {why}")));
         }
         Err(ToolError(format!("cannot find `{}` on PATH. Install it with {install}", programs.join("` or `"))))
+    }
+
+    fn write(&self, name: &str, text: &str) -> Result<(), ToolError> {
+        fs::write(self.0.path().join(name), text).map_err(no_files)
     }
 
     fn json(&self, name: &str) -> Result<Value, ToolError> {

@@ -7,6 +7,7 @@ pub mod arith;
 pub mod cache;
 pub mod card;
 pub mod control;
+pub mod floorplan;
 pub mod gather;
 pub mod memory;
 pub mod parts;
