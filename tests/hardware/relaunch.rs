@@ -43,16 +43,16 @@ fn bytes(words: &[u32]) -> Vec<u8> {
     words.iter().flat_map(|word| word.to_le_bytes()).collect()
 }
 
-fn memory(sim: &Simulator, next: &[u32]) -> Memory {
+fn memory(sim: &Simulator, buffers: [&[u32]; 3]) -> Memory {
     let region =
         |(words, n): (&[u32], u64)| Region { name: n.to_string(), base: n << 16, bytes: bytes(words), writable: n > 1 };
-    let regions = [next, &[0; ITEMS], &[0; ITEMS]].into_iter().zip(1..).map(region).collect();
+    let regions = buffers.into_iter().zip(1..).map(region).collect();
     Memory::new(sim.pins().pinout(), regions, &Settings { stalls: Some(1), ..Settings::default() })
 }
 
 /// Polls for done, and gives the fault register.
-fn launch(board: &mut Board, control: &mut Control, next: &[u32]) -> u32 {
-    board.memory = memory(&board.sim, next);
+fn launch(board: &mut Board, control: &mut Control, buffers: [&[u32]; 3]) -> u32 {
+    board.memory = memory(&board.sim, buffers);
     control.write(board, 0x00, 1).unwrap();
     assert!((0..100_000).any(|_| control.read(board, 0x00).unwrap() & 2 != 0), "the launch does not end");
     board.memory.check_drained().unwrap();
@@ -63,7 +63,7 @@ fn launch(board: &mut Board, control: &mut Control, next: &[u32]) -> u32 {
 fn a_fault_leaves_nothing_behind_and_caches_forget() -> Result<()> {
     let design = walk::compile(&Config::default())?;
     let sim = Simulator::new(&design.accelerator().netlist);
-    let memory = memory(&sim, &[]);
+    let memory = memory(&sim, [&[]; 3]);
     let mut control = Control::new(sim.pins().pinout(), None);
     let mut board = Board { sim, memory };
     let sizes = (0x18..).step_by(4).zip([ITEMS as u32, 1, 1, 8, 1, 1, ITEMS as u32 / 8, 1, 1]);
@@ -75,13 +75,49 @@ fn a_fault_leaves_nothing_behind_and_caches_forget() -> Result<()> {
             below(ITEMS, 1 << 20, seed).iter().zip(0..).map(|(r, at)| r % u32::max(at, 1)).collect();
         let (mut visits, mut lengths) = ([0; ITEMS], [0; ITEMS]);
         walk::run_native(NdRange::new(ITEMS, 8), (&next, &mut visits, &mut lengths))?;
-        assert_eq!(launch(&mut board, &mut control, &next), 0);
+        assert_eq!(launch(&mut board, &mut control, [&next, &[0; ITEMS], &[0; ITEMS]]), 0);
         let regions = board.memory.regions();
         assert_eq!((&regions[1].bytes, &regions[2].bytes), (&bytes(&visits), &bytes(&lengths)));
 
         // One work-item leaves the buffer while another is caught in a cycle.
         (next[3], next[4]) = (3, 1000);
-        assert!(launch(&mut board, &mut control, &next) > 1);
+        assert!(launch(&mut board, &mut control, [&next, &[0; ITEMS], &[0; ITEMS]]) > 1);
+    }
+    Ok(())
+}
+
+#[kernel]
+fn shortest_paths(n: u32, a: &[u32], b: &[u32], c: &mut [u32]) {
+    let (j, i, mut least) = (global_id(0) as u32, global_id(1) as u32, u32::MAX);
+    for k in 0..n {
+        least = least.min(a[(i * n + k) as usize].saturating_add(b[(k * n + j) as usize]));
+    }
+    c[(i * n + j) as usize] = least;
+}
+
+/// The loops of a large array hear of a fault, and of its end, a cycle later than others.
+#[test]
+fn a_large_array_runs_again_after_a_fault() -> Result<()> {
+    let design = shortest_paths::compile(&Config::default().lanes(32))?;
+    assert!(design.report().to_string().contains("systolic array of 32 lanes"), "{}", design.report());
+    let sim = Simulator::new(&design.accelerator().netlist);
+    let memory = memory(&sim, [&[]; 3]);
+    let mut control = Control::new(sim.pins().pinout(), None);
+    let mut board = Board { sim, memory };
+    let (n, words) = (70, 70 * 70);
+    let sizes = (0x18..).step_by(4).zip([n, n, 1, 1, 1, 1, n, n, 1]).chain([(0x40, n)]);
+    let buffers = (0..3).flat_map(|at| [(0x48 + 16 * at, (at + 1) << 16), (0x50 + 16 * at, words as u32)]);
+    sizes.chain(buffers).for_each(|(offset, word)| control.write(&mut board, offset, word).unwrap());
+
+    let (a, b, zeros) = (below(words, 1000, 1), below(words, 1000, 2), vec![0; words]);
+    let mut c = zeros.clone();
+    shortest_paths::run_native(NdRange::over([n as usize; 2]), (n, &a, &b, &mut c))?;
+    for (length, too_short) in [(0x50, 0), (0x60, 1500), (0x50, words - 1), (0x70, 3000)] {
+        control.write(&mut board, length, too_short as u32).unwrap();
+        assert!(launch(&mut board, &mut control, [&a, &b, &zeros]) > 1);
+        control.write(&mut board, length, words as u32).unwrap();
+        assert_eq!(launch(&mut board, &mut control, [&a, &b, &zeros]), 0);
+        assert_eq!(board.memory.regions()[2].bytes, bytes(&c));
     }
     Ok(())
 }

@@ -87,7 +87,7 @@ fn multiply(a: &[[i16; 64]; 64], b: &[[i16; 64]; 64], c: &mut [[i32; 64]; 64]) {
 #[test]
 fn each_multiplier_of_an_array_lies_between_registers() -> Result<()> {
     let design = multiply::compile(&Config::default().lanes(64))?;
-    assert!(matches!(multipliers_and_fan_out(&design), (64, ..=4)));
+    assert_eq!(multipliers_and_fan_out(&design), (64, 1));
     let nodes = &design.accelerator().netlist.nodes;
     let is_product = |net: Net| matches!(nodes[net].op, Op::Binary(Binary::MulSigned, ..));
     for (net, node) in nodes {

@@ -370,7 +370,7 @@ fn a_layer_whose_taps_are_unrolled() -> Result<()> {
     let w = from_fn(|_| from_fn(|_| from_fn(|_| from_fn(|_| noise.next().unwrap()))));
     let design = channels_first::compile(&lanes(8))?;
     let run = design.verify(NdRange::over([16, 16, 16]), (&x, &w, &mut [[[0; 16]; 16]; 16]))?;
-    assert_busy(&design, &run, 1 << 16, 8, 70);
+    assert_busy(&design, &run, 1 << 16, 8, 80);
     Ok(())
 }
 

@@ -66,7 +66,7 @@ impl Fifo {
             (1, _) => in_register(push, data),
             (_, 0) => in_counter(depth, push.delayed_state(1), data),
             (2, _) => in_register(push, data).registered(),
-            _ => in_ram(depth, push, data),
+            _ => in_ram(depth, push, data, false),
         })
     }
 
@@ -98,6 +98,15 @@ impl Fifo {
         }
     }
 
+    /// Like [`Self::prompt`], for words whose bits lie some way apart. It counts them, so that their enable need not wait
+    /// for a comparison of its pointers.
+    pub fn counted<'h>(name: &str, depth: u32, push: Wire<'h>, data: Wire<'h>) -> Stream<'h> {
+        match (depth, data.width()) {
+            (3.., 1..) => promptly(push.builder().module(name, "", || in_ram(depth, push, data, true)), depth),
+            _ => Self::prompt(name, depth, push, data),
+        }
+    }
+
     /// Queues `input`. From a depth of 4 it passes a word every cycle.
     pub fn buffer<'h>(name: &str, depth: u32, input: Stream<'h>) -> Stream<'h> {
         let push = input.moves();
@@ -125,7 +134,7 @@ fn in_counter<'h>(depth: u32, push: Wire<'h>, nothing: Wire<'h>) -> Stream<'h> {
     output
 }
 
-fn in_ram<'h>(depth: u32, push: Wire<'h>, data: Wire<'h>) -> Stream<'h> {
+fn in_ram<'h>(depth: u32, push: Wire<'h>, data: Wire<'h>, is_counted: bool) -> Stream<'h> {
     let hw = push.builder();
     let valid = hw.state("valid", 1, 0);
     let ready = hw.forward(1);
@@ -133,8 +142,14 @@ fn in_ram<'h>(depth: u32, push: Wire<'h>, data: Wire<'h>) -> Stream<'h> {
     let tail = pointer("tail", depth, push);
     let head = pointer("head", depth, *fetch);
     // The output register holds a word whenever the RAM has held one, so equal pointers mean empty.
-    let stored = !head.equals(tail);
     let advance = !*valid | *ready;
+    let stored = if is_counted {
+        let level = in_counter(depth, push, hw.concat([]));
+        level.ready.drive(advance);
+        level.valid
+    } else {
+        !head.equals(tail)
+    };
     fetch.drive(stored & advance);
     let words = hw.ram("words", data.width(), depth).without_collisions();
     words.write(push.named("push"), tail, data.named("data_in"));

@@ -29,35 +29,43 @@ pub struct Claim<'h> {
 /// `claims` belong to the iteration on offer in `iterations`, and each of `pairs` names one of them and one of an
 /// earlier iteration that it must not collide with. `release` pulses when the oldest iteration that has passed is
 /// finished; at most `depth` can be unfinished, a power of two from 2 up.
+///
+/// If it `is_unhurried`, it compares in one cycle and lets the iteration pass in the next. Meanwhile others can only
+/// finish, so the answer still holds. The latency is the same, but an iteration passes only in every other cycle.
 pub fn gate<'h>(
     depth: u32,
     iterations: Stream<'h>,
     claims: &[Claim<'h>],
     pairs: &[(usize, usize)],
     release: Wire<'h>,
+    is_unhurried: bool,
 ) -> Stream<'h> {
     let hw = release.builder();
     hw.module("gate", "", || {
         let key_bits = claims.iter().map(|claim| claim.address.width()).max().unwrap_or(0).min(KEY_BITS);
         let claims: Vec<Claim<'h>> =
             claims.iter().map(|&claim| Claim { address: key(claim.address, key_bits), ..claim }).collect();
-        let passes = iterations.moves();
+        let passes = hw.forward(1);
         let open = hw.state("open", depth, 0);
         let mut older = claims.clone();
         let mut matches = Vec::new();
         for age in 0..depth {
             for claim in &mut older {
-                claim.address = hw.register("address", key_bits).set_when(passes, claim.address);
-                claim.enable = hw.register("enable", 1).set_when(passes, claim.enable);
+                claim.address = hw.register("address", key_bits).set_when(*passes, claim.address);
+                claim.enable = hw.register("enable", 1).set_when(*passes, claim.enable);
             }
             let meets = |&(new, old): &(usize, usize)| {
                 claims[new].enable & older[old].enable & claims[new].address.equals(older[old].address)
             };
             matches.push(open.bit(age) & hw.any(pairs.iter().map(meets)));
         }
-        iterations.ready.drive(!open.top_bit() & !hw.any(matches));
-        open.set_when(passes ^ release, release.mux(*open >> 1, *open << 1 | 1));
-        Fifo::unchecked("passed", depth, passes, hw.concat([]))
+        let is_clear = !open.top_bit() & !hw.any(matches);
+        let may_pass = iterations.valid & is_clear;
+        passes.drive(if is_unhurried { (may_pass & !*passes).delayed_state(1) } else { may_pass });
+        iterations.ready.drive(if is_unhurried { *passes } else { is_clear });
+        open.set_when(*passes ^ release, release.mux(*open >> 1, *open << 1 | 1));
+        let queue = if is_unhurried { Fifo::eager } else { Fifo::unchecked };
+        queue("passed", depth, *passes, hw.concat([]))
     })
 }
 

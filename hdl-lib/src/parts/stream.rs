@@ -55,6 +55,17 @@ impl<'h> Stream<'h> {
         Self { valid: valid.set_when(advances, self.valid), data, ready }
     }
 
+    /// The same words from a register that takes one only while it is empty, so in every other cycle at most. No `ready`
+    /// passes through it, and its enable comes straight from a flip-flop.
+    pub fn spaced(self) -> Self {
+        let hw = self.valid.builder();
+        let is_full = hw.state("is_full", 1, 0);
+        let output = Self::new(*is_full, hw.register("spaced_data", self.data.width()).set_when(!*is_full, self.data));
+        self.ready.drive(!*is_full);
+        is_full.set(is_full.mux(!*output.ready, self.valid));
+        output
+    }
+
     /// Like [`Self::registered`], but `ready` comes from a register too. A word that arrives as the output stalls waits
     /// in a second one, which costs a multiplexer.
     pub fn decoupled(self) -> Self {

@@ -68,8 +68,9 @@ impl<'h, 'p> Array<'h, 'p> {
         })
     }
 
-    pub fn read(&mut self, place: Place<'h>) -> Wire<'h> {
-        self.read_at(self.address(place), place.pattern)
+    /// The word comes so many cycles `late`, which it spends in registers between its bank and the choice among the banks.
+    pub fn read(&mut self, place: Place<'h>, late: u32) -> Wire<'h> {
+        self.read_at(self.address(place), place.pattern, late)
     }
 
     /// A read that has its port while `valid` is set.
@@ -77,7 +78,7 @@ impl<'h, 'p> Array<'h, 'p> {
         let own = self.address(place);
         let mut port = self.shared.remove(&shared.port).unwrap_or_else(|| {
             let address = self.hw.forward(own.width());
-            ReadRequests { address, word: self.read_at(*address, shared.port.pattern), reads: VecDeque::new() }
+            ReadRequests { address, word: self.read_at(*address, shared.port.pattern, 0), reads: VecDeque::new() }
         });
         match shared.is_default {
             true => port.reads.push_back((self.hw.bit(false), own)),
@@ -86,7 +87,7 @@ impl<'h, 'p> Array<'h, 'p> {
         self.shared.entry(shared.port).or_insert(port).word
     }
 
-    fn read_at(&mut self, address: Wire<'h>, pattern: KnownBits) -> Wire<'h> {
+    fn read_at(&mut self, address: Wire<'h>, pattern: KnownBits, late: u32) -> Wire<'h> {
         let Self { hw, banks, .. } = *self;
         if let MemoryKind::Table { words, .. } = &self.data.kind {
             // The ROM ends where the index's known zeros begin.
@@ -95,10 +96,10 @@ impl<'h, 'p> Array<'h, 'p> {
             let padded = words.iter().copied().chain(std::iter::repeat(0)).take(1 << bits);
             let rom = || Words::OnePort(hw.rom("words", banks.width, &padded.collect::<Vec<u64>>()));
             let copy = self.copies.entry(KnownBits { mask: !hdl_lib::mask(bits), bits: 0 });
-            return hw.within(self.scope, || copy.or_insert_with(rom).read(address.resize(bits)));
+            return hw.within(self.scope, || copy.or_insert_with(rom).read(address.resize(bits))).delayed(late);
         }
         let known = pattern.mask & hdl_lib::mask(banks.index_bits);
-        let bank_bits = gather(address, banks.mask).delayed(1);
+        let bank_bits = gather(address, banks.mask).delayed(1 + late);
         let from_bank = |bank: u64| {
             let pattern = KnownBits { mask: known | banks.mask, bits: pattern.bits & known | bank };
             let inside = within_copy(banks, address, pattern);
@@ -109,7 +110,7 @@ impl<'h, 'p> Array<'h, 'p> {
                 false => Words::OnePort(hw.ram("words", banks.width, depth).without_collisions()),
             };
             let word = hw.within(self.scope, || self.copies.entry(pattern).or_insert_with(ram).read(inside));
-            (bank_bits.equals(gather(address.like(bank), banks.mask)), word)
+            (bank_bits.equals(gather(address.like(bank), banks.mask)), word.delayed(late))
         };
         let words: Vec<_> = banks.reachable(pattern).map(from_bank).collect();
         if words.is_empty() { hw.constant(0, banks.width) } else { hw.one_hot(words) }
@@ -130,7 +131,7 @@ impl<'h, 'p> Array<'h, 'p> {
         op: Atomic,
         operands: &[Wire<'h>],
     ) -> Wire<'h> {
-        let (stored, address) = (self.read(place), self.address(place));
+        let (stored, address) = (self.read(place, 0), self.address(place));
         let bank = &self.ports[&port];
         let is_missed = *bank.enable & bank.request.resize(address.width()).equals(address);
         let old = is_missed.delayed(1).mux(bank.request.above(address.width()).delayed(1), stored);

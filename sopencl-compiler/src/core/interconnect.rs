@@ -52,11 +52,16 @@ impl<'h> Interconnect<'h> {
         (interconnect, stream)
     }
 
+    /// The same `words` a cycle later, from a register that holds them until they are taken.
+    pub fn stage(&self, words: Stream<'h>) -> Stream<'h> {
+        if self.sizes.is_unhurried { words.spaced() } else { words.registered() }
+    }
+
     /// Builds a queue whose source can stall, and gives its output.
     pub fn link(&self, queue: usize, input: Stream<'h>) -> Stream<'h> {
         match self.sizes.links[&queue] {
             Link::Registers { stages, is_cut } => {
-                (0..stages).fold(if is_cut { input.decoupled() } else { input }, |words, _| words.registered())
+                (0..stages).fold(if is_cut { input.decoupled() } else { input }, |words, _| self.stage(words))
             }
             Link::Fifo { depth } => {
                 let output = Fifo::prompt("queue", depth, input.moves(), input.data);

@@ -29,7 +29,7 @@ use crate::Config;
 use crate::dataflow::timing::Timings;
 use crate::dataflow::{Feedback, Header, LAUNCH, Region};
 use crate::ir::{Memory, MemoryKind, Value};
-use crate::plan::Plan;
+use crate::plan::{Plan, relays};
 use hdl_lib::memory::MemoryPort;
 use hdl_lib::memory::gather::Gather;
 use hdl_lib::memory::walk::{Tap, Walk};
@@ -191,6 +191,23 @@ impl<'h> CoreBuilder<'h, '_> {
 
     fn fixed(&mut self, value: Value) -> Forward<'h> {
         *self.fixed.entry(value).or_insert_with(|| self.hw.forward(self.plan.flow.values.width(value)))
+    }
+
+    /// `halt`, for one reader in `region`. The loops of a large array lie far apart, so each reader there has a relay.
+    /// That is clear again before a launch's first token reaches any loop.
+    fn halt(&self, region: Region) -> Wire<'h> {
+        match relays::serves_large_array(&self.plan.flow, self.config, region) {
+            true => self.halt.delayed_state(1).named("halt").kept_apart(),
+            false => self.halt,
+        }
+    }
+
+    /// A constant or a fixed value, for one reader in `region`. Within a large array a flag comes from a relay of that
+    /// reader's own, which has caught up by the time that a token has passed the outermost loop.
+    fn nearby(&mut self, region: Region, value: Value) -> Wire<'h> {
+        let (flow, wire) = (&self.plan.flow, self.broadcast(value));
+        let is_far = flow.regions[region].parent.is_some_and(|it| relays::serves_large_array(flow, self.config, it));
+        if is_far && wire.width() == 1 { self.renamed(value, wire.delayed(1).kept_apart()) } else { wire }
     }
 
     /// The wire of a constant or a fixed value, which reaches every slice without a FIFO.

@@ -6,7 +6,7 @@ use super::{CoreBuilder, walks};
 use crate::config::tuning::queues::LONGEST_SPACING;
 use crate::dataflow::{Count, Header, Issue, Node, NodeKind, Region, TAG_BITS};
 use crate::ir::{Operator, Value};
-use crate::plan::relays;
+use crate::plan::{Datapath, relays};
 use hdl_lib::netlist::{Forward, Wire};
 use hdl_lib::parts::{Bounds, Counter, Credits, ExitCondition, Policy, Ring, RunningSum, Sequencer, Stream};
 use std::collections::{HashMap, HashSet};
@@ -43,6 +43,7 @@ impl<'h> CoreBuilder<'h, '_> {
     /// For instances whose data holds `imports`, from bit 0 up.
     pub(super) fn instance_values(
         &mut self,
+        region: Region,
         imports: &[Value],
         needed: impl IntoIterator<Item = Value>,
     ) -> InstanceValues<'h> {
@@ -54,7 +55,7 @@ impl<'h> CoreBuilder<'h, '_> {
         };
         let imported: HashMap<Value, (u32, u32)> = imports.iter().map(place).collect();
         let broadcast = needed.into_iter().filter(|value| !imported.contains_key(value));
-        let broadcast = broadcast.map(|value| (value, self.broadcast(value))).collect();
+        let broadcast = broadcast.map(|value| (value, self.nearby(region, value))).collect();
         InstanceValues { imported, broadcast }
     }
 
@@ -84,7 +85,7 @@ impl<'h> CoreBuilder<'h, '_> {
         let parked_bits = imports.iter().filter(|(it, _)| read_later.contains(it)).map(|(_, wire)| wire.width()).sum();
         let (imports, wires): (Vec<Value>, Vec<Wire<'h>>) = imports.into_iter().unzip();
         let instances = instances.with_data(self.hw.concat(wires));
-        let instance = self.instance_values(&imports, needed);
+        let instance = self.instance_values(region, &imports, needed);
         let bounds = |data: Wire<'h>| {
             let Bounds { live, counters, .. } = instance.bounds(data, head.live, &head.counters);
             let range = |(position, counter)| self.flow_control.range(head, position, counter);
@@ -114,7 +115,7 @@ impl<'h> CoreBuilder<'h, '_> {
             if interconnect.reorders || head.issue == Issue::Speculative { sizes.window } else { sizes.contexts };
         let tag_bits = if read_later.contains(&head.tag) || !head.walks.is_empty() { tags.ilog2() } else { 0 };
         let exit = can_stop.then_some(ExitCondition { tag: exit.tag.resize(tag_bits), ..exit });
-        let sequencer = Sequencer { policy, bounds: &bounds, exit, halt: self.halt, tag_bits };
+        let sequencer = Sequencer { policy, bounds: &bounds, exit, halt: self.halt(region), tag_bits };
         // Walks and sorted stores keep a track for each context, and find it by the low bits of the tag.
         let has_tracks = !head.walks.is_empty() || head.divergent && nodes.iter().any(Node::is_sorted);
         let token = match sizes.contexts {
@@ -128,7 +129,10 @@ impl<'h> CoreBuilder<'h, '_> {
 
         let mut values = self.unpack(&imports, token.stream.data);
         if let Some(WideImports { holds, values: wide }) = wide {
-            holds.drive(token.stream.valid & token.first);
+            // Where nothing can hold a token up, synthesis finds `ready` constant, and drops the enable.
+            let is_unhindered = |it: &Datapath| it.ii == 1 && it.sends.is_empty() && it.resources.is_empty();
+            let is_taken = self.plan.regions[region].datapaths.get(&0).is_some_and(is_unhindered);
+            holds.drive(token.stream.valid & token.first & !(self.hw.bit(is_taken) & *token.stream.ready));
             values.extend(wide);
         }
         let indices = head.counters.iter().map(|count| count.index).zip(token.indices);

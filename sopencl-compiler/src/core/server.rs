@@ -28,7 +28,7 @@ impl<'h> CoreBuilder<'h, '_> {
     ) -> Stream<'h> {
         let depth = interconnect.sizes.depths[queue];
         let inputs: HashMap<Value, Wire<'h>> = tokens.values.into_iter().collect();
-        let operand = |value: &Value| inputs.get(value).copied().unwrap_or_else(|| self.broadcast(*value));
+        let operand = |value: &Value| inputs.get(value).copied().unwrap_or_else(|| self.nearby(region, *value));
         let operands: Vec<Wire<'h>> = node.inputs.iter().map(operand).collect();
         let requests = tokens.stream.with_data(self.hw.concat(operands.iter().copied()));
         let answers = match &node.kind {
@@ -60,7 +60,8 @@ impl<'h> CoreBuilder<'h, '_> {
             NodeKind::Gate { feedback, pairs } => {
                 let claims: Vec<Claim<'h>> =
                     operands.chunks(2).map(|pair| Claim { address: pair[0], enable: pair[1] }).collect();
-                parts::gate(depth, requests, &claims, pairs, *interconnect.release(*feedback))
+                let release = *interconnect.release(*feedback);
+                parts::gate(depth, requests, &claims, pairs, release, interconnect.sizes.is_unhurried)
             }
             NodeKind::Trail(frontier) => {
                 parts::trail(depth, requests, operands[0], operands[1], self.frontiers[frontier])

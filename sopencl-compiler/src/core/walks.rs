@@ -15,7 +15,7 @@ use super::{ClientKind, CoreBuilder};
 use crate::config::tuning::queues::MOST_WAITING_INSTANCES;
 use crate::dataflow::{Count, Header, Region, Walk};
 use crate::ir::Value;
-use crate::plan::Sizes;
+use crate::plan::{Sizes, relays};
 use hdl_lib::memory::walk::{self, Runs};
 use hdl_lib::netlist::Wire;
 use hdl_lib::parts::{Fifo, Policy, Sequencer, Stream, Token};
@@ -61,12 +61,12 @@ impl<'h> CoreBuilder<'h, '_> {
                 given.into_iter().filter(|(it, _)| wanted.contains(it)).unzip();
             let mut descriptors = instances.with_data(hw.concat(wires));
             if !head.has_one_run {
-                descriptors = spaced(descriptors);
+                descriptors = descriptors.spaced();
             }
-            let values = self.instance_values(&imports, wanted);
+            let values = self.instance_values(region, &imports, wanted);
             let bounds = |data: Wire<'h>| values.bounds(data, head.live, slower);
             let odometer =
-                Sequencer { policy: Policy::InOrder, bounds: &bounds, exit: None, halt: self.halt, tag_bits };
+                Sequencer { policy: Policy::InOrder, bounds: &bounds, exit: None, halt: self.halt(region), tag_bits };
             let token = match slower {
                 [] => only_run(descriptors, tag_bits),
                 _ => odometer.build(hw, descriptors),
@@ -88,7 +88,8 @@ impl<'h> CoreBuilder<'h, '_> {
                     runs,
                     pitch: wire(walk.pitch),
                     taps: Vec::new(),
-                    cancel: self.halt,
+                    cancel: self.halt(region),
+                    is_far: relays::serves_large_array(&self.plan.flow, self.config, region),
                     is_pending: descriptors.valid | token.stream.valid,
                 }
             };
@@ -107,16 +108,6 @@ impl<'h> CoreBuilder<'h, '_> {
 
 fn waiting_instances(sizes: &Sizes) -> u32 {
     sizes.window.clamp(2, MOST_WAITING_INSTANCES.max(sizes.contexts))
-}
-
-/// The words of `input` from a register, in every other cycle at most. So no `ready` passes through it.
-fn spaced(input: Stream<'_>) -> Stream<'_> {
-    let hw = input.valid.builder();
-    let is_full = hw.state("is_full", 1, 0);
-    let output = Stream::new(*is_full, hw.register("descriptor", input.data.width()).set_when(!*is_full, input.data));
-    input.ready.drive(!*is_full);
-    is_full.set(is_full.mux(!*output.ready, input.valid));
-    output
 }
 
 /// Lets an instance into the `sequencer` only once the one before with its context has made its last token. Otherwise

@@ -4,9 +4,10 @@
 //! edge has latency zero only if it keeps to those times. Then any schedule that keeps to the edges meets the clock.
 
 use super::datapath::{Context, Registers, Task};
-use super::relays::{Relays, is_large};
+use super::relays::{Relays, is_large, is_unhurried};
+use crate::config::tuning::relays::DETOUR_PS;
 use crate::config::tuning::sharing::LATE_LEVELS;
-use crate::dataflow::timing::Instant;
+use crate::dataflow::timing::{Instant, Timing};
 use crate::dataflow::{Action, Node, NodeKind, recurrences};
 use crate::ir::Value;
 use crate::schedule::Edge;
@@ -35,6 +36,7 @@ impl Context<'_> {
     ) -> Vec<Edge> {
         let recurrence_of = recurrence_of(nodes, registers);
         let late = self.late_inputs(part);
+        let detour_ps = if is_unhurried(self.flow, self.config, self.region) { DETOUR_PS } else { 0 };
         let mut ready: HashMap<Value, (usize, Instant)> = HashMap::new();
         let mut starts = vec![Instant::default(); tasks.len()];
         let mut edges = Vec::new();
@@ -55,7 +57,8 @@ impl Context<'_> {
             // Within a recurrence only its own operands count: the others can come a cycle sooner at no cost to the II.
             let counts = |from: usize| recurrence_of.get(&to).is_none_or(|own| recurrence_of.get(&from) == Some(own));
             let latest = inputs.iter().filter(|(from, _)| counts(*from)).map(|&(_, instant)| instant).max();
-            let mut start = self.timings.start(latest.unwrap_or_default(), &task.timing);
+            let before_ps = if task.timing.before_ps == 0 { 0 } else { task.timing.before_ps + detour_ps };
+            let mut start = self.timings.start(latest.unwrap_or_default(), &Timing { before_ps, ..task.timing });
             if task.timing.latency > 0 || task.defines.iter().all(|&value| self.flow.values.width(value) == 0) {
                 start.ps = start.ps.max(self.timings.latest_start_ps(&task.timing));
             }
@@ -70,7 +73,7 @@ impl Context<'_> {
                 let of_turn = task.results.get(position).map(|&at| Instant { cycle: start.cycle + at.cycle, ..at });
                 let mut instant = of_turn.unwrap_or_else(|| task.timing.ready(start, self.flow.values.width(value)));
                 if relays.registered.contains(&value) && instant.ps > 0 {
-                    instant = Instant { cycle: instant.cycle + 1, ps: 0 };
+                    instant = Instant { cycle: instant.cycle + 1 + u32::from(relays.gathered.contains(&value)), ps: 0 };
                 }
                 ready.insert(value, (to, instant));
             }

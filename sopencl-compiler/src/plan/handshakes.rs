@@ -7,6 +7,7 @@
 //! the slice does before it needs the word, and so many more instances would have to take turns.
 
 use super::datapath::{Context, Datapath, LatePhis};
+use super::relays::is_unhurried;
 use crate::config::tuning::queues::{MOST_STALLED_BITS, MOST_STALLING_MHZ, MOST_STALLING_STAGES};
 use crate::dataflow::{BackEdgeInputs, LAUNCH, Node, NodeKind};
 use crate::ir::{Operator, Value};
@@ -48,7 +49,8 @@ impl Context<'_> {
             }
         }
         let has_own_units = datapath.ii == 1 && datapath.units.is_empty() && datapath.loans.is_empty();
-        let is_small = stages <= MOST_STALLING_STAGES && bits <= MOST_STALLED_BITS;
+        let is_short = stages <= MOST_STALLING_STAGES || is_unhurried(self.flow, self.config, self.region);
+        let is_small = is_short && bits <= MOST_STALLED_BITS;
         let pays = self.region != LAUNCH && !datapath.sends.is_empty() && self.config.clock_mhz <= MOST_STALLING_MHZ;
         (has_own_units && is_small && pays).then_some(stages)
     }

@@ -17,11 +17,12 @@
 //! that would raise the II.
 
 use super::datapath::Context;
+use crate::Config;
 use crate::config::tuning::relays::{
     FAN_OUT, FEWEST_WIDE_ITERATIONS, LEAST_LARGE_UNIT, LEAST_WIDE_BITS, MOST_CLOSE_UNITS, SMALL_READERS, STEERED_BITS,
 };
 use crate::dataflow::timing::{self, Timings};
-use crate::dataflow::{Dataflow, Header, Issue, Node, NodeKind, Region, recurrences};
+use crate::dataflow::{Action, Dataflow, Issue, Node, NodeKind, Region, recurrences};
 use crate::ir::{Operator, Value, Values};
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
@@ -31,6 +32,11 @@ pub struct Relays {
     pub levels: BTreeMap<Value, u32>,
     /// The results that get a register at once, so that a RAM or a DSP block has a whole cycle for its wires.
     pub registered: BTreeSet<Value>,
+    /// The shared values whose last level is a register for each reader. A DSP block with no registers of its own takes
+    /// too much of its cycle to leave time for a long wire.
+    pub private: BTreeSet<Value>,
+    /// The reads that choose among several banks, and do so in a cycle of its own behind the RAMs' registers.
+    pub gathered: BTreeSet<Value>,
 }
 
 impl Context<'_> {
@@ -44,7 +50,7 @@ impl Context<'_> {
             let operands: BTreeSet<&Value> = node.inputs.iter().filter(is_variable).collect();
             operands.into_iter().for_each(|&value| readers.entry(value).or_default().push(node));
         }
-        let serves_large_array = self.flow.is_tiled(self.region) && self.config.lanes as usize > MOST_CLOSE_UNITS;
+        let serves_large_array = serves_large_array(self.flow, self.config, self.region);
         let is_spread_out = serves_large_array || large.count() > MOST_CLOSE_UNITS;
         readers.retain(|_, readers| is_spread_out || readers.len() > FAN_OUT as usize);
         let mut relays = Relays::default();
@@ -57,6 +63,7 @@ impl Context<'_> {
         for (number, members) in recurrences(all).enumerate() {
             recurrence_of.extend(members.into_iter().flat_map(|at| all[at].definitions()).map(|value| (value, number)));
         }
+        let needs_private = serves_large_array && !self.config.target.description().costs.dsp_has_registers;
         for (value, readers) in readers {
             let mut results = readers.iter().flat_map(|node| node.definitions());
             if recurrence_of.get(&value).is_some_and(|own| results.any(|it| recurrence_of.get(&it) == Some(own))) {
@@ -64,26 +71,52 @@ impl Context<'_> {
             }
             // A RAM's inputs have a whole cycle for their wires, and each level would delay the words to be written too.
             let units = readers.iter().filter(|node| node.kind.action().is_none()).count() as u32;
-            let levels = 1 + units.saturating_sub(1).checked_ilog(FAN_OUT).unwrap_or(0);
+            let is_bare = |node: &&&Node| node.kind.action().is_some() || self.timings.of(values, node).latency == 0;
+            let is_private = needs_private && units > 1 && readers.iter().all(|node| is_bare(&node));
+            relays.private.extend(is_private.then_some(value));
+            let levels = 1 + units.saturating_sub(1).checked_ilog(FAN_OUT).unwrap_or(0) + u32::from(is_private);
             log::debug!("{}: {} readers share {value}, through {levels} registers", readers[0].site, readers.len());
             relays.levels.insert(value, levels);
-            let is_bare = |node: &&&Node| node.kind.action().is_some() || self.timings.of(values, node).latency == 0;
             let results = readers.iter().filter(is_bare).flat_map(|node| &node.outputs);
             relays.registered.extend(results.filter(|result| !recurrence_of.contains_key(result)));
         }
         if serves_large_array {
             let sums = sums_of_products(nodes, &relays.registered);
             relays.registered.extend(sums.into_iter().filter(|sum| !recurrence_of.contains_key(sum)));
+            let words = nodes.iter().filter(|node| self.reads_several_banks(node)).map(|node| node.outputs[0]);
+            relays.gathered = words.filter(|word| relays.registered.contains(word)).collect();
         }
         relays
+    }
+
+    fn reads_several_banks(&self, node: &Node) -> bool {
+        let NodeKind::Array { memory, action: Action::Read, pattern } = node.kind else { return false };
+        let banks = &self.banks[&memory];
+        banks.shared_read(node).is_none() && banks.reachable(pattern).count() > 1
     }
 }
 
 /// Whether `bits` of what enters or leaves the loop `region` are the sums of an array, and come seldom enough to go
 /// without wide enables.
 pub fn is_wide(flow: &Dataflow, region: Region, bits: u32) -> bool {
-    let is_long = |head: &Header| head.issue == Issue::Counted && head.most_iterations >= Some(FEWEST_WIDE_ITERATIONS);
-    bits >= LEAST_WIDE_BITS && flow.is_tiled(region) && flow.regions[region].head.as_ref().is_some_and(is_long)
+    bits >= LEAST_WIDE_BITS && flow.is_tiled(region) && is_long(flow, region)
+}
+
+/// Whether `region` is an outer loop of a large array, and has a few cycles for each token. Its parts lie far apart, so
+/// it spends those cycles on handshakes that end at a register.
+pub fn is_unhurried(flow: &Dataflow, config: &Config, region: Region) -> bool {
+    serves_large_array(flow, config, region)
+        && flow.inner_loops(region).any(|inner| is_long(flow, inner) || is_unhurried(flow, config, inner))
+}
+
+pub fn serves_large_array(flow: &Dataflow, config: &Config, region: Region) -> bool {
+    flow.is_tiled(region) && config.lanes as usize > MOST_CLOSE_UNITS
+}
+
+/// Whether a whole instance of the loop `region` keeps it busy for a few cycles.
+fn is_long(flow: &Dataflow, region: Region) -> bool {
+    let head = flow.regions[region].head.as_ref();
+    head.is_some_and(|head| head.issue == Issue::Counted && head.most_iterations >= Some(FEWEST_WIDE_ITERATIONS))
 }
 
 /// The adders of the trees behind `registered` products. Their wires are long too. And Yosys would merge adders that
@@ -101,7 +134,7 @@ fn sums_of_products(nodes: &[Node], registered: &BTreeSet<Value>) -> Vec<Value> 
 }
 
 /// Whether `node` is a RAM or a unit that takes room of its own.
-pub(super) fn is_large(values: &Values, timings: &Timings, node: &Node) -> bool {
+pub fn is_large(values: &Values, timings: &Timings, node: &Node) -> bool {
     match node.kind {
         NodeKind::Apply(operator) => timings.cost(&timing::spec(values, operator, node)) >= LEAST_LARGE_UNIT,
         NodeKind::Array { .. } => true,

@@ -9,7 +9,7 @@
 //! always move on. Too small a size only costs cycles.
 
 use super::timeline::{Timeline, Times};
-use super::{Datapath, Link, RegionPlan};
+use super::{Datapath, Link, RegionPlan, relays};
 use crate::Config;
 use crate::config::tuning::queues::{
     CHEAPEST_DEPTH, COLUMN_CONTEXTS, DEEPEST_FIFO, EVEN_ITERATIONS, HANDOVER_CYCLES, LARGEST_GATE, LONGEST_CHAIN,
@@ -54,6 +54,8 @@ pub struct Sizes {
     pub waits_for_answers: bool,
     /// It issues iterations past its exit.
     pub speculates: bool,
+    /// See [`relays::is_unhurried`].
+    pub is_unhurried: bool,
 }
 
 impl Sizes {
@@ -95,13 +97,16 @@ pub(super) fn choose(
             cuts: vec![false; plan.sliced.queues.len()],
         };
         let typical = Latencies::typical(config.memory_latency);
-        timeline.cuts = timeline.choose_cuts(&timeline.starts(typical, |inner| inner.latency.max(LONGEST_CHAIN)));
+        let is_unhurried = relays::is_unhurried(flow, config, region);
+        if !is_unhurried {
+            timeline.cuts = timeline.choose_cuts(&timeline.starts(typical, |inner| inner.latency.max(LONGEST_CHAIN)));
+        }
         let generous = Latencies::generous(config.memory_latency);
         let in_flight = bounds[region.index()];
         let (interval, pace) = intervals(flow, region, &timeline);
-        let is_tiled = flow.is_tiled(region);
-        sizes[region] =
-            Sizer { flow, timeline, instances, in_flight, interval, pace, is_tiled, typical, generous }.sizes();
+        let handover = if flow.is_tiled(region) { HANDOVER_CYCLES } else { 0 };
+        let sizer = Sizer { flow, timeline, instances, in_flight, interval, pace, handover, typical, generous };
+        sizes[region] = Sizes { is_unhurried, ..sizer.sizes() };
         let Sizes { interval, latency, contexts, window, .. } = sizes[region];
         let site = flow.regions[region].site;
         log::debug!("{site}: II {interval}, latency {latency}; {contexts} instances take turns, {window} may be open");
@@ -178,7 +183,8 @@ struct Sizer<'a> {
     in_flight: u32,
     interval: u32,
     pace: u32,
-    is_tiled: bool,
+    /// Cycles that its window and its gates allow for, from one token's end until another has its place.
+    handover: u32,
     typical: Latencies,
     generous: Latencies,
 }
@@ -214,6 +220,7 @@ impl Sizer<'_> {
             slowest: times.slowest,
             waits_for_answers: true,
             speculates: timeline.speculates(),
+            is_unhurried: false,
         };
         let Some(head) = &timeline.region.head else { return sizes };
         if let (Some(known), Issue::Stepwise | Issue::Interleaved) = (times.exit, head.issue) {
@@ -229,8 +236,7 @@ impl Sizer<'_> {
         sizes.waits_for_answers = head.issue == Issue::Speculative
             || !times.released.is_empty()
             || sizes.slowest.is_some_and(|trip| trip.cycles > sizes.contexts * pace);
-        let handover = if self.is_tiled { HANDOVER_CYCLES } else { 0 };
-        sizes.window = self.window(head, turns, draining + handover, timeline.end(&generous)).max(sizes.contexts);
+        sizes.window = self.window(head, turns, draining + self.handover, timeline.end(&generous)).max(sizes.contexts);
         // A frontier belongs to one instance.
         if timeline.region.nodes.iter().any(|node| matches!(node.kind, NodeKind::Open(_))) {
             sizes.window = 1;
@@ -291,7 +297,7 @@ impl Sizer<'_> {
         let wanted = match self.timeline.server(queue.from).map(|node| &node.kind) {
             None => return waits.min(self.in_flight),
             Some(NodeKind::Gate { feedback, .. }) => {
-                self.tokens(times.released[feedback] - starts[queue.from]).min(LARGEST_GATE)
+                self.tokens(times.released[feedback] - starts[queue.from] + self.handover).min(LARGEST_GATE)
             }
             Some(NodeKind::Buffer(BufferAccess { route: Route::Gathered(_), .. })) => waits,
             Some(_) => waits.min(self.generous.most_requests()),

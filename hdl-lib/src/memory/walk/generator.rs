@@ -124,7 +124,14 @@ impl<'h> Measured<'h> {
 
 impl<'h> Generator<'h> {
     /// While `stops` is set, it drops its runs.
-    pub fn new(rings: &Rings, runs: &RowRuns<'h>, base: Wire<'h>, clear: Wire<'h>, stops: Wire<'h>) -> Self {
+    pub fn new(
+        rings: &Rings,
+        runs: &RowRuns<'h>,
+        base: Wire<'h>,
+        clear: Wire<'h>,
+        stops: Wire<'h>,
+        is_far: bool,
+    ) -> Self {
         let hw = base.builder();
         hw.module("generator", "The address generator: cuts runs into aligned blocks.", || {
             let next = Measured::new(rings, runs, base);
@@ -174,8 +181,11 @@ impl<'h> Generator<'h> {
             // The arbiter's answer comes late in the cycle, and the clipper's does not.
             let is_clear = !*offered | *offer.ready & hw.bit(!rings.shape.is_inside);
             let has_cut = hw.state("has_cut", 1, 0);
-            let can_cut = is_active & *has_room;
-            let cuts = can_cut & is_clear & !*has_cut & !stops;
+            // Only a cut takes room from a lone track, so the answer may be a cycle old if each cut waits a cycle more.
+            let age = u32::from(is_far && tracks == 1);
+            let can_cut = is_active & has_room.delayed_state(age);
+            let is_counted = if age == 0 { !*has_cut } else { !*has_cut & !has_cut.delayed_state(age) };
+            let cuts = can_cut & is_clear & is_counted & !stops;
             has_cut.set(cuts);
             offered.set(cuts | *offered & !*offer.ready);
             let held = |name, field| capture(name, is_clear, field);

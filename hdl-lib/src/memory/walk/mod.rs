@@ -126,6 +126,9 @@ pub struct Walk<'h> {
     pub cancel: Wire<'h>,
     /// There are runs on their way to `runs`.
     pub is_pending: Wire<'h>,
+    /// Its parts may lie far apart. So it takes a cycle to hear of a launch's start and end, and of room in its ring.
+    /// Its first run must then come at least three cycles after the start.
+    pub is_far: bool,
 }
 
 /// The runs of a walk, in the order of their first requests.
@@ -165,15 +168,16 @@ pub(super) fn build<'h>(
     bus: Bus,
     launch: Launch<'h>,
 ) -> (Prefetcher<'h>, Wire<'h>) {
-    let clear = launch.start;
-    let hw = clear.builder();
+    let hw = launch.start.builder();
     hw.module(&walk.name, "A walk: fetches runs in whole bursts, ahead of the loads that read them.", || {
         let rings = &Rings::new(&walk.shape, bus);
         let block_bytes = rings.block_lines * rings.line_bytes;
         // What a run has left when the launch ends is not needed any more.
         let stops = walk.cancel | launch.finishing;
+        let [clear, stops] =
+            [launch.start, stops].map(|it| if walk.is_far { it.delayed_state(1).kept_apart() } else { it });
         let runs = RowRuns::new(walk, rings, clear);
-        let generator = Generator::new(rings, &runs, buffer.base, clear, stops);
+        let generator = Generator::new(rings, &runs, buffer.base, clear, stops, walk.is_far);
         let offset = buffer.base.resize(block_bytes.ilog2());
         let extent = (!walk.shape.is_inside).then(|| Extent::new(offset, buffer.bytes, rings.line_bytes));
         let [has_all_landed, ends_burst] = [hw.forward(1), hw.forward(1)];

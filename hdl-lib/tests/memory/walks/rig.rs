@@ -97,6 +97,7 @@ impl Rig {
             taps: shape.taps.iter().map(|tap| tap.elements).enumerate().map(tap).collect(),
             cancel: hw.input("cancel", 1),
             is_pending: starts.valid,
+            is_far: false,
         };
         let buffer = Buffer {
             name: "buffer".into(),

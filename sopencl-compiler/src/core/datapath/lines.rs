@@ -65,13 +65,20 @@ impl<'h> Slice<'_, 'h, '_> {
             self.lines.entry(Signal::Fixed(value)).or_insert_with(|| Line::new(0, [wire]));
             return self.loaded(Signal::Fixed(value), cycle.min(levels), load);
         }
+        if let Signal::Value(value) = signal
+            && self.datapath.relays.private.contains(&value)
+            && relays::is_large(values, self.core.timings, reader)
+        {
+            let shared = self.loaded(signal, cycle - 1, load);
+            return self.core.renamed(value, shared.delayed(1).kept_apart());
+        }
         self.loaded(signal, cycle, load)
     }
 
     fn loaded(&mut self, signal: Signal, cycle: u32, load: u32) -> Wire<'h> {
         let Some(mut line) = self.lines.remove(&signal) else {
             let Signal::Value(value) = signal else { unreachable!("only a value can lack a line") };
-            return self.core.broadcast(value);
+            return self.core.nearby(self.region, value);
         };
         let age = (cycle - line.first) as usize;
         for before in line.taps.len() - 1..age {

@@ -73,7 +73,7 @@ impl<'a, 'h, 'p> Slice<'a, 'h, 'p> {
         let datapath = &plan.regions[region].datapaths[&part];
         let next_stage = |valid: &Wire<'h>| Some(valid.delayed_state(1).named("valid"));
         let admits = tokens.moves().named("admits");
-        let stages = datapath.stalls.then(|| Stages::new(admits, datapath.depth()));
+        let stages = datapath.stalls.then(|| Stages::new(admits, datapath.depth(), interconnect));
         let valid: Vec<Wire<'h>> = match &stages {
             Some(stages) => stages.arrivals(),
             None => std::iter::successors(Some(admits), next_stage).take(datapath.depth() as usize + 2).collect(),
@@ -247,13 +247,14 @@ impl<'a, 'h, 'p> Slice<'a, 'h, 'p> {
         let place = Place { index, slot, pattern };
         let valid = self.tap(Signal::Valid, step.cycle, node);
         let port = self.core.plan.banks[&memory].port(node, place.pattern);
+        let late = u32::from(node.outputs.first().is_some_and(|word| self.datapath.relays.gathered.contains(word)));
         let array = self.core.arrays.get_mut(&memory).expect("an accessed array");
         let word = match action {
             Action::Read if let Some(shared) = self.core.plan.banks[&memory].shared_read(node) => {
                 self.accesses.push((Resource::ReadPort { memory, port: shared.port }, step.cycle));
                 Some(array.shared_read(place, shared, valid))
             }
-            Action::Read => Some(array.read(place)),
+            Action::Read => Some(array.read(place, late)),
             Action::Update(op) => Some(array.update(place, port, valid & enable, op, data)),
             Action::Write => {
                 array.write(place, port, valid & enable, data[0]);
@@ -261,7 +262,7 @@ impl<'a, 'h, 'p> Slice<'a, 'h, 'p> {
             }
         };
         if let Some(word) = word {
-            self.define(node.outputs[0], step.cycle + 1, enable.delayed(1).mux(word, word.like(0)));
+            self.define(node.outputs[0], step.cycle + 1 + late, enable.delayed(1 + late).mux(word, word.like(0)));
         }
         if action != Action::Read {
             self.accesses.push((Resource::WritePort { memory, port }, step.cycle + u32::from(action != Action::Write)));

@@ -1,6 +1,7 @@
 //! The queues of a slice: those that it sends to, and the feedback that its phis read.
 
 use super::{Slice, Stages};
+use crate::config::tuning::relays::MOST_CLOSE_BITS;
 use crate::core::CoreBuilder;
 use crate::dataflow::{Feedback, Node};
 use crate::plan::relays;
@@ -41,7 +42,7 @@ impl<'h> Slice<'_, 'h, '_> {
 
     /// Builds the outgoing queues, and returns whether there is room for one more token.
     pub(super) fn send_all(&mut self) -> Wire<'h> {
-        let CoreBuilder { hw, plan, .. } = *self.core;
+        let CoreBuilder { hw, plan, config, .. } = *self.core;
         let sends = &self.datapath.sends;
         let mut branches = self.stages.as_ref().map(|stages| stages.output.forked(sends.len()).into_iter());
         let mut rooms: Vec<Wire<'h>> = self.stages.iter().map(Stages::has_room).collect();
@@ -54,7 +55,14 @@ impl<'h> Slice<'_, 'h, '_> {
                 None => {
                     let depth = self.interconnect.sizes.depths[queue];
                     let is_wide = |inner| relays::is_wide(&plan.flow, inner, data.width());
-                    let fifo = if plan.flow.inner_loops(self.region).any(is_wide) { Fifo::wide } else { Fifo::prompt };
+                    let is_spread_out =
+                        data.width() > MOST_CLOSE_BITS && relays::serves_large_array(&plan.flow, config, self.region);
+                    let fifo = match is_spread_out {
+                        _ if plan.flow.inner_loops(self.region).any(is_wide) => Fifo::wide,
+                        true if self.interconnect.sizes.is_unhurried => Fifo::wide,
+                        true => Fifo::counted,
+                        false => Fifo::prompt,
+                    };
                     let output = fifo("queue", depth, self.valid[cycle as usize], data);
                     rooms.push(Credits::new(depth, self.valid[0], output.moves()).available);
                     output

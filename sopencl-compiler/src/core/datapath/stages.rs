@@ -1,11 +1,13 @@
 //! The stages of a slice that stalls.
 //!
-//! A stage takes the token before it when it is empty, or when its own token leaves. The last offers its token to all
-//! outgoing queues. A token has its effects as it arrives in a stage, so they come from registers and happen once.
+//! A stage takes the token before it when it is empty, or, unless its loop is unhurried, when its own token leaves. The
+//! last offers its token to all outgoing queues. A token has its effects as it arrives in a stage, so they come from
+//! registers and happen once.
 //!
 //! A token waits only for the queues, or for an older token of the slice. Nothing that an older token needs can wait
 //! for a younger one, so a stall cannot close a cycle of waits.
 
+use crate::core::interconnect::Interconnect;
 use hdl_lib::netlist::Wire;
 use hdl_lib::parts::Stream;
 
@@ -18,10 +20,10 @@ pub(super) struct Stages<'h> {
 }
 
 impl<'h> Stages<'h> {
-    pub fn new(admits: Wire<'h>, count: u32) -> Self {
+    pub fn new(admits: Wire<'h>, count: u32, interconnect: &Interconnect<'h>) -> Self {
         let mut output = Stream::new(admits, admits.builder().concat([]));
         let mut stage = |_| {
-            let next = output.registered();
+            let next = interconnect.stage(output);
             std::mem::replace(&mut output, next)
         };
         Self { admits, offers: (0..count).map(&mut stage).collect(), output }
