@@ -98,8 +98,8 @@ impl Fifo {
         }
     }
 
-    /// Like [`Self::prompt`], for words whose bits lie some way apart. It counts them, so that their enable need not wait
-    /// for a comparison of its pointers.
+    /// Like [`Self::prompt`], for words whose bits lie some way apart. It counts them, so that their enable need not
+    /// wait for a comparison of its pointers.
     pub fn counted<'h>(name: &str, depth: u32, push: Wire<'h>, data: Wire<'h>) -> Stream<'h> {
         match (depth, data.width()) {
             (3.., 1..) => promptly(push.builder().module(name, "", || in_ram(depth, push, data, true)), depth),

@@ -55,8 +55,8 @@ impl<'h> Stream<'h> {
         Self { valid: valid.set_when(advances, self.valid), data, ready }
     }
 
-    /// The same words from a register that takes one only while it is empty, so in every other cycle at most. No `ready`
-    /// passes through it, and its enable comes straight from a flip-flop.
+    /// The same words from a register that takes one only while it is empty, so in every other cycle at most. No
+    /// `ready` passes through it, and its enable comes straight from a flip-flop.
     pub fn spaced(self) -> Self {
         let hw = self.valid.builder();
         let is_full = hw.state("is_full", 1, 0);

@@ -1,9 +1,9 @@
 //! Chooses a site for each DSP block before nextpnr places the rest.
 //!
-//! DSP blocks lie in a few rows, far apart. Once a design needs most of them, nextpnr's placers deal them out with little
-//! regard for what they share, and the wires between them are more than the device has. So this finds the *groups* of
-//! blocks that share an operand, or whose results meet, and anneals the blocks over the sites until each group lies
-//! close together. The other cells then follow them.
+//! DSP blocks lie in a few rows, far apart. Once a design needs most of them, nextpnr's placers deal them out with
+//! little regard for what they share, and the wires between them are more than the device has. So this finds the
+//! *groups* of blocks that share an operand, or whose results meet, and anneals the blocks over the sites until each
+//! group lies close together. The other cells then follow them.
 
 use crate::tuning::floorplan::{HEAVIEST_GROUP, LARGEST_GROUP, LONG_SPAN, MOVES_FOR_A_BLOCK, TEMPERATURES};
 use rand::rngs::StdRng;

@@ -1,6 +1,6 @@
 //! For the sites of DSP blocks, which are chosen before nextpnr runs.
 
-/// nextpnr finds good sites for up to this share of a device's blocks by itself, as it has many to choose from.
+/// Up to this share of a device's blocks is left to nextpnr, which then has many sites to choose from.
 pub const MOST_LOOSE_PERCENT: u32 = 50;
 
 /// A larger group spans much of the device wherever its blocks lie.
@@ -10,11 +10,13 @@ pub const LARGEST_GROUP: usize = 32;
 /// tree lie within each other, and so count several times.
 pub const HEAVIEST_GROUP: u32 = 16;
 
-/// A wire of so many tiles takes most of a cycle. It counts twice its length, so two short ones are better than one long.
+/// A wire of so many tiles takes most of a cycle. It counts twice its length, so two short ones are better than one
+/// long.
 pub const LONG_SPAN: f64 = 100.0;
 
-/// More moves shorten the wires by under a percent.
+/// The time goes with it, and is small beside nextpnr's.
 pub const MOVES_FOR_A_BLOCK: u32 = 20_000;
 
-/// At the start and the end, in tiles of wire. The first lets a block cross the device, and the last hardly move at all.
+/// At the start and the end, in tiles of wire. The first lets a block cross the device, and the last hardly move at
+/// all.
 pub const TEMPERATURES: [f64; 2] = [1500.0, 15.0];

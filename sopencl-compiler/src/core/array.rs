@@ -68,7 +68,8 @@ impl<'h, 'p> Array<'h, 'p> {
         })
     }
 
-    /// The word comes so many cycles `late`, which it spends in registers between its bank and the choice among the banks.
+    /// The word comes so many cycles `late`, which it spends in registers between its bank and the choice among the
+    /// banks.
     pub fn read(&mut self, place: Place<'h>, late: u32) -> Wire<'h> {
         self.read_at(self.address(place), place.pattern, late)
     }

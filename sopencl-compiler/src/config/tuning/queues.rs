@@ -124,8 +124,8 @@ pub const UNEVEN_ITERATIONS: u32 = 4;
 /// The same for the lead of its walks. Shorter rows make short bursts, so the bus holds them up whatever the lead.
 pub const WALK_ITERATIONS: u32 = 32;
 
-/// From the result of an instance, or the release of a gate, until its place is taken by another. The loops of a systolic
-/// array have room for that too, as all its lanes would wait.
+/// From the result of an instance, or the release of a gate, until its place is taken by another. The loops of a
+/// systolic array have room for that too, as all its lanes would wait.
 pub const HANDOVER_CYCLES: u32 = 4;
 
 /// The longest that an instance rests in a sequencer's ring, which takes a register for each cycle. Longer recurrences

@@ -25,8 +25,8 @@ pub const LEAST_WIDE_BITS: u32 = 192;
 /// That takes up to three cycles for an instance, so the loop must be able to have more iterations than that.
 pub const FEWEST_WIDE_ITERATIONS: u64 = 4;
 
-/// What a cycle keeps spare around a large array, whose lanes push the logic between them apart. On an ECP5 that is a wire
-/// across a third of the device.
+/// What a cycle keeps spare around a large array, whose lanes push the logic between them apart. On an ECP5 that is a
+/// wire across a third of the device.
 pub const DETOUR_PS: u32 = 2500;
 
 /// Around a large array, a wider queue serves lanes or RAMs that lie far apart. So its enable must come early too.
