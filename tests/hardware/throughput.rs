@@ -5,7 +5,7 @@ mod cases;
 #[path = "../../benches/figures/throughput/kernels.rs"]
 pub mod kernels;
 
-use crate::common::{assert_near_floor, floats};
+use crate::common::{assert_near_floor, floats, words};
 use sopencl::{Result, prelude::*};
 
 macro_rules! near_floor {
@@ -88,5 +88,19 @@ fn a_stencil_in_place_reads_its_grid_once() -> Result<()> {
     design.testbench().random_stalls(1).verify(range, (&mut u, 64))?;
     let run = design.verify(range, (&mut u, 64))?;
     assert!(run.bytes_read() <= 4 * 64 * 64 && run.cycles() < 31 * 62 + 300, "{}", run.profile());
+    Ok(())
+}
+
+#[kernel]
+fn mixed_fields(x: &[u32], out: &mut [(u64, i8, u32)]) {
+    let word = x[global_id(0)];
+    out[global_id(0)] = (u64::from(word) << 20, word as i8, !word);
+}
+
+#[test]
+fn fields_of_several_widths_cross_the_bus_once() -> Result<()> {
+    let (x, mut out) = (words(1000, 1), vec![(0, 0, 0); 1000]);
+    let run = mixed_fields::compile(&Config::default())?.verify(NdRange::over(1000), (&x, &mut out))?;
+    assert_near_floor(&run, 1000, 150);
     Ok(())
 }

@@ -40,6 +40,7 @@ pub mod ring;
 pub mod serialize;
 pub mod sink;
 pub mod speculate;
+pub mod split_stores;
 pub mod strength;
 pub mod systolic;
 pub mod tile;
@@ -100,6 +101,7 @@ pub fn run(kernel: Kernel, config: &Config, record: &mut dyn FnMut(&'static str,
     }
     stages.try_run("defer", |kernel| Ok(loops::defer::run(kernel)))?;
     stages.try_run("balance", |kernel| Ok(balance::run(kernel)))?;
+    stages.try_run("split_stores", |kernel| Ok(split_stores::run(kernel)))?;
     stages.run("strength", strength::run)?;
     stages.run("compare", compare::run)?;
     stages.run("narrow", narrow::run)?;

@@ -86,6 +86,7 @@ fn run_pass(name: &str, settings: &mut Settings, kernel: &Kernel) -> Outcome<Opt
         "strength" => Some(strength::run(kernel)),
         "systolic" => systolic::run(kernel, &config(settings)?, &mut Vec::new(), &mut Default::default()),
         "tile" => tile::run(kernel, &config(settings)?, &mut Vec::new()),
+        "split_stores" => split_stores::run(kernel),
         "unchecked" => Some(unchecked::run(kernel)),
         "unroll" => unroll::run(kernel)?,
         _ => return Err(format!("there is no pass `{name}`").into()),
