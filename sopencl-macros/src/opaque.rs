@@ -3,8 +3,7 @@
 //! The compiler needs neither, as each value brings its own type. The spelling only decides what is asked of rustc, so a
 //! wrong guess here gives an error, and never a wrong result.
 
-use crate::describe::front;
-use crate::syntax::mentions;
+use crate::syntax::{front, input_types, mentions};
 use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, quote};
 use syn::visit::{self, Visit};
@@ -86,7 +85,7 @@ pub fn may_be_opaque(ty: &Type, generics: &Generics) -> bool {
 /// The types of the parameters and of the result.
 pub fn types(signature: &Signature) -> impl Iterator<Item = &Type> {
     let result = if let ReturnType::Type(_, ty) = &signature.output { Some(&**ty) } else { None };
-    crate::describe::input_types(signature).chain(result)
+    input_types(signature).chain(result)
 }
 
 /// The first type in the signature that is surely opaque.

@@ -3,11 +3,18 @@
 use proc_macro2::{TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 use syn::parse::{Parse, ParseStream};
-use syn::{Attribute, BinOp, Expr, GenericParam, Generics, Ident, Local, Pat, PatIdent, Result, Token, Type};
+use syn::{
+    Attribute, BinOp, Expr, FnArg, GenericParam, Generics, Ident, Local, Pat, PatIdent, Result, Signature, Token, Type,
+};
 
 /// The module through which generated code names everything.
 pub fn private() -> TokenStream {
     quote!(::sopencl::__private)
+}
+
+/// The path of the compiler's front end.
+pub fn front() -> TokenStream {
+    quote!(::sopencl::__private::front)
 }
 
 /// The user's untouched body gives the lints, so generated code gives none.
@@ -42,6 +49,13 @@ pub fn generic_arguments(generics: &Generics) -> TokenStream {
         GenericParam::Lifetime(_) => None,
     });
     quote!(#(#names,)*)
+}
+
+pub fn input_types(signature: &Signature) -> impl Iterator<Item = &Type> {
+    signature.inputs.iter().map(|input| match input {
+        FnArg::Receiver(receiver) => &*receiver.ty,
+        FnArg::Typed(typed) => &*typed.ty,
+    })
 }
 
 /// Whether one of `names` stands among the tokens.

@@ -10,7 +10,7 @@ use sopencl::prelude::*;
 fn samples(count: usize, seed: u64) -> Vec<u128> {
     let mut random = SmallRng::seed_from_u64(seed);
     let sample = |_| {
-        let word = random.random::<u128>() >> random.random_range(0..128) << random.random_range(0..2) * 40;
+        let word = random.random::<u128>() >> random.random_range(0..128) << (random.random_range(0..2) * 40);
         if random.random_ratio(1, 4) { !word } else { word }
     };
     (0..count).map(sample).collect()

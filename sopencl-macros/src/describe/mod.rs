@@ -21,6 +21,7 @@ mod variant;
 mod walker;
 mod witnesses;
 
+pub use crate::syntax::front;
 pub use call::generic_member;
 pub use call::is_closure;
 pub use derive::{ON_CHIP, device_copy};
@@ -30,20 +31,14 @@ pub use names::{hash, is_capitalised, is_free_function, is_work_item_function, s
 pub use standard::{iterator_methods, lists, operator_trait};
 
 use crate::opaque;
-use crate::syntax::{conditions, generic_arguments, quiet};
+use crate::syntax::{conditions, generic_arguments, input_types, quiet};
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{format_ident, quote};
 use syn::ext::IdentExt;
 use syn::{
-    Block, Error, FnArg, GenericParam, Generics, ImplItemFn, ItemFn, ItemImpl, Result, ReturnType, Signature,
-    parse_quote,
+    Block, Error, GenericParam, Generics, ImplItemFn, ItemFn, ItemImpl, Result, ReturnType, Signature, parse_quote,
 };
 use walker::Walker;
-
-/// The path of the compiler's half.
-pub fn front() -> TokenStream {
-    quote!(::sopencl::__private::front)
-}
 
 /// Gives each type parameter the bound that its description needs.
 pub fn bound_generics(generics: &mut Generics) {
@@ -228,13 +223,6 @@ pub fn unprobed_method(block: &ItemImpl, item: &ImplItemFn, gate: &TokenStream) 
                 Self::#name::<#stand_ins>(#front::Witness::<#given>::NEW) #identified
             }
         }
-    })
-}
-
-pub fn input_types(signature: &Signature) -> impl Iterator<Item = &syn::Type> {
-    signature.inputs.iter().map(|input| match input {
-        FnArg::Receiver(receiver) => &*receiver.ty,
-        FnArg::Typed(typed) => &*typed.ty,
     })
 }
 

@@ -2,9 +2,10 @@
 //!
 //! `sopencl_runtime::native::gate` says how the gate works.
 
-use crate::describe::{front, input_types};
 use crate::opaque;
-use crate::syntax::{generic_arguments, is_attribute, local_declaration, mentions, no_clippy, private};
+use crate::syntax::{
+    front, generic_arguments, input_types, is_attribute, local_declaration, mentions, no_clippy, private,
+};
 use proc_macro2::{Span, TokenStream};
 use quote::{format_ident, quote};
 use syn::spanned::Spanned;
