@@ -1,7 +1,7 @@
 //! Closures and iterators in a signature. rustc can give no description of their types, and no probe can make a sample.
 //!
-//! The compiler needs neither, as each value brings its own type. The spelling only decides what is asked of rustc, so a
-//! wrong guess here gives an error, and never a wrong result.
+//! The compiler needs neither, as each value brings its own type. The spelling only decides what is asked of rustc, so
+//! a wrong guess here gives an error, and never a wrong result.
 
 use crate::syntax::{front, input_types, mentions};
 use proc_macro2::{Ident, TokenStream};
@@ -184,7 +184,8 @@ pub fn tie(witness: &TokenStream, ty: &Type) -> TokenStream {
     }
 }
 
-/// Writes out the parameters' types of the closure that a function ends in. Its copies lack the signature that gives them.
+/// Writes out the parameters' types of the closure that a function ends in. Its copies lack the signature that gives
+/// them.
 pub fn annotate_result(signature: &Signature, body: &mut Block) {
     let ReturnType::Type(_, result) = &signature.output else { return };
     let Type::ImplTrait(syn::TypeImplTrait { bounds, .. }) = &**result else { return };

@@ -161,7 +161,8 @@ impl Generator {
         })
     }
 
-    /// A pattern for `variant`, and a scalar of each field that it binds. `star` follows a reference, if it binds those.
+    /// A pattern for `variant`, and a scalar of each field that it binds. `star` follows a reference, if it binds
+    /// those.
     fn open(&mut self, variant: &Variant, star: &str) -> (Code, Vec<Variable>) {
         let names: Vec<_> = variant.fields.iter().map(|_| self.name('v')).collect();
         let scalar = |(name, field): (&String, &Element)| match *field {

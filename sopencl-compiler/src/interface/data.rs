@@ -72,8 +72,8 @@ pub trait Primitive: Data {}
 
 /// A [`Primitive`], or a number of another crate.
 ///
-/// rustc settles the type of `x >> 2` on such a number only at the end of a function. Until then any bound seems to hold
-/// for it. So where generated code asks whether a type has some trait, these must have an answer too.
+/// rustc settles the type of `x >> 2` on such a number only at the end of a function. Until then any bound seems to
+/// hold for it. So where generated code asks whether a type has some trait, these must have an answer too.
 pub trait AnyNumber {
     const IS_PRIMITIVE: bool = false;
 }

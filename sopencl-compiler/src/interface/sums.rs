@@ -91,7 +91,8 @@ impl Type {
         };
         let mut variants = Vec::new();
         for ((name, discriminant, _), payload) in written.into_iter().zip(&payloads) {
-            // Lowering finds the payloads of a `Result` at fixed positions, and the order of shared fields by their offsets.
+            // Lowering finds the payloads of a `Result` at fixed positions, and the order of shared fields by their
+            // offsets.
             let may_share = declaration.is_some() && payload.parts().all(|part| part.size() > 0);
             let own = payload.fields().iter().map(|field| (field.name, position_of(field, may_share))).collect();
             variants.push(Variant { name, discriminant, fields: own, is_inhabited: payload.is_inhabited() });

@@ -74,7 +74,8 @@ impl Prove<'_> {
         }
     }
 
-    /// The `n` of a tile's end, `select(size < n - start, start + size, n)`, which is at most `n` if `start` is below it.
+    /// The `n` of a tile's end, `select(size < n - start, start + size, n)`, which is at most `n` if `start` is below
+    /// it.
     fn whole_of_tile(&self, end: Value) -> Option<Value> {
         let [has_more, next, whole] = self.definitions.operands(end, Operator::Select)?;
         let [size, left] = self.definitions.operands(has_more, Operator::Less)?;

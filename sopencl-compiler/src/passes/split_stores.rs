@@ -6,9 +6,9 @@
 //!                                  store out[4 * i + 2], b
 //! ```
 //!
-//! A port's window holds words of one width, and each port sends its own beats for a bus word that others write too. So a
-//! struct with fields of three widths would cross the bus three times. A buffer that is also read is left alone, as a load
-//! can take a word straight from a store only if their widths agree.
+//! A port's window holds words of one width, and each port sends its own beats for a bus word that others write too. So
+//! a struct with fields of three widths would cross the bus three times. A buffer that is also read is left alone, as a
+//! load can take a word straight from a store only if their widths agree.
 
 use super::rewrite::{Pass, Rewriter, rewrite};
 use crate::analysis::{Effects, Patterns, Polynomial, Ranges};

@@ -35,7 +35,8 @@ impl Arguments {
         Self { witnesses: (0..count).map(|index| hidden(format_args!("a{index}"), at)).collect(), at }
     }
 
-    /// A block that calls `callee`, which is the function at `path`, and ties its value to the witness that `result` gives for the arguments' tuple.
+    /// A block that calls `callee`, which is the function at `path`, and ties its value to the witness that `result`
+    /// gives for the arguments' tuple.
     fn around(
         &self,
         (path, callee): (&ExprPath, &TokenStream),

@@ -204,7 +204,8 @@ impl Lowerer<'_> {
         })
     }
 
-    /// The `Default` that `call` falls back on. The host computes the user's, by making the call on a `None` or an `Err`.
+    /// The `Default` that `call` falls back on. The host computes the user's, by making the call on a `None` or an
+    /// `Err`.
     fn default_value(&mut self, call: &Standard, is_option: bool) -> Flow<Object> {
         let Some(probe) = call.probe else {
             return self.refuse("this type has no `Default` in device code: write a `match`");

@@ -1,8 +1,8 @@
 //! Stores an enum or a `Result` to a buffer, where its variants lie over each other.
 //!
 //! Only the live variant may be written. A branch for each variant would do that, but stores that may overlap must wait
-//! for each other, and cannot be gathered into bursts. So each piece of memory gets one store, whose value and condition
-//! come from all the variants that have something there.
+//! for each other, and cannot be gathered into bursts. So each piece of memory gets one store, whose value and
+//! condition come from all the variants that have something there.
 
 use super::memory::is_large;
 use super::value::{Object, Place, Region};

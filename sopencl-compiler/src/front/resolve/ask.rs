@@ -216,7 +216,8 @@ moved! {
     4: [T] T;
 }
 
-/// A `const fn` cannot have a hook, and no probe can make a closure for a method. So the type offers its description under the hash of its name.
+/// A `const fn` cannot have a hook, and no probe can make a closure for a method. So the type offers its description
+/// under the hash of its name.
 pub trait ConstMethod<const NAME: u64> {
     fn describe() -> Function;
 }

@@ -28,7 +28,8 @@ pub struct Outcome {
     effects: Effects,
 }
 
-/// What has been found out about types. Without it, the time of rehearsals would double with each closure that stands in another.
+/// What has been found out about types. Without it, the time of rehearsals would double with each closure that stands
+/// in another.
 #[derive(Default)]
 pub struct Known {
     items: Vec<(Type, Type)>,

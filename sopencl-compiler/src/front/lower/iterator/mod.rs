@@ -1,13 +1,15 @@
 //! Iterators.
 //!
-//! An iterator is a record of its state, so it is copied, assigned and passed like any value. Every use of one comes down
-//! to [`Lowerer::feed`], which runs some code on its next item or on all of them. An adaptor wraps that code in its own, and
-//! hands it to its source, which makes the loop. So `filter(..).map(..).sum()` is one loop with an `if`, as by hand.
+//! An iterator is a record of its state, so it is copied, assigned and passed like any value. Every use of one comes
+//! down to [`Lowerer::feed`], which runs some code on its next item or on all of them. An adaptor wraps that code in
+//! its own, and hands it to its source, which makes the loop. So `filter(..).map(..).sum()` is one loop with an `if`,
+//! as by hand.
 //!
 //! Where the items can be had by their positions, that loop is a counted one, which is what the loop passes know.
 //!
-//! A *live* iterator is in a variable or behind `&mut`, and may be looked at again. It moves on before each item is used,
-//! so it is right however the loop is left. Any other is never written, and gets variables only for what an adaptor counts.
+//! A *live* iterator is in a variable or behind `&mut`, and may be looked at again. It moves on before each item is
+//! used, so it is right however the loop is left. Any other is never written, and gets variables only for what an
+//! adaptor counts.
 
 mod adaptors;
 mod advance;

@@ -1,5 +1,5 @@
-//! The iterators that are defined by their `next`: the user's own, and those of the standard library that keep an item or
-//! another iterator between two calls.
+//! The iterators that are defined by their `next`: the user's own, and those of the standard library that keep an item
+//! or another iterator between two calls.
 
 use super::feed::Body;
 use super::{Demand, kind};

@@ -1,4 +1,5 @@
-//! `zip`, where it is no counted loop. One iterator then makes the loop, and the other is asked for an item in each turn.
+//! `zip`, where it is no counted loop. One iterator then makes the loop, and the other is asked for an item in each
+//! turn.
 
 use super::counted::{Effects, is_random_access};
 use super::feed::Body;
@@ -43,7 +44,8 @@ impl Lowerer<'_> {
         Ok(zip)
     }
 
-    /// For a `zip` whose length Rust knows. It may or may not take one more item of the first when the second has ended.
+    /// For a `zip` whose length Rust knows. It may or may not take one more item of the first when the second has
+    /// ended.
     fn check_first(&mut self, zip: &Type) -> Flow<()> {
         if self.effects(&zip.fields()[0].ty)? < Effects::Writes {
             return Ok(());

@@ -1,8 +1,9 @@
 //! Values of more than 64 bits, which the IR does not have.
 //!
 //! Such a *wide* value is a list of *limbs*, lowest first: IR values of 64 bits, of which the last may be shorter. It
-//! has a [`Value`] of its own that no statement ever names, and the [`Builder`] turns each operator on it into operators
-//! on limbs. So the rest of lowering is written once for every width. A wide array is one array for each limb.
+//! has a [`Value`] of its own that no statement ever names, and the [`Builder`] turns each operator on it into
+//! operators on limbs. So the rest of lowering is written once for every width. A wide array is one array for each
+//! limb.
 //!
 //! The passes remove what a zero limb makes needless. But they would not find the short division or the signed product
 //! in a long one, so a wide value remembers how it was extended.
