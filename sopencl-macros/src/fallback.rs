@@ -25,13 +25,13 @@ pub fn device(mut item: Item, error: &Error) -> TokenStream {
     let mut description = None;
     match &mut item {
         Item::Fn(function) => {
-            empty(&mut function.attrs, &mut function.block);
+            empty(&mut function.attrs, &mut function.block, error);
             description = function.sig.receiver().is_none().then(|| no_description(function));
         }
         Item::Impl(block) => {
             for item in &mut block.items {
                 if let ImplItem::Fn(method) = item {
-                    empty(&mut method.attrs, &mut method.block);
+                    empty(&mut method.attrs, &mut method.block, error);
                 }
             }
             description = block.trait_.is_none().then(|| sibling::of_inherent(block, false));
@@ -41,7 +41,7 @@ pub fn device(mut item: Item, error: &Error) -> TokenStream {
             let mut siblings = Vec::new();
             for method in trait_methods(declaration) {
                 siblings.extend(sibling::of_trait(&original, method).map(syn::TraitItem::Verbatim));
-                method.default.iter_mut().for_each(|body| empty(&mut method.attrs, body));
+                method.default.iter_mut().for_each(|body| empty(&mut method.attrs, body, error));
             }
             declaration.items.extend(siblings);
         }
@@ -51,10 +51,12 @@ pub fn device(mut item: Item, error: &Error) -> TokenStream {
     quote!(#error #item #description)
 }
 
-fn empty(attributes: &mut Vec<Attribute>, body: &mut Block) {
+/// The error itself is the body, as only that has any type, even an `impl Trait`. rustc reports it just once.
+fn empty(attributes: &mut Vec<Attribute>, body: &mut Block, error: &Error) {
     attributes.retain(|attribute| !is_attribute(attribute, "device"));
     attributes.push(parse_quote!(#[allow(unused)]));
-    *body = parse_quote!({ ::core::panic!() });
+    let error = error.to_compile_error();
+    *body = parse_quote!({ #error });
 }
 
 /// What a kernel that calls this helper looks for.

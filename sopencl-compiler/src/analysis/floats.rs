@@ -90,6 +90,8 @@ impl Floats<'_> {
         let range = self.ranges.get(value);
         let width = self.width(value);
         match range.as_constant() {
+            // A loop also carries words that are no floats.
+            _ if Format::find(width).is_none() => Interval::ANY,
             Some(bits) => Interval::around([decode(bits, width)]),
             // Positive floats are in the order of their bits.
             None if range.max <= encode(f64::INFINITY, width) => {

@@ -76,12 +76,14 @@ pub fn device_copy(input: &DeriveInput, derives: &[Ident]) -> Result<TokenStream
     let admitted = if is_on_chip { quote!(Indexed) } else { quote!(DeviceCopy) };
     Ok(quote! {
         #[automatically_derived]
+        #[diagnostic::do_not_recommend]
         impl #params #front::#admitted for #name #arguments #where_clause {}
 
         #[automatically_derived]
         impl #params #front::Declared for #name #arguments #where_clause {}
 
         #[automatically_derived]
+        #[diagnostic::do_not_recommend]
         #quiet
         impl #params #front::Data for #name #arguments #where_clause {
             #methods

@@ -119,7 +119,9 @@ const PRINTABLE: &[(&str, &str)] = &[("Float", FLOAT_FUNCTIONS), ("Iterator", "c
 const ADVICE: &[(&str, &str)] = &[
     (
         "loop_method",
-        "partition unzip chunk_by split splitn sort sort_by sort_by_key sort_unstable binary_search binary_search_by",
+        "partition unzip is_sorted_by is_sorted_by_key size_hint chunk_by split splitn rsplit sort sort_by sort_by_key \
+         sort_unstable sort_unstable_by sort_unstable_by_key binary_search binary_search_by binary_search_by_key \
+         partition_point",
     ),
     ("float_method", FLOAT_FUNCTIONS),
     ("option_method", "as_deref as_deref_mut as_slice as_mut_slice unwrap_unchecked unwrap_err_unchecked"),
