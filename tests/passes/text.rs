@@ -13,6 +13,7 @@ fn outcome(kernel: &ir::Kernel) -> std::result::Result<Vec<Image>, ErrorKind> {
     let image = |kind| match kind {
         ParamKind::Value { bytes } => element(bytes, 3).collect(),
         ParamKind::Buffer { element_bytes, .. } => (0..64).flat_map(|at| element(element_bytes, at % 7 + 1)).collect(),
+        ParamKind::Stream(_) => Image::new(),
     };
     let mut arguments: Vec<Image> = kernel.signature.params.values().map(|param| image(param.kind)).collect();
     ir::interpret(kernel, &Geometry { global: group, group }, &mut arguments, 10_000).map_err(|error| error.kind())?;

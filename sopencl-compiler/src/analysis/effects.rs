@@ -8,7 +8,7 @@
 //! from every other. What other work-items write is not listed. That may become visible at a barrier, so callers also
 //! look at [`Effects::has_barrier`].
 
-use crate::ir::{Loop, Memory, Stmt, StmtKind, Value, walk};
+use crate::ir::{Loop, Memory, Stmt, StmtKind, Transfer, Value, walk};
 use cranelift_entity::EntitySet;
 use std::collections::BTreeSet;
 
@@ -20,6 +20,7 @@ pub struct Effects {
     pub has_barrier: bool,
     pub has_check: bool,
     pub has_loop: bool,
+    pub has_transfer: bool,
 }
 
 impl Effects {
@@ -28,7 +29,8 @@ impl Effects {
         walk(block, &mut |stmt| match &stmt.kind {
             StmtKind::Load { access, .. } => effects.reads.extend([access.memory]),
             StmtKind::Store { access, .. } => effects.writes.extend([access.memory]),
-            StmtKind::Atomic { access, .. } => {
+            StmtKind::Atomic { access, .. } | StmtKind::Transfer(Transfer { access, .. }) => {
+                effects.has_transfer |= matches!(stmt.kind, StmtKind::Transfer(_));
                 effects.reads.insert(access.memory);
                 effects.writes.insert(access.memory);
             }

@@ -17,7 +17,6 @@
 
 use super::affine::{Affine, Affines};
 use super::{Polynomial, Ranges};
-use crate::interface::signature::ParamKind;
 use crate::ir::{Expr, Kernel, Memory, MemoryKind, Operator, StmtKind, Value, walk};
 use cranelift_entity::SecondaryMap;
 use hdl_lib::mask;
@@ -81,9 +80,7 @@ impl<'k> Forms<'k> {
 
     fn words_in_an_element(&self, memory: Memory, word_bits: u32) -> u64 {
         let MemoryKind::Buffer(param) = self.kernel.memories[memory].kind else { return 1 };
-        let (ParamKind::Buffer { element_bytes: bytes, .. } | ParamKind::Value { bytes }) =
-            self.kernel.signature.params[param].kind;
-        bytes.div_ceil(word_bits / 8).into()
+        self.kernel.signature.params[param].kind.element_bytes().div_ceil(word_bits / 8).into()
     }
 }
 

@@ -33,6 +33,7 @@ pub struct Config {
     pub(crate) unit_limits: BTreeMap<UnitKind, u32>,
     pub(crate) clustering: bool,
     pub(crate) bounds_checks: bool,
+    pub(crate) free_running: bool,
     pub(crate) on_card: on_card::Options,
 }
 
@@ -89,6 +90,7 @@ impl Default for Config {
             unit_limits: BTreeMap::new(),
             clustering: true,
             bounds_checks: true,
+            free_running: false,
             on_card: on_card::Options::default(),
         }
     }
@@ -212,6 +214,15 @@ impl Config {
     #[must_use]
     pub fn bounds_checks(self, bounds_checks: bool) -> Self {
         Self { bounds_checks, ..self }
+    }
+
+    /// Whether the design runs by itself, with no control port and no memory master. The default is false.
+    ///
+    /// The kernel then starts after reset, and again whenever it returns. Each value parameter is an input
+    /// `arg_<name>`, and a fault shows on the output `fault`. It can have no buffer.
+    #[must_use]
+    pub fn free_running(self, free_running: bool) -> Self {
+        Self { free_running, ..self }
     }
 
     #[doc(hidden)]

@@ -11,6 +11,8 @@ const MOST_UNANSWERED: u32 = 1 << 15;
 /// Bits that show what one loop does in a cycle.
 #[derive(Clone)]
 pub struct LoopProbes {
+    /// The position of its task.
+    pub task: usize,
     pub region: Region,
     pub site: Site,
     /// Such as "work-items" or "loop".
@@ -35,6 +37,7 @@ pub enum WaitCause {
     Memory,
     Dependence,
     InnerLoop,
+    Channel,
 }
 
 /// The reasons for which one loop may stall, as they come up while it is built.
@@ -85,6 +88,6 @@ impl<'h> Stalls<'h> {
         }
         let site = flow.regions[region].site;
         let label = flow.label(region).into();
-        LoopProbes { region, site, label, active: hw.probe(active), starts: hw.probe(starts), waits }
+        LoopProbes { task: 0, region, site, label, active: hw.probe(active), starts: hw.probe(starts), waits }
     }
 }

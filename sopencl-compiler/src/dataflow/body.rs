@@ -91,7 +91,7 @@ impl<'a, 'k> Body<'a, 'k> {
             StmtKind::Check { ok, fault } => self.unreported.push((*ok, *fault)),
             StmtKind::Declare(_) => {}
             StmtKind::Loop(repeat) => self.inner_loop(stmt, repeat),
-            StmtKind::Barrier | StmtKind::If(_) => {
+            StmtKind::Barrier | StmtKind::If(_) | StmtKind::Transfer(_) => {
                 return Err(Error::internal(stmt.site, "control flow survived predication"));
             }
         }

@@ -39,6 +39,7 @@ impl RegisterMap {
             map.end += match param.kind {
                 ParamKind::Value { bytes } => bytes.next_multiple_of(8),
                 ParamKind::Buffer { .. } => 16,
+                ParamKind::Stream(_) => 0,
             };
         }
         map
@@ -52,7 +53,7 @@ impl RegisterMap {
             let offset = self.arguments[param];
             if let ParamKind::Buffer { element_bytes, .. } = data.kind {
                 writes.push((offset + LENGTH, (image.len() / element_bytes as usize) as u32));
-            } else {
+            } else if let ParamKind::Value { .. } = data.kind {
                 let word = |bytes: &[u8]| bytes.iter().rfold(0, |high, &byte| high << 8 | u32::from(byte));
                 writes.extend(consecutive(offset, image.chunks(4).map(word)));
             }

@@ -36,11 +36,33 @@ pub struct Promise {
 }
 
 impl Signature {
+    /// The pin of a value in a free-running design, or what the pins of a stream begin with.
+    pub fn pin(&self, param: Param) -> String {
+        let name = |param: Param| hdl_lib::verilog::identifier(&self.params[param].name);
+        let prefix = match self.params[param].kind {
+            ParamKind::Stream(StreamPort { direction: Direction::In, .. }) => "s_axis",
+            ParamKind::Stream(_) => "m_axis",
+            _ => "arg",
+        };
+        // Some tools ignore case.
+        match self.params.keys().filter(|&other| name(other).eq_ignore_ascii_case(&name(param))).count() {
+            1 => format!("{prefix}_{}", name(param)),
+            _ => format!("{prefix}_{}_{}", name(param), param.as_u32()),
+        }
+    }
+
+    pub fn streams(&self) -> impl Iterator<Item = (Param, StreamPort)> {
+        self.params.iter().filter_map(|(param, data)| match data.kind {
+            ParamKind::Stream(port) => Some((param, port)),
+            _ => None,
+        })
+    }
+
     /// Refuses value parameters that are too large for registers.
     pub fn check_size(&self) -> Result<()> {
         let values = self.params.values().filter_map(|param| match param.kind {
             ParamKind::Value { bytes } => Some((u64::from(bytes), &param.name)),
-            ParamKind::Buffer { .. } => None,
+            ParamKind::Buffer { .. } | ParamKind::Stream(_) => None,
         });
         let total: u64 = values.clone().map(|(bytes, _)| bytes).sum();
         let Some((_, largest)) = values.max().filter(|_| total > MOST_VALUE_BYTES) else { return Ok(()) };
@@ -64,7 +86,7 @@ pub struct Listing {
 pub struct ParamData {
     pub name: String,
     pub kind: ParamKind,
-    /// As it was declared.
+    /// As it was declared. For a stream, the type of an item.
     pub ty: Type,
 }
 
@@ -74,6 +96,24 @@ pub enum ParamKind {
     Value { bytes: u32 },
     /// A slice or a reference to an array, in external memory.
     Buffer { element_bytes: u32, align: u32, mutable: bool },
+    /// A `Receiver` or a `Sender`, on pins of its own.
+    Stream(StreamPort),
+}
+
+/// An AXI4-Stream port.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct StreamPort {
+    pub direction: Direction,
+    /// The width of TDATA.
+    pub data_bytes: u32,
+    /// Its items are `Beat`s, whose last two scalars are TLAST and TUSER. It never ends.
+    pub is_beat: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Direction {
+    In,
+    Out,
 }
 
 impl ParamData {
@@ -89,6 +129,14 @@ impl ParamData {
 impl ParamKind {
     pub fn is_buffer(self) -> bool {
         matches!(self, Self::Buffer { .. })
+    }
+
+    /// The size of a value, of a buffer's element, or of a stream's TDATA.
+    pub fn element_bytes(self) -> u32 {
+        match self {
+            Self::Value { bytes } | Self::Buffer { element_bytes: bytes, .. } => bytes,
+            Self::Stream(port) => port.data_bytes,
+        }
     }
 }
 

@@ -5,7 +5,7 @@
 
 use super::visit::has_barrier;
 use super::{Access, Expr, Form, Kernel, Loop, LoopKind, Memory, MemoryKind, Query, Sharing, Stmt, StmtKind, Value};
-use crate::interface::signature::{Geometry, Image, ParamKind};
+use crate::interface::signature::{Geometry, Image};
 use crate::{Error, ErrorKind, Result, Site};
 use cranelift_entity::{EntityRef, SecondaryMap};
 use hdl_lib::arith::Word;
@@ -193,6 +193,9 @@ impl<'k> Machine<'k> {
                 let old = self.update(thread, access, *result, stmt.site, |old| op.evaluate(old, &operands, width))?;
                 thread.set(*result, old);
             }
+            StmtKind::Transfer(_) => {
+                return Err(Error::at(ErrorKind::Unsupported, stmt.site, "the interpreter has no channels"));
+            }
             StmtKind::Check { ok, fault } if thread.get(*ok) == 0 => {
                 let fault = &self.kernel.faults[*fault];
                 return Err(Error::at(fault.kind, fault.site, &fault.message));
@@ -228,11 +231,10 @@ impl<'k> Machine<'k> {
                 operator.evaluate(&words[..operands.len()], width)
             }
             Expr::Argument { param, byte } => little_endian(&self.arguments[param.index()][byte as usize..]),
-            Expr::Length(param) => match self.kernel.signature.params[param].kind {
-                ParamKind::Buffer { element_bytes: bytes, .. } | ParamKind::Value { bytes } => {
-                    self.arguments[param.index()].len() as u64 / u64::from(bytes.max(1))
-                }
-            },
+            Expr::Length(param) => {
+                let bytes = self.kernel.signature.params[param].kind.element_bytes();
+                self.arguments[param.index()].len() as u64 / u64::from(bytes.max(1))
+            }
             Expr::Query(query, dimension) => {
                 let d = usize::from(dimension);
                 let geometry = self.geometry;
@@ -277,6 +279,7 @@ impl<'k> Machine<'k> {
                 arrays[access.memory].get_mut(index).map(|word| std::mem::replace(word, change(*word)))
             }
             MemoryKind::Table { words, .. } => words.get(index).copied(),
+            MemoryKind::Channels => None,
         };
         let message = || format!("an unchecked access to word {index} is outside `{}`", memory.name);
         old.ok_or_else(|| Error::at(ErrorKind::OutOfBounds, site, message()))

@@ -5,6 +5,7 @@
 //!
 //! A kernel prints as text, and [`parse`] reads that back. Its documentation shows the form.
 
+mod channels;
 mod interpret;
 mod parse;
 mod print;
@@ -13,6 +14,7 @@ mod values;
 mod verify;
 mod visit;
 
+pub use channels::{ChannelOp, End, NUMBER_BITS, Transfer};
 pub use interpret::interpret;
 pub use parse::parse;
 pub use print::mnemonic;
@@ -91,6 +93,8 @@ pub enum MemoryKind {
     Array { width: u32, length: u32, sharing: Sharing },
     /// Constant words.
     Table { width: u32, words: Arc<[u64]> },
+    /// Stands for all channels at once. Each [`Transfer`] reads and writes its one word, so passes keep their order.
+    Channels,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -154,6 +158,7 @@ pub enum StmtKind {
         op: Atomic,
         operands: Vec<Value>,
     },
+    Transfer(Transfer),
     /// Ends the launch with `fault` unless `ok` is set.
     Check {
         ok: Value,

@@ -2,7 +2,8 @@
 
 use super::syntax::{self, INDEX_WIDTH};
 use super::{
-    Access, Expr, Form, If, Kernel, Loop, LoopKind, Memory, MemoryKind, Operator, Stmt, StmtKind, Unroll, Value,
+    Access, Expr, Form, If, Kernel, Loop, LoopKind, Memory, MemoryKind, NUMBER_BITS, Operator, Stmt, StmtKind,
+    Transfer, Unroll, Value,
 };
 use crate::interface::signature::{Param, ParamKind};
 use std::fmt::{self, Formatter};
@@ -48,6 +49,10 @@ impl Printer<'_, '_> {
                     let align = if align == element_bytes { String::new() } else { format!(", align {align}") };
                     format!("&{}[{}{align}]", if mutable { "mut " } else { "" }, size(element_bytes))
                 }
+                ParamKind::Stream(port) => {
+                    let items = if port.is_beat { "beats" } else { "items" };
+                    format!("{} {items} of {}", mnemonic(port.direction), size(port.data_bytes))
+                }
             };
             self.line(&format!("param {}: {kind}", self.param(param)))?;
         }
@@ -87,6 +92,12 @@ impl Printer<'_, '_> {
             StmtKind::Atomic { result, access, op, operands } => {
                 let access = self.access(access, operands, self.width(*result));
                 format!("{} = atomic_{} {access}", self.definition(*result), mnemonic(op))
+            }
+            StmtKind::Transfer(Transfer { op, channel, access, words, results }) => {
+                let operands = std::iter::once(*channel).chain(words.iter().copied());
+                let operands = self.list(operands, std::iter::repeat(NUMBER_BITS));
+                let results = self.results(results.iter().copied());
+                format!("{results}{} {operands}{}", mnemonic(op), self.conditions(access))
             }
             StmtKind::Check { ok, fault } => {
                 let fault = &self.kernel.faults[*fault];
@@ -172,7 +183,11 @@ impl Printer<'_, '_> {
         for &operand in operands {
             text += &format!(", {}", self.value(operand, usual_width));
         }
-        text + &self.unless(1, " if ", access.guard, 1) + &self.unless(1, " in_range ", access.in_range, 1)
+        text + &self.conditions(access)
+    }
+
+    fn conditions(&self, access: &Access) -> String {
+        self.unless(1, " if ", access.guard, 1) + &self.unless(1, " in_range ", access.in_range, 1)
     }
 
     /// Nothing where `value` is the constant that goes without saying.

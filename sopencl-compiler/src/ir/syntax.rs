@@ -1,7 +1,6 @@
 //! What the printer and the parser agree on: which names need no quotes, and which widths go without saying.
 
 use super::{Kernel, Memory, MemoryKind, Operator};
-use crate::interface::signature::ParamKind;
 
 /// The width of a constant index that shows none.
 pub const INDEX_WIDTH: u32 = 32;
@@ -29,10 +28,7 @@ pub fn operand_width(operator: Operator, position: usize, result_width: u32, var
 pub fn stored_width(kernel: &Kernel, memory: Memory) -> u32 {
     match kernel.memories[memory].kind {
         MemoryKind::Array { width, .. } | MemoryKind::Table { width, .. } => width,
-        MemoryKind::Buffer(param) => {
-            let (ParamKind::Buffer { element_bytes: bytes, .. } | ParamKind::Value { bytes }) =
-                kernel.signature.params[param].kind;
-            bytes.saturating_mul(8)
-        }
+        MemoryKind::Buffer(param) => kernel.signature.params[param].kind.element_bytes().saturating_mul(8),
+        MemoryKind::Channels => 0,
     }
 }

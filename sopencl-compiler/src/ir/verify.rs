@@ -7,7 +7,8 @@
 //! - A parallel loop has counters, carries nothing and never stops early.
 
 use super::{
-    Access, Expr, Form, If, Kernel, Loop, LoopKind, Memory, MemoryKind, Operator, Query, Sharing, Stmt, StmtKind, Value,
+    Access, Expr, Form, If, Kernel, Loop, LoopKind, Memory, MemoryKind, NUMBER_BITS, Operator, Query, Sharing, Stmt,
+    StmtKind, Value,
 };
 use crate::interface::signature::ParamKind;
 use crate::{Error, Site};
@@ -126,6 +127,11 @@ impl Verifier<'_> {
                 operands.iter().try_for_each(|&operand| self.read_sized(operand, self.width(*result)))?;
                 self.access(access, self.width(*result), true)?;
             }
+            StmtKind::Transfer(transfer) => {
+                self.read_sized(transfer.channel, NUMBER_BITS)?;
+                transfer.words.iter().try_for_each(|&word| self.read(word).map(drop))?;
+                self.access(&transfer.access, 0, true)?;
+            }
             StmtKind::Check { ok, fault } => {
                 ensure!(self, self.kernel.faults.is_valid(*fault), "there is no {fault}");
                 self.read_sized(*ok, 1)?;
@@ -178,6 +184,7 @@ impl Verifier<'_> {
                 (width == word, true)
             }
             MemoryKind::Table { width: word, .. } => (width == word, false),
+            MemoryKind::Channels => (width == 0, true),
         };
         ensure!(self, width_suits, "an access of {width} bits to `{}`", memory.name);
         ensure!(self, is_writable || !writes, "a write to `{}`", memory.name);

@@ -1,7 +1,8 @@
 //! Ways to walk statements and the values that they read and define.
 
 use super::{
-    Access, Block, Bounds, Carried, Counter, Expr, If, Kernel, Loop, LoopKind, Query, Stmt, StmtKind, Unroll, Value,
+    Access, Block, Bounds, Carried, Counter, Expr, If, Kernel, Loop, LoopKind, Query, Stmt, StmtKind, Transfer, Unroll,
+    Value,
 };
 use cranelift_entity::EntitySet;
 
@@ -32,12 +33,11 @@ impl Expr {
 
 /// Defines a shared and a mutable visitor from one list of fields, so that the two cannot disagree.
 macro_rules! value_visitors {
-    ($operands:ident, $results:ident, $parameters:ident, $($mut:tt)?) => {
+    ($access:ident, $operands:ident, $results:ident, $parameters:ident, $($mut:tt)?) => {
         /// Visits what this statement reads itself. That includes what it takes from the ends of its blocks (merged
         /// values, `next` and `stop`), but nothing that the statements in them read.
         pub fn $operands(&$($mut)? self, mut visit: impl FnMut(&$($mut)? Value)) {
-            if let Self::Load { access, .. } | Self::Store { access, .. } | Self::Atomic { access, .. } = self {
-                let Access { index, guard, in_range, .. } = access;
+            if let Some(Access { index, guard, in_range, .. }) = self.$access() {
                 [index, guard, in_range].into_iter().for_each(&mut visit);
             }
             match self {
@@ -45,6 +45,9 @@ macro_rules! value_visitors {
                     for operand in operands {
                         visit(operand);
                     }
+                }
+                Self::Transfer(Transfer { channel, words, .. }) => {
+                    std::iter::once(channel).chain(words).for_each(visit);
                 }
                 Self::Store { value, .. } | Self::Check { ok: value, .. } => visit(value),
                 Self::If(branch) => {
@@ -75,6 +78,11 @@ macro_rules! value_visitors {
         pub fn $results(&$($mut)? self, mut visit: impl FnMut(&$($mut)? Value)) {
             match self {
                 Self::Let { result, .. } | Self::Load { result, .. } | Self::Atomic { result, .. } => visit(result),
+                Self::Transfer(transfer) => {
+                    for result in &$($mut)? transfer.results {
+                        visit(result);
+                    }
+                }
                 Self::If(branch) => {
                     for merge in &$($mut)? branch.merges {
                         visit(&$($mut)? merge.result);
@@ -104,8 +112,8 @@ macro_rules! value_visitors {
 }
 
 impl StmtKind {
-    value_visitors!(for_each_operand, for_each_result, for_each_parameter,);
-    value_visitors!(for_each_operand_mut, for_each_result_mut, for_each_parameter_mut, mut);
+    value_visitors!(access, for_each_operand, for_each_result, for_each_parameter,);
+    value_visitors!(access_mut, for_each_operand_mut, for_each_result_mut, for_each_parameter_mut, mut);
 
     /// The blocks directly inside this statement.
     pub fn blocks(&self) -> impl Iterator<Item = &Block> {
@@ -129,6 +137,7 @@ impl StmtKind {
     pub fn access(&self) -> Option<&Access> {
         match self {
             Self::Load { access, .. } | Self::Store { access, .. } | Self::Atomic { access, .. } => Some(access),
+            Self::Transfer(transfer) => Some(&transfer.access),
             _ => None,
         }
     }
@@ -136,6 +145,7 @@ impl StmtKind {
     pub fn access_mut(&mut self) -> Option<&mut Access> {
         match self {
             Self::Load { access, .. } | Self::Store { access, .. } | Self::Atomic { access, .. } => Some(access),
+            Self::Transfer(transfer) => Some(&mut transfer.access),
             _ => None,
         }
     }

@@ -7,8 +7,8 @@
 //! store out[i], a
 //! ```
 //!
-//! Effects are checks, barriers, writes to buffers, and loops without a counter, which may never end. A statement
-//! stays if an effect needs it, directly or through others. A load needs every store to its array.
+//! Effects are checks, barriers, transfers, writes to buffers, and loops without a counter, which may never end. A
+//! statement stays if an effect needs it, directly or through others. A load needs every store to its array.
 
 use crate::analysis::Digraph;
 use crate::ir::*;
@@ -106,7 +106,7 @@ impl Needs<'_> {
                 MemoryKind::Buffer(_) => self.effects.push(node),
                 _ => self.graph.connect(self.nodes.memory(*memory), node),
             },
-            StmtKind::Check { .. } | StmtKind::Barrier => self.effects.push(node),
+            StmtKind::Check { .. } | StmtKind::Barrier | StmtKind::Transfer(_) => self.effects.push(node),
             StmtKind::Loop(repeat) if repeat.counters.is_empty() => self.effects.push(node),
             _ => {}
         }

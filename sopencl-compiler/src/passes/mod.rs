@@ -43,6 +43,7 @@ pub mod speculate;
 pub mod split_stores;
 pub mod strength;
 pub mod systolic;
+pub mod tasks;
 pub mod tile;
 pub mod unchecked;
 pub mod unroll;

@@ -11,6 +11,7 @@ use crate::plan::{self, Plan};
 use crate::report::promises;
 use crate::support::stack;
 use crate::system::accelerator::Accelerator;
+use crate::system::graph::Task;
 use crate::system::peak::Peak;
 use crate::system::{self, Setup, System};
 use crate::{Config, Result, dataflow, passes};
@@ -62,10 +63,24 @@ fn lower(kernel: Kernel, config: Config) -> Result<Accelerator> {
         name = config.name_apart_from_ports(&signature)?;
         netlist.rename(&name);
     }
+    let plan = Arc::new(plan);
+    let peak = Peak::new(&stages, &lanes, &config);
+    let task = Task {
+        name: signature.name.clone(),
+        site: signature.site,
+        parent: None,
+        stages: stages.clone(),
+        order_notes: order_notes.clone(),
+        plan: plan.clone(),
+        peak: peak.clone(),
+        lanes: lanes.most(),
+    };
     Ok(Accelerator {
+        tasks: vec![task],
+        channels: Vec::new(),
         name,
         registers: RegisterMap::of(&signature),
-        peak: Peak::new(&stages, &lanes, &config),
+        peak,
         lanes: lanes.most(),
         faults: plan.flow.faults.clone(),
         signature,
@@ -76,7 +91,7 @@ fn lower(kernel: Kernel, config: Config) -> Result<Accelerator> {
         card: card.map(Arc::new),
         stages,
         order_notes,
-        plan: Arc::new(plan),
+        plan,
         config,
     })
 }

@@ -115,7 +115,7 @@ pub(super) fn choose(flow: &Dataflow, target_ii: u32) -> BTreeMap<Memory, Banks>
         let (width, length) = match &flow.memories[memory].kind {
             MemoryKind::Array { width, length, .. } => (*width, u64::from(*length)),
             MemoryKind::Table { width, words } => (*width, words.len() as u64),
-            MemoryKind::Buffer(_) => unreachable!("buffers are reached through ports"),
+            MemoryKind::Buffer(_) | MemoryKind::Channels => unreachable!("only arrays have banks"),
         };
         let index_bits = hdl_lib::bits_for(length.saturating_sub(1));
         let patterns = || writes.iter().map(|write| write.pattern);

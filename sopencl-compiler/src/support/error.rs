@@ -36,6 +36,8 @@ pub enum ErrorKind {
     UnwrittenLocal,
     /// The work-items of a group did not all reach a barrier.
     DivergentBarrier,
+    /// Tasks wait for each other on channels, and none can go on.
+    Deadlock,
     /// The run did not end within its budget.
     Timeout,
     /// The hardware's result differs from the native one.

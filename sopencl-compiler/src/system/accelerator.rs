@@ -2,10 +2,11 @@
 
 use super::Probes;
 use super::card::Layout;
+use super::graph::{Channel, Task};
 use super::peak::Peak;
 use crate::Config;
 use crate::interface::registers::RegisterMap;
-use crate::interface::signature::Signature;
+use crate::interface::signature::{Param, Signature};
 use crate::ir::{FaultData, Kernel};
 use crate::plan::Plan;
 use hdl_lib::memory::Limits;
@@ -28,6 +29,10 @@ pub struct Accelerator {
     /// The kernel's faults. The first has the code after [`crate::interface::registers::BUS_FAULT`].
     pub faults: Vec<FaultData>,
     pub probes: Probes,
+    /// The first is the kernel's own body.
+    pub tasks: Vec<Task>,
+    /// In the order of their numbers in the IR of the tasks. The ports come first.
+    pub channels: Vec<Channel>,
     /// How long a start may have to wait after the last write to a size or an argument.
     pub(crate) setup_cycles: u32,
     /// The IR as it came from the front end and after each pass, under that pass's name.
@@ -47,6 +52,20 @@ impl Accelerator {
     /// How it uses its card, if it has one.
     pub fn card(&self) -> Option<&Layout> {
         self.card.as_deref()
+    }
+
+    /// What the names of a stream's pins begin with.
+    pub fn port_prefix(&self, param: Param) -> String {
+        self.signature.pin(param)
+    }
+
+    /// The input that holds a value in a free-running design.
+    pub fn argument_pin(&self, param: Param) -> String {
+        self.signature.pin(param)
+    }
+
+    pub fn is_free_running(&self) -> bool {
+        self.config.free_running
     }
 
     pub fn bus_bits(&self) -> u32 {

@@ -54,6 +54,7 @@ impl<'h> Registers<'h> {
                     buffers.push((param, extent(&mut program, offset, data, element_bytes)));
                     registers::LENGTH + 4
                 }
+                ParamKind::Stream(_) => 0,
             };
             writable.extend((offset..offset + bytes).step_by(4));
         }

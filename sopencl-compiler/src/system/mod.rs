@@ -13,6 +13,7 @@ mod axi;
 pub mod card;
 mod control;
 mod fault;
+pub mod graph;
 pub mod peak;
 mod setup;
 
@@ -46,6 +47,8 @@ pub struct Probes {
     /// Each cache, under the name of its buffer.
     pub caches: Vec<(String, CacheProbes)>,
     pub card: Option<CardProbes>,
+    /// If the design has channels.
+    pub streams: Option<graph::StreamProbes>,
 }
 
 /// What one kind of system does in its own way.
@@ -123,7 +126,8 @@ fn assemble<'h>(
     fault.connect(registers.start, memory.error, reports);
 
     let named = |cache: CacheProbes| (flow.memories[memories[cache.buffer]].name.clone(), cache);
-    let probes = Probes { loops: core.loops, caches: memory.caches.into_iter().map(named).collect(), card };
+    let probes =
+        Probes { loops: core.loops, caches: memory.caches.into_iter().map(named).collect(), card, streams: None };
     (probes, registers.setup_cycles)
 }
 

@@ -24,7 +24,7 @@ impl Launch {
         for param in kernel.signature.params.values() {
             numbers.push(match param.kind {
                 ParamKind::Value { .. } => settings.need(&param.name)?,
-                ParamKind::Buffer { .. } => settings.take(&param.name)?.unwrap_or(DEFAULT_LENGTH),
+                _ => settings.take(&param.name)?.unwrap_or(DEFAULT_LENGTH),
             });
         }
         settings.finish()?;
@@ -38,9 +38,7 @@ impl Launch {
         let bytes_of = |number: u64, bytes: u32| number.to_le_bytes().into_iter().cycle().take(bytes as usize);
         let images = kernel.signature.params.values().zip(&self.numbers).map(|(param, &number)| match param.kind {
             ParamKind::Value { bytes } => bytes_of(number, bytes).collect(),
-            ParamKind::Buffer { element_bytes, .. } => {
-                (0..number).flat_map(|_| bytes_of(rng.random_range(0..=largest), element_bytes)).collect()
-            }
+            kind => (0..number).flat_map(|_| bytes_of(rng.random_range(0..=largest), kind.element_bytes())).collect(),
         });
         images.collect()
     }

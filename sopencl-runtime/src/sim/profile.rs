@@ -128,6 +128,7 @@ impl fmt::Display for LoopProfile {
                 WaitCause::Memory => "for memory",
                 WaitCause::Dependence => "on a dependence",
                 WaitCause::InnerLoop => "for an inner loop",
+                WaitCause::Channel => "on a channel",
             };
             write!(f, "\n  {} waiting {cause}: {what}", share(*cycles, *active))?;
         }

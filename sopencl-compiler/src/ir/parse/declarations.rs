@@ -3,9 +3,9 @@
 use super::Parser;
 use super::line::{Label, Line};
 use crate::Result;
-use crate::interface::signature::{ParamData, ParamKind, Signature};
+use crate::interface::signature::{Direction, ParamData, ParamKind, Signature, StreamPort};
 use crate::interface::types::Type;
-use crate::ir::{Block, Form, Kernel, Memory, MemoryData, MemoryKind, Sharing, Values};
+use crate::ir::{Block, Form, Kernel, Memory, MemoryData, MemoryKind, Sharing, Values, mnemonic};
 use cranelift_entity::PrimaryMap;
 
 /// A kernel with the form and the name that the first line gives.
@@ -120,6 +120,14 @@ fn shape(line: &mut Line) -> Result<Shape> {
 }
 
 fn param_kind(line: &mut Line) -> Result<ParamKind> {
+    if let Some(direction) = [Direction::In, Direction::Out].into_iter().find(|it| line.accept(&mnemonic(it))) {
+        let is_beat = line.accept("beats");
+        if !is_beat {
+            line.expect("items")?;
+        }
+        line.expect("of")?;
+        return Ok(ParamKind::Stream(StreamPort { direction, data_bytes: size(line)?, is_beat }));
+    }
     if !line.accept("&") {
         return Ok(ParamKind::Value { bytes: size(line)? });
     }

@@ -4,8 +4,8 @@ use super::Parser;
 use super::line::Line;
 use super::operands::{Verb, verb};
 use crate::ir::{
-    Block, Carried, Carries, Counter, Expr, FaultData, If, Loop, LoopKind, Merge, Operator, Sharing, Stmt, StmtKind,
-    Unroll, Value, mnemonic, syntax,
+    Block, Carried, Carries, ChannelOp, Counter, Expr, FaultData, If, Loop, LoopKind, Merge, NUMBER_BITS, Operator,
+    Sharing, Stmt, StmtKind, Transfer, Unroll, Value, mnemonic, syntax,
 };
 use crate::{ErrorKind, Result, Site};
 use std::collections::{BTreeMap, BTreeSet};
@@ -41,10 +41,15 @@ impl Parser {
             StmtKind::If(self.branch(line, &results)?)
         } else if let Some(kind) = loop_kind(line)? {
             StmtKind::Loop(self.repeat(line, kind, &results)?)
+        } else if let Some(op) = ChannelOp::ALL.into_iter().find(|op| line.accept(&mnemonic(op))) {
+            let mut words = line.list(|line| self.value(line, NUMBER_BITS))?;
+            let place = self.kernel.channels();
+            let (channel, access) = (words.remove(0), self.conditions(line, place)?);
+            StmtKind::Transfer(Transfer { op, channel, access, words, results })
         } else if let [result] = results[..] {
             self.with_result(line, result)?
         } else if !results.is_empty() {
-            return Err(line.error("only a branch or a loop has several results"));
+            return Err(line.error("only a branch, a loop or an operation on a channel has several results"));
         } else if line.accept("barrier") {
             site = barrier_site(line)?;
             StmtKind::Barrier

@@ -125,7 +125,7 @@ impl Lockstep {
 fn confined(r: &mut Rewriter, access: Access, enabled: Value) -> Access {
     let width = r.new.width(access.index);
     let length = match &r.new.kernel.memories[access.memory].kind {
-        MemoryKind::Buffer(_) => None,
+        MemoryKind::Buffer(_) | MemoryKind::Channels => None,
         MemoryKind::Array { length, .. } => Some(u64::from(*length)),
         MemoryKind::Table { words, .. } => Some(words.len() as u64),
     };

@@ -202,6 +202,23 @@ impl Builder {
         result
     }
 
+    /// Gives a result for each of `widths`.
+    pub fn transfer(
+        &mut self,
+        op: ChannelOp,
+        channel: Value,
+        access: Access,
+        words: Vec<Value>,
+        widths: impl IntoIterator<Item = u32>,
+    ) -> Vec<Value> {
+        if self.never_happens(access) {
+            return widths.into_iter().map(|width| self.constant(0, width)).collect();
+        }
+        let results = Vec::from_iter(widths.into_iter().map(|width| self.fresh(width, self.level(), Origin::Code)));
+        self.push(StmtKind::Transfer(Transfer { op, channel, access, words, results: results.clone() }));
+        results
+    }
+
     pub fn never_happens(&self, access: Access) -> bool {
         access.guard == self.no || access.in_range == self.no
     }

@@ -109,6 +109,7 @@ impl<'k> Rewriter<'k> {
             StmtKind::Load { access, .. } | StmtKind::Store { access, .. } | StmtKind::Atomic { access, .. } => {
                 self.copy_access(kind, self.access(access));
             }
+            StmtKind::Transfer(transfer) => self.copy_access(kind, self.access(&transfer.access)),
             StmtKind::Check { ok, fault } => self.new.check(self.get(*ok), *fault),
             StmtKind::Declare(memory) => self.declare_at(self.new.level(), *memory),
             StmtKind::Barrier => self.new.push(StmtKind::Barrier),
@@ -116,7 +117,7 @@ impl<'k> Rewriter<'k> {
         }
     }
 
-    /// Copies a load, a store or an atomic operation, but to the new `access`.
+    /// Copies a load, a store, an atomic operation or a transfer, but to the new `access`.
     pub fn copy_access(&mut self, kind: &StmtKind, access: Access) {
         match kind {
             StmtKind::Load { result, .. } => {
@@ -128,6 +129,12 @@ impl<'k> Rewriter<'k> {
                 self.define(*result, value);
             }
             StmtKind::Store { value, .. } => self.new.store(access, self.get(*value)),
+            StmtKind::Transfer(old) => {
+                let (channel, words) = (self.get(old.channel), self.get_all(old.words.iter().copied()));
+                let widths = old.results.iter().map(|&result| self.old.values.width(result));
+                let results = self.new.transfer(old.op, channel, access, words, widths);
+                self.define_all(old.results.iter().copied(), results);
+            }
             _ => unreachable!("only an access has a place in memory"),
         }
     }

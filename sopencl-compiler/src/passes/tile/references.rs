@@ -3,7 +3,6 @@
 use crate::Site;
 use crate::analysis::{Motion, Patterns, defined_in, for_each_use};
 use crate::config::tuning::tile::LONGEST_WALK_STRIDE;
-use crate::interface::signature::ParamKind;
 use crate::ir::{Access, Atomic, Kernel, Loop, MemoryKind, Stmt, StmtKind, Value, walk};
 use cranelift_entity::EntitySet;
 use std::collections::BTreeMap;
@@ -115,8 +114,7 @@ impl<'k> Finder<'k, '_> {
     fn reference(&self, stmt: &'k Stmt) -> Option<Reference<'k>> {
         let access = *stmt.kind.access()?;
         let MemoryKind::Buffer(param) = self.kernel.memories[access.memory].kind else { return None };
-        let (ParamKind::Buffer { element_bytes, .. } | ParamKind::Value { bytes: element_bytes }) =
-            self.kernel.signature.params[param].kind;
+        let element_bytes = self.kernel.signature.params[param].kind.element_bytes();
         let word_bits = self.kernel.values.width(stmt.kind.accessed_value()?);
         let step = |motion: &Option<Motion>| {
             let Some(motion) = motion else { return Step::Unknown };

@@ -50,7 +50,7 @@ fn stalls(flow: &Dataflow, copies: &[&LoopProbes], measured: &Measured<'_>) -> M
     }
     waits.sort_by_key(|wait| Reverse(wait.0));
     let class = |cause| match cause {
-        WaitCause::Memory => "memory",
+        WaitCause::Memory | WaitCause::Channel => "memory",
         WaitCause::Dependence => "dependence",
         WaitCause::InnerLoop => "inner",
     };

@@ -10,7 +10,7 @@
 use super::Layout;
 use super::interval::Interval;
 use crate::config::tuning::card::{GUESSED_TRIPS, MOST_STEPS, STEP_WORK};
-use crate::interface::signature::{Geometry, Image, ParamKind};
+use crate::interface::signature::{Geometry, Image};
 use crate::ir::{Counter, Expr, Loop, Query, Stmt, StmtKind, Value};
 use cranelift_entity::EntityRef;
 use std::ops::Range;
@@ -217,11 +217,10 @@ impl Walker<'_> {
                 let bytes = self.arguments[param.index()][byte as usize..].iter().take(8);
                 bytes.rfold(0, |high, &byte| high << 8 | u64::from(byte))
             }
-            Expr::Length(param) => match self.layout.kernel.signature.params[param].kind {
-                ParamKind::Buffer { element_bytes: bytes, .. } | ParamKind::Value { bytes } => {
-                    self.arguments[param.index()].len().checked_div(bytes as usize).unwrap_or(0) as u64
-                }
-            },
+            Expr::Length(param) => {
+                let bytes = self.layout.kernel.signature.params[param].kind.element_bytes();
+                self.arguments[param.index()].len().checked_div(bytes as usize).unwrap_or(0) as u64
+            }
             Expr::Query(Query::GlobalSize, dimension) => self.geometry.global[usize::from(dimension)].into(),
             Expr::Query(Query::LocalSize, dimension) => self.geometry.group[usize::from(dimension)].into(),
             Expr::Query(Query::NumGroups, dimension) => self.geometry.groups()[usize::from(dimension)].into(),

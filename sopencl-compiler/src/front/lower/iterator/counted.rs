@@ -64,7 +64,9 @@ fn effects_of(block: &[Stmt]) -> Effects {
                 Effects::None
             }
             StmtKind::Store { access, .. } if own.contains(&access.memory) => Effects::None,
-            StmtKind::Store { .. } | StmtKind::Atomic { .. } | StmtKind::Barrier => Effects::Writes,
+            StmtKind::Store { .. } | StmtKind::Atomic { .. } | StmtKind::Transfer(_) | StmtKind::Barrier => {
+                Effects::Writes
+            }
             StmtKind::Check { .. } => Effects::Faults,
             StmtKind::Let { .. } | StmtKind::Load { .. } | StmtKind::If(_) | StmtKind::Loop(_) => Effects::None,
         });

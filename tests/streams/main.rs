@@ -1,0 +1,1 @@
+//! Stream ports, tasks and channels.
