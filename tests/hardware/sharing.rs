@@ -169,7 +169,7 @@ fn sharing_keeps_results_in_loops_with_recurrences_and_lanes() -> Result<()> {
     let one_multiplier = Config::default().unit_limit(UnitKind::Multiply, 1);
     for config in [interval(2).lanes(2), interval(5).clock_mhz(250), interval(32), one_multiplier.lanes(2)] {
         let design = stir::compile(&config)?;
-        assert!(design.accelerator().plan.shared_units().next().is_some(), "{config:?}");
+        assert!(design.accelerator().tasks[0].plan.shared_units().next().is_some(), "{config:?}");
         design.testbench().random_stalls(3).verify(NdRange::over(N), (&words(N, 1), &mut [0; N]))?;
     }
     Ok(())

@@ -103,7 +103,7 @@ pub fn scan(v: &mut [u32]) {
 fn a_while_loop_around_barriers_keeps_its_value_in_one_context() -> Result<()> {
     let design = scan::compile(&Config::default())?;
     design.verify(NdRange::new(32, 16), (&mut words(32),))?;
-    let (_, kernel) = design.accelerator().stages.last().unwrap();
+    let (_, kernel) = design.accelerator().tasks[0].stages.last().unwrap();
     assert_eq!(kernel.memories.values().filter(|memory| memory.name == "sum").count(), 1);
     Ok(())
 }

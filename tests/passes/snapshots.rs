@@ -17,13 +17,13 @@ fn accumulate(x: &[f32], out: &mut [f32]) {
 
 #[test]
 fn slices() -> Result<()> {
-    insta::assert_snapshot!(accumulate::compile(&Config::default())?.accelerator().plan.slices());
+    insta::assert_snapshot!(accumulate::compile(&Config::default())?.accelerator().tasks[0].plan.slices());
     Ok(())
 }
 
 #[test]
 fn schedules() -> Result<()> {
-    insta::assert_snapshot!(saxpy::compile(&Config::default().target_ii(2))?.accelerator().plan.schedules());
+    insta::assert_snapshot!(saxpy::compile(&Config::default().target_ii(2))?.accelerator().tasks[0].plan.schedules());
     Ok(())
 }
 
@@ -40,7 +40,9 @@ fn butterflies(v: &mut [[u32; 2]]) {
 #[test]
 fn cluster() -> Result<()> {
     let units = |clustering: bool| -> Result<String> {
-        Ok(butterflies::compile(&Config::default().target_ii(4).clustering(clustering))?.accelerator().plan.units())
+        Ok(butterflies::compile(&Config::default().target_ii(4).clustering(clustering))?.accelerator().tasks[0]
+            .plan
+            .units())
     };
     insta::assert_snapshot!(format!("{}\n\nbecomes\n\n{}", units(false)?, units(true)?));
     Ok(())

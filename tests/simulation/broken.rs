@@ -11,11 +11,11 @@ fn wrong_at_three(factor: u64, input: &[u16], output: &mut [u64]) {
 
 #[test]
 fn a_mismatch_names_the_element_and_the_first_wrong_stage() -> Result<()> {
-    let (right, wrong) = (SCALE.accelerator(), wrong_at_three::compile(&Config::default())?);
+    let (right, wrong) = (&SCALE.accelerator().tasks[0], wrong_at_three::compile(&Config::default())?);
     let last = right.stages.len() - 1;
     for (good_stages, blamed) in [(last, format!("`{}`", right.stages[last].0)), (last + 1, "in the hardware".into())] {
         let mut accelerator = wrong.accelerator().clone();
-        accelerator.stages[..good_stages].clone_from_slice(&right.stages[..good_stages]);
+        accelerator.tasks[0].stages[..good_stages].clone_from_slice(&right.stages[..good_stages]);
         let words = ["`output[3]` is 99", &(3 * FACTOR).to_string(), &blamed];
         assert_fails(run_scale(Design::new(accelerator).testbench(), 8), ErrorKind::Mismatch, &words);
     }

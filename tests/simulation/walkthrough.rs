@@ -25,11 +25,11 @@ fn outputs(design: &Design<moving_sum>) -> Result<BTreeMap<&'static str, String>
     let accelerator = design.accelerator();
     let folder = tempfile::tempdir().unwrap();
     let verilog = fs::read_to_string(design.export(&folder)?.verilog()).unwrap();
-    let passes = accelerator.stages.iter().map(|(pass, kernel)| (*pass, kernel.to_string()));
+    let passes = accelerator.tasks[0].stages.iter().map(|(pass, kernel)| (*pass, kernel.to_string()));
     let others = [
         ("source", include_str!("walkthrough.rs").to_owned()),
-        ("slices", accelerator.plan.slices()),
-        ("schedules", accelerator.plan.schedules()),
+        ("slices", accelerator.tasks[0].plan.slices()),
+        ("schedules", accelerator.tasks[0].plan.schedules()),
         ("report", design.report().to_string()),
         ("verilog", verilog),
     ];

@@ -69,10 +69,10 @@ fn lower(kernel: Kernel, config: Config) -> Result<Accelerator> {
         name: signature.name.clone(),
         site: signature.site,
         parent: None,
-        stages: stages.clone(),
-        order_notes: order_notes.clone(),
+        stages,
+        order_notes,
         plan: plan.clone(),
-        peak: peak.clone(),
+        peak,
         lanes: lanes.most(),
     };
     Ok(Accelerator {
@@ -80,8 +80,6 @@ fn lower(kernel: Kernel, config: Config) -> Result<Accelerator> {
         channels: Vec::new(),
         name,
         registers: RegisterMap::of(&signature),
-        peak,
-        lanes: lanes.most(),
         faults: plan.flow.faults.clone(),
         signature,
         observes_group,
@@ -89,9 +87,6 @@ fn lower(kernel: Kernel, config: Config) -> Result<Accelerator> {
         probes,
         setup_cycles,
         card: card.map(Arc::new),
-        stages,
-        order_notes,
-        plan,
         config,
     })
 }

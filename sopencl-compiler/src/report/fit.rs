@@ -25,7 +25,8 @@ pub(crate) struct Shortage {
 
 /// Nothing if `area`, which is the design's, fits.
 pub(super) fn shortages(accelerator: &Accelerator, area: Area) -> Vec<Shortage> {
-    let Accelerator { plan, config, lanes, .. } = accelerator;
+    let Accelerator { tasks, config, .. } = accelerator;
+    let (plan, lanes) = (&tasks[0].plan, tasks[0].lanes);
     let config = &config.clone().lanes(lanes.next_power_of_two());
     let capacity = config.target.capacity();
     if area.fits(capacity) {

@@ -39,8 +39,8 @@ pub(super) enum Kind {
 /// A part, and for a loop its label and line.
 type Key<'a> = (Kind, Option<(&'a str, Site)>);
 
-pub(super) fn of(Accelerator { netlist, plan, config, .. }: &Accelerator) -> Vec<Part> {
-    let flow = &plan.flow;
+pub(super) fn of(Accelerator { netlist, tasks, config, .. }: &Accelerator) -> Vec<Part> {
+    let flow = &tasks[0].plan.flow;
     let names = Names::of(flow);
     let areas = estimate_by_scope(netlist, config.target);
     let mut keys = SecondaryMap::<Scope, Key<'_>>::new();

@@ -38,11 +38,12 @@ pub struct Report {
 impl Report {
     #[doc(hidden)]
     pub fn new(accelerator: &Accelerator) -> Self {
-        let Accelerator { plan, config, netlist, lanes, .. } = accelerator;
+        let Accelerator { tasks, config, netlist, .. } = accelerator;
+        let (plan, lanes) = (&tasks[0].plan, &tasks[0].lanes);
         let Config { bus_bits, clock_mhz, .. } = config;
         let area = estimate_area(netlist, config.target);
         let plural = if *lanes == 1 { "" } else { "s" };
-        let mut transformations = accelerator.order_notes.clone();
+        let mut transformations = tasks[0].order_notes.clone();
         Self {
             name: plan.flow.signature.name.clone(),
             settings: format!("{lanes} lane{plural}, {bus_bits}-bit bus, {clock_mhz} MHz"),

@@ -7,8 +7,7 @@ use super::peak::Peak;
 use crate::Config;
 use crate::interface::registers::RegisterMap;
 use crate::interface::signature::{Param, Signature};
-use crate::ir::{FaultData, Kernel};
-use crate::plan::Plan;
+use crate::ir::FaultData;
 use hdl_lib::memory::Limits;
 use hdl_lib::netlist::Netlist;
 use hdl_lib::target::Target;
@@ -35,14 +34,6 @@ pub struct Accelerator {
     pub channels: Vec<Channel>,
     /// How long a start may have to wait after the last write to a size or an argument.
     pub(crate) setup_cycles: u32,
-    /// The IR as it came from the front end and after each pass, under that pass's name.
-    pub stages: Vec<(&'static str, Kernel)>,
-    /// What was done to the order of the work-items, and why a crossing access got no tile.
-    pub(crate) order_notes: Vec<String>,
-    pub plan: Arc<Plan>,
-    pub peak: Peak,
-    /// Those of its widest loop, which may be fewer than the settings allow.
-    pub lanes: u32,
     /// The settings as they were used: a card fixes some of them.
     pub(crate) config: Config,
     pub(crate) card: Option<Arc<Layout>>,
@@ -52,6 +43,11 @@ impl Accelerator {
     /// How it uses its card, if it has one.
     pub fn card(&self) -> Option<&Layout> {
         self.card.as_deref()
+    }
+
+    /// The most that all its tasks together could do in a cycle.
+    pub fn peak(&self) -> Peak {
+        self.tasks[1..].iter().fold(self.tasks[0].peak.clone(), |all, task| all.beside(&task.peak))
     }
 
     /// What the names of a stream's pins begin with.

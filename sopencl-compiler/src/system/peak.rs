@@ -32,6 +32,13 @@ impl Peak {
         }
     }
 
+    /// With the loops of a task that runs at the same time, on the same bus.
+    pub(super) fn beside(mut self, task: &Self) -> Self {
+        self.loops.extend(&task.loops);
+        self.written.extend(&task.written);
+        self
+    }
+
     /// Whether a line has fewer loops left than it had, as when one of them was unrolled whole.
     pub fn has_lost_a_loop(&self, site: Site) -> bool {
         let left = self.loops.iter().filter(|entry| entry.0 == site).count();

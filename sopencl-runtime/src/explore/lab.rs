@@ -58,7 +58,7 @@ impl<K: Kernel> Lab for Verifier<'_, K> {
         let accelerator = design.accelerator();
         // A run on a card has no floor.
         let launches = self.work.iter().filter(|_| accelerator.card().is_none());
-        launches.map(|work| work.floor(&accelerator.peak)).sum()
+        launches.map(|work| work.floor(&accelerator.peak())).sum()
     }
 
     fn run(&mut self, design: &Design<K>, limit: Limit) -> Result<Option<u64>> {

@@ -35,14 +35,14 @@ pub fn verify(
         },
         native => {
             let native = native?;
-            settings.ledger.iter().for_each(|ledger| ledger.announce(&native.work, &hardware.accelerator.peak));
+            settings.ledger.iter().for_each(|ledger| ledger.announce(&native.work, &hardware.accelerator.peak()));
             (native, simulate(launch))
         }
     };
     let symptom = match simulated {
         Ok((run, images)) => match launch.first_difference(&native.images, &images) {
             None => {
-                let floor = Some(native.work.floor(&hardware.accelerator.peak));
+                let floor = Some(native.work.floor(&hardware.accelerator.peak()));
                 if let Some(ledger) = settings.ledger {
                     ledger.record(run.cycles, native.work);
                 }
@@ -66,7 +66,7 @@ fn cause(accelerator: &Accelerator, launch: &Launch<'_>, native: &NativeRun, fue
         ir::interpret(kernel, &launch.geometry(), &mut images, fuel).is_err()
             || launch.first_difference(&native.images, &images).is_some()
     };
-    let place = match accelerator.stages.iter().find(|(_, kernel)| is_wrong(kernel)) {
+    let place = match accelerator.tasks[0].stages.iter().find(|(_, kernel)| is_wrong(kernel)) {
         Some((stage, _)) => format!("The IR first gives a different result after the stage `{stage}`."),
         None => "The IR gives the native result after every pass, so the difference arises in the hardware.".into(),
     };

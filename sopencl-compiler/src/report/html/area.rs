@@ -24,7 +24,8 @@ struct Tree<'a> {
     areas: SecondaryMap<Scope, Area>,
 }
 
-pub fn section(Accelerator { netlist, plan, .. }: &Accelerator, report: &Report) -> Markup {
+pub fn section(Accelerator { netlist, tasks, .. }: &Accelerator, report: &Report) -> Markup {
+    let plan = &tasks[0].plan;
     let areas = estimate_by_scope(netlist, report.target);
     let mut tree = Tree { netlist, flow: &plan.flow, children: SecondaryMap::new(), areas };
     for (scope, parent) in netlist.scopes.iter().rev().filter_map(|(scope, data)| Some((scope, data.parent?))) {

@@ -29,10 +29,10 @@ pub fn note(accelerator: &Accelerator, each: &LoopReport, measured: Option<&Meas
         accelerator.probes.loops.iter().filter(|probes| probes.region == each.region).collect();
     html! {
         .note {
-            a href={ "#" (each.region) } { (short_title(&accelerator.plan.flow, each.region)) }
+            a href={ "#" (each.region) } { (short_title(&accelerator.tasks[0].plan.flow, each.region)) }
             (badges(each))
-            @if let Some(measured) = measured { (stalls(&accelerator.plan.flow, &copies, measured)) }
-            @for note in &each.notes { p { (prose(&accelerator.plan.flow, note)) } }
+            @if let Some(measured) = measured { (stalls(&accelerator.tasks[0].plan.flow, &copies, measured)) }
+            @for note in &each.notes { p { (prose(&accelerator.tasks[0].plan.flow, note)) } }
         }
     }
 }

@@ -44,7 +44,7 @@ impl Measured<'_> {
 
 /// With `measured`, it also shows where that run's cycles went.
 pub fn page(accelerator: &Accelerator, measured: Option<&Measured<'_>>) -> Result<String> {
-    let bytes = stack::bytes_for(nesting(&accelerator.stages[0].1.body));
+    let bytes = stack::bytes_for(nesting(&accelerator.tasks[0].stages[0].1.body));
     stack::with_stack(bytes, accelerator.signature.site, || Ok(document(accelerator, measured).into_string()))
 }
 
@@ -54,7 +54,7 @@ fn document(accelerator: &Accelerator, measured: Option<&Measured<'_>>) -> Marku
     let sections = [
         ("source", "Source", source::section(accelerator, report, measured)),
         ("blocks", "Block diagram", overview::section(accelerator, report, measured)),
-        ("memories", "Memories", memories(&accelerator.plan.flow, report)),
+        ("memories", "Memories", memories(&accelerator.tasks[0].plan.flow, report)),
         ("schedules", "Schedules", elements(accelerator, report)),
         ("area", "Area", area::section(accelerator, report)),
         ("passes", "Passes", passes::section(accelerator)),
@@ -75,7 +75,7 @@ fn document(accelerator: &Accelerator, measured: Option<&Measured<'_>>) -> Marku
                     h1 { (name) }
                     p.muted { (report.settings) ", for the " (report.target) ". From " (accelerator.signature.site) "." }
                     (figures(report, measured))
-                    (area::warning(&accelerator.plan.flow, report))
+                    (area::warning(&accelerator.tasks[0].plan.flow, report))
                     @for (id, title, body) in &sections { section id=(id) { h2 { (title) } (body) } }
                 }
             }
@@ -108,7 +108,8 @@ fn memories(flow: &Dataflow, report: &Report) -> Markup {
     }
 }
 
-fn elements(Accelerator { plan, config, .. }: &Accelerator, report: &Report) -> Markup {
+fn elements(Accelerator { tasks, config, .. }: &Accelerator, report: &Report) -> Markup {
+    let plan = &tasks[0].plan;
     let timings = Timings::new(config.target, config.clock_mhz);
     let mut innermost = report.loops.iter().filter(|each| plan.flow.regions[each.region].is_innermost());
     let last_open = innermost.nth(MOST_OPEN_ELEMENTS - 1).map(|each| each.region);

@@ -25,7 +25,7 @@ const BUS_WIDTH: i32 = 110;
 type Accesses = BTreeMap<Memory, BTreeMap<Region, [u32; 2]>>;
 
 pub fn section(accelerator: &Accelerator, report: &Report, measured: Option<&Measured<'_>>) -> Markup {
-    let (plan, accesses) = (&*accelerator.plan, accesses(&accelerator.plan));
+    let (plan, accesses) = (&*accelerator.tasks[0].plan, accesses(&accelerator.tasks[0].plan));
     let memories = place_memories(&accesses);
     let bottom = memories.iter().map(|&(_, y)| y).chain(plan.flow.regions.keys().map(top)).max().unwrap_or(0);
     let buffers = || memories.iter().filter(|(memory, _)| plan.services.contains_key(memory)).map(|&(_, y)| y);
@@ -120,7 +120,8 @@ fn access(element_top: i32, memory_top: i32, [reads, writes]: [u32; 2]) -> Marku
     }
 }
 
-fn memory_block(Accelerator { plan, probes, .. }: &Accelerator, memory: Memory, run: Option<&Measured<'_>>) -> Block {
+fn memory_block(Accelerator { tasks, probes, .. }: &Accelerator, memory: Memory, run: Option<&Measured<'_>>) -> Block {
+    let plan = &tasks[0].plan;
     let name = &plan.flow.memories[memory].name;
     let mut detail = describe_memory(plan, memory);
     if !plan.services.contains_key(&memory) {

@@ -8,12 +8,12 @@ use maud::{Markup, html};
 const MOST_LINES: usize = 2000;
 
 pub fn section(accelerator: &Accelerator) -> Markup {
-    let texts: Vec<String> = accelerator.stages.iter().map(|(_, kernel)| kernel.to_string()).collect();
+    let texts: Vec<String> = accelerator.tasks[0].stages.iter().map(|(_, kernel)| kernel.to_string()).collect();
     let longest = texts.iter().map(|text| text.lines().count()).max().unwrap_or(0) as u64;
     html! {
         p.muted { "The IR after each pass that ran. " code { "sum.10:32" } " is value 10, of 32 bits, from the variable " code { "sum" } "." }
         .card {
-            @for (index, ((pass, _), text)) in accelerator.stages.iter().zip(&texts).enumerate() {
+            @for (index, ((pass, _), text)) in accelerator.tasks[0].stages.iter().zip(&texts).enumerate() {
                 @let lines = text.lines().count();
                 details {
                     summary.pass {

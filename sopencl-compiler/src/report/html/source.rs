@@ -39,7 +39,7 @@ pub fn section(accelerator: &Accelerator, report: &Report, measured: Option<&Mea
         @if !report.transformations.is_empty() {
             .card {
                 b { "Other transformations" }
-                @for note in &report.transformations { p { (prose(&accelerator.plan.flow, note)) } }
+                @for note in &report.transformations { p { (prose(&accelerator.tasks[0].plan.flow, note)) } }
             }
         }
         @if !unplaced.is_empty() {
