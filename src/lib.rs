@@ -33,6 +33,7 @@ mod elementary;
 mod floats;
 #[cfg(feature = "num-complex")]
 mod polar;
+pub mod stream;
 
 pub use sopencl_compiler::{Error, Result};
 pub use sopencl_runtime::Kernel;

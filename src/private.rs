@@ -2,7 +2,7 @@
 
 pub use sopencl_compiler::{Config, Result};
 pub use sopencl_runtime::native::{Effect, Spot, Watch, functions, gate, methods, traits};
-pub use sopencl_runtime::{Argument, Design, Header, Kernel, NdRange, View, run_native};
+pub use sopencl_runtime::{Argument, Design, Header, Kernel, NdRange, Parameter, View, run_native};
 
 /// Its items one by one, so that rustc's errors do not name the others by way of this module.
 pub mod front {

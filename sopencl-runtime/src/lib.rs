@@ -4,6 +4,8 @@
 
 #![deny(missing_docs)]
 
+pub mod stream;
+
 mod arguments;
 
 pub mod native;
@@ -23,7 +25,7 @@ pub mod hdl;
 
 mod explore;
 
-pub use arguments::{Argument, Header, NdRange, View};
+pub use arguments::{Argument, Header, NdRange, Parameter, View};
 pub use card::{Board, Resident};
 pub use design::{Design, Synthesis, Testbench};
 pub use explore::{Candidate, Exploration, Explorer};

@@ -393,6 +393,12 @@ impl Type {
         }
     }
 
+    /// The `T` of a `sopencl::stream::Beat<T>`, which is all that its module declares.
+    pub fn beat_data(&self) -> Option<&Self> {
+        let (_, declaration) = self.declaration()?;
+        (declaration.module == "sopencl::stream").then(|| &self.fields()[0].ty)
+    }
+
     /// Whether it is or holds a struct, an enum or text: something whose operators are not the language's own.
     pub(crate) fn is_user_defined(&self) -> bool {
         self.declaration().is_some()

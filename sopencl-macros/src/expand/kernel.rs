@@ -159,7 +159,7 @@ impl Parameter<'_> {
         let position = syn::Index::from(self.position);
         let variable = quote!(__args.#position);
         let Type::Reference(buffer) = &*self.syntax.ty else {
-            return quote!(#private::Argument::value(#name, #variable));
+            return quote!(#private::Parameter::into_argument(#variable, #name));
         };
         let (role, as_slice) = if buffer.mutability.is_some() {
             (quote!(output), quote!(from_mut))
@@ -182,7 +182,7 @@ impl Parameter<'_> {
                 Type::Slice(syn::TypeSlice { elem, .. }) => quote!(&#mutability *__views[#position].slice::<#elem>()),
                 _ => quote!(&#mutability *__views[#position].whole::<#elem>()),
             },
-            _ => quote!(__views[#position].whole::<#ty>().read()),
+            _ => quote!(#watch.parameter::<#ty>(&__views[#position])),
         };
         quote!(let #pat = #watch.conceal(unsafe { #value });)
     }

@@ -78,7 +78,8 @@ impl Twin {
             // A call only borrows a closure.
             None => _ = self.place(&mut call.func),
         }
-        let notes = self.arguments(&mut call.args, 0, effect, Role::UNKNOWN);
+        let mut notes = self.arguments(&mut call.args, 0, effect, Role::UNKNOWN);
+        notes.extend(super::channels::take_receiver(call));
         // These are called too often, and do too little, to get a frame.
         if !is_work_item_function(&name) && name != "Some" {
             let frame = self.frame(span, name, effect);

@@ -37,6 +37,7 @@ impl Twin {
         };
         let mut before = TokenStream::new();
         if let Some(init) = &mut local.init {
+            super::channels::mark_receivers(&local.pat, &mut init.expr);
             let is_whole = base(&init.expr).is_none();
             if let Some(shadowed) = self.scrutinee(&mut init.expr, &[&local.pat]) {
                 // The value may need its type to be inferred or coerced.

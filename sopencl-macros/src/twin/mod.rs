@@ -9,6 +9,7 @@
 //! the user's line.
 
 mod calls;
+mod channels;
 mod constant;
 mod control;
 mod forks;

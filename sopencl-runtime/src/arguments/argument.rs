@@ -1,5 +1,7 @@
 //! One argument of a launch, with its type erased.
 
+use super::ports::Stream;
+use crate::stream::Link;
 use sopencl_compiler::interface::bytes;
 use sopencl_compiler::interface::data::DeviceCopy;
 use sopencl_compiler::interface::signature::Image;
@@ -19,6 +21,19 @@ pub(crate) enum Role {
     Value,
     Input,
     Output,
+    Receiver(Stream),
+    Sender(Stream),
+}
+
+impl Role {
+    /// Whether the argument holds results.
+    pub fn is_result(self) -> bool {
+        matches!(self, Self::Output | Self::Sender(_))
+    }
+
+    pub fn is_stream(self) -> bool {
+        matches!(self, Self::Receiver(_) | Self::Sender(_))
+    }
 }
 
 impl<'a> Argument<'a> {
@@ -47,11 +62,14 @@ impl<'a> Argument<'a> {
             let wide = self.elements.first_beyond_32_bits()?;
             return Some(format!("`{name}` is {wide}, but a `usize` or `isize` must fit 32 bits; use `u64` or `i64`"));
         }
+        if let Role::Receiver(stream) | Role::Sender(stream) = self.role {
+            return (stream.item_bytes == 0).then(|| format!("the items of `{name}` have no bits; send a `bool`"));
+        }
         (length > LONGEST_BUFFER).then(|| format!("`{name}` has {length} elements, and the limit is {LONGEST_BUFFER}"))
     }
 }
 
-/// The elements of a buffer, or a value as one element.
+/// The elements of a buffer, the items of a stream, or a value as one element.
 pub(crate) trait Elements {
     fn length(&self) -> usize;
     /// As text, the first element with a `usize` or an `isize` that does not fit 32 bits.
@@ -63,6 +81,10 @@ pub(crate) trait Elements {
     fn first_difference(&self, images: [&[u8]; 2]) -> Option<(usize, [String; 2])>;
     fn lend(&self, as_copy: bool) -> Box<dyn Elements + '_>;
     fn view(&mut self) -> View;
+    /// The channel through which a native run reaches a stream.
+    fn link(&self) -> Option<Link> {
+        None
+    }
 }
 
 enum Held<'a, T> {

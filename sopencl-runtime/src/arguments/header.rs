@@ -1,6 +1,6 @@
 //! What a range and arguments are checked against: a kernel's name, line and work-group.
 
-use sopencl_compiler::interface::signature::LARGEST_FREE_GROUP;
+use sopencl_compiler::interface::signature::{Geometry, LARGEST_FREE_GROUP};
 use sopencl_compiler::{Error, ErrorKind, Result, Site};
 use std::fmt::Display;
 
@@ -27,6 +27,16 @@ impl Header {
             return Err(Error::at(ErrorKind::Unsupported, self.site, message));
         }
         Ok(Some(group.map(|size| size as u32)))
+    }
+
+    /// Refuses any other range for a kernel that has `what`.
+    pub(crate) fn require_one_item(&self, geometry: &Geometry, what: &str) -> Result<()> {
+        match geometry.global.iter().product::<u32>() {
+            1 => Ok(()),
+            items => Err(self.refuse_launch(format_args!(
+                "a kernel with {what} runs as one work-item, and the range has {items}; use `NdRange::single()`"
+            ))),
+        }
     }
 
     pub(crate) fn refuse_launch(&self, why: impl Display) -> Error {

@@ -1,15 +1,14 @@
 //! A kernel with its range and its arguments, checked against each other.
 
+mod depths;
 mod kernel;
 
 pub use kernel::Kernel;
 
 use crate::arguments::{Argument, Header, Layout, NdRange, Role, View};
-use crate::native::{self, DEFAULT_FUEL, Watch, Work};
+use crate::native::{self, DEFAULT_FUEL, Options, Starvation, Watch, Work};
 use sopencl_compiler::Result;
 use sopencl_compiler::interface::signature::{Geometry, Image};
-
-const WIDEST_BUS: u32 = 512;
 
 pub struct Launch<'a> {
     pub(crate) header: Header,
@@ -20,9 +19,15 @@ pub struct Launch<'a> {
 
 /// What a native run left in the arguments.
 pub struct NativeRun {
+    /// That of an input stream has the items that were not taken, and that of an output the items that came out.
     pub images: Vec<Image>,
     pub used_atomics: bool,
     pub work: Work,
+    /// None if the kernel returned.
+    pub starvation: Option<Starvation>,
+    /// For each argument, the item that it held back, or nothing.
+    held_back: Vec<Image>,
+    depths: Vec<usize>,
 }
 
 /// The first element in which two results differ.
@@ -50,6 +55,9 @@ impl<'a> Launch<'a> {
             layout.allow_observing(&header)?;
         }
         let arguments = K::arguments(args);
+        if arguments.iter().any(|argument| argument.role.is_stream()) {
+            header.require_one_item(&layout.geometry, "streams")?;
+        }
         match arguments.iter().find_map(Argument::objection) {
             Some(why) => Err(header.refuse_launch(why)),
             None => Ok(Self { header, layout, arguments, work_item: K::work_item }),
@@ -60,15 +68,15 @@ impl<'a> Launch<'a> {
         self.layout.geometry
     }
 
-    /// The arguments as the device holds them, one for each parameter.
+    /// The arguments as the device holds them, one for each parameter. An output stream has no items yet.
     pub fn images(&self) -> Vec<Image> {
         images(&self.arguments)
     }
 
-    /// Puts results in the caller's `&mut` buffers. Nothing else changes them.
+    /// Puts results in the caller's `&mut` buffers and channels. Nothing else changes them.
     pub fn write_back(&mut self, images: &[Image]) {
         for (argument, image) in self.arguments.iter_mut().zip(images) {
-            if argument.role == Role::Output {
+            if argument.role.is_result() {
                 argument.elements.overwrite(image);
             }
         }
@@ -78,21 +86,46 @@ impl<'a> Launch<'a> {
     ///
     /// Each work-item, loop iteration, item of an iterator, and call of a helper or a closure takes one unit of `fuel`.
     pub fn run_native(&self, fuel: u64) -> Result<NativeRun> {
-        self.run_native_beside(fuel, WIDEST_BUS)
+        self.run_native_with(&Options::new(fuel))
     }
 
-    /// The same, with traffic counted in words of `bus_bits`.
-    pub(crate) fn run_native_beside(&self, fuel: u64, bus_bits: u32) -> Result<NativeRun> {
+    pub(crate) fn run_native_with(&self, options: &Options<'_>) -> Result<NativeRun> {
         let mut arguments: Vec<_> = self.arguments.iter().map(Argument::for_trial).collect();
         let job = native::Job { header: self.header, layout: &self.layout, work_item: self.work_item };
-        let (used_atomics, work) = native::run(&job, &mut arguments, fuel, bus_bits)?;
-        Ok(NativeRun { images: images(&arguments), used_atomics, work })
+        let native::Outcome { used_atomics, work, starvation, depths } = native::run(&job, &mut arguments, options)?;
+        let mut images = images(&arguments);
+        let mut held_back = vec![Image::new(); images.len()];
+        for &at in starvation.iter().flat_map(|starvation| &starvation.holding_back) {
+            if let Role::Sender(stream) = arguments[at].role {
+                let last = images[at].len() - stream.item_bytes;
+                held_back[at] = images[at].split_off(last);
+            }
+        }
+        Ok(NativeRun { images, used_atomics, work, starvation, held_back, depths })
     }
 
-    /// Compares the `&mut` buffers of two results. All NaNs are equal, and padding does not count.
+    /// Compares the hardware's results with a native run's, and allows what a starved launch leaves open: the hardware
+    /// may have released an item that was held back, and a task that waits for room gets as far as its depths let it.
+    pub fn first_deviation(&self, native: &NativeRun, actual: &[Image]) -> Option<Difference> {
+        let Some(starvation) = &native.starvation else { return self.first_difference(&native.images, actual) };
+        let (mut expected, mut actual) = (native.images.clone(), actual.to_vec());
+        for (at, (expected, actual)) in expected.iter_mut().zip(&mut actual).enumerate() {
+            if actual.len() > expected.len() {
+                expected.extend(&native.held_back[at]);
+            }
+            if starvation.depends_on_depth {
+                let common = expected.len().min(actual.len());
+                expected.truncate(common);
+                actual.truncate(common);
+            }
+        }
+        self.first_difference(&expected, &actual)
+    }
+
+    /// Compares the `&mut` buffers and output streams of two results. All NaNs are equal, and padding does not count.
     pub fn first_difference(&self, expected: &[Image], actual: &[Image]) -> Option<Difference> {
         let mut suspects = (self.arguments.iter().zip(expected.iter().zip(actual)))
-            .filter(|(argument, (expected, actual))| argument.role == Role::Output && expected != actual);
+            .filter(|(argument, (expected, actual))| argument.role.is_result() && expected != actual);
         suspects.find_map(|(argument, (expected, actual))| {
             let (index, [expected, actual]) = argument.elements.first_difference([expected, actual])?;
             Some(Difference { buffer: argument.name, index, expected, actual })

@@ -74,6 +74,10 @@ pub fn barrier() {
     let watch = Watch::current();
     let state = watch.state();
     state.observe_group();
+    // A task has no other work-item to wait for.
+    if state.task != 0 {
+        return;
+    }
     let yielder = state.yielder;
     let call = state.call;
     let accesses = state.accesses;

@@ -26,6 +26,8 @@ pub(super) struct Call {
     /// A method's receiver is the first.
     pub operands: [Operand; 3],
     pub loan: Loan,
+    /// The variable that takes the second half of the result, after which a channel is named.
+    pub result: &'static str,
 }
 
 /// Ends the call when it is dropped.
@@ -40,6 +42,7 @@ impl Call {
         effect: Effect::None,
         operands: [Operand::Unknown; 3],
         loan: Loan::NONE,
+        result: "",
     };
 }
 
@@ -54,6 +57,11 @@ impl Watch {
             return Frame(self, Some(outer));
         });
         Frame(self, None)
+    }
+
+    /// Notes that the call that has just started stands in `let (_, name) = ..`.
+    pub fn name_result(self, name: &'static str) {
+        if_running!(self, state => { state.call.result = name });
     }
 
     /// `_frame` holds the `Frame`, and whatever else had to be evaluated before the call.

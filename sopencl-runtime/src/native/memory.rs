@@ -33,8 +33,8 @@ pub(super) struct Region {
 
 /// The storage of a local variable, which each group in turn takes over.
 pub(super) struct Local {
-    /// The declaration, and the calls that led to it.
-    key: (u64, u64),
+    /// The declaration, the calls that led to it, and the task.
+    key: (u64, u64, u64),
     storage: Rc<dyn Any>,
 }
 
@@ -173,7 +173,7 @@ impl State {
     /// The group's instance of the local variable that is declared at `spot`.
     pub(super) fn local<T: DeviceCopy>(&mut self, spot: &'static Spot) -> *mut T {
         self.observe_group();
-        let key = (spot.id, self.call.path);
+        let key = (spot.id, self.call.path, self.task);
         let mut candidates = self.locals.iter().filter(|local| local.key == key);
         if let Some(storage) = candidates.find_map(|local| local.storage.downcast_ref::<UnsafeCell<T>>()) {
             return storage.get();
@@ -185,9 +185,17 @@ impl State {
         self.new_local(key, spot.name)
     }
 
+    /// Frees the local variables of a task that has ended.
+    pub(super) fn drop_locals(&mut self, task: u64) {
+        for local in self.locals.extract_if(.., |local| local.key.2 == task) {
+            let start = Rc::as_ptr(&local.storage).addr();
+            self.regions = std::mem::take(&mut self.regions).into_iter().filter(|it| it.start != start).collect();
+        }
+    }
+
     /// Apart from [`Self::local`], whose stack frame must not hold a `T` of any size.
     #[inline(never)]
-    fn new_local<T: DeviceCopy>(&mut self, key: (u64, u64), name: &'static str) -> *mut T {
+    fn new_local<T: DeviceCopy>(&mut self, key: (u64, u64, u64), name: &'static str) -> *mut T {
         let storage = Rc::new(UnsafeCell::new(front::sample::<T>()));
         let start = storage.get();
         self.locals.push(Local { key, storage });

@@ -6,6 +6,8 @@
 //! The twin keeps the user's own references, so the work-items of a group hold aliasing `&mut`s across a barrier. The
 //! optimiser must never learn otherwise: every reference that enters a twin passes through [`Watch::conceal`], and
 //! every address of shared memory has escaped to the runtime, so a barrier counts as writing all of it.
+//!
+//! Tasks need no search for races. rustc lets them share nothing that is written, and each has its own local memory.
 
 pub mod atomics;
 pub mod builtins;
@@ -25,18 +27,22 @@ pub mod methods;
 mod panics;
 #[doc(hidden)]
 mod peek;
+mod ports;
 mod scheduler;
 mod shadow;
 mod stack;
 mod state;
+mod tasks;
 #[doc(hidden)]
 mod watch;
 #[doc(hidden)]
 mod work;
 
 pub use effects::Effect;
-pub(crate) use scheduler::run;
+pub use scheduler::Starvation;
+pub(crate) use scheduler::{Options, Outcome, run};
 pub(crate) use state::Job;
+pub(crate) use tasks::{Bound, Growth};
 pub use watch::{Spot, Watch};
 pub use work::Work;
 

@@ -26,11 +26,15 @@ pub(super) fn install_hook() {
     });
 }
 
+pub(super) fn is_in_std(file: &str) -> bool {
+    let file = file.replace('\\', "/");
+    ["library/core/", "library/std/"].iter().any(|part| file.contains(part))
+}
+
 impl State {
     fn note_panic(&mut self, location: Option<&panic::Location>) {
-        let is_in_std = |file: &str| ["library/core/", "library/std/"].iter().any(|part| file.contains(part));
         self.panicked_at = Some(match location {
-            Some(at) if !is_in_std(&at.file().replace('\\', "/")) => format!("{}:{}", at.file(), at.line()),
+            Some(at) if !is_in_std(at.file()) => format!("{}:{}", at.file(), at.line()),
             _ => self.call_site().to_string(),
         });
     }

@@ -3,11 +3,14 @@
 use super::calls::Call;
 use super::memory::Region;
 use super::panics;
+use super::ports::Ports;
 use super::stack::{self, SharedStack};
 use super::state::{Job, State, Stop, WorkItem};
+use super::tasks::{Bound, Starved, Tasks};
 use super::watch::Watch;
 use super::work::Work;
 use crate::arguments::{Argument, Role, View};
+use crate::stream;
 use sopencl_compiler::{Error, ErrorKind, Result};
 use std::io;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -16,10 +19,46 @@ use std::rc::Rc;
 /// Runs one work-item after another, each as far as it gets.
 type Worker = stack::Worker<Stop>;
 
-/// Runs `launch` on `arguments`, and tells whether it used atomics, and its work for a bus of `bus_bits`.
-pub(crate) fn run(job: &Job<'_>, arguments: &mut [Argument], fuel: u64, bus_bits: u32) -> Result<(bool, Work)> {
+const WIDEST_BUS: u32 = 512;
+
+pub(crate) struct Options<'a> {
+    pub fuel: u64,
+    /// Traffic is counted in words of so many bits.
+    pub bus_bits: u32,
+    /// Whether to launch again while that takes beats from the inputs.
+    pub is_free_running: bool,
+    pub bounds: &'a [Bound],
+}
+
+impl Options<'_> {
+    pub fn new(fuel: u64) -> Self {
+        Self { fuel, bus_bits: WIDEST_BUS, is_free_running: false, bounds: &[] }
+    }
+}
+
+pub(crate) struct Outcome {
+    pub used_atomics: bool,
+    pub work: Work,
+    pub starvation: Option<Starvation>,
+    /// What the depths of the bounds have grown to.
+    pub depths: Vec<usize>,
+}
+
+/// How a launch stood when it could only wait for more beats than the host gave.
+pub struct Starvation {
+    /// Whether some task waited for room, so that the length of the outputs depends on the depths of channels.
+    pub depends_on_depth: bool,
+    /// The positions of the plain outputs that held their last item back.
+    pub(crate) holding_back: Vec<usize>,
+}
+
+/// Runs the kernel of `job` on `arguments`.
+pub(crate) fn run(job: &Job<'_>, arguments: &mut [Argument], options: &Options<'_>) -> Result<Outcome> {
+    let &Options { fuel, bus_bits, is_free_running, bounds } = options;
+    let mut ports = Ports::new(arguments);
     let views: Rc<[View]> = arguments.iter_mut().map(|argument| argument.elements.view()).collect();
-    let buffers = arguments.iter().zip(views.iter()).filter(|(argument, _)| argument.role != Role::Value);
+    let buffers = arguments.iter().zip(views.iter());
+    let buffers = buffers.filter(|(argument, _)| matches!(argument.role, Role::Input | Role::Output));
     let regions =
         buffers.map(|(argument, view)| Region::buffer(argument.name, view, argument.role == Role::Output, bus_bits));
     let mut state = State::new(job, regions.collect(), fuel);
@@ -27,17 +66,35 @@ pub(crate) fn run(job: &Job<'_>, arguments: &mut [Argument], fuel: u64, bus_bits
     let stack = SharedStack::new().map_err(no_stack)?;
 
     panics::install_hook();
-    let outcome = Watch::during(&mut state, |watch| {
+    let (outcome, depths) = Watch::during(&mut state, |watch| {
         let mut scheduler = Scheduler { watch, work_item: job.work_item, views, stack, idle: Vec::new() };
-        catch_unwind(AssertUnwindSafe(|| scheduler.run_groups()))
+        let launches = || {
+            scheduler.run_groups()?;
+            while is_free_running && ports.launch_again() {
+                scheduler.run_groups()?;
+            }
+            Ok(None)
+        };
+        let tasks = Rc::new(Tasks::new(watch, bounds));
+        let outcome = stream::during(tasks.clone(), || catch_unwind(AssertUnwindSafe(launches)));
+        (outcome, tasks.bounds.take().iter().map(|bound| bound.depth).collect())
     });
-    match outcome.unwrap_or_else(|payload| Err(panics::explain(&mut state, payload))) {
-        Ok(()) => Ok((state.used_atomics, state.work)),
+    let outcome = outcome.unwrap_or_else(|payload| match payload.downcast_ref() {
+        Some(&Starved { depends_on_depth }) => {
+            state.end_epoch()?;
+            Ok(Some(Starvation { depends_on_depth, holding_back: ports.holding_back() }))
+        }
+        None => Err(panics::explain(&mut state, payload)),
+    });
+    state.work.port_items = ports.most_items();
+    state.work.end_task();
+    match outcome {
+        Ok(starvation) => Ok(Outcome { used_atomics: state.used_atomics, work: state.work, starvation, depths }),
         Err(error) => Err(state.root_cause(error)),
     }
 }
 
-fn no_stack(error: io::Error) -> Error {
+pub(super) fn no_stack(error: io::Error) -> Error {
     Error::new(ErrorKind::Io, format_args!("no stack for a native work-item: {error}"))
 }
 

@@ -35,6 +35,9 @@ pub(super) struct State {
     pub yielder: *const Yielder<'static, Stop>,
     /// The innermost call that has not returned.
     pub call: Call,
+    /// The running task, by the order in which they began, or zero outside of all.
+    pub task: u64,
+    pub tasks_begun: u64,
     /// How often the running work-item has accessed shared memory.
     pub accesses: u64,
     /// The last indexing, and the address of what it indexed, or zero.
@@ -80,6 +83,8 @@ impl State {
             clock: Clock { epoch: 1, group_start: 1 },
             yielder: ptr::null(),
             call: Call::OUTERMOST,
+            task: 0,
+            tasks_begun: 0,
             accesses: 0,
             indexing: (&NOWHERE, 0),
             overwritten: Vec::new(),

@@ -4,6 +4,7 @@
 
 use super::shadow::Access;
 use super::state::{State, abort};
+use crate::arguments::{Parameter, View};
 use sopencl_compiler::Site;
 use sopencl_compiler::interface::data::{Data, DeviceCopy, to_words};
 use std::any::type_name;
@@ -84,6 +85,16 @@ impl Watch {
     #[inline(always)]
     pub fn conceal<R>(self, reference: R) -> R {
         std::hint::black_box(reference)
+    }
+
+    /// [`Parameter::from_view`] as a method, so that a [`gate`](crate::native::gate) can silence its bound.
+    ///
+    /// # Safety
+    /// As for that function.
+    #[inline(always)]
+    pub unsafe fn parameter<T: Parameter>(self, view: &View) -> T {
+        // SAFETY: the caller vouches for the view.
+        unsafe { T::from_view(view) }
     }
 
     /// The identity, through which a [`gate`](crate::native::gate) reaches a value.

@@ -9,11 +9,22 @@ use sopencl_compiler::system::peak::Peak;
 pub struct Work {
     /// The work-items that accessed shared memory.
     pub(super) items: u64,
+    /// Those of the running task.
+    pub(super) counts: Counts,
+    /// The most that any task that has ended had of each. Tasks are hardware of their own, so theirs do not add up.
+    most: Counts,
+    /// The most items through one stream port.
+    pub(super) port_items: u64,
+    pub(super) words_read: u64,
+    pub(super) words_written: u64,
+}
+
+/// The iterations of each loop.
+#[derive(Default)]
+pub(super) struct Counts {
     /// A boxed slice, as indexing one costs no call in a debug build.
     loops: Box<[(&'static Spot, u64)]>,
     consumers: Vec<Consumed>,
-    pub(super) words_read: u64,
-    pub(super) words_written: u64,
 }
 
 /// How often an iterator's consumer, such as `sum`, took an item or called one closure. Its loop ran at least so often.
@@ -26,15 +37,16 @@ struct Consumed {
 
 impl Work {
     pub(super) fn count_step(&mut self, consumer: &'static Spot, id: u64) {
-        match self.consumers.iter_mut().find(|known| known.id == id && known.consumer.id == consumer.id) {
+        match self.counts.consumers.iter_mut().find(|known| known.id == id && known.consumer.id == consumer.id) {
             Some(known) => known.count += 1,
-            None => self.consumers.push(Consumed { consumer, id, count: 1 }),
+            None => self.counts.consumers.push(Consumed { consumer, id, count: 1 }),
         }
     }
 
     /// The cycles of a consumer's loop. Hardware knows loops by their lines, so it must be alone on its own.
     fn consumer_cycles(&self, &Consumed { consumer, count, .. }: &Consumed, peak: &Peak) -> Option<u64> {
-        let mut spots = self.loops.iter().map(|&(spot, _)| spot).chain(self.consumers.iter().map(|it| it.consumer));
+        let Counts { loops, consumers } = &self.most;
+        let mut spots = loops.iter().map(|&(spot, _)| spot).chain(consumers.iter().map(|it| it.consumer));
         let is_alone = spots.all(|spot| spot.site != consumer.site || spot.id == consumer.id);
         let each = peak.iterations(consumer.site).filter(|_| is_alone && !peak.has_lost_a_loop(consumer.site))?;
         Some(count.div_ceil(each))
@@ -42,26 +54,46 @@ impl Work {
 
     #[inline(always)]
     pub(super) fn count_iteration(&mut self, spot: &'static Spot) {
-        let mut loops = &mut *self.loops;
+        let mut loops = &mut *self.counts.loops;
         while let [(known, iterations), rest @ ..] = loops {
             if known.id == spot.id && known.site.line == spot.site.line {
                 return *iterations += 1;
             }
             loops = rest;
         }
-        self.loops = self.loops.iter().copied().chain([(spot, 1)]).collect();
+        self.counts.loops = self.counts.loops.iter().copied().chain([(spot, 1)]).collect();
     }
 
-    /// The cycles that the busiest loop or the busier direction of the bus needs.
+    /// Ends the running task, or the kernel's own body.
+    pub(super) fn end_task(&mut self) {
+        let Counts { loops, consumers } = std::mem::take(&mut self.counts);
+        let mut most = std::mem::take(&mut self.most.loops).into_vec();
+        for (spot, count) in loops {
+            match most.iter_mut().find(|(known, _)| known.id == spot.id && known.site == spot.site) {
+                Some((_, known)) => *known = count.max(*known),
+                None => most.push((spot, count)),
+            }
+        }
+        self.most.loops = most.into();
+        for new in consumers {
+            match self.most.consumers.iter_mut().find(|it| it.id == new.id && it.consumer.id == new.consumer.id) {
+                Some(known) => known.count = known.count.max(new.count),
+                None => self.most.consumers.push(new),
+            }
+        }
+    }
+
+    /// The cycles that the busiest loop, the busiest stream port or the busier direction of the bus needs.
     pub fn floor(&self, peak: &Peak) -> u64 {
+        let Counts { loops, consumers } = &self.most;
         let cycles_at = |site: Site| {
-            let iterations = self.loops.iter().filter(|(spot, _)| spot.site == site).map(|(_, count)| count).max()?;
+            let iterations = loops.iter().filter(|(spot, _)| spot.site == site).map(|(_, count)| count).max()?;
             Some(iterations.div_ceil(peak.iterations(site)?))
         };
         let beats = self.words_read.max(self.words_written).div_ceil(peak.beats);
-        let loops = self.loops.iter().filter_map(|(spot, _)| cycles_at(spot.site));
-        let loops = loops.chain(self.consumers.iter().filter_map(|it| self.consumer_cycles(it, peak)));
-        loops.fold(beats.max(self.items.div_ceil(peak.work_items)), u64::max)
+        let loops = loops.iter().filter_map(|(spot, _)| cycles_at(spot.site));
+        let loops = loops.chain(consumers.iter().filter_map(|it| self.consumer_cycles(it, peak)));
+        loops.fold(beats.max(self.port_items).max(self.items.div_ceil(peak.work_items)), u64::max)
     }
 }
 

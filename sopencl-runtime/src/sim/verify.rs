@@ -4,7 +4,7 @@ use super::Run;
 use super::hardware::Hardware;
 use super::settings::Settings;
 use crate::launch::{Launch, NativeRun};
-use crate::native::DEFAULT_FUEL;
+use crate::native::{DEFAULT_FUEL, Options};
 use sopencl_compiler::interface::signature::Image;
 use sopencl_compiler::system::accelerator::Accelerator;
 use sopencl_compiler::{Error, ErrorKind, Result, ir};
@@ -22,7 +22,8 @@ pub fn verify(
     launch: &Launch<'_>,
     simulate: impl Fn(&Launch<'_>) -> Result<(Run, Vec<Image>)>,
 ) -> Result<(Run, Vec<Image>)> {
-    let run_native = |fuel| launch.run_native_beside(fuel, hardware.accelerator.bus_bits());
+    let run_native =
+        |fuel| launch.run_native_with(&Options { bus_bits: hardware.accelerator.bus_bits(), ..Options::new(fuel) });
     let mut fuel = settings.max_cycles.map_or(DEFAULT_FUEL, |cycles| cycles.saturating_mul(FUEL_PER_CYCLE));
     let (native, simulated) = match run_native(fuel) {
         // Lanes and unrolled loops do more in a cycle than any fixed figure allows for, so the hardware decides.
@@ -40,7 +41,7 @@ pub fn verify(
         }
     };
     let symptom = match simulated {
-        Ok((run, images)) => match launch.first_difference(&native.images, &images) {
+        Ok((run, images)) => match launch.first_deviation(&native, &images) {
             None => {
                 let floor = Some(native.work.floor(&hardware.accelerator.peak()));
                 if let Some(ledger) = settings.ledger {
