@@ -57,8 +57,8 @@ pub mod prelude {
         barrier, global_id, global_size, group_id, local_id, local_size, num_groups,
     };
     pub use sopencl_runtime::{
-        Area, Board, Candidate, Design, Dram, Engine, Exploration, Explorer, Exported, NdRange, PathStep, Profile,
-        Resident, Run, Synthesis, Target, Testbench, Transfers,
+        Area, Board, Candidate, ChannelProfile, Design, Dram, Engine, Exploration, Explorer, Exported, NdRange,
+        PathStep, Profile, Resident, Run, Synthesis, Target, TaskProfile, Testbench, Transfers,
     };
 }
 

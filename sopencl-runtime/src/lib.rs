@@ -34,4 +34,4 @@ pub use hdl_lib::sim::axi::Dram;
 pub use hdl_lib::synthesis::PathStep;
 pub use hdl_lib::target::{Area, Target};
 pub use launch::{Difference, Kernel, Launch, NativeRun, run_native};
-pub use sim::{Engine, Profile, Run, Transfers};
+pub use sim::{ChannelProfile, Engine, Profile, Run, TaskProfile, Transfers};

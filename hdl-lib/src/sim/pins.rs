@@ -52,6 +52,10 @@ impl Pinout {
         self.find(name).unwrap_or_else(|| panic!("no port is called {name}"))
     }
 
+    pub fn probe(&self, probe: Probe) -> Pin {
+        self.probes[probe]
+    }
+
     pub(super) fn find(&self, name: &str) -> Option<Pin> {
         self.ports().find(|port| port.0 == name).map(|port| port.1)
     }
@@ -129,7 +133,7 @@ impl Pins {
     }
 
     /// Sets a port to little-endian `bytes`, which are as wide as it is.
-    pub(super) fn set_bytes(&mut self, pin: Pin, bytes: &[u8]) {
+    pub fn set_bytes(&mut self, pin: Pin, bytes: &[u8]) {
         let mut word = pin.word;
         let mut rest = bytes;
         while let [a, b, c, d, e, f, g, h, ref tail @ ..] = *rest {

@@ -89,6 +89,20 @@ impl Plan {
         WalkShape { contexts: self.sizes[region].contexts, ..walk.shape.clone() }
     }
 
+    /// An upper bound on the cycles that the iterations in flight take to end, where they need nothing from outside.
+    pub fn longest_drain(&self) -> u64 {
+        let of_region = |(region, plan): (Region, &RegionPlan)| {
+            let sizes = &self.sizes[region];
+            let sum = |of: fn(&Datapath) -> u32| plan.datapaths.values().map(of).map(u64::from).sum::<u64>();
+            let queued: u64 = (0..plan.sliced.queues.len()).map(|queue| u64::from(sizes.capacity(queue))).sum();
+            let parts = plan.sliced.parts.len() as u64;
+            let waits = if sizes.waits_for_answers { u64::from(sizes.latency) } else { 0 };
+            (queued + parts + u64::from(sizes.contexts)) * (sum(|it| it.ii) + parts).max(waits)
+                + 2 * sum(Datapath::depth)
+        };
+        self.regions.iter().map(of_region).sum()
+    }
+
     /// Every functional unit that operations take turns on, with its region.
     pub fn shared_units(&self) -> impl Iterator<Item = (Region, &SharedUnit)> {
         self.regions.iter().flat_map(|(region, plan)| {

@@ -15,6 +15,9 @@ use std::sync::Arc;
 
 pub use crate::core::{LoopProbes, Wait, WaitCause};
 
+/// More than the control registers and the memory system take to act by themselves, as on a line that is half full.
+const SYSTEM_SILENCE: u64 = 256;
+
 /// A kernel's hardware, and what a host needs to drive and explain it.
 #[derive(Clone)]
 pub struct Accelerator {
@@ -48,6 +51,13 @@ impl Accelerator {
     /// The most that all its tasks together could do in a cycle.
     pub fn peak(&self) -> Peak {
         self.tasks[1..].iter().fold(self.tasks[0].peak.clone(), |all, task| all.beside(&task.peak))
+    }
+
+    /// If it has channels: the most cycles in which it can be at work while no loop starts an iteration, no item moves,
+    /// and neither the memory nor a port owes it anything.
+    pub fn longest_silence(&self) -> Option<u64> {
+        let tasks: u64 = self.tasks.iter().map(|task| task.plan.longest_drain()).sum();
+        self.probes.streams.as_ref().map(|_| tasks + u64::from(self.setup_cycles) + SYSTEM_SILENCE)
     }
 
     /// What the names of a stream's pins begin with.

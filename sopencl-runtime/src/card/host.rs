@@ -6,8 +6,8 @@ use super::program::Order;
 use super::tuning::BACKLOG;
 use crate::sim::bench::{Bench, Failure};
 use crate::sim::hardware::Hardware;
-use crate::sim::host::STRETCH;
 use crate::sim::settings::Settings;
+use crate::sim::wait::STRETCH;
 use crate::sim::watchdog::Watchdog;
 use crate::sim::{Profile, Run, faults};
 use hdl_lib::card::{CardProbes, Descriptor, Wiring, Written};
@@ -74,7 +74,7 @@ pub fn run(
     let run = Run {
         bytes_read: fpgas.iter().flat_map(|fpga| &fpga.returns.sent).sum::<usize>() as u64,
         bytes_written: fpgas.iter().map(|fpga| fpga.received).sum::<usize>() as u64,
-        ..Run::new(accelerator, cycles, Profile::new(accelerator, &fpgas[0].bench.sim, cycles))
+        ..Run::new(accelerator, cycles, Profile::new(accelerator, &fpgas[0].bench, cycles))
     };
     Ok(Outcome { run, fpgas: fpgas.into_iter().map(Fpga::finish).collect::<Result<_>>()?, running })
 }

@@ -51,7 +51,7 @@ impl<'a, K: Kernel> Testbench<'a, K> {
         self
     }
 
-    /// Stalls every AXI channel at random, and aligns buffers only to their elements. One seed gives one run.
+    /// Stalls every AXI channel and stream at random, and aligns buffers only to their elements. One seed gives one run.
     pub fn random_stalls(mut self, seed: u64) -> Self {
         self.settings.memory.stalls = Some(seed);
         self
@@ -93,9 +93,10 @@ impl<'a, K: Kernel> Testbench<'a, K> {
         self
     }
 
-    /// Runs the hardware cycle by cycle through its AXI ports, and puts the results in the `&mut` buffers.
+    /// Runs the hardware cycle by cycle through its AXI ports, and puts the results in the `&mut` buffers and the
+    /// output streams.
     ///
-    /// After an error the buffers are as they were.
+    /// After an error the buffers are as they were, and the streams have got nothing.
     pub fn simulate(&self, range: NdRange, args: K::Args<'_>) -> Result<Run> {
         if self.settings.ledger.is_some() {
             return self.verify(range, args);
@@ -137,7 +138,7 @@ impl<'a, K: Kernel> Testbench<'a, K> {
         self.settings.check_memory(&hardware.accelerator)?;
         match hardware.accelerator.card() {
             Some(layout) => card::launch(hardware, layout, &self.settings, (launch.geometry(), launch.images()), None),
-            None => host::launch(hardware, &self.settings, launch.geometry(), launch.images()),
+            None => host::launch(hardware, &self.settings, launch),
         }
     }
 

@@ -218,7 +218,7 @@ impl<L: Lab> Search<'_, L> {
         let &(point, Built { ref design, area, fingerprint }) = rung;
         let settings = self.space.settings(point);
         let cycles = match self.lab.run(design, limit) {
-            Err(error) if error.kind() == ErrorKind::Timeout => {
+            Err(error) if matches!(error.kind(), ErrorKind::Timeout | ErrorKind::Deadlock) => {
                 log::debug!("{settings} fails: {error}");
                 self.trials.insert(point, Trial::Refused(error));
                 return Ok(Outcome::Slower);

@@ -114,7 +114,8 @@ impl<K: Kernel> Explorer<K> {
     /// each, on all cores, with a progress bar if there is a terminal.
     ///
     /// `workload` launches the design as often as it likes, and returns the cycles in all. A design that the compiler
-    /// refuses, or whose workload ends in a `Timeout`, is left out. Any other error ends the search.
+    /// refuses, or whose workload ends in a `Timeout` or a `Deadlock`, is left out. Any other error ends the
+    /// search.
     pub fn run(&self, workload: impl Fn(&Design<K>) -> Result<u64> + Sync) -> Result<Exploration<K>> {
         let space = Space::new(&self.choices, &FRONT_CACHES, &self.base)?;
         let bar = progress(ProgressBar::new(space.len() as u64), "exploring {wide_bar} {pos}/{len} {elapsed}");
@@ -137,7 +138,7 @@ impl<K: Kernel> Explorer<K> {
             return Ok(Trial::Repeat { fingerprint });
         }
         match workload(&design) {
-            Err(error) if error.kind() == ErrorKind::Timeout => Ok(Trial::Refused(error)),
+            Err(error) if matches!(error.kind(), ErrorKind::Timeout | ErrorKind::Deadlock) => Ok(Trial::Refused(error)),
             cycles => Ok(Trial::Ran { area, cycles: cycles?, fingerprint }),
         }
     }

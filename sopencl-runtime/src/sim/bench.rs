@@ -1,7 +1,9 @@
-//! A design on one engine, with its memory attached.
+//! A design on one engine, with its memory and its streams attached.
 
 use super::Engine;
 use super::hardware::{Hardware, tool_error};
+use super::monitor::Monitor;
+use super::ports::Ports;
 use super::settings::Settings;
 use hdl_lib::sim::axi::{self, Device, Memory, Region, Violation};
 use hdl_lib::sim::external::{Process, Tool};
@@ -15,6 +17,10 @@ use std::path::Path;
 pub struct Bench<'a> {
     pub sim: Simulator,
     pub memory: Memory,
+    pub ports: Ports,
+    /// If the design has channels.
+    pub monitor: Option<Monitor>,
+    has_begun: bool,
     outside: Option<Process>,
     waveform: Option<(Waveform, &'a Path)>,
 }
@@ -38,12 +44,22 @@ impl<'a> Bench<'a> {
         };
         let sim = if waveform.is_some() { &hardware.traced_model().model } else { hardware.model() }.start();
         let memory = axi::Settings { limits: hardware.accelerator.limits(), ..settings.memory.clone() };
-        Ok(Self { memory: Memory::new(sim.pins().pinout(), regions, &memory), sim, outside, waveform })
+        let memory = Memory::new(sim.pins().pinout(), regions, &memory);
+        let monitor = hardware.accelerator.probes.streams.as_ref().map(|it| Monitor::new(it, sim.pins().pinout()));
+        Ok(Self { sim, memory, ports: Ports::default(), monitor, has_begun: false, outside, waveform })
     }
 
     /// The next cycle is the launch's first.
     pub fn mark_start(&mut self) {
+        self.has_begun = true;
         self.waveform.iter_mut().for_each(|(waveform, _)| waveform.start());
+    }
+
+    /// A count that grows with all that moves: on the buses, in a DRAM, and through channels.
+    pub fn transfers(&self) -> u64 {
+        let bytes = self.memory.bytes_read() + self.memory.bytes_written();
+        let accesses = self.memory.traffic().dram.map_or(0, |dram| dram.accesses);
+        bytes + accesses + self.ports.beats() + self.monitor.as_ref().map_or(0, |monitor| monitor.last_move)
     }
 
     /// The memory as the run left it.
@@ -73,12 +89,19 @@ impl Device for Bench<'_> {
 
     fn cycle(&mut self) -> std::result::Result<(), Failure> {
         self.memory.drive(self.sim.pins_mut());
+        if self.monitor.is_some() {
+            self.ports.drive(self.sim.pins_mut());
+        }
         self.sim.clock();
         if let Some((waveform, path)) = &mut self.waveform {
             waveform.sample(&self.sim).map_err(|error| Error::cannot_write(path, &error))?;
         }
         if let Some(process) = &mut self.outside {
             process.cycle(self.sim.pins_mut()).map_err(tool_error)?;
+        }
+        if let Some(monitor) = &mut self.monitor {
+            monitor.observe(self.sim.pins(), self.has_begun);
+            self.ports.observe(self.sim.pins())?;
         }
         Ok(self.memory.observe(self.sim.pins())?)
     }

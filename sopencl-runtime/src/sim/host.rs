@@ -2,37 +2,40 @@
 
 use super::bench::{Bench, Failure};
 use super::hardware::Hardware;
+use super::ports::Ports;
 use super::settings::Settings;
-use super::watchdog::Watchdog;
-use super::{Profile, Run, faults, placement};
+use super::{Run, faults, free_running, placement, wait};
+use crate::launch::Launch;
 use hdl_lib::control::{GLOBAL_ENABLE, INTERRUPT_ENABLE};
-use hdl_lib::sim::axi::{Control, Device, Region, known};
+use hdl_lib::sim::axi::{Control, Region, known};
 use sopencl_compiler::Result;
 use sopencl_compiler::interface::registers::{CONTROL, FAULT};
 use sopencl_compiler::interface::signature::{Geometry, Image, ParamData, ParamKind};
 use sopencl_compiler::system::accelerator::Accelerator;
 use std::iter;
 
-/// Cycles between two calls of the watchdog and of the progress callback.
-pub const STRETCH: u64 = 4096;
 /// The registers that let the end of a launch raise `interrupt`.
 pub const INTERRUPTS: [(u32, u32); 2] = [(GLOBAL_ENABLE, 1), (INTERRUPT_ENABLE, 1)];
 
 /// The run, and the arguments as it left them.
-pub fn launch(
-    hardware: &Hardware,
-    settings: &Settings<'_>,
-    geometry: Geometry,
-    mut images: Vec<Image>,
-) -> Result<(Run, Vec<Image>)> {
+pub fn launch(hardware: &Hardware, settings: &Settings<'_>, launch: &Launch<'_>) -> Result<(Run, Vec<Image>)> {
     let accelerator = &hardware.accelerator;
+    if !accelerator.channels.is_empty() {
+        launch.header.require_one_item(&launch.geometry(), "tasks or channels")?;
+    }
+    let mut images = launch.images();
     let bases = placement::bases(accelerator, &images, &settings.memory)?;
-    let mut registers = registers(accelerator, geometry, &images);
+    let mut registers = registers(accelerator, launch.geometry(), &images);
     registers.extend(accelerator.registers.addresses(&accelerator.signature, &bases));
     let mut bench = Bench::new(hardware, settings, regions(accelerator, &bases, &mut images))?;
-    let run = drive(&mut bench, accelerator, settings, registers);
+    bench.ports = Ports::new(accelerator, bench.sim.pins().pinout(), &images, settings.memory.stalls)?;
+    let run = match accelerator.is_free_running() {
+        true => free_running::drive(&mut bench, accelerator, settings, launch, &images),
+        false => drive(&mut bench, accelerator, settings, launch, registers),
+    };
     let run = run.map_err(|failure| failure.into_error(accelerator.signature.site))?;
 
+    bench.ports.put_results(&accelerator.signature, &mut images);
     let params = iter::zip(accelerator.signature.params.values(), &mut images);
     let buffers = params.filter(|(param, _)| param.kind.is_buffer());
     iter::zip(buffers, bench.finish()?).for_each(|((_, image), region)| *image = region.bytes);
@@ -57,6 +60,7 @@ fn drive(
     bench: &mut Bench<'_>,
     accelerator: &Accelerator,
     settings: &Settings<'_>,
+    launch: &Launch<'_>,
     registers: Vec<(u32, u32)>,
 ) -> std::result::Result<Run, Failure> {
     let mut control = Control::new(bench.sim.pins().pinout(), settings.memory.stalls);
@@ -64,43 +68,29 @@ fn drive(
     // The count starts at this write's response, so nothing may hold that up.
     Control::new(bench.sim.pins().pinout(), None).write(bench, CONTROL, 1)?;
     bench.mark_start();
-    let cycles = wait_for_interrupt(bench, accelerator, settings)?;
+    let interrupt = bench.sim.port("interrupt");
+    let is_done = |bench: &mut Bench<'_>| Ok(known(bench.sim.pins(), interrupt)? != 0);
+    let end = wait::until_end(bench, accelerator, settings, launch, is_done)?;
     bench.memory.check_drained()?;
-    let run = Run {
-        bytes_read: bench.memory.bytes_read(),
-        bytes_written: bench.memory.bytes_written(),
-        ..Run::new(
-            accelerator,
-            cycles,
-            Profile::new(accelerator, &bench.sim, cycles).with_traffic(bench.memory.traffic()),
-        )
-    };
+    let run = Run::on_bench(accelerator, bench, &end);
+    // The ports go on while the fault is read, so they are judged first.
+    let (inputs, outputs) = (bench.ports.check_inputs(), bench.ports.end_outputs());
     match control.read(bench, FAULT)? {
-        0 => Ok(run),
-        code => Err(faults::error(accelerator, code).into()),
+        0 if end.is_starved => refuse_unfinished_stores(accelerator, launch)?,
+        0 => inputs.and(outputs)?,
+        code => return Err(outputs.map_or_else(Failure::Bus, |()| faults::error(accelerator, code).into())),
     }
+    Ok(run)
 }
 
-fn wait_for_interrupt(
-    bench: &mut Bench<'_>,
-    accelerator: &Accelerator,
-    settings: &Settings<'_>,
-) -> std::result::Result<u64, Failure> {
-    let interrupt = bench.sim.port("interrupt");
-    let mut watchdog = Watchdog::new(accelerator, settings);
-    let mut cycles = 0u64;
-    let mut done = false;
-    while !done {
-        let bytes = bench.memory.bytes_read() + bench.memory.bytes_written();
-        let accesses = bench.memory.traffic().dram.map_or(0, |dram| dram.accesses);
-        watchdog.check(bench, cycles, watchdog.iterations(bench) + bytes + accesses)?;
-        let stop = cycles.saturating_add(STRETCH).min(watchdog.deadline(cycles));
-        while !done && cycles < stop {
-            bench.cycle()?;
-            cycles += 1;
-            done = known(bench.sim.pins(), interrupt)? != 0;
-        }
-        settings.progress.iter().for_each(|report| report(cycles));
-    }
-    Ok(cycles)
+/// Stores are sure to have reached memory only at done, which a starved launch never gets to.
+fn refuse_unfinished_stores(accelerator: &Accelerator, launch: &Launch<'_>) -> Result<()> {
+    let mut params = accelerator.signature.params.values();
+    params.find(|param| matches!(param.kind, ParamKind::Buffer { mutable: true, .. })).map_or(Ok(()), |buffer| {
+        Err(launch.header.refuse_launch(format_args!(
+            "it waits for more beats than it was given, so its stores to `{}` may never reach memory. Give it enough \
+             beats to return, or let it return at a beat with `last`",
+            buffer.name
+        )))
+    })
 }

@@ -1,13 +1,16 @@
 //! Where the cycles of a run went, from the counts of the design's probes.
 
-use hdl_lib::sim::Simulator;
+use super::bench::Bench;
+use super::{ChannelProfile, TaskProfile};
+use hdl_lib::netlist::Probe;
 use hdl_lib::sim::axi::{Bursts, Traffic};
 use sopencl_compiler::Site;
 use sopencl_compiler::system::accelerator::{Accelerator, LoopProbes, Wait, WaitCause};
 use std::cmp::Reverse;
 use std::fmt;
 
-/// How each loop, each cache and the memory spent a [`Run`](super::Run). Print it with `Display`; the wording may change between versions.
+/// How each loop, task, channel and cache, and the memory, spent a [`Run`](super::Run). Print it with `Display`; the
+/// wording may change between versions.
 ///
 /// A loop is *active* while it has unfinished work, and *busy* in a cycle in which it starts an iteration. It can wait
 /// for several things in one cycle, so the shares need not add up.
@@ -16,6 +19,8 @@ use std::fmt;
 pub struct Profile {
     cycles: u64,
     loops: Vec<LoopProfile>,
+    tasks: Vec<TaskProfile>,
+    channels: Vec<ChannelProfile>,
     caches: Vec<CacheProfile>,
     traffic: Traffic,
     /// The count of every probe.
@@ -32,6 +37,7 @@ struct CacheProfile {
 #[derive(Clone, Debug)]
 struct LoopProfile {
     site: Site,
+    /// With the name of its task, where there are several.
     label: String,
     iterations: u64,
     active: u64,
@@ -40,19 +46,39 @@ struct LoopProfile {
 }
 
 impl Profile {
-    pub(crate) fn new(accelerator: &Accelerator, sim: &Simulator, cycles: u64) -> Self {
-        let loops = accelerator.probes.loops.iter().map(|probes| LoopProfile::new(probes, sim)).collect();
+    pub(crate) fn new(accelerator: &Accelerator, bench: &Bench<'_>, cycles: u64) -> Self {
+        let Bench { sim, monitor, .. } = bench;
+        let overtime = monitor.as_ref().map_or(0, |monitor| monitor.overtime);
+        let count = |probe| sim.count(probe).saturating_sub(if sim.probe(probe) { overtime } else { 0 });
         let caches = accelerator.probes.caches.iter().map(|(buffer, probes)| CacheProfile {
             buffer: buffer.clone(),
-            lookups: sim.count(probes.lookups),
-            misses: sim.count(probes.misses),
+            lookups: count(probes.lookups),
+            misses: count(probes.misses),
         });
-        let probes = accelerator.netlist.probes.keys().map(|probe| sim.count(probe)).collect();
-        Self { cycles, loops, caches: caches.collect(), traffic: Traffic::default(), probes }
+        Self {
+            cycles,
+            loops: accelerator.probes.loops.iter().map(|it| LoopProfile::new(accelerator, it, &count)).collect(),
+            tasks: monitor.as_ref().map_or_else(Vec::new, |it| TaskProfile::all(accelerator, it, sim)),
+            channels: monitor.as_ref().map_or_else(Vec::new, |it| ChannelProfile::all(accelerator, it, cycles)),
+            caches: caches.collect(),
+            traffic: bench.memory.traffic(),
+            probes: accelerator.netlist.probes.keys().map(count).collect(),
+        }
     }
 
-    pub(crate) fn with_traffic(self, traffic: Traffic) -> Self {
-        Self { traffic, ..self }
+    /// The stream parameters, and then the channels that the kernel makes.
+    pub fn channels(&self) -> &[ChannelProfile] {
+        &self.channels
+    }
+
+    /// The kernel's own body, and then its tasks. It is empty for a kernel with no streams, channels or tasks.
+    pub fn tasks(&self) -> &[TaskProfile] {
+        &self.tasks
+    }
+
+    /// The position in [`tasks`](Self::tasks) of the one that sets the pace, which is the one that was busy longest.
+    pub fn pace(&self) -> Option<usize> {
+        (0..self.tasks.len()).min_by_key(|&at| Reverse(self.tasks[at].busy_cycles()))
     }
 
     /// The mean length of a read burst, in beats; `None` if there was none, as on a card.
@@ -97,12 +123,16 @@ impl Profile {
 }
 
 impl LoopProfile {
-    fn new(probes: &LoopProbes, sim: &Simulator) -> Self {
-        let counted = |wait: &Wait| (sim.count(wait.probe), wait.cause, wait.what.clone());
+    fn new(accelerator: &Accelerator, probes: &LoopProbes, count: &dyn Fn(Probe) -> u64) -> Self {
+        let counted = |wait: &Wait| (count(wait.probe), wait.cause, wait.what.clone());
         let mut waits: Vec<_> = probes.waits.iter().map(counted).filter(|wait| wait.0 > 0).collect();
         waits.sort_by_key(|wait| Reverse(wait.0));
-        let (iterations, active) = (sim.count(probes.starts), sim.count(probes.active));
-        Self { site: probes.site, label: probes.label.clone(), iterations, active, waits }
+        let (iterations, active) = (count(probes.starts), count(probes.active));
+        let label = match probes.task {
+            0 => probes.label.clone(),
+            task => format!("{} of `{}`", probes.label, accelerator.tasks[task].name),
+        };
+        Self { site: probes.site, label, iterations, active, waits }
     }
 }
 
@@ -110,6 +140,10 @@ impl fmt::Display for Profile {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} cycles", self.cycles)?;
         self.loops.iter().try_for_each(|profile| write!(f, "\n{profile}"))?;
+        for (at, task) in self.tasks.iter().enumerate().filter(|_| self.tasks.len() > 1) {
+            write!(f, "\n{task}{}", if Some(at) == self.pace() { ": it sets the pace" } else { "" })?;
+        }
+        self.channels.iter().try_for_each(|channel| write!(f, "\n{channel}"))?;
         self.caches.iter().try_for_each(|CacheProfile { buffer, lookups, misses }| {
             let hits = share(lookups.saturating_sub(*misses), *lookups);
             write!(f, "\ncache of `{buffer}`: {lookups} lookups, {misses} misses\n  {hits} hits")

@@ -1,5 +1,7 @@
 //! What a simulation measured.
 
+use super::bench::Bench;
+use super::wait::End;
 use super::{Profile, Transfers};
 use sopencl_compiler::system::accelerator::Accelerator;
 
@@ -8,6 +10,9 @@ use sopencl_compiler::system::accelerator::Accelerator;
 #[non_exhaustive]
 pub struct Run {
     pub(crate) cycles: u64,
+    pub(crate) is_starved: bool,
+    /// Those that returned. Only a free-running design has several.
+    pub(crate) launches: u64,
     pub(crate) floor: Option<u64>,
     pub(crate) bytes_read: u64,
     pub(crate) bytes_written: u64,
@@ -19,18 +24,47 @@ pub struct Run {
 impl Run {
     pub(crate) fn new(accelerator: &Accelerator, cycles: u64, profile: Profile) -> Self {
         let clock_mhz = accelerator.clock_mhz();
-        Self { cycles, floor: None, bytes_read: 0, bytes_written: 0, clock_mhz, profile, transfers: None }
+        Self {
+            cycles,
+            is_starved: false,
+            launches: 1,
+            floor: None,
+            bytes_read: 0,
+            bytes_written: 0,
+            clock_mhz,
+            profile,
+            transfers: None,
+        }
+    }
+
+    /// That of a design in shared memory, or with none.
+    pub(super) fn on_bench(accelerator: &Accelerator, bench: &Bench<'_>, end: &End) -> Self {
+        Self {
+            is_starved: end.is_starved,
+            launches: u64::from(!end.is_starved),
+            bytes_read: bench.memory.bytes_read(),
+            bytes_written: bench.memory.bytes_written(),
+            ..Self::new(accelerator, end.cycles, Profile::new(accelerator, bench, end.cycles))
+        }
     }
 
     /// Clock cycles from the write of the start bit to the interrupt.
+    ///
+    /// Those of a free-running design count from the end of reset, and those of a starved run until its last item moved.
     pub fn cycles(&self) -> u64 {
         self.cycles
+    }
+
+    /// Whether the kernel did not return, but was left waiting for more `Beat`s than the host gave.
+    pub fn is_starved(&self) -> bool {
+        self.is_starved
     }
 
     /// The fewest cycles that a design with these loops, lanes and buses could take; `None` unless from `verify`.
     ///
     /// It is counted in the native run, as the largest of: the work-items, or the iterations of any one loop, over the
-    /// number that can start in a cycle; the distinct bus words read; and those written. A loop that was unrolled
+    /// number that can start in a cycle; the items of any one stream; the distinct bus words read; and those written.
+    /// A loop that was unrolled
     /// whole does not count, nor does a work-item or an iteration that only waits at a barrier. A run on a card has
     /// no floor.
     pub fn floor(&self) -> Option<u64> {
@@ -60,7 +94,7 @@ impl Run {
         self.transfers.as_ref()
     }
 
-    /// Where the cycles went, loop by loop.
+    /// Where the cycles went, loop by loop and channel by channel.
     pub fn profile(&self) -> &Profile {
         &self.profile
     }

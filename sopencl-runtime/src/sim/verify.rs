@@ -12,8 +12,15 @@ use sopencl_compiler::{Error, ErrorKind, Result, ir};
 /// Iterations, work-items and calls that the native run gets for each cycle of `max_cycles`, at the first try.
 const FUEL_PER_CYCLE: u64 = 16;
 /// What stops a simulation with no word on the kernel's results.
-const NO_MISMATCH: [ErrorKind; 6] =
-    [ErrorKind::Timeout, ErrorKind::Tool, ErrorKind::Config, ErrorKind::Io, ErrorKind::Bus, ErrorKind::Launch];
+const NO_MISMATCH: [ErrorKind; 7] = [
+    ErrorKind::Timeout,
+    ErrorKind::Deadlock,
+    ErrorKind::Tool,
+    ErrorKind::Config,
+    ErrorKind::Io,
+    ErrorKind::Bus,
+    ErrorKind::Launch,
+];
 
 /// The hardware's run, and the arguments as it left them. `simulate` runs the hardware.
 pub fn verify(
@@ -22,8 +29,8 @@ pub fn verify(
     launch: &Launch<'_>,
     simulate: impl Fn(&Launch<'_>) -> Result<(Run, Vec<Image>)>,
 ) -> Result<(Run, Vec<Image>)> {
-    let run_native =
-        |fuel| launch.run_native_with(&Options { bus_bits: hardware.accelerator.bus_bits(), ..Options::new(fuel) });
+    let (bus_bits, is_free_running) = (hardware.accelerator.bus_bits(), hardware.accelerator.is_free_running());
+    let run_native = |fuel| launch.run_native_with(&Options { bus_bits, is_free_running, ..Options::new(fuel) });
     let mut fuel = settings.max_cycles.map_or(DEFAULT_FUEL, |cycles| cycles.saturating_mul(FUEL_PER_CYCLE));
     let (native, simulated) = match run_native(fuel) {
         // Lanes and unrolled loops do more in a cycle than any fixed figure allows for, so the hardware decides.
@@ -42,6 +49,10 @@ pub fn verify(
     };
     let symptom = match simulated {
         Ok((run, images)) => match launch.first_deviation(&native, &images) {
+            None if run.is_starved != native.starvation.is_some() => match run.is_starved {
+                true => "the hardware waits for more beats, but the native run returns".into(),
+                false => "the hardware returns, but the native run waits for more beats".into(),
+            },
             None => {
                 let floor = Some(native.work.floor(&hardware.accelerator.peak()));
                 if let Some(ledger) = settings.ledger {
@@ -67,7 +78,10 @@ fn cause(accelerator: &Accelerator, launch: &Launch<'_>, native: &NativeRun, fue
         ir::interpret(kernel, &launch.geometry(), &mut images, fuel).is_err()
             || launch.first_difference(&native.images, &images).is_some()
     };
-    let place = match accelerator.tasks[0].stages.iter().find(|(_, kernel)| is_wrong(kernel)) {
+    // The interpreter runs one task, and has no channels.
+    let stages = if accelerator.channels.is_empty() { &accelerator.tasks[0].stages[..] } else { &[] };
+    let place = match stages.iter().find(|(_, kernel)| is_wrong(kernel)) {
+        None if stages.is_empty() => "No pass can be named, as the kernel has streams or tasks.".into(),
         Some((stage, _)) => format!("The IR first gives a different result after the stage `{stage}`."),
         None => "The IR gives the native result after every pass, so the difference arises in the hardware.".into(),
     };

@@ -25,7 +25,8 @@ pub struct Watchdog<'a> {
 
 impl<'a> Watchdog<'a> {
     pub fn new(accelerator: &'a Accelerator, settings: &Settings<'a>) -> Self {
-        let timeout = LONGEST_SILENCE + u64::from(settings.memory.read_latency);
+        let silence = accelerator.longest_silence().map_or(LONGEST_SILENCE, |own| LONGEST_SILENCE.max(2 * own));
+        let timeout = silence + u64::from(settings.memory.read_latency);
         let ledger = settings.ledger.map(|ledger| (ledger, ledger.cycles_left()));
         Self { accelerator, limit: settings.cycle_limit(), ledger, timeout, progress: 0, since: 0 }
     }

@@ -1,4 +1,4 @@
-//! The far ends of an accelerator's buses: an AXI4 memory and an AXI4-Lite master.
+//! The far ends of an accelerator's buses: an AXI4 memory, an AXI4-Lite master, and both ends of an AXI4-Stream.
 //!
 //! They see only [`Pins`], so they run the same on any engine. What they drive in a cycle never depends on what the
 //! design drives in that cycle.
@@ -9,6 +9,7 @@ mod dram;
 mod memory;
 mod regions;
 mod stalls;
+mod stream;
 #[cfg(test)]
 mod tests;
 
@@ -19,6 +20,7 @@ pub use dram::{Dram, DramCounts, bank_period, check_dram, idle_latency, port_bit
 pub use memory::{Bursts, Memory, Settings, Traffic};
 pub use regions::Region;
 pub(super) use stalls::Stalls;
+pub use stream::{Beats, Sink, Source};
 
 use super::{Pins, Simulator};
 use std::fmt;
