@@ -129,13 +129,13 @@ pub fn build<'h>(
 ) -> (MemorySystem<'h>, CardProbes) {
     let bus = Bus { masters: buffers.len() as u32, ..bus };
     let mut masters = Vec::new();
-    let system = memory::build_on(hw, bus, pacer.start(), finish, buffers, |clients| {
+    let system = memory::build_on(hw, bus, vec![memory::Tenant { start: pacer.start(), finish, buffers }], |clients| {
         masters = clients;
         memory::Status::of_all(hw, &[])
     });
     hw.module("card", "The DMA engine, a channel for each array, and the bank controllers.", || {
         let engine = Engine::new(hw, wiring, specs.len(), launch);
-        let progress = pacer.progress(engine.starts, system.done);
+        let progress = pacer.progress(engine.starts, system.done[0]);
         let channel = |(spec, inlet): (&ChannelSpec, _)| {
             let master = &mut masters[spec.master as usize];
             // An ordering point has a reader even if it only stores.
@@ -157,6 +157,6 @@ pub fn build<'h>(
         let spills = channels.iter().map(|channel| hw.probe(channel.spills)).collect();
         let error = hw.any(channels.iter().map(|channel| channel.is_out_of_range));
         let probes = CardProbes { running: hw.probe(progress.running), spills };
-        (MemorySystem { done: engine.ends, error, ..system }, probes)
+        (MemorySystem { done: vec![engine.ends], error, ..system }, probes)
     })
 }

@@ -109,6 +109,23 @@ impl Program {
         }
     }
 
+    /// Adds the terms of `other`, and gives what each is here. Equal ones are shared.
+    pub fn include(&mut self, other: &Self) -> PrimaryMap<Term, Term> {
+        let mut own = PrimaryMap::new();
+        for data in other.terms.values() {
+            let mut source = data.source.clone();
+            if let Source::Apply(_, operands) = &mut source {
+                operands.iter_mut().for_each(|operand| *operand = own[*operand]);
+            }
+            let term = *self
+                .known
+                .entry((source.clone(), data.width))
+                .or_insert_with(|| self.terms.push(TermData { source, ..data.clone() }));
+            own.push(term);
+        }
+        own
+    }
+
     /// Whether `term` is known soon enough that a launch may wait for it.
     pub fn is_prompt(&self, term: Term) -> bool {
         let data = &self.terms[term];

@@ -15,6 +15,8 @@ pub enum Group {
     /// Of at most this many work-items.
     AtMost(u32),
     Fixed([u32; 3]),
+    /// The whole launch is one work-item.
+    Single,
 }
 
 /// What the sizes must satisfy, beside agreeing.
@@ -41,6 +43,11 @@ pub fn check(program: &mut Program, rules: Rules, dimensions: [Sizes; 3]) -> Vec
         // A short form of the local size, which is right if the condition beside it holds, makes for a small product.
         let (local, is_one) = match rules.group {
             Group::Any => (local, false),
+            Group::Single => {
+                let one = program.constant(1, 32);
+                conditions.extend([global, local, groups].map(|size| program.apply(Equal, &[size, one], 1)));
+                continue;
+            }
             Group::AtMost(most) => {
                 let bits = bits_for(most.into());
                 let limit = program.constant(1 << bits, 32);

@@ -55,7 +55,7 @@ pub use crate::tuning::memory::WRITES_IN_FLIGHT;
 pub(crate) use axi::Status;
 pub use spec::{Blocks, Buffer, Bus, Limits, MemoryPort, PortKind, Service};
 
-use crate::netlist::{Builder, Probe, Wire};
+use crate::netlist::{Builder, Probe, Register, Wire};
 use crate::tuning::memory::QUEUED_LINES;
 use axi::Master;
 use cache::{Activity, Cache, ordered};
@@ -63,17 +63,34 @@ use lines::{Client, Reader, timeout};
 use load::Stale;
 
 pub struct MemorySystem<'h> {
-    /// Pulses after `finish`, once all is written and answered and nothing is in flight.
-    pub done: Wire<'h>,
+    /// For each tenant: pulses after its `finish`, once all that it stored is written and nothing is in flight.
+    pub done: Vec<Wire<'h>>,
     /// Pulses on an AXI error response. The system carries on, and still drains.
     pub error: Wire<'h>,
     pub caches: Vec<CacheProbes>,
 }
 
+impl<'h> MemorySystem<'h> {
+    /// For tenants without buffers, in a design that has no master.
+    pub fn absent(hw: &'h Builder, tenants: &[Tenant<'h>]) -> Self {
+        Self { done: tenants.iter().map(|tenant| tenant.finish).collect(), error: hw.bit(false), caches: Vec::new() }
+    }
+}
+
+/// The buffers of one core. It has services of its own, and shares only the masters.
+pub struct Tenant<'h> {
+    /// A pulse, no later than the first request, that makes its services forget all they hold.
+    pub start: Wire<'h>,
+    /// A pulse, after the last response, that makes them write back what is dirty.
+    pub finish: Wire<'h>,
+    pub buffers: Vec<Buffer<'h>>,
+}
+
 /// The activity of one buffer's cache.
 #[derive(Clone, Copy)]
 pub struct CacheProbes {
-    /// An index into the buffers that [`build`] was given.
+    /// Indices into the tenants that [`build`] was given, and into that one's buffers.
+    pub tenant: usize,
     pub buffer: usize,
     /// Set in each cycle in which it looks up lines, for one port or for several.
     pub lookups: Probe,
@@ -81,54 +98,54 @@ pub struct CacheProbes {
     pub misses: Probe,
 }
 
-/// Builds the memory system for `buffers`, and the ports of `bus`.
-///
-/// A pulse on `start`, no later than the first request, makes it forget all it holds. A pulse on `finish`, after the
-/// last response, makes it write back what is dirty.
-pub fn build<'h>(
-    hw: &'h Builder,
-    bus: Bus,
-    start: Wire<'h>,
-    finish: Wire<'h>,
-    buffers: Vec<Buffer<'h>>,
-) -> MemorySystem<'h> {
-    build_on(hw, bus, start, finish, buffers, |masters| {
-        Status::of_all(hw, &Vec::from_iter(masters.into_iter().map(Master::build)))
-    })
+/// Builds the memory system for `tenants`, and the ports of `bus`.
+pub fn build<'h>(hw: &'h Builder, bus: Bus, tenants: Vec<Tenant<'h>>) -> MemorySystem<'h> {
+    build_on(hw, bus, tenants, |masters| Status::of_all(hw, &Vec::from_iter(masters.into_iter().map(Master::build))))
 }
 
 /// As [`build`], on any back end. That is given the clients of each master, and says how they all fare.
 pub(crate) fn build_on<'h>(
     hw: &'h Builder,
     bus: Bus,
-    start: Wire<'h>,
-    finish: Wire<'h>,
-    buffers: Vec<Buffer<'h>>,
+    tenants: Vec<Tenant<'h>>,
     back_end: impl FnOnce(Vec<Master<'h>>) -> Status<'h>,
 ) -> MemorySystem<'h> {
     hw.module("memory", "The streaming units and the AXI4 masters.", || {
-        let finishing = hw.state("finishing", 1, 0);
-        let launch = Launch { start, finishing: *finishing };
-        let masters = (0..bus.masters).map(|index| Master::new(hw, index, bus)).collect();
+        let mut masters = Vec::from_iter((0..bus.masters).map(|index| Master::new(hw, index, bus)));
         let burst_bits = bus.limits.used().burst_beats.ilog2();
-        let mut streaming = StreamingUnits { bus, bus_bytes: bus.bits / 8, burst_bits, launch, masters, busy: vec![] };
-        let mut caches = Vec::new();
-        for (index, buffer) in buffers.iter().enumerate().filter(|(_, it)| it.ports.len() + it.gathers.len() > 0) {
-            caches.extend(streaming.add(buffer).map(|Activity { looks_up, misses }| CacheProbes {
-                buffer: index,
-                lookups: hw.probe(looks_up),
-                misses: hw.probe(misses),
-            }));
+        let (mut caches, mut endings) = (Vec::new(), Vec::new());
+        for (tenant, Tenant { start, buffers, .. }) in tenants.iter().enumerate() {
+            let finishing = hw.state("finishing", 1, 0);
+            let launch = Launch { start: *start, finishing: *finishing };
+            let mut streaming =
+                StreamingUnits { bus, bus_bytes: bus.bits / 8, burst_bits, launch, masters, busy: vec![] };
+            for (index, buffer) in buffers.iter().enumerate().filter(|(_, it)| it.ports.len() + it.gathers.len() > 0) {
+                caches.extend(streaming.add(buffer).map(|Activity { looks_up, misses }| CacheProbes {
+                    tenant,
+                    buffer: index,
+                    lookups: hw.probe(looks_up),
+                    misses: hw.probe(misses),
+                }));
+            }
+            for (buffer, walk) in buffers.iter().flat_map(|buffer| buffer.walks.iter().map(move |walk| (buffer, walk)))
+            {
+                let (prefetcher, is_busy) = walk::build(walk, buffer, bus, launch);
+                streaming.masters[buffer.master as usize].prefetchers.push(prefetcher);
+                streaming.busy.push(is_busy.delayed_state(1));
+            }
+            endings.push((finishing, streaming.busy));
+            masters = streaming.masters;
         }
-        for (buffer, walk) in buffers.iter().flat_map(|buffer| buffer.walks.iter().map(move |walk| (buffer, walk))) {
-            let (prefetcher, is_busy) = walk::build(walk, buffer, bus, launch);
-            streaming.masters[buffer.master as usize].prefetchers.push(prefetcher);
-            streaming.busy.push(is_busy.delayed_state(1));
-        }
-        let Status { error, is_busy } = back_end(streaming.masters);
-        let ends = *finishing & !hw.any(streaming.busy) & !is_busy.delayed_state(1);
-        finishing.set(finish | (*finishing & !ends));
-        MemorySystem { done: ends.named("done"), error, caches }
+        let Status { error, is_busy } = back_end(masters);
+        let is_quiet = !is_busy.delayed_state(1);
+        let done = |(position, (tenant, (finishing, busy))): (usize, (&Tenant<'h>, (Register<'h>, Vec<Wire<'h>>)))| {
+            // The first tenant ends the launch, so it waits for the bus even if it has not used it.
+            let has_traffic = position == 0 || !tenant.buffers.is_empty();
+            let ends = *finishing & !hw.any(busy) & (is_quiet | hw.bit(!has_traffic));
+            finishing.set(tenant.finish | (*finishing & !ends));
+            ends.named("done")
+        };
+        MemorySystem { done: tenants.iter().zip(endings).enumerate().map(done).collect(), error, caches }
     })
 }
 

@@ -3,6 +3,7 @@
 //! They talk through the valid/ready handshake of a [`Stream`]. A pipeline that cannot stall instead takes [`Credits`]
 //! before it starts a word, so that the [`Fifo`] at its end is sure to have room.
 
+pub mod channel;
 mod counter;
 mod fifo;
 mod frontier;

@@ -69,12 +69,17 @@ impl<'h> Stream<'h> {
     /// Like [`Self::registered`], but `ready` comes from a register too. A word that arrives as the output stalls waits
     /// in a second one, which costs a multiplexer.
     pub fn decoupled(self) -> Self {
+        self.skidded().registered()
+    }
+
+    /// The same words at once, with a `ready` that comes from a register.
+    pub(super) fn skidded(self) -> Self {
         let hw = self.valid.builder();
         let is_waiting = hw.state("is_waiting", 1, 0);
         let waiting = hw.register("waiting", self.data.width()).set_when(!*is_waiting, self.data);
         let offer = Self::new(self.valid | *is_waiting, is_waiting.mux(waiting, self.data));
         self.ready.drive(!is_waiting.set(offer.valid & !*offer.ready));
-        offer.registered()
+        offer
     }
 
     /// Offers each word to `count` takers. Each may take it in a cycle of its own, and it moves with the last.

@@ -52,7 +52,19 @@ impl Rig {
         };
         let limits = Limits { burst_beats, ..Limits::WIDEST };
         let bus = Bus { bits, masters: 1, limits, latency: 32 };
-        hw.output("done", memory::build(&hw, bus, hw.input("start", 1), hw.input("finish", 1), vec![buffer]).done);
+        hw.output(
+            "done",
+            memory::build(
+                &hw,
+                bus,
+                vec![memory::Tenant {
+                    start: hw.input("start", 1),
+                    finish: hw.input("finish", 1),
+                    buffers: vec![buffer],
+                }],
+            )
+            .done[0],
+        );
         Self { shape, limits, simulator: Simulator::new(&hw.finish().unwrap()) }
     }
 

@@ -31,8 +31,12 @@ pub fn netlist(system: &System) -> Netlist {
     };
     let buffers = system.services.iter().enumerate().map(buffer).collect();
     let bus = Bus { bits: system.bus_bits, masters: system.masters, limits: system.limits, latency: 32 };
-    let built = memory::build(&hw, bus, hw.input("start", 1), hw.input("finish", 1), buffers);
-    hw.output("done", built.done);
+    let built = memory::build(
+        &hw,
+        bus,
+        vec![memory::Tenant { start: hw.input("start", 1), finish: hw.input("finish", 1), buffers }],
+    );
+    hw.output("done", built.done[0]);
     hw.output("error", built.error);
     hw.finish().unwrap()
 }

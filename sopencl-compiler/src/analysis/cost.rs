@@ -29,6 +29,7 @@ pub fn cost(kind: &StmtKind) -> u64 {
             _ => weight::SIMPLE,
         },
         StmtKind::Load { .. } | StmtKind::Store { .. } | StmtKind::Atomic { .. } => weight::ACCESS,
+        StmtKind::Transfer(_) => weight::SIMPLE,
         _ => 0,
     }
 }

@@ -17,7 +17,7 @@ use std::collections::BTreeMap;
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Config {
-    name: Option<String>,
+    pub(crate) name: Option<String>,
     pub(crate) target: Target,
     pub(crate) bus_bits: u32,
     pub(crate) limits: Limits,
@@ -35,6 +35,16 @@ pub struct Config {
     pub(crate) bounds_checks: bool,
     pub(crate) free_running: bool,
     pub(crate) on_card: on_card::Options,
+    pub(crate) role: Role,
+}
+
+/// What the code that is being lowered stands for. The compiler sets it for each task.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Role {
+    /// Any number of work-items.
+    Launch,
+    /// One work-item of a design with channels, or of one that runs freely.
+    Task { shares_a_buffer: bool },
 }
 
 /// A kind of large arithmetic unit, for [`Config::unit_limit`].
@@ -92,6 +102,7 @@ impl Default for Config {
             bounds_checks: true,
             free_running: false,
             on_card: on_card::Options::default(),
+            role: Role::Launch,
         }
     }
 }
@@ -234,6 +245,12 @@ impl Config {
     pub(crate) fn bus(&self) -> Bus {
         let masters = if self.master_per_unit { self.compute_units } else { 1 };
         Bus { bits: self.bus_bits, masters, limits: self.limits, latency: self.memory_latency }
+    }
+
+    /// A kernel with streams has no master unless it has a buffer.
+    pub(crate) fn has_master(&self, kernel: &Signature) -> bool {
+        let has_buffer = kernel.params.values().any(|param| param.kind.is_buffer());
+        !self.free_running && (has_buffer || kernel.streams().next().is_none())
     }
 
     pub(crate) fn name_for<'a>(&'a self, kernel: &'a Signature) -> &'a str {

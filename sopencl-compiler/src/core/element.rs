@@ -95,8 +95,15 @@ impl<'h> CoreBuilder<'h, '_> {
         }
     }
 
-    fn part(&mut self, region: Region, part: usize, tokens: Tokens<'h>, interconnect: &mut Interconnect<'h>) {
+    fn part(&mut self, region: Region, part: usize, mut tokens: Tokens<'h>, interconnect: &mut Interconnect<'h>) {
         let Self { hw, plan, .. } = *self;
+        let baton = plan.regions[region].sliced.baton;
+        if baton.is_some_and(|baton| baton.first == part) {
+            let offered = tokens.stream;
+            (tokens.stream, _) = Credits::throttle(1, offered, *interconnect.returns_baton);
+            interconnect.stalls.held_by_dependence(offered.valid & !tokens.stream.valid);
+        }
+        let mut passed = tokens.stream;
         match &plan.regions[region].sliced.parts[part] {
             Part::Slice { role, .. } => {
                 let datapath = &plan.regions[region].datapaths[&part];
@@ -108,7 +115,11 @@ impl<'h> CoreBuilder<'h, '_> {
                 let (queue, _) = plan.regions[region].sliced.outputs(part).next().expect("a server answers");
                 let answers = self.server(region, &plan.flow.regions[region].nodes[*node], queue, tokens, interconnect);
                 interconnect.queues.insert(queue, answers);
+                passed = answers;
             }
+        }
+        if baton.is_some_and(|baton| baton.last == part) {
+            interconnect.returns_baton.drive(passed.moves());
         }
     }
 }

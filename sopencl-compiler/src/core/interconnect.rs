@@ -21,6 +21,8 @@ pub(super) struct Interconnect<'h> {
     exit_tag: Forward<'h>,
     /// Pulses at the end of each iteration.
     pub retires: Forward<'h>,
+    /// Pulses when an iteration has made its last operation on a channel.
+    pub returns_baton: Forward<'h>,
     results: Outlet<'h>,
     /// For each gathered store, a word for each instance whose stores have all taken effect.
     pub completions: Vec<Stream<'h>>,
@@ -45,6 +47,7 @@ impl<'h> Interconnect<'h> {
             exit_ends: hw.forward(1),
             exit_tag: hw.forward(TAG_BITS),
             retires: hw.forward(1),
+            returns_baton: hw.forward(1),
             results,
             completions: Vec::new(),
             stalls: Stalls::default(),

@@ -25,16 +25,16 @@ mod walks;
 
 pub use probes::{LoopProbes, Wait, WaitCause};
 
-use crate::Config;
 use crate::dataflow::timing::Timings;
 use crate::dataflow::{Feedback, Header, LAUNCH, Region};
-use crate::ir::{Memory, MemoryKind, Value};
+use crate::ir::{ChannelOp, Memory, MemoryKind, Value};
 use crate::plan::{Plan, relays};
+use crate::{Config, Site};
 use hdl_lib::memory::MemoryPort;
 use hdl_lib::memory::gather::Gather;
 use hdl_lib::memory::walk::{Tap, Walk};
 use hdl_lib::netlist::{Builder, Forward, Wire};
-use hdl_lib::parts::{Counter, Stream};
+use hdl_lib::parts::{Counter, Stream, channel};
 use std::collections::BTreeMap;
 
 /// What a core is built from.
@@ -46,13 +46,34 @@ pub struct Blueprint<'p> {
 }
 
 /// What a system gives its core.
-pub struct Inputs<'h> {
+pub struct Inputs<'h, 'a> {
     /// A token for each launch.
     pub launches: Stream<'h>,
     /// A wire for each of the dataflow's settings. It holds still during a launch.
     pub settings: Vec<(Value, Wire<'h>)>,
     /// Makes every loop end at its next iteration, so that the core drains after a fault.
     pub halt: Wire<'h>,
+    /// All of the design's, by their numbers.
+    pub channels: &'a [Ends<'h>],
+}
+
+/// A channel, as a core sees it.
+pub struct Ends<'h> {
+    pub name: String,
+    pub status: channel::Status<'h>,
+}
+
+/// An operation on a channel, which the system must connect.
+pub struct Access<'h> {
+    pub channel: usize,
+    pub op: ChannelOp,
+    pub site: Site,
+    /// It has its effect in this cycle.
+    pub happens: Wire<'h>,
+    /// What it sends.
+    pub item: Wire<'h>,
+    /// It is next, and cannot go on.
+    pub waits: Wire<'h>,
 }
 
 /// What a core gives its system.
@@ -60,6 +81,7 @@ pub struct Core<'h> {
     /// Pulses once for each launch, when every access has been answered.
     pub finished: Wire<'h>,
     pub clients: Vec<Client<'h>>,
+    pub accesses: Vec<Access<'h>>,
     pub faults: Vec<FaultReport<'h>>,
     /// Outer loops before the loops in them.
     pub loops: Vec<LoopProbes>,
@@ -129,6 +151,8 @@ struct CoreBuilder<'h, 'p> {
     array_ports: array_ports::ArrayPorts<'h>,
     pools: pool::Pools<'h>,
     clients: Vec<Client<'h>>,
+    channels: &'p [Ends<'h>],
+    accesses: Vec<Access<'h>>,
     /// The taps so far of the loops that are being built, by their loop, their walk and their own number.
     taps: BTreeMap<(Region, usize, usize), Tap<'h>>,
     /// The loops have finished.
@@ -142,7 +166,7 @@ struct CoreBuilder<'h, 'p> {
     probes: BTreeMap<(u32, Region), LoopProbes>,
 }
 
-pub fn build<'h>(blueprint: Blueprint<'_>, inputs: Inputs<'h>, flow_control: &mut dyn FlowControl<'h>) -> Core<'h> {
+pub fn build<'h>(blueprint: Blueprint<'_>, inputs: Inputs<'h, '_>, flow_control: &mut dyn FlowControl<'h>) -> Core<'h> {
     let Blueprint { plan, config, timings } = blueprint;
     let hw = inputs.halt.builder();
     // A table is never written, so one serves all loops. Other arrays belong to the loop that declares them.
@@ -161,6 +185,8 @@ pub fn build<'h>(blueprint: Blueprint<'_>, inputs: Inputs<'h>, flow_control: &mu
         array_ports: Default::default(),
         pools: Default::default(),
         clients: Vec::new(),
+        channels: inputs.channels,
+        accesses: Vec::new(),
         taps: BTreeMap::new(),
         is_ending: hw.forward(1),
         drained: Vec::new(),
@@ -179,6 +205,7 @@ pub fn build<'h>(blueprint: Blueprint<'_>, inputs: Inputs<'h>, flow_control: &mu
     Core {
         finished: finished.moves(),
         clients: core.clients,
+        accesses: core.accesses,
         faults: core.faults,
         loops: core.probes.into_values().collect(),
     }

@@ -2,6 +2,7 @@
 
 use crate::Site;
 use crate::dataflow::{Action, Dataflow, Node, NodeKind, Region};
+use crate::ir::ChannelOp;
 use hdl_lib::netlist::{Probe, Wire};
 use hdl_lib::parts::{Credits, Stream};
 
@@ -56,6 +57,11 @@ impl<'h> Stalls<'h> {
         self.servers.push((WaitCause::Memory, waits_for.into(), when));
     }
 
+    pub fn held_by_channel(&mut self, op: ChannelOp, channel: &str, site: Site, when: Wire<'h>) {
+        let what = if op == ChannelOp::Send { "room in" } else { "an item of" };
+        self.servers.push((WaitCause::Channel, format!("{what} `{channel}` at {site}"), when));
+    }
+
     pub fn server(&mut self, flow: &Dataflow, node: &Node, requests: Stream<'h>, answers: Stream<'h>) {
         let (cause, what) = match &node.kind {
             NodeKind::Buffer(port) => {
@@ -77,8 +83,9 @@ impl<'h> Stalls<'h> {
     pub fn probes(self, flow: &Dataflow, region: Region, active: Wire<'h>, starts: Wire<'h>) -> LoopProbes {
         let hw = active.builder();
         let mut causes = self.servers;
-        causes.sort_by_key(|&(cause, ..)| cause != WaitCause::InnerLoop);
-        let after_loops = causes.partition_point(|&(cause, ..)| cause == WaitCause::InnerLoop);
+        causes.sort_by_key(|&(cause, ..)| (cause != WaitCause::InnerLoop, cause != WaitCause::Channel));
+        let after_loops =
+            causes.partition_point(|&(cause, ..)| matches!(cause, WaitCause::InnerLoop | WaitCause::Channel));
         causes.insert(after_loops, (WaitCause::Dependence, "an earlier iteration".into(), hw.any(self.dependences)));
         let mut unexplained = active & !starts;
         let mut waits = Vec::new();

@@ -4,9 +4,12 @@ use super::emit::Emitter;
 use super::facts::{self, Facts};
 use super::order::{MemoryUse, Order};
 use super::trail::Trail;
+use super::transfers::Transfers;
 use super::{Action, BufferAccess, KnownBits, LAUNCH, NodeKind, Obstacle, Route};
 use crate::analysis::Effects;
-use crate::ir::{Access, Carries, Expr, Fault, Loop, LoopKind, Memory, MemoryKind, Operator, Stmt, StmtKind, Value};
+use crate::ir::{
+    Access, Carries, Expr, Fault, Loop, LoopKind, Memory, MemoryKind, Operator, Stmt, StmtKind, Transfer, Value,
+};
 use crate::{Error, Result, Site};
 use std::collections::HashMap;
 
@@ -44,9 +47,15 @@ pub(super) struct Body<'a, 'k> {
     facts: &'a Facts<'k>,
     conditions: Conditions<'a>,
     unreported: Vec<(Value, Fault)>,
+    /// How many of those the operations on channels have looked at, and whether the quick ones among them hold.
+    obeyed: usize,
+    has_not_failed: Value,
     /// The last report, and the loops since then that can fault: what the next report follows.
     reported: Option<Value>,
     faulting_loops: Vec<Value>,
+    transfers: Transfers,
+    /// The latest node that may wait for an item for ever. No later check may report before it is past.
+    receipt: Option<Value>,
 }
 
 impl<'a, 'k> Body<'a, 'k> {
@@ -56,7 +65,10 @@ impl<'a, 'k> Body<'a, 'k> {
         conditions: Conditions<'a>,
         block: &'k [Stmt],
     ) -> Result<Self> {
+        let has_not_failed = emit.flow.values.bit(true);
         let mut body = Self {
+            obeyed: 0,
+            has_not_failed,
             emit,
             order: Order::new(conditions.nest.last().copied()),
             inner: Vec::new(),
@@ -65,6 +77,8 @@ impl<'a, 'k> Body<'a, 'k> {
             unreported: Vec::new(),
             reported: None,
             faulting_loops: Vec::new(),
+            transfers: Transfers::default(),
+            receipt: None,
         };
         let site = body.emit.site;
         block.iter().try_for_each(|stmt| body.statement(stmt))?;
@@ -88,10 +102,11 @@ impl<'a, 'k> Body<'a, 'k> {
             StmtKind::Atomic { result, access, op, operands } => {
                 self.access(access, Action::Update(*op), operands, Some(*result));
             }
+            StmtKind::Transfer(transfer) => self.transfer(transfer),
             StmtKind::Check { ok, fault } => self.unreported.push((*ok, *fault)),
             StmtKind::Declare(_) => {}
             StmtKind::Loop(repeat) => self.inner_loop(stmt, repeat),
-            StmtKind::Barrier | StmtKind::If(_) | StmtKind::Transfer(_) => {
+            StmtKind::Barrier | StmtKind::If(_) => {
                 return Err(Error::internal(stmt.site, "control flow survived predication"));
             }
         }
@@ -164,6 +179,33 @@ impl<'a, 'k> Body<'a, 'k> {
         self.emit.and(allowed, when)
     }
 
+    /// A fault must not wait behind a later operation, which may never end. In the launch the operation follows its
+    /// report. In a loop that would cost the interval, so there the operation is switched off by the quick checks.
+    fn transfer(&mut self, transfer: &Transfer) {
+        let mut enable = self.enable(&transfer.access, Action::Write, false);
+        let is_once = self.conditions.nest.is_empty();
+        if is_once {
+            self.report();
+        }
+        for &(ok, _) in &self.unreported[self.obeyed..] {
+            if self.transfers.holds_steadily(&self.emit, &self.facts.definitions, ok) {
+                self.has_not_failed = self.emit.and(self.has_not_failed, ok);
+            }
+        }
+        self.obeyed = self.unreported.len();
+        enable = self.emit.and(enable, self.has_not_failed);
+        self.transfers.add(
+            &mut self.emit,
+            &self.facts.definitions,
+            transfer,
+            enable,
+            self.reported.filter(|_| is_once),
+        );
+        if transfer.op.reads() {
+            self.receipt = self.transfers.latest;
+        }
+    }
+
     /// Reports the first of the checks so far that fails.
     fn report(&mut self) {
         let coded = |(ok, fault): (Value, Fault)| {
@@ -171,13 +213,14 @@ impl<'a, 'k> Body<'a, 'k> {
             (ok, self.emit.flow.values.constant(code, width))
         };
         let checks = self.unreported.drain(..).map(coded).collect();
+        self.obeyed = 0;
         let first_failure = |emit: &mut Emitter<'_>, a: (Value, Value), b: (Value, Value)| {
             (emit.and(a.0, b.0), emit.select(a.0, b.1, a.1))
         };
         if let Some((ok, code)) = self.emit.reduce(checks, first_failure) {
             let idle = self.emit.not(self.conditions.real);
             let inputs = vec![self.emit.or(ok, idle), code];
-            let after = self.faulting_loops.drain(..).chain(self.reported).collect();
+            let after = self.faulting_loops.drain(..).chain(self.reported).chain(self.receipt).collect();
             self.reported = Some(self.emit.effect(NodeKind::Fault, inputs, after, vec![]));
         }
     }
@@ -206,11 +249,23 @@ impl<'a, 'k> Body<'a, 'k> {
 
         let mut inputs = facts::free_values(stmt);
         inputs.push(live);
-        let after = self.reported.into_iter().filter(|_| !runs_ahead).collect();
+        let effects = Effects::of(&repeat.body);
+        let waits = [
+            (!runs_ahead, self.reported),
+            (effects.has_transfer, self.transfers.latest),
+            (effects.has_check, self.receipt),
+        ];
+        let after = waits.into_iter().filter_map(|(does, token)| token.filter(|_| does)).collect();
         let done = self.emit.effect(NodeKind::Loop(LAUNCH), inputs, after, results.clone());
+        if effects.has_transfer {
+            (self.transfers.latest, self.receipt) = (Some(done), Some(done));
+        }
         let node = self.emit.nodes.len() - 1;
         let mut ordered = Vec::new();
         for (memory, traffic) in facts::traffic(&repeat.body) {
+            if self.facts.kernel.memories[memory].kind == MemoryKind::Channels {
+                continue;
+            }
             // Instances need no drain between them if the loop can itself keep their accesses in order.
             let Conditions { nest, in_order, free, .. } = self.conditions;
             let pays = || !nest.last().is_some_and(|outer| self.facts.may_drain(outer, memory));
@@ -231,7 +286,7 @@ impl<'a, 'k> Body<'a, 'k> {
                 false => self.emit.define(Operator::Select, vec![live, result, carried.init], carried.result),
             }
         }
-        self.faulting_loops.extend(Effects::of(&repeat.body).has_check.then_some(done));
+        self.faulting_loops.extend(effects.has_check.then_some(done));
         self.inner.push(Inner { repeat, site: stmt.site, done, live, ordered, trails: Vec::new() });
     }
 }

@@ -153,3 +153,17 @@ impl<T: Copy> FaultInputs<T> {
         Self { ok, code }
     }
 }
+
+/// Of [`Transfer`](super::NodeKind::Transfer).
+pub struct TransferInputs<'a, T> {
+    pub enable: T,
+    /// What it sends.
+    pub words: &'a [T],
+}
+
+impl<'a, T: Copy> TransferInputs<'a, T> {
+    pub fn of(inputs: &'a [T]) -> Self {
+        let &[enable, ref words @ ..] = inputs else { unreachable!("a transfer has an enable") };
+        Self { enable, words }
+    }
+}

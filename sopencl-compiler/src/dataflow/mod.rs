@@ -29,15 +29,18 @@ mod route;
 mod running;
 pub mod timing;
 mod trail;
+mod transfers;
 mod walks;
 
 pub use graph::{components, producers, ranks, recurrences};
 pub use inputs::{
     AccessInputs, ArrayInputs, BackEdgeInputs, CursorInputs, EndInputs, FaultInputs, GatherInputs, TapInputs,
+    TransferInputs,
 };
 pub use nest::build;
 pub use print::Names;
 pub use route::{Course, Gathering, NoStream, Obstacle, Route, Walk};
+pub use transfers::Operation;
 
 use crate::Site;
 use crate::analysis::Pattern;
@@ -217,6 +220,8 @@ pub enum NodeKind {
     /// A server: a memory port. It takes an index, an enable for each element, and then any words to write or operands.
     /// It gives the elements that it reads. Its [`Route`] may change the inputs.
     Buffer(BufferAccess),
+    /// An operation on a channel. It happens as its slice admits a token, and its results are there at once.
+    Transfer(Operation),
     /// A server: an inner loop. It takes that loop's imports, and gives its results.
     Loop(Region),
     /// A server that holds an iteration back while it may touch what an earlier one has not finished with.

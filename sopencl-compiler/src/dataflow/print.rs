@@ -88,6 +88,7 @@ impl<'f> Names<'f> {
                 format!("window of {}[{}]", self.flow.memories[port.memory].name, port.elements)
             }
             NodeKind::Buffer(port) => format!("port {}[{}]", access(&port.action, port.memory), port.elements),
+            NodeKind::Transfer(operation) => format!("{} {}", mnemonic(operation.op), operation.channel),
             NodeKind::Loop(region) => format!("loop {region}"),
             NodeKind::Gate { .. } => "gate".into(),
             NodeKind::Release(_) => "release".into(),

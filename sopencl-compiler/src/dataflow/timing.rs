@@ -80,6 +80,11 @@ impl Timings {
         ((levels + 1) * self.target.description().delays.glue).min(self.budget_ps)
     }
 
+    /// The latest time in a cycle from which so many `levels` of logic still fit.
+    pub fn before_ps(&self, levels: u32) -> u32 {
+        self.budget_ps.saturating_sub(levels * self.target.description().delays.glue)
+    }
+
     /// The earliest start of a node whose inputs are ready at `inputs`.
     pub fn start(&self, inputs: Instant, timing: &Timing) -> Instant {
         let fits = inputs.ps == 0 || timing.before_ps == 0 || inputs.ps + timing.before_ps <= self.budget_ps;

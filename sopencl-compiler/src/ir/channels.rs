@@ -12,8 +12,8 @@
 //!
 //! An end of a channel, a scope and a task are each just a number, so they can be stored and chosen like any integer.
 
-use super::{Access, Kernel, MemoryData, MemoryKind, Value};
-use crate::interface::signature::Param;
+use super::{Access, Kernel, MemoryData, MemoryKind, StmtKind, Value, Values, walk};
+use crate::interface::signature::{Direction, Param};
 
 /// The width of the number of a channel, a scope or a task.
 pub const NUMBER_BITS: u32 = 32;
@@ -57,13 +57,25 @@ pub enum ChannelOp {
 }
 
 impl Transfer {
-    /// The number of the channel that is a stream parameter.
+    /// What the front end gives as the end that is a stream parameter. Zero is left for words that hold no end.
     pub fn port(param: Param) -> u64 {
-        param.as_u32().into()
+        u64::from(param.as_u32()) + 1
+    }
+
+    /// The position of its channel among the design's, once tasks are cut out.
+    pub fn number(&self, values: &Values) -> usize {
+        values.as_constant(self.channel).expect("channels are numbered") as usize
     }
 }
 
 impl Kernel {
+    /// Whether it has a stream parameter, a channel or a task.
+    pub fn has_channels(&self) -> bool {
+        let mut found = self.signature.streams().next().is_some();
+        walk(&self.body, &mut |stmt| found |= matches!(stmt.kind, StmtKind::Transfer(_)));
+        found
+    }
+
     /// The access of a transfer that always happens.
     pub fn channels(&mut self) -> Access {
         let known = self.memories.iter().find(|(_, data)| data.kind == MemoryKind::Channels).map(|(memory, _)| memory);
@@ -94,6 +106,15 @@ impl ChannelOp {
         matches!(self, Self::Recv | Self::Peek)
     }
 
+    pub fn closes(self) -> bool {
+        matches!(self, Self::CloseSender | Self::CloseReceiver)
+    }
+
+    /// Whether it is about a scope or a task.
+    pub fn is_mark(self) -> bool {
+        self.end().is_none() && self != Self::Open
+    }
+
     /// The end that it is made on, if it is on one.
     pub fn end(self) -> Option<End> {
         match self {
@@ -108,4 +129,11 @@ impl ChannelOp {
 pub enum End {
     Sender,
     Receiver,
+}
+
+impl End {
+    /// The one that a kernel has of a port.
+    pub fn of_kernel(direction: Direction) -> Self {
+        if direction == Direction::In { Self::Receiver } else { Self::Sender }
+    }
 }

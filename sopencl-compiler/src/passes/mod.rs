@@ -49,6 +49,7 @@ pub mod unchecked;
 pub mod unroll;
 
 use crate::analysis::size;
+use crate::config::Role;
 use crate::ir::{Kernel, Loop, LoopKind, verify};
 use crate::{Config, Error, Result};
 use lanes::BuiltLanes;
@@ -116,6 +117,7 @@ pub fn run(kernel: Kernel, config: &Config, record: &mut dyn FnMut(&'static str,
 fn build_with_usable_lanes(stages: &mut Stages<'_>, observes_group: bool, config: &Config) -> Result<Vec<String>> {
     let build = |stages: &mut Stages<'_>, prepared: &Config| {
         let nest = match observes_group {
+            _ if config.role != Role::Launch => Nest::Single,
             true => Nest::WholeGroups,
             false if config.compute_units > 1 && !gets_tiles(&stages.kernel, prepared)? => Nest::ClippedGroups,
             false => Nest::Items,
@@ -184,8 +186,8 @@ fn build_loops(stages: &mut Stages<'_>, nest: Nest, config: &Config) -> Result<V
     build_arrays(stages, config, &mut notes)?;
     stages.try_run("distribute", |kernel| Ok(loops::distribute::run(kernel, &mut notes)))?;
     stages.try_run("skew", |kernel| Ok(loops::skew::run(kernel, &mut notes)))?;
-    // A card streams its buffers past the main loop.
-    if config.on_card.card.is_none() {
+    // A card streams its buffers past the main loop. Copying a shared buffer back would undo another task's stores.
+    if config.on_card.card.is_none() && config.role != (Role::Task { shares_a_buffer: true }) {
         stages.try_run("scratchpad", |kernel| Ok(loops::scratchpad::run(kernel, config, &mut notes)))?;
     }
     if stages.try_run("forward_across", |kernel| Ok(forward_across::run(kernel)))? {

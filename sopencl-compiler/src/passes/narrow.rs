@@ -74,6 +74,12 @@ impl<'k> Pass<'k> for Narrow {
                 let value = r.new.atomic(r.access(access), *op, operands);
                 r.define(*result, value);
             }
+            StmtKind::Transfer(old) => {
+                let words = old.words.iter().map(|&word| self.whole(r, word)).collect();
+                let widths = old.results.iter().map(|&result| r.old.values.width(result));
+                let results = r.new.transfer(old.op, r.get(old.channel), r.access(&old.access), words, widths);
+                r.define_all(old.results.iter().copied(), results);
+            }
             StmtKind::Loop(old) => self.repeat(r, old),
             kind => r.copy_plain(kind),
         }

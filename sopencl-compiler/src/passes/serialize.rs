@@ -22,9 +22,14 @@ pub enum Nest {
     WholeGroups,
     /// The last group in each dimension may be partial.
     ClippedGroups,
+    /// There is just one work-item, which asks for no id or size, so there are no loops.
+    Single,
 }
 
 pub fn run(kernel: &Kernel, nest: Nest) -> Kernel {
+    if nest == Nest::Single {
+        return Kernel { form: Form::Launch, ..kernel.clone() };
+    }
     let mut r = Rewriter::new(kernel);
     r.new.kernel.form = Form::Launch;
     let groups = (nest != Nest::Items).then(|| {
@@ -34,7 +39,7 @@ pub fn run(kernel: &Kernel, nest: Nest) -> Kernel {
     let group = groups.as_ref().map_or([r.new.constant(0, 32); 3], |(_, group)| *group);
     let group_level = r.new.level();
     let sizes = [0, 1, 2].map(|dimension| match nest {
-        Nest::Items => size(&mut r.new, Query::GlobalSize, dimension),
+        Nest::Items | Nest::Single => size(&mut r.new, Query::GlobalSize, dimension),
         Nest::WholeGroups => size(&mut r.new, Query::LocalSize, dimension),
         Nest::ClippedGroups => clipped_size(&mut r.new, group[dimension], dimension),
     });

@@ -1,19 +1,22 @@
 //! The whole compiler after the front end, in order.
 
+mod streams;
 mod trial;
 
+use crate::config::Role;
 use crate::core::Blueprint;
 use crate::dataflow::timing::Timings;
 use crate::interface::registers::RegisterMap;
 use crate::ir::{Kernel, nesting};
 use crate::passes::Lowered;
+use crate::passes::tasks::{Graph, TaskKernel};
 use crate::plan::{self, Plan};
 use crate::report::promises;
 use crate::support::stack;
 use crate::system::accelerator::Accelerator;
 use crate::system::graph::Task;
 use crate::system::peak::Peak;
-use crate::system::{self, Setup, System};
+use crate::system::{self, CorePlan, Parts, Setup, System};
 use crate::{Config, Result, dataflow, passes};
 use hdl_lib::estimate::{estimate_area, place_tables};
 use hdl_lib::netlist::Netlist;
@@ -33,26 +36,54 @@ fn lower(kernel: Kernel, config: Config) -> Result<Accelerator> {
     let signature = kernel.signature.clone();
     let observes_group = kernel.observes_group();
     let timings = Timings::new(config.target, config.clock_mhz);
-    let Draft { stages, lowered, mut plan, setup } = trial::fastest(kernel, &config, &timings)?;
-    let usable = lowered.usable(&config);
-    let Lowered { kernel, order_notes, lanes } = lowered;
-
-    let build = |plan: &Plan, setup: Setup, config: &Config| {
-        system::build(&kernel, Blueprint { plan, config, timings: &timings }, setup, observes_group)
+    let (written, config, Graph { tasks: kernels, channels }) = match streams::settings(&kernel, &config)? {
+        Some(config) => (Some(kernel.clone()), config, passes::tasks::run(&kernel)?),
+        None => (None, config, Graph::alone(kernel)),
     };
-    let mut system = build(&plan, setup, &usable)?;
+
+    let (mut tasks, mut cores) = (Vec::new(), Vec::new());
+    for TaskKernel { name, site, parent, kernel, shares_a_buffer } in kernels {
+        let role = if shares_a_buffer { Role::Task { shares_a_buffer } } else { config.role };
+        let config = Config { role, ..config.clone() };
+        let Draft { mut stages, lowered, plan, setup } = trial::fastest(kernel, &config, &timings)?;
+        let usable = lowered.usable(&config);
+        let Lowered { kernel, order_notes, lanes } = lowered;
+        // Floors and promises are about the loops as they were written.
+        if let Some(written) = &written {
+            stages[0].0 = "tasks";
+            stages.insert(0, ("front end", written.clone()));
+        }
+        let peak = Peak::new(&stages, &lanes, &config);
+        tasks.push(Task { name, site, parent, stages, order_notes, plan: Arc::new(plan), peak, lanes: lanes.most() });
+        cores.push(Core { kernel, config: usable, setup });
+    }
+
+    let build = |tasks: &[Task], cores: &[Core]| {
+        let cores = Vec::from_iter(tasks.iter().zip(cores).map(|(task, Core { kernel, config, setup })| CorePlan {
+            name: &task.name,
+            kernel,
+            blueprint: Blueprint { plan: &task.plan, config, timings: &timings },
+            setup,
+        }));
+        system::build(&Parts { cores, channels: &channels, whole_groups: observes_group })
+    };
+    let mut system = build(&tasks, &cores)?;
     // Macro units are chosen before the delay lines and FIFOs around them are known, so they may not pay after all.
-    if plan.shared_units().any(|(_, unit)| unit.is_macro()) {
-        let config = usable.clone().clustering(false);
-        let (unclustered_plan, setup) = make_plan(&kernel, &config, &timings)?;
-        let unclustered = build(&unclustered_plan, setup, &config)?;
+    if tasks.iter().any(|task| task.plan.shared_units().any(|(_, unit)| unit.is_macro())) {
+        let mut plain = tasks.clone();
+        for (task, core) in plain.iter_mut().zip(&mut cores) {
+            core.config.clustering = false;
+            let (plan, setup) = make_plan(&core.kernel, &core.config, &timings)?;
+            (task.plan, core.setup) = (Arc::new(plan), setup);
+        }
+        let unclustered = build(&plain, &cores)?;
         if !is_smaller(&system.netlist, &unclustered.netlist, config.target) {
             log::debug!("{}: no macro units, as the whole design is no smaller with them", signature.site);
-            (plan, system) = (unclustered_plan, unclustered);
+            (tasks, system) = (plain, unclustered);
         }
     }
 
-    promises::check(&stages, &plan, &config, &timings)?;
+    tasks.iter().try_for_each(|task| promises::check(&task.stages, &task.plan, &config, &timings))?;
 
     let System { mut netlist, probes, setup_cycles, card } = system;
     place_tables(&mut netlist, config.target);
@@ -63,24 +94,12 @@ fn lower(kernel: Kernel, config: Config) -> Result<Accelerator> {
         name = config.name_apart_from_ports(&signature)?;
         netlist.rename(&name);
     }
-    let plan = Arc::new(plan);
-    let peak = Peak::new(&stages, &lanes, &config);
-    let task = Task {
-        name: signature.name.clone(),
-        site: signature.site,
-        parent: None,
-        stages,
-        order_notes,
-        plan: plan.clone(),
-        peak,
-        lanes: lanes.most(),
-    };
     Ok(Accelerator {
-        tasks: vec![task],
-        channels: Vec::new(),
         name,
         registers: RegisterMap::of(&signature),
-        faults: plan.flow.faults.clone(),
+        faults: tasks.iter().flat_map(|task| task.plan.flow.faults.clone()).collect(),
+        tasks,
+        channels,
         signature,
         observes_group,
         netlist,
@@ -89,6 +108,13 @@ fn lower(kernel: Kernel, config: Config) -> Result<Accelerator> {
         card: card.map(Arc::new),
         config,
     })
+}
+
+/// What a task's hardware is built from, beside its plan.
+struct Core {
+    kernel: Kernel,
+    config: Config,
+    setup: Setup,
 }
 
 /// A kernel with all its decisions made, and no hardware yet.
@@ -116,7 +142,8 @@ fn make_plan(kernel: &Kernel, config: &Config, timings: &Timings) -> Result<(Pla
     if !ordered.is_empty() {
         flow = dataflow::build(kernel, config, timings, &ordered)?;
     }
-    let setup = Setup::take_from(&mut flow);
+    // The setup is part of the control registers.
+    let setup = if config.free_running { Setup::default() } else { Setup::take_from(&mut flow) };
     Ok((Plan::new(flow, config, timings), setup))
 }
 

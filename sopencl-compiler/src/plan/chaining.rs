@@ -34,7 +34,11 @@ impl Context<'_> {
         registers: &Registers,
         relays: &Relays,
     ) -> Vec<Edge> {
-        let recurrence_of = recurrence_of(nodes, registers);
+        let mut recurrence_of = recurrence_of(nodes, registers);
+        // Nothing comes sooner than the admission, so a recurrence through that has no operand to spare.
+        let admitted = recurrence_of.iter().filter(|&(&task, _)| tasks[task].admission_ps.is_some());
+        let admitted: HashSet<usize> = admitted.map(|(_, &recurrence)| recurrence).collect();
+        recurrence_of.retain(|_, recurrence| !admitted.contains(recurrence));
         let late = self.late_inputs(part);
         let detour_ps = if is_unhurried(self.flow, self.config, self.region) { DETOUR_PS } else { 0 };
         let mut ready: HashMap<Value, (usize, Instant)> = HashMap::new();
@@ -48,6 +52,12 @@ impl Context<'_> {
             };
             let origin = |value: Value| ready.get(&value).copied().unwrap_or_else(|| from_entry(value));
             let mut inputs: Vec<(usize, Instant)> = task.uses.iter().map(|&value| origin(value)).collect();
+            if let Some(ps) = task.admission_ps {
+                let sources = inputs.iter().map(|&(from, _)| from).chain([ENTRY]);
+                edges.extend(sources.map(|from| Edge { from, to, latency: 0, distance: 0 }));
+                ready.extend(task.defines.iter().map(|&value| (value, (to, Instant { cycle: 0, ps }))));
+                continue;
+            }
             let is_relayed =
                 |node: &&Node| !relays.levels.is_empty() && is_large(&self.flow.values, self.timings, node);
             for &value in nodes.get(to - 1).filter(is_relayed).into_iter().flat_map(|node| &node.inputs) {

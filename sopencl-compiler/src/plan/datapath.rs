@@ -5,8 +5,8 @@ use super::turns::{self, Origin};
 use super::{Banks, Loans, ReadPort, SharedRead, SharedUnit, WritePort};
 use crate::Config;
 use crate::dataflow::timing::{Instant, Timing, Timings};
-use crate::dataflow::{Action, Dataflow, Feedback, Issue, LAUNCH, Node, NodeKind, Region};
-use crate::ir::{Memory, Value};
+use crate::dataflow::{self, Action, Dataflow, Feedback, Issue, LAUNCH, Node, NodeKind, Region};
+use crate::ir::{ChannelOp, Memory, Value};
 use crate::schedule::{self, Bias, Edge, Operation, Problem, Usage};
 use crate::slice::Sliced;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
@@ -29,6 +29,8 @@ pub struct Datapath {
     pub busiest: Option<(usize, u32)>,
     /// A feedback path in the tightest recurrence, and its RecMII.
     pub tightest: Option<(Feedback, u32)>,
+    /// The cycles that its operations on one end of a channel take in every iteration.
+    pub channel_turns: u32,
     /// Its stages hold their tokens while its queues are full, and it writes to all of them from the last.
     pub stalls: bool,
     pub late_phis: Option<LatePhis>,
@@ -97,6 +99,8 @@ pub(super) struct Task {
     pub results: Vec<Instant>,
     /// It looks at the valid bit, which is a register only from the second cycle on.
     pub has_effect: bool,
+    /// It runs as the token is admitted, and its results are ready so late in that cycle.
+    pub admission_ps: Option<u32>,
     operation: Operation,
 }
 
@@ -119,7 +123,8 @@ impl Context<'_> {
         let task = |(node, &origin): (&Node, &Origin)| match origin {
             Origin::Node(at) => {
                 let own = self.task(node, self.sliced.biases[at], &registers);
-                Task { timing: self.loans.get(&at).map_or(own.timing, |loan| self.timings.of_loan(&loan.spec)), ..own }
+                let timing = self.loans.get(&at).map_or(own.timing, |loan| self.timings.of_loan(&loan.spec));
+                Task { timing, admission_ps: self.sliced.admission[at], ..own }
             }
             Origin::Turn { unit, .. } => self.turn(node, &units[unit]),
         };
@@ -137,13 +142,18 @@ impl Context<'_> {
             debug_assert!(nodes[back_edge].kind == NodeKind::BackEdge(feedback));
             let distance = self.flow.feedbacks[feedback].distance;
             edges.push(Edge { from: 1 + back_edge, to: 1 + phi, latency, distance });
+            // The admission is the entry's cycle, so what it reads must be written by then.
+            if tasks[1 + phi].admission_ps.is_some() {
+                edges.push(Edge { from: 1 + back_edge, to: 0, latency, distance });
+            }
         }
         let operations = tasks.iter().map(|task| task.operation).collect();
         let dividers = nodes.iter().filter_map(|node| self.timings.serial_divider(self.flow, self.region, node));
         let latencies = dividers.filter(|_| self.region != LAUNCH).map(|divider| divider.timing().latency);
-        let least_ii = latencies.fold(self.target_ii(), u32::max);
+        let least_ii = latencies.chain(self.steady_turns(&nodes)).fold(self.target_ii(), u32::max);
         let problem = Problem { operations, edges, resources: resources.len(), least_ii };
-        let schedule = schedule::schedule(&problem);
+        let mut schedule = schedule::schedule(&problem);
+        schedule.cycles.iter_mut().zip(&tasks).filter(|(_, task)| task.admission_ps.is_some()).for_each(|it| *it.0 = 0);
 
         let (steps, turns) = steps(&origins, &schedule.cycles[1..], &units);
         let tightest = schedule.tightest.as_ref().and_then(|recurrence| {
@@ -163,9 +173,20 @@ impl Context<'_> {
             registers: registers.into_keys().collect(),
             busiest: schedule.busiest,
             tightest,
+            channel_turns: self.steady_turns(&nodes).unwrap_or(0),
             stalls: false,
             late_phis: None,
         }
+    }
+
+    /// The most operations of every iteration on one end of a channel, which take a cycle each.
+    fn steady_turns(&self, nodes: &[Node]) -> Option<u32> {
+        let mut turns: BTreeMap<_, u32> = BTreeMap::new();
+        let moves = |it: &dataflow::Operation| it.is_steady && matches!(it.op, ChannelOp::Send | ChannelOp::Recv);
+        for operation in nodes.iter().filter_map(Node::operation).filter(moves) {
+            *turns.entry((operation.channel, operation.op)).or_default() += 1;
+        }
+        turns.into_values().max().filter(|_| self.region != LAUNCH)
     }
 
     /// The paths that begin and end in this slice and lead to the very next token.
@@ -212,7 +233,7 @@ impl Context<'_> {
         if let Some(read) = self.shared_read(node) {
             timing.before_ps = self.timings.multiplexer(read.users as usize).before_ps;
         }
-        Task { uses, defines, timing, has_effect, operation: Operation { usage: None, bias }, results: Vec::new() }
+        Task { uses, defines, timing, has_effect, operation: Operation { usage: None, bias }, ..Task::default() }
     }
 
     fn shared_read(&self, node: &Node) -> Option<SharedRead> {

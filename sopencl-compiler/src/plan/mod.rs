@@ -59,7 +59,7 @@ impl Plan {
         let mut banks = banks::choose(&flow, config.target_ii);
         read_ports::share(&mut banks, &flow, config);
         let region_plan = |region: Region| {
-            let sliced = slice::slice(&flow, region);
+            let sliced = slice::slice(&flow, region, timings);
             let loans = &Loans::new();
             let context = Context { flow: &flow, region, sliced: &sliced, banks: &banks, loans, config, timings };
             RegionPlan { datapaths: sharing::datapaths(&context), sliced }

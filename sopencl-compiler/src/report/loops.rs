@@ -134,6 +134,9 @@ impl Explainer<'_> {
                 (format!("the bus, as an iteration {moves} {} of its words{advice}", limit.cycles), None)
             }
             Cause::Slots => (self.slots(), None),
+            Cause::Channels => {
+                (format!("the order of its operations on channels, which span {} cycles", limit.cycles), None)
+            }
             Cause::InnerLoop(inner) => {
                 // That an outer loop waits for its only inner one goes without saying.
                 if self.plan.flow.inner_loops(self.region).count() == 1 || !lead.is_empty() {
@@ -152,6 +155,7 @@ impl Explainer<'_> {
                 format!("the next waits for {}", what(feedback))
             }
             Cause::Slots => "the next needs the arrays of the loop around it".into(),
+            Cause::Channels => "the next waits for the operations on channels around it".into(),
             _ => "the next waits for an exit condition".into(),
         };
         format!("pauses for {} cycles after each instance, as {why}", pause.cycles)
@@ -172,6 +176,9 @@ impl Explainer<'_> {
         let turns = datapath.busiest.map_or(1, |(_, ii)| ii);
         let cause = match (datapath.tightest, datapath.busiest.map(|(resource, _)| &datapath.resources[resource])) {
             _ if datapath.ii == self.config.target_ii => format!("target_ii({})", self.config.target_ii),
+            _ if datapath.ii == datapath.channel_turns => {
+                format!("{} operations on one end of a channel: make them one, with an array as its item", datapath.ii)
+            }
             (Some((feedback, cycles)), _) if cycles >= turns => {
                 return (self.recurrence(Some(feedback), Cycles::exactly(cycles)), Some(Some(feedback)));
             }

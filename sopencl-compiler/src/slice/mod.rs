@@ -8,14 +8,19 @@
 //!
 //! So addresses run ahead of the data, and no load waits on itself.
 
+mod admission;
+mod baton;
 mod bias;
 mod level;
 mod relay;
 
 use crate::config::tuning::queues::MOST_RELAYED_BITS;
-use crate::dataflow::{Action, Dataflow, Node, NodeKind, Region};
+use crate::dataflow::timing::Timings;
+use crate::dataflow::{Action, Dataflow, LAUNCH, Node, NodeKind, Region};
 use crate::ir::Value;
 use crate::schedule::Bias;
+use admission::Admission;
+pub use baton::Baton;
 use level::Place;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
@@ -26,6 +31,9 @@ pub struct Sliced {
     pub queues: Vec<Queue>,
     /// For each node of the region.
     pub biases: Vec<Bias>,
+    /// For each node that runs as its slice admits a token, when in that cycle its results are ready.
+    pub admission: Vec<Option<u32>>,
+    pub baton: Option<Baton>,
     /// For each part, the numbers of the queues into it, and of those out of it.
     into: Vec<Vec<usize>>,
     out_of: Vec<Vec<usize>>,
@@ -66,10 +74,11 @@ impl Sliced {
     }
 }
 
-pub fn slice(flow: &Dataflow, region: Region) -> Sliced {
+pub fn slice(flow: &Dataflow, region: Region, timings: &Timings) -> Sliced {
     let nodes = &flow.regions[region].nodes;
     let biases = bias::biases(flow, region);
-    let level::Levels { places, homes } = level::assign(nodes, &biases);
+    let level::Levels { places, homes, admission } =
+        level::assign(nodes, &biases, Admission::new(flow, region, timings), region != LAUNCH);
 
     let mut members: BTreeMap<Place, Vec<usize>> = BTreeMap::from([(Place::Slice(0), Vec::new())]);
     homes.values().for_each(|&home| _ = members.entry(home).or_default());
@@ -128,7 +137,16 @@ pub fn slice(flow: &Dataflow, region: Region) -> Sliced {
             Part::Slice { role: role(members.iter().map(|&node| &nodes[node]), fed.collect()), nodes: members }
         }
     };
-    Sliced { parts: members.into_iter().enumerate().map(part).collect(), queues, biases, into, out_of }
+    let baton = baton::of(flow, region, |node| numbers[&places[node]]);
+    Sliced {
+        parts: members.into_iter().enumerate().map(part).collect(),
+        queues,
+        biases,
+        admission,
+        baton,
+        into,
+        out_of,
+    }
 }
 
 fn role<'n>(mut members: impl Iterator<Item = &'n Node>, fed: Vec<&Node>) -> Role {

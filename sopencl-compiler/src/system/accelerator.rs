@@ -70,6 +70,11 @@ impl Accelerator {
         self.signature.pin(param)
     }
 
+    /// Whether it has the pins of an AXI4 master.
+    pub fn has_master(&self) -> bool {
+        self.config.has_master(&self.signature)
+    }
+
     pub fn is_free_running(&self) -> bool {
         self.config.free_running
     }

@@ -17,7 +17,7 @@ impl<'h> Kind<'h> for SharedMemory {
     }
 
     fn serve(self, demand: Demand<'h, '_>) -> (MemorySystem<'h>, Option<CardProbes>) {
-        let Demand { bus, launch, has_wrong_sizes, finish, buffers, .. } = demand;
-        (memory::build(launch.builder(), bus, launch & !has_wrong_sizes, finish, buffers), None)
+        let Demand { bus, launch, tenants, .. } = demand;
+        (memory::build(launch.builder(), bus, tenants), None)
     }
 }

@@ -1,19 +1,25 @@
 //! The control registers of one kernel, and the values that the design reads from them.
 
-use super::setup::Setup;
-use crate::dataflow::Dataflow;
+use super::fault::FaultRegister;
+use super::{CorePlan, Parts};
+use crate::config::Role;
+use crate::core::Blueprint;
 use crate::interface::registers::{self, RegisterMap};
 use crate::interface::signature::{LARGEST_FREE_GROUP, Param, ParamData, ParamKind};
 use crate::ir::{Expr, Operator, Query, Value};
+use crate::plan::Plan;
 use hdl_lib::control::sizes::{self, Group, Rules, Sizes};
 use hdl_lib::control::{self, ControlSpec, Program, Term};
 use hdl_lib::netlist::Wire;
 use std::collections::{BTreeMap, HashMap};
 
-/// The sizes that the hardware of `flow` can run. Hardware that ignores groups puts no limit on them.
-pub(super) fn size_rules(flow: &Dataflow, observes_group: bool) -> Rules {
+/// The sizes that the hardware can run. Hardware that ignores groups puts no limit on them.
+fn size_rules(parts: &Parts<'_>) -> Rules {
+    let Blueprint { plan: Plan { flow, .. }, config, .. } = parts.cores[0].blueprint;
+    let observes_group = parts.whole_groups;
     let reads_local_size = flow.settings.values().any(|expr| matches!(expr, Expr::Query(Query::LocalSize, _)));
     let group = match flow.signature.group {
+        _ if config.role != Role::Launch => Group::Single,
         Some(sizes) => Group::Fixed(sizes),
         None if observes_group || reads_local_size => Group::AtMost(LARGEST_FREE_GROUP),
         None => Group::Any,
@@ -27,7 +33,8 @@ pub(super) struct Registers<'h> {
     pub start: Wire<'h>,
     /// The sizes contradict each other or the kernel.
     pub has_wrong_sizes: Wire<'h>,
-    pub settings: Vec<(Value, Wire<'h>)>,
+    /// For each core.
+    pub settings: Vec<Vec<(Value, Wire<'h>)>>,
     pub buffers: BTreeMap<Param, Extent<Wire<'h>>>,
     pub setup_cycles: u32,
 }
@@ -40,13 +47,15 @@ pub(super) struct Extent<T> {
 }
 
 impl<'h> Registers<'h> {
-    pub fn new(flow: &Dataflow, setup: Setup, rules: Rules, fault: Wire<'h>, done: Wire<'h>) -> Self {
+    pub fn new(parts: &Parts<'_>, fault: Wire<'h>, done: Wire<'h>) -> Self {
         let hw = done.builder();
-        let map = RegisterMap::of(&flow.signature);
-        let Setup { mut program, settings } = setup;
+        let signature = &parts.cores[0].kernel.signature;
+        let map = RegisterMap::of(signature);
+        let mut program = Program::default();
+        let settings = Vec::from_iter(parts.cores.iter().map(|core| core.setup.add_to(&mut program)));
         let mut writable: Vec<u32> = (registers::GLOBAL_SIZE..).step_by(4).take(9).collect();
         let mut buffers = Vec::new();
-        for (param, data) in &flow.signature.params {
+        for (param, data) in &signature.params {
             let offset = map.arguments[param];
             let bytes = match data.kind {
                 ParamKind::Value { bytes } => bytes,
@@ -63,10 +72,11 @@ impl<'h> Registers<'h> {
             local: program.read(registers::LOCAL_SIZE + dimension, 32),
             groups: program.read(registers::NUM_GROUPS + dimension, 32),
         });
-        let conditions = sizes::check(&mut program, rules, dimensions);
+        let conditions = sizes::check(&mut program, size_rules(parts), dimensions);
 
         let extents = buffers.iter().flat_map(|(_, extent)| [extent.address, extent.bytes]);
-        let results: Vec<Term> = settings.values().chain(&conditions).copied().chain(extents).collect();
+        let terms = settings.iter().flat_map(BTreeMap::values);
+        let results: Vec<Term> = terms.chain(&conditions).copied().chain(extents).collect();
         let spec =
             ControlSpec { status: fault, writable: &writable, end: map.end, program: &program, results: &results };
         let control = control::build(hw, &spec, done);
@@ -76,10 +86,37 @@ impl<'h> Registers<'h> {
         Self {
             start: control.start,
             has_wrong_sizes: (!are_right).delayed(1).named("sizes_are_wrong"),
-            settings: settings.iter().map(|(&value, term)| (value, wires[term])).collect(),
+            settings: settings
+                .iter()
+                .map(|own| own.iter().map(|(&value, term)| (value, wires[term])).collect())
+                .collect(),
             buffers: buffers.into_iter().map(|(param, extent)| (param, wired(extent))).collect(),
             setup_cycles: control.setup_cycles,
         }
+    }
+
+    /// Of a design that runs freely. It starts after reset, and again after each launch but one that faults. A launch
+    /// keeps the values that its pins had as it started.
+    pub fn on_pins(parts: &Parts<'_>, fault: &FaultRegister<'h>, done: Wire<'h>) -> Self {
+        let (hw, signature) = (done.builder(), &parts.cores[0].kernel.signature);
+        let start = hw.state("starts", 1, 1).set(done & !fault.halt());
+        hw.output("fault", fault.code().resize(u32::BITS));
+        let pins = signature.params.iter().filter_map(|(param, data)| {
+            let ParamKind::Value { bytes: bytes @ 1.. } = data.kind else { return None };
+            let pin = hw.input(&signature.pin(param), 8 * bytes);
+            Some((param, hw.register(&data.name, pin.width()).set_when(start, pin)))
+        });
+        let values: BTreeMap<Param, Wire<'h>> = pins.collect();
+        let settings = |core: &CorePlan<'_>| {
+            let flow = &core.blueprint.plan.flow;
+            let wire = |(&value, expr): (&Value, &Expr)| {
+                let &Expr::Argument { param, byte } = expr else { unreachable!("it has no buffer, size or setup") };
+                (value, values[&param].slice(8 * byte, flow.values.width(value)))
+            };
+            flow.settings.iter().map(wire).collect()
+        };
+        let settings = parts.cores.iter().map(settings).collect();
+        Self { start, has_wrong_sizes: hw.bit(false), settings, buffers: BTreeMap::new(), setup_cycles: 0 }
     }
 }
 

@@ -20,10 +20,11 @@ use crate::ir::{Expr, Operator, Query, Value};
 use hdl_lib::control::{Program, Term};
 use std::collections::{BTreeMap, HashSet};
 
+#[derive(Default)]
 pub(crate) struct Setup {
-    pub(super) program: Program,
+    program: Program,
     /// For each of the dataflow's settings.
-    pub(super) settings: BTreeMap<Value, Term>,
+    settings: BTreeMap<Value, Term>,
 }
 
 impl Setup {
@@ -63,6 +64,12 @@ impl Setup {
         flow.regions[LAUNCH].nodes = nodes;
         terms.retain(|value, _| flow.settings.contains_key(value));
         Self { program, settings: terms }
+    }
+
+    /// Adds it to the one `program` of a design, and gives its settings there.
+    pub(super) fn add_to(&self, program: &mut Program) -> BTreeMap<Value, Term> {
+        let terms = program.include(&self.program);
+        self.settings.iter().map(|(&value, &term)| (value, terms[term])).collect()
     }
 }
 

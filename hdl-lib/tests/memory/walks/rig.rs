@@ -110,8 +110,12 @@ impl Rig {
             gathers: Vec::new(),
         };
         let bus = bus(bus_bits, burst_beats);
-        let built = memory::build(&hw, bus, hw.input("start", 1), hw.input("finish", 1), vec![buffer]);
-        hw.output("done", built.done);
+        let built = memory::build(
+            &hw,
+            bus,
+            vec![memory::Tenant { start: hw.input("start", 1), finish: hw.input("finish", 1), buffers: vec![buffer] }],
+        );
+        hw.output("done", built.done[0]);
         Self { shape, bus_bits, burst_beats, index_bits, simulator: Simulator::new(&hw.finish().unwrap()) }
     }
 

@@ -89,7 +89,7 @@ impl<'k> Nests<'k> {
     }
 
     /// The references to each memory that the last loop of `nest` writes, in program order. A memory has nothing if
-    /// there are too many to compare, or if any lies in a branch or in a loop over work-items in there.
+    /// there are too many to compare, if any lies in a branch or in a loop over work-items in there, or if it is the channels.
     pub fn written(&self, nest: &[&'k Loop]) -> BTreeMap<Memory, Option<Vec<Reference<'k>>>> {
         nest.last().map_or_else(BTreeMap::new, |repeat| self.written_in(nest, &repeat.body))
     }
@@ -129,7 +129,7 @@ impl<'k> Nests<'k> {
                     let (references, are_plain) = all.entry(access.memory).or_insert((Vec::new(), true));
                     let (nest, ruled_out) = (nest.clone(), ruled_out.clone());
                     references.push(Reference { stmt, access, nest, ruled_out, known: OnceCell::new() });
-                    *are_plain &= is_plain;
+                    *are_plain &= is_plain && !matches!(kind, StmtKind::Transfer(_));
                 }
                 kind => kind.blocks().for_each(|arm| self.collect(arm, nest, ruled_out, false, all)),
             }

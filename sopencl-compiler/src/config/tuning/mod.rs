@@ -5,6 +5,7 @@
 
 pub mod analysis;
 pub mod card;
+pub mod channels;
 pub mod dataflow;
 pub mod flatten;
 pub mod front;

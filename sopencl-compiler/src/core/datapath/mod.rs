@@ -2,7 +2,8 @@
 //!
 //! A stall signal that reached every stage of a long pipeline would limit the clock. So a slice admits a token only when
 //! nothing can hold it up later: its inputs are there, it has a credit for a place in each outgoing FIFO, and the arrays'
-//! ports and borrowed functional units that it needs will be free.
+//! ports and borrowed functional units that it needs will be free. Its operations on channels happen there too: see
+//! `transfers.rs`.
 //!
 //! From then on a valid bit marks the token's progress, one stage a cycle, and values wait in delay lines for the cycle
 //! that the schedule gives their readers. Where operations take turns on a functional unit, tokens enter a whole number
@@ -14,6 +15,7 @@ mod cursors;
 mod lines;
 mod queues;
 mod stages;
+mod transfers;
 
 use super::array::Place;
 use super::array_ports::Contender;
@@ -23,7 +25,8 @@ use super::pool::Request;
 use super::shared_unit::{self, Offer};
 use super::{CoreBuilder, FaultReport};
 use crate::dataflow::{
-    Action, ArrayInputs, BackEdgeInputs, EndInputs, FaultInputs, Feedback, KnownBits, Node, NodeKind, Region, timing,
+    Action, ArrayInputs, BackEdgeInputs, EndInputs, FaultInputs, Feedback, KnownBits, Node, NodeKind, Region,
+    TransferInputs, timing,
 };
 use crate::ir::{Memory, Operator, Value};
 use crate::plan::{Binding, Datapath, Loan, Resource, Step, UnitInput};
@@ -32,6 +35,7 @@ use hdl_lib::parts::ExitCondition;
 use lines::{Line, Signal};
 use stages::Stages;
 use std::collections::HashMap;
+use transfers::Turns;
 
 pub(super) struct Slice<'a, 'h, 'p> {
     core: &'a mut CoreBuilder<'h, 'p>,
@@ -59,6 +63,7 @@ pub(super) struct Slice<'a, 'h, 'p> {
     /// The port of an array that each access needs, and its cycle.
     accesses: Vec<(Resource, u32)>,
     requests: Vec<Request<'h>>,
+    turns: Turns<'h>,
 }
 
 impl<'a, 'h, 'p> Slice<'a, 'h, 'p> {
@@ -71,6 +76,7 @@ impl<'a, 'h, 'p> Slice<'a, 'h, 'p> {
     ) {
         let CoreBuilder { hw, plan, .. } = *core;
         let datapath = &plan.regions[region].datapaths[&part];
+        let nodes = &plan.flow.regions[region].nodes;
         let next_stage = |valid: &Wire<'h>| Some(valid.delayed_state(1).named("valid"));
         let admits = tokens.moves().named("admits");
         let stages = datapath.stalls.then(|| Stages::new(admits, datapath.depth(), interconnect));
@@ -104,18 +110,20 @@ impl<'a, 'h, 'p> Slice<'a, 'h, 'p> {
             shared,
             accesses: Vec::new(),
             requests: Vec::new(),
+            turns: Turns::new(hw.forward(1), datapath.steps.iter().map(|step| &nodes[step.node])),
         };
 
         for step in &datapath.steps {
-            let node = &plan.flow.regions[region].nodes[step.node];
+            let node = &nodes[step.node];
             hw.for_site(node.site, || slice.step(step, node));
         }
-        slice.share_units(&plan.flow.regions[region].nodes);
+        slice.share_units(nodes);
         slice.promise();
+        slice.settle(nodes, &plan.regions[region].sliced.admission);
         let has_room = slice.send_all();
         let is_due = hw.all(slice.phis_ready.iter().copied()) & slice.is_in_phase();
         let must_yield = hw.forward(1);
-        let can_admit = has_room & is_due & hw.all(slice.windows_ready.iter().copied());
+        let can_admit = has_room & is_due & hw.all(slice.windows_ready.iter().copied()) & slice.turns.are_served;
         let borrowing = datapath.steps.iter().filter(|step| datapath.loans.contains_key(&step.node));
         let before_loans = &slice.valid[..borrowing.map(|step| step.cycle).max().unwrap_or(0) as usize];
         let has_units = slice.core.pools.join(slice.requests, tokens.valid & can_admit, before_loans);
@@ -162,6 +170,7 @@ impl<'a, 'h, 'p> Slice<'a, 'h, 'p> {
             NodeKind::Array { memory, action, pattern } => {
                 self.array(step, node, (memory, action), pattern, ArrayInputs::of(&inputs))
             }
+            NodeKind::Transfer(operation) => self.transfer(node, operation, TransferInputs::of(&inputs)),
             NodeKind::Phi(feedback) => self.phi(cycle, node, feedback),
             NodeKind::BackEdge(feedback) => {
                 let BackEdgeInputs { next, ends } = BackEdgeInputs::of(&inputs);

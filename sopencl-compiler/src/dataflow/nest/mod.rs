@@ -15,7 +15,7 @@ use super::{
 };
 use crate::config::tuning::dataflow::GATE_CYCLES;
 use crate::dataflow::timing::Timings;
-use crate::ir::{Carries, Kernel, Loop, LoopKind, Memory, Stmt, StmtKind, Value, walk};
+use crate::ir::{Carries, Kernel, Loop, LoopKind, Memory, MemoryKind, Stmt, StmtKind, Value, walk};
 use crate::{Config, Result, Site};
 use std::collections::{BTreeSet, HashMap, HashSet};
 
@@ -254,6 +254,7 @@ impl<'k> Nest<'_, 'k> {
         // The chunks of one tile go first, so that its epilogue overlaps the next.
         let can_interleave = surroundings.has_many_instances
             && !inner.repeat.has_tiles()
+            && touched.keys().all(|&memory| self.flow.memories[memory].kind != MemoryKind::Channels)
             && !surroundings.ordered.iter().any(|memory| touched.contains_key(memory))
             && !surroundings.tied.iter().any(|memory| touched.get(memory).is_some_and(|traffic| traffic.writes));
         let can_stop = self.flow.values.as_constant(inner.repeat.stop) != Some(0);

@@ -28,8 +28,9 @@ pub fn run(kernel: &Kernel, notes: &mut Vec<String>) -> Option<Kernel> {
 
 /// Whether it is an innermost loop that both carries a value and stores.
 fn is_mixed(repeat: &Loop) -> bool {
-    let is_plain =
-        |stmt: &Stmt| !matches!(stmt.kind, StmtKind::Loop(_) | StmtKind::Atomic { .. } | StmtKind::Declare(_));
+    let is_plain = |stmt: &Stmt| {
+        !matches!(stmt.kind, StmtKind::Loop(_) | StmtKind::Atomic { .. } | StmtKind::Transfer(_) | StmtKind::Declare(_))
+    };
     !repeat.carried.is_empty()
         && repeat.body.iter().all(is_plain)
         && repeat.body.iter().any(|stmt| matches!(stmt.kind, StmtKind::Store { .. }))

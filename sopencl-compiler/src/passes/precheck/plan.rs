@@ -4,9 +4,10 @@
 //!
 //! - the loop has counters and no exit, and each loop between the two has the same bounds and guard every time;
 //! - it is an `or` of conditions that hold still, and of at most one comparison of an index with a limit;
-//! - no *obstacle* can end the run first: a loop without a counter, or a check of another kind, such as an `assert!`
-//!   that guards the index. In a sequential loop any obstacle counts. Work-items have no order, so among them only an
-//!   earlier one counts. An assertion that is the same for the whole launch leaves too, and keeps its place in line.
+//! - no *obstacle* can end the run first: a loop without a counter, a wait for beats that may never come, or a check
+//!   of another kind, such as an `assert!` that guards the index. In a sequential loop any obstacle counts. Work-items
+//!   have no order, so among them only an earlier one counts. An assertion that is the same for the whole launch leaves
+//!   too, and keeps its place in line.
 //!
 //! Of several bounds checks that fail, any may be named.
 
@@ -170,6 +171,7 @@ impl<'k> Search<'k, '_> {
             has_obstacle |= match &stmt.kind {
                 StmtKind::Check { ok, fault } => self.can_fail(*ok) && !self.is_bounds_check(*fault),
                 StmtKind::Loop(inner) => inner.counters.is_empty(),
+                StmtKind::Transfer(_) => self.kernel.signature.streams().any(|(_, port)| port.is_beat),
                 _ => false,
             }
         });

@@ -214,6 +214,10 @@ impl Builder {
         if self.never_happens(access) {
             return widths.into_iter().map(|width| self.constant(0, width)).collect();
         }
+        // Tasks run side by side, so none can rely on another's checks.
+        if matches!(op, ChannelOp::Spawn | ChannelOp::EndTask) {
+            self.checked.clear();
+        }
         let results = Vec::from_iter(widths.into_iter().map(|width| self.fresh(width, self.level(), Origin::Code)));
         self.push(StmtKind::Transfer(Transfer { op, channel, access, words, results: results.clone() }));
         results

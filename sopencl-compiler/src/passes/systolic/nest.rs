@@ -255,6 +255,7 @@ impl<'k> Nest<'k> {
         for (at, stmt) in self.stmts.iter().enumerate() {
             match stmt.kind {
                 StmtKind::Declare(_) => return Err("each iteration has an array of its own"),
+                StmtKind::Transfer(_) => return Err("it uses a channel"),
                 StmtKind::Store { .. } | StmtKind::Atomic { .. } if loops.contains(&at) => {
                     return Err("its inner loop stores");
                 }

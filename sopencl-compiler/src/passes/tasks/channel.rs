@@ -44,6 +44,11 @@ pub enum DepthReason {
 }
 
 impl Channel {
+    pub(super) fn new(name: &str, site: Site, purpose: Purpose, depth: u32) -> Self {
+        let (words, senders, receivers) = Default::default();
+        Self { name: name.into(), site, purpose, words, depth, reason: DepthReason::Default, senders, receivers }
+    }
+
     /// The width of an item.
     pub fn bits(&self) -> u32 {
         self.words.iter().sum()

@@ -71,6 +71,8 @@ pub enum Cause {
     InnerLoop(Region),
     /// Each iteration in flight needs a copy of the arrays that it declares.
     Slots,
+    /// An iteration makes its operations on channels only after the one before has made its own.
+    Channels,
 }
 
 impl Pace {
@@ -138,6 +140,7 @@ impl Plan {
             Way::Carried(_) | Way::Exit => recurrence(sizes.contexts),
             Way::Frontier(_) => recurrence(1),
             Way::Slot => Limit { cycles: cycles / sizes.slots, cause: Cause::Slots },
+            Way::Baton => Limit { cycles, cause: Cause::Channels },
         }
     }
 
@@ -148,6 +151,7 @@ impl Plan {
         for trip in trips {
             let inner = match trip.way {
                 Way::Slot if sizes.slots == 1 => self.flow.inner_loops(region).collect(),
+                Way::Baton => self.flow.inner_loops(region).collect(),
                 Way::Frontier(frontier) => {
                     // Long instances hide the wait, and short ones do not.
                     let limit = self.limit_of(region, trip, trip.idle, paths);

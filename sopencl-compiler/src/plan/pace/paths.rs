@@ -10,7 +10,7 @@ use crate::dataflow::{Action, FaultInputs, Feedback, Issue, Node, NodeKind, Regi
 use crate::ir::{Operator, Value};
 use crate::plan::timeline::Timeline;
 use crate::plan::{Link, Plan};
-use crate::slice::Part;
+use crate::slice::{Baton, Part};
 use hdl_lib::memory::Service;
 use hdl_lib::parts::Fifo;
 use std::collections::{HashMap, HashSet};
@@ -34,13 +34,15 @@ pub(super) enum Way {
     Exit,
     /// From the start of an iteration to its end, which frees its copy of the arrays.
     Slot,
+    /// From its first operation on a channel to its last.
+    Baton,
 }
 
 impl Way {
     pub fn feedback(self) -> Option<Feedback> {
         match self {
             Self::Carried(feedback) | Self::Gate(feedback, _) | Self::Frontier(feedback) => Some(feedback),
-            Self::Exit | Self::Slot => None,
+            Self::Exit | Self::Slot | Self::Baton => None,
         }
     }
 }
@@ -195,6 +197,15 @@ impl<'a> Paths<'a> {
                 let [cycles, idle] = start.map(|start| start + Cycles::exactly(returned));
                 trips.push(Trip { way, cycles: if let Way::Frontier(_) = way { idle } else { cycles }, idle });
             }
+        }
+        if let Some(Baton { first, last }) = plan.sliced.baton {
+            let answer = plan.sliced.outputs(last).next().filter(|_| self.timeline.server(last).is_some());
+            let lengths = answer.map_or_else(Default::default, |(queue, _)| self.lengths[queue]);
+            let trip = |start: [Cycles; 2]| {
+                let [cycles, idle] = [0, 1].map(|at| start[at] + lengths[at] + Cycles::exactly(1));
+                Trip { way: Way::Baton, cycles, idle }
+            };
+            trips.extend(self.starts(first)[last].map(trip));
         }
         trips
     }

@@ -75,7 +75,9 @@ impl Sharer<'_> {
         let binder = self.binder(room);
         let is_asked_for = self.context.target_ii() > 1;
         let bound: BTreeSet<usize> = plain.units.iter().flat_map(SharedUnit::nodes).collect();
-        let can_share = |&at: &usize| binder.kind(at).is_some() && !self.context.is_serial(&binder.nodes[at]);
+        let is_free =
+            |at: usize| self.context.sliced.admission[at].is_none() && !self.context.is_serial(&binder.nodes[at]);
+        let can_share = |&at: &usize| binder.kind(at).is_some() && is_free(at);
         let all: BTreeSet<usize> = members.iter().copied().filter(|at| !bound.contains(at) && can_share(at)).collect();
         // A multiplexer lengthens a recurrence, which may have no cycle to spare.
         let outside_recurrences = &all - recurrent;

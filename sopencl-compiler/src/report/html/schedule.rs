@@ -90,6 +90,7 @@ fn classify(flow: &Dataflow, node: &Node) -> Option<(String, &'static str)> {
         NodeKind::Open(feedback) => carried("open", feedback),
         NodeKind::ExitCondition => ("decide on the exit".into(), "control"),
         NodeKind::Fault => ("report a fault".into(), "control"),
+        NodeKind::Transfer(operation) => (mnemonic(operation.op).replace('_', " "), "control"),
         NodeKind::Latch => ("keep for the launch".into(), "control"),
         ref other => (mnemonic(other), "control"),
     })

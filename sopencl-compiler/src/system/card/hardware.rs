@@ -6,7 +6,7 @@ use crate::core::{Admitted, FlowControl};
 use crate::dataflow::Header;
 use crate::system::{Demand, Kind};
 use hdl_lib::card::{self, CardProbes, ChannelSpec, Pacer, Pulses};
-use hdl_lib::memory::{Buffer, MemorySystem};
+use hdl_lib::memory::{Buffer, MemorySystem, Tenant};
 use hdl_lib::netlist::{Builder, Wire};
 use hdl_lib::parts::{Counter, Stream};
 
@@ -52,7 +52,8 @@ impl<'h> Kind<'h> for OnCard<'h, '_> {
     }
 
     fn serve(self, demand: Demand<'h, '_>) -> (MemorySystem<'h>, Option<CardProbes>) {
-        let Demand { bus, launch, finish, buffers, memories, .. } = demand;
+        let Demand { bus, launch, mut tenants, memories } = demand;
+        let Tenant { finish, buffers, .. } = tenants.remove(0);
         let spec = |channel: &Channel| ChannelSpec {
             name: channel.name.clone(),
             master: memories.iter().position(|&memory| memory == channel.memory).expect("a channel has ports") as u32,

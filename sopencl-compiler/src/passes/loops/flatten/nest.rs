@@ -77,11 +77,11 @@ impl<'k> Nest<'k> {
         let written = Effects::of(&self.outer.body).writes;
         let mut held = Vec::new();
         for stmt in self.before.iter().rev() {
-            let mut result = None;
-            stmt.kind.for_each_result(|&own| result = Some(own).filter(|&own| lasting.contains(own)));
-            let Some(result) = result else { continue };
+            let mut results = Vec::new();
+            stmt.kind.for_each_result(|&own| results.extend(lasting.contains(own).then_some(own)));
+            let Some(&result) = results.first() else { continue };
             if moved.contains(result) || stmt.kind.access().is_some_and(|access| written.contains(&access.memory)) {
-                held.push(result);
+                held.extend(results);
             } else {
                 stmt.kind.for_each_operand(|&value| _ = lasting.insert(value));
             }

@@ -63,11 +63,14 @@ fn pace(
             StmtKind::Load { access, .. } if !kernel.memories[access.memory].is_buffer() => READ,
             StmtKind::Load { access, result } if is_streamed(access, *result) => TREE,
             StmtKind::Store { access, .. } if !kernel.memories[access.memory].is_buffer() => TREE,
+            StmtKind::Transfer(_) => 0,
             kind => kind.access().map_or(0, |_| LOAD),
         });
         stmt.kind.for_each_operand(|value| _ = values.get(value).map(|&from| graph.add_edge(from, node, ())));
         stmt.kind.for_each_result(|&result| _ = values.insert(result, node));
-        if let Some(last_write) = stmt.kind.access().and_then(|access| memories.get_mut(&access.memory)) {
+        // Operations on channels keep their order at no cost.
+        let access = stmt.kind.access().filter(|_| !matches!(stmt.kind, StmtKind::Transfer(_)));
+        if let Some(last_write) = access.and_then(|access| memories.get_mut(&access.memory)) {
             graph.add_edge(*last_write, node, ());
             if !matches!(stmt.kind, StmtKind::Load { .. }) {
                 *last_write = node;
