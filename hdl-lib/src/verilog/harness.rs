@@ -9,8 +9,8 @@ use crate::netlist::{CLOCK, Netlist, Port, RESET_N};
 pub const HARNESS: &str = "sopencl__harness";
 
 /// At each rising edge the harness prints the outputs on one line, then reads the next cycle's inputs from standard
-/// input: in hex, in the netlist's order, with spaces between. Its first line is the edge of reset, so the design never runs
-/// on inputs that it was not given. It ends with its input.
+/// input: in hex, in the netlist's order, with spaces between. Its first line is the end of reset. It ends with its
+/// input.
 ///
 /// Verilator takes the clock from outside.
 pub fn harness(netlist: &Netlist) -> String {
@@ -47,8 +47,8 @@ module {HARNESS};
         .{RESET_N}(running){pins}
     );
 
-    always @(posedge clock) begin
-        running <= 1;
+    always @(posedge clock) running <= 1;
+    always @(posedge clock) if (running) begin
         $display({shown});
         $fflush;
         scanned = $fscanf(32'h8000_0000, {scanned});
