@@ -18,7 +18,7 @@
 
 use sopencl_macros::{DeviceCopy, device};
 #[doc(hidden)]
-pub use sopencl_runtime::stream::Movable;
+pub use sopencl_runtime::stream::{Item, Movable};
 pub use sopencl_runtime::stream::{Receiver, Scope, ScopedJoinHandle, Sender, channel, scope, sync_channel};
 
 /// One transfer on an AXI4-Stream, with its side signals as plain data.

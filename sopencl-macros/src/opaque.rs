@@ -19,6 +19,8 @@ const MARKERS: &str = "Clone Copy Send Sync Sized";
 const ITERATOR_TYPES: &str = "Iter IterMut IntoIter Windows Chunks ChunksMut ChunksExact ChunksExactMut RChunks \
     RChunksMut RChunksExact RChunksExactMut Once Repeat RepeatN Copied Cloned Rev Enumerate Take Skip StepBy Zip Chain \
     Cycle Flatten Fuse Peekable";
+/// The same for the types of tasks, of which no probe can make a sample either.
+const TASK_TYPES: &str = "Scope ScopedJoinHandle";
 
 fn traits<'b>(bounds: impl IntoIterator<Item = &'b TypeParamBound>) -> impl Iterator<Item = &'b PathSegment> {
     bounds
@@ -77,7 +79,9 @@ fn is_opaque(ty: &Type, generics: &Generics) -> bool {
 }
 
 pub fn may_be_opaque(ty: &Type, generics: &Generics) -> bool {
-    let is_listed = |last: &PathSegment| is_among(last, ITERATOR_TYPES) && !last.arguments.is_none();
+    let is_listed = |last: &PathSegment| {
+        (is_among(last, ITERATOR_TYPES) || is_among(last, TASK_TYPES)) && !last.arguments.is_none()
+    };
     let is_named = |part: &Type| matches!(part, Type::Path(it) if it.path.segments.last().is_some_and(is_listed));
     is_opaque(ty, generics) || has_part(ty, is_named)
 }

@@ -13,11 +13,11 @@ pub use crate::Site;
 pub use crate::interface::probe::{Probes, TraitMethods};
 pub use inventory::submit;
 pub use lower::lower;
-pub use resolve::ask::{ConstMethod, Indexed, Name};
+pub use resolve::ask::{ConstMethod, Indexed, LacksDrop, Name};
 pub use resolve::namesakes::{Checked, Namesakes, NoNamesake, Rivals, is_inherent};
 pub use resolve::probe::{CallTypes, calling, is_probing, report, report_standard, sample, untracked};
 pub use resolve::registry::{DeviceHelper, DeviceMethod, MethodKind};
-pub use resolve::standard::class;
+pub use resolve::standard::{Inherent as HasMethods, class};
 pub use resolve::variants::{Companion, Constructible, LeadsToEnum};
 pub use resolve::{advice, generic, hash, operators};
 pub use witness::{Callee, Function, Intrinsic, MaybeStandard, MaybeStandardOf, NotDevice, Slot, Witness};
@@ -45,7 +45,13 @@ pub struct Source {
     pub elementary: Elementary,
 }
 
+const NEEDS_GROUP_OF_ONE: &str = "streams and tasks need a sequential kernel: write `#[kernel(group = [1])]`";
+
 impl Source {
+    fn is_sequential(&self) -> bool {
+        self.group == Some([1; 3])
+    }
+
     pub fn signature(&self) -> Result<Signature> {
         let Function { syntax, params, .. } = (self.function)();
         let site = syntax.sites[0];
@@ -54,10 +60,13 @@ impl Source {
                 Pattern::Binding(variable, _) => syntax.variables[*variable].to_string(),
                 _ => format!("argument{position}"),
             };
-            match param_kind(&ty) {
-                Some(kind) => Ok(ParamData { name, kind, ty }),
-                None => Err(Error::at(ErrorKind::Unsupported, site, format!("`{name}` holds no data: remove it"))),
-            }
+            let message = match (param_kind(&ty), ty.item()) {
+                (_, Some(_)) if !self.is_sequential() => NEEDS_GROUP_OF_ONE.into(),
+                (Some(kind), item) => return Ok(ParamData { name, kind, ty: item.unwrap_or(&ty).clone() }),
+                (None, Some(_)) => format!("the items of `{name}` have no bits for TDATA: send a `u8`"),
+                (None, None) => format!("`{name}` holds no data: remove it"),
+            };
+            Err(Error::at(ErrorKind::Unsupported, site, message))
         };
         let params = syntax.params.iter().zip(params).enumerate().map(describe).collect::<Result<_>>()?;
         Ok(Signature {
@@ -72,6 +81,9 @@ impl Source {
 }
 
 fn param_kind(ty: &Type) -> Option<ParamKind> {
+    if ty.item().is_some() {
+        return ty.port().map(ParamKind::Stream);
+    }
     let Type::Reference { target, mutable } = ty else {
         return Some(ParamKind::Value { bytes: u32::try_from(ty.size()).ok()? });
     };

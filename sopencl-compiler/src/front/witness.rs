@@ -73,6 +73,9 @@ pub enum Intrinsic {
     Barrier,
     /// The operands' type decides whether `Min` and `Max` are signed.
     Atomic(Atomic),
+    /// `channel` or `sync_channel`, with the type of an item.
+    Channel(fn() -> Type),
+    Scope,
 }
 
 /// The function that a path names. Each has a type of its own.

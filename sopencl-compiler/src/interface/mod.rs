@@ -8,5 +8,6 @@ pub mod iterator;
 pub mod probe;
 pub mod registers;
 pub mod signature;
+pub mod streams;
 pub mod sums;
 pub mod types;

@@ -97,7 +97,7 @@ impl Type {
             let own = payload.fields().iter().map(|field| (field.name, position_of(field, may_share))).collect();
             variants.push(Variant { name, discriminant, fields: own, is_inhabited: payload.is_inhabited() });
         }
-        Self::Record(Arc::new(Record { kind, fields, variants, declaration, size, align, leaves }))
+        Self::Record(Arc::new(Record { kind, fields, variants, declaration, item: None, size, align, leaves }))
     }
 
     /// Empty unless it is a sum.

@@ -104,6 +104,8 @@ pub struct Record {
     /// Empty unless it is a [sum](super::sums).
     pub(super) variants: Vec<Variant>,
     pub(super) declaration: Option<Declaration>,
+    /// What an end of a channel carries. It is no part of the value.
+    pub(super) item: Option<Type>,
     pub(super) size: usize,
     pub(super) align: usize,
     pub(super) leaves: usize,
@@ -132,6 +134,11 @@ pub enum RecordKind {
     /// The captures of the closure that has this number during lowering.
     Closure(usize),
     Iterator(IteratorKind),
+    /// These are [those of streams](super::streams).
+    Sender,
+    Receiver,
+    Scope,
+    Task,
     /// A `&str`, which can only be printed, and so needs no bits.
     Text,
 }
@@ -219,6 +226,36 @@ impl Scalar {
     }
 }
 
+impl Record {
+    pub(super) fn laid_out(
+        kind: RecordKind,
+        declaration: Option<Declaration>,
+        least_align: usize,
+        fields: impl IntoIterator<Item = (&'static str, Type)>,
+    ) -> Self {
+        let mut record = Self {
+            kind,
+            declaration,
+            fields: Vec::new(),
+            variants: Vec::new(),
+            item: None,
+            size: 0,
+            align: least_align,
+            leaves: 0,
+        };
+        for (name, ty) in fields {
+            let offset = record.size.next_multiple_of(ty.align());
+            let first_leaf = record.leaves;
+            record.size = offset + ty.size();
+            record.align = record.align.max(ty.align());
+            record.leaves += ty.leaves();
+            record.fields.push(Field { name, ty, offset, first_leaf });
+        }
+        record.size = record.size.next_multiple_of(record.align);
+        record
+    }
+}
+
 impl Type {
     pub fn array(element: Type, length: usize) -> Self {
         Self::Array(Arc::new(element), length)
@@ -241,40 +278,14 @@ impl Type {
         match (kind, &fields[..]) {
             (RecordKind::Option, [_, (_, payload)]) => Self::option(payload.clone()),
             (RecordKind::Result, [_, (_, value), (_, error)]) => Self::result(value.clone(), error.clone()),
-            _ => Self::laid_out(kind, None, 1, fields),
+            _ => Self::Record(Record::laid_out(kind, None, 1, fields).into()),
         }
     }
 
     /// The struct `T`.
     pub fn structure<T>(declaration: Declaration, fields: impl IntoIterator<Item = (&'static str, Type)>) -> Self {
-        Self::laid_out(RecordKind::Struct(std::any::type_name::<T>()), Some(declaration), align_of::<T>(), fields)
-    }
-
-    fn laid_out(
-        kind: RecordKind,
-        declaration: Option<Declaration>,
-        least_align: usize,
-        fields: impl IntoIterator<Item = (&'static str, Type)>,
-    ) -> Self {
-        let mut record = Record {
-            kind,
-            declaration,
-            fields: Vec::new(),
-            variants: Vec::new(),
-            size: 0,
-            align: least_align,
-            leaves: 0,
-        };
-        for (name, ty) in fields {
-            let offset = record.size.next_multiple_of(ty.align());
-            let first_leaf = record.leaves;
-            record.size = offset + ty.size();
-            record.align = record.align.max(ty.align());
-            record.leaves += ty.leaves();
-            record.fields.push(Field { name, ty, offset, first_leaf });
-        }
-        record.size = record.size.next_multiple_of(record.align);
-        Self::Record(Arc::new(record))
+        let kind = RecordKind::Struct(std::any::type_name::<T>());
+        Self::Record(Record::laid_out(kind, Some(declaration), align_of::<T>(), fields).into())
     }
 
     /// In bytes of device memory.

@@ -121,11 +121,15 @@ pub fn repr_hints(input: &DeriveInput) -> Vec<Ident> {
     tokens.filter_map(|token| if let TokenTree::Ident(hint) = token { Some(hint) } else { None }).collect()
 }
 
-/// The same for a type that need not be `Copy`, and so could have a `drop` that hardware would leave out.
+/// The same for a type that need not be `Copy`, and so could have a `drop` that hardware would leave out. Each
+/// field's type is checked on its own, and may be an end of a channel.
 fn without_drop(input: &DeriveInput, derives: &[Ident]) -> TokenStream {
     let declaration = declaration(input, derives);
     quote_spanned!(input.ident.span()=> {
-        const { ::core::assert!(!::core::mem::needs_drop::<Self>(), "`Drop` has no hardware: call a method instead") };
+        use ::sopencl::__private::front::LacksDrop as _;
+        const {
+            ::core::assert!(!::sopencl::__private::front::Witness::<Self>::HAS_DROP, "`Drop` has no hardware: call a method instead");
+        };
         #declaration
     })
 }

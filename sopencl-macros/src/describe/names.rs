@@ -16,7 +16,8 @@ pub fn is_known_function(name: &str) -> bool {
 }
 
 pub fn is_standard_function(name: &str) -> bool {
-    lists("min max swap replace take from_fn repeat size_of align_of once repeat_n repeat_with successors zip", name)
+    let of_iterators = "from_fn repeat once repeat_n repeat_with successors zip";
+    lists("min max swap replace take drop size_of align_of", name) || lists(of_iterators, name)
 }
 
 pub fn is_work_item_function(name: &str) -> bool {

@@ -11,12 +11,20 @@ use quote::{format_ident, quote};
 use syn::spanned::Spanned;
 use syn::visit_mut::{self, VisitMut};
 use syn::{Attribute, Block, FnArg, Generics, Ident, ItemImpl, ItemTrait, ReturnType, Signature};
-use syn::{Type, TypeReference, TypeSlice, parse_quote};
+use syn::{GenericArgument, PathArguments, Type, TypeReference, TypeSlice, parse_quote};
+
+/// What a function is, which decides what its parameters may be.
+#[derive(Clone, Copy)]
+pub enum Role {
+    Helper,
+    Kernel {
+        /// False if its group is surely not one work-item.
+        may_stream: bool,
+    },
+}
 
 /// A function with the user's parameters and body, whose return type tells whether they have errors.
-///
-/// `require` is the function of the gate's module that each parameter's element type must suit.
-pub fn function(attributes: &[Attribute], signature: &Signature, body: &Block, require: &str) -> TokenStream {
+pub fn function(attributes: &[Attribute], signature: &Signature, body: &Block, role: Role) -> TokenStream {
     let private = private();
     let no_clippy = no_clippy();
     let header = header(signature);
@@ -27,8 +35,8 @@ pub fn function(attributes: &[Attribute], signature: &Signature, body: &Block, r
     let levels = ["allow", "warn", "deny", "forbid"];
     let lints = attributes.iter().filter(|attribute| levels.iter().any(|level| is_attribute(attribute, level)));
     let lints = lints.map(|Attribute { meta, .. }| quote!(#[#meta]));
-    let require = Ident::new(require, Span::call_site());
-    let elements = input_types(signature).filter(|ty| !opaque::may_be_opaque(ty, &signature.generics)).map(element);
+    let params = input_types(signature).filter(|ty| !opaque::may_be_opaque(ty, &signature.generics));
+    let requirements = params.map(|ty| requirement(ty, role));
     let body = match &signature.output {
         // rustc explains some errors less well inside a closure.
         ReturnType::Default if !returns_in_macro(&body) => {
@@ -45,11 +53,32 @@ pub fn function(attributes: &[Attribute], signature: &Signature, body: &Block, r
         #(#lints)* #for_locals #no_clippy
         #[allow(dead_code)]
         #header {
-            #(#private::gate::#require::<#elements>();)*
+            #(#private::gate::#requirements;)*
             #body
             #private::gate::SOUND
         }
     }
+}
+
+/// A call of the gate's function that a parameter must suit. A spelling only picks the advice for a type that does not.
+fn requirement(param: &Type, role: Role) -> TokenStream {
+    let ty = element(param);
+    match (role, item_of_end(ty)) {
+        (Role::Helper, None) => quote!(is_data::<#ty>()),
+        (Role::Kernel { .. }, None) if ty == param => quote!(is_parameter::<#ty>()),
+        (Role::Kernel { .. }, None) => quote!(is_device_copy::<#ty>()),
+        (Role::Kernel { .. }, Some(_)) if ty != param => quote!(is_no_end::<#ty>()),
+        (Role::Kernel { may_stream: false }, Some(_)) => quote!(is_no_stream::<#ty>()),
+        (_, Some(item)) => quote!(is_item::<#item>()),
+    }
+}
+
+/// The `T` of what is spelt `Sender<T>` or `Receiver<T>`.
+fn item_of_end(ty: &Type) -> Option<&Type> {
+    let Type::Path(path) = ty else { return None };
+    let last = path.path.segments.last().filter(|last| last.ident == "Sender" || last.ident == "Receiver")?;
+    let PathArguments::AngleBracketed(list) = &last.arguments else { return None };
+    if let [GenericArgument::Type(item)] = Vec::from_iter(&list.args)[..] { Some(item) } else { None }
 }
 
 fn element(ty: &Type) -> &Type {
@@ -96,7 +125,7 @@ pub fn method(
 ) -> (TokenStream, TokenStream) {
     let (Owner::Impl(ItemImpl { attrs, generics: own, .. }) | Owner::Trait(ItemTrait { attrs, generics: own, .. })) =
         owner;
-    let function = function(&[&attrs[..], attributes].concat(), signature, body, "is_data");
+    let function = function(&[&attrs[..], attributes].concat(), signature, body, Role::Helper);
     let mut declaration = header(signature);
     for input in &mut declaration.inputs {
         match input {

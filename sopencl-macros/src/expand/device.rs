@@ -31,7 +31,7 @@ fn helper(mut function: ItemFn) -> Result<TokenStream> {
     validate::helper(&function)?;
     describe::bound_function_generics(&mut function.sig.generics);
     opaque::annotate_result(&function.sig, &mut function.block);
-    let check = check::function(&function.attrs, &function.sig, &function.block, "is_data");
+    let check = check::function(&function.attrs, &function.sig, &function.block, check::Role::Helper);
     let name = &function.sig.ident;
     let gate = check::gate(&quote!(#name), &function.sig);
     let description = describe::helper(&function, &gate)?;

@@ -18,7 +18,8 @@ pub fn kernel(arguments: TokenStream, item: Item) -> Result<TokenStream> {
     validate::kernel(&function)?;
     // The type has the generics, so the function that checks the body has none.
     let signature = Signature { generics: Generics::default(), ..function.sig.clone() };
-    let check = check::function(&function.attrs, &signature, &function.block, "is_device_copy");
+    let role = check::Role::Kernel { may_stream: group.as_ref().is_some_and(|sizes| sizes.iter().all(may_be_one)) };
+    let check = check::function(&function.attrs, &signature, &function.block, role);
     let gate = check::gate(&quote!(Self), &signature);
     let bodies = Bodies {
         header: header(&signature.ident, group.as_deref()),
@@ -27,6 +28,10 @@ pub fn kernel(arguments: TokenStream, item: Item) -> Result<TokenStream> {
         work_item: work_item(&signature, &function.block, &gate),
     };
     Ok(kernel_type(&function, &check, bodies))
+}
+
+fn may_be_one(size: &Expr) -> bool {
+    !matches!(size, Expr::Lit(syn::ExprLit { lit: syn::Lit::Int(number), .. }) if number.base10_digits() != "1")
 }
 
 /// The bodies of the functions of the runtime's `Kernel` trait.

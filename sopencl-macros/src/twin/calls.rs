@@ -156,8 +156,9 @@ impl Twin {
             let is_trait = STANDARD_TRAITS.split(' ').any(|name| owner == name);
             (is_trait || is_primitive(owner)) && !is_open_for_floats(&name, params)
         };
-        let is_standard_generic =
-            !last.arguments.is_none() && STANDARD_GENERICS.iter().any(|start| name.starts_with(start));
+        let is_listed = STANDARD_GENERICS.iter().any(|start| name.starts_with(start))
+            || matches!(&*name, "channel" | "sync_channel" | "scope" | "drop");
+        let is_standard_generic = !last.arguments.is_none() && is_listed;
         let is_of_trait = path.qself.as_ref().is_some_and(|qself| qself.as_token.is_some());
         if is_capitalised(&last.ident) || is_work_item_function(&name) || is_of_trait || owner.is_some_and(is_standard)
         {

@@ -5,6 +5,8 @@
 //! and that has every trait. The gate's own `pass` then gives a value of the error type, and rustc keeps quiet about
 //! everything that the other copies compute from it.
 
+use crate::arguments::Parameter;
+use crate::stream::Item;
 use sopencl_compiler::interface::data::{DeviceCopy, Target};
 use std::marker::PhantomData;
 use std::ops::Deref;
@@ -50,6 +52,30 @@ pub const SOUND: PhantomData<*const ()> = PhantomData;
 pub fn ignore<R>(_body: impl FnOnce() -> R) {}
 
 pub fn is_device_copy<T: DeviceCopy>() {}
+
+/// Makes a check that asks for `DeviceCopy` with advice of its own, for a type that is spelt as an end of a channel.
+macro_rules! unless_end {
+    ($($name:ident: $message:literal, $label:literal;)*) => {$(
+        #[diagnostic::on_unimplemented(message = $message, label = $label)]
+        pub trait $name {}
+
+        #[diagnostic::do_not_recommend]
+        impl<T: DeviceCopy> $name for T {}
+    )*};
+}
+
+unless_end! {
+    NoStream: "streams need a sequential kernel", "write `#[kernel(group = [1])]`";
+    NoEnd: "an argument cannot hold an end of a channel", "make it a parameter of its own, and take it by value";
+}
+
+pub fn is_no_stream<T: NoStream>() {}
+
+pub fn is_no_end<T: NoEnd>() {}
+
+pub fn is_item<T: Item>() {}
+
+pub fn is_parameter<T: Parameter>() {}
 
 pub fn is_data<T: ?Sized + Target>() {}
 

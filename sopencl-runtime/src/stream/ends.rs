@@ -1,7 +1,9 @@
 //! The two ends of a channel.
 
+use super::describe::Item;
 use super::network::{self, Wait};
 use super::queue::{End, Link, Queue, Role, Shared};
+use sopencl_compiler::front::{Callee, Intrinsic, Witness};
 use sopencl_compiler::interface::data::DeviceCopy;
 use std::cell::Cell;
 use std::collections::VecDeque;
@@ -14,7 +16,7 @@ use std::sync::MutexGuard;
 ///
 /// Neither end can be cloned, so a channel has one producer and one consumer.
 #[track_caller]
-pub fn channel<T: DeviceCopy>() -> (Sender<T>, Receiver<T>) {
+pub fn channel<T: Item>() -> (Sender<T>, Receiver<T>) {
     sync_channel(0)
 }
 
@@ -22,11 +24,28 @@ pub fn channel<T: DeviceCopy>() -> (Sender<T>, Receiver<T>) {
 ///
 /// Only hardware has a bound. On the host and in a native run, a channel grows rather than let its tasks deadlock.
 #[track_caller]
-pub fn sync_channel<T: DeviceCopy>(depth: usize) -> (Sender<T>, Receiver<T>) {
+pub fn sync_channel<T: Item>(depth: usize) -> (Sender<T>, Receiver<T>) {
     let queue = Shared::new(Role::Inner, VecDeque::new());
     network::open(&queue.link(), depth, size_of::<T>());
     (Sender::onto(&queue), Receiver::onto(&queue))
 }
+
+/// Declares the type that tells the compiler what the function of the same name is.
+macro_rules! opens {
+    ($($name:ident$params:tt),*) => {$(
+        #[doc(hidden)]
+        #[allow(non_camel_case_types)]
+        pub struct $name {}
+
+        impl $name {
+            pub fn __describe<T: Item>(_: Witness<$params>, _: Witness<(Sender<T>, Receiver<T>)>) -> Callee {
+                Callee::Intrinsic(Intrinsic::Channel(T::device_type), std::any::type_name::<Self>())
+            }
+        }
+    )*};
+}
+
+opens!(channel(), sync_channel(usize,));
 
 /// The end of a channel that items go into. Dropping it ends the stream.
 ///

@@ -9,7 +9,7 @@ use crate::ir::{
 use crate::{ErrorKind, Site};
 use cranelift_entity::PrimaryMap;
 use hdl_lib::arith::Word;
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
@@ -19,6 +19,8 @@ pub struct Builder {
     pub statements: Cell<usize>,
     pub on_chip_bytes: Cell<usize>,
     pub wide: RefCell<Wide>,
+    /// The memory that stands for all channels, once one is used.
+    pub channels: OnceCell<Memory>,
     values: RefCell<Values>,
     memories: RefCell<PrimaryMap<Memory, MemoryData>>,
     tables: RefCell<HashMap<Contents, Memory>>,
@@ -67,6 +69,7 @@ impl Builder {
             statements: Cell::default(),
             on_chip_bytes: Cell::default(),
             wide: RefCell::default(),
+            channels: OnceCell::new(),
             values: RefCell::default(),
             memories: RefCell::default(),
             tables: RefCell::default(),

@@ -5,7 +5,7 @@ use super::value::{Object, Place};
 use super::{Flow, Lowerer};
 use crate::front::resolve::no_hardware;
 use crate::front::syntax::{Expr, SlotId};
-use crate::front::{Callee, Function, Intrinsic};
+use crate::front::{Callee, Function, Intrinsic, NEEDS_GROUP_OF_ONE};
 use crate::interface::types::Type;
 use crate::ir::{self, Atomic, Query, StmtKind, Value};
 use std::rc::Rc;
@@ -42,13 +42,20 @@ impl Lowerer<'_> {
         if self.callers.iter().chain([&self.activation]).any(is_same) {
             return self.refuse(format!("`{}` is recursive, and hardware has no stack: write a loop", syntax.name));
         }
-        self.activate(Activation { given, ..Activation::new(callee, self.jumps.len(), is_library) }, |this| {
-            this.run(arguments)
+        let activation = Activation { given, ..Activation::new(callee.clone(), self.jumps.len(), is_library) };
+        // Nothing can be left behind a shared reference.
+        let lent = |arguments: &[Object]| {
+            let is_shared = |param: &Type| matches!(param, Type::Reference { mutable: false, .. });
+            let lent = arguments.iter().zip(params).filter(|(_, param)| !is_shared(param));
+            lent.map(|(argument, _)| argument.ty.clone()).collect()
+        };
+        self.dropping_arguments(arguments, lent, |this, arguments| {
+            this.activate(activation, |this| this.run(arguments))
         })
     }
 
     /// Runs `lower` inside `activation`.
-    pub fn activate(&mut self, activation: Activation, lower: impl FnOnce(&mut Self) -> Flow<Object>) -> Flow<Object> {
+    pub fn activate<T>(&mut self, activation: Activation, lower: impl FnOnce(&mut Self) -> Flow<T>) -> Flow<T> {
         self.callers.push(std::mem::replace(&mut self.activation, activation));
         let outcome = lower(self);
         if let Some(caller) = self.callers.pop() {
@@ -94,6 +101,7 @@ impl Lowerer<'_> {
                     let (a, b) = (self.referent(a)?, self.referent(b)?);
                     self.check_same(&a.ty, &b.ty).and_then(|()| self.swap(&a, &b))
                 }
+                ("mem::drop", [value]) => self.drop_value(value.clone()),
                 ("mem::replace", [target, new]) => self.replace(target, new.clone()),
                 ("array::from_fn" | "array::repeat", [argument]) => {
                     self.array_function(call.name, argument.clone(), call.result.as_ref())
@@ -146,6 +154,9 @@ impl Lowerer<'_> {
                 };
                 self.atomic(&place, scalar, op, &operands)
             }
+            (Intrinsic::Channel(_) | Intrinsic::Scope, _) if !self.is_sequential => self.refuse(NEEDS_GROUP_OF_ONE),
+            (Intrinsic::Channel(item), room) => self.open_channel(item(), room.first()),
+            (Intrinsic::Scope, [body]) => self.task_scope(body.clone()),
             _ => self.ill_typed("other arguments"),
         }
     }

@@ -1,11 +1,11 @@
 //! Closures. One is a record of its captures, as in Rust, so it can be copied, returned and chosen like any value.
 
 use super::expr::Use;
-use super::instance::{Activation, Binding, Instance};
+use super::instance::{Activation, Binding, Instance, Resolved};
 use super::memory::whole_columns;
 use super::value::{Column, Object, Place};
 use super::{Flow, Halt, Lowerer};
-use crate::front::syntax::{Capture, Closure, Expr, SlotId};
+use crate::front::syntax::{Capture, Closure, Expr, Kind, SlotId};
 use crate::interface::types::{RecordKind, Type};
 use std::rc::Rc;
 
@@ -33,6 +33,17 @@ fn is_borrowed(capture: &Capture, ty: &Type) -> bool {
         matches!(ty, Type::Array(..)) || ty.fields().iter().any(|field| stays(&field.ty))
     }
     capture.is_mutable || stays(ty)
+}
+
+/// The slot of the call that is all of `body`, and the name of its method.
+fn sole_call(body: &Expr) -> Option<(SlotId, &'static str)> {
+    match body.1 {
+        Kind::Call(slot, _) => Some((slot, "")),
+        Kind::Method(name, _, slot) => Some((slot, name)),
+        Kind::Labelled(_, inner) | Kind::Coerce(inner, _) => sole_call(inner),
+        Kind::Block([inner] | [inner, Expr(_, Kind::Tuple([]))]) => sole_call(inner),
+        _ => None,
+    }
 }
 
 impl Lowerer<'_> {
@@ -119,11 +130,29 @@ impl Lowerer<'_> {
             let field = Place { name: name.into(), ..self.ir.field(&environment, position) };
             activation.variables[capture.variable] = Binding::Bound(self.captured(field, capture, is_borrowed)?);
         }
-        self.activate(activation, |this| {
-            let mut params = syntax.params.iter().zip(arguments);
-            params.try_for_each(|(pattern, argument)| this.bind_object(pattern, argument))?;
-            this.expr(&syntax.body)
+        // The closure may keep an argument among its captures.
+        let lent = |arguments: &[Object]| {
+            let captures = Type::reference(environment.ty.clone(), true);
+            arguments.iter().map(|argument| argument.ty.clone()).chain([captures]).collect()
+        };
+        self.dropping_arguments(arguments, lent, |this, arguments| {
+            this.activate(activation, |this| {
+                let mut params = syntax.params.iter().zip(arguments);
+                params.try_for_each(|(pattern, argument)| this.bind_object(pattern, argument))?;
+                this.expr(&syntax.body)
+            })
         })
+    }
+
+    /// The name of the helper or the method that a closure of this type calls, if that is all it does.
+    pub fn sole_callee(&mut self, closure: &Type) -> Option<&'static str> {
+        let Code { body, instance, is_library } = self.code_of(closure)?;
+        let (slot, name) = match body {
+            Body::Written(syntax, _) => sole_call(&syntax.body)?,
+            Body::Named(slot) => (slot, ""),
+        };
+        let callee = self.activate(Activation::new(instance, 0, is_library), |this| this.resolve(slot, name));
+        if let Ok(Resolved::Function(helper)) = callee { Some(helper.function.syntax.name) } else { None }
     }
 
     /// The place that the closure's body means by the variable in `field`.

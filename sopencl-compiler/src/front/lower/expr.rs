@@ -170,6 +170,7 @@ impl Lowerer<'_> {
         if let [Column::Word(value)] = object.columns[..] {
             self.ir.suggest_name(value, name);
         }
+        self.name_channels(name, &object.ty);
         let place = if mutable { self.variable(name, object, self.ir.depth())? } else { self.hold(name, object) };
         self.activation.variables[variable] = Binding::Bound(place);
         Ok(())

@@ -1,5 +1,6 @@
 //! Method calls: the user's, and the standard library's on a number, a slice, an `Option` or an iterator.
 
+use super::channels::is_receiver;
 use super::combinators::changes_sum;
 use super::expr::Use;
 use super::instance::{Instance, Resolved, Standard};
@@ -11,6 +12,7 @@ use crate::ErrorKind;
 use crate::front::resolve::comparison::{Derivable, check_clone_is_copy};
 use crate::front::syntax::{BinaryOp, Comparison, Expr, Kind, SlotId};
 use crate::interface::types::{RecordKind, Scalar, Type};
+use crate::ir::ChannelOp;
 use std::rc::Rc;
 
 impl Lowerer<'_> {
@@ -142,6 +144,10 @@ impl Lowerer<'_> {
             (_, [other], _) if Derivable::behind(name).is_some() => {
                 return self.compare_by_name(name, receiver, self.hold("value", other.clone()), overloads);
             }
+            ("recv" | "peek", [], _) if is_receiver(receiver.ty.pointee()) => {
+                let receiver = self.peel(receiver)?;
+                return self.receive(if name == "peek" { ChannelOp::Peek } else { ChannelOp::Recv }, &receiver);
+            }
             _ if name != "contains" && is_iterator(receiver.ty.pointee()) => {
                 return self.iterator_method(call, &receiver, arguments);
             }
@@ -176,6 +182,11 @@ impl Lowerer<'_> {
             (Type::Scalar(_), ..) => self.numeric(name, &place, arguments),
             (Type::Array(..) | Type::Slice(_), ..) => self.slice_method(call, place, arguments),
             (_, Some(RecordKind::Wrapper(overflow)), _) => self.wrapper_method(overflow, name, &place, arguments),
+            (_, Some(RecordKind::Sender), [item]) if name == "send" => self.send(&place, item.clone()),
+            (_, Some(RecordKind::Scope), [code]) if name == "spawn" => {
+                self.spawn(&place, code.clone(), call.result.as_ref())
+            }
+            (_, Some(RecordKind::Task), []) if name == "join" => self.join_task(&place),
             (ty, _, []) if ty.is_sum() && matches!(name, "iter" | "iter_mut") => {
                 self.iterator_of(Object::reference(place))
             }

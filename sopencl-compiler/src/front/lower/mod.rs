@@ -9,6 +9,7 @@ mod array;
 mod ascii;
 mod builder;
 mod call;
+mod channels;
 mod closure;
 mod coerce;
 mod combinators;
@@ -37,6 +38,7 @@ mod route;
 mod slice;
 mod split;
 mod sum;
+mod tasks;
 mod try_from;
 mod value;
 mod wide;
@@ -46,7 +48,7 @@ mod wrapper;
 use super::{Elementary, Source};
 use crate::interface::signature::{Listing, Param, Promise, Signature};
 use crate::interface::types::{Scalar, Type};
-use crate::ir::{Expr, Kernel, MemoryKind};
+use crate::ir::{Expr, Kernel, MemoryKind, NUMBER_BITS, Transfer, Value};
 use crate::support::stack::with_deep_stack;
 use crate::{Error, ErrorKind, Result};
 use builder::{Builder, Scope};
@@ -89,6 +91,12 @@ struct Lowerer<'a> {
     stale_loops: Vec<Scope>,
     iterators: iterator::Known,
     closures: Vec<closure::Code>,
+    /// The receivers that may still lack a name, each with the frame that made it.
+    receivers: Vec<(Value, Scope)>,
+    /// How many tasks have been spawned so far.
+    spawns: usize,
+    /// Whether the kernel may have channels and tasks.
+    is_sequential: bool,
     listings: Vec<Listing>,
     promises: Vec<Promise>,
     recursion: usize,
@@ -108,6 +116,7 @@ fn lower_here(source: &Source, signature: Signature) -> Result<Kernel> {
     let ir = Builder::new(signature.site);
     let kernel = Instance::new((source.function)());
     let mut lowerer = Lowerer::new(&ir, source.elementary, Activation::new(kernel.clone(), 0, false));
+    lowerer.is_sequential = source.is_sequential();
     let params = signature.params.iter().zip(&kernel.function.params);
     let arguments = params.map(|((param, data), ty)| lowerer.argument(param, &data.name, ty)).collect();
     match Flow::and_then(arguments, |arguments| lowerer.run(arguments)).and_then(|_| lowerer.check_limits()) {
@@ -131,6 +140,9 @@ impl<'a> Lowerer<'a> {
             stale_loops: Vec::new(),
             iterators: iterator::Known::default(),
             closures: Vec::new(),
+            receivers: Vec::new(),
+            spawns: 0,
+            is_sequential: true,
             listings: Vec::new(),
             promises: Vec::new(),
             recursion: 0,
@@ -146,6 +158,10 @@ impl<'a> Lowerer<'a> {
             let is_slice = matches!(**target, Type::Slice(_));
             let length = if is_slice { ir.resize(ir.define(Expr::Length(param), 32), 64) } else { place.length };
             return Ok(Object::reference(Place { length, ..place }));
+        }
+        if let Some(item) = ty.item() {
+            self.check_size(item)?;
+            return Ok(channels::numbered(ty.clone(), ir.constant(Transfer::port(param), NUMBER_BITS)));
         }
         self.check_size(ty)?;
         let mut offsets = ty.scalars().into_iter().map(|(_, offset)| offset as u32);

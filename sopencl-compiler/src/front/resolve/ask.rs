@@ -6,7 +6,7 @@
 use super::advice::OwnFunction;
 use super::lookup::{Lookups, Y};
 use super::probe::{CallTypes, Probe, calling};
-use crate::front::witness::{Function, Slot};
+use crate::front::witness::{Function, Slot, Witness};
 use crate::interface::data::{AnyNumber, BuiltIn, Data, Declared, Primitive, Target, to_words};
 use crate::interface::types::Type;
 use std::marker::PhantomData;
@@ -259,3 +259,15 @@ pub trait Indexed {
 impl<T: crate::interface::data::DeviceCopy> Indexed for T {}
 
 impl<T> Indexed for [T] {}
+
+/// Answers in a constant for every type but those with an `impl Drop`, whose own constant comes first.
+pub trait LacksDrop {
+    const HAS_DROP: bool = false;
+}
+
+impl<T> LacksDrop for Witness<T> {}
+
+#[expect(drop_bounds, reason = "the question is about the type's own `impl`, and not about its fields")]
+impl<T: Drop> Witness<T> {
+    pub const HAS_DROP: bool = true;
+}

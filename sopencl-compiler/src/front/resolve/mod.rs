@@ -119,6 +119,7 @@ pub fn function(item: Item, callee: Callee, types: CallTypes) -> Result<Target, 
             Ok(Target::Intrinsic(intrinsic))
         }
         _ if is_item(item, std::mem::swap::<u8>) => standard("mem::swap"),
+        _ if is_item(item, drop::<u8>) => standard("mem::drop"),
         _ if is_item(item, std::mem::replace::<u8>) => standard("mem::replace"),
         (_, Some(default)) if is_item(item, std::mem::take::<u8>) => Ok(Target::Take(default)),
         _ if is_item(item, std::array::from_fn::<u8, 0, fn(usize) -> u8>) => standard("array::from_fn"),

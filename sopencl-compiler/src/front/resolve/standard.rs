@@ -144,6 +144,9 @@ pub mod class {
         Peek { [I: std::iter::Iterator] (Peekable<I>) ByMut; }
         IntoIterator { [T] ([T]) ByRef; [T, const N: usize] ([T; N]) ByRef; }
 
+        // The runtime gives these their owners, and `Peek` one more.
+        Sender {} Receiver {} Scope {} Task {}
+
         Own {} Iterator {} Next {} Length {} Clone {} Into {} PartialEq {} PartialOrd {} Ord {} Index {} IndexMut {} Neg {} Not {}
         Add {} Sub {} Mul {} Div {} Rem {} BitAnd {} BitOr {} BitXor {} Shl {} Shr {}
         AddAssign {} SubAssign {} MulAssign {} DivAssign {} RemAssign {}

@@ -11,7 +11,7 @@ fn is_fused(ty: &Type) -> bool {
     let ty = ty.pointee();
     let part = |position: usize| is_fused(&ty.fields()[position].ty);
     match kind(ty) {
-        None => matches!(ty.record_kind(), Some(RecordKind::Range { .. })),
+        None => matches!(ty.record_kind(), Some(RecordKind::Range { .. } | RecordKind::Receiver)),
         Some(Elements | Owned | Pieces(_) | RepeatN | Repeat | RepeatWith | Successors | Flatten | Fuse | Round) => {
             true
         }

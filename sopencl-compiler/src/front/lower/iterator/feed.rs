@@ -1,13 +1,15 @@
 //! Runs code on the items of an iterator. This is where each adaptor has its meaning.
 
 use super::sequence::Sequence;
+use super::stream::is_streamed;
 use super::{Demand, kind};
+use crate::front::lower::channels::is_receiver;
 use crate::front::lower::memory::is_writable;
 use crate::front::lower::value::{Object, Place};
 use crate::front::lower::{Flow, Lowerer};
 use crate::interface::iterator::IteratorKind::{self, *};
 use crate::interface::types::Type;
-use crate::ir::Value;
+use crate::ir::{ChannelOp, Value};
 
 /// The code for one item. It may be lowered several times, as for the two halves of a `chain`.
 pub type Body<'b, L> = &'b dyn Fn(&mut L, Object) -> Flow<()>;
@@ -45,11 +47,15 @@ impl Lowerer<'_> {
             ),
             Some(kind @ (TakeWhile | SkipWhile | MapWhile | Scan)) => self.feed_tested(kind, it, demand, body),
             Some(Enumerate) => self.feed_numbered(it, demand, body),
+            Some(Take) if is_streamed(&it.ty) && !demand.is_single && !is_writable(it) => {
+                self.feed_limited(it, demand, body)
+            }
             Some(Take) => self.feed_first(it, demand, body),
             Some(Skip | StepBy) => self.feed_spaced(it, demand, body),
             Some(Zip) => self.feed_zip(it, demand, body),
             Some(Fuse) => self.feed_fused(it, demand, body),
             Some(Peekable) => self.feed_peeked(it, demand, body),
+            None if is_receiver(&it.ty) => self.feed_received(it, demand, body),
             _ => self.feed_pulled(it, demand, body),
         }
     }
@@ -63,6 +69,9 @@ impl Lowerer<'_> {
             let is_any = sequence.is_any(ir);
             self.when(is_any, |this| this.advance(iterator, ir.usize(1), false))?;
             return Ok(Object::option(is_any, sequence.item(self, ir.usize(0))?));
+        }
+        if is_receiver(iterator.ty.pointee()) {
+            return self.peel(iterator.clone()).and_then(|receiver| self.receive(ChannelOp::Recv, &receiver));
         }
         let item = self.item_type(&iterator.ty)?;
         let none = self.none_of(&item)?;

@@ -20,11 +20,13 @@ mod feed;
 mod pull;
 mod sequence;
 mod sources;
+mod stream;
 mod zip;
 
 pub use counted::Known;
 
 use super::builder::Register;
+use super::channels::is_receiver;
 use super::instance::Standard;
 use super::memory::is_writable;
 use super::sum::VALUE;
@@ -61,12 +63,12 @@ impl Demand {
 const BORROWING: &str = "by_ref next next_back nth nth_back find rfind find_map position rposition any all try_fold \
     try_for_each peek peek_mut next_if next_if_eq";
 
-/// Whether it is one of the standard library's, or a type of the user's with an `impl Iterator`.
+/// Whether it is one of the standard library's, a `Receiver`, or a type of the user's with an `impl Iterator`.
 pub fn is_iterator(ty: &Type) -> bool {
     match ty.record_kind() {
         Some(RecordKind::Iterator(_)) => true,
         Some(RecordKind::Range { .. }) => ty.position("start").is_some(),
-        _ => pull::is_users(ty),
+        _ => is_receiver(ty) || pull::is_users(ty),
     }
 }
 
@@ -122,7 +124,7 @@ impl Lowerer<'_> {
         self.read(&self.ir.field(record, position))
     }
 
-    fn word_in(&mut self, record: &Place, position: usize) -> Flow<Value> {
+    pub fn word_in(&mut self, record: &Place, position: usize) -> Flow<Value> {
         self.word_at(&self.ir.field(record, position))
     }
 

@@ -3,7 +3,9 @@
 
 use super::counted::{Effects, is_random_access};
 use super::feed::Body;
+use super::stream::is_streamed;
 use super::{Demand, iterator, kind};
+use crate::front::lower::channels::is_receiver;
 use crate::front::lower::memory::is_writable;
 use crate::front::lower::value::{Object, Place};
 use crate::front::lower::{Flow, Lowerer};
@@ -65,7 +67,7 @@ impl Lowerer<'_> {
         }
         // Nobody can tell when the items of such a first iterator are taken, so the second may make the loop.
         if !demand.is_single && !is_writable(it) && self.is_pure(&first.ty)? {
-            if self.is_in_step(&second.ty)? {
+            if is_streamed(&second.ty) || self.is_in_step(&second.ty)? {
                 return self.feed_in_step(first, second, demand, body);
             }
             if searches(&second.ty) {
@@ -75,6 +77,18 @@ impl Lowerer<'_> {
                     body(this, Object::tuple([own, item]))
                 });
             }
+        }
+        if is_receiver(first.ty.pointee())
+            && !demand.is_single
+            && demand.limit.is_none()
+            && !is_writable(it)
+            && self.is_pure(&second.ty)?
+        {
+            self.feed_in_step(second, first, demand, &|this, pair| {
+                body(this, Object::tuple([pair.field(1), pair.field(0)]))
+            })?;
+            // Rust takes one more item before it finds that the second has ended. A stream that has ended stays so.
+            return self.next(first, false).map(drop);
         }
         let second = &self.peel(second.clone()).and_then(|second| self.state(second))?;
         let pair = |this: &mut Self, item| {

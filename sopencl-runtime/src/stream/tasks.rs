@@ -1,6 +1,7 @@
 //! Scopes, and the tasks that they spawn.
 
 use super::network::{self, Wait};
+use sopencl_compiler::front::{Callee, Intrinsic, Witness};
 use std::cell::Cell;
 use std::convert::Infallible;
 use std::fmt;
@@ -31,6 +32,17 @@ where
         network::cancel(scope.id);
         resume_unwind(payload)
     })
+}
+
+/// Tells the compiler what the function of this name is.
+#[doc(hidden)]
+#[allow(non_camel_case_types)]
+pub struct scope {}
+
+impl scope {
+    pub fn __describe<F, T>(_: Witness<(F,)>, _: Witness<T>) -> Callee {
+        Callee::Intrinsic(Intrinsic::Scope, std::any::type_name::<Self>())
+    }
 }
 
 /// What [`scope`] gives its closure to spawn tasks with. A task that needs tasks opens a scope of its own.
