@@ -104,7 +104,7 @@ impl<'a> Standstill<'a> {
     fn describe(&self, wait: &ChannelWait) -> String {
         let name = |task: usize| format!("`{}`", self.accelerator.tasks[task].name);
         let Channel { name: channel, site, depth, purpose, .. } = &self.accelerator.channels[wait.channel];
-        let other = self.awaited(wait).map_or_else(|| "its port".into(), name);
+        let other = self.awaited(wait).map_or_else(|| "its other end".into(), name);
         let what = match *purpose {
             Purpose::Start(task) => format!("to start {}", name(task)),
             Purpose::Finish(task) => format!("for {} to finish", name(task)),

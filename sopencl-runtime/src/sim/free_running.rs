@@ -34,12 +34,11 @@ pub fn drive(
         }
         Ok(!launches.end_one(bench))
     })?;
-    Ok(Run { launches: launches.returned, ..Run::on_bench(accelerator, bench, &end) })
+    Ok(Run::on_bench(accelerator, bench, &end))
 }
 
 /// The hardware starts again for ever, so the simulation must decide which launch is its last.
 struct Launches {
-    returned: u64,
     /// The channels of the inputs, unless one of them is plain: the host has only one packet for that.
     inputs: Vec<usize>,
     /// The beats of those that no launch has taken.
@@ -57,17 +56,11 @@ impl Launches {
         let beats = inputs.iter().map(|&(it, _)| images[it.as_u32() as usize].len() / signature.params[it].ty.size());
         let given = beats.sum::<usize>() as u64;
         let channel = |param| accelerator.channels.iter().position(|channel| channel.purpose == Purpose::Port(param));
-        Self {
-            returned: 0,
-            inputs: inputs.iter().filter_map(|&(param, _)| channel(param)).collect(),
-            left: given,
-            given,
-        }
+        Self { inputs: inputs.iter().filter_map(|&(param, _)| channel(param)).collect(), left: given, given }
     }
 
     /// Tells whether another launch follows. That must have beats to take, and be sure to differ from this one.
     fn end_one(&mut self, bench: &Bench<'_>) -> bool {
-        self.returned += 1;
         let records = bench.monitor.iter().flat_map(|monitor| self.inputs.iter().map(|&at| &monitor.channels[at]));
         let left = self.given - records.map(|record| record.receiver.items).sum::<u64>();
         std::mem::replace(&mut self.left, left) > left && left > 0

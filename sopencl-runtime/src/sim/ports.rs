@@ -110,6 +110,12 @@ impl Ports {
         Ok(())
     }
 
+    /// The plain outputs whose last beat had no TLAST.
+    pub fn open_outputs(&self) -> Vec<Param> {
+        let open = self.outputs.iter().filter(|port| !port.is_beat && port.model.beats().last.last() == Some(&false));
+        open.map(|port| port.param).collect()
+    }
+
     /// Gives each output's image the items that came out.
     pub fn put_results(&self, signature: &Signature, images: &mut [Image]) {
         for Port { param, model, .. } in &self.outputs {

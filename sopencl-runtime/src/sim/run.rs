@@ -3,6 +3,7 @@
 use super::bench::Bench;
 use super::wait::End;
 use super::{Profile, Transfers};
+use sopencl_compiler::interface::signature::Param;
 use sopencl_compiler::system::accelerator::Accelerator;
 
 /// The measurements of one launch, from start to done. They are the same on every [`Engine`](super::Engine).
@@ -11,8 +12,8 @@ use sopencl_compiler::system::accelerator::Accelerator;
 pub struct Run {
     pub(crate) cycles: u64,
     pub(crate) is_starved: bool,
-    /// Those that returned. Only a free-running design has several.
-    pub(crate) launches: u64,
+    /// The plain outputs whose last beat had no TLAST.
+    pub(crate) open_outputs: Vec<Param>,
     pub(crate) floor: Option<u64>,
     pub(crate) bytes_read: u64,
     pub(crate) bytes_written: u64,
@@ -27,7 +28,7 @@ impl Run {
         Self {
             cycles,
             is_starved: false,
-            launches: 1,
+            open_outputs: Vec::new(),
             floor: None,
             bytes_read: 0,
             bytes_written: 0,
@@ -41,7 +42,7 @@ impl Run {
     pub(super) fn on_bench(accelerator: &Accelerator, bench: &Bench<'_>, end: &End) -> Self {
         Self {
             is_starved: end.is_starved,
-            launches: u64::from(!end.is_starved),
+            open_outputs: bench.ports.open_outputs(),
             bytes_read: bench.memory.bytes_read(),
             bytes_written: bench.memory.bytes_written(),
             ..Self::new(accelerator, end.cycles, Profile::new(accelerator, bench, end.cycles))
