@@ -1,1 +1,4 @@
 //! Stream ports, tasks and channels.
+
+mod depths;
+mod simulation;

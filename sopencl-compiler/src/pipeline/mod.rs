@@ -36,7 +36,7 @@ fn lower(kernel: Kernel, config: Config) -> Result<Accelerator> {
     let signature = kernel.signature.clone();
     let observes_group = kernel.observes_group();
     let timings = Timings::new(config.target, config.clock_mhz);
-    let (written, config, Graph { tasks: kernels, channels }) = match streams::settings(&kernel, &config)? {
+    let (written, config, Graph { tasks: kernels, mut channels }) = match streams::settings(&kernel, &config)? {
         Some(config) => (Some(kernel.clone()), config, passes::tasks::run(&kernel)?),
         None => (None, config, Graph::alone(kernel)),
     };
@@ -57,6 +57,9 @@ fn lower(kernel: Kernel, config: Config) -> Result<Accelerator> {
         tasks.push(Task { name, site, parent, stages, order_notes, plan: Arc::new(plan), peak, lanes: lanes.most() });
         cores.push(Core { kernel, config: usable, setup });
     }
+
+    let planned = Vec::from_iter(tasks.iter().zip(&cores).map(|(task, core)| (&core.kernel, &*task.plan)));
+    plan::depths::choose(&planned, &mut channels, &config);
 
     let build = |tasks: &[Task], cores: &[Core]| {
         let cores = Vec::from_iter(tasks.iter().zip(cores).map(|(task, Core { kernel, config, setup })| CorePlan {

@@ -4,6 +4,7 @@ mod banks;
 mod chaining;
 mod cluster;
 mod datapath;
+pub mod depths;
 mod handshakes;
 mod links;
 mod pace;
@@ -35,6 +36,7 @@ use datapath::Context;
 use hdl_lib::memory::Service;
 use hdl_lib::memory::walk::WalkShape;
 use std::collections::BTreeMap;
+use timeline::Timeline;
 
 pub struct Plan {
     pub flow: Dataflow,
@@ -87,6 +89,19 @@ impl Plan {
     /// The shape of a walk of `region`, with a context for each instance that takes turns.
     pub fn walk_shape(&self, region: Region, walk: &Walk) -> WalkShape {
         WalkShape { contexts: self.sizes[region].contexts, ..walk.shape.clone() }
+    }
+
+    fn timeline(&self, region: Region) -> Timeline<'_> {
+        let (plan, sizes) = (&self.regions[region], &self.sizes[region]);
+        let is_cut = |queue| matches!(sizes.links.get(&queue), Some(Link::Registers { is_cut: true, .. }));
+        Timeline {
+            region: &self.flow.regions[region],
+            plan,
+            services: &self.services,
+            inner: &self.sizes,
+            has_many_instances: sizes.window > 1,
+            cuts: (0..plan.sliced.queues.len()).map(is_cut).collect(),
+        }
     }
 
     /// An upper bound on the cycles that the iterations in flight take to end, where they need nothing from outside.

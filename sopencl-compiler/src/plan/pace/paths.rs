@@ -8,8 +8,8 @@ use crate::config::tuning::queues::Latencies;
 use crate::config::tuning::report::{CACHE_HIT_CYCLES, GATE_RELEASE_CYCLES, INSTANCE_CYCLES, PRELOADED_CYCLES};
 use crate::dataflow::{Action, FaultInputs, Feedback, Issue, Node, NodeKind, Region, Route};
 use crate::ir::{Operator, Value};
+use crate::plan::Plan;
 use crate::plan::timeline::Timeline;
-use crate::plan::{Link, Plan};
 use crate::slice::{Baton, Part};
 use hdl_lib::memory::Service;
 use hdl_lib::parts::Fifo;
@@ -66,15 +66,7 @@ impl<'a> Paths<'a> {
     /// `paces` has those of the inner loops.
     pub fn new(plan: &'a Plan, config: &Config, region: Region, paces: &Paces) -> Self {
         let (data, sliced) = (&plan.flow.regions[region], &plan.regions[region].sliced);
-        let is_cut = |queue| matches!(plan.sizes[region].links.get(&queue), Some(Link::Registers { is_cut: true, .. }));
-        let timeline = Timeline {
-            region: data,
-            plan: &plan.regions[region],
-            services: &plan.services,
-            inner: &plan.sizes,
-            has_many_instances: plan.sizes[region].window > 1,
-            cuts: (0..sliced.queues.len()).map(is_cut).collect(),
-        };
+        let timeline = plan.timeline(region);
         let follows_data = follows_data(&data.nodes);
         let typical = Latencies::typical(config.memory_latency);
         let mut paths = Self {
