@@ -5,7 +5,8 @@ use sopencl::{Error, Kernel, Result};
 use std::fmt;
 use std::process::ExitCode;
 
-pub use crate::check;
+pub use crate::items::*;
+pub use crate::{check, check_graph};
 #[cfg(feature = "crates")]
 pub use {
     arbitrary_int::{i7, i19, i41, traits::Integer as _, u3, u12, u24},
@@ -28,6 +29,10 @@ pub struct Disagreement(String);
 impl Disagreement {
     pub fn from_error(step: &str, error: &Error) -> Self {
         Self(format!("{step}: {:?}\n{error}", error.kind()))
+    }
+
+    pub fn needless_deadlock(error: Option<Error>) -> Self {
+        Self(format!("a deadlock with depths that are enough\n{error:?}"))
     }
 }
 
@@ -76,31 +81,64 @@ impl Trial {
 
     /// Holds the hardware to the `native` outcome. `run` verifies on an engine, or with `false` only simulates.
     pub fn judge(&self, native: &Result<()>, run: &dyn Fn(Engine, bool) -> Result<Run>) -> Outcome {
-        let fault = match native {
-            Ok(()) => return self.expect_success(run),
-            Err(error) if is_fault(error) => error,
-            Err(error) => return Err(Disagreement::from_error("native run", error)),
-        };
-        match run(Engine::InProcess, false) {
-            Ok(_) => Err(Disagreement(format!("missed fault: {:?}\n{fault}", fault.kind()))),
-            // A case has at most one line that can fault.
-            Err(error) if error.kind() == fault.kind() && line(&error) == line(fault) => Ok(()),
-            Err(error) => Err(Disagreement(format!("wrong fault: {:?}\n{error}\nnatively: {fault}", error.kind()))),
+        match native {
+            Ok(()) => self.expect_success(run),
+            Err(fault) if is_fault(fault) => expect_fault(fault, run(Engine::InProcess, false)),
+            Err(error) => Err(Disagreement::from_error("native run", error)),
+        }
+    }
+
+    /// Holds a kernel with streams to its native run. `false` says that it deadlocked for lack of depth, and said so.
+    ///
+    /// Only `verify` launches a free-running kernel more than once, so that gives the fault to expect.
+    pub fn judge_graph(
+        &self,
+        native: Result<()>,
+        run: &dyn Fn(Engine, bool) -> Result<Run>,
+    ) -> std::result::Result<bool, Disagreement> {
+        if let Some(error) = native.err().filter(|error| !is_fault(error)) {
+            return Err(Disagreement::from_error("native run", &error));
+        }
+        let lacks_depth =
+            |error: &Error| error.kind() == ErrorKind::Deadlock && error.to_string().contains("sync_channel(");
+        match run(Engine::InProcess, true) {
+            Ok(verified) if verified.floor() > Some(verified.cycles()) => {
+                Err(Disagreement(format!("{} cycles, below the floor of {:?}", verified.cycles(), verified.floor())))
+            }
+            Ok(verified) => self.compare_with_icarus(verified.cycles(), run).map(|()| true),
+            Err(error) if lacks_depth(&error) => Ok(false),
+            Err(fault) if is_fault(&fault) => match run(Engine::InProcess, false) {
+                // No depths let the launch end, so there is no advice.
+                Err(error) if error.kind() == ErrorKind::Deadlock => Ok(false),
+                simulated => expect_fault(&fault, simulated).map(|()| true),
+            },
+            Err(error) => Err(Disagreement::from_error("verify", &error)),
         }
     }
 
     fn expect_success(&self, run: &dyn Fn(Engine, bool) -> Result<Run>) -> Outcome {
-        let cycles = |engine, step| {
-            run(engine, true).map(|run| run.cycles()).map_err(|error| Disagreement::from_error(step, &error))
-        };
-        let in_process = cycles(Engine::InProcess, "verify")?;
+        let verified = run(Engine::InProcess, true).map_err(|error| Disagreement::from_error("verify", &error))?;
+        self.compare_with_icarus(verified.cycles(), run)
+    }
+
+    fn compare_with_icarus(&self, in_process: u64, run: &dyn Fn(Engine, bool) -> Result<Run>) -> Outcome {
         if self.icarus && in_process <= ICARUS_CYCLES {
-            let icarus = cycles(Engine::Icarus, "Icarus")?;
+            let icarus =
+                run(Engine::Icarus, true).map_err(|error| Disagreement::from_error("Icarus", &error))?.cycles();
             if icarus != in_process {
                 return Err(Disagreement(format!("Icarus takes {icarus} cycles, not {in_process}")));
             }
         }
         Ok(())
+    }
+}
+
+fn expect_fault(fault: &Error, simulated: Result<Run>) -> Outcome {
+    match simulated {
+        Ok(_) => Err(Disagreement(format!("missed fault: {:?}\n{fault}", fault.kind()))),
+        // A case has at most one line that can fault.
+        Err(error) if error.kind() == fault.kind() && line(&error) == line(fault) => Ok(()),
+        Err(error) => Err(Disagreement(format!("wrong fault: {:?}\n{error}\nnatively: {fault}", error.kind()))),
     }
 }
 
@@ -148,6 +186,26 @@ macro_rules! check {
             let $bench = trial.testbench(&design, engine);
             $run
         })
+    }};
+}
+
+/// Runs a kernel with streams or tasks as [`check!`] does. If it lacks depth, the one after a `|` must not.
+#[macro_export]
+macro_rules! check_graph {
+    ($($kernel:ty)|+, $trial:expr, $args:expr) => {{
+        use $crate::harness::{Disagreement, Trial};
+        let trial: Trial = $trial;
+        $(
+            let design = <$kernel>::compile(&trial.config).map_err(|error| Disagreement::from_error("compile", &error))?;
+            let run = |engine, verify| {
+                let bench = trial.testbench(&design, engine);
+                if verify { bench.verify(NdRange::single(), $args) } else { bench.simulate(NdRange::single(), $args) }
+            };
+            if trial.judge_graph(<$kernel>::run_native(NdRange::single(), $args), &run)? {
+                return Ok(());
+            }
+        )+
+        Err(Disagreement::needless_deadlock(run(Engine::InProcess, false).err()))
     }};
 }
 

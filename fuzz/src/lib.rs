@@ -6,12 +6,13 @@
 mod code;
 mod generate;
 pub mod harness;
+mod items;
 mod runner;
 mod scalar;
 mod shrink;
 
 pub use code::Code;
-pub use generate::{generate, is_contraction, is_in_place, is_lockstep};
+pub use generate::{generate, is_contraction, is_graph, is_in_place, is_lockstep};
 pub use runner::{Failure, Runner};
 pub use shrink::shrink;
 

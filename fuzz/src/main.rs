@@ -1,7 +1,7 @@
 //! The command line of the fuzzer; see docs/internals/fuzzing.md.
 
 use indicatif::ProgressBar;
-use sopencl_fuzz::{Code, Failure, Runner, generate, is_contraction, is_in_place, is_lockstep, shrink};
+use sopencl_fuzz::{Code, Failure, Runner, generate, is_contraction, is_graph, is_in_place, is_lockstep, shrink};
 use std::collections::BTreeMap;
 use std::error::Error;
 use std::hash::{BuildHasher, RandomState};
@@ -10,7 +10,7 @@ use std::sync::Mutex;
 use std::{env, io, thread};
 
 const USAGE: &str =
-    "usage: sopencl-fuzz run|in-place|contractions|lockstep [FIRST_SEED] COUNT | shrink SEED | show SEED";
+    "usage: sopencl-fuzz run|in-place|contractions|lockstep|graphs [FIRST_SEED] COUNT | shrink SEED | show SEED";
 /// Cases that share one build.
 const BATCH: usize = 25;
 /// Every so many seeds run on Icarus too.
@@ -24,14 +24,15 @@ fn main() -> Result<ExitCode, Box<dyn Error>> {
         "in-place" => is_in_place(seed),
         "contractions" => is_contraction(seed),
         "lockstep" => is_lockstep(seed),
+        "graphs" => is_graph(seed),
         _ => true,
     };
     let seeds = |first, count| (first..u64::MAX).filter(is_wanted).take(count as usize);
     match (command.as_str(), &numbers[..]) {
-        ("run" | "in-place" | "contractions" | "lockstep", &[first, count]) => {
+        ("run" | "in-place" | "contractions" | "lockstep" | "graphs", &[first, count]) => {
             return Ok(run(seeds(first, count), count)?);
         }
-        ("run" | "in-place" | "contractions" | "lockstep", &[count]) => {
+        ("run" | "in-place" | "contractions" | "lockstep" | "graphs", &[count]) => {
             let first = fresh_seed();
             println!("first seed: {first}");
             return Ok(run(seeds(first, count), count)?);

@@ -1,6 +1,6 @@
 //! A short run on fixed seeds.
 
-use sopencl_fuzz::{Runner, generate};
+use sopencl_fuzz::{Runner, generate, is_graph};
 
 fn assert_clean(seeds: impl Iterator<Item = u64> + Clone, icarus: bool) {
     let cases: Vec<_> = seeds.clone().map(|seed| generate(seed, icarus)).collect();
@@ -20,6 +20,11 @@ fn hardware_agrees_with_rustc() {
 fn launches_over_parts_of_resident_buffers_agree_too() {
     let is_resident = |&seed: &u64| generate(seed, false).to_string().contains("board.buffer(");
     assert_clean((20..).filter(is_resident).take(4), false);
+}
+
+#[test]
+fn graphs_of_tasks_agree_too() {
+    assert_clean((20..).filter(|&seed| is_graph(seed)).take(8), false);
 }
 
 #[test]

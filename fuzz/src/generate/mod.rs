@@ -17,6 +17,7 @@ mod crates;
 mod cursors;
 mod effect;
 mod expression;
+mod graph;
 mod idiom;
 mod in_place;
 mod iterator;
@@ -66,6 +67,9 @@ pub fn generate(seed: u64, icarus: bool) -> Code {
         compared: Vec::new(),
         scope: Scope::default(),
     };
+    if is_graph(seed) {
+        return generator.graph_case(icarus);
+    }
     if is_in_place(seed) {
         return generator.in_place_case(icarus);
     }
@@ -90,6 +94,11 @@ pub fn generate(seed: u64, icarus: bool) -> Code {
 /// Whether the case for `seed` is a nest that updates arrays in place.
 pub fn is_in_place(seed: u64) -> bool {
     seed.is_multiple_of(3)
+}
+
+/// Whether the case for `seed` has streams or tasks.
+pub fn is_graph(seed: u64) -> bool {
+    seed % 11 == 5 && !is_in_place(seed) && !is_contraction(seed) && !is_lockstep(seed)
 }
 
 /// Whether the case for `seed` is a contraction on many lanes.

@@ -17,6 +17,16 @@ const HASTY_DRAM: &str = "Dram::arty_a7().read_latency(1).write_latency(0).t_rp(
 impl Generator {
     pub(super) fn trial(&mut self, may_fault: bool, icarus: bool) -> Code {
         let card = self.card();
+        self.trial_on(card, self.lanes.is_none(), may_fault, icarus, Code::text(""))
+    }
+
+    /// Streams rule out cards and copies of the core.
+    pub(super) fn graph_trial(&mut self, may_fault: bool, icarus: bool, is_free_running: bool) -> Code {
+        let mode = Code::new(Role::Optional, if is_free_running { ".free_running(true)" } else { "" }, []);
+        self.trial_on(None, false, may_fault, icarus, mode)
+    }
+
+    fn trial_on(&mut self, card: Option<Code>, may_copy: bool, may_fault: bool, icarus: bool, mode: Code) -> Code {
         let memory = if card.is_none() && self.one_in(2) {
             self.dram()
         } else {
@@ -36,13 +46,14 @@ impl Generator {
             },
             self.setting(4, "target_ii", &[2, 2, 3, 4, 8]),
             self.setting(4, "bounds_checks", &[may_fault]),
-            if self.lanes.is_some() { Code::text("") } else { self.setting(7, "compute_units", &[2, 2, 3]) },
+            if may_copy { self.setting(7, "compute_units", &[2, 2, 3]) } else { Code::text("") },
             self.setting(3, "master_per_unit", &[true]),
             self.setting(3, "cache_bytes", &[1024, 1024, 4096]),
             self.setting(5, "target", &["Target::Xilinx7"]),
             self.setting(5, "clustering", &[false]),
             self.setting(5, "unit_limit", &["UnitKind::Multiply, 1", "UnitKind::FloatAdd, 1", "UnitKind::Divide, 2"]),
             card.unwrap_or_else(|| Code::text("")),
+            mode,
         ];
         let bench = [
             memory,
