@@ -2,6 +2,7 @@
 
 mod depths;
 mod kernel;
+mod starved;
 
 pub use kernel::Kernel;
 
@@ -27,6 +28,9 @@ pub struct NativeRun {
     pub starvation: Option<Starvation>,
     /// For each argument, the item that it held back, or nothing.
     held_back: Vec<Image>,
+    /// For each argument, how much of its image the hardware must give.
+    least_bytes: Vec<usize>,
+    /// What the bounds of the run have grown to.
     depths: Vec<usize>,
 }
 
@@ -101,25 +105,8 @@ impl<'a> Launch<'a> {
                 held_back[at] = images[at].split_off(last);
             }
         }
-        Ok(NativeRun { images, used_atomics, work, starvation, held_back, depths })
-    }
-
-    /// Compares the hardware's results with a native run's, and allows what a starved launch leaves open: the hardware
-    /// may have released an item that was held back, and a task that waits for room gets as far as its depths let it.
-    pub fn first_deviation(&self, native: &NativeRun, actual: &[Image]) -> Option<Difference> {
-        let Some(starvation) = &native.starvation else { return self.first_difference(&native.images, actual) };
-        let (mut expected, mut actual) = (native.images.clone(), actual.to_vec());
-        for (at, (expected, actual)) in expected.iter_mut().zip(&mut actual).enumerate() {
-            if actual.len() > expected.len() {
-                expected.extend(&native.held_back[at]);
-            }
-            if starvation.depends_on_depth {
-                let common = expected.len().min(actual.len());
-                expected.truncate(common);
-                actual.truncate(common);
-            }
-        }
-        self.first_difference(&expected, &actual)
+        let least_bytes = images.iter().map(Vec::len).collect();
+        Ok(NativeRun { images, used_atomics, work, starvation, held_back, least_bytes, depths })
     }
 
     /// Compares the `&mut` buffers and output streams of two results. All NaNs are equal, and padding does not count.

@@ -46,8 +46,10 @@ pub(crate) struct Outcome {
 
 /// How a launch stood when it could only wait for more beats than the host gave.
 pub struct Starvation {
-    /// Whether some task waited for room, so that the length of the outputs depends on the depths of channels.
-    pub depends_on_depth: bool,
+    /// Whether some task waited for room, so that it would have got further with more.
+    pub(crate) waits_for_room: bool,
+    /// Whether a channel was left with several items, so that its sender may get less far with less room.
+    pub(crate) has_backlog: bool,
     /// The positions of the plain outputs that held their last item back.
     pub(crate) holding_back: Vec<usize>,
 }
@@ -80,9 +82,9 @@ pub(crate) fn run(job: &Job<'_>, arguments: &mut [Argument], options: &Options<'
         (outcome, tasks.bounds.take().iter().map(|bound| bound.depth).collect())
     });
     let outcome = outcome.unwrap_or_else(|payload| match payload.downcast_ref() {
-        Some(&Starved { depends_on_depth }) => {
+        Some(&Starved { waits_for_room }) => {
             state.end_epoch()?;
-            Ok(Some(Starvation { depends_on_depth, holding_back: ports.holding_back() }))
+            Ok(Some(Starvation { waits_for_room, has_backlog: state.has_backlog, holding_back: ports.holding_back() }))
         }
         None => Err(panics::explain(&mut state, payload)),
     });

@@ -53,6 +53,8 @@ pub(super) struct State {
     /// As `file:line`.
     pub panicked_at: Option<String>,
     pub used_atomics: bool,
+    /// See [`Starvation`](super::Starvation).
+    pub has_backlog: bool,
     pub work: Work,
 }
 
@@ -93,6 +95,7 @@ impl State {
             unwritten: None,
             panicked_at: None,
             used_atomics: false,
+            has_backlog: false,
             work: Work::default(),
         }
     }

@@ -36,7 +36,7 @@ pub(crate) enum Growth {
 
 /// What unwinds out of a launch that waits for more beats than the host gave.
 pub(super) struct Starved {
-    pub depends_on_depth: bool,
+    pub waits_for_room: bool,
 }
 
 pub(super) struct Tasks {
@@ -117,9 +117,13 @@ impl Run for Tasks {
 
     fn stop(&self, why: Standstill) -> ! {
         match why {
-            Standstill::Starved { depends_on_depth } => resume_unwind(Box::new(Starved { depends_on_depth })),
+            Standstill::Starved { waits_for_room } => resume_unwind(Box::new(Starved { waits_for_room })),
             Standstill::Deadlock { site, text } => abort(Error::at(ErrorKind::Deadlock, site, text)),
         }
+    }
+
+    fn note_backlog(&self) {
+        self.watch.state().has_backlog = true;
     }
 
     fn no_stack(&self, error: io::Error) -> ! {

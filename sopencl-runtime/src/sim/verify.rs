@@ -7,6 +7,7 @@ use crate::launch::{Launch, NativeRun};
 use crate::native::{DEFAULT_FUEL, Options};
 use sopencl_compiler::interface::signature::Image;
 use sopencl_compiler::system::accelerator::Accelerator;
+use sopencl_compiler::system::graph::Purpose;
 use sopencl_compiler::{Error, ErrorKind, Result, ir};
 
 /// Iterations, work-items and calls that the native run gets for each cycle of `max_cycles`, at the first try.
@@ -30,7 +31,14 @@ pub fn verify(
     simulate: impl Fn(&Launch<'_>) -> Result<(Run, Vec<Image>)>,
 ) -> Result<(Run, Vec<Image>)> {
     let (bus_bits, is_free_running) = (hardware.accelerator.bus_bits(), hardware.accelerator.is_free_running());
-    let run_native = |fuel| launch.run_native_with(&Options { bus_bits, is_free_running, ..Options::new(fuel) });
+    let run_native = |fuel| {
+        let options = Options { bus_bits, is_free_running, ..Options::new(fuel) };
+        let mut native = launch.run_native_with(&options)?;
+        let declared = hardware.accelerator.channels.iter().filter(|channel| channel.purpose == Purpose::Declared);
+        let channels: Vec<_> = declared.map(|channel| (channel.site, channel.depth as usize)).collect();
+        launch.allow_for_depths(&mut native, &channels, &options);
+        Ok::<_, Error>(native)
+    };
     let mut fuel = settings.max_cycles.map_or(DEFAULT_FUEL, |cycles| cycles.saturating_mul(FUEL_PER_CYCLE));
     let (native, simulated) = match run_native(fuel) {
         // Lanes and unrolled loops do more in a cycle than any fixed figure allows for, so the hardware decides.
@@ -87,6 +95,9 @@ fn cause(accelerator: &Accelerator, launch: &Launch<'_>, native: &NativeRun, fue
     };
     let advice = if native.used_atomics {
         "The kernel uses atomics, which run in no promised order: if its result depends on that order, use `simulate`."
+    } else if native.starvation.is_some() && accelerator.tasks.len() > 1 {
+        "The launch starved. Hardware ends a stream after its last `send`, and Rust only when the `Sender` is dropped: \
+         if a task that waits for beats has one that it is done with, `drop` it. If none has, this is a bug in sopencl."
     } else {
         "This is a bug in sopencl. Please report it with the kernel and its `Config`."
     };

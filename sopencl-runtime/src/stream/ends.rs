@@ -181,7 +181,10 @@ impl<T> Drop for Receiver<T> {
         (queue.receiver.is_dropped, queue.receiver.last_owner) = (true, network::cancelled_task());
         // A port keeps what was not read for the next launch.
         if queue.role == Role::Inner {
-            queue.items = VecDeque::new();
+            let left = std::mem::take(&mut queue.items);
+            if left.len() > 1 && queue.receiver.last_owner.is_some() {
+                network::note_backlog();
+            }
         }
     }
 }

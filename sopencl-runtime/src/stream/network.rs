@@ -36,6 +36,8 @@ pub(crate) trait Run {
     /// The new capacity of a full channel that holds all tasks up.
     fn grow(&self, number: Option<usize>, capacity: usize) -> usize;
     fn stop(&self, why: Standstill) -> !;
+    /// A channel had several items at the standstill.
+    fn note_backlog(&self);
     fn no_stack(&self, error: io::Error) -> !;
 }
 
@@ -162,6 +164,10 @@ pub(super) fn mark() -> u64 {
 /// The task that is being unwound after a standstill.
 pub(super) fn cancelled_task() -> Option<u64> {
     CANCELLED.get()
+}
+
+pub(super) fn note_backlog() {
+    run().inspect(|run| run.note_backlog());
 }
 
 pub(super) fn has_tasks() -> bool {

@@ -8,8 +8,7 @@ use sopencl_compiler::Site;
 pub(crate) enum Standstill {
     /// All wait for more beats than the host gave, or for tasks that do.
     Starved {
-        /// Whether some task waits for room, so that how far it got depends on the depths.
-        depends_on_depth: bool,
+        waits_for_room: bool,
     },
     Deadlock {
         site: Site,
@@ -82,8 +81,8 @@ pub(super) fn explain(tasks: &[Task], is_kernel: bool) -> Standstill {
     let waits_for_host = |at: usize| matches!(causes[at], Cause::Host);
     let Some(mut at) = (0..tasks.len()).find(|&at| !waits_for_host(at) && !leads_to(&causes, at, waits_for_host))
     else {
-        let depends_on_depth = tasks.iter().any(|task| matches!(task.wait, Some((Wait::Room(_), _))));
-        return Standstill::Starved { depends_on_depth };
+        let waits_for_room = tasks.iter().any(|task| matches!(task.wait, Some((Wait::Room(_), _))));
+        return Standstill::Starved { waits_for_room };
     };
     // Each task from here on waits for others that are not starved either, so the path comes round.
     let mut path = Vec::new();
