@@ -1,0 +1,158 @@
+//! Operations on channels keep a loop's interval, and the order of the program.
+
+use sopencl::stream::{Beat, Receiver, Sender, channel, scope};
+use sopencl::{Result, prelude::*};
+
+fn numbers(count: u32) -> Vec<u32> {
+    (0..count).map(|i| i.wrapping_mul(0x9e37_79b9) >> 8).collect()
+}
+
+/// Checks a kernel from one stream to another against `expected`, with stalls and without. Gives the cycles without.
+fn cycles<K, A: DeviceCopy, B: DeviceCopy + PartialEq + std::fmt::Debug>(
+    design: &Design<K>,
+    items: &[A],
+    expected: &[B],
+) -> Result<u64>
+where
+    K: for<'a> Kernel<Args<'a> = (Receiver<A>, Sender<B>)>,
+{
+    let mut cycles = 0;
+    for bench in [design.testbench().random_stalls(5), design.testbench()] {
+        let (output, results) = channel();
+        cycles = bench.verify(NdRange::single(), (Receiver::from(items.to_vec()), output))?.cycles();
+        assert_eq!(results.collect::<Vec<_>>(), expected);
+    }
+    Ok(cycles)
+}
+
+#[test]
+fn a_receive_that_its_own_item_decides_keeps_the_interval() -> Result<()> {
+    #[kernel(group = [1])]
+    fn expand(mut runs: Receiver<(u8, u16)>, output: Sender<u16>) {
+        let (mut left, mut value) = (0, 0);
+        #[ii(1)]
+        loop {
+            if left == 0 {
+                let Some(run) = runs.recv() else { break };
+                (left, value) = run;
+            }
+            output.send(value);
+            left = left.saturating_sub(1);
+        }
+    }
+    let runs: Vec<_> = (0..300u16).map(|i| (1 + (i % 5) as u8, i)).collect();
+    let expected: Vec<_> = runs.iter().flat_map(|&(count, value)| vec![value; count.into()]).collect();
+    let cycles = cycles(&expand::compile(&Config::default())?, &runs, &expected)?;
+    assert!((900..930).contains(&cycles), "{cycles}");
+    Ok(())
+}
+
+#[test]
+fn a_send_behind_a_long_pipeline_keeps_the_interval() -> Result<()> {
+    #[kernel(group = [1])]
+    fn roots(input: Receiver<f32>, output: Sender<f32>) {
+        for x in input {
+            let root = x.sqrt();
+            if root > 10.0 {
+                output.send(root * 3.0);
+            }
+        }
+    }
+    let items: Vec<f32> = (0..1000).map(|i| (i * 7 % 300) as f32).collect();
+    let expected: Vec<_> = items.iter().map(|x| x.sqrt()).filter(|&root| root > 10.0).map(|root| root * 3.0).collect();
+    let cycles = cycles(&roots::compile(&Config::default())?, &items, &expected)?;
+    assert!((1000..1080).contains(&cycles), "{cycles}");
+    Ok(())
+}
+
+#[test]
+fn operations_on_one_end_take_a_cycle_each() -> Result<()> {
+    #[kernel(group = [1])]
+    fn fold(mut input: Receiver<u32>, output: Sender<u32>) {
+        while let Some(a) = input.recv() {
+            let (b, c, d) = (input.recv().unwrap(), input.recv().unwrap(), input.recv().unwrap());
+            output.send(a.wrapping_mul(b));
+            output.send(c ^ d);
+        }
+    }
+    let items = numbers(1000);
+    let expected: Vec<_> = items.chunks(4).flat_map(|it| [it[0].wrapping_mul(it[1]), it[2] ^ it[3]]).collect();
+    let cycles = cycles(&fold::compile(&Config::default())?, &items, &expected)?;
+    assert!((1000..1050).contains(&cycles), "{cycles}");
+    Ok(())
+}
+
+#[test]
+fn receives_in_different_slices_keep_their_order() -> Result<()> {
+    #[kernel(group = [1])]
+    fn escapes(mut input: Receiver<u32>, output: Sender<u32>) {
+        for _ in 0..200 {
+            let first = input.recv().unwrap_or(0);
+            let is_escape = (first as f32).sqrt() > 3000.0;
+            output.send(if is_escape { input.recv().unwrap_or(1) } else { first });
+        }
+    }
+    let items = numbers(400);
+    let mut rest = items.iter().copied();
+    let mut next = || rest.next().unwrap();
+    let expected = [(); 200].map(|()| Some(next()).filter(|&it| (it as f32).sqrt() <= 3000.0).unwrap_or_else(&mut next));
+    let design = escapes::compile(&Config::default())?;
+    assert!(design.report().to_string().contains("the order of its operations on channels"), "{}", design.report());
+    cycles(&design, &items, &expected).map(drop)
+}
+
+#[test]
+fn packets_with_a_length_in_front() -> Result<()> {
+    #[kernel(group = [1])]
+    fn sums(mut input: Receiver<u32>, output: Sender<u32>) {
+        while let Some(length) = input.recv() {
+            let mut sum = 0u32;
+            for _ in 0..length {
+                sum = sum.wrapping_add(input.recv().unwrap());
+            }
+            output.send(sum);
+        }
+    }
+    let packets: Vec<Vec<u32>> = (0..100).map(|i| numbers(i * 7 % 20)).collect();
+    let items: Vec<u32> = packets.iter().flat_map(|it| [&[it.len() as u32], &it[..]].concat()).collect();
+    let expected: Vec<u32> = packets.iter().map(|it| it.iter().sum()).collect();
+    let cycles = cycles(&sums::compile(&Config::default())?, &items, &expected)?;
+    assert!(cycles < items.len() as u64 + 12 * 100, "{cycles}");
+    Ok(())
+}
+
+#[test]
+fn a_send_never_passes_a_receive_that_starves() -> Result<()> {
+    #[kernel(group = [1])]
+    fn prompt(mut input: Receiver<Beat<u32>>, output: Sender<Beat<u32>>) {
+        let beat = |data| Beat { data, last: false, user: false };
+        loop {
+            output.send(beat(1));
+            let first = input.recv().unwrap().data;
+            output.send(beat((first as f32).sqrt() as u32));
+            input.recv();
+        }
+    }
+    let beat = |data| Beat { data, last: false, user: false };
+    let design = prompt::compile(&Config::default().free_running(true))?;
+    cycles(&design, &[81, 0, 49].map(beat), &[1, 9, 1, 7].map(beat)).map(drop)
+}
+
+#[test]
+fn a_receive_never_holds_back_the_send_that_it_answers() -> Result<()> {
+    #[kernel(group = [1])]
+    fn ask(input: Receiver<u32>, output: Sender<u32>) {
+        let ((question_in, questions), (answer_in, mut answers)) = (channel(), channel());
+        scope(|tasks| {
+            tasks.spawn(move || questions.for_each(|question: u32| answer_in.send(question / 7)));
+            for item in input {
+                question_in.send(item.wrapping_mul(item));
+                output.send(answers.recv().unwrap());
+            }
+            drop(question_in);
+        });
+    }
+    let items = numbers(100);
+    let expected: Vec<_> = items.iter().map(|item| item.wrapping_mul(*item) / 7).collect();
+    cycles(&ask::compile(&Config::default())?, &items, &expected).map(drop)
+}
