@@ -2,5 +2,7 @@
 
 mod depths;
 mod host;
+mod intervals;
 mod native;
 mod simulation;
+mod tasks;
