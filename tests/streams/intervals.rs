@@ -1,7 +1,7 @@
 //! Operations on channels keep a loop's interval, and the order of the program.
 
 use sopencl::stream::{Beat, Receiver, Sender, channel, scope};
-use sopencl::{Result, prelude::*};
+use sopencl::{Kernel, Result, prelude::*};
 
 fn numbers(count: u32) -> Vec<u32> {
     (0..count).map(|i| i.wrapping_mul(0x9e37_79b9) >> 8).collect()
