@@ -33,9 +33,13 @@ impl Peak {
     }
 
     /// With the loops of a task that runs at the same time, on the same bus.
+    ///
+    /// A native run counts the iterations of the busiest task, so a line has the copies of the task that has most.
     pub(super) fn beside(mut self, task: &Self) -> Self {
-        self.loops.extend(&task.loops);
-        self.written.extend(&task.written);
+        let faster = task.loops.iter().filter(|entry| task.iterations(entry.0) > self.iterations(entry.0));
+        let faster: Vec<_> = faster.copied().collect();
+        self.loops.retain(|entry| faster.iter().all(|other| other.0 != entry.0));
+        self.loops.extend(faster);
         self
     }
 

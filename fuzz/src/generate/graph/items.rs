@@ -35,14 +35,15 @@ pub const BEATS: [Item; 2] = [
 ];
 
 /// None can overflow. The last ones take many cycles.
-const OPERATIONS: [(u32, &str); 9] = [
+const OPERATIONS: [(u32, &str); 10] = [
     (6, "($ ^ $)"),
-    (5, "$.wrapping_add($)"),
+    (4, "(($ >> 1) + ($ >> 1))"),
+    (1, "$.wrapping_add($)"),
     (2, "($ >> 1 ^ $)"),
     (2, "($ << 3 ^ $)"),
     (1, "($ & $)"),
     (1, "$.min($)"),
-    (2, "$.wrapping_mul($ | 1)"),
+    (1, "$.wrapping_mul($ | 1)"),
     (1, "($ / ($ & 63 | 1))"),
     (1, "(($ as f32 * 0.75 + $ as f32) as u32)"),
 ];

@@ -102,7 +102,7 @@ impl Generator {
         self.launch = Launch::new(Style::Task, vec![1], vec![1]);
         (self.board, self.faults_left, self.scope.repeats) = (None, 0, 1);
         let depths = self.weighted(&[(4, Depths::Any), (3, Depths::Ample), (1, Depths::Tried)]);
-        let (may_starve, tasks_left) = (self.one_in(4), self.pick(&[0, 2, 2, 3, 3, 4, 5, 7]));
+        let (may_starve, tasks_left) = (self.one_in(4), self.pick(&[0, 0, 1, 2, 2, 2, 3, 3, 4, 6]));
         // Whether a task that waits for room behind a starved one reaches its fault depends on the depths.
         let faults_left = u32::from(self.one_in(6) && (!may_starve || depths == Depths::Ample));
         Graph { generator: self, depths, may_starve, sent: Vec::new(), tasks_left, faults_left }.case(icarus)

@@ -177,13 +177,14 @@ impl Graph<'_> {
             let first = share.receivers.remove(at);
             share.receivers.push(self.chain(first, network));
         }
-        if is_last && self.generator.one_in(3) {
+        if is_last && self.generator.one_in(4) {
             let block = self.inline(share, level);
             return network.joins.insert(0, Code::statement(format!("{total} ^= {{\n$}};"), [block]));
         }
-        let closure = match self.generator.one_in(4) {
-            true => self.helper(share, level),
-            false => Code::fixed("move || {\n$}", [self.inline(share, level)]),
+        // rustc takes several times as long over the same code in nested closures.
+        let closure = match self.generator.one_in(5) {
+            true => Code::fixed("move || {\n$}", [self.inline(share, level)]),
+            false => self.helper(share, level),
         };
         let name = self.generator.name('v');
         if self.generator.one_in(4) {
@@ -196,7 +197,7 @@ impl Graph<'_> {
             network.spawns.push(Code::statement(format!("let @{name} = tasks.spawn($);"), [closure]));
             network
                 .joins
-                .push(Code::statement(format!("{total} = {total}.rotate_left(3) ^ {name}.join().unwrap();"), []));
+                .push(Code::statement(format!("{total} = {total} << 3 ^ {total} >> 29 ^ {name}.join().unwrap();"), []));
         }
     }
 

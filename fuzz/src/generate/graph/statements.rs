@@ -61,7 +61,7 @@ impl Graph<'_> {
             (when(!written.is_empty(), 6), Kind::Store),
             (when(!services.is_empty(), 12), Kind::Request),
             (when(self.faults_left > 0, 6), Kind::Fault),
-            (1, Kind::General),
+            (when(place.depth < 2, 1), Kind::General),
         ]);
         match kind {
             Kind::Compute => {
@@ -109,7 +109,14 @@ impl Graph<'_> {
             Kind::Fault => self.fault(receivers),
             Kind::General => {
                 self.generator.statements_left = 2;
-                Code::statement("{\n$}", [Code::block(self.generator.nested(|general| general.statements(1)))])
+                let (block, word) = self.nested(|this| {
+                    let mut block = this.generator.statements(1);
+                    let hash = Code::fixed("($ >> 7) as u32", [this.generator.hash()]);
+                    let word = this.generator.name('v');
+                    block.push(Code::fixed(format!("let @{word} = $;\n"), [hash]));
+                    (block, word)
+                });
+                Code::statement("{\n$$}", [Code::block(block), self.mix(Code::text(word))])
             }
         }
     }
@@ -117,8 +124,12 @@ impl Graph<'_> {
     /// Folds `value` into a variable, so that it reaches the task's result.
     pub(super) fn mix(&mut self, value: Code) -> Code {
         let variable = self.generator.variable(|variable| variable.mutable).expect("a task has a variable").text;
-        let forms = ["# = #.rotate_left(5) ^ $;", "# = #.wrapping_add($);", "# = #.wrapping_mul(3) ^ $;"];
-        Code::statement(self.generator.pick(&forms).replace('#', &variable), [value])
+        let forms = [
+            (8, "# = # << 5 ^ # >> 27 ^ $;"),
+            (3, "# = (# >> 1) + 7 ^ # << 31 ^ $;"),
+            (1, "# = #.wrapping_mul(77) ^ $;"),
+        ];
+        Code::statement(self.generator.weighted(&forms).replace('#', &variable), [value])
     }
 
     pub(super) fn send(&mut self, sender: &End) -> Code {

@@ -19,7 +19,7 @@ impl Graph<'_> {
             if this.generator.one_in(16) {
                 statements.push(this.own_queue(&mut held));
             }
-            let phases = this.generator.pick(&[1, 1, 1, 2]);
+            let phases = this.generator.pick(&[1, 1, 1, 1, 1, 2]);
             for phase in 1..=phases {
                 let has_tasks = this.tasks_left > 0 && (level == 0 && phase == phases || this.generator.one_in(5));
                 if !has_tasks || level > 1 {
@@ -149,7 +149,7 @@ impl Graph<'_> {
         self.repeated(times, |this| {
             let name = this.bind(false);
             let mut body = vec![Code::fixed(format!("let @{name} = $;\n"), [word]), this.mix(Code::text(name))];
-            let count = this.generator.pick(&[0, 1, 1, 2, 2, 3]);
+            let count = this.generator.pick(&[0, 0, 1, 1, 2, 3]);
             body.extend(this.statements(place.inside(true), count));
             for sender in &place.held.senders {
                 let send = match this.generator.between(0..=5) {
