@@ -95,7 +95,8 @@ fn receives_in_different_slices_keep_their_order() -> Result<()> {
     let items = numbers(400);
     let mut rest = items.iter().copied();
     let mut next = || rest.next().unwrap();
-    let expected = [(); 200].map(|()| Some(next()).filter(|&it| (it as f32).sqrt() <= 3000.0).unwrap_or_else(&mut next));
+    let expected =
+        [(); 200].map(|()| Some(next()).filter(|&it| (it as f32).sqrt() <= 3000.0).unwrap_or_else(&mut next));
     let design = escapes::compile(&Config::default())?;
     assert!(design.report().to_string().contains("the order of its operations on channels"), "{}", design.report());
     cycles(&design, &items, &expected).map(drop)
@@ -155,4 +156,54 @@ fn a_receive_never_holds_back_the_send_that_it_answers() -> Result<()> {
     let items = numbers(100);
     let expected: Vec<_> = items.iter().map(|item| item.wrapping_mul(*item) / 7).collect();
     cycles(&ask::compile(&Config::default())?, &items, &expected).map(drop)
+}
+
+/// For each item, the sum of those one and two lines of five before it.
+fn sums_above(items: &[u32]) -> Vec<u32> {
+    let above = |at: usize, by: usize| at.checked_sub(by).map_or(0, |at| items[at]);
+    (0..items.len()).map(|at| above(at, 5) + above(at, 10)).collect()
+}
+
+#[test]
+fn line_buffers_keep_the_interval_however_they_are_laid_out() -> Result<()> {
+    #[kernel(group = [1])]
+    fn rows(input: Receiver<u32>, output: Sender<u32>) {
+        let (mut lines, mut x) = ([[0; 5]; 2], 0);
+        #[ii(1)]
+        for (i, item) in input.enumerate() {
+            output.send(lines[0][x] + lines[1][x]);
+            (lines[0][x], lines[1][x]) = (lines[1][x], item);
+            x = if i % 5 == 4 { 0 } else { x + 1 };
+        }
+    }
+    #[kernel(group = [1])]
+    fn columns(input: Receiver<u32>, output: Sender<u32>) {
+        let (mut lines, mut x) = ([[0; 2]; 5], 0);
+        #[ii(1)]
+        for item in input {
+            let [older, newer] = lines[x];
+            output.send(older + newer);
+            lines[x] = [newer, item];
+            x = if x == 4 { 0 } else { x + 1 };
+        }
+    }
+    #[kernel(group = [1])]
+    fn packed(input: Receiver<u32>, output: Sender<u32>) {
+        let (mut lines, mut x) = ([0u64; 5], 0);
+        #[ii(1)]
+        for item in input {
+            output.send(lines[x] as u32 + (lines[x] >> 32) as u32);
+            lines[x] = lines[x] << 32 | item as u64;
+            x += 1;
+            if x == 5 {
+                x = 0;
+            }
+        }
+    }
+    let (config, items) = (Config::default(), numbers(500));
+    let expected = sums_above(&items);
+    assert!(cycles(&rows::compile(&config)?, &items, &expected)? < 550);
+    assert!(cycles(&columns::compile(&config)?, &items, &expected)? < 550);
+    assert!(cycles(&packed::compile(&config)?, &items, &expected)? < 550);
+    Ok(())
 }

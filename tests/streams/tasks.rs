@@ -25,7 +25,10 @@ fn values_go_to_a_task_and_come_back() -> Result<()> {
         *out = [total, count];
     }
     let (x, mut out) = (numbers(100), [0; 2]);
-    totals::compile(&Config::default())?.testbench().random_stalls(1).verify(NdRange::single(), (&[9, 2], &x, &mut out))?;
+    totals::compile(&Config::default())?
+        .testbench()
+        .random_stalls(1)
+        .verify(NdRange::single(), (&[9, 2], &x, &mut out))?;
     assert_eq!(out, [3 * x.iter().sum::<u32>(), 100]);
     Ok(())
 }
@@ -94,7 +97,8 @@ fn a_router_feeds_tasks_that_are_spawned_in_a_loop() -> Result<()> {
         });
     }
     let (items, mut sums) = (numbers(500), [0; 3]);
-    let run = route::compile(&Config::default())?.verify(NdRange::single(), (Receiver::from(items.clone()), &mut sums))?;
+    let run =
+        route::compile(&Config::default())?.verify(NdRange::single(), (Receiver::from(items.clone()), &mut sums))?;
     assert_eq!(sums, [0, 1, 2].map(|lane| items.iter().filter(|&&item| item % 3 == lane).sum::<u32>()));
     assert!(run.cycles() < 700, "{}", run.cycles());
     Ok(())

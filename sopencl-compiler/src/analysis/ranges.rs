@@ -11,13 +11,13 @@
 //! iterations every word that it takes.
 //!
 //! A count such as `n = n + 1` would grow for 2³² sweeps. So a bound that keeps moving is *widened*: sent straight to
-//! its extreme. After [`MOST_RANGE_SWEEPS`] every carried value gets the full range, which cannot grow, so the next
-//! sweep is the last.
+//! a constant that the count is tested for, or else to its extreme. After [`MOST_RANGE_SWEEPS`] every carried value gets
+//! the full range, which cannot grow, so the next sweep is the last.
 
 use super::{Range, floats};
 use crate::config::tuning::analysis::{FIRST_WIDENING_SWEEP, MOST_RANGE_SWEEPS};
 use crate::interface::signature::LARGEST_FREE_GROUP;
-use crate::ir::Operator::{self, Add, FloatMax, FloatMin, Less, LessSigned, Sub};
+use crate::ir::Operator::{self, Add, Equal, FloatMax, FloatMin, Less, LessSigned, Sub};
 use crate::ir::{Counter, Expr, Kernel, Loop, MemoryKind, Query, Stmt, StmtKind, Value, walk};
 use cranelift_entity::{EntityRef, SecondaryMap};
 use hdl_lib::mask;
@@ -46,6 +46,7 @@ impl Ranges {
             ranges,
             binary: SecondaryMap::new(),
             resized: SecondaryMap::new(),
+            limits: SecondaryMap::new(),
             number: 0,
             has_grown: true,
         };
@@ -65,10 +66,12 @@ impl Ranges {
 struct Sweep<'k> {
     kernel: &'k Kernel,
     ranges: Ranges,
-    /// The definitions of sums, differences and comparisons by order.
+    /// The definitions of sums, differences and comparisons.
     binary: SecondaryMap<Value, Option<Binary>>,
     /// What each resized value was made from.
     resized: SecondaryMap<Value, Option<Value>>,
+    /// The constant at which each value is tested for, as a count is before it wraps.
+    limits: SecondaryMap<Value, Option<u64>>,
     /// How many sweeps came before this one.
     number: u32,
     has_grown: bool,
@@ -113,8 +116,14 @@ impl Sweep<'_> {
     }
 
     fn define(&mut self, result: Value, expr: &Expr) {
-        if let Expr::Apply(operator @ (Less | LessSigned | Add | Sub), operands) = expr {
+        if let Expr::Apply(operator @ (Equal | Less | LessSigned | Add | Sub), operands) = expr {
             self.binary[result] = Some(Binary { operator: *operator, operands: [operands[0], operands[1]] });
+        }
+        if let Expr::Apply(Equal, operands) = expr
+            && let Some(limit) = self.kernel.values.as_constant(operands[1])
+        {
+            let (base, offset) = self.less_a_constant(operands[0]).unwrap_or((operands[0], 0));
+            self.limits[base] = self.limits[base].max(limit.checked_sub(offset));
         }
         if let Expr::Apply(Operator::Bits { low: 0 }, operands) = expr {
             self.resized[result] = Some(operands[0]);
@@ -122,9 +131,32 @@ impl Sweep<'_> {
         self.set(result, self.expr(expr, self.kernel.values.width(result)));
     }
 
+    fn less_a_constant(&self, sum: Value) -> Option<(Value, u64)> {
+        let Binary { operator: Add, operands: [base, offset] } = self.binary[sum]? else { return None };
+        Some((base, self.kernel.values.as_constant(offset)?))
+    }
+
+    /// The range of `value` where `tested` is not `limit`. This bounds `if x == last { 0 } else { x + 1 }`.
+    fn short_of(&self, tested: Value, limit: Value, value: Value) -> Range {
+        let (own, width) = (self.get(value), self.kernel.values.width(value));
+        match self.less_a_constant(value) {
+            _ if value == tested && own.min < own.max && self.get(limit).as_constant() == Some(own.max) => {
+                Range::new(own.min, own.max - 1, own.known_zeros, own.known_ones)
+            }
+            Some((base, offset)) if base == tested => {
+                let offset = Range::exactly(offset);
+                Range::apply(Add, [self.short_of(tested, limit, base), offset, offset], width, width)
+            }
+            _ => own,
+        }
+    }
+
     /// The range of `value` where `condition` is as `holds` says. This bounds `min`, `max`, `clamp` and counts.
     fn given(&self, condition: Value, holds: bool, value: Value) -> Range {
         let own = self.get(value);
+        if let (Some(Binary { operator: Equal, operands: [tested, limit] }), false) = (self.binary[condition], holds) {
+            return self.short_of(tested, limit, value);
+        }
         let Some(Binary { operator: operator @ (Less | LessSigned), operands: [a, b] }) = self.binary[condition] else {
             return own;
         };
@@ -215,7 +247,9 @@ impl Sweep<'_> {
             if new != old {
                 self.has_grown = true;
                 if self.number + 1 >= FIRST_WIDENING_SWEEP {
-                    new = widen(old, new, self.kernel.values.width(carried.current));
+                    let width = self.kernel.values.width(carried.current);
+                    let limit = self.limits[carried.current].filter(|&limit| limit >= new.max);
+                    new = widen(old, new, limit.unwrap_or(mask(width)));
                 }
             }
             self.set(carried.current, new);
@@ -224,10 +258,10 @@ impl Sweep<'_> {
     }
 }
 
-/// Sends each bound that moved to its extreme, and keeps only the known bits at the low end.
-fn widen(old: Range, new: Range, width: u32) -> Range {
+/// Sends each bound that moved to zero or to the `top`, and keeps only the known bits at the low end.
+fn widen(old: Range, new: Range, top: u64) -> Range {
     let low = mask((new.known_zeros | new.known_ones).trailing_ones());
     let min = if new.min < old.min { 0 } else { old.min };
-    let max = if new.max > old.max { mask(width) } else { old.max };
+    let max = if new.max > old.max { top } else { old.max };
     Range::new(min, max, new.known_zeros & low, new.known_ones & low)
 }

@@ -1,7 +1,7 @@
 //! Finds how many iterations lie between two visits to one word, where an index goes round and round.
 //!
 //! `parts[i % 8]` comes back to a word after 8 iterations, and so do the ends of a ring after its length. Such an index
-//! wraps, so it has no stride. But its low bits do.
+//! wraps, so it has no stride. But its low bits do. So has a count that starts again at a constant, but for that jump.
 //!
 //! The invariant is that an index equals `scale × base + terms + offset` in its low `bits`, where the terms hold still
 //! and the product grows by `stride` in each iteration. Indices that differ in their low bits differ, so two accesses
@@ -36,17 +36,38 @@ pub(super) fn distance(facts: &Facts<'_>, nest: &[&Loop], memory: Memory, access
         .iter()
         .all(|form| (form.base, form.scale, &form.terms) == (first.base, first.scale, &first.terms))
         .then_some(())?;
-    let (stride, stride_bits) = stride(facts, nest, first.base)?;
+    let period = period(facts, nest, first.base);
+    let (stride, stride_bits) =
+        if period.is_some() { (1, facts.kernel.values.width(first.base)) } else { stride(facts, nest, first.base)? };
     let stride = stride.wrapping_mul(first.scale);
     let bits = forms.iter().map(|form| form.bits).fold(first.right_bits(stride_bits), u32::min);
     let all = || accesses.iter().zip(&forms);
-    let meet = |apart: u32| {
+    let meet_after = |steps: u64| {
         all().any(|(old, from)| {
-            let reaches = |to: &LowBits| to.offset.wrapping_add(stride.wrapping_mul(apart.into())) ^ from.offset;
+            let reaches = |to: &LowBits| to.offset.wrapping_add(stride.wrapping_mul(steps)) ^ from.offset;
             all().any(|(new, to)| (old.writes || new.writes) && reaches(to) & mask(bits) == 0)
         })
     };
+    // A count that starts again has then gone back by its period. After a whole one, every write meets itself.
+    let meet =
+        |apart: u32| meet_after(apart.into()) || period.is_some_and(|it| meet_after(u64::from(apart).wrapping_sub(it)));
     Some((1..FARTHEST_RECURRENCE).find(|&apart| meet(apart)).unwrap_or(FARTHEST_RECURRENCE))
+}
+
+/// The steps after which `base` starts again, if it counts like `x = if x == last { 0 } else { x + 1 }`.
+fn period(facts: &Facts<'_>, nest: &[&Loop], base: Value) -> Option<u64> {
+    let (values, definitions) = (&facts.kernel.values, &facts.definitions);
+    let ahead = |value: Value| {
+        let form = low_bits(facts, nest, value);
+        let is_whole = form.base == base && form.scale == 1 && form.terms.is_empty() && form.bits >= values.width(base);
+        is_whole.then_some(form.offset)
+    };
+    let next = nest.last()?.carried.iter().find(|carried| carried.current == base)?.next;
+    let [wraps, first, stepped] = definitions.operands(next, Operator::Select)?;
+    let [tested, limit] = definitions.operands(wraps, Operator::Equal)?;
+    let last =
+        values.as_constant(limit)?.checked_sub(ahead(tested)?).filter(|&last| last <= mask(values.width(base)))?;
+    last.checked_sub(values.as_constant(first)?).filter(|_| ahead(stepped) == Some(1))?.checked_add(1)
 }
 
 /// What each iteration adds to `base`, and in how many low bits that holds.

@@ -40,6 +40,7 @@ pub mod ring;
 pub mod serialize;
 pub mod sink;
 pub mod speculate;
+pub mod split_arrays;
 pub mod split_stores;
 pub mod strength;
 pub mod systolic;
@@ -92,6 +93,8 @@ pub fn run(kernel: Kernel, config: &Config, record: &mut dyn FnMut(&'static str,
         has_changed |= stages.try_run("unroll", unroll::run)?;
     }
     stages.try_run("ring", |kernel| Ok(ring::run(kernel, &mut order_notes)))?;
+    // A loop over a buffer gets its line buffers from the compiler. One over a stream has to keep its own.
+    while config.role != Role::Launch && stages.try_run("split_arrays", |kernel| Ok(split_arrays::run(kernel)))? {}
 
     order_notes.extend(build_with_usable_lanes(&mut stages, observes_group, config)?);
     stages.try_run("annotate", |kernel| Ok(loops::annotate::run(kernel)))?;

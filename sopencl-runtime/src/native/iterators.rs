@@ -30,7 +30,7 @@ impl<I> Source<I> {
     /// Generated code uses either the result or the place, and never both.
     fn of(place: &Peek<I>, watch: Watch, spot: &'static Spot) -> Self {
         let items = place.get().expect("the peek is at a variable");
-        // SAFETY: only one of the two is used. Device code owns nothing that dropping both could free twice.
+        // SAFETY: only one of the two is used. The other is forgotten, or has nothing to drop.
         Self { items: ManuallyDrop::new(unsafe { std::ptr::read(items) }), watch, spot }
     }
 }
@@ -141,7 +141,9 @@ impl<I: Iterator> IsIterator<I> for Peek<I> {
             .any(|range| name.strip_prefix("core::ops::range::").is_some_and(|rest| rest.starts_with(range)));
         // Such a range answers these at once, however long it is.
         let is_instant = is_bounded_range && !matches!(spot.name, "sum" | "product");
-        (watch.is_running() && name.starts_with("core::") && !is_instant).then(|| Source::of(self, watch, spot))
+        // The original is still dropped, so the copy may own nothing. A receiver burns its own fuel.
+        (!std::mem::needs_drop::<I>() && watch.is_running() && name.starts_with("core::") && !is_instant)
+            .then(|| Source::of(self, watch, spot))
     }
 }
 

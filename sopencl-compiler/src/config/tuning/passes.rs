@@ -183,3 +183,6 @@ pub const LONGEST_UNGUARDED_STEP: u64 = 4;
 /// With fewer lanes, a reduction over a triangle is quicker in lockstep than on an array, where half its steps are idle.
 /// With more, lockstep runs short of ports.
 pub const FEWEST_LANES_FOR_A_HULL: u32 = 16;
+
+/// The most arrays that one is split into. It covers the rows of a 17 × 17 window, and each may take a block RAM.
+pub const MOST_ARRAY_PARTS: u32 = 16;
