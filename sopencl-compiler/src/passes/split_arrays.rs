@@ -111,7 +111,7 @@ impl Facts<'_> {
             }
         }
         // A sum that wraps could land in another column.
-        let is_exact = last < cut.columns.into() && magnitude < 1 << 31;
+        let is_exact = last < u64::from(cut.columns) && magnitude < 1 << 31;
         is_exact.then_some(if cut.by_rows { (row, column) } else { (column, row) })
     }
 

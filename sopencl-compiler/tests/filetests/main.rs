@@ -127,7 +127,10 @@ fn run_case(path: &Path) -> Outcome<String> {
         (false, true) => return Err("the pass changes nothing: if that is the point, add `// unchanged`".into()),
         _ => {}
     }
-    launch::compare(&kernel, &result, launches).map_err(|error| format!("{error}. The pass gives\n{text}"))?;
+    // The interpreter has no channels. What such kernels compute is tested in `tests/streams`.
+    if !kernel.has_channels() {
+        launch::compare(&kernel, &result, launches).map_err(|error| format!("{error}. The pass gives\n{text}"))?;
+    }
     let choices: String = choices.iter().map(|choice| format!("// {choice}\n")).collect();
     Ok(choices + if is_unchanged { "// unchanged\n" } else { &text })
 }
