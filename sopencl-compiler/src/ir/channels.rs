@@ -43,7 +43,8 @@ pub enum ChannelOp {
     CloseSender,
     CloseReceiver,
     /// Makes a channel, and gives its number twice: as the sender, and as the receiver, whose name it takes. A word is
-    /// the room that `sync_channel` asks for. Once channels are numbered it gives nothing, and empties its channel.
+    /// the room that `sync_channel` asks for. Once channels are numbered it gives nothing: it waits until its
+    /// channel is empty, and opens both ends again.
     Open,
     /// Gives the scope's number.
     BeginScope,

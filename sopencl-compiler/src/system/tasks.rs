@@ -44,13 +44,10 @@ impl<'h, 'a> Network<'h, 'a> {
         Status { has_room, has_item, can_read, item, is_idle, pushes, pops }
     }
 
-    fn start_channel(&self, task: usize) -> Status<'h> {
-        self.status(self.channels.iter().position(|it| it.purpose == Purpose::Start(task)).expect("it is spawned"))
-    }
-
     /// The pulse that starts a spawned task.
     pub fn start(&self, task: usize) -> Wire<'h> {
-        self.start_channel(task).has_item & !*self.running[task] & !self.halt
+        let channel = self.channels.iter().position(|it| it.purpose == Purpose::Start(task)).expect("it is spawned");
+        self.status(channel).has_item & !*self.running[task] & !self.halt
     }
 
     /// A task runs from a pulse on `start` to one on `done`.
@@ -120,11 +117,7 @@ impl<'h, 'a> Network<'h, 'a> {
     fn channel(&self, signature: &Signature, data: &Channel, actions: Actions<'h>) -> Status<'h> {
         match data.purpose {
             Purpose::Port(param) => ports::build(signature, param, actions),
-            Purpose::Finish(task) => {
-                let start = self.start_channel(task);
-                let can_read = !*self.running[task] & !start.has_item & !start.pushes;
-                Status { can_read, ..channel::channel(data.depth, actions) }
-            }
+            Purpose::Finish(task) => Status { can_read: !*self.running[task], ..channel::channel(data.depth, actions) },
             Purpose::Declared | Purpose::Start(_) | Purpose::Array => channel::channel(data.depth, actions),
         }
     }

@@ -22,7 +22,7 @@ pub fn run(kernel: &Kernel, tree: &Tree<'_>, channels: &mut Vec<Channel>) -> Res
         let mut r = Rewriter::new(kernel);
         r.new.site = data.site;
         let access = r.new.kernel.channels();
-        let mut cutter = Cutter { r, tree, links: &links, access, known: EntitySet::new(), loops: 0 };
+        let mut cutter = Cutter { r, tree, links: &links, access, known: EntitySet::new() };
         cutter.task(task)?;
         let kernel = cutter.r.finish();
         walk(&kernel.body, &mut |stmt| {
@@ -106,8 +106,6 @@ struct Cutter<'a, 'k> {
     access: Access,
     /// The old values that the task has by now.
     known: EntitySet<Value>,
-    /// How many are open.
-    loops: usize,
 }
 
 impl Cutter<'_, '_> {
@@ -160,9 +158,7 @@ impl Cutter<'_, '_> {
                 let guard = self.values([old.guard].into_iter().chain(bounds).chain(old.inits()))?[0];
                 let new = self.r.open_loop(old, guard, &[]);
                 self.known.extend(old.indices().chain(old.currents()));
-                self.loops += 1;
                 self.block(&old.body, old.nexts().chain([old.stop]))?;
-                self.loops -= 1;
                 self.r.close_loop(old, new, &[]);
             }
             StmtKind::Transfer(mark) if mark.op.is_mark() => {
@@ -190,16 +186,13 @@ impl Cutter<'_, '_> {
     fn spawn(&mut self, task: usize) -> Result<()> {
         let link = &self.links[task];
         let captured = self.values(link.captured.iter().copied())?;
-        // In a loop, this makes an iteration wait for all that the one before does with channels.
-        if self.loops > 0 {
-            self.transfer(ChannelOp::Open, link.start, Vec::new(), []);
-        }
         self.transfer(ChannelOp::Send, link.start, captured, []);
         link.arrays.iter().for_each(|(&array, &(to_task, _))| self.copy_array(array, ChannelOp::Send, to_task));
         Ok(())
     }
 
-    /// The hardware lets a receive pass at once if the task is not running.
+    /// The receive waits while the task runs, and an `open` before it until the task has taken any start. That also keeps
+    /// the iterations of a loop around it from overlapping.
     fn join(&mut self, task: usize, mark: &Transfer) -> Result<()> {
         let link = &self.links[task];
         let is_sure = !mark.words.is_empty();
@@ -207,6 +200,7 @@ impl Cutter<'_, '_> {
             return self.refuse_early_use(task);
         }
         self.copy_back(link, ChannelOp::Recv);
+        self.transfer(ChannelOp::Open, link.start, Vec::new(), []);
         self.receive(link.finish, &link.returned);
         Ok(())
     }
