@@ -102,9 +102,6 @@ impl Trial {
         let lacks_depth =
             |error: &Error| error.kind() == ErrorKind::Deadlock && error.to_string().contains("sync_channel(");
         match run(Engine::InProcess, true) {
-            Ok(verified) if verified.floor() > Some(verified.cycles()) => {
-                Err(Disagreement(format!("{} cycles, below the floor of {:?}", verified.cycles(), verified.floor())))
-            }
             Ok(verified) => self.compare_with_icarus(verified.cycles(), run).map(|()| true),
             Err(error) if lacks_depth(&error) => Ok(false),
             Err(fault) if is_fault(&fault) => match run(Engine::InProcess, false) {

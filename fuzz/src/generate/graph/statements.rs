@@ -1,7 +1,7 @@
 //! The statements of a task: operations on its channels and buffers, under conditions and in loops.
 
-use super::{Buffer, End, Graph, Holdings};
-use crate::code::Code;
+use super::{Buffer, End, Graph, Holdings, Service};
+use crate::code::{Code, Role};
 
 /// No statement runs more often than this.
 pub const MOST_REPEATS: u32 = 700;
@@ -50,6 +50,7 @@ impl Graph<'_> {
         let Holdings { receivers, senders, buffers, services } = place.held;
         let when = |is_possible: bool, weight: u32| weight * u32::from(is_possible);
         let written: Vec<_> = buffers.iter().filter(|buffer| buffer.is_written).collect();
+        let may_be_general = place.depth < 2 && self.generator.one_in(2);
         let kind = self.generator.weighted(&[
             (6, Kind::Compute),
             (when(!senders.is_empty(), 12), Kind::Send),
@@ -59,9 +60,9 @@ impl Graph<'_> {
             (when(place.is_in_loop, 2), Kind::Exit),
             (when(!buffers.is_empty(), 5), Kind::Load),
             (when(!written.is_empty(), 6), Kind::Store),
-            (when(!services.is_empty(), 12), Kind::Request),
+            (when(!services.is_empty(), 6), Kind::Request),
             (when(self.faults_left > 0, 6), Kind::Fault),
-            (when(place.depth < 2, 1), Kind::General),
+            (when(may_be_general, 1), Kind::General),
         ]);
         match kind {
             Kind::Compute => {
@@ -98,13 +99,7 @@ impl Graph<'_> {
             }
             Kind::Request => {
                 let service = self.generator.pick(services);
-                let mut both = [self.send(&service.requests), self.receive(&service.answers, false)];
-                if service.tokens > 0 && self.generator.one_in(2) {
-                    both.reverse();
-                }
-                // A cut must not part the two.
-                both.iter_mut().for_each(|half| half.role = crate::code::Role::Fixed);
-                Code::statement("$$", both)
+                self.request(&service)
             }
             Kind::Fault => self.fault(receivers),
             Kind::General => {
@@ -136,6 +131,16 @@ impl Graph<'_> {
         self.sent[sender.stream] += self.generator.scope.repeats;
         let item = Code::fixed(sender.item.pack, [self.any_word()]);
         Code::statement("$.send($);", [self.one_of(sender), item])
+    }
+
+    pub(super) fn request(&mut self, service: &Service) -> Code {
+        let mut both = [self.send(&service.requests), self.receive(&service.answers, false)];
+        if service.tokens > 0 && self.generator.one_in(2) {
+            both.reverse();
+        }
+        // A cut must not part the two.
+        both.iter_mut().for_each(|half| half.role = Role::Fixed);
+        Code::statement("$$", both)
     }
 
     /// The end itself, or one of its array.

@@ -151,6 +151,7 @@ impl Graph<'_> {
             let mut body = vec![Code::fixed(format!("let @{name} = $;\n"), [word]), this.mix(Code::text(name))];
             let count = this.generator.pick(&[0, 0, 1, 1, 2, 3]);
             body.extend(this.statements(place.inside(true), count));
+            body.extend(place.held.services.iter().map(|service| this.request(service)));
             for sender in &place.held.senders {
                 let send = match this.generator.between(0..=5) {
                     0 => continue,
