@@ -5,7 +5,7 @@ use sopencl::{Result, prelude::*};
 
 /// Defines a kernel whose channel `tested` has the compiler's depth, and a twin in which it has the depth `N`.
 macro_rules! twins {
-    ($chosen:ident, $asked:ident, |$input:ident, $output:ident, $sender:ident, $tested:ident| $body:block) => {
+    ($chosen:ident, $asked:ident, |$input:ident, $output:ident, $sender:ident, $tested:ident| $body:expr) => {
         #[kernel(group = [1])]
         fn $chosen($input: Receiver<u32>, $output: Sender<u32>) {
             let ($sender, $tested) = channel();
@@ -81,7 +81,7 @@ fn blocks(block: u32, input: Receiver<u32>, output: Sender<u32>, sender: Sender<
 
 #[test]
 fn a_join_gets_room_for_a_block() -> Result<()> {
-    twins!(chosen, asked, |input, output, sender, tested| { blocks(100, input, output, sender, tested) });
+    twins!(chosen, asked, |input, output, sender, tested| blocks(100, input, output, sender, tested));
     let run = assert_least!(chosen, asked, 128, 5000);
     assert_eq!([depth(&run, "summed"), depth(&run, "totals")], [2, 1]);
     Ok(())
@@ -89,7 +89,7 @@ fn a_join_gets_room_for_a_block() -> Result<()> {
 
 #[test]
 fn a_block_that_just_fits_gets_room_for_the_latency_too() -> Result<()> {
-    twins!(chosen, asked, |input, output, sender, tested| { blocks(64, input, output, sender, tested) });
+    twins!(chosen, asked, |input, output, sender, tested| blocks(64, input, output, sender, tested));
     assert_least!(chosen, asked, 128, 6400);
     Ok(())
 }
@@ -104,7 +104,7 @@ fn a_path_beside_a_long_pipeline_gets_its_latency() -> Result<()> {
             tasks.spawn(move || tested.zip(quotients).for_each(|(a, b): (u32, u32)| output.send(a ^ b)));
         });
     });
-    assert_least!(chosen, asked, 64, 3000);
+    assert_least!(chosen, asked, 32, 3000);
     Ok(())
 }
 

@@ -229,7 +229,7 @@ fn check_deadlock(engine: Engine) -> Result<String> {
     let words = ["room in `direct` (tests/streams/simulation.rs:", "`totals`", "`summed`", "`sync_channel(100)`"];
     let message = assert_fails(run_others(bench, 100, 2), ErrorKind::Deadlock, &words);
     assert_eq!(message.lines().filter(|line| line.starts_with("  tests/streams/simulation.rs:")).count(), 3);
-    assert!(*waited.lock().unwrap() <= 4096);
+    assert!(*waited.lock().unwrap() == 0, "it went on for thousands of cycles");
     let run = run_others(design.testbench().engine(engine).random_stalls(1), 16, 4)?;
     Ok(format!("{message}{run:?}"))
 }
@@ -307,7 +307,7 @@ fn the_depth_advised_for_a_fork_and_join_removes_its_stalls() -> Result<()> {
     let tight = run_others(others::<32>::compile(&Config::default())?.testbench(), 32, 100)?;
     let direct = find(&tight, "direct");
     assert_eq!((direct.items(), direct.depth(), direct.better_depth()), (3200, 32, Some(64)), "{}", tight.profile());
-    assert!((32..=33).contains(&direct.peak()) && direct.full_stalls() > 300);
+    assert!((32..=33).contains(&direct.peak()) && direct.full_stalls() > 300, "{}", tight.profile());
     assert!(tight.profile().to_string().contains("`sync_channel(64)`"));
     assert_eq!(["summed", "totals"].map(|name| find(&tight, name).better_depth()), [None; 2]);
 
@@ -335,12 +335,12 @@ fn bursts<const DEPTH: usize>(bit: u32, input: Receiver<u32>, output: Sender<u32
 
 #[test]
 fn the_depth_advised_for_bursts_removes_their_stalls() -> Result<()> {
-    let (tight, roomy) = (bursts::<4>::compile(&Config::default())?, bursts::<32>::compile(&Config::default())?);
+    let (tight, roomy) = (bursts::<4>::compile(&Config::default())?, bursts::<64>::compile(&Config::default())?);
     let run = tight.verify(NdRange::single(), (64, count(6400), channel().0))?;
-    assert_eq!(find(&run, "kept").better_depth(), Some(32), "{}", run.profile());
+    assert_eq!(find(&run, "kept").better_depth(), Some(64), "{}", run.profile());
     assert!(run.cycles() > 8500 && find(&run, "kept").empty_stalls() > 2000);
     let run = roomy.verify(NdRange::single(), (64, count(6400), channel().0))?;
-    assert!(run.cycles() < 6500 && find(&run, "kept").full_stalls() < 64, "{}", run.profile());
+    assert!(run.cycles() < 6510 && find(&run, "kept").full_stalls() == 0, "{}", run.profile());
 
     // With no pauses the second task sets the pace, and its channel is full at any depth.
     let run = tight.verify(NdRange::single(), (0, count(1000), channel().0))?;

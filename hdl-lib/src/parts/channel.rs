@@ -75,6 +75,16 @@ pub fn channel<'h>(depth: u32, actions: Actions<'h>) -> Status<'h> {
     }
 }
 
+/// For a model of a [`channel`] that holds just `depth` items: the cycles from a push until its item can be read, and
+/// from a pop until its place can be filled. The head's extra place makes up for the second.
+pub fn delays(depth: u32) -> (u32, u32) {
+    match depth {
+        1 => (1, 1),
+        2 => (2, 0),
+        _ => (3, 0),
+    }
+}
+
 /// The receiver of `beats`, which never end.
 pub fn endless_input<'h>(beats: Stream<'h>, actions: Actions<'h>) -> Status<'h> {
     let head = head(beats.skidded());

@@ -28,7 +28,7 @@ pub use sizing::Sizes;
 
 use crate::Config;
 use crate::dataflow::timing::Timings;
-use crate::dataflow::{Dataflow, Region, Walk};
+use crate::dataflow::{Dataflow, LAUNCH, NodeKind, Region, Walk};
 use crate::ir::Memory;
 use crate::slice::{self, Sliced};
 use cranelift_entity::PrimaryMap;
@@ -111,9 +111,12 @@ impl Plan {
             let sum = |of: fn(&Datapath) -> u32| plan.datapaths.values().map(of).map(u64::from).sum::<u64>();
             let queued: u64 = (0..plan.sliced.queues.len()).map(|queue| u64::from(sizes.capacity(queue))).sum();
             let parts = plan.sliced.parts.len() as u64;
-            let waits = if sizes.waits_for_answers { u64::from(sizes.latency) } else { 0 };
-            (queued + parts + u64::from(sizes.contexts)) * (sum(|it| it.ii) + parts).max(waits)
-                + 2 * sum(Datapath::depth)
+            let has_gate = self.flow.regions[region].nodes.iter().any(|it| matches!(it.kind, NodeKind::Release(_)));
+            let trip = sizes.slowest.map_or(0, |trip| trip.cycles).max(if has_gate { sizes.latency } else { 0 });
+            // At worst all slices share a unit, and all servers a port.
+            let each = (sum(|it| it.ii) + parts - plan.datapaths.len() as u64).max(trip.into());
+            let tokens = if region == LAUNCH { 1 } else { queued + parts + u64::from(sizes.contexts) };
+            tokens * each + u64::from(sizes.latency) + sum(Datapath::depth)
         };
         self.regions.iter().map(of_region).sum()
     }

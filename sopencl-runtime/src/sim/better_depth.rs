@@ -10,6 +10,7 @@
 
 use super::monitor::{ChannelRecord, EndRecord};
 use super::tuning::{CYCLES_PER_LOST_CYCLE, FEWEST_LOST_CYCLES};
+use hdl_lib::parts::channel::delays;
 use sopencl_compiler::system::graph::{Channel, Purpose};
 
 /// For the channel `number`, in a run of so many `cycles`. It is a power of two, and more than the present depth.
@@ -29,19 +30,20 @@ fn tolerance(cycles: u64) -> u64 {
 }
 
 fn for_bursts(sends: &[u32], receives: &[u32], depth: u64) -> Option<u64> {
-    let best = replay(sends, receives, usize::MAX);
+    let best = replay(sends, receives, u32::MAX);
     let mut depths = (0..).map(|doublings| depth << doublings);
-    depths.find(|&depth| replay(sends, receives, depth as usize) <= best + tolerance(best)).filter(|&it| it > depth)
+    depths.find(|&depth| replay(sends, receives, depth as u32) <= best + tolerance(best)).filter(|&it| it > depth)
 }
 
 /// The cycle in which the last item is received.
-fn replay(sends: &[u32], receives: &[u32], depth: usize) -> u64 {
+fn replay(sends: &[u32], receives: &[u32], depth: u32) -> u64 {
+    let [to_arrive, to_free] = <[u32; 2]>::from(delays(depth)).map(u64::from);
     let mut taken: Vec<u64> = Vec::with_capacity(receives.len());
     let (mut sent, mut received) = (0, 0);
     for (at, (&send, &receive)) in sends.iter().zip(receives).enumerate() {
-        let has_room = at.checked_sub(depth).map_or(0, |earlier| taken[earlier] + 1);
+        let has_room = at.checked_sub(depth as usize).map_or(0, |earlier| taken[earlier] + to_free);
         sent = has_room.max(sent + u64::from(send));
-        received = (sent + 1).max(received + u64::from(receive));
+        received = (sent + to_arrive).max(received + u64::from(receive));
         taken.push(received);
     }
     received

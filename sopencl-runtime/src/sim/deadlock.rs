@@ -9,8 +9,9 @@ use crate::native::DEFAULT_FUEL;
 use hdl_lib::sim::Simulator;
 use sopencl_compiler::ir::ChannelOp;
 use sopencl_compiler::system::accelerator::Accelerator;
-use sopencl_compiler::system::graph::{Channel, ChannelWait, Purpose, StreamProbes};
+use sopencl_compiler::system::graph::{Channel, ChannelWait, Purpose, StreamProbes, Task};
 use sopencl_compiler::{Error, ErrorKind, Result};
+use std::collections::VecDeque;
 use std::iter;
 
 /// The tasks of a design that has stood still since the cycle `since`.
@@ -87,7 +88,7 @@ impl<'a> Standstill<'a> {
 
     fn cycle_from(&self, first: &ChannelWait) -> Option<Vec<ChannelWait>> {
         let mut is_reached = vec![false; self.is_running.len()];
-        let mut paths = std::collections::VecDeque::from([vec![*first]]);
+        let mut paths = VecDeque::from([vec![*first]]);
         while let Some(path) = paths.pop_front() {
             match self.awaited(&path[path.len() - 1]) {
                 Some(task) if task == first.task => return Some(path),
@@ -101,8 +102,17 @@ impl<'a> Standstill<'a> {
         None
     }
 
+    /// With its line, if another task has the same name.
+    fn name(&self, task: usize) -> String {
+        let Task { name, site, .. } = &self.accelerator.tasks[task];
+        match self.accelerator.tasks.iter().filter(|other| other.name == *name).count() {
+            1 => format!("`{name}`"),
+            _ => format!("`{name}` of line {}", site.line),
+        }
+    }
+
     fn describe(&self, wait: &ChannelWait) -> String {
-        let name = |task: usize| format!("`{}`", self.accelerator.tasks[task].name);
+        let name = |task: usize| self.name(task);
         let Channel { name: channel, site, depth, purpose, .. } = &self.accelerator.channels[wait.channel];
         let other = self.awaited(wait).map_or_else(|| "its other end".into(), name);
         let what = match *purpose {

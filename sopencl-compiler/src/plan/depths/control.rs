@@ -30,14 +30,16 @@ pub(super) struct Control<'k> {
     /// What a bit is where it would be unknown.
     pub assumed: SecondaryMap<Value, Option<bool>>,
     has_assumed_more: bool,
+    /// The bits that follow from those, while no stream has ended.
+    steady: SecondaryMap<Value, Option<bool>>,
     /// The values that the rehearsal must compute.
     pub needed: EntitySet<Value>,
 }
 
 impl<'k> Control<'k> {
     pub fn of(kernel: &'k Kernel) -> Self {
-        let (operations, origins, assumed, needed) = Default::default();
-        let mut control = Self { kernel, operations, origins, assumed, has_assumed_more: true, needed };
+        let (operations, origins, assumed, steady, needed) = Default::default();
+        let mut control = Self { kernel, operations, origins, assumed, has_assumed_more: true, steady, needed };
         for _ in 0..ASSUMING_ROUNDS {
             if std::mem::take(&mut control.has_assumed_more) {
                 control.follow(&kernel.body, Origin::Data);
@@ -65,6 +67,7 @@ impl<'k> Control<'k> {
                 }
                 StmtKind::Transfer(transfer) => {
                     transfer.results.iter().skip(1).for_each(|&word| self.define(word, Origin::Data));
+                    transfer.results.iter().take(1).for_each(|&has_item| self.steady[has_item] = Some(true));
                     continue;
                 }
                 StmtKind::Check { ok, .. } => self.assume(*ok, true),
@@ -86,28 +89,39 @@ impl<'k> Control<'k> {
 
     fn define(&mut self, value: Value, origin: Origin) {
         self.origins[value] = if self.assumed[value].is_some() { Origin::Control } else { origin };
+        let derived = match self.operations[value] {
+            Some((Operator::Not, &[operand])) => self.steady[operand].map(|bit| !bit),
+            Some((operator @ (Operator::And | Operator::Or), &[a, b])) => {
+                let decisive = Some(operator == Operator::Or);
+                let [a, b] = [self.steady[a], self.steady[b]];
+                if a == decisive || b == decisive { decisive } else { a.and(b) }
+            }
+            _ => None,
+        };
+        self.steady[value] = self.assumed[value].or(derived);
     }
 
-    /// Assumes what the unknown bits behind `value` must be for it to be `bit`.
+    /// Assumes that `value` is `bit`, and whatever follows for the bits behind it.
     fn assume(&mut self, value: Value, bit: bool) {
         let mut pending = vec![(value, bit)];
         let mut seen = EntitySet::new();
         while let Some((value, bit)) = pending.pop() {
-            let is_unknown = |value: Value| self.origins[value] != Origin::Control;
+            let is_constant = self.kernel.values.as_constant(value).is_some();
+            if is_constant || self.steady[value] == Some(!bit) || !seen.insert(value) {
+                continue;
+            }
+            self.has_assumed_more |= self.assumed[value].replace(bit).is_none();
+            (self.origins[value], self.steady[value]) = (Origin::Control, Some(bit));
             match self.operations[value] {
-                _ if !is_unknown(value) || !seen.insert(value) => {}
                 Some((Operator::Not, &[operand])) => pending.push((operand, !bit)),
                 Some((operator @ (Operator::And | Operator::Or), &[a, b])) => {
                     let needs_both = bit == (operator == Operator::And);
-                    // Where either would do, a later round may know one of them.
-                    if needs_both || !is_unknown(a) || !is_unknown(b) {
-                        pending.extend([(a, bit), (b, bit)]);
-                    }
+                    let needed = [(a, b), (b, a)]
+                        .into_iter()
+                        .filter(|&(_, other)| needs_both || self.steady[other] == Some(!bit));
+                    pending.extend(needed.map(|(operand, _)| (operand, bit)));
                 }
-                _ => {
-                    (self.assumed[value], self.origins[value]) = (Some(bit), Origin::Control);
-                    self.has_assumed_more = true;
-                }
+                _ => {}
             }
         }
     }

@@ -16,6 +16,8 @@ use std::collections::BTreeSet;
 pub(super) struct Recording {
     pub steps: Vec<Step>,
     pub queues: Vec<Queue>,
+    /// The tasks came to rest before the horizon.
+    is_complete: bool,
 }
 
 /// Loops and operations go by their positions in the [`Timing`].
@@ -57,9 +59,9 @@ pub(super) struct Queue {
 }
 
 impl Recording {
-    /// Whether items passed through the channel, at rates that were known.
+    /// Whether items passed through the channel, at rates that were known. One item alone shows no rate.
     pub fn is_regular(&self, channel: usize) -> bool {
-        !self.queues[channel].is_always_ready && self.queues[channel].pops > 0
+        !self.queues[channel].is_always_ready && self.queues[channel].pops > u64::from(!self.is_complete)
     }
 }
 
@@ -103,21 +105,21 @@ pub(super) fn run(scripts: &[Script<'_>], channels: &[Channel], timing: &Timing)
     let mut rehearsal = Rehearsal::new(scripts, channels, timing);
     let mut tasks = Vec::from_iter(scripts.iter().map(|script| Task::new(script)));
     let horizon = (STEPS_PER_TASK * tasks.len()).min(MOST_STEPS);
-    for round in 1.. {
+    let (mut round, mut is_complete) = (0, false);
+    while !is_complete && rehearsal.steps.len() < horizon && rehearsal.lines < MOST_REHEARSED_LINES {
+        round += 1;
         let before = rehearsal.lines;
         tasks.iter_mut().for_each(|task| rehearsal.take_turn(task));
         let has_moved = rehearsal.lines > before;
         // Some tasks may be deadlocked while others run on.
         let has_grown = (!has_moved || round % ROUNDS_PER_SEARCH == 0) && rehearsal.end_deadlocks(&tasks);
-        if !has_moved && !has_grown || rehearsal.steps.len() > horizon || rehearsal.lines > MOST_REHEARSED_LINES {
-            break;
-        }
+        is_complete = !has_moved && !has_grown;
     }
     let Rehearsal { steps, mut queues, is_unused, .. } = rehearsal;
     for (operation, _) in timing.operations.iter().zip(is_unused).filter(|&(_, is_unused)| is_unused) {
         queues[operation.channel].unused_operations += 1;
     }
-    Recording { steps, queues }
+    Recording { steps, queues, is_complete }
 }
 
 struct Task<'a, 'k> {

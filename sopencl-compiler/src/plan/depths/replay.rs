@@ -6,6 +6,7 @@
 
 use super::rehearsal::{Effect, Recording, Step};
 use super::timing::Timing;
+use hdl_lib::parts::channel::delays;
 
 #[derive(Clone, Default)]
 struct Loop {
@@ -28,6 +29,9 @@ struct Slice {
 
 #[derive(Clone, Default)]
 struct Channel {
+    room: usize,
+    to_arrive: f64,
+    to_free: f64,
     /// When each item can be read, and when each was taken.
     arrivals: Box<[f64]>,
     departures: Box<[f64]>,
@@ -37,16 +41,6 @@ struct Channel {
     /// When each end can next be used.
     sender: f64,
     receiver: f64,
-}
-
-/// The cycles from a send until its item can be read, and from a read until its place can be filled. The head of a
-/// channel holds one item more than its depth, which makes up for the second.
-fn delays(depth: u32) -> (f64, f64) {
-    match depth {
-        1 => (1.0, 1.0),
-        2 => (2.0, 0.0),
-        _ => (3.0, 0.0),
-    }
 }
 
 #[inline(always)]
@@ -62,9 +56,11 @@ pub(super) fn run(recording: &Recording, timing: &Timing, depths: &[u32]) -> Vec
     let mut loops =
         Box::from_iter(of_loops.iter().map(|it| Loop { bases: vec![0.0; it.window].into(), ..Loop::default() }));
     let mut slices: Box<[Slice]> = vec![Slice::default(); intervals.len()].into();
-    let mut channels = Box::from_iter(queues.iter().map(|queue| {
+    let mut channels = Box::from_iter(queues.iter().zip(depths).map(|(queue, &depth)| {
+        let room = if queue.depth.is_some() { depth as usize } else { usize::MAX };
+        let [to_arrive, to_free] = <[u32; 2]>::from(delays(depth)).map(f64::from);
         let times = || vec![0.0; queue.pushes as usize].into();
-        Channel { arrivals: times(), departures: times(), ..Channel::default() }
+        Channel { room, to_arrive, to_free, arrivals: times(), departures: times(), ..Channel::default() }
     }));
     let mut steps = &recording.steps[..];
     while let [step, rest @ ..] = steps {
@@ -96,7 +92,7 @@ pub(super) fn run(recording: &Recording, timing: &Timing, depths: &[u32]) -> Vec
                 let behind = (state.count - slice.count) as f64 * intervals[of.slice];
                 let mut time = later(state.base, if slice.count > 0 { slice.base + behind } else { 0.0 }) + of.offset;
                 if !queues[of.channel].is_always_ready {
-                    time = channel.operate(effect, time, depths[of.channel], queues[of.channel].depth.is_some());
+                    time = channel.operate(effect, time);
                 }
                 (state.base, state.end) = (time - of.offset, time);
                 *slice = Slice { count: state.count, base: state.base };
@@ -109,14 +105,14 @@ pub(super) fn run(recording: &Recording, timing: &Timing, depths: &[u32]) -> Vec
 impl Channel {
     /// When an operation happens that could at `time`.
     #[inline(always)]
-    fn operate(&mut self, effect: Effect, mut time: f64, depth: u32, is_bounded: bool) -> f64 {
-        let (to_arrive, to_free) = delays(depth);
+    fn operate(&mut self, effect: Effect, mut time: f64) -> f64 {
+        let Self { room, to_arrive, to_free, .. } = *self;
         match effect {
             Effect::None => {}
             Effect::Push => {
                 time = later(time, self.sender);
-                if is_bounded && self.pushes >= depth as usize {
-                    time = later(time, self.departures[self.pushes - depth as usize] + to_free);
+                if self.pushes >= room {
+                    time = later(time, self.departures[self.pushes - room] + to_free);
                 }
                 self.arrivals[self.pushes] = time + to_arrive;
                 self.pushes += 1;
