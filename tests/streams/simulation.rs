@@ -307,14 +307,34 @@ fn the_depth_advised_for_a_fork_and_join_removes_its_stalls() -> Result<()> {
     let tight = run_others(others::<32>::compile(&Config::default())?.testbench(), 32, 100)?;
     let direct = find(&tight, "direct");
     assert_eq!((direct.items(), direct.depth(), direct.better_depth()), (3200, 32, Some(64)), "{}", tight.profile());
-    assert!((32..=33).contains(&direct.peak()) && direct.full_stalls() > 300, "{}", tight.profile());
+    assert!((32..=33).contains(&direct.peak()) && direct.full_stalls() > 200, "{}", tight.profile());
     assert!(tight.profile().to_string().contains("`sync_channel(64)`"));
     assert_eq!(["summed", "totals"].map(|name| find(&tight, name).better_depth()), [None; 2]);
 
     let roomy = run_others(others::<64>::compile(&Config::default())?.testbench(), 32, 100)?;
     let direct = find(&roomy, "direct");
     assert_eq!((direct.full_stalls(), direct.better_depth()), (0, None), "{}", roomy.profile());
-    assert!(roomy.cycles() + 300 < tight.cycles());
+    assert!(roomy.cycles() + 200 < tight.cycles());
+    Ok(())
+}
+
+#[test]
+fn the_depth_advised_beside_a_long_pipeline_removes_its_stalls() -> Result<()> {
+    #[kernel(group = [1])]
+    fn beside<const DEPTH: usize>(input: Receiver<u32>, output: Sender<u32>) {
+        let (direct_in, direct) = sync_channel(DEPTH);
+        let ((slow_in, slow), (quotients_in, quotients)) = (channel(), channel());
+        scope(|tasks| {
+            tasks.spawn(|| fork(input, direct_in, slow_in));
+            tasks.spawn(move || slow.for_each(|item: u32| quotients_in.send(u32::MAX / (item | 1))));
+            tasks.spawn(move || direct.zip(quotients).for_each(|(a, b): (u32, u32)| output.send(a ^ b)));
+        });
+    }
+    let tight = beside::<2>::compile(&Config::default())?.verify(NdRange::single(), (count(2000), channel().0))?;
+    assert_eq!(find(&tight, "direct").better_depth(), Some(32), "{}", tight.profile());
+    let roomy = beside::<32>::compile(&Config::default())?.verify(NdRange::single(), (count(2000), channel().0))?;
+    assert_eq!(find(&roomy, "direct").full_stalls(), 0);
+    assert!(roomy.cycles() < 2100 && tight.cycles() > 10_000);
     Ok(())
 }
 

@@ -5,7 +5,6 @@
 
 use super::ports::Ports;
 use crate::launch::Launch;
-use crate::native::DEFAULT_FUEL;
 use hdl_lib::sim::Simulator;
 use sopencl_compiler::ir::ChannelOp;
 use sopencl_compiler::system::accelerator::Accelerator;
@@ -43,13 +42,13 @@ impl<'a> Standstill<'a> {
         Self { accelerator, since, is_running, waits, lacks_beats }
     }
 
-    /// Succeeds if the design is only starved.
-    pub fn judge(&self, launch: &Launch<'_>) -> Result<()> {
+    /// Succeeds if the design is only starved. `fuel` bounds each native run.
+    pub fn judge(&self, launch: &Launch<'_>, fuel: u64) -> Result<()> {
         let cycle = self.cycle();
         if cycle.is_none() && self.lacks_beats {
             return Ok(());
         }
-        let advice = match self.cures(launch) {
+        let advice = match self.cures(launch, fuel) {
             Ok(cures) if cures.is_empty() && self.lacks_beats => return Ok(()),
             Ok(cures) if cures.is_empty() => {
                 "The native run ends with these depths, so this is a bug in sopencl. Please report it with the kernel \
@@ -128,10 +127,10 @@ impl<'a> Standstill<'a> {
     }
 
     /// A sentence for each channel that is too small for the launch.
-    fn cures(&self, launch: &Launch<'_>) -> Result<Vec<String>> {
+    fn cures(&self, launch: &Launch<'_>, fuel: u64) -> Result<Vec<String>> {
         let declared = || self.accelerator.channels.iter().filter(|channel| channel.purpose == Purpose::Declared);
         let depths: Vec<_> = declared().map(|channel| (channel.site, channel.depth as usize)).collect();
-        let least = launch.least_depths(&depths, DEFAULT_FUEL, self.accelerator.is_free_running())?;
+        let least = launch.least_depths(&depths, fuel, self.accelerator.is_free_running())?;
         let small = declared().zip(least).filter(|(channel, least)| *least > channel.depth as usize);
         let cure = |(Channel { name, site, .. }, least): (&Channel, usize)| {
             format!("`{name}` must hold {least} items in this launch: make it with `sync_channel({least})`, at {site}.")

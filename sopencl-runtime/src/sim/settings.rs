@@ -1,6 +1,7 @@
 //! The settings of a simulation.
 
 use super::ledger::Ledger;
+use crate::native::DEFAULT_FUEL;
 use hdl_lib::sim::axi;
 use sopencl_compiler::system::accelerator::Accelerator;
 use sopencl_compiler::{Error, ErrorKind, Result};
@@ -8,6 +9,8 @@ use std::ops::Range;
 use std::path::PathBuf;
 
 const DEFAULT_MAX_CYCLES: u64 = 500_000_000;
+/// Iterations, work-items and calls that a native run gets for each cycle of `max_cycles`.
+const FUEL_PER_CYCLE: u64 = 16;
 
 /// What runs the hardware. All engines sit behind the same bus models, and count the same cycles.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -39,6 +42,10 @@ pub struct Settings<'a> {
 impl Settings<'_> {
     pub fn cycle_limit(&self) -> u64 {
         self.max_cycles.unwrap_or(DEFAULT_MAX_CYCLES)
+    }
+
+    pub fn native_fuel(&self) -> u64 {
+        self.max_cycles.map_or(DEFAULT_FUEL, |cycles| cycles.saturating_mul(FUEL_PER_CYCLE))
     }
 
     /// Refuses a DRAM that cannot be, or that would leave another setting without effect.

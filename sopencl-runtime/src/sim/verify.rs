@@ -10,8 +10,6 @@ use sopencl_compiler::system::accelerator::Accelerator;
 use sopencl_compiler::system::graph::Purpose;
 use sopencl_compiler::{Error, ErrorKind, Result, ir};
 
-/// Iterations, work-items and calls that the native run gets for each cycle of `max_cycles`, at the first try.
-const FUEL_PER_CYCLE: u64 = 16;
 /// What stops a simulation with no word on the kernel's results.
 const NO_MISMATCH: [ErrorKind; 7] = [
     ErrorKind::Timeout,
@@ -39,7 +37,7 @@ pub fn verify(
         launch.allow_for_depths(&mut native, &channels, &options);
         Ok::<_, Error>(native)
     };
-    let mut fuel = settings.max_cycles.map_or(DEFAULT_FUEL, |cycles| cycles.saturating_mul(FUEL_PER_CYCLE));
+    let mut fuel = settings.native_fuel();
     let (native, simulated) = match run_native(fuel) {
         // Lanes and unrolled loops do more in a cycle than any fixed figure allows for, so the hardware decides.
         Err(error) if error.kind() == ErrorKind::Timeout && fuel < DEFAULT_FUEL => match simulate(launch) {

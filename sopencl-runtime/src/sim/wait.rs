@@ -33,7 +33,8 @@ pub fn until_end(
         let progress = watchdog.iterations(bench) + bench.transfers();
         let has_rested = rest.has_lasted(bench, cycles, progress);
         if let (true, Some(probes), Some(monitor)) = (has_rested, &accelerator.probes.streams, &mut bench.monitor) {
-            Standstill::new(accelerator, probes, &bench.sim, &bench.ports, monitor.last_move).judge(launch)?;
+            Standstill::new(accelerator, probes, &bench.sim, &bench.ports, monitor.last_move)
+                .judge(launch, settings.native_fuel())?;
             monitor.rewind(bench.sim.pins());
             report(monitor.last_move);
             return Ok(End { cycles: monitor.last_move, is_starved: true });

@@ -27,7 +27,7 @@ pub const FEWEST_LOST_CYCLES: f64 = 4.0;
 pub const STEPS_PER_TASK: usize = 1 << 16;
 
 /// These bound the compile time of a large graph: the steps of all tasks, the lines of code that they take, and the
-/// steps of all replays. Each is about a second of a debug build.
+/// steps of all replays. Together they take a debug build a few seconds.
 pub const MOST_STEPS: usize = 1 << 19;
 pub const MOST_REHEARSED_LINES: usize = 1 << 23;
 pub const MOST_REPLAYED_STEPS: usize = 1 << 25;
