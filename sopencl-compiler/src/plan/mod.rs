@@ -20,7 +20,7 @@ mod turns;
 pub use banks::{Banks, WritePort};
 pub use datapath::{Binding, Datapath, Resource, Step};
 pub use links::Link;
-pub use pace::{Cause, Cycles, Limit, Pace};
+pub use pace::{Cause, Cycles, Limit, Pace, Paces};
 pub use read_ports::{ReadPort, SharedRead};
 pub use services::ordered_buffers;
 pub use sharing::{Cast, Loan, Loans, SharedUnit, Source, UnitInput};

@@ -26,8 +26,6 @@ pub(crate) struct Shortage {
 /// Nothing if `area`, which is the design's, fits.
 pub(super) fn shortages(accelerator: &Accelerator, area: Area) -> Vec<Shortage> {
     let Accelerator { tasks, config, .. } = accelerator;
-    let (plan, lanes) = (&tasks[0].plan, tasks[0].lanes);
-    let config = &config.clone().lanes(lanes.next_power_of_two());
     let capacity = config.target.capacity();
     if area.fits(capacity) {
         return Vec::new();
@@ -42,7 +40,9 @@ pub(super) fn shortages(accelerator: &Accelerator, area: Area) -> Vec<Shortage> 
         largest.truncate(MOST_NAMED_PARTS);
         let least = amount(largest[0]).min(needed.div_ceil(NAMED_ONE_IN));
         let sentence = |part: &&Part| {
-            format!("{} in {}: {}.", amount(part), part.name, advice(plan, config, part.kind, resource).join(", or "))
+            let task = &tasks[part.task];
+            let advice = advice(&task.plan, &config.clone().lanes(task.lanes.next_power_of_two()), part.kind, resource);
+            format!("{} in {}: {}.", amount(part), part.name, advice.join(", or "))
         };
         Some(Shortage {
             summary: format!(
@@ -89,6 +89,8 @@ fn advice(plan: &Plan, config: &Config, kind: Kind, resource: usize) -> Vec<Stri
             vec![cache, bus, text("access it in fewer places")]
         }
         Kind::Buffer(_) => vec![bus, latency, text("access it in fewer places")],
+        Kind::Channel(_) => return vec!["ask for less room with `sync_channel`".into(), "send narrower items".into()],
+        Kind::Task => return vec!["spawn fewer tasks".into(), "let it capture less".into()],
         Kind::Bus => vec![bus, text("use fewer buffers")],
         Kind::Launch => {
             let addresses = (config.limits.address_bits > 32).then(|| "set `address_bits(32)`".into());

@@ -1,34 +1,26 @@
 //! The report as text. The HTML page takes its figures and its advice from here too.
 
-use super::accesses;
+use super::channels::{self, ChannelReport};
 use super::fit::{self, Shortage};
-use super::loops::{self, LoopReport};
+use super::task::TaskReport;
+use super::{pace, parts};
 use crate::Config;
-use crate::dataflow::{NodeKind, Region};
-use crate::ir::{Memory, MemoryKind, mnemonic};
-use crate::plan::{Plan, SharedUnit};
 use crate::system::accelerator::Accelerator;
-use crate::system::card::Layout;
-use hdl_lib::arith::Operator;
 use hdl_lib::estimate::estimate_area;
-use hdl_lib::memory::{Blocks, Service};
 use hdl_lib::target::{Area, Target};
-use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
-/// A design's loops, units, memories and estimated area. Print it with `Display`.
+/// A design's tasks, loops, units, memories, channels and estimated area. Print it with `Display`.
 #[derive(Clone, Debug)]
 pub struct Report {
     name: String,
     pub(crate) settings: String,
-    setup_cycles: u32,
-    pub(crate) loops: Vec<LoopReport>,
-    /// What the passes did to code that is no loop of its own, or no longer one.
-    pub(crate) transformations: Vec<String>,
-    pub(crate) units: Vec<String>,
-    pub(crate) macro_units: Vec<String>,
-    /// Each with what it has to say of its accesses.
-    pub(crate) memories: Vec<(String, Vec<String>)>,
+    /// None without control registers.
+    setup_cycles: Option<u32>,
+    pub(crate) tasks: Vec<TaskReport>,
+    pub(crate) channels: Vec<ChannelReport>,
+    /// The tasks that are forecast to set the pace, unless all keep the same.
+    pub(crate) slowest: Vec<usize>,
     pub(crate) area: Area,
     pub(crate) target: Target,
     /// None if the design fits.
@@ -39,153 +31,64 @@ impl Report {
     #[doc(hidden)]
     pub fn new(accelerator: &Accelerator) -> Self {
         let Accelerator { tasks, config, netlist, .. } = accelerator;
-        let (plan, lanes) = (&tasks[0].plan, &tasks[0].lanes);
-        let Config { bus_bits, clock_mhz, .. } = config;
+        let Config { bus_bits, clock_mhz, free_running, .. } = *config;
         let area = estimate_area(netlist, config.target);
-        let plural = if *lanes == 1 { "" } else { "s" };
-        let mut transformations = tasks[0].order_notes.clone();
+        let lanes = tasks.iter().fold(1, |most, task| task.lanes.max(most));
+        let plural = if lanes == 1 { "" } else { "s" };
+        let bus = match config.has_master(&accelerator.signature) {
+            true => format!("{bus_bits}-bit bus"),
+            false if free_running => "free running".into(),
+            false => "no memory bus".into(),
+        };
+        let areas = if tasks.len() > 1 { parts::of_tasks(accelerator) } else { vec![area] };
+        let tasks =
+            Vec::from_iter(areas.into_iter().enumerate().map(|(at, area)| TaskReport::new(accelerator, at, area)));
         Self {
-            name: plan.flow.signature.name.clone(),
-            settings: format!("{lanes} lane{plural}, {bus_bits}-bit bus, {clock_mhz} MHz"),
-            setup_cycles: accelerator.setup_cycles,
-            loops: loops::describe(plan, config, &mut transformations),
-            transformations,
-            units: units(plan),
-            macro_units: macro_units(plan),
-            memories: memories(plan, config, accelerator.card()),
+            name: accelerator.signature.name.clone(),
+            settings: format!("{lanes} lane{plural}, {bus}, {clock_mhz} MHz"),
+            setup_cycles: (!free_running).then_some(accelerator.setup_cycles),
+            channels: channels::describe(accelerator, &tasks),
+            slowest: pace::slowest(accelerator),
+            tasks,
             area,
             shortages: fit::shortages(accelerator, area),
             target: config.target,
         }
     }
 
-    /// Each loop's initiation interval at its best, outer loops first.
+    /// Each loop's initiation interval at its best, task by task, and outer loops first.
     #[doc(hidden)]
     pub fn intervals(&self) -> Vec<u32> {
-        self.loops.iter().map(|report| report.ii.least.round() as u32).collect()
+        self.tasks.iter().flat_map(|task| &task.loops).map(|report| report.ii.least.round() as u32).collect()
     }
-}
 
-/// The large functional units, by kind.
-fn units(plan: &Plan) -> Vec<String> {
-    let mut counts: BTreeMap<(Operator, u32), u32> = BTreeMap::new();
-    let mut lent = BTreeSet::new();
-    for (region, region_plan) in &plan.regions {
-        for datapath in region_plan.datapaths.values() {
-            let mut bindings = BTreeSet::new();
-            for step in datapath.steps.iter().filter(|step| step.binding.is_none_or(|binding| bindings.insert(binding)))
-            {
-                let node = &plan.flow.regions[region].nodes[step.node];
-                if let NodeKind::Apply(operator) = node.kind
-                    && ((Operator::Mul..=Operator::RemSigned).contains(&operator) || operator.is_float())
-                    && datapath.loans.get(&step.node).is_none_or(|loan| lent.insert(loan))
-                {
-                    let width =
-                        node.inputs.iter().chain(&node.outputs).map(|&value| plan.flow.values.width(value)).max();
-                    *counts.entry((operator, width.unwrap_or(0))).or_default() += 1;
-                }
+    fn write_tasks(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let [only] = &self.tasks[..] {
+            return write!(f, "{only}");
+        }
+        for (position, task) in self.tasks.iter().enumerate() {
+            let pace = if self.slowest.contains(&position) { ", forecast to set the pace" } else { "" };
+            writeln!(f, "task {} at {}{pace}", task.title, task.site)?;
+            task.to_string().lines().skip(task.loops.is_empty().into()).try_for_each(|line| writeln!(f, "  {line}"))?;
+            if task.area != Area::default() {
+                writeln!(f, "  estimated area\n    {}", task.area)?;
             }
         }
+        Ok(())
     }
-    counts
-        .into_iter()
-        .map(|((operator, width), count)| format!("{count} × {}, {width} bits", mnemonic(operator)))
-        .collect()
-}
-
-/// Each macro unit's operators, wiring aside.
-fn macro_units(plan: &Plan) -> Vec<String> {
-    let describe = |(region, unit): (Region, &SharedUnit)| {
-        let mut counts: BTreeMap<Operator, u32> = BTreeMap::new();
-        for operator in unit.steps.iter().map(|step| step.spec.operator) {
-            if !operator.is_wiring() {
-                *counts.entry(operator).or_default() += 1;
-            }
-        }
-        let operators: Vec<_> =
-            counts.iter().map(|(operator, count)| format!("{count} × {}", mnemonic(operator))).collect();
-        let site = plan.flow.regions[region].nodes[unit.turns[0][0]].site;
-        format!("{} at {site}: {} turns", operators.join(", "), unit.turns.len())
-    };
-    plan.shared_units().filter(|(_, unit)| unit.is_macro()).map(describe).collect()
-}
-
-fn memories(plan: &Plan, config: &Config, card: Option<&Layout>) -> Vec<(String, Vec<String>)> {
-    let mut accesses = accesses::describe(plan, config);
-    let entry = |memory: &Memory| {
-        let line = format!("`{}`: {}", plan.flow.memories[*memory].name, describe_memory(plan, *memory));
-        (line, accesses.remove(memory).unwrap_or_default())
-    };
-    let transfers = card.into_iter().flat_map(Layout::notes).map(|note| (note, Vec::new()));
-    plan.services.keys().chain(plan.banks.keys()).map(entry).chain(transfers).collect()
-}
-
-/// What serves a buffer, or the shape of an array. The kernel must access it.
-pub(crate) fn describe_memory(plan: &Plan, memory: Memory) -> String {
-    let size = |bytes: u32| match bytes.is_multiple_of(1 << 10) {
-        true => format!("{} KiB", bytes >> 10),
-        false => format!("{bytes} bytes"),
-    };
-    let blocks = |lines: u32| if lines > 1 { format!(", in blocks of {lines} bus words") } else { String::new() };
-    match plan.services.get(&memory) {
-        Some(Service::Streamed) => return "streamed".into(),
-        Some(Service::Once) => return "read once into registers".into(),
-        Some(&Service::Preloaded { bytes }) => return format!("preloaded into {} of RAM", size(bytes)),
-        Some(&Service::Scattered { bytes }) => {
-            return format!("behind a write-back cache of {}, in single elements", size(bytes));
-        }
-        Some(Service::Register) => return "held in a register".into(),
-        Some(&Service::Cached { bytes, blocks: behind, .. }) => {
-            let block_lines = behind.map_or(1, |behind| behind.block_lines);
-            return format!("read through a cache of {}{}", size(bytes), blocks(block_lines));
-        }
-        Some(&Service::BlockCached { blocks: Blocks { bytes, block_lines, .. }, copies }) => {
-            let caches = if copies > 1 { format!("{copies} caches") } else { "a cache".into() };
-            return format!("read through {caches} of {}{}", size(bytes), blocks(block_lines));
-        }
-        Some(&Service::Ordered { bytes, preloaded, block_lines }) => {
-            let whole =
-                if preloaded > 0 { format!(", preloaded if within {}", size(preloaded)) } else { String::new() };
-            return format!("behind a write-back cache of {}{whole}{}", size(bytes), blocks(block_lines));
-        }
-        None => {}
-    }
-    let banks = &plan.banks[&memory];
-    let shape = match &plan.flow.memories[memory].kind {
-        MemoryKind::Array { length, sharing, .. } => format!(
-            "{} RAM of {length} words, banks: {}, slots: {}{}",
-            mnemonic(sharing),
-            banks.written.len(),
-            1 << banks.slot_bits,
-            if banks.has_second_ports() { ", two write ports" } else { "" }
-        ),
-        _ => format!("ROM of {} words", 1u64 << banks.index_bits),
-    };
-    format!("{}-bit {shape}", banks.width)
 }
 
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        writeln!(f, "{}: {}\nloops", self.name, self.settings)?;
-        for each @ LoopReport { nesting, label, site, depth, notes, .. } in &self.loops {
-            let indent = "  ".repeat(*nesting);
-            writeln!(f, "{indent}{label} at {site}: {}, depth {depth}", each.interval())?;
-            notes.iter().try_for_each(|note| writeln!(f, "{indent}  - {note}"))?;
+        writeln!(f, "{}: {}", self.name, self.settings)?;
+        self.write_tasks(f)?;
+        if !self.channels.is_empty() {
+            writeln!(f, "channels")?;
+            self.channels.iter().try_for_each(|channel| writeln!(f, "  {channel}"))?;
         }
-        let with_notes =
-            |(line, notes): &(String, Vec<String>)| [std::slice::from_ref(line), notes].concat().join("\n    - ");
-        let memories: Vec<String> = self.memories.iter().map(with_notes).collect();
-        for (heading, lines) in [
-            ("other transformations", &self.transformations),
-            ("units", &self.units),
-            ("macro units", &self.macro_units),
-            ("memories", &memories),
-        ] {
-            if !lines.is_empty() {
-                writeln!(f, "{heading}\n  {}", lines.join("\n  "))?;
-            }
+        if let Some(cycles) = self.setup_cycles {
+            writeln!(f, "setup\n  {cycles} cycles from the last new argument until a launch can start")?;
         }
-        writeln!(f, "setup\n  {} cycles from the last new argument until a launch can start", self.setup_cycles)?;
         write!(f, "estimated area on the {}\n  {}", self.target, self.area)?;
         if self.shortages.is_empty() {
             return Ok(());

@@ -27,6 +27,11 @@ pub struct Task {
     pub lanes: u32,
 }
 
+/// The comment of a spawned task's module.
+pub(crate) fn task_description(position: usize, name: &str) -> String {
+    format!("The task `{name}`, which is T{position} in the report.")
+}
+
 /// The bits that show what tasks and channels do in a cycle.
 #[derive(Clone)]
 pub struct StreamProbes {

@@ -138,7 +138,7 @@ fn assemble<'h>(hw: &'h Builder, parts: &Parts<'_>, mut kind: impl Kind<'h>) -> 
             let inputs = core::Inputs { launches, settings: settings.clone(), halt: fault.halt(), channels: &channels };
             core::build(blueprint, inputs, &mut kind)
         };
-        let core = if task == 0 { build() } else { hw.module(name, &format!("The task `{name}`."), build) };
+        let core = if task == 0 { build() } else { hw.module(name, &graph::task_description(task, name), build) };
         // Each core numbers its own faults from the same first code.
         let renumbered = |report: FaultReport<'h>| match earlier_faults {
             0 => report,

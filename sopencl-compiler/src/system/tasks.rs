@@ -67,9 +67,8 @@ impl<'h, 'a> Network<'h, 'a> {
         let mut users = vec![Vec::new(); self.channels.len()];
         accesses.iter().flatten().for_each(|access| users[access.channel].push(access));
         for (number, (data, users)) in self.channels.iter().zip(users).enumerate() {
-            let comment = format!("The channel `{}`, from {}.", data.name, data.site);
             let build = || self.channel(signature, data, self.actions(data, launch, &users));
-            let status = hw.for_site(data.site, || hw.module(&data.name, &comment, build));
+            let status = hw.for_site(data.site, || hw.module(&data.name, &data.description(), build));
             let Status { has_room, has_item, can_read, item, is_idle, pushes, pops } = status;
             let wires = [has_room, has_item, can_read, item, is_idle, pushes, pops];
             self.pending[number].iter().zip(wires).for_each(|(pending, wire)| pending.drive(wire));

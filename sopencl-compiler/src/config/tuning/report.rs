@@ -26,3 +26,10 @@ pub const MOST_NAMED_PARTS: usize = 4;
 
 /// Beside the largest, it names only parts that take at least one in this many. Shrinking a smaller one gains little.
 pub const NAMED_ONE_IN: u32 = 20;
+
+/// The iterations that the forecast of the slowest task assumes for a loop of unknown length. Beside so many, what a task
+/// does only once, such as clearing an array, does not count.
+pub const LONG_STREAM: f64 = 1e6;
+
+/// A task that is forecast to take this share of the slowest one's cycles keeps the same pace.
+pub const SAME_PACE: f64 = 0.9;

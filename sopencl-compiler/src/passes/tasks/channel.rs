@@ -49,6 +49,11 @@ impl Channel {
         Self { name: name.into(), site, purpose, words, depth, reason: DepthReason::Default, senders, receivers }
     }
 
+    /// The comment of its module.
+    pub fn description(&self) -> String {
+        format!("The channel `{}`, from {}.", self.name, self.site)
+    }
+
     /// The width of an item.
     pub fn bits(&self) -> u32 {
         self.words.iter().sum()

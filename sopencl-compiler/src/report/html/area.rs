@@ -1,6 +1,6 @@
 //! The estimated area of each module, as a tree that unfolds.
 
-use super::{number, percent, place, prose};
+use super::{TaskView, number, percent, place, prose};
 use crate::dataflow::Dataflow;
 use crate::report::Report;
 use crate::report::fit::{self, RESOURCES};
@@ -24,10 +24,9 @@ struct Tree<'a> {
     areas: SecondaryMap<Scope, Area>,
 }
 
-pub fn section(Accelerator { netlist, tasks, .. }: &Accelerator, report: &Report) -> Markup {
-    let plan = &tasks[0].plan;
+pub(super) fn section(Accelerator { netlist, .. }: &Accelerator, report: &Report, tasks: &[TaskView<'_>]) -> Markup {
     let areas = estimate_by_scope(netlist, report.target);
-    let mut tree = Tree { netlist, flow: &plan.flow, children: SecondaryMap::new(), areas };
+    let mut tree = Tree { netlist, flow: tasks[0].flow(), children: SecondaryMap::new(), areas };
     for (scope, parent) in netlist.scopes.iter().rev().filter_map(|(scope, data)| Some((scope, data.parent?))) {
         tree.areas[parent] = tree.areas[parent] + tree.areas[scope];
         tree.children[parent].push(scope);
@@ -41,8 +40,13 @@ pub fn section(Accelerator { netlist, tasks, .. }: &Accelerator, report: &Report
             .part.muted { span { "module" } span {} @for resource in RESOURCES { span { (resource) } } }
             (tree.part(&[Scope::new(0)], 0))
         } }
-        @for (heading, lines) in [("Large units", &report.units), ("Macro units", &report.macro_units)] {
-            @if !lines.is_empty() { h3 { (heading) } ul { @for line in lines { li { (prose(&plan.flow, line)) } } } }
+        @for task in tasks {
+            @for (heading, lines) in [("Large units", &task.report.units), ("Macro units", &task.report.macro_units)] {
+                @if !lines.is_empty() {
+                    h3 { (heading) @if !task.is_alone { " of " (task.report.title) } }
+                    ul { @for line in lines { li { (prose(task.flow(), line)) } } }
+                }
+            }
         }
     }
 }

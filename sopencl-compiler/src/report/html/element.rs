@@ -2,7 +2,7 @@
 
 use super::layout::{BOX_WIDTH, lay_out};
 use super::shapes::{Block, canvas, wire};
-use super::{place, short_title};
+use super::{TaskView, place, short_title};
 use crate::dataflow::{Action, NodeKind, Region};
 use crate::ir::mnemonic;
 use crate::plan::Plan;
@@ -13,7 +13,8 @@ use std::collections::BTreeSet;
 /// A larger diagram could not be read.
 const MOST_QUEUES: usize = 200;
 
-pub fn diagram(plan: &Plan, region: Region) -> Markup {
+pub(super) fn diagram(task: TaskView<'_>, region: Region) -> Markup {
+    let plan = &*task.task.plan;
     let sliced = &plan.regions[region].sliced;
     if sliced.queues.len() > MOST_QUEUES {
         let (parts, queues) = (sliced.parts.len(), sliced.queues.len());
@@ -21,11 +22,19 @@ pub fn diagram(plan: &Plan, region: Region) -> Markup {
     }
     let edges: Vec<_> = sliced.queues.iter().map(|queue| (queue.from, queue.to)).collect();
     let layout = lay_out(sliced.parts.len(), &edges);
+    let link = |part: usize| match sliced.parts[part] {
+        Part::Server { node } if let NodeKind::Loop(inner) = plan.flow.regions[region].nodes[node].kind => {
+            Some(task.anchor(inner))
+        }
+        _ => None,
+    };
     let drawing = html! {
         @for (number, (queue, route)) in sliced.queues.iter().zip(&layout.routes).enumerate() {
             (wire("", route, &describe(plan, queue, plan.sizes[region].capacity(number))))
         }
-        @for (part, &corner) in layout.corners.iter().enumerate() { (block(plan, region, part).draw(corner, BOX_WIDTH)) }
+        @for (part, &corner) in layout.corners.iter().enumerate() {
+            (Block { link: link(part), ..block(plan, region, part) }.draw(corner, BOX_WIDTH))
+        }
     };
     canvas("Slices and servers", layout.size, drawing)
 }
@@ -59,9 +68,7 @@ pub fn block(plan: &Plan, region: Region, part: usize) -> Block {
             let detail = if port.elements > 1 { format!("{} wide, {detail}", port.elements) } else { detail };
             Block::new("memory", format!("{verb} {}", flow.memories[port.memory].name), detail)
         }
-        NodeKind::Loop(inner) => {
-            Block { link: Some(inner.to_string()), ..Block::new("inner", short_title(flow, inner), detail) }
-        }
+        NodeKind::Loop(inner) => Block::new("inner", short_title(flow, inner), detail),
         _ => Block::new("dependence", "address gate", detail),
     }
 }

@@ -1,6 +1,6 @@
 //! One loop's interval, what limits it, and where its cycles went.
 
-use super::{Measured, number, percent, prose, short_title};
+use super::{Measured, TaskView, number, percent, prose, short_title};
 use crate::dataflow::Dataflow;
 use crate::report::LoopReport;
 use crate::system::accelerator::{Accelerator, LoopProbes, WaitCause};
@@ -10,29 +10,40 @@ use std::cmp::Reverse;
 /// Of a loop's waits, only the longest are named.
 const MOST_WAITS: usize = 4;
 
-pub fn legend() -> Markup {
-    super::legend(&[
+pub fn legend(accelerator: &Accelerator) -> Markup {
+    let mut keys = vec![
         ("busy", "starts an iteration"),
         ("memory", "waits for memory"),
+        ("channel", "waits on a channel"),
         ("dependence", "waits on a dependence"),
         ("inner", "waits for an inner loop"),
         ("rest", "keeps its II, fills or drains"),
-    ])
+    ];
+    keys.retain(|&(class, _)| class != "channel" || !accelerator.channels.is_empty());
+    super::legend(&keys)
 }
 
 pub fn badges(each: &LoopReport) -> Markup {
     html! { span.badge.slow[each.ii.least > 1.0] { (each.interval()) } span.badge { "depth " (each.depth) } }
 }
 
-pub fn note(accelerator: &Accelerator, each: &LoopReport, measured: Option<&Measured<'_>>) -> Markup {
-    let copies: Vec<&LoopProbes> =
-        accelerator.probes.loops.iter().filter(|probes| probes.region == each.region).collect();
+pub(super) fn note(
+    accelerator: &Accelerator,
+    task: TaskView<'_>,
+    each: &LoopReport,
+    measured: Option<&Measured<'_>>,
+) -> Markup {
+    let is_copy = |probes: &&LoopProbes| (probes.task, probes.region) == (task.position, each.region);
+    let copies: Vec<&LoopProbes> = accelerator.probes.loops.iter().filter(is_copy).collect();
     html! {
         .note {
-            a href={ "#" (each.region) } { (short_title(&accelerator.tasks[0].plan.flow, each.region)) }
+            a href={ "#" (task.anchor(each.region)) } {
+                @if !task.is_alone { (task.report.title) ": " }
+                (short_title(task.flow(), each.region))
+            }
             (badges(each))
-            @if let Some(measured) = measured { (stalls(&accelerator.tasks[0].plan.flow, &copies, measured)) }
-            @for note in &each.notes { p { (prose(&accelerator.tasks[0].plan.flow, note)) } }
+            @if let Some(measured) = measured { (stalls(task.flow(), &copies, measured)) }
+            @for note in &each.notes { p { (prose(task.flow(), note)) } }
         }
     }
 }
@@ -50,7 +61,8 @@ fn stalls(flow: &Dataflow, copies: &[&LoopProbes], measured: &Measured<'_>) -> M
     }
     waits.sort_by_key(|wait| Reverse(wait.0));
     let class = |cause| match cause {
-        WaitCause::Memory | WaitCause::Channel => "memory",
+        WaitCause::Memory => "memory",
+        WaitCause::Channel => "channel",
         WaitCause::Dependence => "dependence",
         WaitCause::InnerLoop => "inner",
     };

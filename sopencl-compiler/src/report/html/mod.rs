@@ -3,6 +3,7 @@
 mod area;
 mod chart;
 mod element;
+mod graph;
 mod highlight;
 mod layout;
 mod loops;
@@ -11,18 +12,21 @@ mod passes;
 mod schedule;
 mod shapes;
 mod source;
+mod tasks;
 
 use crate::dataflow::timing::Timings;
 use crate::dataflow::{Dataflow, Region};
 use crate::ir::nesting;
-use crate::report::Report;
 use crate::report::fit::RESOURCES;
+use crate::report::{Report, TaskReport};
 use crate::support::stack;
 use crate::system::accelerator::Accelerator;
+use crate::system::graph::Task;
 use crate::{Result, Site};
 use cranelift_entity::EntityRef;
 use hdl_lib::netlist::Probe;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
+use std::collections::BTreeMap;
 
 /// In a larger design only the first elements start unfolded.
 const MOST_OPEN_ELEMENTS: usize = 8;
@@ -34,6 +38,48 @@ pub struct Measured<'a> {
     pub bytes_written: u64,
     /// For each probe of the netlist, the cycles in which it was set.
     pub probes: &'a [u64],
+    /// The task that set the pace.
+    pub pace: Option<usize>,
+    /// For each task, the cycles in which it was busy.
+    pub busy: Vec<u64>,
+    /// By the positions of the channels.
+    pub channels: BTreeMap<usize, ChannelUse>,
+}
+
+pub struct ChannelUse {
+    pub items: u64,
+    /// The most items that it held at once.
+    pub peak: u64,
+    /// The cycles in which its sender waited for room, and its receiver for an item.
+    pub full_stalls: u64,
+    pub empty_stalls: u64,
+    pub better_depth: Option<u32>,
+}
+
+/// One task of the design, with what the report says of it.
+#[derive(Clone, Copy)]
+struct TaskView<'a> {
+    position: usize,
+    task: &'a Task,
+    report: &'a TaskReport,
+    /// It is the kernel's body, which spawns no task.
+    is_alone: bool,
+}
+
+impl<'a> TaskView<'a> {
+    fn flow(self) -> &'a Dataflow {
+        &self.task.plan.flow
+    }
+
+    /// The id of a loop's schedule.
+    fn anchor(self, region: Region) -> String {
+        if self.position == 0 { region.to_string() } else { format!("task{}-{region}", self.position) }
+    }
+
+    /// Nothing where there is no other task to tell it from.
+    fn heading(self) -> Markup {
+        html! { @if !self.is_alone { h3 { (self.report.title) " " span.muted { (place(self.flow(), self.task.site)) } } } }
+    }
 }
 
 impl Measured<'_> {
@@ -44,21 +90,28 @@ impl Measured<'_> {
 
 /// With `measured`, it also shows where that run's cycles went.
 pub fn page(accelerator: &Accelerator, measured: Option<&Measured<'_>>) -> Result<String> {
-    let bytes = stack::bytes_for(nesting(&accelerator.tasks[0].stages[0].1.body));
+    let depths = accelerator.tasks.iter().map(|task| nesting(&task.stages[0].1.body));
+    let bytes = stack::bytes_for(depths.max().unwrap_or(0));
     stack::with_stack(bytes, accelerator.signature.site, || Ok(document(accelerator, measured).into_string()))
 }
 
 fn document(accelerator: &Accelerator, measured: Option<&Measured<'_>>) -> Markup {
     let name = &accelerator.name;
     let report = &Report::new(accelerator);
+    let is_alone = report.tasks.len() == 1;
+    let view = |(position, (task, report))| TaskView { position, task, report, is_alone };
+    let tasks = &Vec::from_iter(accelerator.tasks.iter().zip(&report.tasks).enumerate().map(view));
+    let has_graph = !is_alone || !report.channels.is_empty();
     let sections = [
-        ("source", "Source", source::section(accelerator, report, measured)),
-        ("blocks", "Block diagram", overview::section(accelerator, report, measured)),
-        ("memories", "Memories", memories(&accelerator.tasks[0].plan.flow, report)),
-        ("schedules", "Schedules", elements(accelerator, report)),
-        ("area", "Area", area::section(accelerator, report)),
-        ("passes", "Passes", passes::section(accelerator)),
+        ("tasks", "Tasks", has_graph.then(|| tasks::section(accelerator, report, tasks, measured))),
+        ("source", "Source", Some(source::section(accelerator, tasks, measured))),
+        ("blocks", "Block diagram", Some(overview::section(accelerator, tasks, measured))),
+        ("memories", "Memories", (!has_graph || has_memories(report)).then(|| memories(tasks))),
+        ("schedules", "Schedules", Some(elements(accelerator, tasks))),
+        ("area", "Area", Some(area::section(accelerator, report, tasks))),
+        ("passes", "Passes", Some(passes::section(tasks))),
     ];
+    let sections = Vec::from_iter(sections.into_iter().filter_map(|(id, title, body)| Some((id, title, body?))));
     html! {
         (DOCTYPE)
         html lang="en" {
@@ -97,37 +150,50 @@ fn figures(report: &Report, measured: Option<&Measured<'_>>) -> Markup {
     }
 }
 
-fn memories(flow: &Dataflow, report: &Report) -> Markup {
+fn has_memories(report: &Report) -> bool {
+    report.tasks.iter().any(|task| !task.memories.is_empty())
+}
+
+fn memories(tasks: &[TaskView<'_>]) -> Markup {
     html! {
-        .card {
-            @for (line, notes) in &report.memories {
-                p { (prose(flow, line)) }
-                ul { @for note in notes { li { (prose(flow, note)) } } }
+        @for task in tasks.iter().filter(|task| task.is_alone || !task.report.memories.is_empty()) {
+            (task.heading())
+            .card {
+                @for (line, notes) in &task.report.memories {
+                    p { (prose(task.flow(), line)) }
+                    ul { @for note in notes { li { (prose(task.flow(), note)) } } }
+                }
             }
         }
     }
 }
 
-fn elements(Accelerator { tasks, config, .. }: &Accelerator, report: &Report) -> Markup {
-    let plan = &tasks[0].plan;
+fn elements(Accelerator { config, .. }: &Accelerator, tasks: &[TaskView<'_>]) -> Markup {
     let timings = Timings::new(config.target, config.clock_mhz);
-    let mut innermost = report.loops.iter().filter(|each| plan.flow.regions[each.region].is_innermost());
-    let last_open = innermost.nth(MOST_OPEN_ELEMENTS - 1).map(|each| each.region);
+    let is_innermost = |task: &TaskView<'_>, region| {
+        let data = &task.flow().regions[region];
+        data.is_innermost() && (task.is_alone || data.head.is_some())
+    };
+    let regions = tasks.iter().flat_map(|task| task.flow().regions.keys().map(move |region| (task, region)));
+    let innermost = regions.filter(|&(task, region)| is_innermost(task, region));
+    let open = Vec::from_iter(innermost.take(MOST_OPEN_ELEMENTS).map(|(task, region)| (task.position, region)));
     html! {
         p.muted {
             "Each loop is cut into slices wherever it waits for memory or an inner loop. FIFOs join them, and each "
             "slice has a modulo schedule of its own."
         }
         (schedule::legend())
-        @for region in plan.flow.regions.keys() {
-            @let is_open = plan.flow.regions[region].is_innermost() && last_open.is_none_or(|last| region <= last);
-            details.card id=(region) open[is_open] {
-                summary {
-                    b { (title(&plan.flow, region)) }
-                    @if let Some(each) = report.loops.iter().find(|each| each.region == region) { (loops::badges(each)) }
+        @for &task in tasks {
+            (task.heading())
+            @for region in task.flow().regions.keys() {
+                details.card id=(task.anchor(region)) open[open.contains(&(task.position, region))] {
+                    summary {
+                        b { (title(task.flow(), region)) }
+                        @if let Some(each) = task.report.loops.iter().find(|each| each.region == region) { (loops::badges(each)) }
+                    }
+                    (element::diagram(task, region))
+                    (schedule::charts(&task.task.plan, &timings, region))
                 }
-                (element::diagram(plan, region))
-                (schedule::charts(plan, &timings, region))
             }
         }
     }

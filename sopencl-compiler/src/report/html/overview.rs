@@ -1,11 +1,11 @@
 //! The block diagram: the tree of loops, the memories that they reach, and the buses.
 
 use super::shapes::{BOX_HEIGHT, Block, canvas, wire};
-use super::{Measured, legend, percent, title};
+use super::{Measured, TaskView, legend, percent, title};
 use crate::dataflow::{Action, LAUNCH, NodeKind, Region};
 use crate::ir::Memory;
 use crate::plan::Plan;
-use crate::report::{Report, describe_memory};
+use crate::report::describe_memory;
 use crate::system::accelerator::Accelerator;
 use cranelift_entity::EntityRef;
 use maud::{Markup, html};
@@ -24,28 +24,42 @@ const BUS_WIDTH: i32 = 110;
 /// How many ports of each loop read and write each memory.
 type Accesses = BTreeMap<Memory, BTreeMap<Region, [u32; 2]>>;
 
-pub fn section(accelerator: &Accelerator, report: &Report, measured: Option<&Measured<'_>>) -> Markup {
-    let (plan, accesses) = (&*accelerator.tasks[0].plan, accesses(&accelerator.tasks[0].plan));
-    let memories = place_memories(&accesses);
-    let bottom = memories.iter().map(|&(_, y)| y).chain(plan.flow.regions.keys().map(top)).max().unwrap_or(0);
-    let buffers = || memories.iter().filter(|(memory, _)| plan.services.contains_key(memory)).map(|&(_, y)| y);
-    let bus_top = buffers().sum::<i32>() / buffers().count().max(1) as i32;
-    let drawing = html! {
-        (Block::new("bus", "s_axi_control", "AXI4-Lite: arguments, start and done").draw((0, 0), LOOPS_END))
-        @for region in plan.flow.regions.keys() { (element(plan, report, region)) }
-        @for &(memory, y) in &memories {
-            @for (&region, &counts) in &accesses[&memory] { (access(top(region), y, counts)) }
-            (memory_block(accelerator, memory, measured).draw((MEMORIES_START, y), MEMORY_WIDTH))
-        }
-        @for y in buffers() { (wire("", &[(MEMORIES_START + MEMORY_WIDTH, middle(y)), (BUS_START, middle(bus_top))], "")) }
-        (bus(accelerator).draw((BUS_START, bus_top), BUS_WIDTH))
-    };
+pub(super) fn section(accelerator: &Accelerator, tasks: &[TaskView<'_>], measured: Option<&Measured<'_>>) -> Markup {
     let keys =
         [("reads", "reads"), ("writes", "writes"), ("memory", "buffer in external memory"), ("array", "array on chip")];
     html! {
         (legend(&keys))
-        .card { (canvas("Block diagram", (BUS_START + BUS_WIDTH, bottom + BOX_HEIGHT), drawing)) }
+        @for &task in tasks { (task.heading()) .card { (diagram(accelerator, task, measured)) } }
     }
+}
+
+fn diagram(accelerator: &Accelerator, task: TaskView<'_>, measured: Option<&Measured<'_>>) -> Markup {
+    let (plan, accesses) = (&*task.task.plan, accesses(&task.task.plan));
+    let memories = place_memories(&accesses);
+    let bottom = memories.iter().map(|&(_, y)| y).chain(plan.flow.regions.keys().map(top)).max().unwrap_or(0);
+    let buffers = || memories.iter().filter(|(memory, _)| plan.services.contains_key(memory)).map(|&(_, y)| y);
+    let bus_top = buffers().sum::<i32>() / buffers().count().max(1) as i32;
+    let starter = match task.task.parent {
+        Some(parent) => {
+            Block::new("bus", format!("T{parent} {}", accelerator.tasks[parent].name), "spawns and joins it")
+        }
+        None if accelerator.is_free_running() => {
+            Block::new("bus", "free running", "starts after reset, and whenever it returns")
+        }
+        None => Block::new("bus", "s_axi_control", "AXI4-Lite: arguments, start and done"),
+    };
+    let has_bus = accelerator.channels.is_empty() || buffers().next().is_some();
+    let drawing = html! {
+        (starter.draw((0, 0), LOOPS_END))
+        @for region in plan.flow.regions.keys() { (element(task, region)) }
+        @for &(memory, y) in &memories {
+            @for (&region, &counts) in &accesses[&memory] { (access(top(region), y, counts)) }
+            (memory_block(accelerator, plan, memory, measured).draw((MEMORIES_START, y), MEMORY_WIDTH))
+        }
+        @for y in buffers() { (wire("", &[(MEMORIES_START + MEMORY_WIDTH, middle(y)), (BUS_START, middle(bus_top))], "")) }
+        @if has_bus { (bus(accelerator).draw((BUS_START, bus_top), BUS_WIDTH)) }
+    };
+    canvas("Block diagram", (BUS_START + BUS_WIDTH, bottom + BOX_HEIGHT), drawing)
 }
 
 fn bus(accelerator: &Accelerator) -> Block {
@@ -95,7 +109,8 @@ fn middle(top: i32) -> i32 {
     top + BOX_HEIGHT / 2
 }
 
-fn element(plan: &Plan, report: &Report, region: Region) -> Markup {
+fn element(task: TaskView<'_>, region: Region) -> Markup {
+    let (plan, report) = (&task.task.plan, task.report);
     let left = |region| plan.flow.nest(region).take(DEEPEST).count() as i32 * INDENT;
     let (parent_x, parent_y) = plan.flow.regions[region].parent.map_or((0, 0), |parent| (left(parent), top(parent)));
     let (class, kind) = match region != LAUNCH && plan.flow.regions[region].is_innermost() {
@@ -104,7 +119,7 @@ fn element(plan: &Plan, report: &Report, region: Region) -> Markup {
     };
     let figures = report.loops.iter().find(|each| each.region == region);
     let detail = figures.map_or(kind.into(), |each| format!("{kind}, II {}, depth {}", each.ii, each.depth));
-    let block = Block { link: Some(region.to_string()), ..Block::new(class, title(&plan.flow, region), detail) };
+    let block = Block { link: Some(task.anchor(region)), ..Block::new(class, title(&plan.flow, region), detail) };
     html! {
         g.wire { path d={ "M" (parent_x + INDENT / 2) " " (parent_y + BOX_HEIGHT) "V" (middle(top(region))) "H" (left(region)) } {} }
         (block.draw((left(region), top(region)), LOOPS_END - left(region)))
@@ -120,8 +135,12 @@ fn access(element_top: i32, memory_top: i32, [reads, writes]: [u32; 2]) -> Marku
     }
 }
 
-fn memory_block(Accelerator { tasks, probes, .. }: &Accelerator, memory: Memory, run: Option<&Measured<'_>>) -> Block {
-    let plan = &tasks[0].plan;
+fn memory_block(
+    Accelerator { probes, .. }: &Accelerator,
+    plan: &Plan,
+    memory: Memory,
+    run: Option<&Measured<'_>>,
+) -> Block {
     let name = &plan.flow.memories[memory].name;
     let mut detail = describe_memory(plan, memory);
     if !plan.services.contains_key(&memory) {

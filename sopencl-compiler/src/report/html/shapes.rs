@@ -27,7 +27,7 @@ impl Block {
             g class={ "block " (self.class) } {
                 title { (self.title) "\n" (self.detail) }
                 rect x=(x) y=(y) width=(width) height=(BOX_HEIGHT) rx="5" {}
-                text.title x=(x + 8) y=(y + 17) { (clipped(&self.title, width - 12)) }
+                text.title x=(x + 8) y=(y + 17) { (clipped(&self.title, width - 18)) }
                 text.muted x=(x + 8) y=(y + 33) { (clipped(&self.detail, (width - 12) * 7 / 6)) }
             }
         };

@@ -1,17 +1,19 @@
 //! The user's functions, with each loop's figures beside its line.
 
-use super::{Measured, highlight, loops, prose};
+use super::{Measured, TaskView, highlight, loops, prose};
 use crate::Site;
 use crate::interface::signature::Listing;
-use crate::report::{LoopReport, Report};
+use crate::report::LoopReport;
 use crate::system::accelerator::Accelerator;
 use maud::{Markup, html};
 use std::collections::BTreeMap;
 
-pub fn section(accelerator: &Accelerator, report: &Report, measured: Option<&Measured<'_>>) -> Markup {
-    let mut unplaced: BTreeMap<Site, Vec<&LoopReport>> = BTreeMap::new();
-    report.loops.iter().for_each(|each| unplaced.entry(each.site).or_default().push(each));
-    let note = |each: &LoopReport| loops::note(accelerator, each, measured);
+pub(super) fn section(accelerator: &Accelerator, tasks: &[TaskView<'_>], measured: Option<&Measured<'_>>) -> Markup {
+    let mut unplaced: BTreeMap<Site, Vec<(TaskView<'_>, &LoopReport)>> = BTreeMap::new();
+    for &task in tasks {
+        task.report.loops.iter().for_each(|each| unplaced.entry(each.site).or_default().push((task, each)));
+    }
+    let note = |&(task, each): &(TaskView<'_>, &LoopReport)| loops::note(accelerator, task, each, measured);
     html! {
         p.muted {
             "A loop starts an iteration every " b { "II" } " cycles, and one takes " b { "depth" } " cycles. "
@@ -23,7 +25,7 @@ pub fn section(accelerator: &Accelerator, report: &Report, measured: Option<&Mea
                 code { "design.testbench().export(dir, range, args)" } "."
             }
         }
-        @if measured.is_some() { (loops::legend()) }
+        @if measured.is_some() { (loops::legend(accelerator)) }
         @for (index, listing) in accelerator.signature.listings.iter().enumerate() {
             @let lines: Vec<_> = lines(listing).map(|(site, text)| (site, text, unplaced.remove(&site))).collect();
             details.card open[index == 0 || lines.iter().any(|(.., loops)| loops.is_some())] {
@@ -36,10 +38,10 @@ pub fn section(accelerator: &Accelerator, report: &Report, measured: Option<&Mea
                 }
             }
         }
-        @if !report.transformations.is_empty() {
+        @for task in tasks.iter().filter(|task| !task.report.transformations.is_empty()) {
             .card {
-                b { "Other transformations" }
-                @for note in &report.transformations { p { (prose(&accelerator.tasks[0].plan.flow, note)) } }
+                b { "Other transformations" @if !task.is_alone { " of " (task.report.title) } }
+                @for note in &task.report.transformations { p { (prose(task.flow(), note)) } }
             }
         }
         @if !unplaced.is_empty() {
