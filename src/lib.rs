@@ -40,7 +40,10 @@ pub use sopencl_runtime::Kernel;
 
 /// An accelerator inside a rust-hdl design: the block that [`Design::block`](prelude::Design::block) gives, and its buses.
 pub mod hdl {
-    pub use sopencl_runtime::hdl::{AxiLiteMaster, AxiLiteSlave, AxiMaster, AxiSlave, KernelBlock, rust_hdl};
+    pub use sopencl_runtime::hdl::{
+        AxiLiteMaster, AxiLiteSlave, AxiMaster, AxiSlave, AxiStreamMaster, AxiStreamSlave, FreeRunningBlock,
+        KernelBlock, rust_hdl,
+    };
 }
 
 /// Everything that a kernel and its host program name.

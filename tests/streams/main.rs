@@ -1,8 +1,10 @@
 //! Stream ports, tasks and channels.
 
+mod block;
 mod depths;
 mod host;
 mod intervals;
 mod native;
+mod report;
 mod simulation;
 mod tasks;

@@ -1,4 +1,4 @@
-//! Both ends of AXI4 and of AXI4-Lite, as rust-hdl interfaces.
+//! Both ends of AXI4, AXI4-Lite and AXI4-Stream, as rust-hdl interfaces.
 
 use super::signal::BlockSignal;
 use rust_hdl::core::prelude::*;
@@ -76,5 +76,19 @@ bus! {
     {
         arready: bool, rvalid: bool, rdata: Bits<32>, rresp: Bits<2>,
         awready: bool, wready: bool, bvalid: bool, bresp: Bits<2>,
+    }
+}
+
+bus! {
+    /// The end that sends an AXI4-Stream, with `BITS` bits of TDATA.
+    AxiStreamMaster,
+    /// The end that receives an AXI4-Stream, with `BITS` bits of TDATA.
+    AxiStreamSlave,
+    [BITS = 8]
+    {
+        tvalid: bool, tdata: Bits<BITS>, tlast: bool, tuser: bool,
+    }
+    {
+        tready: bool,
     }
 }

@@ -8,6 +8,10 @@ use rust_hdl::core::prelude::{Bits, In, Logic, Out, Signal, Synth};
 pub trait BlockSignal {
     fn width(&self) -> u32;
 
+    fn is_output(&self) -> bool {
+        false
+    }
+
     /// Gives an input's value to the simulator.
     fn send(&self, _: &mut Simulator, _: Pin) {}
 
@@ -32,6 +36,10 @@ impl<T: Word> BlockSignal for Signal<In, T> {
 impl<T: Word> BlockSignal for Signal<Out, T> {
     fn width(&self) -> u32 {
         T::BITS as u32
+    }
+
+    fn is_output(&self) -> bool {
+        true
     }
 
     fn receive(&mut self, sim: &Simulator, pin: Pin) {
