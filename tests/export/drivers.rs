@@ -60,7 +60,7 @@ fn rust() -> Result<()> {
 }
 
 /// Builds `source` on a `no_std` crate `drivers`, which has a module for each of `designs`.
-fn rust_host(dir: &TempDir, designs: &[&str], source: &str) -> Command {
+pub fn rust_host(dir: &TempDir, designs: &[&str], source: &str) -> Command {
     let module = |name| format!("/// A driver.\npub mod {name} {{ include!(\"{name}_driver.rs\"); }}\n");
     let modules: String = designs.iter().map(module).collect();
     std::fs::write(dir.path().join("drivers.rs"), format!("//! Drivers.\n#![no_std]\n{modules}")).unwrap();

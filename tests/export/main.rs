@@ -9,6 +9,7 @@ mod kernels;
 mod names;
 mod scripts;
 mod sizes;
+mod streams;
 mod testbench;
 mod verilog;
 

@@ -7,24 +7,35 @@ use std::collections::BTreeSet;
 use std::fs;
 
 /// The calls that a script makes, when it is run from another folder.
-fn calls(script: &Path, arguments: &[&str]) -> String {
+pub fn calls(script: &Path, arguments: &[&str]) -> String {
     let elsewhere = folder();
     succeed(command(elsewhere.path(), "tclsh").arg(fixture("tools/vendor.tcl")).arg(script).args(arguments))
 }
 
 #[track_caller]
-fn assert_calls(calls: &str, wanted: &[&str]) {
+pub fn assert_calls(calls: &str, wanted: &[&str]) {
     wanted.iter().for_each(|call| assert!(calls.replace('\t', " ").contains(call), "no {call:?} in:\n{calls}"));
 }
 
 /// The name, direction and width of each port of a module, as Yosys reads it.
-fn ports(dir: &TempDir, module: &str) -> BTreeSet<String> {
+pub fn ports(dir: &TempDir, module: &str) -> BTreeSet<String> {
     let script = format!("read_verilog -lib {module}.v; write_json ports.json");
     succeed(command(dir, "yosys -q -p").arg(script));
     let design: serde_json::Value = serde_json::from_slice(&fs::read(dir.path().join("ports.json")).unwrap()).unwrap();
     let ports = design["modules"][module]["ports"].as_object().unwrap().iter();
     let bits = |port: &serde_json::Value| port["bits"].as_array().unwrap().len();
     ports.map(|(name, port)| format!("{name} {} {}", port["direction"].as_str().unwrap(), bits(port))).collect()
+}
+
+/// The same for the calls of a Platform Designer component.
+pub fn declared_ports(calls: &str) -> BTreeSet<String> {
+    let port = |call: &str| match call.split('\t').collect::<Vec<_>>()[..] {
+        ["add_interface_port", _, name, _, direction, bits] => {
+            Some(format!("{name} {} {bits}", direction.to_lowercase()))
+        }
+        _ => None,
+    };
+    calls.lines().filter_map(port).collect()
 }
 
 #[test]
@@ -87,13 +98,7 @@ fn quartus_scripts_name_every_port() -> Result<()> {
     assert_eq!(project.matches("VIRTUAL_PIN").count(), top.len() - 1);
 
     let component = calls(&dir.path().join("saxpy_hw.tcl"), &[]);
-    let declared = component.lines().filter_map(|call| match call.split('\t').collect::<Vec<_>>()[..] {
-        ["add_interface_port", _, name, _, direction, bits] => {
-            Some(format!("{name} {} {bits}", direction.to_lowercase()))
-        }
-        _ => None,
-    });
-    assert_eq!(declared.collect::<BTreeSet<_>>(), ports(&dir, "saxpy_qsys"));
+    assert_eq!(declared_ports(&component), ports(&dir, "saxpy_qsys"));
     assert_calls(
         &component,
         &["m_axi_gmem1 axi4 start", "s_axi_control axi4lite end", "awaddr Input 12", "arprot Input 3"],

@@ -16,11 +16,11 @@ fn export_add<const N: u8>(dir: &TempDir, config: Config) -> Result<Exported> {
 }
 
 /// The last line of a testbench that passes, and counts the same cycles as the built-in simulator.
-fn verdict(exported: &Exported) -> String {
+pub fn verdict(exported: &Exported) -> String {
     format!("PASS {}: {} cycles\n", exported.top(), exported.run().unwrap().cycles())
 }
 
-fn icarus(dir: &TempDir, arguments: &str) -> (bool, String) {
+pub fn icarus(dir: &TempDir, arguments: &str) -> (bool, String) {
     assert_eq!(succeed(&mut command(dir, &format!("iverilog -g2005 -o tb {arguments}"))), "");
     outcome(&mut command(dir, "vvp tb"))
 }

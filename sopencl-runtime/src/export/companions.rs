@@ -14,20 +14,26 @@ use sopencl_compiler::system::accelerator::Accelerator;
 #[derive(Clone, Copy)]
 enum Needs {
     Ports,
-    HostMemory,
-    HostMemoryAndLaunch,
+    /// A launch that was verified, and not on a card.
+    Launch,
+    /// Control registers, and buffers in the host's memory.
+    Host,
+    FreeRunning,
     Vitis,
+    VitisAndHost,
 }
 
 /// Each file's name after the design's, and its template.
-const COMPANIONS: [(&str, &str, Needs); 15] = [
-    ("_tb.v", "testbench.v", Needs::HostMemoryAndLaunch),
-    (".h", "driver.h", Needs::HostMemory),
-    ("_driver.rs", "driver.rs", Needs::HostMemory),
-    ("_pynq.py", "pynq.py", Needs::HostMemory),
+const COMPANIONS: [(&str, &str, Needs); 17] = [
+    ("_tb.v", "testbench.v", Needs::Launch),
+    (".h", "driver.h", Needs::Host),
+    ("_driver.rs", "driver.rs", Needs::Host),
+    ("_pynq.py", "pynq.py", Needs::Host),
+    (".h", "free_running.h", Needs::FreeRunning),
+    ("_driver.rs", "free_running.rs", Needs::FreeRunning),
     ("_kernel.xml", "kernel.xml", Needs::Vitis),
     ("_package_xo.tcl", "package_xo.tcl", Needs::Vitis),
-    ("_xrt.hpp", "xrt.hpp", Needs::Vitis),
+    ("_xrt.hpp", "xrt.hpp", Needs::VitisAndHost),
     ("_vivado_ip.tcl", "vivado_ip.tcl", Needs::Ports),
     ("_vivado.tcl", "vivado.tcl", Needs::Ports),
     (".xdc", "clock.xdc", Needs::Ports),
@@ -42,9 +48,10 @@ macro_rules! templates {
     ($($name:literal)*) => { [$(($name, include_str!(concat!("templates/", $name, ".j2")))),*] };
 }
 
-const TEMPLATES: [(&str, &str); 19] = templates!(
-    "clock.sdc" "clock.xdc" "driver.h" "driver.rs" "fusesoc.core" "hide_macros.h" "hw.tcl" "kernel.xml" "package.tcl"
-    "package_xo.tcl" "pynq.py" "qsys.v" "quartus.tcl" "restore_macros.h" "testbench.v" "vivado.tcl"
+const TEMPLATES: [(&str, &str); 26] = templates!(
+    "clock.sdc" "clock.xdc" "driver.h" "driver.rs" "fault_text.h" "free_running.h" "free_running.rs" "fusesoc.core"
+    "hide_macros.h" "hw.tcl" "kernel.xml" "package.tcl" "package_xo.tcl" "pins.txt" "pynq.py" "qsys.v" "quartus.tcl"
+    "restore_macros.h" "testbench.v" "testbench_host.v" "testbench_memory.v" "testbench_streams.v" "vivado.tcl"
     "vivado_arguments.tcl" "vivado_ip.tcl" "xrt.hpp"
 );
 
@@ -58,12 +65,16 @@ pub fn files(
     let manifest = manifest::manifest(accelerator, &ports, verilog_file);
     let mut files = vec![File { name: format!("{top}.json"), text: format!("{manifest:#}\n") }];
 
-    let sample = sample.filter(|_| ports.reach_host_memory());
+    let sample = sample.filter(|_| accelerator.card().is_none());
+    let has_host = accelerator.card().is_none() && !accelerator.is_free_running();
+    let suits_vitis = vitis::obstacle(accelerator).is_none();
     let has = |needs| match needs {
         Needs::Ports => true,
-        Needs::HostMemory => ports.reach_host_memory(),
-        Needs::HostMemoryAndLaunch => sample.is_some(),
-        Needs::Vitis => vitis::obstacle(accelerator, &ports).is_none(),
+        Needs::Host => has_host,
+        Needs::FreeRunning => accelerator.is_free_running(),
+        Needs::Launch => sample.is_some(),
+        Needs::Vitis => suits_vitis,
+        Needs::VitisAndHost => suits_vitis && has_host,
     };
     let mut environment = environment()?;
     for values in [&manifest, &shorthands(accelerator, &ports, &manifest, sample)] {
@@ -82,6 +93,7 @@ pub fn files(
 fn shorthands(accelerator: &Accelerator, ports: &Ports, manifest: &Value, sample: Option<&Sample>) -> Value {
     let list = |key: &str| manifest[key].as_array().into_iter().flatten();
     let offset = |register: &Value| Some((register["name"].as_str()?.to_owned(), register["offset"].clone()));
+    let vitis_arguments = vitis::arguments(manifest);
     json!({
         "buffers": list("arguments").filter(|argument| argument["kind"] == "buffer").collect::<Vec<_>>(),
         "enums": layout::enums(accelerator.signature.params.values().map(|param| &param.ty)),
@@ -91,7 +103,7 @@ fn shorthands(accelerator: &Accelerator, ports: &Ports, manifest: &Value, sample
         "qsys_ports": ports.for_platform_designer().describe(),
         "vlnv": format!("user.org:sopencl:{}:1.0", verilog::top_name(&accelerator.netlist)),
         "vivado_part": vivado_target(accelerator.target()).part(),
-        "vitis": { "arguments": vitis::arguments(manifest) },
+        "vitis": { "arguments": vitis_arguments, "streams": vitis::streams(manifest, &vitis_arguments) },
         "vectors": sample.map(|sample| vectors::describe(accelerator, sample)),
     })
 }

@@ -11,8 +11,10 @@ use hdl_lib::control::{GLOBAL_ENABLE, INTERRUPT_ENABLE, INTERRUPT_STATUS};
 use hdl_lib::netlist::{CLOCK, RESET_N};
 use hdl_lib::verilog;
 use serde_json::{Value, json};
-use sopencl_compiler::interface::registers::{CONTROL, FAULT, GLOBAL_SIZE, LENGTH, LOCAL_SIZE, NUM_GROUPS};
-use sopencl_compiler::interface::signature::{LARGEST_FREE_GROUP, ParamData};
+use sopencl_compiler::interface::registers::{
+    BUS_FAULT, CONTROL, FAULT, GLOBAL_SIZE, LENGTH, LOCAL_SIZE, NUM_GROUPS, size_fault,
+};
+use sopencl_compiler::interface::signature::{Direction, LARGEST_FREE_GROUP, Param, ParamData, ParamKind, StreamPort};
 use sopencl_compiler::interface::types::Type;
 use sopencl_compiler::system::accelerator::Accelerator;
 
@@ -34,9 +36,21 @@ const SIZE_REGISTERS: [(&str, u32, &str); 3] = [
 pub fn manifest(accelerator: &Accelerator, ports: &Ports, verilog_file: &str) -> Value {
     let signature = &accelerator.signature;
     let name = verilog::top_name(&accelerator.netlist);
+    let is_controlled = !accelerator.is_free_running();
     let mut registers = Registers::fixed(&name);
-    let argument = |(param, data)| argument(data, accelerator.registers.arguments[param], &mut registers);
-    let arguments: Value = signature.params.iter().map(argument).collect();
+    let argument = |(param, data): (Param, &ParamData)| {
+        let mut argument = argument(data, accelerator.registers.arguments[param], &mut registers);
+        if !is_controlled {
+            let port = (data.ty.size() > 0).then(|| accelerator.argument_pin(param));
+            (argument["offset"], argument["port"]) = (Value::Null, json!(port));
+        }
+        argument
+    };
+    let params = signature.params.iter().filter(|(_, data)| !matches!(data.kind, ParamKind::Stream(_)));
+    let arguments: Value = params.map(argument).collect();
+    // Only a check in the kernel can stop a design that has neither a bus nor sizes.
+    let can_happen =
+        |&(code, _): &(u32, _)| is_controlled || ![BUS_FAULT, size_fault(accelerator.faults.len())].contains(&code);
     json!({
         "format_version": FORMAT_VERSION,
         "generator": concat!("sopencl ", env!("CARGO_PKG_VERSION")),
@@ -46,20 +60,23 @@ pub fn manifest(accelerator: &Accelerator, ports: &Ports, verilog_file: &str) ->
         "verilog": verilog_file,
         "clock": { "port": CLOCK, "mhz": accelerator.clock_mhz() },
         "reset": { "port": RESET_N, "active_level": 0 },
-        "interrupt": { "port": "interrupt", "active_level": 1 },
+        "interrupt": is_controlled.then(|| json!({ "port": "interrupt", "active_level": 1 })),
+        "free_running": (!is_controlled).then(|| json!({ "fault_port": "fault" })),
         "ports": ports.describe(),
         "interfaces": ports.describe_interfaces(accelerator.limits()),
-        "registers": registers.list,
-        "control_bits": { "start": 0, "done": 1, "idle": 2, "ready": 3 },
+        "registers": if is_controlled { registers.list } else { Vec::new() },
+        "control_bits": is_controlled.then(|| json!({ "start": 0, "done": 1, "idle": 2, "ready": 3 })),
         "arguments": arguments,
+        "streams": signature.streams().map(|(param, port)| stream(accelerator, param, port)).collect::<Value>(),
         "launch": {
             "group": signature.group,
             "largest_group": signature.group.map_or(LARGEST_FREE_GROUP, |group| group.iter().product()),
             "whole_groups": accelerator.observes_group,
+            "one_work_item": !accelerator.channels.is_empty(),
             "address_bits": accelerator.limits().address_bits,
         },
-        "faults": faults::all(accelerator).map(fault).collect::<Value>(),
-        "vitis_obstacle": vitis::obstacle(accelerator, ports),
+        "faults": faults::all(accelerator).filter(can_happen).map(fault).collect::<Value>(),
+        "vitis_obstacle": vitis::obstacle(accelerator),
     })
 }
 
@@ -125,6 +142,25 @@ fn argument(param: &ParamData, offset: u32, registers: &mut Registers) -> Value 
     (argument["type"], argument["layout"]) = (json!(layout::spelling(&param.ty)), layout::describe(data));
     (argument["scalar"], argument["count"]) = (json!(scalar), json!(count));
     argument
+}
+
+/// Streams are listed apart from the arguments, all of which a host must write to registers.
+fn stream(accelerator: &Accelerator, param: Param, port: StreamPort) -> Value {
+    let ParamData { name, ty, .. } = &accelerator.signature.params[param];
+    let data = ty.beat_data().unwrap_or(ty);
+    let item = if port.is_beat { format!("Beat<{}>", layout::spelling(data)) } else { layout::spelling(data) };
+    let (direction, end) = if port.direction == Direction::In { ("input", "Receiver") } else { ("output", "Sender") };
+    let (scalar, count) = layout::flattened(data);
+    json!({
+        "name": name.trim_start_matches("r#"),
+        "type": format!("{end}<{item}>"),
+        "direction": direction,
+        "interface": accelerator.port_prefix(param),
+        "beats": port.is_beat,
+        "layout": layout::describe(data),
+        "scalar": scalar,
+        "count": count,
+    })
 }
 
 fn fault((code, Fault { kind, site, message }): (u32, Fault<'_>)) -> Value {

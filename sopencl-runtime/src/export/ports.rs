@@ -63,7 +63,7 @@ impl Ports {
     /// The ports of a wrapper whose AXI4-Lite slave has `prot` and a whole page of addresses.
     pub fn for_platform_designer(&self) -> Self {
         let mut ports = self.0.clone();
-        for channel in ["aw", "ar"] {
+        for channel in ["aw", "ar"].into_iter().filter(|_| self.bits(CONTROL, "awaddr").is_some()) {
             let address = ports.iter_mut().filter(|port| port.name == format!("{CONTROL}_{channel}addr"));
             address.for_each(|port| port.bits = port.bits.max(LEAST_CONTROL_BITS));
             ports.push(TopPort { name: format!("{CONTROL}_{channel}prot"), is_output: false, bits: 3 });
@@ -74,11 +74,6 @@ impl Ports {
     /// The bytes of address space that a vendor tool gives the registers.
     pub fn control_range(&self) -> u64 {
         1 << self.bits(CONTROL, "awaddr").unwrap_or(0).max(LEAST_CONTROL_BITS)
-    }
-
-    /// Whether the buffers lie in the host's memory, where the drivers and the testbench expect them.
-    pub fn reach_host_memory(&self) -> bool {
-        self.bits("m_axi_gmem", "araddr").is_some()
     }
 
     pub fn describe(&self) -> Value {

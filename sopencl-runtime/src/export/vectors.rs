@@ -1,9 +1,11 @@
-//! A launch as the Verilog testbench takes it: register writes, and a memory of 64-byte rows before and after.
+//! A launch as the Verilog testbench takes it: register writes, the beats of streams, and a memory of 64-byte rows
+//! before and after.
 
 use super::Sample;
-use hdl_lib::sim::axi;
+use crate::sim::ports::to_beats;
+use hdl_lib::sim::axi::{self, Beats};
 use serde_json::{Value, json};
-use sopencl_compiler::interface::signature::{ParamData, ParamKind};
+use sopencl_compiler::interface::signature::{Direction, Param, ParamData, ParamKind, StreamPort};
 use sopencl_compiler::system::accelerator::Accelerator;
 use std::iter;
 
@@ -34,6 +36,11 @@ pub fn describe(accelerator: &Accelerator, sample: &Sample) -> Value {
     let buffers: Value = params.enumerate().filter_map(buffer).collect();
     // The testbench's memory is ideal. At a DRAM's least latency it is not much slower than that DRAM.
     let latency = sample.memory.dram.as_ref().map_or(sample.memory.read_latency.max(1), axi::idle_latency);
+    let pin = |((param, data), image): ((Param, &ParamData), &Vec<u8>)| {
+        let is_pin = accelerator.is_free_running() && matches!(data.kind, ParamKind::Value { bytes: 1.. });
+        is_pin.then(|| json!([accelerator.argument_pin(param), 8 * image.len(), digits(image)]))
+    };
+    let streams = accelerator.signature.streams().map(|(param, port)| stream(accelerator, sample, param, port));
     json!({
         "base": base,
         "rows": (end / ROW_BYTES).max(1),
@@ -45,6 +52,11 @@ pub fn describe(accelerator: &Accelerator, sample: &Sample) -> Value {
         "max_cycles": 10 * sample.run.cycles() + 50 * registers.len() as u64 + 10_000,
         "registers": registers,
         "buffers": buffers,
+        "pins": accelerator.signature.params.iter().zip(&sample.before).filter_map(pin).collect::<Value>(),
+        "streams": streams.collect::<Value>(),
+        "is_starved": sample.run.is_starved(),
+        "cycles": sample.run.cycles(),
+        "quiet_cycles": sample.run.cycles() + 100,
     })
 }
 
@@ -61,6 +73,26 @@ fn buffer(param: &ParamData, row: usize, before: &[u8], after: &[u8]) -> Option<
         "before": rows().map(|(row, (old, _))| json!([row, digits(old)])).collect::<Value>(),
         "changes": changes.collect::<Value>(),
     }))
+}
+
+fn stream(accelerator: &Accelerator, sample: &Sample, param: Param, port: StreamPort) -> Value {
+    let is_input = port.direction == Direction::In;
+    let images = if is_input { &sample.before } else { &sample.after };
+    let Beats { data, mut last, user } =
+        to_beats(&accelerator.signature.params[param], &images[param.as_u32() as usize]);
+    if sample.run.open_outputs.contains(&param) {
+        last.fill(false);
+    }
+    let beat = |(at, data)| format!("{}{}", u8::from(user[at]) << 1 | u8::from(last[at]), digits(data));
+    json!({
+        "interface": accelerator.port_prefix(param),
+        "is_input": is_input,
+        "bits": 8 * port.data_bytes,
+        "has_user": port.is_beat,
+        // A launch may leave beats unread, and a starved one the rest of a packet too.
+        "must_end": !is_input || !(port.is_beat || sample.run.is_starved()),
+        "beats": data.chunks(port.data_bytes as usize).enumerate().map(beat).collect::<Value>(),
+    })
 }
 
 /// Little-endian bytes as a hexadecimal number.

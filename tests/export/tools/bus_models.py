@@ -43,12 +43,12 @@ class Host:
             port["name"]: port["bits"] for port in manifest["ports"]
         }
         self.memory = SparseMemory(1 << 62)
-        self.masters = [bus["name"] for bus in manifest["interfaces"] if bus["role"] == "master"]
+        self.masters = [bus["name"] for bus in manifest["interfaces"] if bus["protocol"] == "axi4"]
         self.write_offers = [dut[f"{name}_awvalid"] for name in self.masters]
         self.addresses: dict[str, int] = {}
         self.images: dict[str, bytes] = {}
 
-        [slave] = [bus["name"] for bus in manifest["interfaces"] if bus["role"] == "slave"]
+        [slave] = [bus["name"] for bus in manifest["interfaces"] if bus["protocol"] == "axi4-lite"]
         timing = (self.clock, self.reset_pin, bool(manifest["reset"]["active_level"]))
         self.control = AxiLiteMaster(AxiLiteBus.from_prefix(dut, slave), *timing)
         rams = [AxiRam(AxiBus.from_prefix(dut, name), *timing, mem=self.memory) for name in self.masters]
@@ -151,16 +151,17 @@ async def launches(dut: Any) -> None:
     await host.run_with_interrupt(last)
 
 
-def main(path: Path) -> None:
+def main(path: Path, module: str) -> None:
+    """Runs the one test of `module` on the design whose manifest is at `path`."""
     manifest, runner = json.loads(path.read_text()), get_runner("icarus")
     top, folder = manifest["name"], path.with_suffix(".build")
     runner.build(
         sources=[path.parent / manifest["verilog"]], hdl_toplevel=top, build_dir=folder, timescale=("1ns", "1ns")
     )
-    results = runner.test(Path(__file__).stem, top, build_dir=folder, extra_env={"MANIFEST": str(path)})
+    results = runner.test(module, top, build_dir=folder, extra_env={"MANIFEST": str(path)})
     # The simulator's own exit code says nothing of the tests.
     sys.exit(get_results(results) != (1, 0))
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]).resolve())
+    main(Path(sys.argv[1]).resolve(), Path(__file__).stem)
