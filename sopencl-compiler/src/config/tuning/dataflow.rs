@@ -8,7 +8,8 @@ pub const MOST_TRACKED_ACCESSES: usize = 192;
 /// flight, so its area grows with the square. Six cover an update of three places.
 pub const MOST_GATED_ACCESSES: usize = 6;
 
-/// A recurrence through memory of at most this many cycles is left alone: a trip through a gate takes as long.
+/// A recurrence through memory of at most this many cycles is left alone, unless its loop uses channels: a trip
+/// through a gate takes as long.
 pub const GATE_CYCLES: u32 = 4;
 
 /// An outer loop waits for its stores to a buffer to reach memory, if it has so many inner iterations between two

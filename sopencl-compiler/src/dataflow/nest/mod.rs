@@ -251,10 +251,11 @@ impl<'k> Nest<'_, 'k> {
         orders: &Orders,
     ) -> Result<Attempt<'k>> {
         let touched = facts::traffic(&inner.repeat.body);
+        let has_channels = touched.keys().any(|&memory| self.flow.memories[memory].kind == MemoryKind::Channels);
         // The chunks of one tile go first, so that its epilogue overlaps the next.
         let can_interleave = surroundings.has_many_instances
             && !inner.repeat.has_tiles()
-            && touched.keys().all(|&memory| self.flow.memories[memory].kind != MemoryKind::Channels)
+            && !has_channels
             && !surroundings.ordered.iter().any(|memory| touched.contains_key(memory))
             && !surroundings.tied.iter().any(|memory| touched.get(memory).is_some_and(|traffic| traffic.writes));
         let can_stop = self.flow.values.as_constant(inner.repeat.stop) != Some(0);
@@ -270,7 +271,9 @@ impl<'k> Nest<'_, 'k> {
         };
         head.issue = if can_stop { Issue::Speculative } else { Issue::Counted };
         let mut best = self.lay_out(inner, head, ordering)?;
-        if ordering.in_order && best.recurrences.are_longer_than(GATE_CYCLES.max(self.config.target_ii)) {
+        // A loop on channels sets the pace of its whole graph, so there a gate is worth even a cycle.
+        let bearable = if has_channels { self.config.target_ii } else { GATE_CYCLES.max(self.config.target_ii) };
+        if ordering.in_order && best.recurrences.are_longer_than(bearable) {
             let gated = self.lay_out(inner, head, Ordering { gates: true, ..ordering })?;
             ordering.gates = !gated.recurrences.gain_nothing_on(&best.recurrences);
             best = if ordering.gates { gated } else { best };
