@@ -4,6 +4,7 @@ mod block;
 mod depths;
 mod host;
 mod intervals;
+mod language;
 mod native;
 mod report;
 mod simulation;
