@@ -103,7 +103,7 @@ impl Queue {
 
 pub(super) fn run(scripts: &[Script<'_>], channels: &[Channel], timing: &Timing) -> Recording {
     let mut rehearsal = Rehearsal::new(scripts, channels, timing);
-    let mut tasks = Vec::from_iter(scripts.iter().map(|script| Task::new(script)));
+    let mut tasks = Vec::from_iter(scripts.iter().map(Task::new));
     let horizon = (STEPS_PER_TASK * tasks.len()).min(MOST_STEPS);
     let (mut round, mut is_complete) = (0, false);
     while !is_complete && rehearsal.steps.len() < horizon && rehearsal.lines < MOST_REHEARSED_LINES {
