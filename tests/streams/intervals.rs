@@ -207,3 +207,20 @@ fn line_buffers_keep_the_interval_however_they_are_laid_out() -> Result<()> {
     assert!(cycles(&packed::compile(&config)?, &items, &expected)? < 550);
     Ok(())
 }
+
+#[test]
+fn neighbouring_loads_are_not_merged_across_a_wait() -> Result<()> {
+    #[kernel(group = [1])]
+    fn offer(x: &[u32], mut wishes: Receiver<bool>, output: Sender<u32>) {
+        for pair in x.chunks_exact(2) {
+            output.send(pair[0]);
+            if wishes.recv() == Some(true) {
+                output.send(pair[1]);
+            }
+        }
+    }
+    let (wishes, (output, results)) = (Receiver::from(vec![true, false, true]), channel());
+    offer::compile(&Config::default())?.verify(NdRange::single(), (&[1, 2, 3, 4, 5, 6, 7, 8], wishes, output))?;
+    assert_eq!(results.collect::<Vec<_>>(), [1, 2, 3, 5, 6, 7]);
+    Ok(())
+}

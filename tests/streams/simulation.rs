@@ -121,19 +121,43 @@ fn a_starved_run_ends_as_its_last_item_moves() -> Result<()> {
 }
 
 #[test]
-fn a_starved_run_cannot_vouch_for_its_buffers() -> Result<()> {
+fn a_starved_run_has_stored_what_it_was_given() -> Result<()> {
     #[kernel(group = [1])]
-    fn capture(input: Receiver<Beat<u32>>, frame: &mut [u32]) {
-        for (slot, beat) in frame.iter_mut().zip(input) {
+    fn capture(mut input: Receiver<Beat<u32>>, frame: &mut [u32], count: &mut u32) {
+        *count = 1;
+        frame[0] = input.recv().unwrap().data + 100;
+        *count = 2;
+        for (slot, beat) in frame[1..].iter_mut().zip(input) {
             *slot = beat.data;
         }
+        *count = 3;
     }
-    let (design, mut frame) = (capture::compile(&Config::default())?, [9; 5]);
-    let short = design.simulate(NdRange::single(), (Receiver::from(beats(4)), &mut frame));
+    let design = capture::compile(&Config::default())?;
+    for (given, stage) in [(0, 1), (1, 2), (37, 2), (60, 3)] {
+        let (mut frame, mut count) = ([999; 50], 0);
+        let args = (Receiver::from(beats(given)), &mut frame[..], &mut count);
+        design.testbench().random_stalls(4).verify(NdRange::single(), args)?;
+        assert_eq!((count, frame.iter().filter(|&&word| word != 999).count()), (stage, 50.min(given as usize)));
+    }
+    Ok(())
+}
+
+#[test]
+fn a_starved_run_cannot_vouch_for_a_store_ahead_of_its_receive() -> Result<()> {
+    #[kernel(group = [1])]
+    fn delayed(mut input: Receiver<Beat<u32>>, frame: &mut [u32]) {
+        let mut last = 7;
+        for slot in frame {
+            *slot = last;
+            last = input.recv().unwrap().data;
+        }
+    }
+    let (design, mut frame) = (delayed::compile(&Config::default())?, [9; 5]);
+    let short = design.simulate(NdRange::single(), (Receiver::from(beats(3)), &mut frame));
     assert_fails(short, ErrorKind::Launch, &["more beats", "`frame`"]);
     assert_eq!(frame, [9; 5]);
     design.verify(NdRange::single(), (Receiver::from(beats(40)), &mut frame))?;
-    assert_eq!(frame, [0, 1, 2, 3, 4]);
+    assert_eq!(frame, [7, 0, 1, 2, 3]);
     Ok(())
 }
 

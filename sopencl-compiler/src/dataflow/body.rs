@@ -56,6 +56,8 @@ pub(super) struct Body<'a, 'k> {
     transfers: Transfers,
     /// The latest node that may wait for an item for ever. No later check may report before it is past.
     receipt: Option<Value>,
+    /// Where the launch may starve: the stores, and the loops with any, since the last operation on a channel.
+    stored: Vec<Value>,
 }
 
 impl<'a, 'k> Body<'a, 'k> {
@@ -79,6 +81,7 @@ impl<'a, 'k> Body<'a, 'k> {
             faulting_loops: Vec::new(),
             transfers: Transfers::default(),
             receipt: None,
+            stored: Vec::new(),
         };
         let site = body.emit.site;
         block.iter().try_for_each(|stmt| body.statement(stmt))?;
@@ -155,8 +158,10 @@ impl<'a, 'k> Body<'a, 'k> {
             NodeKind::Array { memory, action, pattern: KnownBits { mask, bits: range.known_ones } }
         };
         inputs.extend(operands);
-        self.emit.effect(kind, inputs, vec![], result.into_iter().collect());
         let writes = action != Action::Read;
+        let after = self.receipt.filter(|_| writes && is_buffer && self.may_starve());
+        let done = self.emit.effect(kind, inputs, Vec::from_iter(after), result.into_iter().collect());
+        self.stored.extend((writes && is_buffer && self.may_starve()).then_some(done));
         let node = self.emit.nodes.len() - 1;
         self.order.add(
             &mut self.emit,
@@ -164,6 +169,11 @@ impl<'a, 'k> Body<'a, 'k> {
             memory,
             MemoryUse { address: Some(address), writes, keeps_order: true, node },
         );
+    }
+
+    /// Memory must then show just the stores before the receive that starves.
+    fn may_starve(&self) -> bool {
+        self.facts.kernel.signature.may_starve()
     }
 
     fn enable(&mut self, access: &Access, action: Action, is_buffer: bool) -> Value {
@@ -194,13 +204,8 @@ impl<'a, 'k> Body<'a, 'k> {
         }
         self.obeyed = self.unreported.len();
         enable = self.emit.and(enable, self.has_not_failed);
-        self.transfers.add(
-            &mut self.emit,
-            &self.facts.definitions,
-            transfer,
-            enable,
-            self.reported.filter(|_| is_once),
-        );
+        let after = self.stored.drain(..).chain(self.reported).filter(|_| is_once).collect();
+        self.transfers.add(&mut self.emit, &self.facts.definitions, transfer, enable, after);
         if transfer.op.reads() {
             self.receipt = self.transfers.latest;
         }
@@ -250,13 +255,15 @@ impl<'a, 'k> Body<'a, 'k> {
         let mut inputs = facts::free_values(stmt);
         inputs.push(live);
         let effects = Effects::of(&repeat.body);
+        let stores = self.may_starve() && effects.writes.iter().any(|&it| self.facts.kernel.memories[it].is_buffer());
         let waits = [
             (!runs_ahead, self.reported),
             (effects.has_transfer, self.transfers.latest),
-            (effects.has_check, self.receipt),
+            (effects.has_check || stores, self.receipt),
         ];
         let after = waits.into_iter().filter_map(|(does, token)| token.filter(|_| does)).collect();
         let done = self.emit.effect(NodeKind::Loop(LAUNCH), inputs, after, results.clone());
+        self.stored.extend(stores.then_some(done));
         if effects.has_transfer {
             (self.transfers.latest, self.receipt) = (Some(done), Some(done));
         }

@@ -76,7 +76,9 @@ fn depths(nodes: &[Node]) -> Vec<u32> {
     let mut after: HashMap<Value, u32> = HashMap::new();
     let depth = |node: &Node| {
         let depth = node.uses().filter_map(|value| after.get(&value)).copied().max().unwrap_or(0);
-        after.extend(node.definitions().map(|value| (value, depth + u32::from(node.is_server()))));
+        after.extend(
+            node.definitions().map(|value| (value, depth + u32::from(node.is_server() || node.operation().is_some()))),
+        );
         depth
     };
     nodes.iter().map(depth).collect()

@@ -72,6 +72,8 @@ pub enum Obstacle {
     Reuse,
     /// Its loop has too many loads of the buffer to give each a ring.
     ManyLoads,
+    /// It is a store that must reach memory although its run may never end.
+    Starving,
     OrderingPoint,
     Card,
     /// Its index follows a carried value.

@@ -64,7 +64,7 @@ impl Transfers {
         definitions: &Definitions,
         transfer: &Transfer,
         enable: Value,
-        tokens: Option<Value>,
+        tokens: Vec<Value>,
     ) {
         let is_steady = self.holds_steadily(emit, definitions, transfer.access.guard);
         let operation = Operation { op: transfer.op, channel: transfer.number(&emit.flow.values), is_steady };

@@ -58,6 +58,11 @@ impl Signature {
         })
     }
 
+    /// Whether a launch may wait for ever, for beats that do not come.
+    pub fn may_starve(&self) -> bool {
+        self.streams().any(|(_, port)| port.is_beat && port.direction == Direction::In)
+    }
+
     /// Refuses value parameters that are too large for registers.
     pub fn check_size(&self) -> Result<()> {
         let values = self.params.values().filter_map(|param| match param.kind {

@@ -96,12 +96,25 @@ impl<'k> Pass<'k> for ForwardWithin<'_> {
                 for memory in effects.reads {
                     self.memories.entry(memory).or_default().unread.clear();
                 }
+                self.keep_stores_if(r, effects.has_transfer);
                 for memory in effects.writes {
                     self.memories.remove(&memory);
                 }
                 Self { memories: BTreeMap::new(), ..*self }.copy(r, stmt);
             }
-            _ => self.copy(r, stmt),
+            kind => {
+                self.keep_stores_if(r, matches!(kind, StmtKind::Transfer(_)));
+                self.copy(r, stmt);
+            }
+        }
+    }
+}
+
+impl ForwardWithin<'_> {
+    /// Code that `waits` on a channel may be the last to run, so no later store makes an earlier one needless.
+    fn keep_stores_if(&mut self, r: &Rewriter, waits: bool) {
+        if waits && r.old.signature.may_starve() {
+            self.memories.values_mut().for_each(|contents| contents.unread.clear());
         }
     }
 }

@@ -189,8 +189,10 @@ fn build_loops(stages: &mut Stages<'_>, nest: Nest, config: &Config) -> Result<V
     build_arrays(stages, config, &mut notes)?;
     stages.try_run("distribute", |kernel| Ok(loops::distribute::run(kernel, &mut notes)))?;
     stages.try_run("skew", |kernel| Ok(loops::skew::run(kernel, &mut notes)))?;
-    // A card streams its buffers past the main loop. Copying a shared buffer back would undo another task's stores.
-    if config.on_card.card.is_none() && config.role != (Role::Task { shares_a_buffer: true }) {
+    // A card streams its buffers past the main loop. Copying a shared buffer back would undo another task's stores, and
+    // a launch that starves would never get to it.
+    let can_copy_back = config.role != (Role::Task { shares_a_buffer: true }) && !stages.kernel.signature.may_starve();
+    if config.on_card.card.is_none() && can_copy_back {
         stages.try_run("scratchpad", |kernel| Ok(loops::scratchpad::run(kernel, config, &mut notes)))?;
     }
     if stages.try_run("forward_across", |kernel| Ok(forward_across::run(kernel)))? {
@@ -214,7 +216,9 @@ fn build_arrays(stages: &mut Stages<'_>, config: &Config, notes: &mut Vec<String
         stages.try_run("precheck", |kernel| Ok(precheck::run(kernel)))?;
     }
     stages.run("forward_within", forward_within::run)?;
-    if stages.try_run("registers", |kernel| Ok(loops::registers::run(kernel, notes)))? {
+    if !stages.kernel.signature.may_starve()
+        && stages.try_run("registers", |kernel| Ok(loops::registers::run(kernel, notes)))?
+    {
         stages.run("forward_within", forward_within::run)?;
     }
     let mut lanes = std::mem::take(&mut stages.lanes);

@@ -108,6 +108,7 @@ fn why_not(obstacle: Obstacle, action: Action) -> Option<String> {
         Obstacle::FollowsStore => "it may read what its loop has stored",
         Obstacle::Reuse => "later iterations may come back to the same words",
         Obstacle::ManyLoads => "its loop has too many loads of this buffer",
+        Obstacle::Starving => "it must reach memory even if no more beats come",
         Obstacle::OrderingPoint => "all accesses to this buffer must keep their order",
         Obstacle::Card => "a card's banks serve single words",
     };

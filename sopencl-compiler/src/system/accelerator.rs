@@ -75,6 +75,11 @@ impl Accelerator {
         self.config.has_master(&self.signature)
     }
 
+    /// A buffer whose stores may not all reach memory while the design waits for beats.
+    pub fn unsettled_buffer(&self) -> Option<String> {
+        self.tasks.iter().find_map(super::starving::unsettled_buffer)
+    }
+
     pub fn is_free_running(&self) -> bool {
         self.config.free_running
     }

@@ -19,6 +19,7 @@ pub mod graph;
 pub mod peak;
 mod ports;
 mod setup;
+mod starving;
 mod tasks;
 
 use crate::config::Role;

@@ -42,6 +42,10 @@ impl<'a> Standstill<'a> {
         Self { accelerator, since, is_running, waits, lacks_beats }
     }
 
+    pub fn waits_for_room(&self) -> bool {
+        self.waits.iter().any(|wait| wait.op == ChannelOp::Send)
+    }
+
     /// Succeeds if the design is only starved. `fuel` bounds each native run.
     pub fn judge(&self, launch: &Launch<'_>, fuel: u64) -> Result<()> {
         let cycle = self.cycle();

@@ -76,21 +76,23 @@ fn drive(
     // The ports go on while the fault is read, so they are judged first.
     let (inputs, outputs) = (bench.ports.check_inputs(), bench.ports.end_outputs());
     match control.read(bench, FAULT)? {
-        0 if end.is_starved => refuse_unfinished_stores(accelerator, launch)?,
+        0 if end.is_starved => refuse_unfinished_stores(accelerator, launch, end.waits_for_room)?,
         0 => inputs.and(outputs)?,
         code => return Err(outputs.map_or_else(Failure::Bus, |()| faults::error(accelerator, code).into())),
     }
     Ok(run)
 }
 
-/// Stores are sure to have reached memory only at done, which a starved launch never gets to.
-fn refuse_unfinished_stores(accelerator: &Accelerator, launch: &Launch<'_>) -> Result<()> {
+/// A starved launch never gets to done, by which all stores have reached memory. And a task that waits for room has got
+/// only as far as the depths allow.
+fn refuse_unfinished_stores(accelerator: &Accelerator, launch: &Launch<'_>, waits_for_room: bool) -> Result<()> {
     let mut params = accelerator.signature.params.values();
-    params.find(|param| matches!(param.kind, ParamKind::Buffer { mutable: true, .. })).map_or(Ok(()), |buffer| {
+    let written = params.find(|param| matches!(param.kind, ParamKind::Buffer { mutable: true, .. }));
+    let held_up = written.filter(|_| waits_for_room).map(|buffer| buffer.name.clone());
+    accelerator.unsettled_buffer().or(held_up).map_or(Ok(()), |buffer| {
         Err(launch.header.refuse_launch(format_args!(
-            "it waits for more beats than it was given, so its stores to `{}` may never reach memory. Give it enough \
-             beats to return, or let it return at a beat with `last`",
-            buffer.name
+            "it waits for more beats than it was given, and its stores to `{buffer}` may not all have reached memory. \
+             Give it enough beats to return, or let it return at a beat with `last`"
         )))
     })
 }

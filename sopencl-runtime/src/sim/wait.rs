@@ -15,6 +15,8 @@ pub struct End {
     pub cycles: u64,
     /// It waits for more beats than the host gave. Its `cycles` then end as its last item moves.
     pub is_starved: bool,
+    /// A task of a starved run waits to send.
+    pub waits_for_room: bool,
 }
 
 /// `is_over` is asked after each cycle.
@@ -33,11 +35,15 @@ pub fn until_end(
         let progress = watchdog.iterations(bench) + bench.transfers();
         let has_rested = rest.has_lasted(bench, cycles, progress);
         if let (true, Some(probes), Some(monitor)) = (has_rested, &accelerator.probes.streams, &mut bench.monitor) {
-            Standstill::new(accelerator, probes, &bench.sim, &bench.ports, monitor.last_move)
-                .judge(launch, settings.native_fuel())?;
+            let standstill = Standstill::new(accelerator, probes, &bench.sim, &bench.ports, monitor.last_move);
+            standstill.judge(launch, settings.native_fuel())?;
             monitor.rewind(bench.sim.pins());
             report(monitor.last_move);
-            return Ok(End { cycles: monitor.last_move, is_starved: true });
+            return Ok(End {
+                cycles: monitor.last_move,
+                is_starved: true,
+                waits_for_room: standstill.waits_for_room(),
+            });
         }
         // A run that may have starved within its budget gets the time to show that.
         if rest.since.is_none_or(|(since, _)| since > settings.cycle_limit()) {
@@ -51,7 +57,7 @@ pub fn until_end(
             cycles += 1;
             if is_over(bench)? {
                 report(cycles);
-                return Ok(End { cycles, is_starved: false });
+                return Ok(End { cycles, is_starved: false, waits_for_room: false });
             }
         }
         if cycles == next_report {

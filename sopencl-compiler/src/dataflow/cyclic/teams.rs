@@ -105,7 +105,7 @@ impl<'a, 'k> Finder<'a, 'k> {
 }
 
 fn is_step(node: &Node) -> bool {
-    node.is_server() || node.kind.action().is_some()
+    node.is_server() || node.kind.action().is_some() || node.operation().is_some()
 }
 
 /// The values on which an access or a server depends.

@@ -36,6 +36,7 @@ impl Finder<'_, '_> {
         };
         match self.head.issue {
             _ if access.action != Action::Write => return Err(Obstacle::OrderingPoint),
+            _ if self.facts.kernel.signature.may_starve() => return Err(Obstacle::Starving),
             _ if step.unsigned_abs() > access.covered(self.config.bus_bits) => return Err(Obstacle::LongStride),
             _ if step < i64::from(access.elements) || !shape.suits() => return Err(Obstacle::Uneven),
             // Turning a run round takes as long again, which each instance would have to wait for.

@@ -171,7 +171,7 @@ impl<'k> Search<'k, '_> {
             has_obstacle |= match &stmt.kind {
                 StmtKind::Check { ok, fault } => self.can_fail(*ok) && !self.is_bounds_check(*fault),
                 StmtKind::Loop(inner) => inner.counters.is_empty(),
-                StmtKind::Transfer(_) => self.kernel.signature.streams().any(|(_, port)| port.is_beat),
+                StmtKind::Transfer(_) => self.kernel.signature.may_starve(),
                 _ => false,
             }
         });
