@@ -94,5 +94,9 @@ struct Iterators;
 struct Enums;
 
 #[cfg(doctest)]
+#[doc = include_str!("../docs/guide/streams.md")]
+struct Streams;
+
+#[cfg(doctest)]
 #[doc = include_str!("../docs/guide/rust-hdl.md")]
 struct InsideRustHdl;
