@@ -107,6 +107,29 @@ impl Scale<bool> for Square {
     }
 }
 
+/// Each method has the name of a standard one that rustc finds first, and other types.
+#[device]
+trait Behind<A> {
+    fn cmp(&mut self, other: A) -> A;
+    fn pow(&self, other: &A) -> u32;
+    fn max(&self, other: u32) -> [A; 2];
+}
+
+#[device]
+impl Behind<u8> for i64 {
+    fn cmp(&mut self, other: u8) -> u8 {
+        other + 1
+    }
+
+    fn pow(&self, other: &u8) -> u32 {
+        u32::from(*other) + 2
+    }
+
+    fn max(&self, other: u32) -> [u8; 2] {
+        [other as u8, 3]
+    }
+}
+
 #[device]
 trait Versioned {
     fn version(&self) -> u32 {
@@ -118,7 +141,7 @@ trait Versioned {
 impl<T> Versioned for T {}
 
 /// The host may still use a trait without default methods through `dyn`.
-const _: Option<&dyn Cursor> = None;
+const _: Option<(&dyn Cursor, &dyn Behind<u8>)> = None;
 
 /// `PartialOrd` runs backwards, `Ord` goes by the low bits, and all multiples of 4 are equal.
 #[derive(Clone, Copy, DeviceCopy)]
@@ -222,6 +245,18 @@ plain_cases! {
 
     fn a_generic_trait_goes_by_its_arguments(x, _all, out: 2) {
         *out = [Square(x as u8).scale(3u8), Square(x as u8).scale(x > 3)];
+    }
+
+    fn a_generic_trait_behind_a_standard_method(x, _all, out: 6) {
+        let (mut a, b) = (i64::from(x), 7);
+        *out = [
+            a.cmp(&b) as u32,
+            a.pow(2) as u32,
+            a.max(b) as u32,
+            (&mut a).cmp(5).into(),
+            (&a).pow(&9),
+            Behind::max(&a, x)[0].into(),
+        ];
     }
 
     fn the_standard_library_calls_the_users_order(x, _all, out: 8) {

@@ -91,12 +91,11 @@ impl Walker {
             let front = front();
             let module = format_ident!("__decoys{number}");
             let sibling = names::sibling(&decoys.method, decoys.arguments);
-            let hints = vec![quote!(_: &dyn Sync); decoys.arguments + 1];
             let traits = decoys.can_be_hidden.then(|| decoys.traits());
             quote! {
                 mod #module {
                     use #front::lookup::*;
-                    pub trait NoSibling: Sized { fn #sibling(self, #(#hints),*) -> NoDevice { NoDevice } }
+                    pub trait NoSibling: Sized { fn #sibling(self) -> NoDevice { NoDevice } }
                     impl<T: PastSiblings> NoSibling for T {}
                     #traits
                 }
@@ -149,10 +148,11 @@ impl Lookup<'_> {
             #(#untied.tie(());)*
             #result.tie((*#this.value()).#method #turbofish(#(#values),*));
         );
-        // A trait is found by the types of the arguments. But those may also settle the type of a bare literal, on which
+        // A standard trait is found by the types of the arguments. But those may also settle the type of a bare literal, on which
         // rustc had seen only the methods of traits.
         let lookup = self.steps(found);
         let both = if self.is_of_numbers() { [lookup, real] } else { [real, lookup] };
+        let given = arguments.iter().chain([result]).rfold(quote!(()), |rest, witness| quote!((#witness, #rest)));
         let probed = if self.has_closure {
             quote_spanned!(*at=> #probe.unprobed())
         } else {
@@ -165,6 +165,7 @@ impl Lookup<'_> {
         quote_spanned!(*at=> ({
             let (#this, #result, #(#arguments,)*) = (#root.place(&(#receiver)), #root.child(), #(#children,)*);
             #(#both)*
+            #found.ask_with(&#given).heed_hints();
             #result.same(#probed).value()
         }))
     }
@@ -204,7 +205,7 @@ impl Lookup<'_> {
         let decoys = self.decoy_calls(&route);
         quote_spanned!(*at=>
             let #receiver = #this.ask().receiver();
-            let #route = #receiver.join(#advice((#receiver.base().#sibling(#(&#arguments,)* &#result), #standard)));
+            let #route = #receiver.join(#advice((#receiver.base().#sibling(), #standard)));
             #found.same(#route.found());
             #decoys
         )

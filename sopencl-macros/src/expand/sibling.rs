@@ -1,6 +1,7 @@
 //! The siblings of methods, by which a caller's lookup finds them. `sopencl_compiler::front::lookup` says how.
 
 use crate::describe::{candidate, front, hash, is_unprobed, sibling};
+use crate::opaque::has_impl_trait;
 use crate::syntax::{conditions, mentions, quiet};
 use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, quote};
@@ -44,7 +45,9 @@ pub fn of_trait(declaration: &ItemTrait, method: &TraitItemFn) -> Option<TokenSt
     };
     let (of_trait, of_method) = (names(&declaration.generics), names(&method.sig.generics));
     // A type may have a generic trait several times over, and the arguments tell which is meant.
-    let decides = |ty: &Type| mentions(ty.to_token_stream(), &of_trait) && !mentions(ty.to_token_stream(), &of_method);
+    let decides = |ty: &Type| {
+        mentions(ty.to_token_stream(), &of_trait) && !mentions(ty.to_token_stream(), &of_method) && !has_impl_trait(ty)
+    };
     let name = hash(&declaration.ident);
     let quiet = quiet();
     let conditions = conditions(&method.attrs);
@@ -52,7 +55,7 @@ pub fn of_trait(declaration: &ItemTrait, method: &TraitItemFn) -> Option<TokenSt
     Some(quote!(#conditions #[doc(hidden)] #quiet #sibling))
 }
 
-/// It takes a witness for each argument and for the result, and heeds those whose type `decides`.
+/// It gives a hint for each argument, and for the result, whose type `decides`.
 fn function(
     signature: &Signature,
     form: &TokenStream,
@@ -66,12 +69,12 @@ fn function(
         .iter()
         .filter_map(|input| if let FnArg::Typed(param) = input { Some(Some(&*param.ty)) } else { None });
     let result = if let ReturnType::Type(_, ty) = &signature.output { Some(&**ty) } else { None };
-    let hints = params.chain([result]).map(|ty| match ty.filter(|ty| decides(ty)) {
-        Some(ty) => quote!(#front::Witness<#ty>),
-        None => quote!(dyn ::core::marker::Sync),
+    let hints = params.chain([result]).rfold(quote!(()), |rest, ty| match ty.filter(|ty| decides(ty)) {
+        Some(ty) => quote!((#front::Witness<#ty>, #rest)),
+        None => quote!(((), #rest)),
     });
     quote! {
-        fn #name(&self, #(_: &#hints),*) -> #front::lookup::Sibling<#front::lookup::#form, #front::lookup::#kind> {
+        fn #name(&self) -> #front::lookup::Sibling<#front::lookup::#form, #front::lookup::#kind, #hints> {
             #front::lookup::Sibling::NEW
         }
     }

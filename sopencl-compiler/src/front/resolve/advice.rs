@@ -12,7 +12,7 @@ macro_rules! advice {
         }
 
         #[diagnostic::do_not_recommend]
-        impl<Form, Kind, S> $hardware for (Sibling<Form, Kind>, S) {
+        impl<Form, Kind, Hints, S> $hardware for (Sibling<Form, Kind, Hints>, S) {
             type Same = Self;
         }
 

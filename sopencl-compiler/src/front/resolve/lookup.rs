@@ -134,11 +134,28 @@ impl NoDevice {
     }
 }
 
-/// What a sibling gives.
-pub struct Sibling<Form, Kind>(PhantomData<(Form, Kind)>);
+/// What a sibling gives. `Hints` lists the method's arguments and result, where they tell a generic trait's `impl`.
+pub struct Sibling<Form, Kind, Hints>(PhantomData<(Form, Kind, Hints)>);
 
-impl<Form, Kind> Sibling<Form, Kind> {
+impl<Form, Kind, Hints> Sibling<Form, Kind, Hints> {
     pub const NEW: Self = Self(PhantomData);
+}
+
+/// Whether a call's witnesses have the types of these hints. Both are lists of nested pairs, and `()` is no hint.
+pub trait Fits<Hints> {}
+
+impl<Given> Fits<()> for Given {}
+impl<T> Fits<Witness<T>> for Witness<T> {}
+impl<Head: Fits<H>, Tail: Fits<T>, H, T> Fits<(H, T)> for (Head, Tail) {}
+
+impl<L: Lookups, Base, Given: Fits<L::Hints>> Ask<((L, Base), Given), 0> {
+    /// Tells rustc which `impl` of a generic trait the sibling is of.
+    pub fn heed_hints(&self) {}
+}
+
+impl<Other> Ask<Other, 1> {
+    /// The types need not fit: a sibling is found even where the call reaches a standard method that comes before it.
+    pub fn heed_hints(&self) {}
 }
 
 pub struct Inherent;
@@ -159,20 +176,23 @@ pub trait OwnLookup {
     const FOUND: Option<Own>;
     type Form;
     type IsMissing: Switch;
+    type Hints;
 }
 
 impl OwnLookup for NoDevice {
     const FOUND: Option<Own> = None;
     type Form = Last;
     type IsMissing = Y;
+    type Hints = ();
 }
 
 macro_rules! siblings {
     ($([$($generics:tt)*] $kind:ty => $own:expr;)*) => {$(
-        impl<Form, $($generics)*> OwnLookup for Sibling<Form, $kind> {
+        impl<Form, Hints, $($generics)*> OwnLookup for Sibling<Form, $kind, Hints> {
             const FOUND: Option<Own> = Some($own);
             type Form = Form;
             type IsMissing = N;
+            type Hints = Hints;
         }
     )*};
 }
@@ -237,6 +257,7 @@ pub trait Lookups {
     type Answer<T>;
     /// Whether the method only borrows its receiver. A wrong answer fails the build.
     type Borrows;
+    type Hints;
 }
 
 pub struct Both<Shape, B: ?Sized, O, S>(PhantomData<(Shape, O, S, B)>);
@@ -269,6 +290,7 @@ where
     type Alone<T> = <O::IsMissing as Switch>::Then<<S::IsFound as Switch>::Then<T>>;
     type Answer<T> = <O::IsMissing as Switch>::Answer<<TakesValue<S> as Switch>::Answer<T>>;
     type Borrows = <O::Form as Borrows<<S::Form as Borrows<Y>>::Answer>>::Answer;
+    type Hints = O::Hints;
 }
 
 impl<'a, Shape, Whole: ?Sized, B: ?Sized, M> Ask<Receiver<Shape, Whole, &'a B, M>, 0> {
