@@ -29,6 +29,7 @@ mod traits;
 mod unmarked;
 mod wide;
 mod wrappers;
+mod zips;
 
 use sopencl::__private::{Kernel, compile, front, source};
 use sopencl::Result;

@@ -79,6 +79,8 @@ impl Twin {
             None => _ = self.place(&mut call.func),
         }
         let notes = self.arguments(&mut call.args, 0, effect, Role::UNKNOWN);
+        let operands = call.args.len();
+        self.trust_zip(&name, operands, expr);
         // These are called too often, and do too little, to get a frame.
         if !is_work_item_function(&name) && name != "Some" {
             let frame = self.frame(span, name, effect);

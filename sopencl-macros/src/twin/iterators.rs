@@ -118,6 +118,14 @@ impl Twin {
         parenthesized(method.span(), watched)
     }
 
+    /// Lets the result of a call that may be a `zip` end where it would if nothing in it were watched.
+    pub(super) fn trust_zip(&self, name: &str, operands: usize, call: &mut Expr) {
+        if (name, operands) == ("zip", 2) && !self.names_zip {
+            let watch = watch();
+            *call = parenthesized(call.span(), quote!(#watch.zipped(#call).__trusted()));
+        }
+    }
+
     /// Turns `map(T::f)` into `map(|x| T::f(x))`, so that the function is watched and diverted as in any call.
     pub(super) fn close_over_path(&mut self, call: &mut ExprMethodCall) {
         let Some(arity) = arity(&call.method.to_string(), call.args.len()) else { return };

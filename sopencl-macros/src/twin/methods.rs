@@ -77,6 +77,7 @@ impl Twin {
         let watch = watch();
         let buffer = self.buffer(&call.receiver);
         let watching = Watching::of(&name, call.args.len());
+        let operands = call.args.len() + 1;
 
         let can_fork_late = may_divert && can_fork_after_arguments(call);
 
@@ -144,6 +145,7 @@ impl Twin {
         if let Some(how) = watching.filter(|_| is_variable_or_field(&receiver)) {
             *expr = self.watch_iterator(how, &receiver, &method, expr);
         }
+        self.trust_zip(&name, operands, expr);
         if let Some(temporary) = temporary {
             *expr = parenthesized(span, quote!(#watch.after(#temporary, #expr)));
         }

@@ -24,7 +24,7 @@ mod shapes;
 pub use constant::{const_method, helper_members};
 
 use crate::describe::site;
-use crate::syntax::{is_attribute, private};
+use crate::syntax::{is_attribute, mentions, private};
 use proc_macro2::{Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
 use scope::{Binding, Scope};
@@ -95,6 +95,8 @@ struct Twin {
     written_forks: usize,
     /// Whether a block of the twin's own is around the expression, which its borrowed temporaries must outlive.
     keeps_temporaries: bool,
+    /// Whether the signature spells the type of a `zip`, which must then stay as it is.
+    names_zip: bool,
     /// What is to be declared before the present statement.
     variables: Vec<Ident>,
     /// The modules in the prologue.
@@ -109,7 +111,8 @@ impl Twin {
     fn new(signature: &Signature, gate: &TokenStream) -> Self {
         let mut hasher = DefaultHasher::new();
         signature.hash(&mut hasher);
-        Self { gate: gate.clone(), seed: hasher.finish(), ..Self::default() }
+        let names_zip = mentions(quote!(#signature), &[format_ident!("Zip")]);
+        Self { gate: gate.clone(), seed: hasher.finish(), names_zip, ..Self::default() }
     }
 
     fn finish(mut self, start: TokenStream, mut body: Block, is_index: bool) -> TokenStream {

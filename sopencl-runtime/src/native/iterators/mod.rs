@@ -8,6 +8,10 @@
 //! peek(&it).__successor().copied(it.copied())                                       an adaptor
 //! ```
 
+mod zip;
+
+pub use zip::{IsNoZip, IsZip};
+
 use super::effects::Effect;
 use super::peek::Peek;
 use super::shadow::Access;
@@ -15,7 +19,7 @@ use super::watch::{Spot, Watch, if_running};
 use sopencl_compiler::interface::data::{Data, Declared};
 use sopencl_compiler::interface::types::Type;
 use std::any::type_name;
-use std::iter::{Cloned, Copied, Flatten, Product, Sum};
+use std::iter::{Cloned, Copied, Flatten, FusedIterator, Product, Sum};
 use std::marker::PhantomData;
 use std::mem::{ManuallyDrop, forget};
 
@@ -141,7 +145,8 @@ impl<I: Iterator> IsIterator<I> for Peek<I> {
             .any(|range| name.strip_prefix("core::ops::range::").is_some_and(|rest| rest.starts_with(range)));
         // Such a range answers these at once, however long it is.
         let is_instant = is_bounded_range && !matches!(spot.name, "sum" | "product");
-        (watch.is_running() && name.starts_with("core::") && !is_instant).then(|| Source::of(self, watch, spot))
+        let is_standard = name.starts_with("core::") || zip::is_trusted(name);
+        (watch.is_running() && is_standard && !is_instant).then(|| Source::of(self, watch, spot))
     }
 }
 
@@ -301,3 +306,4 @@ impl<I: DoubleEndedIterator, A: Adaptor<I::Item>> DoubleEndedIterator for Watche
 }
 
 impl<I: ExactSizeIterator, A: Adaptor<I::Item>> ExactSizeIterator for Watched<I, A> {}
+impl<I: FusedIterator, A: Adaptor<I::Item>> FusedIterator for Watched<I, A> {}
