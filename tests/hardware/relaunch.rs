@@ -1,6 +1,7 @@
 //! Launches that follow each other with no reset between, driven by the documented register offsets alone.
 
 use crate::common::below;
+use crate::systolic::shortest_paths;
 use hdl_lib::sim::Simulator;
 use hdl_lib::sim::axi::{Control, Device, Memory, Region, Settings, Violation};
 use sopencl::{Result, prelude::*};
@@ -84,15 +85,6 @@ fn a_fault_leaves_nothing_behind_and_caches_forget() -> Result<()> {
         assert!(launch(&mut board, &mut control, [&next, &[0; ITEMS], &[0; ITEMS]]) > 1);
     }
     Ok(())
-}
-
-#[kernel]
-fn shortest_paths(n: u32, a: &[u32], b: &[u32], c: &mut [u32]) {
-    let (j, i, mut least) = (global_id(0) as u32, global_id(1) as u32, u32::MAX);
-    for k in 0..n {
-        least = least.min(a[(i * n + k) as usize].saturating_add(b[(k * n + j) as usize]));
-    }
-    c[(i * n + j) as usize] = least;
 }
 
 /// The loops of a large array hear of a fault, and of its end, a cycle later than others.

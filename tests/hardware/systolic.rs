@@ -274,7 +274,7 @@ fn the_bus_bounds_the_lanes_of_a_matrix_and_a_vector() -> Result<()> {
 }
 
 #[kernel]
-fn narrow_indices(n: u32, a: &[u32], b: &[u32], c: &mut [u32]) {
+pub fn shortest_paths(n: u32, a: &[u32], b: &[u32], c: &mut [u32]) {
     let (j, i, mut least) = (global_id(0) as u32, global_id(1) as u32, u32::MAX);
     for k in 0..n {
         least = least.min(a[(i * n + k) as usize].saturating_add(b[(k * n + j) as usize]));
@@ -284,7 +284,7 @@ fn narrow_indices(n: u32, a: &[u32], b: &[u32], c: &mut [u32]) {
 
 #[test]
 fn a_check_that_stays_in_the_loop_is_made_by_a_fill() -> Result<()> {
-    let (design, n) = (narrow_indices::compile(&lanes(16))?, 61);
+    let (design, n) = (shortest_paths::compile(&lanes(16))?, 61);
     let run =
         design.verify(NdRange::over([n, n]), (n as u32, &words(n * n, 1), &words(n * n, 2), &mut vec![0; n * n]))?;
     assert_busy(&design, &run, n * n * n, 16, 75);

@@ -206,7 +206,7 @@ impl Lowerer<'_> {
             Head::While(condition) => self.repeat(unroll, None, |this, last| {
                 let condition = this.condition(condition, ir.depth())?;
                 ir.set(last, ir.not(condition));
-                this.branch(condition, |this| this.expr(&repeat.body), |_| Ok(Object::unit())).map(drop)
+                this.when(condition, |this| this.expr(&repeat.body).map(drop))
             })?,
             Head::For(pattern, iterable) => {
                 let iterable = self.expr(iterable)?;

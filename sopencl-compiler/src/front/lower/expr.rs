@@ -133,7 +133,7 @@ impl Lowerer<'_> {
             Kind::FailIf(condition, arguments, message) => {
                 let fails = self.word(condition)?;
                 if !matches!(arguments.1, Kind::Block([_])) {
-                    self.branch(fails, |this| this.expr(arguments), |_| Ok(Object::unit()))?;
+                    self.when(fails, |this| this.expr(arguments).map(drop))?;
                 }
                 self.ir.check(self.ir.not(fails), ErrorKind::Panic, message);
             }

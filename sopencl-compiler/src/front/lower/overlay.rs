@@ -77,13 +77,10 @@ impl Lowerer<'_> {
                     *offset += at;
                 }
             }
-            self.copy_if(is_live, &place, &self.hold("value", piece))?;
+            let piece = self.hold("value", piece);
+            self.when(is_live, |this| this.copy(&place, &piece))?;
         }
-        parts.arrays.iter().try_for_each(|(is_live, to, from)| self.copy_if(*is_live, to, from))
-    }
-
-    fn copy_if(&mut self, condition: Value, to: &Place, from: &Place) -> Flow<()> {
-        self.branch(condition, |this| this.copy(to, from).map(|()| Object::unit()), |_| Ok(Object::unit())).map(drop)
+        parts.arrays.iter().try_for_each(|(is_live, to, from)| self.when(*is_live, |this| this.copy(to, from)))
     }
 
     /// Notes what to store of a part that lies at `offset`.
