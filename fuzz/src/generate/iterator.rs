@@ -70,8 +70,14 @@ impl Generator {
             (0..=3, Some((part, own))) => (Code::fixed("$.iter().map(|&item| $)", [part, item("item", own)]), true),
             (4..=6, Some((part, own))) => {
                 let pieces = self.pick(&["windows", "chunks", "chunks_exact", "rchunks", "rchunks_exact"]);
-                let operands = [part, self.count(3), item("piece[piece.len() / 2]", own)];
-                (Code::fixed(format!("$.{pieces}($ + 1).map(|piece| $)"), operands), true)
+                // An index can fault for all that the compiler knows, so it refuses to go back through a later `skip`.
+                let is_exact = pieces.ends_with("exact");
+                let middle = match is_exact {
+                    true => "piece.get(piece.len() / 2).copied().unwrap_or_default()",
+                    false => "piece[piece.len() / 2]",
+                };
+                let operands = [part, self.count(3), item(middle, own)];
+                (Code::fixed(format!("$.{pieces}($ + 1).map(|piece| $)"), operands), is_exact)
             }
             (7, _) => (Code::fixed("[$, $, $].into_iter()", [(); 3].map(|()| self.expression(scalar, 0))), true),
             (8, _) => return self.own_iterator(scalar),
