@@ -1,7 +1,7 @@
 //! Integers of 128 bits where they are stored and passed, and the hardware that they become.
 //! `numbers.rs` has their methods.
 
-use crate::{interpret, refusals};
+use crate::{interpret, plain_cases};
 use rand::{Rng, SeedableRng, rngs::SmallRng};
 use sopencl::Result;
 use sopencl::prelude::*;
@@ -132,12 +132,21 @@ fn modular_products_give_a_result_in_every_cycle() -> Result<()> {
     Ok(())
 }
 
-refusals! {
-    fn a_wide_range_is_not_iterated(x) = {
-        let mut last = 0;
-        for i in 0..x as u128 {
-            last = i as u32;
+plain_cases! {
+    fn ranges(x, _all, out: 8) {
+        let (n, carry) = (u128::from(x % 9), u128::from(u64::MAX) - 2);
+        let mix = |all: u32, item: u128| all.wrapping_mul(31).wrapping_add(item as u32 ^ (item >> 64) as u32);
+        out[0] = 0;
+        for item in carry..carry + n {
+            out[0] = mix(out[0], item);
         }
-        last
-    } => ["128-bit", "count in `u64`"];
+        out[1] = (u128::MAX - n..=u128::MAX).fold(1, mix) ^ (0..=n).rev().fold(2, mix);
+        out[2] = (-3..n as i128 - 4).rev().map(|item| item as u128).fold(3, mix);
+        out[3] = (carry..).step_by(2).skip(1).zip(0..x % 5).map(|(item, _)| item).fold(4, mix);
+        out[4] = (0..u128::MAX).rev().take(3).fold(5, mix) + (n..4).count() as u32;
+        let mut rest = carry..=carry + n;
+        out[5] = [rest.next(), rest.next_back(), rest.nth(2)].into_iter().flatten().fold(6, mix);
+        out[6] = u32::from(rest.is_empty()) + 2 * u32::from((n..4).is_empty()) + 4 * u32::from(rest.contains(&carry));
+        out[7] = rest.fold(7, mix);
+    }
 }

@@ -75,6 +75,10 @@ zips! { w:
     folded_array = inverses(w.iter().copied()).zip([5; 5].into_iter().skip(1)).count() as u32;
     folded_stepped = inverses(w.iter().copied()).step_by(2).zip(0..2).count() as u32;
     folded_chained = inverses(w.iter().copied().chain(1..3)).zip((0..4).rev()).count() as u32;
+    folded_with_a_chain = inverses(w.iter().copied()).zip((0..2).chain(0..2)).map(|(a, b)| a * b).sum();
+    folded_chains = inverses(w.iter().copied().chain(1..3)).zip((0..1).chain(0..3)).map(|(a, b)| a * b).sum();
+    folded_wide = inverses(w.iter().copied()).zip(0..4u128).count() as u32;
+    of_a_wide_range = steps(inverses(w.iter().copied()).zip(0..4u128));
     folded_flattened = inverses([[w[0], w[1]], [w[2], w[4]]].into_iter().flatten()).zip(0..3).count() as u32;
     folded_filtered = inverses(w.iter().copied().filter(|&v| v < 9)).zip(0..4).count() as u32;
     folded_inspected = inverses(w.iter().copied().inspect(|_| ())).zip(0..4).count() as u32;

@@ -1,6 +1,7 @@
 //! The methods that take items from an iterator, and give something else.
 
 use super::extremes::Ranking;
+use super::wide::is_wide_range;
 use super::{Demand, iterator};
 use crate::front::lower::instance::Standard;
 use crate::front::lower::memory::is_writable;
@@ -22,6 +23,7 @@ impl Lowerer<'_> {
         match (call.name, &arguments[..]) {
             ("by_ref", []) => self.state(it.clone()).map(Object::reference),
             ("len", []) => self.length(it).map(Object::usize),
+            ("is_empty", []) if is_wide_range(&it.ty) => Ok(Object::bool(ir.not(self.is_any_in_wide(it)?))),
             ("is_empty", []) => Ok(Object::bool(ir.equals(self.length(it)?, 0))),
             ("remainder", []) => self.remainder(it),
             ("next" | "next_back", []) => self.next(it, from_back),

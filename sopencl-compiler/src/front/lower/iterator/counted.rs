@@ -3,6 +3,7 @@
 //! A counted loop evaluates only the items that it uses. Rust also runs the closures of those that `skip` or `step_by`
 //! drop, and may take one more from the first iterator of a `zip`. So those are counted only where that cannot show.
 
+use super::wide::is_wide_range;
 use super::{Demand, kind};
 use crate::front::lower::instance::Instance;
 use crate::front::lower::{Flow, Halt, Lowerer};
@@ -48,7 +49,7 @@ pub fn is_random_access(ty: &Type) -> bool {
         Some(Zip) => part(0) && part(1),
         Some(_) => false,
         None => {
-            let is_of_integers = |start: &Type| *start != Type::Scalar(Scalar::Char);
+            let is_of_integers = |start: &Type| *start != Type::Scalar(Scalar::Char) && !is_wide_range(ty);
             let is_half_open = ty.record_kind() == Some(RecordKind::Range { inclusive: false });
             is_half_open && matches!(ty.fields(), [start, _] if is_of_integers(&start.ty))
         }
@@ -76,7 +77,9 @@ impl Lowerer<'_> {
     /// Whether a counted loop does all that taking its items in this direction does.
     pub(super) fn is_counted(&mut self, ty: &Type, from_back: bool) -> Flow<bool> {
         let ty = ty.pointee();
-        let Some(kind) = kind(ty) else { return Ok(matches!(ty.record_kind(), Some(RecordKind::Range { .. }))) };
+        let Some(kind) = kind(ty) else {
+            return Ok(matches!(ty.record_kind(), Some(RecordKind::Range { .. })) && !is_wide_range(ty));
+        };
         let part = |position: usize| &ty.fields()[position].ty;
         Ok(match kind {
             Elements | Owned | Pieces(_) | RepeatN | Repeat | Round => true,

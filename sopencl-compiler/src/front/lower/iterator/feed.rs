@@ -1,6 +1,7 @@
 //! Runs code on the items of an iterator. This is where each adaptor has its meaning.
 
 use super::sequence::Sequence;
+use super::wide::is_wide_range;
 use super::{Demand, kind};
 use crate::front::lower::memory::is_writable;
 use crate::front::lower::value::{Object, Place};
@@ -33,6 +34,7 @@ impl Lowerer<'_> {
             // These leave the loop to their source, which may then count in its own values.
             Some(kind @ (Copied | Map | Inspect)) => self.feed_mapped(kind, it, demand, body),
             _ if self.is_counted(&it.ty, demand.from_back)? => self.feed_counted(it, demand, body),
+            None if is_wide_range(&it.ty) => self.feed_pulled(it, demand, body),
             Some(Rev) => self.feed(&self.ir.field(it, 0), Demand { from_back: !demand.from_back, ..demand }, body),
             Some(kind @ (Filter | FilterMap)) => self.feed_tested(kind, it, demand, body),
             Some(Chain) => self.feed_chain(it, demand, body),

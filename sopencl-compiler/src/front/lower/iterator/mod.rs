@@ -20,6 +20,7 @@ mod feed;
 mod pull;
 mod sequence;
 mod sources;
+mod wide;
 mod zip;
 
 pub use counted::Known;

@@ -2,6 +2,7 @@
 //! or another iterator between two calls.
 
 use super::feed::Body;
+use super::wide::is_wide_range;
 use super::{Demand, kind};
 use crate::front::lower::instance::Instance;
 use crate::front::lower::value::{Object, Place};
@@ -18,7 +19,7 @@ impl Lowerer<'_> {
     pub(super) fn feed_pulled(&mut self, it: &Place, demand: Demand, body: Body<Self>) -> Flow<()> {
         let ir = self.ir;
         let it = &self.state(it.clone())?;
-        let step = |this: &mut Self| this.pull(it).and_then(|next| this.open(next));
+        let step = |this: &mut Self| this.pull(it, demand.from_back).and_then(|next| this.open(next));
         if demand.is_single {
             let (is_some, item) = step(self)?;
             return self.when(is_some, |this| body(this, item));
@@ -30,11 +31,12 @@ impl Lowerer<'_> {
         })
     }
 
-    /// `it` is live.
-    fn pull(&mut self, it: &Place) -> Flow<Object> {
+    /// `it` is live. Only a range can be taken from the back.
+    fn pull(&mut self, it: &Place, from_back: bool) -> Flow<Object> {
         let ir = self.ir;
         let part = |position| ir.field(it, position);
         match kind(&it.ty) {
+            None if is_wide_range(&it.ty) => self.pull_wide(it, from_back),
             None => {
                 let next = self.next_of(&it.ty)?;
                 self.inline(next, vec![Object::reference(it.clone())])

@@ -349,7 +349,7 @@ impl Lowerer<'_> {
         let bounds: Option<Vec<_>> =
             (0..range.ty.fields().len()).map(|position| range.field(position).as_scalar()).collect();
         let Some(&[start, ref rest @ ..]) = bounds.as_deref().filter(|bounds| !bounds[0].scalar.is_wide()) else {
-            return self.refuse("a range of 128-bit integers cannot be iterated: count in `u64`, and cast");
+            return self.refuse_length();
         };
         let is_of_chars = start.scalar == Scalar::Char;
         let rank = |bound: Typed| {

@@ -69,10 +69,19 @@ impl Lowerer<'_> {
                 return self.feed_in_step(first, second, demand, body);
             }
             if searches(&second.ty) {
+                return self.feed_by_second(first, second, demand, body);
+            }
+        }
+        // Rust takes no item too many here, and the length of the second is unknown. So that one is asked first.
+        if is_folded && self.effects(&first.ty)? == Effects::Faults && !self.is_counted(&second.ty, false)? {
+            if self.is_counted(&first.ty, false)? {
+                return self.feed_by_second(first, second, demand, body);
+            }
+            if self.effects(&second.ty)? == Effects::None {
                 let first = &self.state(first.clone())?;
-                return self.feed_while_any(first, second, demand, &|this, item| {
-                    let (_, own) = this.next(first, false).and_then(|next| this.open(next))?;
-                    body(this, Object::tuple([own, item]))
+                return self.feed_until(second, demand, body, &|this, item| {
+                    let (is_some, own) = this.next(first, false).and_then(|next| this.open(next))?;
+                    Ok((is_some, Object::tuple([own, item])))
                 });
             }
         }
@@ -88,6 +97,15 @@ impl Lowerer<'_> {
         self.feed_while_any(second, first, demand, &|this, item| {
             let (is_some, pair) = pair(this, item)?;
             this.when(is_some, |this| body(this, pair))
+        })
+    }
+
+    /// `second` makes the loop, and `first` is counted.
+    fn feed_by_second(&mut self, first: &Place, second: &Place, demand: Demand, body: Body<Self>) -> Flow<()> {
+        let first = &self.state(first.clone())?;
+        self.feed_while_any(first, second, demand, &|this, item| {
+            let (_, own) = this.next(first, false).and_then(|next| this.open(next))?;
+            body(this, Object::tuple([own, item]))
         })
     }
 
