@@ -62,6 +62,9 @@ fn dot<T: Number>(a: [T; 2], b: [T; 2]) -> T {
     sum
 }
 
+/// The build cannot tell an alias from a trait, so it leaves its functions to `compile`.
+type Level = I8F8;
+
 cases! {
     fn extended<>((a, z, x, n, h): (Complex<I1F15>, Complex<f32>, I8F8, u12, f16))
         -> (Complex<I1F15>, Complex<f32>, I8F8, u8, f16) {
@@ -105,7 +108,7 @@ cases! {
     }
 
     fn parsed<>(x: I8F8) -> I8F8 {
-        I8F8::from_be(x)
+        Level::from_be(x)
     }
 }
 
@@ -125,6 +128,15 @@ fn fields_generic_code_and_references() -> Result<()> {
 #[test]
 fn a_function_without_hardware_is_refused() {
     assert_fails(parsed::interpret(&[I8F8::ONE]), ErrorKind::Unsupported, "`from_be` has no hardware");
+}
+
+/// `TRYBUILD=overwrite` renews the errors.
+#[test]
+fn each_mistake_gets_its_error() {
+    let cases = trybuild::TestCases::new();
+    cases.compile_fail("tests/ui/crates/*.rs");
+    // `fixed` has hardware for a function of this name.
+    cases.compile_fail("tests/ui/primitive_function.rs");
 }
 
 #[test]

@@ -87,10 +87,6 @@ fn square<T: Number>(value: T) -> T {
     value * value
 }
 
-fn unmarked(value: u32) -> u32 {
-    value
-}
-
 #[derive(Clone, Copy, DeviceCopy)]
 #[repr(C)]
 struct Row<const N: usize>([u32; N]);
@@ -160,6 +156,16 @@ plain_cases! {
         ];
     }
 
+    fn generic_functions_by_name(x, all, out: 4) {
+        use self::square as renamed;
+        *out = [
+            all.iter().copied().map(square).sum::<u32>() + x,
+            (0..x % 7).map(|item| item as f32).map(renamed).sum::<f32>() as u32,
+            (0..x).map(square::<u32>).map(self::shifted::<3>).sum(),
+            twice(five, &mut |value| value + x) + compose(square, triple)(x),
+        ];
+    }
+
     fn methods(x, all, out: 2) {
         let mut row = Row::<5>::from_fn(|i| all[i + 2]);
         let mut carry = x;
@@ -170,12 +176,21 @@ plain_cases! {
     }
 }
 
-const POINTER: fn(u32) -> u32 = triple;
+struct Pointers;
+
 #[allow(non_upper_case_globals)]
-const pointer: fn(u32) -> u32 = POINTER;
+impl Pointers {
+    const triple: fn(u32) -> u32 = triple;
+}
+
+#[allow(non_upper_case_globals)]
+const five: u32 = 5;
+
+#[device]
+fn shifted<const BITS: u32>(value: u32) -> u32 {
+    value << BITS
+}
 
 refusals! {
-    fn a_function_without_the_attribute(x) = (0..x).map(unmarked).sum() => ["`unmarked`", "`#[device]`"];
-    fn a_generic_function_by_name(x) = (0..x).map(square).sum() => ["`|x| square(x)`"];
-    fn a_pointer_to_a_function(x) = (0..x).map(pointer).sum() => ["function pointer"];
+    fn a_pointer_to_a_function(x) = (0..x).map(Pointers::triple).sum() => ["function pointer"];
 }

@@ -345,11 +345,16 @@ impl iter::Sum<Rank> for u32 {
     }
 }
 
+#[device]
+fn total<T, S: iter::Sum<T>>(items: impl Iterator<Item = T>) -> S {
+    items.sum()
+}
+
 refusals! {
     fn an_impl_without_the_attribute(x) = hash(Unmarked(x)) => ["`#[device]`", "`impl Iterator`"];
     fn an_overridden_method(x) = hash(Overriding(x).skip(1)) => ["`Overriding`", "`nth`"];
     fn a_namesake(x) = Bits::new(&[x]).count() as u32 => ["`count`"];
-    fn a_sum_of_the_users(x) = (0..x).map(Rank).sum() => ["`fold`"];
+    fn a_sum_of_the_users_in_generic_code(x) = total((0..x).map(Rank)) => ["`fold`"];
     fn a_zip_that_rust_leaves_open(x) = {
         let mut calls = 0;
         (0..x).map(|_| calls += 1).zip(0..3).count() as u32 + calls

@@ -2,7 +2,7 @@
 
 use super::resolve::ask::Ask;
 use super::resolve::probe::{CallTypes, calling};
-use super::witness::{Item, Slot, Witness, summon};
+use super::witness::{Callee, IsDevice, Item, Slot, Witness, summon};
 use crate::interface::data::Data;
 
 /// A closure whose parameters are the tuple `A`.
@@ -66,7 +66,12 @@ impl<F: Fn() -> T + Copy, T: Data> Ask<(F, T), 0> {
         Witness::NEW
     }
 
-    pub fn path_slot(&self, _: CallTypes) -> Slot {
+    pub fn path_slot<D: Fn(Witness<()>, Witness<()>) -> C, C>(
+        &self,
+        _: Witness<()>,
+        _: Witness<D>,
+        _: CallTypes,
+    ) -> Slot {
         Witness::<(F, T)>::NEW.constant_slot()
     }
 }
@@ -80,8 +85,14 @@ impl<F: Fn() -> T + Copy, T> Ask<(F, T), 1> {
         Witness::NEW.of_call(|arguments| summon::<F>()().call(arguments))
     }
 
-    pub fn path_slot(&self, types: CallTypes) -> Slot {
-        Slot::Path { item: Item::of::<T>(), is_item: size_of::<T>() == 0, types }
+    /// The first witness is that of [`Self::named`]. `D` is what describes the callee in a call.
+    pub fn path_slot<P, A, R, D, C>(&self, _: Witness<(P, A, R)>, _: Witness<D>, types: CallTypes) -> Slot
+    where
+        D: Fn(Witness<A>, Witness<R>) -> C + Copy,
+        C: IsDevice,
+    {
+        let describe: fn() -> Callee = || summon::<D>()(Witness::NEW, Witness::NEW).callee();
+        Slot::Path { item: Item::of::<T>(), is_item: size_of::<T>() == 0, describe, types }
     }
 }
 

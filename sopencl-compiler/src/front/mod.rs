@@ -16,7 +16,7 @@ pub use lower::lower;
 pub use resolve::ask::{ConstMethod, Indexed, Name};
 pub use resolve::namesakes::{Checked, Namesakes, NoNamesake, Rivals, is_inherent};
 pub use resolve::probe::{CallTypes, calling, is_probing, report, report_standard, sample, untracked};
-pub use resolve::registry::{DeviceHelper, DeviceMethod, MethodKind};
+pub use resolve::registry::{DeviceMethod, MethodKind};
 pub use resolve::standard::class;
 pub use resolve::variants::{Companion, Constructible, LeadsToEnum};
 pub use resolve::{advice, generic, hash, operators};
@@ -27,6 +27,19 @@ use crate::interface::signature::{ParamData, ParamKind, Signature};
 use crate::interface::types::Type;
 use crate::{Error, ErrorKind, Result};
 use syntax::Pattern;
+
+/// The types of numbers that a path may start with, under their usual names.
+pub mod numbers {
+    #[cfg(feature = "arbitrary-int")]
+    pub use arbitrary_int::*;
+    pub use core::primitive::*;
+    #[cfg(feature = "fixed")]
+    pub use fixed::types::*;
+    #[cfg(feature = "half")]
+    pub use half::{bf16, f16};
+    #[cfg(feature = "num-complex")]
+    pub use num_complex::{Complex32, Complex64};
+}
 
 /// What siblings and decoys name.
 pub mod lookup {

@@ -114,6 +114,7 @@ pub enum Slot {
         item: Item,
         /// It is a function itself, and no constant that points to one.
         is_item: bool,
+        describe: fn() -> Callee,
         types: CallTypes,
     },
     /// `x.f(..)`.

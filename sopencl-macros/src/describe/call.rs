@@ -147,7 +147,6 @@ impl Walker {
         (quote!(Struct(#number, #which, &[#((#positions, #trees)),*], ::core::option::Option::None)), copy)
     }
 
-    /// A helper has a struct of its own name, and `use` brings both. A plain function leaves the stand-in in sight.
     fn free_function(
         &mut self,
         path: &ExprPath,
@@ -163,29 +162,7 @@ impl Walker {
         let probe = standard.then(|| self.witnesses.witness(at));
         let asked = probe.as_ref().map_or(quote!(#front::CallTypes::UNKNOWN), |probe| quote!(#probe.ask().#types()));
         let Slot { number, witness } = self.witnesses.slot(at, |it, at| quote_spanned!(at=> #it.function_slot(#asked)));
-        let mut import = path.path.clone();
-        let generics = import.segments.last_mut().map(|segment| std::mem::take(&mut segment.arguments));
-        let stand_in = match &generics {
-            _ if !standard => quote!(NotDevice),
-            Some(PathArguments::AngleBracketed(it)) if name == "from_fn" && it.args.len() == 3 => quote!(MaybeFromFn),
-            Some(PathArguments::AngleBracketed(it)) if name == "repeat" && it.args.len() == 2 => quote!(MaybeRepeat),
-            Some(PathArguments::AngleBracketed(_)) => quote!(MaybeStandardOf),
-            _ => quote!(MaybeStandard),
-        };
-        let describe = match path.path.segments.last() {
-            Some(last) if names::is_capitalised(&last.ident) => capitalised_describer(at),
-            Some(last) if !last.arguments.is_none() && !standard => {
-                generic_member(quote_spanned!(at=> __describe #generics), at)
-            }
-            _ => quote_spanned!(at=> __Callee::__describe #generics),
-        };
-        let both = quote_spanned!(at=> {
-            use #front::#stand_in as __Callee;
-            {
-                use #import as __Callee;
-                (__Callee #generics, #describe)
-            }
-        });
+        let both = with_describer(path, at);
         let (root, function, describe) = (hidden("root", at), hidden("callee", at), hidden("describe", at));
         let copy = arguments.around((path, &quote!(#function)), values, |tuple| {
             let (result, closure) = (quote!(#witness.callee(#function, #tuple, #describe)), arguments.probe(path));
@@ -223,7 +200,7 @@ impl Walker {
                 quote!(#owner.same(#result))
             }
         });
-        let checked = check_primitive_function(path).map(|check| quote!(({ #check #copy })));
+        let checked = check_own_function(path, values.len()).map(|check| quote!(({ #check #copy })));
         (quote!(Call(#number, &[#(#trees),*])), checked.unwrap_or(copy))
     }
 
@@ -256,6 +233,38 @@ impl Walker {
     }
 }
 
+/// A tuple of the free function at `path` and what describes it.
+///
+/// A helper has a struct of its own name, and `use` brings both. A plain function leaves the stand-in in sight.
+pub fn with_describer(path: &ExprPath, at: Span) -> TokenStream {
+    let front = front();
+    let name = names::last_name(&path.path);
+    let standard = names::is_standard_function(&name);
+    let mut import = path.path.clone();
+    let generics = import.segments.last_mut().map(|segment| std::mem::take(&mut segment.arguments));
+    let stand_in = match &generics {
+        _ if !standard => quote!(NotDevice),
+        Some(PathArguments::AngleBracketed(it)) if name == "from_fn" && it.args.len() == 3 => quote!(MaybeFromFn),
+        Some(PathArguments::AngleBracketed(it)) if name == "repeat" && it.args.len() == 2 => quote!(MaybeRepeat),
+        Some(PathArguments::AngleBracketed(_)) => quote!(MaybeStandardOf),
+        _ => quote!(MaybeStandard),
+    };
+    let describe = match path.path.segments.last() {
+        Some(last) if names::is_capitalised(&last.ident) => capitalised_describer(at),
+        Some(last) if !last.arguments.is_none() && !standard => {
+            generic_member(quote_spanned!(at=> __describe #generics), at)
+        }
+        _ => quote_spanned!(at=> __Callee::__describe #generics),
+    };
+    quote_spanned!(at=> {
+        use #front::#stand_in as __Callee;
+        {
+            use #import as __Callee;
+            (__Callee #generics, #describe)
+        }
+    })
+}
+
 /// A member of `__Callee` that takes generic arguments. `sopencl_compiler::front::generic` says why it is reached so.
 pub fn generic_member(member: TokenStream, at: Span) -> TokenStream {
     let generic = quote_spanned!(at=> ::sopencl::__private::front::generic);
@@ -266,17 +275,23 @@ pub fn generic_member(member: TokenStream, at: Span) -> TokenStream {
     }))
 }
 
-/// Fails the build if the path names a primitive type's own function that has no hardware.
+/// Fails the build if the path spells a type of numbers, and one of its own functions that has no hardware.
 ///
 /// In a module that sees no other trait, the name reaches either that function, which has no bytes, or a decoy, which
 /// has one. In the second case the path means a trait's function, which `compile` sees to.
-fn check_primitive_function(path: &ExprPath) -> Option<TokenStream> {
+fn check_own_function(path: &ExprPath, arguments: usize) -> Option<TokenStream> {
     let (owner, function): (Ident, _) = match (&path.qself, &path.path.segments.iter().collect::<Vec<_>>()[..]) {
         (None, [owner, function]) => (owner.ident.clone(), &function.ident),
         (Some(syn::QSelf { ty, .. }), [function]) => (syn::parse2(quote!(#ty)).ok()?, &function.ident),
         _ => return None,
     };
-    if names::scalar(&owner.to_string()).is_none() || names::is_known_function(&function.to_string()) {
+    let (ty, name) = (owner.to_string(), function.to_string());
+    let is_unknown = match names::scalar(&ty) {
+        Some(_) => !names::is_known_function(&name),
+        // The host evaluates a call without arguments.
+        None => arguments > 0 && super::crates::is_unknown_function(&ty, &name),
+    };
+    if !is_unknown {
         return None;
     }
     let at = generated(function.span());
@@ -287,9 +302,9 @@ fn check_primitive_function(path: &ExprPath) -> Option<TokenStream> {
         mod __own {
             trait Decoy { const #function: ::core::primitive::u8 = 0; }
             impl<T> Decoy for T {}
-            pub const IS: ::core::primitive::bool = ::core::mem::size_of_val(&<::core::primitive::#owner>::#function) == 0;
+            pub const IS: ::core::primitive::bool = ::core::mem::size_of_val(&<#front::numbers::#owner>::#function) == 0;
         }
-        #front::advice::function(#root.child::<#owner>().ask().if_primitive::<{ __own::IS }>());
+        #front::advice::function(#root.child::<(#owner, #front::numbers::#owner)>().ask().if_same::<{ __own::IS }>());
     ))
 }
 

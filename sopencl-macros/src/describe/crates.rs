@@ -106,18 +106,47 @@ const CRATES: [(bool, &[Methods], &str); 4] = [
     (cfg!(feature = "num-complex"), NUM_COMPLEX, "powc expf finv fdiv"),
 ];
 
+impl Methods {
+    fn has(&self, method: &str) -> bool {
+        is_among(self.prefixes, self.names, method)
+    }
+}
+
+fn is_among(prefixes: &str, names: &str, method: &str) -> bool {
+    let (prefix, rest) = method.split_once('_').unwrap_or_default();
+    lists(prefixes, PLAIN) && lists(names, method) || lists(prefixes, prefix) && lists(names, rest)
+}
+
 /// The classes that have a method of this name.
 pub fn classes(method: &str) -> impl Iterator<Item = (&'static str, Proof)> {
-    let (prefix, rest) = method.split_once('_').unwrap_or_default();
-    let has = move |it: &&Methods| {
-        lists(it.prefixes, PLAIN) && lists(it.names, method) || lists(it.prefixes, prefix) && lists(it.names, rest)
-    };
+    let has = move |it: &&Methods| it.has(method);
     let enabled = CRATES.into_iter().filter(|&(is_enabled, ..)| is_enabled);
     enabled.flat_map(|(_, methods, _)| methods).filter(has).map(|it| (it.class, it.proof))
 }
 
 pub fn is_known_to_lack_hardware(method: &str) -> bool {
     CRATES.into_iter().any(|(is_enabled, _, names)| is_enabled && lists(names, method))
+}
+
+/// Whether `ty` is the name of one of the crates' types, and no function of that crate with hardware has this name.
+pub fn is_unknown_function(ty: &str, name: &str) -> bool {
+    const BYTES: &str = "from_be_bytes from_le_bytes from_ne_bytes";
+    let bits = |digits: &str| digits.parse::<u8>().ok().filter(|bits| bits.to_string() == digits).map(u32::from);
+    let fixed_bits = ty.strip_prefix(['I', 'U']).and_then(|rest| rest.split_once('F'));
+    let fixed_bits = fixed_bits.and_then(|(integer, fraction)| Some(bits(integer)? + bits(fraction)?));
+    let (methods, is_function) = if cfg!(feature = "fixed") && matches!(fixed_bits, Some(8 | 16 | 32 | 64 | 128)) {
+        (FIXED, name == "from_bits" || lists(BYTES, name) || is_among(EVERY_FORM, "from_num", name))
+    } else if cfg!(feature = "arbitrary-int") && matches!(ty.strip_prefix(['u', 'i']).and_then(bits), Some(1..64)) {
+        let is_of_integer = is_among("from extract", "u8 u16 u32 u64 u128 i8 i16 i32 i64 i128", name);
+        (ARBITRARY_INT, is_of_integer || lists("new try_new masked_new from_ from_bits from_unsigned", name))
+    } else if cfg!(feature = "half") && matches!(ty, "f16" | "bf16") {
+        (HALF, lists(BYTES, name) || lists("from_bits from_f32 from_f64 from_f32_const min max clamp", name))
+    } else if cfg!(feature = "num-complex") && matches!(ty, "Complex32" | "Complex64") {
+        (NUM_COMPLEX, lists("new cis from_polar", name))
+    } else {
+        return false;
+    };
+    !is_function && !methods.iter().any(|it| it.has(name))
 }
 
 /// Whether it is the name of a type, such as `u12`, although it has the case of a module's.

@@ -1,9 +1,10 @@
 //! Describes an expression, by its kind: here are literals, names, aggregates and places.
 
-use super::names;
+use super::call::with_describer;
 use super::scope::Use;
 use super::walker::{Node, Walker, generated, number, optional};
 use super::witnesses::Slot;
+use super::{front, names};
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::ext::IdentExt;
@@ -29,7 +30,8 @@ impl Walker {
     pub fn arguments<'a>(&mut self, exprs: impl IntoIterator<Item = &'a mut Expr>) -> Result<(Vec<TokenStream>, bool)> {
         let nodes = exprs.into_iter().map(|expr| match expr {
             Expr::Path(path) if !self.scopes.is_variable(path) && names::may_be_function(&path.path) => {
-                Ok(self.named(expr))
+                let path = path.clone();
+                Ok(self.named(expr, &path))
             }
             _ => self.expr(expr),
         });
@@ -39,12 +41,27 @@ impl Walker {
     }
 
     /// A constant or a function.
-    fn named(&mut self, expr: &mut Expr) -> Node {
-        let at = expr.span();
-        let Slot { number, witness } = self
-            .witnesses
-            .slot(at, |it, at| quote_spanned!(at=> #it.ask().path_slot(#it.ask().named().ask().call_types())));
-        let copy = quote_spanned!(at=> #witness.constant(|| #expr));
+    fn named(&mut self, expr: &mut Expr, path: &syn::ExprPath) -> Node {
+        let at = path.path.segments.last().span();
+        let describer = self.witnesses.witness(at);
+        let Slot { number, witness } = self.witnesses.slot(at, |it, at| {
+            quote_spanned!(at=> {
+                let __named = #it.ask().named();
+                #it.ask().path_slot(__named, #describer, __named.ask().call_types())
+            })
+        });
+        let is_capitalised = path.path.segments.last().is_some_and(|last| names::is_capitalised(&last.ident));
+        let copy = if names::is_free_function(path) && !is_capitalised {
+            let both = with_describer(path, at);
+            quote_spanned!(generated(at)=> ({
+                let __item = __root.child();
+                __item.and(#describer).tie(#both);
+                __item.tie(#witness.constant(|| #expr))
+            }))
+        } else {
+            let front = front();
+            quote_spanned!(at=> ({ #describer.tie(#front::MaybeStandard::__describe); #witness.constant(|| #expr) }))
+        };
         replace(expr, Some(copy), self.node(at, quote!(Constant(#number, "constant")), false))
     }
 
@@ -82,12 +99,18 @@ impl Walker {
             }
             Expr::Array(array) => {
                 let (elements, plain) = self.exprs(&mut array.elems)?;
-                Ok(self.node(array.bracket_token.span.open(), quote!(Array(&[#(#elements),*])), plain))
+                let brackets = array.bracket_token.span;
+                self.check_array(expr, brackets.join());
+                Ok(self.node(brackets.open(), quote!(Array(&[#(#elements),*])), plain))
             }
             Expr::Repeat(repeat) => {
                 let at = repeat.bracket_token.span.join();
+                let is_of_numbers = is_number(&repeat.expr);
                 let Node { tree, plain } = self.expr(&mut repeat.expr)?;
                 let ty = self.type_slot(expr, at);
+                if !is_of_numbers {
+                    self.check_array(expr, at);
+                }
                 Ok(self.node(at, quote!(Repeat(&#tree, #ty)), plain))
             }
             Expr::Struct(literal) => {
@@ -135,8 +158,16 @@ impl Walker {
                 Ok(self.constant(expr))
             }
             Expr::Call(call) => {
+                let maker = match unwrapped(&call.func) {
+                    Expr::Path(path) => path.path.segments.last().map(|last| last.ident.clone()),
+                    _ => None,
+                };
                 let (node, copy) = self.call(call)?;
-                Ok(replace(expr, copy, node))
+                let node = replace(expr, copy, node);
+                if let Some(name) = maker.filter(|name| name == "from_fn" || name == "repeat") {
+                    self.check_array(expr, name.span());
+                }
+                Ok(node)
             }
             Expr::MethodCall(call) => {
                 let (node, copy) = self.method_call(call, false)?;
@@ -150,6 +181,13 @@ impl Walker {
             Expr::Closure(closure) => self.closure(closure),
             _ => self.control(expr, hint),
         }
+    }
+
+    /// Fails the build if `expr` is an array of references.
+    fn check_array(&mut self, expr: &mut Expr, at: Span) {
+        let witness = self.witnesses.witness(at);
+        self.witnesses.check_array(&witness, at);
+        *expr = Expr::Verbatim(quote_spanned!(at=> #witness.tie(#expr)));
     }
 
     pub fn unit(&mut self, at: Span) -> Node {
@@ -205,6 +243,12 @@ impl Walker {
         let (slot, copy) = match self.constants.get(&name).filter(|_| is_bare) {
             Some(slot) => (slot.clone(), quote!(({ let _ = #expr; __root.child().tie(#expr) }))),
             None if name == "None" => self.evaluated_slot("none_slot", &*expr, at),
+            None if matches!(expr, Expr::Path(_)) => {
+                let (slot, copy) = self.constant_slot(&*expr, at);
+                let witness = self.witnesses.witness(at);
+                self.witnesses.check_array(&witness, at);
+                (slot, quote_spanned!(at=> #witness.tie(#copy)))
+            }
             None => self.constant_slot(&*expr, at),
         };
         if is_bare {

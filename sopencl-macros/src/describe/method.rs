@@ -71,7 +71,21 @@ impl Walker {
         let variant = if printable.is_some() { "Unbuilt" } else { "Method" };
         let variant = format_ident!("{variant}");
         let node = self.node(call.method.span(), quote!(#variant(#name, &[#receiver, #(#trees),*], #slot)), false);
-        Ok((node, Some(lookup.copy(&found, &probe))))
+        let kept = match (&*name, count) {
+            ("map", 1) => {
+                let result = self.witnesses.witness(at);
+                self.witnesses.check_array(&result, at);
+                let own = &lookup.result;
+                Some(quote_spanned!(at=> #result.same(#own);))
+            }
+            ("sum" | "product", 0) => {
+                let (types, this, result) = (self.witnesses.witness(at), &lookup.this, &lookup.result);
+                self.witnesses.check_total(&types, at);
+                Some(quote_spanned!(at=> #types.same(#found.and(#this).and(#result));))
+            }
+            _ => None,
+        };
+        Ok((node, Some(lookup.copy(&found, &probe, kept))))
     }
 
     /// The name of the module that has the decoys for this method.
@@ -132,7 +146,8 @@ impl Decoys {
 }
 
 impl Lookup<'_> {
-    fn copy(&self, found: &Ident, probe: &Ident) -> TokenStream {
+    /// `kept` hands the call's types to a witness that outlives it.
+    fn copy(&self, found: &Ident, probe: &Ident, kept: Option<TokenStream>) -> TokenStream {
         let Self { call, this, arguments, result, at, .. } = self;
         let ExprMethodCall { receiver, method, turbofish, args, .. } = call;
         let front = front();
@@ -166,6 +181,7 @@ impl Lookup<'_> {
             let (#this, #result, #(#arguments,)*) = (#root.place(&(#receiver)), #root.child(), #(#children,)*);
             #(#both)*
             #found.ask_with(&#given).heed_hints();
+            #kept
             #result.same(#probed).value()
         }))
     }

@@ -124,17 +124,6 @@ pub fn helper(item: &ItemFn, gate: &TokenStream) -> Result<TokenStream> {
     })
 }
 
-/// The entry by which a helper without generics is found where it is named as a value.
-pub fn helper_entry(item: &ItemFn) -> Option<TokenStream> {
-    let is_generic =
-        !generic_arguments(&item.sig.generics).is_empty() || input_types(&item.sig).any(opaque::has_impl_trait);
-    let (front, quiet, name) = (front(), quiet(), &item.sig.ident);
-    let result = if opaque::has_impl_trait(&result_type(&item.sig)) { quote!(()) } else { quote!(_) };
-    let describe = quote!(|| #name::__describe(#front::Witness::NEW, #front::Witness::<#result>::NEW));
-    let entry = quote!(#front::DeviceHelper(|| #front::DeviceHelper::id_of(#name), #describe));
-    (!is_generic).then(|| quote!(#quiet const _: () = { #front::submit!(#entry); };))
-}
-
 /// The statement that opens a method's body and answers probes.
 pub fn method(signature: &Signature, body: &Block, gate: &TokenStream) -> Result<TokenStream> {
     let front = front();

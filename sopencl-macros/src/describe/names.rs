@@ -1,6 +1,6 @@
 //! What a name suggests. A wrong guess costs time or gives an error, and never changes a result.
 
-use super::standard::{classes, lists};
+use super::standard::{lists, own_classes};
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{format_ident, quote};
 use syn::ext::IdentExt;
@@ -12,7 +12,7 @@ const ASSOCIATED: &str = "from try_from default from_bits from_be_bytes from_le_
 
 /// Whether some primitive type has a function of this name that has hardware.
 pub fn is_known_function(name: &str) -> bool {
-    lists(ASSOCIATED, name) || lists("from_be from_le from_u32 from_digit", name) || !classes(name).is_empty()
+    lists(ASSOCIATED, name) || lists("from_be from_le from_u32 from_digit", name) || own_classes(name).next().is_some()
 }
 
 pub fn is_standard_function(name: &str) -> bool {

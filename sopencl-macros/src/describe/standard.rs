@@ -136,9 +136,14 @@ fn find(table: &[(&'static str, &str)], name: &str) -> Option<&'static str> {
     table.iter().find(|(_, names)| lists(names, name)).map(|&(key, _)| key)
 }
 
-pub fn classes(method: &str) -> Vec<&'static str> {
+/// The classes of the standard library alone.
+pub fn own_classes(method: &str) -> impl Iterator<Item = &'static str> {
     let listed = CLASSES.iter().filter(|(_, names)| lists(names, method)).map(|&(class, _)| class);
-    listed.chain(operator_trait(method)).chain(crates::classes(method).map(|(class, _)| class)).collect()
+    listed.chain(operator_trait(method))
+}
+
+pub fn classes(method: &str) -> Vec<&'static str> {
+    own_classes(method).chain(crates::classes(method).map(|(class, _)| class)).collect()
 }
 
 pub fn operator_trait(method: &str) -> Option<&'static str> {

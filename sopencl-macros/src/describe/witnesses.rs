@@ -23,6 +23,8 @@ pub struct Witnesses {
 pub struct Batch {
     witnesses: Vec<Ident>,
     slots: Vec<(Literal, TokenStream)>,
+    /// Statements that may fail the build, once rustc has inferred the witnesses' types.
+    checks: TokenStream,
 }
 
 /// One entry in a function's table of slots.
@@ -39,6 +41,7 @@ impl Batch {
     pub fn append(&mut self, other: Self) {
         self.witnesses.extend(other.witnesses);
         self.slots.extend(other.slots);
+        self.checks.extend(other.checks);
     }
 
     /// Declares the witnesses, with the types that `tuple` has for them.
@@ -76,6 +79,22 @@ impl Witnesses {
         number
     }
 
+    /// Fails the build if `witness` is that of an array of references.
+    pub fn check_array(&mut self, witness: &Ident, at: Span) {
+        let at = generated(at);
+        let advice = quote_spanned!(at=> ::sopencl::__private::front::advice);
+        self.open.checks.extend(quote_spanned!(at=> #advice::array(#witness.ask().is_array_of_references());));
+    }
+
+    /// Fails the build if a `sum` or a `product` is the standard library's, and not of numbers.
+    pub fn check_total(&mut self, call: &Ident, at: Span) {
+        let advice = quote_spanned!(at=> ::sopencl::__private::front::advice);
+        self.open.checks.extend(quote_spanned!(at=>
+            let (__item, __total) = #call.ask().totalled();
+            #advice::total((__item.ask().is_no_number(), __total.ask().is_no_number()));
+        ));
+    }
+
     /// Ends the open batch, and gives the statement that must precede every use of it in the copy.
     pub fn seal(&mut self) -> TokenStream {
         let tuple = hidden(format_args!("batch{}", self.sealed.len()), Span::call_site());
@@ -96,7 +115,8 @@ impl Witnesses {
         let fill = |(tuple, batch): &(Ident, Batch)| {
             let fills = batch.slots.iter().map(|(number, slot)| quote!(#function.fill(#number, #slot);));
             let declaration = batch.declaration(tuple);
-            quote!({ #declaration #(#fills)* })
+            let checks = &batch.checks;
+            quote!({ #declaration #(#fills)* #checks })
         };
         self.sealed.iter().map(fill).collect()
     }

@@ -37,10 +37,9 @@ fn helper(mut function: ItemFn) -> Result<TokenStream> {
     let description = describe::helper(&function, &gate)?;
     let twins = twin::helper_members(&function, &gate);
     let companion = companion(&function, &quote!(#check #description #twins));
-    let entry = describe::helper_entry(&function);
     become_twin(&mut function.attrs, &mut function.sig, &mut function.block, &gate);
     let no_clippy = no_clippy();
-    Ok(quote!(#no_clippy #function #companion #entry))
+    Ok(quote!(#no_clippy #function #companion))
 }
 
 /// A struct with the helper's name, which any `use` of the helper brings along.

@@ -166,7 +166,7 @@ impl Lowerer<'_> {
         let target = || match self.slot(slot) {
             Slot::Function { item, describe, types } => resolve::function(item, describe(), types),
             Slot::Associated { item, types, const_method } => resolve::associated(item, types, const_method),
-            Slot::Path { item, is_item, types } => resolve::value(item, is_item, types),
+            Slot::Path { item, is_item, describe, types } => resolve::value(item, is_item, describe(), types),
             Slot::Method { found, types, rivals } => resolve::method(name, found, types, rivals, module),
             Slot::Operator { probe, .. } | Slot::Index(probe) => resolve::operator(name, probe),
             Slot::Type(_) | Slot::Constant(_) | Slot::Variant(_) | Slot::Empty => Err(resolve::no_hardware(name)),

@@ -1,7 +1,7 @@
-//! Fails the build where neither lookup found a method, or a primitive type's function has no hardware. Each function
+//! Fails the build where neither lookup found a method, or a number's function or a type has no hardware. Each function
 //! has its own advice.
 
-use super::lookup::{NoDevice, Sibling, Standard, never};
+use super::lookup::{N, NoDevice, Sibling, Standard, never};
 
 macro_rules! advice {
     ($($hardware:ident: $advice:literal;)*) => {$(
@@ -32,7 +32,7 @@ advice! {
     NeedsNoHeap: "there is no heap: use an array, or a `#[device]` method";
 }
 
-/// Whether a path names a function that a primitive type has itself, and not through a trait.
+/// Whether a path names a function that a type of numbers has itself, and not through a trait.
 pub struct OwnFunction<const IS: bool>;
 
 #[diagnostic::on_unimplemented(
@@ -44,6 +44,24 @@ pub trait IsNotOwn {}
 #[diagnostic::do_not_recommend]
 impl IsNotOwn for OwnFunction<false> {}
 
+#[diagnostic::on_unimplemented(
+    message = "`sum` and `product` have hardware only for numbers",
+    label = "use `fold`, or `try_fold` for an `Option` or a `Result`"
+)]
+pub trait IsOfNumbers {}
+
+#[diagnostic::do_not_recommend]
+impl IsOfNumbers for (N, N) {}
+
+#[diagnostic::on_unimplemented(
+    message = "an array cannot hold references",
+    label = "keep the values in it, or their indices"
+)]
+pub trait HoldsNoReference {}
+
+#[diagnostic::do_not_recommend]
+impl HoldsNoReference for N {}
+
 // rustc quotes these in its error, and would quote all of a macro that made them.
 
 pub fn method<H: HasHardware>(_: H) -> H::Same {
@@ -51,6 +69,10 @@ pub fn method<H: HasHardware>(_: H) -> H::Same {
 }
 
 pub fn function(_: impl IsNotOwn) {}
+
+pub fn total(_: impl IsOfNumbers) {}
+
+pub fn array(_: impl HoldsNoReference) {}
 
 pub fn loop_method<H: NeedsNoLoop>(_: H) -> H::Same {
     never()

@@ -7,7 +7,7 @@ use super::advice::OwnFunction;
 use super::lookup::{Lookups, Y};
 use super::probe::{CallTypes, Probe, calling};
 use crate::front::witness::{Function, Slot};
-use crate::interface::data::{AnyNumber, BuiltIn, Data, Declared, Primitive, Target, to_words};
+use crate::interface::data::{AnyNumber, BuiltIn, Data, Declared, Target, to_words};
 use crate::interface::types::Type;
 use std::marker::PhantomData;
 use std::ops::{Deref, Index, IndexMut};
@@ -104,15 +104,15 @@ question! {
     converts_by_from -> bool { [F, T, R: From<T>] (F, (&mut T,), R) => true, _ => false }
 }
 
-impl<T: Primitive> Ask<T, 0> {
-    /// Keeps an answer about a primitive type, unless one of the user's types has taken its name.
-    pub fn if_primitive<const IS: bool>(&self) -> OwnFunction<IS> {
+impl<T> Ask<(T, T), 0> {
+    /// Keeps an answer about the second type, unless the first is one of the user's that has taken its name.
+    pub fn if_same<const IS: bool>(&self) -> OwnFunction<IS> {
         OwnFunction
     }
 }
 
 impl<Other> Ask<Other, 1> {
-    pub fn if_primitive<const IS: bool>(&self) -> OwnFunction<false> {
+    pub fn if_same<const IS: bool>(&self) -> OwnFunction<false> {
         OwnFunction
     }
 }

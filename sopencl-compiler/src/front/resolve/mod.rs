@@ -29,6 +29,7 @@ pub mod registry;
 pub mod standard;
 mod timeout;
 pub mod variants;
+mod verdicts;
 
 pub use method::method;
 
@@ -199,7 +200,7 @@ pub fn associated(item: Item, types: CallTypes, const_method: Option<fn() -> Fun
 }
 
 /// `f` or `T::f` as a value.
-pub fn value(item: Item, is_item: bool, types: CallTypes) -> Result<Target, Refusal> {
+pub fn value(item: Item, is_item: bool, callee: Callee, types: CallTypes) -> Result<Target, Refusal> {
     if !is_item {
         return Err("a function pointer has no hardware: `match` on an enum instead".into());
     }
@@ -211,9 +212,9 @@ pub fn value(item: Item, is_item: bool, types: CallTypes) -> Result<Target, Refu
     match types.result.map(|describe| describe()).filter(is_constructed) {
         Some(ty) => Ok(Target::Constructor(ty)),
         None if path.is_associated() => associated(item, types, None),
-        None => function(item, registry::helper((item.id)()).unwrap_or(Callee::Foreign), types).map_err(|_| {
+        None => function(item, callee, types).map_err(|_| {
             let name = path.name;
-            format!("`{name}` has no hardware: put `#[device]` on it, and if it is generic, pass `|x| {name}(x)`")
+            format!("`{name}` has no hardware: put `#[device]` on it, and pass `|x| {name}(x)`")
         }),
     }
 }

@@ -4,8 +4,7 @@
 //! caller. So each `#[device] impl` leaves an entry at link time, and `compile` calls nothing that has none.
 
 use super::path::{Path, TraitPath, is_instance};
-use crate::front::witness::{Callee, Function};
-use std::any::TypeId;
+use crate::front::witness::Function;
 use std::sync::LazyLock;
 
 /// One method of a `#[device] impl`.
@@ -27,21 +26,6 @@ pub enum MethodKind {
 }
 
 inventory::collect!(DeviceMethod);
-
-/// A `#[device] fn` without generics, by the type of its item. A call finds its description through its name instead.
-pub struct DeviceHelper(pub fn() -> TypeId, pub fn() -> Callee);
-
-inventory::collect!(DeviceHelper);
-
-impl DeviceHelper {
-    pub fn id_of<F>(_helper: F) -> TypeId {
-        typeid::of::<F>()
-    }
-}
-
-pub fn helper(id: TypeId) -> Option<Callee> {
-    inventory::iter::<DeviceHelper>().find(|helper| helper.0() == id).map(|helper| helper.1())
-}
 
 static METHODS: LazyLock<Vec<(Path, &DeviceMethod)>> = LazyLock::new(|| {
     inventory::iter::<DeviceMethod>().map(|method| (Path::around((method.inside)()), method)).collect()
