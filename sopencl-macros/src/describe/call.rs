@@ -302,7 +302,8 @@ fn check_own_function(path: &ExprPath, arguments: usize) -> Option<TokenStream> 
         mod __own {
             trait Decoy { const #function: ::core::primitive::u8 = 0; }
             impl<T> Decoy for T {}
-            pub const IS: ::core::primitive::bool = ::core::mem::size_of_val(&<#front::numbers::#owner>::#function) == 0;
+            pub const IS: ::core::primitive::bool =
+                ::core::mem::size_of_val(&<#front::numbers::#owner>::#function) == 0;
         }
         #front::advice::function(#root.child::<(#owner, #front::numbers::#owner)>().ask().if_same::<{ __own::IS }>());
     ))

@@ -163,8 +163,8 @@ impl Lookup<'_> {
             #(#untied.tie(());)*
             #result.tie((*#this.value()).#method #turbofish(#(#values),*));
         );
-        // A standard trait is found by the types of the arguments. But those may also settle the type of a bare literal, on which
-        // rustc had seen only the methods of traits.
+        // A standard trait is found by the types of the arguments. But those may also settle the type of a bare
+        // literal, on which rustc had seen only the methods of traits.
         let lookup = self.steps(found);
         let both = if self.is_of_numbers() { [lookup, real] } else { [real, lookup] };
         let given = arguments.iter().chain([result]).rfold(quote!(()), |rest, witness| quote!((#witness, #rest)));

@@ -1,6 +1,6 @@
-//! Questions about types that have no hardware, so that the build fails on their token. [`super::advice`] has the errors.
+//! Questions about types that have no hardware, so that [`super::advice`] can fail the build on their token.
 //!
-//! Each answer is `Y` only where a type surely has none. A type parameter gives `N`, and lowering sees to its instances.
+//! Each answer is `Y` only where a type surely has none. A type parameter gives `N`, and is left to lowering.
 //!
 //! rustc may settle a number's type only at the end of a function, and until then any bound or shape seems to fit it.
 //! So the first level of each question takes the numbers.
