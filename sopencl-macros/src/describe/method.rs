@@ -71,7 +71,21 @@ impl Walker {
         let variant = if printable.is_some() { "Unbuilt" } else { "Method" };
         let variant = format_ident!("{variant}");
         let node = self.node(call.method.span(), quote!(#variant(#name, &[#receiver, #(#trees),*], #slot)), false);
-        Ok((node, Some(lookup.copy(&found, &probe))))
+        let kept = match (&*name, count) {
+            ("map", 1) => {
+                let result = self.witnesses.witness(at);
+                self.witnesses.check_array(&result, at);
+                let own = &lookup.result;
+                Some(quote_spanned!(at=> #result.same(#own);))
+            }
+            ("sum" | "product", 0) => {
+                let (types, this, result) = (self.witnesses.witness(at), &lookup.this, &lookup.result);
+                self.witnesses.check_total(&types, at);
+                Some(quote_spanned!(at=> #types.same(#found.and(#this).and(#result));))
+            }
+            _ => None,
+        };
+        Ok((node, Some(lookup.copy(&found, &probe, kept))))
     }
 
     /// The name of the module that has the decoys for this method.
@@ -91,12 +105,11 @@ impl Walker {
             let front = front();
             let module = format_ident!("__decoys{number}");
             let sibling = names::sibling(&decoys.method, decoys.arguments);
-            let hints = vec![quote!(_: &dyn Sync); decoys.arguments + 1];
             let traits = decoys.can_be_hidden.then(|| decoys.traits());
             quote! {
                 mod #module {
                     use #front::lookup::*;
-                    pub trait NoSibling: Sized { fn #sibling(self, #(#hints),*) -> NoDevice { NoDevice } }
+                    pub trait NoSibling: Sized { fn #sibling(self) -> NoDevice { NoDevice } }
                     impl<T: PastSiblings> NoSibling for T {}
                     #traits
                 }
@@ -133,7 +146,8 @@ impl Decoys {
 }
 
 impl Lookup<'_> {
-    fn copy(&self, found: &Ident, probe: &Ident) -> TokenStream {
+    /// `kept` hands the call's types to a witness that outlives it.
+    fn copy(&self, found: &Ident, probe: &Ident, kept: Option<TokenStream>) -> TokenStream {
         let Self { call, this, arguments, result, at, .. } = self;
         let ExprMethodCall { receiver, method, turbofish, args, .. } = call;
         let front = front();
@@ -149,10 +163,11 @@ impl Lookup<'_> {
             #(#untied.tie(());)*
             #result.tie((*#this.value()).#method #turbofish(#(#values),*));
         );
-        // A trait is found by the types of the arguments. But those may also settle the type of a bare literal, on which
-        // rustc had seen only the methods of traits.
+        // A standard trait is found by the types of the arguments. But those may also settle the type of a bare
+        // literal, on which rustc had seen only the methods of traits.
         let lookup = self.steps(found);
         let both = if self.is_of_numbers() { [lookup, real] } else { [real, lookup] };
+        let given = arguments.iter().chain([result]).rfold(quote!(()), |rest, witness| quote!((#witness, #rest)));
         let probed = if self.has_closure {
             quote_spanned!(*at=> #probe.unprobed())
         } else {
@@ -165,6 +180,8 @@ impl Lookup<'_> {
         quote_spanned!(*at=> ({
             let (#this, #result, #(#arguments,)*) = (#root.place(&(#receiver)), #root.child(), #(#children,)*);
             #(#both)*
+            #found.ask_with(&#given).heed_hints();
+            #kept
             #result.same(#probed).value()
         }))
     }
@@ -204,7 +221,7 @@ impl Lookup<'_> {
         let decoys = self.decoy_calls(&route);
         quote_spanned!(*at=>
             let #receiver = #this.ask().receiver();
-            let #route = #receiver.join(#advice((#receiver.base().#sibling(#(&#arguments,)* &#result), #standard)));
+            let #route = #receiver.join(#advice((#receiver.base().#sibling(), #standard)));
             #found.same(#route.found());
             #decoys
         )

@@ -2,6 +2,7 @@
 
 use super::sequence::Sequence;
 use super::stream::is_streamed;
+use super::wide::is_wide_range;
 use super::{Demand, kind};
 use crate::front::lower::channels::is_receiver;
 use crate::front::lower::memory::is_writable;
@@ -35,6 +36,7 @@ impl Lowerer<'_> {
             // These leave the loop to their source, which may then count in its own values.
             Some(kind @ (Copied | Map | Inspect)) => self.feed_mapped(kind, it, demand, body),
             _ if self.is_counted(&it.ty, demand.from_back)? => self.feed_counted(it, demand, body),
+            None if is_wide_range(&it.ty) => self.feed_pulled(it, demand, body),
             Some(Rev) => self.feed(&self.ir.field(it, 0), Demand { from_back: !demand.from_back, ..demand }, body),
             Some(kind @ (Filter | FilterMap)) => self.feed_tested(kind, it, demand, body),
             Some(Chain) => self.feed_chain(it, demand, body),

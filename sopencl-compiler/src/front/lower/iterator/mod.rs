@@ -21,6 +21,7 @@ mod pull;
 mod sequence;
 mod sources;
 mod stream;
+mod wide;
 mod zip;
 
 pub use counted::Known;

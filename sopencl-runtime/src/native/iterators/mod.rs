@@ -8,6 +8,10 @@
 //! peek(&it).__successor().copied(it.copied())                                       an adaptor
 //! ```
 
+mod zip;
+
+pub use zip::{IsNoZip, IsZip};
+
 use super::effects::Effect;
 use super::peek::Peek;
 use super::shadow::Access;
@@ -15,7 +19,7 @@ use super::watch::{Spot, Watch, if_running};
 use sopencl_compiler::interface::data::{Data, Declared};
 use sopencl_compiler::interface::types::Type;
 use std::any::type_name;
-use std::iter::{Cloned, Copied, Flatten, Product, Sum};
+use std::iter::{Cloned, Copied, Flatten, FusedIterator, Product, Sum};
 use std::marker::PhantomData;
 use std::mem::{ManuallyDrop, forget};
 
@@ -141,9 +145,10 @@ impl<I: Iterator> IsIterator<I> for Peek<I> {
             .any(|range| name.strip_prefix("core::ops::range::").is_some_and(|rest| rest.starts_with(range)));
         // Such a range answers these at once, however long it is.
         let is_instant = is_bounded_range && !matches!(spot.name, "sum" | "product");
+        let is_standard = name.starts_with("core::") || zip::is_trusted(name);
         // The original is still dropped, so the copy may own nothing. A receiver burns its own fuel.
-        (!std::mem::needs_drop::<I>() && watch.is_running() && name.starts_with("core::") && !is_instant)
-            .then(|| Source::of(self, watch, spot))
+        let can_copy = !std::mem::needs_drop::<I>();
+        (watch.is_running() && is_standard && can_copy && !is_instant).then(|| Source::of(self, watch, spot))
     }
 }
 
@@ -303,3 +308,4 @@ impl<I: DoubleEndedIterator, A: Adaptor<I::Item>> DoubleEndedIterator for Watche
 }
 
 impl<I: ExactSizeIterator, A: Adaptor<I::Item>> ExactSizeIterator for Watched<I, A> {}
+impl<I: FusedIterator, A: Adaptor<I::Item>> FusedIterator for Watched<I, A> {}
