@@ -295,3 +295,64 @@ fn a_difference_in_length_is_a_difference() -> Result<()> {
     assert_eq!((&*difference.expected, &*difference.actual), ("3", "missing"));
     Ok(())
 }
+
+#[test]
+fn the_floor_is_that_of_the_slowest_task() -> Result<()> {
+    #[device]
+    fn churn(rounds: u32, mut state: u32) -> u32 {
+        for round in 0..rounds {
+            state = state << 1 ^ state >> 3 ^ round;
+        }
+        state
+    }
+    #[kernel(group = [1])]
+    fn both(short: u32, long: u32, output: Sender<u32>) {
+        scope(|tasks| {
+            let other = tasks.spawn(move || churn(long, 1));
+            output.send(churn(short, 2) ^ other.join().unwrap());
+        });
+    }
+    let run = both::compile(&Config::default())?.verify(single(), (600, 900, channel().0))?;
+    assert_eq!(run.floor(), Some(900));
+    Ok(())
+}
+
+#[test]
+fn starved_hardware_gets_as_far_as_its_depths_let_it() -> Result<()> {
+    #[kernel(group = [1])]
+    fn paced(ticks: Receiver<Beat<u8>>, made: Sender<Beat<u8>>, taken: Sender<Beat<u8>>) {
+        let (queue_in, queue) = sync_channel(4);
+        scope(|tasks| {
+            tasks.spawn(move || {
+                for data in 0..200 {
+                    queue_in.send(data);
+                    made.send(Beat { data, last: false, user: false });
+                }
+            });
+            ticks.zip(queue).for_each(|(tick, data)| taken.send(Beat { data, ..tick }));
+        });
+    }
+    let ((made, all), (taken, few)) = (channel(), channel());
+    let run = paced::compile(&Config::default())?.verify(single(), (beats([0; 10]), made, taken))?;
+    assert!(few.map(|beat| beat.data).eq(0..10));
+    assert!((14..100).contains(&all.count()) && run.floor() <= Some(run.cycles()), "{run:?}");
+    Ok(())
+}
+
+#[test]
+fn a_sender_that_a_starved_task_keeps_gets_advice() -> Result<()> {
+    #[kernel(group = [1])]
+    fn greet(input: Receiver<Beat<u8>>, echo: Sender<Beat<u8>>, output: Sender<u8>) {
+        let (hello_in, hello) = channel();
+        scope(|tasks| {
+            tasks.spawn(move || {
+                hello_in.send(7u8);
+                input.for_each(|beat| echo.send(beat));
+            });
+            tasks.spawn(move || output.send(hello.sum()));
+        });
+    }
+    let result = greet::compile(&Config::default())?.verify(single(), (beats([1, 2]), channel().0, channel().0));
+    assert_fails(result.map(|_| ()), ErrorKind::Mismatch, &["`output[0]` is 7 in hardware", "`drop` it"], &[]);
+    Ok(())
+}
