@@ -323,6 +323,49 @@ fn a_drop_or_a_return_closes_just_its_own_ends() -> Result<()> {
     Ok(())
 }
 
+/// Each stream is longer than its channel, so the next one can flow only once the other side has seen it closed.
+#[test]
+fn a_loop_over_ends_closes_each_in_its_turn() -> Result<()> {
+    #[kernel(group = [1])]
+    fn turns(mut input: Receiver<u32>, output: Sender<u32>) {
+        let length = input.recv().unwrap();
+        let ((a_in, a), (b_in, b), (c_in, c), (d_in, d)) = (channel(), channel(), channel(), channel());
+        scope(|tasks| {
+            tasks.spawn(move || {
+                for sender in [a_in, b_in, c_in, d_in] {
+                    (0..length).for_each(|item| sender.send(item));
+                }
+            });
+            for (receiver, limit) in [a, b, c, d].into_iter().zip([100, 3, 100, 4]) {
+                output.send(receiver.take(limit).sum());
+            }
+        });
+    }
+    assert_eq!(output::<turns, _, _>(&[40])?, [780, 3, 780, 6]);
+    Ok(())
+}
+
+#[test]
+fn emptying_a_slot_closes_its_end() -> Result<()> {
+    #[kernel(group = [1])]
+    fn any_order(input: Receiver<u32>, output: Sender<u32>) {
+        let ((a_in, a), (b_in, b), (c_in, c)) = (sync_channel(4), sync_channel(4), sync_channel(4));
+        let (mut senders, mut receivers) = ([Some(a_in), Some(b_in), Some(c_in)], [a, b, c]);
+        for item in input {
+            senders.iter().flatten().for_each(|sender| sender.send(item));
+            let at = item as usize % 3;
+            if item < 10 {
+                senders[at] = None;
+            } else {
+                senders[at].take();
+            }
+            output.send(receivers[at].by_ref().sum());
+        }
+    }
+    assert_eq!(output::<any_order, _, _>(&[2, 12, 4])?, [2, 14, 18]);
+    Ok(())
+}
+
 #[test]
 fn a_struct_may_hold_ends() -> Result<()> {
     #[device]

@@ -3,6 +3,7 @@
 //! A jump sets its target's flag. Whatever it skips is put under a guard on that flag, and a loop that it leaves stops.
 
 use super::builder::{FrameKind, Register};
+use super::drops::hands_out_ends;
 use super::iterator::Demand;
 use super::memory::is_large;
 use super::value::{Object, Place};
@@ -211,6 +212,8 @@ impl Lowerer<'_> {
             Head::For(pattern, iterable) => {
                 let iterable = self.expr(iterable)?;
                 let iterator = self.iterator_of(iterable)?;
+                // Each copy of the body then has an end of its own, which is closed after its last use there.
+                let unroll = if unroll == Unroll::Auto && hands_out_ends(&iterator.ty) { Unroll::Full } else { unroll };
                 self.feed(&self.hold("iterator", iterator), Demand::all(unroll), &|this, item| {
                     this.bind_object(pattern, item)?;
                     this.expr(&repeat.body).map(drop)

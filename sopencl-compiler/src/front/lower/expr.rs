@@ -144,7 +144,10 @@ impl Lowerer<'_> {
 
     fn block(&mut self, statements: &'static [Expr]) -> Flow<Object> {
         let [statements @ .., tail] = statements else { return Ok(Object::unit()) };
-        statements.iter().try_for_each(|statement| self.expr(statement).map(drop))?;
+        for statement in statements {
+            let result = self.expr(statement)?;
+            self.drop_result(statement, result)?;
+        }
         // An array that the block both declares and gives needs no copy.
         if let Kind::Variable(variable) = tail.1
             && let Binding::Bound(place) = &self.activation.variables[variable]
@@ -192,6 +195,7 @@ impl Lowerer<'_> {
             return self.assign_variable(variable, object);
         }
         let place = self.place(target, Use::Write)?;
+        self.drop_assigned(target, &place)?;
         self.write(&place, object)
     }
 

@@ -18,6 +18,7 @@ mod control;
 #[cfg(feature = "crates")]
 mod crates;
 mod division;
+mod drops;
 mod expr;
 mod float;
 mod instance;
