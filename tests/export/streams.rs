@@ -218,13 +218,14 @@ fn verilator_and_fusesoc_take_it() -> Result<()> {
 #[test]
 #[ignore = "needs cocotb, cocotbext-axi, numpy and iverilog"]
 fn cocotb_drives_the_streams() -> Result<()> {
+    let dir = plain_folder();
     let cocotb = |exported: Exported| {
         let manifest = exported.verilog().with_extension("json");
         succeed(command(manifest.parent().unwrap(), "python3").arg(fixture("tools/stream_models.py")).arg(&manifest));
     };
-    cocotb(running_sum::compile(&Config::default())?.export(&plain_folder())?);
-    cocotb(running_sum::compile(&free_running())?.export(&plain_folder())?);
-    cocotb(shade::compile(&free_running())?.export(&plain_folder())?);
+    cocotb(running_sum::compile(&Config::default())?.export(&dir)?);
+    cocotb(running_sum::compile(&free_running().name("free_sum"))?.export(&dir)?);
+    cocotb(shade::compile(&free_running())?.export(&dir)?);
     Ok(())
 }
 
