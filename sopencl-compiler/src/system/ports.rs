@@ -16,10 +16,12 @@ pub(super) fn build<'h>(signature: &Signature, param: Param, actions: Actions<'h
     let bits = 8 * port.data_bytes;
 
     if port.direction == Direction::In {
-        let (data, valid) = (hw.input(&pin("tdata"), bits), hw.input(&pin("tvalid"), 1));
+        // A source such as an ADC may run on through a reset, and no beat may be taken that is then lost.
+        let is_awake = hw.state("is_awake", 1, 0).set(hw.bit(true));
+        let (data, valid) = (hw.input(&pin("tdata"), bits), hw.input(&pin("tvalid"), 1) & is_awake);
         let words = scalars.iter().map(|&(scalar, offset)| data.slice(8 * offset as u32, scalar.bits()));
         let beats = Stream::new(valid, hw.concat(words.chain(flags.iter().map(|flag| hw.input(&pin(flag), 1)))));
-        hw.output(&pin("tready"), *beats.ready);
+        hw.output(&pin("tready"), *beats.ready & is_awake);
         return if port.is_beat {
             channel::endless_input(beats, actions)
         } else {
