@@ -183,3 +183,16 @@ fn what_hardware_cannot_share_is_refused() {
     let error = halves::compile(&config.free_running(true)).err().unwrap();
     assert!(error.kind() == ErrorKind::Config && error.to_string().contains("`x` is a buffer"), "{error}");
 }
+
+#[test]
+fn a_task_reads_on_where_its_parent_stopped() -> Result<()> {
+    #[kernel(group = [1])]
+    fn header(mut input: Receiver<u32>, out: &mut [u32; 2]) {
+        let first = input.recv().unwrap_or(0);
+        *out = [first, scope(|tasks| tasks.spawn(|| input.sum()).join().unwrap())];
+    }
+    let mut out = [0; 2];
+    header::compile(&Config::default())?.verify(NdRange::single(), (Receiver::from(vec![5, 10, 20]), &mut out))?;
+    assert_eq!(out, [5, 30]);
+    Ok(())
+}

@@ -61,6 +61,8 @@ pub struct Inputs<'h, 'a> {
 pub struct Ends<'h> {
     pub name: String,
     pub status: channel::Status<'h>,
+    /// Several tasks use its receiver, one after another.
+    pub is_handed_on: bool,
 }
 
 /// An operation on a channel, which the system must connect.

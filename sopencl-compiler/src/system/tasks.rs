@@ -35,7 +35,11 @@ impl<'h, 'a> Network<'h, 'a> {
 
     /// What the cores see of each channel.
     pub fn ends(&self) -> Vec<Ends<'h>> {
-        let ends = |(number, data): (usize, &Channel)| Ends { name: data.name.clone(), status: self.status(number) };
+        let ends = |(number, data): (usize, &Channel)| Ends {
+            name: data.name.clone(),
+            status: self.status(number),
+            is_handed_on: data.receivers.len() > 1,
+        };
         self.channels.iter().enumerate().map(ends).collect()
     }
 
