@@ -13,7 +13,7 @@ pub use crate::Site;
 pub use crate::interface::probe::{Probes, TraitMethods};
 pub use inventory::submit;
 pub use lower::lower;
-pub use resolve::ask::{ConstMethod, Indexed, LacksDrop, Name};
+pub use resolve::ask::{ConstMethod, Indexed, Name};
 pub use resolve::namesakes::{Checked, Namesakes, NoNamesake, Rivals, is_inherent};
 pub use resolve::probe::{CallTypes, calling, is_probing, report, report_standard, sample, untracked};
 pub use resolve::registry::{DeviceMethod, MethodKind};

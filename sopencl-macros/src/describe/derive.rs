@@ -125,11 +125,10 @@ pub fn repr_hints(input: &DeriveInput) -> Vec<Ident> {
 /// field's type is checked on its own, and may be an end of a channel.
 fn without_drop(input: &DeriveInput, derives: &[Ident]) -> TokenStream {
     let declaration = declaration(input, derives);
-    quote_spanned!(input.ident.span()=> {
-        use ::sopencl::__private::front::LacksDrop as _;
-        const {
-            ::core::assert!(!::sopencl::__private::front::Witness::<Self>::HAS_DROP, "`Drop` has no hardware: call a method instead");
-        };
+    let at = input.ident.span();
+    let front = quote_spanned!(at=> ::sopencl::__private::front);
+    quote_spanned!(at=> {
+        #front::advice::destructor(#front::Witness::<Self>::NEW.ask().has_drop());
         #declaration
     })
 }

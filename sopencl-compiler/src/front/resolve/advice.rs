@@ -62,6 +62,15 @@ pub trait HoldsNoReference {}
 #[diagnostic::do_not_recommend]
 impl HoldsNoReference for N {}
 
+/// Whether a type has an `impl Drop`.
+pub struct OwnDrop<const IS: bool>;
+
+#[diagnostic::on_unimplemented(message = "`Drop` has no hardware", label = "remove its `impl Drop`, and call a method")]
+pub trait LacksDrop {}
+
+#[diagnostic::do_not_recommend]
+impl LacksDrop for OwnDrop<false> {}
+
 // rustc quotes these in its error, and would quote all of a macro that made them.
 
 pub fn method<H: HasHardware>(_: H) -> H::Same {
@@ -73,6 +82,8 @@ pub fn function(_: impl IsNotOwn) {}
 pub fn total(_: impl IsOfNumbers) {}
 
 pub fn array(_: impl HoldsNoReference) {}
+
+pub fn destructor(_: impl LacksDrop) {}
 
 pub fn loop_method<H: NeedsNoLoop>(_: H) -> H::Same {
     never()

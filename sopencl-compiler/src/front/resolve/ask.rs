@@ -3,10 +3,10 @@
 //! A question is a method of [`Ask`], with one answer for each level. Each level dereferences to the next, and method
 //! resolution takes the first whose bounds hold. The answer is that of the generic code, not of one instance of it.
 
-use super::advice::OwnFunction;
+use super::advice::{OwnDrop, OwnFunction};
 use super::lookup::{Lookups, Y};
 use super::probe::{CallTypes, Probe, calling};
-use crate::front::witness::{Function, Slot, Witness};
+use crate::front::witness::{Function, Slot};
 use crate::interface::data::{AnyNumber, BuiltIn, Data, Declared, Target, to_words};
 use crate::interface::types::Type;
 use std::marker::PhantomData;
@@ -152,6 +152,19 @@ question! {
     type_or_opaque -> Type { [T: Data] T => T::device_type(), _ => Type::Opaque }
 }
 
+#[expect(drop_bounds, reason = "the question is about the type's own `impl`, and not about its fields")]
+impl<T: Drop> Ask<T, 0> {
+    pub fn has_drop(&self) -> OwnDrop<true> {
+        OwnDrop
+    }
+}
+
+impl<Other> Ask<Other, 1> {
+    pub fn has_drop(&self) -> OwnDrop<false> {
+        OwnDrop
+    }
+}
+
 question! {
     derefs -> bool { [T: Deref] T => true, _ => false }
 }
@@ -259,15 +272,3 @@ pub trait Indexed {
 impl<T: crate::interface::data::DeviceCopy> Indexed for T {}
 
 impl<T> Indexed for [T] {}
-
-/// Answers in a constant for every type but those with an `impl Drop`, whose own constant comes first.
-pub trait LacksDrop {
-    const HAS_DROP: bool = false;
-}
-
-impl<T> LacksDrop for Witness<T> {}
-
-#[expect(drop_bounds, reason = "the question is about the type's own `impl`, and not about its fields")]
-impl<T: Drop> Witness<T> {
-    pub const HAS_DROP: bool = true;
-}
