@@ -52,11 +52,11 @@ impl Picture<3> {
             let (x, y) = (column as f32 / height as f32, line as f32 / height as f32);
             let (from_sun, from_middle) = ((x - 0.4).hypot(y - 0.3), (x - 1.2).abs());
             let colour = match () {
-                _ if from_sun < 0.2 => [[240, 220, 60], [200, 70, 30]][(from_sun * 20.0) as usize % 2],
+                _ if from_sun < 0.2 => [[240, 220, 60], [140, 30, 20]][(from_sun * 20.0) as usize % 2],
                 _ if from_middle < 0.05 && (0.58..0.75).contains(&y) => [40, 30, 20],
                 _ if from_middle < 0.2 && (0.45..0.75).contains(&y) => [235, 230, 215],
                 _ if from_middle < y - 0.2 && y < 0.45 => [120, 30, 30],
-                _ if y >= 0.75 => [[20, 60, 20], [120, 190, 90]][((x * 8.0) as usize + (y * 8.0) as usize) % 2],
+                _ if y >= 0.75 => [[20, 60, 20], [170, 215, 120]][((x * 8.0) as usize + (y * 8.0) as usize) % 2],
                 _ => [60 + (y * 90.0) as u8, 120 + (y * 50.0) as u8, 220],
             };
             let grain = ((column * 7 + line * 13) ^ (column * line)) as u8 % 16;
