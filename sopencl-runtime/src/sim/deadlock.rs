@@ -77,7 +77,7 @@ impl<'a> Standstill<'a> {
     /// The task that must act before `wait` can end. Pins are none.
     fn awaited(&self, wait: &ChannelWait) -> Option<usize> {
         let channel = &self.accelerator.channels[wait.channel];
-        let users = if wait.op == ChannelOp::Send { &channel.receivers } else { &channel.senders };
+        let users = if wait.op.reads() { &channel.senders } else { &channel.receivers };
         // An end is with the innermost task that runs, and a task that has not begun waits for the one that spawns it.
         let holder = users.iter().rev().find(|&&task| self.is_running[task]).or(users.last())?;
         iter::successors(Some(*holder), |&task| self.accelerator.tasks[task].parent).find(|&task| self.is_running[task])

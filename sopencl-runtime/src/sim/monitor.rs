@@ -2,7 +2,6 @@
 
 use super::tuning::TRACED_ITEMS;
 use hdl_lib::sim::{Pin, Pinout, Pins};
-use sopencl_compiler::ir::ChannelOp;
 use sopencl_compiler::system::graph::StreamProbes;
 
 pub struct Monitor {
@@ -66,7 +65,7 @@ impl Monitor {
             holds: pinout.probe(wait.probe),
             task: wait.task,
             channel: wait.channel,
-            sends: wait.op == ChannelOp::Send,
+            sends: !wait.op.reads(),
         });
         let tasks = probes.running.iter().map(task).collect();
         Self { channels: channels.collect(), tasks, waits: waits.collect(), now: 0, last_move: 0, overtime: 0 }

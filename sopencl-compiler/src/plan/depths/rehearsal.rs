@@ -70,6 +70,7 @@ impl Queue {
         match (op, self.depth) {
             (ChannelOp::Send, Some(depth)) => self.pushes - self.pops < u64::from(depth) || self.is_dropped,
             (ChannelOp::Recv | ChannelOp::Peek, _) => self.pushes > self.pops || self.is_closed || self.is_always_ready,
+            (ChannelOp::Open, _) => self.pushes == self.pops || self.is_always_ready,
             _ => true,
         }
     }
@@ -261,8 +262,8 @@ impl<'a> Rehearsal<'a> {
         let waits = tasks.iter().map(|task| task.wait.filter(|&(channel, op)| !self.queues[channel].allows(op)));
         let waits = Vec::from_iter(waits);
         let awaited = |task: usize| {
-            let ends = waits[task].map(|(channel, op)| (&self.channels[channel], op == ChannelOp::Send));
-            ends.into_iter().flat_map(|(channel, sends)| if sends { &channel.receivers } else { &channel.senders })
+            let ends = waits[task].map(|(channel, op)| (&self.channels[channel], op.reads()));
+            ends.into_iter().flat_map(|(channel, reads)| if reads { &channel.senders } else { &channel.receivers })
         };
         let mut full = Vec::from_iter((0..tasks.len()).filter_map(|task| match waits[task] {
             Some((channel, ChannelOp::Send)) if is_open(&self.channels[channel]) => Some((channel, task)),
