@@ -95,9 +95,8 @@ fn launches_are_tasks_of_the_host() {
 fn halves(x: &mut [u32]) {
     let (low, high) = x.split_at_mut(2);
     scope(|tasks| {
-        for (number, half) in [low, high].into_iter().enumerate() {
-            tasks.spawn(move || delay(number as u32, half));
-        }
+        tasks.spawn(move || delay(0, low));
+        tasks.spawn(move || delay(1, high));
     });
 }
 
