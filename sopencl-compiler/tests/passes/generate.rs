@@ -215,6 +215,7 @@ impl<'r> Generator<'r> {
             MemoryKind::Buffer(param) => self.define(Expr::Length(param), 32),
             MemoryKind::Array { length, .. } => self.constant(length.into(), 32),
             MemoryKind::Table { ref words, .. } => self.constant(words.len() as u64, 32),
+            MemoryKind::Channels => unreachable!("these kernels have no channels"),
         };
         let length = self.resize(length, 64);
         let in_range = self.apply(Less, &[index, length], 1);
