@@ -66,6 +66,7 @@ pub(super) struct WorkItem {
 }
 
 /// Why a work-item gave up its turn.
+#[expect(clippy::large_enum_variant, reason = "a box would cost an allocation at each barrier")]
 pub(super) enum Stop {
     Barrier(Call),
     Returned,
