@@ -210,6 +210,17 @@ fn an_endless_task_runs_out_of_fuel() -> Result<()> {
     Ok(())
 }
 
+#[test]
+fn an_endless_output_does_not_fill_the_memory() {
+    #[kernel(group = [1])]
+    fn blank(rows: Sender<[u64; 512]>) {
+        loop {
+            rows.send([0; 512]); // floods
+        }
+    }
+    assert_fails(blank::run_native(single(), (channel().0,)), ErrorKind::Timeout, &["`rows`"], &["floods"]);
+}
+
 /// Each item waits for the sum of its block.
 #[kernel(group = [1])]
 fn shares(block: usize, x: &[u32], output: Sender<u32>) {

@@ -3,6 +3,9 @@
 use crate::arguments::{Argument, Role, Stream};
 use crate::stream::Link;
 
+/// What an output may collect. An endless source of wide items would fill the host's memory before its fuel is spent.
+const MOST_OUTPUT_BYTES: usize = 512 << 20;
+
 pub(super) struct Ports(Vec<Port>);
 
 struct Port {
@@ -26,8 +29,12 @@ impl Ports {
         let ports = arguments.iter().enumerate().filter_map(|(position, argument)| {
             let (Role::Receiver(stream) | Role::Sender(stream)) = argument.role else { return None };
             let (link, is_input) = (argument.elements.link()?, matches!(argument.role, Role::Receiver(_)));
+            let mut queue = link.lock();
             // The host's plain stream ends after its items, but a stream of beats never does.
-            link.lock().sender.is_dropped = is_input && !stream.is_beat;
+            queue.sender.is_dropped = is_input && !stream.is_beat;
+            let most = MOST_OUTPUT_BYTES / stream.item_bytes;
+            (queue.name, queue.capacity, queue.limit) = (argument.name, most, most);
+            drop(queue);
             let count = argument.elements.length();
             Some(Port { position, link, stream, is_input, at_first: count, at_launch: count })
         });

@@ -118,6 +118,13 @@ impl Run for Tasks {
     fn stop(&self, why: Standstill) -> ! {
         match why {
             Standstill::Starved { waits_for_room } => resume_unwind(Box::new(Starved { waits_for_room })),
+            Standstill::Flooded { site, name, items } => {
+                let message = format!(
+                    "`{name}` had not ended after {items} items, which is all that a native run keeps; give an endless \
+                     source a count or an input to follow, or split the launch"
+                );
+                abort(Error::at(ErrorKind::Timeout, site, message))
+            }
             Standstill::Deadlock { site, text } => abort(Error::at(ErrorKind::Deadlock, site, text)),
         }
     }

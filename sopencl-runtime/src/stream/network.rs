@@ -286,7 +286,7 @@ pub(super) fn wait_at(wait: Wait, caller: &'static Location<'static>) {
         (None, _) => {}
         (Some(why), Some(run)) => run.stop(why),
         (Some(Standstill::Deadlock { text, .. }), None) => panic!("{text}"),
-        (Some(Standstill::Starved { .. }), None) => unreachable!("only a kernel has ports"),
+        (Some(_), None) => unreachable!("only a kernel has ports"),
     }
 }
 

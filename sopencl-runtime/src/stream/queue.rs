@@ -64,7 +64,7 @@ impl<T: Send + 'static> Shared<VecDeque<T>> {
             role,
             name: "",
             site: site_of(Location::caller()),
-            capacity: if role == Role::Port { usize::MAX } else { FIRST_CAPACITY },
+            capacity: FIRST_CAPACITY,
             limit: usize::MAX,
             number: None,
             sender: End::default(),

@@ -10,6 +10,12 @@ pub(crate) enum Standstill {
     Starved {
         waits_for_room: bool,
     },
+    /// An output has all the items that the host can keep.
+    Flooded {
+        site: Site,
+        name: &'static str,
+        items: usize,
+    },
     Deadlock {
         site: Site,
         text: String,
@@ -75,6 +81,14 @@ pub(super) fn channel_to_grow(tasks: &[Task]) -> Option<Link> {
 
 /// `tasks` are as they stood, and have since been unwound. The root has every end that this did not drop.
 pub(super) fn explain(tasks: &[Task], is_kernel: bool) -> Standstill {
+    for (wait, site) in tasks.iter().filter_map(|task| task.wait.as_ref()) {
+        if let Wait::Room(link) = wait
+            && let queue = link.lock()
+            && queue.role == Role::Port
+        {
+            return Standstill::Flooded { site: *site, name: queue.name, items: queue.capacity };
+        }
+    }
     let owner = |end: End| tasks.iter().position(|task| Some(task.id) == end.last_owner);
     let holders = |end| vec![user(tasks, end).or(owner(end)).unwrap_or(0)];
     let causes: Vec<_> = tasks.iter().map(|task| cause(tasks, task, &holders)).collect();
