@@ -196,3 +196,26 @@ fn a_task_reads_on_where_its_parent_stopped() -> Result<()> {
     assert_eq!(out, [5, 30]);
     Ok(())
 }
+
+/// The parent's loop is unrolled, and the product puts the first join in one slice with the second spawn.
+#[test]
+fn a_join_holds_while_its_task_starts_again() -> Result<()> {
+    #[kernel(group = [1])]
+    fn twice(mut state: u32, output: Sender<u32>) {
+        for _ in 0..2 {
+            let (sender, mut items) = channel();
+            state ^= scope(|tasks| {
+                let task = tasks.spawn(move || {
+                    sender.send(state + 2);
+                    (0..state).sum::<u32>()
+                });
+                output.send(items.recv().unwrap_or(0).wrapping_mul(state));
+                task.join().unwrap()
+            });
+        }
+    }
+    let (output, results) = channel();
+    twice::compile(&Config::default())?.verify(NdRange::single(), (4, output))?;
+    assert_eq!(Vec::from_iter(results), [24, 8]);
+    Ok(())
+}

@@ -63,6 +63,8 @@ pub struct Ends<'h> {
     pub status: channel::Status<'h>,
     /// Several tasks use its receiver, one after another.
     pub is_handed_on: bool,
+    /// If it joins a task, the channel that starts that task. A send there makes a receive here wait again.
+    pub start: Option<usize>,
 }
 
 /// An operation on a channel, which the system must connect.

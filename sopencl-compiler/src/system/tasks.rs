@@ -39,6 +39,7 @@ impl<'h, 'a> Network<'h, 'a> {
             name: data.name.clone(),
             status: self.status(number),
             is_handed_on: data.receivers.len() > 1,
+            start: if let Purpose::Finish(task) = data.purpose { Some(self.start_channel(task)) } else { None },
         };
         self.channels.iter().enumerate().map(ends).collect()
     }
@@ -48,10 +49,13 @@ impl<'h, 'a> Network<'h, 'a> {
         Status { has_room, has_item, can_read, item, is_idle, pushes, pops }
     }
 
+    fn start_channel(&self, task: usize) -> usize {
+        self.channels.iter().position(|it| it.purpose == Purpose::Start(task)).expect("it is spawned")
+    }
+
     /// The pulse that starts a spawned task.
     pub fn start(&self, task: usize) -> Wire<'h> {
-        let channel = self.channels.iter().position(|it| it.purpose == Purpose::Start(task)).expect("it is spawned");
-        self.status(channel).has_item & !*self.running[task] & !self.halt
+        self.status(self.start_channel(task)).has_item & !*self.running[task] & !self.halt
     }
 
     /// A task runs from a pulse on `start` to one on `done`.

@@ -33,11 +33,12 @@ impl<'h> Turns<'h> {
     }
 
     /// Whether `operation`, which is next, has its effect or takes its result before the token is admitted.
-    fn is_early(&self, operation: Operation, is_handed_on: bool) -> bool {
-        let mut rivals = self.later.iter().filter(|later| later.conflicts_with(operation));
+    fn is_early(&self, operation: Operation, ends: &Ends<'_>) -> bool {
+        let mut rivals =
+            self.later.iter().filter(|later| later.conflicts_with(operation) || ends.start == Some(later.channel));
         match operation.op {
             // A later one may start the task that reads on.
-            _ if is_handed_on => !self.later.is_empty(),
+            _ if ends.is_handed_on => !self.later.is_empty(),
             ChannelOp::Recv => rivals.next().is_some(),
             // The head stays unless a later operation changes it early.
             ChannelOp::Peek => rivals.enumerate().any(|(from_last, it)| match it.op {
@@ -54,9 +55,9 @@ impl<'h> Slice<'_, 'h, '_> {
     pub(super) fn transfer(&mut self, node: &Node, operation: Operation, inputs: TransferInputs<'_, Wire<'h>>) {
         let (hw, admits) = (self.core.hw, self.valid[0]);
         let Operation { op, channel, .. } = operation;
-        let Ends { ref name, status, is_handed_on } = self.core.channels[channel];
+        let ends @ &Ends { ref name, status, .. } = &self.core.channels[channel];
         self.turns.later.pop();
-        let done = self.turns.is_early(operation, is_handed_on).then(|| hw.state("is_done", 1, 0));
+        let done = self.turns.is_early(operation, ends).then(|| hw.state("is_done", 1, 0));
         let is_pending = inputs.enable & !done.map_or(hw.bit(false), |done| *done);
 
         let changes = self.turns.changes.entry(channel).or_default();
