@@ -35,6 +35,7 @@ fn are_right(rules: Rules, sizes: Launch) -> bool {
         Group::Any => true,
         Group::AtMost(most) => items(sizes) <= most.into(),
         Group::Fixed(fixed) => sizes.map(|[_, local, _]| local) == fixed,
+        Group::Single => sizes == [[1; 3]; 3],
     };
     sizes.into_iter().all(agree) && suit
 }
@@ -42,6 +43,9 @@ fn are_right(rules: Rules, sizes: Launch) -> bool {
 /// Sizes that agree, half of them then spoilt in one place.
 fn draw(rules: Rules, random: &mut SmallRng) -> Launch {
     let mut sizes = [0, 1, 2].map(|d| {
+        if matches!(rules.group, Group::Single) {
+            return [1; 3];
+        }
         let any = random.random::<u32>() >> random.random_range(0..32);
         let local = match rules.group {
             Group::Fixed(fixed) => fixed[d],
@@ -62,7 +66,7 @@ fn draw(rules: Rules, random: &mut SmallRng) -> Launch {
 #[test]
 fn it_agrees_with_division() -> Result<(), Violation> {
     let fixed = [[1, 1, 1], [64, 1, 1], [4, 3, 1], [1, 1000, 2], [5, 6, 7]].map(Group::Fixed);
-    for group in [Group::Any, Group::AtMost(256)].into_iter().chain(fixed) {
+    for group in [Group::Any, Group::AtMost(256), Group::Single].into_iter().chain(fixed) {
         for rules in [false, true].map(|whole_groups| Rules { group, whole_groups }) {
             let (mut device, conditions) = device(rules);
             assert!(device.setup_cycles <= 120, "{rules:?}: {} cycles", device.setup_cycles);
