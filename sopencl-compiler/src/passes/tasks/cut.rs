@@ -1,9 +1,9 @@
 //! Builds each task's kernel, and joins it to its parent by channels.
 //!
 //! A `spawn` becomes a send of the values that the task captures, and a `join` a receive of those that it gives back.
-//! Only what a task loads, receives or carries travels so. Computations are pure, so each task repeats those that it
-//! needs, and sees arguments as the plain settings that they are. A borrowed array is copied to the task, and back if
-//! the task writes it. Rust's borrows keep every other task off those words meanwhile.
+//! Only what follows from a task's own loads, receives and loops travels so. Each task repeats the other computations
+//! that it needs, and so sees arguments as plain settings. A borrowed array is copied to the task, and back if the task
+//! writes it. Rust's borrows keep every other task off those words meanwhile.
 
 use super::tree::Tree;
 use super::{Channel, Purpose, TaskKernel, refuse};
@@ -22,8 +22,8 @@ pub fn run(kernel: &Kernel, tree: &Tree<'_>, channels: &mut Vec<Channel>) -> Res
         let mut r = Rewriter::new(kernel);
         r.new.site = data.site;
         let access = r.new.kernel.channels();
-        let mut cutter = Cutter { r, tree, links: &links, access, known: EntitySet::new() };
-        cutter.task(task)?;
+        let mut cutter = Cutter { r, task, tree, links: &links, access, known: EntitySet::new() };
+        cutter.body()?;
         let kernel = cutter.r.finish();
         walk(&kernel.body, &mut |stmt| {
             let StmtKind::Transfer(transfer) = &stmt.kind else { return };
@@ -62,10 +62,11 @@ fn links(kernel: &Kernel, tree: &Tree<'_>, channels: &mut Vec<Channel>) -> Vec<L
         if !seen.insert((task, value)) {
             continue;
         }
-        if let Some((expr, _)) = tree.computations.get(&value) {
-            pending.extend(expr.operands().iter().map(|&operand| (task, operand)));
-        }
-        let Some(&owner) = tree.owners.get(&value).filter(|&&owner| owner != task) else { continue };
+        let Some(&owner) = tree.owners.get(&value).filter(|&&owner| owner != task) else {
+            let operands = tree.computations.get(&value).map_or(&[][..], |(expr, _)| expr.operands());
+            pending.extend(operands.iter().map(|&operand| (task, operand)));
+            continue;
+        };
         if let Some(child) = tree.lineage(owner).find(|&it| tree.tasks[it].parent == Some(task)) {
             links[child].returned.insert(value);
             pending.push((child, value));
@@ -101,6 +102,7 @@ fn shape(kernel: &Kernel, array: Memory) -> (u32, u32) {
 
 struct Cutter<'a, 'k> {
     r: Rewriter<'k>,
+    task: usize,
     tree: &'a Tree<'k>,
     links: &'a [Link],
     access: Access,
@@ -109,8 +111,8 @@ struct Cutter<'a, 'k> {
 }
 
 impl Cutter<'_, '_> {
-    fn task(&mut self, task: usize) -> Result<()> {
-        let (data, link) = (&self.tree.tasks[task], &self.links[task]);
+    fn body(&mut self) -> Result<()> {
+        let (data, link) = (&self.tree.tasks[self.task], &self.links[self.task]);
         if data.parent.is_none() {
             return self.block(&data.body, []).map(drop);
         }
@@ -262,7 +264,8 @@ impl Cutter<'_, '_> {
                 pending.pop();
                 continue;
             }
-            let Some(&(expr, site)) = self.tree.computations.get(&value) else {
+            let is_own = self.tree.owners.get(&value).is_none_or(|&owner| owner == self.task);
+            let Some(&(expr, site)) = self.tree.computations.get(&value).filter(|_| is_own) else {
                 let task = self.tree.owners.get(&value).or(self.tree.numbers.get(&value));
                 return self.refuse_early_use(task.copied().unwrap_or(0));
             };

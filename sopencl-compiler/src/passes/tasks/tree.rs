@@ -11,12 +11,14 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 pub struct Tree<'k> {
     kernel: &'k Kernel,
     pub tasks: Vec<Task>,
-    /// The task that gives each value, other than by a computation.
+    /// The task that gives each value: by a load, a receive or a loop, or by computing with such a value of its own.
     pub owners: HashMap<Value, usize>,
-    /// Each computation, and its line. Any task that needs one makes it for itself.
+    /// Each computation, and its line. Any task that needs one without an owner makes it for itself.
     pub computations: HashMap<Value, (&'k Expr, Site)>,
     /// The tasks by the values that stand for them.
     pub numbers: HashMap<Value, usize>,
+    /// The task whose values each piece of wiring comes from.
+    wired: HashMap<Value, usize>,
     scopes: Vec<Scope>,
     declarers: HashMap<Memory, usize>,
     /// The tasks that have used each thing so far.
@@ -67,6 +69,7 @@ impl<'k> Tree<'k> {
             owners: HashMap::new(),
             computations: HashMap::new(),
             numbers: HashMap::new(),
+            wired: HashMap::new(),
             scopes: Vec::new(),
             declarers: HashMap::new(),
             users: BTreeMap::new(),
@@ -107,7 +110,7 @@ impl<'k> Tree<'k> {
         while let Some(stmt @ &Stmt { site, .. }) = stmts.next() {
             let kind = match &stmt.kind {
                 StmtKind::Let { result, expr } => {
-                    self.computations.insert(*result, (expr, site));
+                    self.compute(*result, expr, site, place.task);
                     continue;
                 }
                 // One work-item has nobody to wait for.
@@ -139,6 +142,17 @@ impl<'k> Tree<'k> {
             new.push(Stmt { kind, site });
         }
         Ok(new)
+    }
+
+    /// Wiring gets no owner, so that a task sees the range of what it is given, and few bits travel.
+    fn compute(&mut self, result: Value, expr: &'k Expr, site: Site, task: usize) {
+        self.computations.insert(result, (expr, site));
+        let is_own = |operand: &Value| self.owners.get(operand).or(self.wired.get(operand)) == Some(&task);
+        if let Expr::Apply(operator, operands) = expr
+            && operands.iter().any(is_own)
+        {
+            if operator.is_wiring() { &mut self.wired } else { &mut self.owners }.insert(result, task);
+        }
     }
 
     /// Gives the marks that stay in the parent. A `spawn` takes its task's code from `rest`.
