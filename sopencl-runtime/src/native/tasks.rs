@@ -52,8 +52,9 @@ impl Tasks {
         Self { watch, bounds: RefCell::new(bounds.to_vec()), uses: RefCell::new(vec![0; bounds.len()]) }
     }
 
-    fn require_one_item(&self, what: &str) {
+    fn note_use(&self, what: &str) {
         let state = self.watch.state();
+        state.has_streams = true;
         if let Err(error) = state.header.require_one_item(&state.geometry, what) {
             abort(error);
         }
@@ -69,7 +70,7 @@ impl Run for Tasks {
     }
 
     fn open(&self, depth: usize, item_bytes: usize) -> Opening {
-        self.require_one_item("channels");
+        self.note_use("channels");
         let state = self.watch.state();
         let (name, site) = (state.call.result, state.call_site());
         let most = (MOST_CHANNEL_BYTES / item_bytes.max(1)).min(MOST_CHANNEL_ITEMS).max(depth);
@@ -83,7 +84,7 @@ impl Run for Tasks {
     }
 
     fn begin_scope(&self) {
-        self.require_one_item("tasks");
+        self.note_use("tasks");
     }
 
     fn task(&self, body: Box<dyn FnOnce() + '_>) {

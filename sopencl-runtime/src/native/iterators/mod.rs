@@ -21,7 +21,7 @@ use sopencl_compiler::interface::types::Type;
 use std::any::type_name;
 use std::iter::{Cloned, Copied, Flatten, FusedIterator, Product, Sum};
 use std::marker::PhantomData;
-use std::mem::{ManuallyDrop, forget};
+use std::mem::{ManuallyDrop, forget, needs_drop};
 
 /// The bits of an iterator that a call was about to consume.
 pub struct Source<I> {
@@ -34,7 +34,7 @@ impl<I> Source<I> {
     /// Generated code uses either the result or the place, and never both.
     fn of(place: &Peek<I>, watch: Watch, spot: &'static Spot) -> Self {
         let items = place.get().expect("the peek is at a variable");
-        // SAFETY: only one of the two is used. The other is forgotten, or has nothing to drop.
+        // SAFETY: only one of the two is used. The other is forgotten, or its drop frees nothing.
         Self { items: ManuallyDrop::new(unsafe { std::ptr::read(items) }), watch, spot }
     }
 }
@@ -146,9 +146,9 @@ impl<I: Iterator> IsIterator<I> for Peek<I> {
         // Such a range answers these at once, however long it is.
         let is_instant = is_bounded_range && !matches!(spot.name, "sum" | "product");
         let is_standard = name.starts_with("core::") || zip::is_trusted(name);
-        // The original is still dropped, so the copy may own nothing. A receiver burns its own fuel.
-        let can_copy = !std::mem::needs_drop::<I>();
-        (watch.is_running() && is_standard && can_copy && !is_instant).then(|| Source::of(self, watch, spot))
+        // The original is still dropped, so the copy may own no end. A receiver burns its own fuel.
+        let can_copy = || !(needs_drop::<I>() && watch.state().has_streams);
+        (watch.is_running() && is_standard && can_copy() && !is_instant).then(|| Source::of(self, watch, spot))
     }
 }
 
