@@ -22,7 +22,7 @@ pub const OF_INTEGERS: Patterns = &[
     (1, "$I.try_into().map_or($T, |x: {T}| x ^ $T)"),
     (1, "(|| $T.checked_sub($T)?.checked_mul($T))().unwrap_or({N})"),
     (1, "(|| Ok::<_, i64>(i8::try_from($I).or(Err($I as u8))? as {T}))().unwrap_or_else(|x| x as {T})"),
-    (1, "($T.cmp(&$T).then_with(|| $T.cmp(&$T).reverse()) as {T})"),
+    (1, "({ $T }.cmp(&$T).then_with(|| { $T }.cmp(&$T).reverse()) as {T})"),
 ];
 
 /// An array or a buffer of one sum type. Barriers never change how it may be used.
