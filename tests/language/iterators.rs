@@ -365,3 +365,18 @@ refusals! {
     } => ["`zip`", "the second"];
     fn the_back_of_a_skip_with_effects(x) = hash((0..x).map(|v| 9 / v).skip(1).rev()) => ["`rev`"];
 }
+
+#[test]
+fn an_iterator_that_surely_has_no_item_keeps_its_type() -> sopencl::Result<()> {
+    #[kernel(group = [1])]
+    fn nothing(out: &mut [u8; 4]) {
+        out[0] = (2u8..7).map(|_| 12u8).find(|&x| x % 2 != 0).unwrap_or(1);
+        out[1] = (2u8..7).take_while(|_| false).map(|x| x + 1).next().unwrap_or(2);
+        out[2] = (2u8..7).find_map(|_| None::<u8>).unwrap_or(3);
+        out[3] = iter::from_fn(|| None::<u8>).next().unwrap_or(4);
+    }
+    let mut out = [0; 4];
+    nothing::compile(&Config::default())?.verify(NdRange::single(), (&mut out,))?;
+    assert_eq!(out, [1, 2, 3, 4]);
+    Ok(())
+}

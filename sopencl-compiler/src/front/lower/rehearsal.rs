@@ -7,7 +7,7 @@ use super::instance::Activation;
 use super::value::{Column, Object, Place, leaves};
 use super::{Flow, Halt, Lowerer};
 use crate::interface::types::Type;
-use crate::ir::{Block, MemoryKind, Sharing};
+use crate::ir::{Block, MemoryKind, Sharing, Value};
 use std::mem::take;
 
 impl Lowerer<'_> {
@@ -34,6 +34,11 @@ impl Lowerer<'_> {
         let depth = self.ir.open(FrameKind::Body);
         lower(self).or_else(Halt::unless_diverged)?;
         Ok(self.ir.close(depth).block)
+    }
+
+    /// Whether there is an item. A rehearsal never rules one out, as it must see an item to learn its type.
+    pub fn possibly(&self, is_some: Value) -> Value {
+        if self.is_rehearsal && self.ir.as_constant(is_some) == Some(0) { self.ir.fresh(1) } else { is_some }
     }
 
     /// Any value of the type.

@@ -114,6 +114,7 @@ impl Lowerer<'_> {
         self.with_exit(|this, exit| {
             this.feed(inner, Demand { is_single: false, ..demand }, &|this, item| {
                 let (passes, item) = gate(this, item)?;
+                let passes = this.possibly(passes);
                 this.when(passes, |this| body(this, item).and_then(|()| this.leave_if(demand.is_single, exit)))
             })
         })
@@ -124,7 +125,7 @@ impl Lowerer<'_> {
         self.with_exit(|this, exit| {
             this.feed(inner, demand, &|this, item| {
                 let (passes, item) = gate(this, item)?;
-                this.when(this.ir.not(passes), |this| this.leave_if(true, exit))?;
+                this.when(this.ir.not(this.possibly(passes)), |this| this.leave_if(true, exit))?;
                 body(this, item)
             })
         })

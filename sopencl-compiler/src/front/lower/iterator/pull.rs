@@ -22,12 +22,12 @@ impl Lowerer<'_> {
         let step = |this: &mut Self| this.pull(it, demand.from_back).and_then(|next| this.open(next));
         if demand.is_single {
             let (is_some, item) = step(self)?;
-            return self.when(is_some, |this| body(this, item));
+            return self.when(self.possibly(is_some), |this| body(this, item));
         }
         self.repeat(demand.unroll, None, |this, last| {
             let (is_some, item) = step(this)?;
             ir.set(last, ir.not(is_some));
-            this.when(is_some, |this| body(this, item))
+            this.when(this.possibly(is_some), |this| body(this, item))
         })
     }
 
