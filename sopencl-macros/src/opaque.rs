@@ -92,6 +92,22 @@ pub fn types(signature: &Signature) -> impl Iterator<Item = &Type> {
     input_types(signature).chain(result)
 }
 
+/// The positions among [`types`] of those with a closure that a call uses up.
+pub fn called_once(signature: &Signature) -> impl Iterator<Item = usize> {
+    fn is_once<'b>(bounds: impl IntoIterator<Item = &'b TypeParamBound> + Clone) -> bool {
+        let has = |names| traits(bounds.clone()).any(|bound| is_among(bound, names));
+        has("FnOnce") && !has("Fn FnMut")
+    }
+    let generics = &signature.generics;
+    let params = generics.type_params().filter(|param| is_once(bounds_of(param, generics)));
+    let params: Vec<_> = params.map(|param| param.ident.clone()).collect();
+    let has_once = move |ty: &Type| {
+        mentions(ty.to_token_stream(), &params)
+            || has_part(ty, |it| matches!(it, Type::ImplTrait(it) if is_once(&it.bounds)))
+    };
+    types(signature).enumerate().filter(move |(_, ty)| has_once(ty)).map(|(position, _)| position)
+}
+
 /// The first type in the signature that is surely opaque.
 pub fn first_in(signature: &Signature) -> Option<&Type> {
     types(signature).find(|ty| is_opaque(ty, &signature.generics))

@@ -2,6 +2,7 @@
 
 mod block;
 mod depths;
+mod drops;
 mod host;
 mod intervals;
 mod language;

@@ -257,6 +257,23 @@ fn depth_is_no_cause_of_deadlock_and_the_least_is_found() -> Result<()> {
     Ok(())
 }
 
+#[test]
+fn fuel_ends_an_endless_iterator_that_owns_something() -> Result<()> {
+    #[kernel(group = [1])]
+    fn endless(owns_an_end: bool, output: Output) {
+        if owns_an_end {
+            std::iter::once(output).map(|_| 0).chain(0u64..).count(); // counts
+        } else {
+            output.send([1].into_iter().cycle().max().unwrap_or(0)); // cycles
+        }
+    }
+    let run =
+        |owns_an_end| Launch::new::<endless>(single(), (owns_an_end, channel().0), true)?.run_native(1000).map(drop);
+    assert_fails(run(false), ErrorKind::Timeout, &["this iterator"], &["cycles"]);
+    assert_fails(run(true), ErrorKind::Timeout, &["this iterator"], &["counts"]);
+    Ok(())
+}
+
 #[kernel(group = [1])]
 fn number(input: Receiver<Beat<u8>>, plain: Sender<u8>, framed: Sender<Beat<u8>>) {
     let (counts_in, counts) = channel();
@@ -346,23 +363,5 @@ fn starved_hardware_gets_as_far_as_its_depths_let_it() -> Result<()> {
     let run = paced::compile(&Config::default())?.verify(single(), (beats([0; 10]), made, taken))?;
     assert!(few.map(|beat| beat.data).eq(0..10));
     assert!((14..100).contains(&all.count()) && run.floor() <= Some(run.cycles()), "{run:?}");
-    Ok(())
-}
-
-#[test]
-fn a_sender_that_a_starved_task_keeps_gets_advice() -> Result<()> {
-    #[kernel(group = [1])]
-    fn greet(input: Receiver<Beat<u8>>, echo: Sender<Beat<u8>>, output: Sender<u8>) {
-        let (hello_in, hello) = channel();
-        scope(|tasks| {
-            tasks.spawn(move || {
-                hello_in.send(7u8);
-                input.for_each(|beat| echo.send(beat));
-            });
-            tasks.spawn(move || output.send(hello.sum()));
-        });
-    }
-    let result = greet::compile(&Config::default())?.verify(single(), (beats([1, 2]), channel().0, channel().0));
-    assert_fails(result.map(|_| ()), ErrorKind::Mismatch, &["`output[0]` is 7 in hardware", "`drop` it"], &[]);
     Ok(())
 }

@@ -18,9 +18,20 @@ pub struct Syntax {
     pub sites: &'static [Site],
     pub module: &'static str,
     pub listing: Listing,
+    pub edition: Edition,
+    /// The positions of the parameters whose closures are only `FnOnce`. The result counts as one after the last.
+    pub called_once: &'static [usize],
     pub variables: &'static [&'static str],
     pub params: &'static [Pattern],
     pub body: Expr,
+}
+
+/// That of the user's crate. It decides what a closure captures, and when temporaries are dropped.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+pub enum Edition {
+    Of2018,
+    Of2021,
+    Of2024,
 }
 
 /// An index into [`Syntax::sites`], and what stands there.
@@ -76,6 +87,8 @@ pub enum Kind {
 
     /// `let`, or a destructuring assignment.
     Bind(&'static Pattern, Child),
+    /// With the block that diverges if the value does not match.
+    LetElse(&'static Pattern, Child, Child),
     /// `let` without a value.
     Declare(&'static [VariableId]),
     /// `#[local] let`, with its type.

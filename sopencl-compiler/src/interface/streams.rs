@@ -1,4 +1,4 @@
-//! The types of `sopencl::stream`. On chip, an end of a channel, a scope and a task are each just a number.
+//! The types of `sopencl::stream`. On chip, an end of a channel, a scope and a task are each known by a number.
 
 use super::signature::{Direction, StreamPort};
 use super::types::{Record, RecordKind, Scalar, Type};
@@ -8,6 +8,8 @@ use std::sync::Arc;
 pub const NUMBER: usize = 0;
 /// That of what a task gives.
 pub const OUTCOME: usize = 1;
+/// That of an end's flag that says whether dropping this copy closes it.
+pub const DROP_FLAG: usize = 1;
 
 const NUMBER_FIELD: (&str, Type) = ("number", Type::Scalar(Scalar::U32));
 
@@ -21,7 +23,8 @@ impl Type {
     }
 
     fn end(kind: RecordKind, item: Type) -> Self {
-        Self::Record(Arc::new(Record { item: Some(item), ..Record::laid_out(kind, None, 1, [NUMBER_FIELD]) }))
+        let fields = [NUMBER_FIELD, ("is_owned", Type::Scalar(Scalar::Bool))];
+        Self::Record(Arc::new(Record { item: Some(item), ..Record::laid_out(kind, None, 1, fields) }))
     }
 
     pub(crate) fn scope() -> Self {

@@ -13,7 +13,7 @@
 //! An end of a channel, a scope and a task are each just a number, so they can be stored and chosen like any integer.
 
 use super::{Access, Kernel, MemoryData, MemoryKind, StmtKind, Value, Values, walk};
-use crate::interface::signature::{Direction, Param};
+use crate::interface::signature::Param;
 
 /// The width of the number of a channel, a scope or a task.
 pub const NUMBER_BITS: u32 = 32;
@@ -42,6 +42,8 @@ pub enum ChannelOp {
     /// Dropping an end twice does no harm.
     CloseSender,
     CloseReceiver,
+    /// Drops a sender that a task gives, with the task's handle. That is refused if it can happen.
+    Abandon,
     /// Makes a channel, and gives its number twice: as the sender, and as the receiver, whose name it takes. A word is
     /// the room that `sync_channel` asks for. Once channels are numbered it gives nothing: it waits until its
     /// channel is empty, and opens both ends again.
@@ -88,12 +90,13 @@ impl Kernel {
 }
 
 impl ChannelOp {
-    pub const ALL: [Self; 11] = [
+    pub const ALL: [Self; 12] = [
         Self::Send,
         Self::Recv,
         Self::Peek,
         Self::CloseSender,
         Self::CloseReceiver,
+        Self::Abandon,
         Self::Open,
         Self::BeginScope,
         Self::EndScope,
@@ -119,7 +122,7 @@ impl ChannelOp {
     /// The end that it is made on, if it is on one.
     pub fn end(self) -> Option<End> {
         match self {
-            Self::Send | Self::CloseSender => Some(End::Sender),
+            Self::Send | Self::CloseSender | Self::Abandon => Some(End::Sender),
             Self::Recv | Self::Peek | Self::CloseReceiver => Some(End::Receiver),
             _ => None,
         }
@@ -130,11 +133,4 @@ impl ChannelOp {
 pub enum End {
     Sender,
     Receiver,
-}
-
-impl End {
-    /// The one that a kernel has of a port.
-    pub fn of_kernel(direction: Direction) -> Self {
-        if direction == Direction::In { Self::Receiver } else { Self::Sender }
-    }
 }

@@ -144,8 +144,7 @@ impl Walker {
         };
         let otherwise = self.expr(otherwise)?.tree;
         let pattern = self.let_pattern(&mut local.pat, &mut init.expr, Refutable::Yes, plain)?;
-        let (test, unit) = (self.node(at, quote!(Matches(&#pattern, &#value)), true).tree, self.unit(at).tree);
-        Ok(self.node(at, quote!(If(&#test, &#unit, &#otherwise)), false))
+        Ok(self.node(at, quote!(LetElse(&#pattern, &#value, &#otherwise)), false))
     }
 
     fn let_pattern(

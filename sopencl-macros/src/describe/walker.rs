@@ -118,7 +118,7 @@ impl Walker {
         let exit = number(self.scopes.enter_function());
         let block = self.block(&mut body, None)?.tree;
         let tree = self.node(at, quote!(Labelled(#exit, &#block)), false).tree;
-        let syntax = self.syntax(&signature.ident, &listing, &param_trees, &tree);
+        let syntax = self.syntax(signature, &listing, &param_trees, &tree);
 
         let front = front();
         let quiet = quiet();
@@ -183,18 +183,33 @@ impl Walker {
         signature.inputs.iter().map(describe).collect()
     }
 
-    fn syntax(&self, name: &Ident, listing: &TokenStream, params: &[TokenStream], body: &TokenStream) -> TokenStream {
+    fn syntax(
+        &self,
+        signature: &Signature,
+        listing: &TokenStream,
+        params: &[TokenStream],
+        body: &TokenStream,
+    ) -> TokenStream {
         let front = front();
-        let name = name.unraw().to_string();
+        let name = signature.ident.unraw().to_string();
+        let called_once = opaque::called_once(signature).map(number);
         let variables = self.scopes.names();
         let sites = self.sites.iter().map(|(file, line)| quote!(Site { file: #file, line: #line }));
         quote!({
             use #front::{Scalar, Site, syntax::*};
+            // Each edition has widened a fragment of `macro_rules!`, so only its own takes this input.
+            macro_rules! __edition {
+                ($expr:expr) => { Edition::Of2024 };
+                ($pattern:pat) => { Edition::Of2021 };
+                ($($other:tt)*) => { Edition::Of2018 };
+            }
             static SYNTAX: Syntax = Syntax {
                 name: #name,
                 sites: &[#(#sites),*],
                 module: ::core::module_path!(),
                 listing: #listing,
+                edition: __edition!(_ | _),
+                called_once: &[#(#called_once),*],
                 variables: &[#(#variables),*],
                 params: &[#(#params),*],
                 body: #body,

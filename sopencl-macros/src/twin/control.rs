@@ -5,12 +5,13 @@ use super::patterns::reads_through_references;
 use super::places::base;
 use super::scope::{self, Binding};
 use super::shapes::Shape;
+use super::temporaries::block_with;
 use super::{Twin, parenthesized, verbatim, watch};
 use crate::syntax::{local_declaration, private};
 use proc_macro2::{Span, TokenStream};
 use quote::{quote, quote_spanned};
 use std::mem::{replace, take};
-use syn::visit_mut::{self, VisitMut};
+use syn::visit_mut::VisitMut;
 use syn::{BinOp, Block, Expr, ExprLet, Local, Pat, Stmt, parse_quote};
 
 impl Twin {
@@ -35,19 +36,21 @@ impl Twin {
             }
             _ => None,
         };
+        let can_end = Self::can_end_temporaries(&local);
         let mut before = TokenStream::new();
         if let Some(init) = &mut local.init {
             super::channels::mark_receivers(&local.pat, &mut init.expr);
             let is_whole = base(&init.expr).is_none();
-            if let Some(shadowed) = self.scrutinee(&mut init.expr, &[&local.pat]) {
+            if let Some(mut shadowed) = self.scrutinee(&mut init.expr, &[&local.pat]) {
                 // The value may need its type to be inferred or coerced.
                 let ty = ascription.filter(|_| is_whole).map(|ty| quote!(: #ty));
                 before.extend(shadowed.setup.iter().map(|(name, value)| quote!(let mut #name #ty = #value;)));
                 before.extend(self.shadow(&shadowed, &[&local.pat]));
+                shadowed.release(&mut init.expr);
             }
             init.diverge.iter_mut().for_each(|(_, otherwise)| self.visit_expr_mut(otherwise));
         }
-        let mut after = TokenStream::new();
+        let (mut after, mark) = (TokenStream::new(), self.scope.mark());
         match (scope::plain_name(&local.pat), binding) {
             (Some(name), _) if is_borrow => after = self.bind_reference(name, shape),
             (Some(name), Some(binding)) => self.scope.bind_name(name, binding, shape),
@@ -57,6 +60,10 @@ impl Twin {
                 }
                 _ => self.scope.bind(&local.pat, shape),
             },
+        }
+        if can_end && !self.temporaries.is_empty() {
+            let (names, variables) = (self.scope.names_since(mark), take(&mut self.temporaries));
+            return self.let_in_block(local, before, &names, &variables);
         }
         quote!(#before #local #after)
     }
@@ -110,7 +117,7 @@ impl Twin {
                     }
                 }
             }
-            _ => self.visit_expr_mut(condition),
+            _ => self.end_temporaries(condition, Self::visit_expr_mut),
         }
         None
     }
@@ -119,7 +126,9 @@ impl Twin {
         let shape = self.shape(&test.expr);
         let shadowed = self.scrutinee(&mut test.expr, &[&test.pat]);
         self.scope.bind(&test.pat, shape);
-        Some(self.preamble(&shadowed?, &[&test.pat]))
+        let mut shadowed = shadowed?;
+        shadowed.release(&mut test.expr);
+        Some(self.preamble(&shadowed, &[&test.pat]))
     }
 
     pub(super) fn branch(&mut self, expr: &mut Expr) {
@@ -152,12 +161,27 @@ impl Twin {
             choice.arms.extend(run.iter().cloned().map(|mut arm| {
                 let mark = self.scope.mark();
                 self.scope.bind(&arm.pat, shape);
-                visit_mut::visit_arm_mut(self, &mut arm);
+                if let Some((_, guard)) = &mut arm.guard {
+                    self.guard(guard);
+                }
+                self.end_temporaries(&mut arm.body, Self::visit_expr_mut);
+                arm.comma.get_or_insert_default();
                 self.scope.leave(mark);
                 arm
             }));
         }
         precede(expr, preamble);
+    }
+
+    /// A `let` in a guard cannot stand in a block.
+    fn guard(&mut self, guard: &mut Expr) {
+        match guard {
+            Expr::Let(test) => self.visit_expr_mut(&mut test.expr),
+            Expr::Binary(chain) if matches!(chain.op, BinOp::And(_)) => {
+                [&mut *chain.left, &mut *chain.right].into_iter().for_each(|link| self.guard(link));
+            }
+            _ => self.end_temporaries(guard, Self::visit_expr_mut),
+        }
     }
 
     pub(super) fn loop_body(&mut self, body: &mut Block, keyword: Span) {
@@ -171,12 +195,16 @@ impl Twin {
     pub(super) fn while_loop(&mut self, expr: &mut Expr) {
         let Expr::While(repetition) = expr else { return };
         let mark = self.scope.mark();
-        let preamble = self.condition(&mut repetition.cond);
+        let mut preamble = None;
+        let variables = self.temporaries_of(|twin| preamble = twin.condition(&mut repetition.cond));
         self.loop_body(&mut repetition.body, repetition.while_token.span);
         self.scope.leave(mark);
-        if let Some(preamble) = preamble {
+        if preamble.is_some() || !variables.is_empty() {
             let syn::ExprWhile { label, cond, body, .. } = repetition;
-            *expr = Expr::Verbatim(quote!(#label loop { match #preamble { _ => if #cond #body else { break } } }));
+            let mut iteration = Expr::Verbatim(quote!(if #cond #body else { break }));
+            precede(&mut iteration, preamble);
+            let iteration = block_with(&variables, iteration);
+            *expr = Expr::Verbatim(quote!(#label loop #iteration));
         }
     }
 

@@ -112,7 +112,10 @@ impl Twin {
             Watching::Adaptor => quote!(#peek.__successor(#watch, #spot).#method(#call)),
             Watching::Consumer => quote!(match #peek.__source(#watch, #spot) {
                 ::core::option::Option::None => #call,
-                ::core::option::Option::Some(#source) => #source.#method(),
+                ::core::option::Option::Some(#source) => {
+                    #receiver.__forget();
+                    #source.#method()
+                }
             }),
         };
         parenthesized(method.span(), watched)

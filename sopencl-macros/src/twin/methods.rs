@@ -81,10 +81,10 @@ impl Twin {
 
         let can_fork_late = may_divert && can_fork_after_arguments(call);
 
-        let is_temporary = self.is_temporary(&call.receiver);
+        let keep = self.temporary_root(&call.receiver);
         let forks_in_indices = self.place(&mut call.receiver);
-        let is_kept = is_temporary && (is_peeked || may_divert || watching.is_some() || self.keeps_temporaries);
-        let temporary = is_kept.then(|| self.keep_root(&mut call.receiver));
+        let is_kept = is_peeked || may_divert || watching.is_some() || self.keeps_temporaries;
+        let temporary = keep.filter(|_| is_kept).map(|keep| self.keep_root(&mut call.receiver, keep));
         let (forks, written_forks, closures) = (self.forks, self.written_forks, self.closures);
         let kept = self.keeps_temporaries;
         self.keeps_temporaries |= may_divert;

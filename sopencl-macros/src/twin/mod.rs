@@ -21,6 +21,7 @@ mod patterns;
 mod places;
 mod scope;
 mod shapes;
+mod temporaries;
 
 pub use constant::{const_method, helper_members};
 
@@ -100,6 +101,8 @@ struct Twin {
     names_zip: bool,
     /// What is to be declared before the present statement.
     variables: Vec<Ident>,
+    /// What is to be declared in a block around the innermost code that ends its temporaries.
+    temporaries: Vec<Ident>,
     /// The modules in the prologue.
     rivals: Vec<Ident>,
     /// Statements for the start of the innermost [`Self::body`].
@@ -189,6 +192,22 @@ impl Twin {
         quote!(let #address = #watch.address(&*#variable);)
     }
 
+    /// Rewrites a statement, and declares the variables of its temporaries.
+    fn ended_statement(&mut self, statement: Stmt, is_last: bool) -> Stmt {
+        let is_let = matches!(statement, Stmt::Local(_));
+        let is_value = is_last && !is_let && !matches!(statement, Stmt::Expr(_, Some(_)));
+        let (outer, keeps) = (take(&mut self.temporaries), self.keeps_temporaries);
+        self.keeps_temporaries &= is_value;
+        let statement = self.statement(statement);
+        self.keeps_temporaries = keeps;
+        let variables = replace(&mut self.temporaries, outer);
+        if is_let || is_last || variables.is_empty() {
+            self.variables.extend(variables);
+            return statement;
+        }
+        verbatim(temporaries::block_with(&variables, statement))
+    }
+
     fn statement(&mut self, statement: Stmt) -> Stmt {
         match statement {
             Stmt::Local(local) => verbatim(self.declaration(local)),
@@ -240,8 +259,9 @@ impl VisitMut for Twin {
     fn visit_block_mut(&mut self, block: &mut Block) {
         let mark = self.scope.mark();
         let outer = take(&mut self.variables);
-        for statement in take(&mut block.stmts) {
-            let statement = self.statement(statement);
+        let count = block.stmts.len();
+        for (position, statement) in take(&mut block.stmts).into_iter().enumerate() {
+            let statement = self.ended_statement(statement, position + 1 == count);
             let variables = take(&mut self.variables);
             block.stmts.extend([verbatim(quote!(#(let mut #variables;)*)), statement]);
         }

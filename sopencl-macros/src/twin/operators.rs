@@ -10,7 +10,7 @@ use proc_macro2::Span;
 use quote::{quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::visit_mut::VisitMut;
-use syn::{Expr, ExprBinary};
+use syn::{BinOp, Expr, ExprBinary};
 
 impl Twin {
     /// Rewrites a value that an operator takes, and follows if it is a reference.
@@ -38,6 +38,10 @@ impl Twin {
         let Expr::Binary(binary) = expr else { return };
         if is_comparison(binary.op) {
             return self.comparison(expr);
+        }
+        if matches!(binary.op, BinOp::And(_) | BinOp::Or(_)) {
+            let operands = [&mut *binary.left, &mut *binary.right];
+            return operands.into_iter().for_each(|operand| self.end_temporaries(operand, Self::visit_expr_mut));
         }
         if !is_update(binary.op) {
             // A constant keeps its literal, so that rustc still promotes `&(N + 1)` to a static.

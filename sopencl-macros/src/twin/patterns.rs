@@ -6,6 +6,7 @@
 use super::places::{is_indexed, root, root_mut};
 use super::scope::Binding;
 use super::shapes::Shape;
+use super::temporaries::Keep;
 use super::{Twin, watch};
 use crate::describe::is_capitalised;
 use proc_macro2::{Span, TokenStream};
@@ -81,9 +82,20 @@ fn variant(pattern: &Pat) -> Option<&Path> {
 pub struct Shadowed {
     /// A variable, and the value that it must be given.
     pub setup: Vec<(Ident, TokenStream)>,
+    keep: Keep,
     place: Expr,
     /// Whether the place itself may be shared, as opposed to what it refers to.
     is_shared: bool,
+}
+
+impl Shadowed {
+    /// Moves a temporary `value` out of its variable again, once no shadow follows. It then ends just as in Rust.
+    pub fn release(&mut self, value: &mut Expr) {
+        if let ([(name, _)], Keep::AsInRust) = (&self.setup[..], self.keep) {
+            *root_mut(value) = parse_quote!(({ #name }));
+            self.keep = Keep::Long;
+        }
+    }
 }
 
 impl Twin {
@@ -103,13 +115,13 @@ impl Twin {
             self.visit_expr_mut(value);
             return None;
         }
-        let is_temporary = self.is_temporary(value);
+        let keep = self.temporary_root(value);
         self.place(value);
         if !(reads_behind || is_shared && survey.copies) {
             return None;
         }
         let mut setup = Vec::new();
-        if is_temporary {
+        if keep.is_some() {
             let name = self.temporary();
             setup.push((name.clone(), replace(root_mut(value), parse_quote!(#name)).into_token_stream()));
         }
@@ -119,12 +131,12 @@ impl Twin {
             let place = replace(value, parse_quote!((*#name)));
             setup.push((name, quote!(&#mutability #place)));
         }
-        Some(Shadowed { setup, place: value.clone(), is_shared })
+        Some(Shadowed { setup, keep: keep.unwrap_or(Keep::Long), place: value.clone(), is_shared })
     }
 
     /// One expression that evaluates the setup and the shadow. Its temporaries must live to the end of the match.
     pub(super) fn preamble(&mut self, shadowed: &Shadowed, patterns: &[&Pat]) -> TokenStream {
-        self.variables.extend(shadowed.setup.iter().map(|(name, _)| name.clone()));
+        shadowed.setup.iter().for_each(|(name, _)| self.declare(name, shadowed.keep));
         let setup = shadowed.setup.iter().map(|(name, value)| quote!(#name = #value));
         let shadow = self.shadow(shadowed, patterns);
         quote!((#(#setup,)* #shadow))

@@ -8,7 +8,7 @@ use std::mem::replace;
 use syn::spanned::Spanned;
 use syn::visit::{self, Visit};
 use syn::visit_mut::VisitMut;
-use syn::{Expr, ExprAssign, Ident, UnOp, parse_quote};
+use syn::{Expr, ExprAssign, Ident, UnOp};
 
 /// The place or value of which `place` is a part or the target.
 pub fn base(place: &Expr) -> Option<&Expr> {
@@ -104,40 +104,6 @@ impl Twin {
         search.1
     }
 
-    /// Whether rustc is sure to make a static of the value if it is borrowed. For an operator that depends on types.
-    fn is_promoted(&self, expr: &Expr) -> bool {
-        match expr {
-            Expr::Lit(_) | Expr::Const(_) | Expr::Path(_) => self.is_constant(expr),
-            Expr::Unary(unary) => matches!(*unary.expr, Expr::Lit(_)),
-            Expr::Paren(syn::ExprParen { expr, .. })
-            | Expr::Group(syn::ExprGroup { expr, .. })
-            | Expr::Cast(syn::ExprCast { expr, .. })
-            | Expr::Reference(syn::ExprReference { expr, .. })
-            | Expr::Repeat(syn::ExprRepeat { expr, .. }) => self.is_promoted(expr),
-            Expr::Array(syn::ExprArray { elems, .. }) | Expr::Tuple(syn::ExprTuple { elems, .. }) => {
-                elems.iter().all(|element| self.is_promoted(element))
-            }
-            Expr::Struct(value) => {
-                value.fields.iter().map(|field| &field.expr).chain(value.rest.as_deref()).all(|e| self.is_promoted(e))
-            }
-            _ => false,
-        }
-    }
-
-    /// Whether a place is a temporary value, or a part of one.
-    pub(super) fn is_temporary(&self, place: &Expr) -> bool {
-        !matches!(root(place), Expr::Path(_)) && !self.is_promoted(root(place))
-    }
-
-    /// Puts a variable in the place of the temporary at the root of a rewritten place, and gives its assignment.
-    ///
-    /// The variable can be named twice, and it outlives any block that the twin puts around the expression.
-    pub(super) fn keep_root(&mut self, place: &mut Expr) -> TokenStream {
-        let name = self.variable();
-        let value = replace(root_mut(place), parse_quote!(#name));
-        quote!(#name = #value)
-    }
-
     /// Rewrites an expression that is only borrowed, or of which a part is taken.
     ///
     /// Gives the number of forks in its indices.
@@ -191,11 +157,11 @@ impl Twin {
     pub(super) fn read(&mut self, place: &mut Expr) {
         // A field may be a `&mut` or a closure, which cannot be had through the `&` that `read` gives.
         let is_field = matches!(place, Expr::Field(_)) && has_only_fields(place);
-        let is_temporary = is_field && self.is_temporary(place);
+        let keep = self.temporary_root(place).filter(|_| is_field);
         let is_named = is_field && is_variable_or_field(place);
         let Some((span, spot)) = self.shared_place(place) else { return };
         let watch = watch();
-        let kept = is_temporary.then(|| self.keep_root(place));
+        let kept = keep.map(|keep| self.keep_root(place, keep));
         let read = quote!(#watch.read(&#place, #spot));
         let value = match kept {
             Some(kept) => quote!(#watch.after(#kept, { #read; #place })),
@@ -207,11 +173,11 @@ impl Twin {
 
     pub(super) fn borrow(&mut self, expr: &mut Expr) {
         let Expr::Reference(borrow) = expr else { return };
-        let is_kept = self.keeps_temporaries && self.is_temporary(&borrow.expr);
+        let keep = self.keeps_temporaries.then(|| self.temporary_root(&borrow.expr)).flatten();
         self.place(&mut borrow.expr);
-        if is_kept {
+        if let Some(keep) = keep {
             let watch = watch();
-            let kept = self.keep_root(&mut borrow.expr);
+            let kept = self.keep_root(&mut borrow.expr, keep);
             *expr = parenthesized(borrow.and_token.span, quote!(#watch.after(#kept, #borrow)));
         }
     }

@@ -54,7 +54,9 @@ pub use work::Work;
 pub mod traits {
     pub use super::effects::{Measured as _, Unmeasured as _};
     pub use super::functions::{HasEntry as _, HasNoEntry as _, HasNoTwin as _};
-    pub use super::iterators::{HasNoSuccessor as _, IsIterator as _, IsNoIterator as _, IsOwn as _};
+    pub use super::iterators::{
+        Forgets as _, HasNoSuccessor as _, IsIterator as _, IsNoIterator as _, IsOwn as _, Stays as _,
+    };
     pub use super::iterators::{IsNoZip as _, IsZip as _};
     pub use super::methods::{Behind as _, Direct as _, Lost as _, Reborrow as _, Rivalled as _, Undiverted as _};
     pub use super::peek::{Opaque as _, Sequence as _};

@@ -64,7 +64,6 @@ pub(crate) fn run(job: &Job<'_>, arguments: &mut [Argument], options: &Options<'
     let regions =
         buffers.map(|(argument, view)| Region::buffer(argument.name, view, argument.role == Role::Output, bus_bits));
     let mut state = State::new(job, regions.collect(), fuel);
-    state.has_streams = arguments.iter().any(|it| matches!(it.role, Role::Receiver(_) | Role::Sender(_)));
 
     let stack = SharedStack::new().map_err(no_stack)?;
 

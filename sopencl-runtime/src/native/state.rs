@@ -53,8 +53,6 @@ pub(super) struct State {
     /// As `file:line`.
     pub panicked_at: Option<String>,
     pub used_atomics: bool,
-    /// The kernel has a port, or has made a channel or a scope. Nothing else in device code frees anything when dropped.
-    pub has_streams: bool,
     /// See [`Starvation`](super::Starvation).
     pub has_backlog: bool,
     pub work: Work,
@@ -98,7 +96,6 @@ impl State {
             unwritten: None,
             panicked_at: None,
             used_atomics: false,
-            has_streams: false,
             has_backlog: false,
             work: Work::default(),
         }

@@ -54,7 +54,6 @@ impl Tasks {
 
     fn note_use(&self, what: &str) {
         let state = self.watch.state();
-        state.has_streams = true;
         if let Err(error) = state.header.require_one_item(&state.geometry, what) {
             abort(error);
         }

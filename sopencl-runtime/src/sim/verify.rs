@@ -93,9 +93,6 @@ fn cause(accelerator: &Accelerator, launch: &Launch<'_>, native: &NativeRun, fue
     };
     let advice = if native.used_atomics {
         "The kernel uses atomics, which run in no promised order: if its result depends on that order, use `simulate`."
-    } else if native.starvation.is_some() && accelerator.tasks.len() > 1 {
-        "The launch starved. Hardware ends a stream after its last `send`, and Rust only when the `Sender` is dropped: \
-         if a task that waits for beats has one that it is done with, `drop` it. If none has, this is a bug in sopencl."
     } else {
         "This is a bug in sopencl. Please report it with the kernel and its `Config`."
     };

@@ -34,12 +34,12 @@ macro_rules! ends {
             }
 
             fn put_words(&self, words: &mut Vec<u64>) {
-                words.push(NO_NUMBER);
+                words.extend([NO_NUMBER, false.into()]);
             }
 
             /// A sample for a probe, which never uses it.
             fn take_words(words: Words) -> Self {
-                words.next();
+                words.nth(1);
                 Self::onto(&Shared::new(Role::Inner, VecDeque::new()))
             }
         }

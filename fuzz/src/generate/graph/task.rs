@@ -32,17 +32,33 @@ impl Graph<'_> {
                     statements.extend(this.statements(Place { held: &held, depth: 0, is_in_loop: false }, count));
                 }
             }
-            // Hardware ends a stream after its last item, and Rust only with the task. A launch that starves in between
-            // would show the difference.
-            for sender in &held.senders {
-                if this.may_starve {
-                    statements.extend(sender.each().iter().map(|one| this.send(one)));
-                } else if this.generator.one_in(3) {
-                    statements.push(this.send(sender));
+            while let Some(sender) = held.senders.pop() {
+                if this.generator.one_in(3) {
+                    statements.push(this.send(&sender));
+                }
+                if !sender.is_borrowed && this.generator.one_in(3) {
+                    statements.push(this.parting(&sender, &held));
                 }
             }
             (statements, Code::text(own.join(" ^ ")))
         })
+    }
+
+    /// Drops `sender` in one of Rust's ways, amid statements that use the rest of what is `held`.
+    fn parting(&mut self, sender: &End, held: &Holdings) -> Code {
+        const WAYS: [&str; 6] = [
+            "if $ { drop(#); }\n$$",
+            "let mut @% = Some(#);\nfor _ in 0..3 {\nif $ { % = None; }\n$}\n$",
+            "let mut @% = Some(#);\nfor _ in 0..3 {\nlet _taken = %.take();\nif $ { break; }\n$}\n$",
+            "let @% = ($, #);\nlet % = || if %.0 { drop(%.1) };\n$%();\n$",
+            "let _kept = ($).then_some(#);\n$$",
+            "match (#, $) {\n(_taken, true) => {\n$}\n_ => {}\n}\n$",
+        ];
+        let way = self.generator.pick(&WAYS).replace('#', &sender.name).replace('%', &self.generator.name('m'));
+        let place = Place { held, depth: 1, is_in_loop: false };
+        let condition = self.condition();
+        let [first, second] = [(); 2].map(|()| self.repeated(3, |this| Code::block(this.statements(place, 1))));
+        Code::statement(format!("{{\n{way}}}"), [condition, first, second])
     }
 
     /// A channel from the task to itself, which delays by its tokens.
@@ -164,13 +180,5 @@ impl Graph<'_> {
             body.extend(last.map(|last| Code::statement(last, [this.any_word()])));
             Code::statement("$ {\n$}", [header, Code::block(body)])
         })
-    }
-}
-
-impl End {
-    /// Itself, or each end of its array.
-    fn each(&self) -> Vec<Self> {
-        let element = |at| Self { name: format!("{}[{at}]", self.name), width: None, ..self.clone() };
-        self.width.map_or_else(|| vec![self.clone()], |width| (0..width).map(element).collect())
     }
 }

@@ -1,6 +1,7 @@
 //! Puts arrays, structs, constants and arguments together from their parts.
 
 use super::builder::Scope;
+use super::expr::Use;
 use super::value::{Column, Object, leaves};
 use super::{Flow, Lowerer};
 use crate::front::syntax::{Expr, Literal};
@@ -67,14 +68,14 @@ impl Lowerer<'_> {
 
     pub fn structure(&mut self, ty: Type, given: &'static [(&str, Expr)], base: Option<&'static Expr>) -> Flow<Object> {
         let mut fields = vec![None; ty.fields().len()];
-        for (name, value) in given {
-            let position = self.position(&ty, name)?;
-            fields[position] = Some(self.expr(value)?);
+        let values = self.exprs(given.iter().map(|(_, value)| value))?;
+        let (values, base) = self.holding(values, |this| base.map(|base| this.place(base, Use::Read)).transpose())?;
+        for ((name, _), value) in given.iter().zip(values) {
+            fields[self.position(&ty, name)?] = Some(value);
         }
         if let Some(base) = base {
-            let base = self.place(base, super::expr::Use::Read)?;
             for (position, field) in fields.iter_mut().enumerate().filter(|(_, field)| field.is_none()) {
-                *field = Some(self.read(&self.ir.field(&base, position))?);
+                *field = Some(self.take(&self.ir.field(&base, position))?);
             }
         }
         self.construct(ty, fields.into_iter().flatten().collect())

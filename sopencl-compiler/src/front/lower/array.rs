@@ -32,7 +32,7 @@ impl Lowerer<'_> {
     pub fn map_array(&mut self, array: &Place, change: Object, result: Option<&Type>) -> Flow<Object> {
         let ty = self.array_type(result)?;
         // The array is taken by value, so the closure may write to where it came from.
-        let taken = self.read(array)?;
+        let taken = self.take(array)?;
         let taken = self.hold(&array.name, taken);
         let change = self.callable(change)?;
         self.build(&array.name, ty, |this, mapped| {

@@ -1,6 +1,7 @@
 //! Calls of helpers and intrinsics.
 
-use super::instance::{Activation, Instance, Resolved};
+use super::instance::{Activation, Instance, Resolved, Standard};
+use super::lifetimes::Lifetime;
 use super::value::{Object, Place};
 use super::{Flow, Lowerer};
 use crate::front::resolve::no_hardware;
@@ -18,11 +19,13 @@ impl Lowerer<'_> {
         if !self.activation.is_library && !self.listings.contains(&syntax.listing) {
             self.listings.push(syntax.listing);
         }
-        for ((pattern, param), argument) in syntax.params.iter().zip(params).zip(arguments) {
-            let argument = self.coerce(argument, param)?;
-            self.bind_object(pattern, argument)?;
-        }
-        let value = self.expr(&syntax.body)?;
+        let value = self.enclosed(|this| {
+            for ((pattern, param), argument) in syntax.params.iter().zip(params).zip(arguments) {
+                let argument = this.coerce(argument, param)?;
+                this.bind_object(pattern, argument)?;
+            }
+            this.expr(&syntax.body)
+        })?;
         self.coerce(value, result)
     }
 
@@ -43,15 +46,14 @@ impl Lowerer<'_> {
             return self.refuse(format!("`{}` is recursive, and hardware has no stack: write a loop", syntax.name));
         }
         let activation = Activation { given, ..Activation::new(callee.clone(), self.jumps.len(), is_library) };
-        // Nothing can be left behind a shared reference.
-        let lent = |arguments: &[Object]| {
-            let is_shared = |param: &Type| matches!(param, Type::Reference { mutable: false, .. });
-            let lent = arguments.iter().zip(params).filter(|(_, param)| !is_shared(param));
-            lent.map(|(argument, _)| argument.ty.clone()).collect()
-        };
-        self.dropping_arguments(arguments, lent, |this, arguments| {
-            this.activate(activation, |this| this.run(arguments))
-        })
+        for &position in syntax.called_once {
+            arguments.get(position).into_iter().for_each(|argument| callee.know_as_once(&argument.ty));
+        }
+        let result = self.activate(activation, |this| this.run(arguments))?;
+        if syntax.called_once.contains(&params.len()) {
+            self.activation.instance.know_as_once(&result.ty);
+        }
+        Ok(result)
     }
 
     /// Runs `lower` inside `activation`.
@@ -85,7 +87,7 @@ impl Lowerer<'_> {
         self.call_with(slot, arguments)
     }
 
-    pub fn call_with(&mut self, slot: SlotId, mut arguments: Vec<Object>) -> Flow<Object> {
+    pub fn call_with(&mut self, slot: SlotId, arguments: Vec<Object>) -> Flow<Object> {
         match self.resolve(slot, "")? {
             Resolved::Function(helper) => self.inline(helper, arguments),
             Resolved::Constructor(ty) => self.construct(ty, arguments),
@@ -96,23 +98,27 @@ impl Lowerer<'_> {
                 let default = self.host_call(slot, default)?;
                 self.replace(&arguments[0], default)
             }
-            Resolved::Standard(call) => match (call.name, &arguments[..]) {
-                ("mem::swap", [a, b]) => {
-                    let (a, b) = (self.referent(a)?, self.referent(b)?);
-                    self.check_same(&a.ty, &b.ty).and_then(|()| self.swap(&a, &b))
-                }
-                ("mem::drop", [value]) => self.drop_value(value.clone()),
-                ("mem::replace", [target, new]) => self.replace(target, new.clone()),
-                ("array::from_fn" | "array::repeat", [argument]) => {
-                    self.array_function(call.name, argument.clone(), call.result.as_ref())
-                }
-                (name, _) if let Some(name) = name.strip_prefix("iter::") => self.iterator_function(name, arguments),
-                (name, []) => self.no_hardware(name),
-                _ => {
-                    let first = self.hold("value", arguments.remove(0));
-                    self.standard(&call, first, arguments)
-                }
-            },
+            Resolved::Standard(call) => self.scoped(Lifetime::Operand, |this| this.standard_function(&call, arguments)),
+        }
+    }
+
+    fn standard_function(&mut self, call: &Standard, mut arguments: Vec<Object>) -> Flow<Object> {
+        match (call.name, &arguments[..]) {
+            ("mem::swap", [a, b]) => {
+                let (a, b) = (self.referent(a)?, self.referent(b)?);
+                self.check_same(&a.ty, &b.ty).and_then(|()| self.swap(&a, &b))
+            }
+            ("mem::drop", [value]) => self.drop_value(value.clone()).map(|()| Object::unit()),
+            ("mem::replace", [target, new]) => self.replace(target, new.clone()),
+            ("array::from_fn" | "array::repeat", [argument]) => {
+                self.array_function(call.name, argument.clone(), call.result.as_ref())
+            }
+            (name, _) if let Some(name) = name.strip_prefix("iter::") => self.iterator_function(name, arguments),
+            (name, []) => self.no_hardware(name),
+            _ => {
+                let first = self.own("value", arguments.remove(0), Lifetime::Operand)?;
+                self.standard(call, first, arguments)
+            }
         }
     }
 

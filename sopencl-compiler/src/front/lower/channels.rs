@@ -12,12 +12,12 @@ pub fn is_receiver(ty: &Type) -> bool {
     ty.record_kind() == Some(RecordKind::Receiver)
 }
 
-/// An end, a scope or a task.
-pub fn numbered(ty: Type, number: Value) -> Object {
-    Object::record(ty, [Object::scalar(number, Scalar::U32)])
-}
-
 impl Builder {
+    /// A new sender or receiver.
+    pub fn end(&self, ty: Type, number: Value) -> Object {
+        Object::record(ty, [Object::scalar(number, Scalar::U32), Object::bool(self.bit(true))])
+    }
+
     /// Gives a result of each of these widths.
     pub fn transfer(&self, op: ChannelOp, channel: Value, words: Vec<Value>, widths: &[u32]) -> Vec<Value> {
         let memory = *self.channels.get_or_init(|| self.memory("channels", MemoryKind::Channels));
@@ -37,7 +37,7 @@ impl Lowerer<'_> {
         let room = Vec::from_iter(room.map(|room| room.value));
         let ends = ir.transfer(ChannelOp::Open, ir.constant(0, NUMBER_BITS), room, &[NUMBER_BITS; 2]);
         self.receivers.push((ends[1], ir.scope()));
-        Ok(Object::tuple([numbered(Type::sender(item.clone()), ends[0]), numbered(Type::receiver(item), ends[1])]))
+        Ok(Object::tuple([ir.end(Type::sender(item.clone()), ends[0]), ir.end(Type::receiver(item), ends[1])]))
     }
 
     /// Channels that a loop made for an array have no variables of their own, so they take the array's name.
@@ -84,11 +84,7 @@ impl Lowerer<'_> {
     }
 
     /// Visits each field of a record, with whether the variant that it holds has that field.
-    pub fn each_field(
-        &mut self,
-        record: &Place,
-        mut visit: impl FnMut(&mut Self, &Place, Value) -> Flow<()>,
-    ) -> Flow<()> {
+    fn each_field(&mut self, record: &Place, mut visit: impl FnMut(&mut Self, &Place, Value) -> Flow<()>) -> Flow<()> {
         let ir = self.ir;
         let tag = record.ty.is_sum().then(|| self.tag(record)).transpose()?;
         (0..record.ty.fields().len()).try_for_each(|at| {

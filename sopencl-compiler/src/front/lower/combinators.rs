@@ -1,6 +1,7 @@
 //! The methods of `Option`, `Result`, `Ordering` and `bool`, each as the `match` that it stands for.
 
 use super::instance::Standard;
+use super::lifetimes::Lifetime;
 use super::sum::{ERROR, VALUE};
 use super::value::{Object, Place};
 use super::{Flow, Halt, Lowerer};
@@ -21,11 +22,12 @@ pub fn changes_sum(name: &str, arguments: usize) -> bool {
 
 impl Lowerer<'_> {
     /// A method of an `Option` or a `Result`.
-    pub fn sum_method(&mut self, call: &Standard, sum: &Place, arguments: &[Object]) -> Flow<Object> {
+    pub fn sum_method(&mut self, call: &Standard, sum: &Place, arguments: Vec<Object>) -> Flow<Object> {
         if sum.ty.declaration().is_some() {
             return self.no_hardware(call.name);
         }
         let has_value = self.is_some(sum)?;
+        let arguments = &self.owned_arguments(arguments)?;
         let outcome = match changes_sum(call.name, arguments.len()) && !call.name.starts_with("as_") {
             true => self.change_option(call, sum, has_value, arguments),
             false => self.combine(call, sum, has_value, arguments),
@@ -33,10 +35,9 @@ impl Lowerer<'_> {
         self.completed(outcome?, call.result.as_ref())
     }
 
-    /// Calls a closure that is called at most once.
-    fn call_once(&mut self, closure: &Object, arguments: Vec<Object>) -> Flow<Object> {
-        let closure = self.callable(closure.clone())?;
-        self.call_value(&closure, arguments)
+    /// What the method does not take from these places is dropped when it returns.
+    fn owned_arguments(&mut self, arguments: Vec<Object>) -> Flow<Vec<Place>> {
+        arguments.into_iter().map(|argument| self.own("value", argument, Lifetime::Operand)).collect()
     }
 
     /// A branch whose arms give the result of `call`.
@@ -56,17 +57,17 @@ impl Lowerer<'_> {
     }
 
     /// The methods that leave their receiver as it is.
-    fn combine(&mut self, call: &Standard, sum: &Place, has_value: Value, arguments: &[Object]) -> Flow<Object> {
+    fn combine(&mut self, call: &Standard, sum: &Place, has_value: Value, arguments: &[Place]) -> Flow<Object> {
         let ir = self.ir;
         let is_option = sum.ty.record_kind() == Some(RecordKind::Option);
         let lacks_value = ir.not(has_value);
-        let value = |this: &mut Self| this.read(&ir.field(sum, VALUE));
-        let error = |this: &mut Self| this.read(&ir.field(sum, ERROR));
-        let with_value = |this: &mut Self, f| value(this).and_then(|value| this.call_once(f, vec![value]));
+        let value = |this: &mut Self| this.take(&ir.field(sum, VALUE));
+        let error = |this: &mut Self| this.take(&ir.field(sum, ERROR));
+        let with_value = |this: &mut Self, f| value(this).and_then(|value| this.use_up(f, vec![value]));
         // The closures for a `None` take no argument.
         let with_error = |this: &mut Self, f| {
             let arguments = if is_option { Vec::new() } else { vec![error(this)?] };
-            this.call_once(f, arguments)
+            this.use_up(f, arguments)
         };
         let success = |value| if is_option { ir.some(value) } else { ir.ok(value) };
         let failure = |this: &mut Self| Ok(if is_option { ir.none() } else { ir.err(error(this)?) });
@@ -77,11 +78,12 @@ impl Lowerer<'_> {
                 Object::result(lacks_value, value, error(this)?)
             })
         };
-        let given = |object: &Object| {
-            let object = object.clone();
-            |_: &mut Self| Ok(object)
+        let given = |place: &Place| {
+            let place = place.clone();
+            move |this: &mut Self| this.take(&place)
         };
-        let truth = |set| given(&Object::bool(ir.bit(set)));
+        let truth = |set| move |_: &mut Self| Ok(Object::bool(ir.bit(set)));
+        let payload_if = |this: &mut Self, is_kept, sum: &Place| this.take_if(is_kept, &ir.field(sum, VALUE));
         let nothing = |_: &mut Self| Ok(Object::unit());
         match (call.name, arguments) {
             ("is_some" | "is_ok", []) => Ok(Object::bool(has_value)),
@@ -113,9 +115,9 @@ impl Lowerer<'_> {
                 let (applies, position) =
                     if call.name == "inspect" { (has_value, VALUE) } else { (lacks_value, ERROR) };
                 // The closure may assign to the place that the receiver was copied from.
-                let whole = self.read(sum)?;
+                let whole = self.take(sum)?;
                 let payload = Object::reference(self.hold("value", whole.field(position)));
-                self.branch(applies, |this| this.call_once(f, vec![payload]), nothing).map(|_| whole)
+                self.branch(applies, |this| this.use_up(f, vec![payload]), nothing).map(|_| whole)
             }
 
             ("and", [other]) => self.fork(call, has_value, given(other), failure),
@@ -124,17 +126,23 @@ impl Lowerer<'_> {
             ("or", [other]) => self.fork(call, has_value, |this| value(this).map(success), given(other)),
             ("or_else", [f]) => self.fork(call, has_value, |this| value(this).map(success), |this| with_error(this, f)),
             ("xor", [other]) => {
-                let has_other = self.is_some(&self.hold("other", other.clone()))?;
-                let payload = self.branch(has_value, value, given(&other.field(VALUE)))?;
-                Ok(Object::option(ir.xor(has_value, has_other), payload))
+                let is_one = ir.xor(has_value, self.is_some(other)?);
+                let payload = self.branch(
+                    has_value,
+                    |this| payload_if(this, is_one, sum),
+                    |this| payload_if(this, is_one, other),
+                )?;
+                Ok(Object::option(is_one, payload))
             }
             ("filter", [f]) => {
-                let payload = value(self)?;
-                Ok(Object::option(self.accepts(f, self.hold("value", payload.clone()), has_value)?, payload))
+                let payload = value(self).and_then(|payload| self.own("value", payload, Lifetime::Operand))?;
+                let is_kept = self.accepts(f, payload.clone(), has_value)?;
+                Ok(Object::option(is_kept, self.take_if(is_kept, &payload)?))
             }
             ("zip", [other]) => {
-                let has_other = self.is_some(&self.hold("other", other.clone()))?;
-                Ok(Object::option(ir.and(has_value, has_other), Object::tuple([value(self)?, other.field(VALUE)])))
+                let has_both = ir.and(has_value, self.is_some(other)?);
+                let pair = [payload_if(self, has_both, sum)?, payload_if(self, has_both, other)?];
+                Ok(Object::option(has_both, Object::tuple(pair)))
             }
             ("unzip", []) => {
                 let pair = value(self)?;
@@ -145,13 +153,13 @@ impl Lowerer<'_> {
 
             ("ok", []) => Ok(Object::option(has_value, value(self)?)),
             ("err", []) => Ok(Object::option(lacks_value, error(self)?)),
-            ("ok_or", [error]) => Ok(Object::result(lacks_value, value(self)?, error.clone())),
+            ("ok_or", [error]) => Ok(Object::result(lacks_value, value(self)?, self.take_if(lacks_value, error)?)),
             ("ok_or_else", [f]) => {
                 self.fork(call, has_value, |this| Ok(ir.ok(value(this)?)), |this| Ok(ir.err(with_error(this, f)?)))
             }
             ("transpose", []) => {
                 let inner = ir.field(sum, VALUE);
-                let part = |this: &mut Self, position| this.read(&ir.field(&inner, position));
+                let part = |this: &mut Self, position| this.take(&ir.field(&inner, position));
                 let turned = |this: &mut Self| {
                     let has_inner = this.is_some(&inner)?;
                     Ok(match is_option {
@@ -193,13 +201,13 @@ impl Lowerer<'_> {
     fn unwrap(&mut self, sum: &Place, position: usize, is_there: Value, message: &str) -> Flow<Object> {
         self.ir.check(is_there, ErrorKind::Panic, message);
         let payload = self.ir.field(sum, position);
-        if payload.ty.is_never() { Err(Halt::Diverged) } else { self.read(&payload) }
+        if payload.ty.is_never() { Err(Halt::Diverged) } else { self.take(&payload) }
     }
 
     /// Whether there is a payload, and `predicate` holds of a reference to it.
-    fn accepts(&mut self, predicate: &Object, payload: Place, is_there: Value) -> Flow<Value> {
+    fn accepts(&mut self, predicate: &Place, payload: Place, is_there: Value) -> Flow<Value> {
         self.both(is_there, |this| {
-            let answer = this.call_once(predicate, vec![Object::reference(payload)])?;
+            let answer = this.use_up(predicate, vec![Object::reference(payload)])?;
             Ok(this.scalar(answer)?.value)
         })
     }
@@ -218,26 +226,26 @@ impl Lowerer<'_> {
     }
 
     /// The methods that assign to an `Option`.
-    fn change_option(&mut self, call: &Standard, option: &Place, is_some: Value, arguments: &[Object]) -> Flow<Object> {
+    fn change_option(&mut self, call: &Standard, option: &Place, is_some: Value, arguments: &[Place]) -> Flow<Object> {
         let ir = self.ir;
         let payload = ir.field(option, VALUE);
-        let assign = |this: &mut Self, new| this.write(option, new).map(|()| Object::unit());
+        let assign = |this: &mut Self, new| this.overwrite(option, new).map(|()| Object::unit());
         let nothing = |_: &mut Self| Ok(Object::unit());
         match (call.name, arguments) {
             ("take" | "replace", _) => {
-                let old = self.read(option)?;
-                assign(self, arguments.first().map_or_else(|| ir.none(), |new| ir.some(new.clone()))).map(|_| old)
+                let (old, new) = (self.take(option)?, arguments.first().map(|new| self.take(new)).transpose()?);
+                assign(self, new.map_or_else(|| ir.none(), |new| ir.some(new))).map(|_| old)
             }
             ("take_if", [f]) => {
                 let is_taken = self.accepts(f, payload.clone(), is_some)?;
-                let old = Object::option(is_taken, self.read(&payload)?);
+                let old = Object::option(is_taken, self.take_if(is_taken, &payload)?);
                 self.branch(is_taken, |this| assign(this, ir.none()), nothing).map(|_| old)
             }
             (name, _) => {
                 let insert = |this: &mut Self| {
                     let new = match (name, arguments) {
-                        ("get_or_insert_with", [f]) => this.call_once(f, Vec::new())?,
-                        (_, [new]) => new.clone(),
+                        ("get_or_insert_with", [f]) => this.use_up(f, Vec::new())?,
+                        (_, [new]) => this.take(new)?,
                         _ => this.default_value(call, true)?,
                     };
                     assign(this, ir.some(new))
@@ -249,25 +257,26 @@ impl Lowerer<'_> {
     }
 
     /// `then` or `then_some`.
-    pub fn bool_method(&mut self, call: &Standard, condition: &Place, argument: &Object) -> Flow<Object> {
+    pub fn bool_method(&mut self, call: &Standard, condition: &Place, argument: Object) -> Flow<Object> {
         let ir = self.ir;
+        let argument = &self.own("value", argument, Lifetime::Operand)?;
         let condition = self.read(condition)?;
         let condition = self.scalar(condition)?.value;
         if call.name == "then_some" {
-            return Ok(Object::option(condition, argument.clone()));
+            return Ok(Object::option(condition, self.take_if(condition, argument)?));
         }
-        self.fork(call, condition, |this| Ok(ir.some(this.call_once(argument, Vec::new())?)), |_| Ok(ir.none()))
+        self.fork(call, condition, |this| Ok(ir.some(this.use_up(argument, Vec::new())?)), |_| Ok(ir.none()))
     }
 
-    pub fn ordering_method(&mut self, name: &str, ordering: &Place, arguments: &[Object]) -> Flow<Object> {
+    pub fn ordering_method(&mut self, name: &str, ordering: &Place, arguments: Vec<Object>) -> Flow<Object> {
         let ir = self.ir;
         let own = self.read(ordering)?;
         let sign = self.scalar(own.clone())?;
         let is_tie = ir.equals(sign.value, 0);
-        match (name, arguments) {
+        match (name, &self.owned_arguments(arguments)?[..]) {
             ("reverse", []) => Ok(sign.with(ir.negate(sign.value)).into()),
-            ("then", [next]) => Ok(sign.with(ir.select(is_tie, self.scalar(next.clone())?.value, sign.value)).into()),
-            ("then_with", [f]) => self.branch(is_tie, |this| this.call_once(f, Vec::new()), |_| Ok(own)),
+            ("then", [next]) => Ok(sign.with(ir.select(is_tie, self.word_at(next)?, sign.value)).into()),
+            ("then_with", [f]) => self.branch(is_tie, |this| this.use_up(f, Vec::new()), |_| Ok(own)),
             (_, []) if let Some(op) = name.strip_prefix("is_").and_then(Comparison::named) => {
                 Ok(Object::bool(ir.compare(op, sign, ir.like(sign.value, 0))))
             }

@@ -168,6 +168,9 @@ impl Lowerer<'_> {
         if let Some(method) = overloads.iter().find(|method| method.function.syntax.name == name) {
             return self.inline(method.clone(), [&[own], others].concat());
         }
+        if self.owns_ends(&own.ty) {
+            return self.no_hardware(name);
+        }
         let holds = |this: &mut Self, op, a: &Object, b: &Object| {
             this.compare_through(op, this.hold("value", a.clone()), this.hold("value", b.clone()), overloads)
         };

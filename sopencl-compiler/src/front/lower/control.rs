@@ -3,12 +3,12 @@
 //! A jump sets its target's flag. Whatever it skips is put under a guard on that flag, and a loop that it leaves stops.
 
 use super::builder::{FrameKind, Register};
-use super::drops::hands_out_ends;
 use super::iterator::Demand;
+use super::lifetimes::Lifetime;
 use super::memory::is_large;
 use super::value::{Object, Place};
 use super::{Flow, Halt, Lowerer};
-use crate::front::syntax::{Expr, Head, Kind, Label, Loop, SlotId, UnrollHint};
+use crate::front::syntax::{Edition, Expr, Head, Kind, Label, Loop, SlotId, UnrollHint};
 use crate::interface::signature::Promise;
 use crate::ir::{self, Block, Counter, LoopKind, StmtKind, Unroll, Value};
 
@@ -105,9 +105,32 @@ impl Lowerer<'_> {
         let depth = self.ir.open(FrameKind::Branch);
         let outcome = lower(self);
         self.arrive_unless_diverged(join, outcome)?;
+        self.land(depth)?;
         let frame = self.ir.close(depth);
         self.ir.escapes(|escapes| escapes.extend(frame.escapes));
         Ok(frame.block)
+    }
+
+    /// What the condition binds or leaves behind lives to the end of `then`.
+    pub fn user_branch(
+        &mut self,
+        condition: &'static Expr,
+        then: &'static Expr,
+        otherwise: &'static Expr,
+    ) -> Flow<Object> {
+        let otherwise = |this: &mut Self| {
+            this.drop_early(Lifetime::Variable)?;
+            if this.edition() >= Edition::Of2024 {
+                this.drop_early(Lifetime::Temporary)?;
+            }
+            this.full_expr(otherwise)
+        };
+        self.scoped(Lifetime::Variable, |this| {
+            this.rescoped(|this| {
+                let condition = this.condition(condition, this.ir.depth())?;
+                this.branch(condition, |this| this.full_expr(then), otherwise)
+            })
+        })
     }
 
     /// An `if` without an `else`.
@@ -137,11 +160,11 @@ impl Lowerer<'_> {
                 this.both(first, |this| this.condition(second, depth))
             }
             Kind::Or(first, second) => {
-                let first = this.word(first)?;
-                this.either(first, |this| this.word(second))
+                let first = this.condition(first, depth)?;
+                this.either(first, |this| this.condition(second, depth))
             }
             Kind::Matches(pattern, scrutinee) => this.matches(pattern, scrutinee, depth),
-            _ => this.word(expr),
+            _ => this.scoped(Lifetime::Temporary, |this| this.word(expr)),
         })
     }
 
@@ -155,7 +178,7 @@ impl Lowerer<'_> {
             return outcome;
         }
         self.arrive_unless_diverged(&mut join, outcome)?;
-        self.ir.close_guards(depth);
+        self.land(depth)?;
         self.ir.escapes(|escapes| escapes.remove(&number));
         self.depart(join)
     }
@@ -201,24 +224,27 @@ impl Lowerer<'_> {
         repeat.ii.map_or(Ok(()), |slot| self.promise(slot))?;
         match &repeat.head {
             Head::Forever => {
-                self.repeat(unroll, None, |this, _| this.expr(&repeat.body).map(drop))?;
+                self.repeat(unroll, None, |this, _| this.full_expr(&repeat.body).map(drop))?;
                 return Err(Halt::Diverged);
             }
             Head::While(condition) => self.repeat(unroll, None, |this, last| {
-                let condition = this.condition(condition, ir.depth())?;
-                ir.set(last, ir.not(condition));
-                this.when(condition, |this| this.expr(&repeat.body).map(drop))
+                this.enclosed(|this| {
+                    let condition = this.condition(condition, ir.depth())?;
+                    ir.set(last, ir.not(condition));
+                    this.when(condition, |this| this.full_expr(&repeat.body).map(drop))
+                })
             })?,
-            Head::For(pattern, iterable) => {
-                let iterable = self.expr(iterable)?;
-                let iterator = self.iterator_of(iterable)?;
-                // Each copy of the body then has an end of its own, which is closed after its last use there.
-                let unroll = if unroll == Unroll::Auto && hands_out_ends(&iterator.ty) { Unroll::Full } else { unroll };
-                self.feed(&self.hold("iterator", iterator), Demand::all(unroll), &|this, item| {
-                    this.bind_object(pattern, item)?;
-                    this.expr(&repeat.body).map(drop)
-                })?;
-            }
+            Head::For(pattern, iterable) => self.scoped(Lifetime::Temporary, |this| {
+                let iterable = this.expr(iterable)?;
+                let iterator = this.iterator_of(iterable)?;
+                let iterator = this.own("iterator", iterator, Lifetime::Temporary)?;
+                this.feed(&iterator, Demand::all(unroll), &|this, item| {
+                    this.enclosed(|this| {
+                        this.bind_object(pattern, item)?;
+                        this.expr(&repeat.body).map(drop)
+                    })
+                })
+            })?,
         }
         Ok(Object::unit())
     }
@@ -276,7 +302,7 @@ impl Lowerer<'_> {
             if let Err(failed @ Halt::Failed(_)) = body(self, last) {
                 return Err(failed);
             }
-            ir.close_guards(depth);
+            self.land(depth)?;
             if self.stale_loops.contains(&scope) {
                 ir.close(depth);
                 ir.on_chip_bytes.set(bytes);

@@ -1,145 +1,164 @@
-//! Closes the ends of channels where Rust drops them.
+//! Moves and drops, which matter only for the ends of channels: dropping one closes it.
 //!
-//! A pass closes each end after its last use, which is late enough to be right, and outside of loops soon enough. But
-//! a loop may be done with an end while it goes on, and something may wait for that. Lowering does not track moves, so
-//! it closes an end only where types and syntax prove that Rust drops it.
+//! Each end carries a *drop flag*. Values are copied freely during lowering, but a move clears the flags in its source.
+//! So of all copies of an end that will be dropped, exactly one has its flag set. A variant that an enum does not hold
+//! has none set. Nearly all flags are constants, which the passes fold. [`super::lifetimes`] says when a place is
+//! dropped.
 
+use super::builder::FrameKind;
 use super::channels::is_receiver;
-use super::instance::Binding;
-use super::value::{Object, Place};
+use super::memory::is_writable;
+use super::value::{Column, Object, Place, leaves};
 use super::{Flow, Lowerer};
-use crate::front::syntax::{Expr, Kind};
-use crate::interface::iterator::IteratorKind;
+use crate::interface::streams::DROP_FLAG;
 use crate::interface::types::{RecordKind, Type};
-use crate::ir::ChannelOp;
+use crate::ir::{Block, ChannelOp, Sharing, StmtKind, Value};
 
-/// Which ends a drop closes, by their types.
-type Chosen<'c> = &'c dyn Fn(&Type) -> bool;
+/// An end in a place.
+struct End {
+    place: Place,
+    /// It is what a task gives, and that task may still be using it.
+    is_in_handle: bool,
+}
 
 fn is_end(ty: &Type) -> bool {
     ty.item().is_some()
 }
 
-/// Whether dropping it closes an end. A closure's record also has the ends that it only borrows, so none counts.
-fn owns(ty: &Type, is_chosen: Chosen) -> bool {
-    match ty.record_kind() {
-        _ if is_end(ty) => is_chosen(ty),
-        Some(RecordKind::Closure(_) | RecordKind::Task) => false,
-        _ => ty.indirections() == 0 && ty.parts().any(|part| owns(part, is_chosen)),
-    }
-}
-
-/// Whether a callee that is given a value of `ty` can leave an `end` somewhere behind it.
-fn can_take(ty: &Type, end: &Type) -> bool {
-    ty.reaches(&|part| part.indirections() > 0 && part.reaches(&|target| target == end))
-}
-
-/// Whether it is an iterator that gives away the ends in an array.
-pub fn hands_out_ends(ty: &Type) -> bool {
-    match ty.record_kind() {
-        Some(RecordKind::Iterator(IteratorKind::Owned)) => owns(ty, &|_| true),
-        Some(RecordKind::Iterator(_)) => ty.parts().any(hands_out_ends),
-        _ => false,
-    }
-}
-
 impl Lowerer<'_> {
-    /// `drop(value)`.
-    pub fn drop_value(&mut self, value: Object) -> Flow<Object> {
-        self.close_ends(&self.hold("value", value), &|_| true).map(|()| Object::unit())
-    }
-
-    /// Drops what a statement that is only a call gives, as `slot.take();` does.
-    pub fn drop_result(&mut self, statement: &Expr, result: Object) -> Flow<()> {
-        let is_call = matches!(statement.1, Kind::Call(..) | Kind::CallClosure(..) | Kind::Method(..));
-        if is_call && owns(&result.ty, &|_| true) { self.drop_value(result).map(drop) } else { Ok(()) }
-    }
-
-    /// Drops the old value in `place`, which `target` names and which is about to be assigned.
-    pub fn drop_assigned(&mut self, target: &Expr, place: &Place) -> Flow<()> {
-        if self.is_never_moved(target) { self.close_ends(place, &|_| true) } else { Ok(()) }
-    }
-
-    /// Rust moves nothing out through an index or a reference.
-    fn is_never_moved(&self, place: &Expr) -> bool {
-        match place.1 {
-            Kind::Index(..) | Kind::Deref(_) => true,
-            Kind::Field(&Expr(_, Kind::Variable(variable)), _) => {
-                matches!(&self.activation.variables[variable], Binding::Bound(record) if record.ty.indirections() > 0)
-            }
-            Kind::Field(record, _) => self.is_never_moved(record),
-            _ => false,
+    /// Whether dropping a value of this type may close an end.
+    pub fn owns_ends(&self, ty: &Type) -> bool {
+        match ty {
+            Type::Array(element, _) => self.owns_ends(element),
+            _ => is_end(ty) || self.owning_fields(ty).next().is_some(),
         }
     }
 
-    /// Lowers a call, and then drops the ends among its arguments that it cannot have kept.
-    ///
-    /// An end may live on in the result, behind one of the values whose types are `lent`, or in a task.
-    pub fn dropping_arguments(
-        &mut self,
-        arguments: Vec<Object>,
-        lent: impl FnOnce(&[Object]) -> Vec<Type>,
-        call: impl FnOnce(&mut Self, Vec<Object>) -> Flow<Object>,
-    ) -> Flow<Object> {
-        let owners: Vec<_> = arguments.iter().filter(|argument| owns(&argument.ty, &|_| true)).cloned().collect();
-        if owners.is_empty() {
-            return call(self, arguments);
-        }
-        let (lent, spawns) = (lent(&arguments), self.spawns);
-        // The callee must not take over, and change, an array that is read again here.
-        let arguments = arguments.into_iter().map(|argument| Object { sole_owner: false, ..argument }).collect();
-        let result = call(self, arguments)?;
-        if self.spawns == spawns {
-            let is_dropped =
-                |end: &Type| !result.ty.reaches(&|part| part == end) && !lent.iter().any(|ty| can_take(ty, end));
-            owners.into_iter().try_for_each(|owner| self.close_ends(&self.hold("value", owner), &is_dropped))?;
-        }
-        Ok(result)
+    /// A closure also has copies of the ends that it only borrows.
+    fn owning_fields(&self, ty: &Type) -> impl Iterator<Item = usize> {
+        (0..ty.fields().len()).filter(move |&at| !self.is_lent_to(ty, at) && self.owns_ends(&ty.fields()[at].ty))
     }
 
-    fn close_ends(&mut self, place: &Place, is_chosen: Chosen) -> Flow<()> {
+    fn ends_in(&self, place: &Place) -> Vec<End> {
         let ir = self.ir;
-        match (&place.ty, place.ty.record_kind()) {
-            (ty, _) if !owns(ty, is_chosen) => Ok(()),
-            (ty, _) if is_end(ty) => {
-                let op = if is_receiver(ty) { ChannelOp::CloseReceiver } else { ChannelOp::CloseSender };
-                ir.transfer(op, self.number_in(place)?, Vec::new(), &[]);
-                Ok(())
+        match place.ty {
+            _ if !self.owns_ends(&place.ty) => Vec::new(),
+            _ if is_end(&place.ty) => vec![End { place: place.clone(), is_in_handle: false }],
+            Type::Array(_, length) => {
+                (0..length).flat_map(|at| self.ends_in(&ir.element(place, ir.usize(at)))).collect()
             }
-            (&Type::Array(_, length), _) => {
-                (0..length).try_for_each(|at| self.close_ends(&ir.element(place, ir.usize(at)), is_chosen))
+            _ => {
+                let is_handle = place.ty.record_kind() == Some(RecordKind::Task);
+                let ends = self.owning_fields(&place.ty).flat_map(|at| self.ends_in(&ir.field(place, at)));
+                ends.map(|end| End { is_in_handle: end.is_in_handle || is_handle, ..end }).collect()
             }
-            (_, Some(RecordKind::Iterator(kind))) => self.close_items(kind, place, is_chosen),
-            _ => self.each_field(place, |this, field, is_there| {
-                this.when(is_there, |this| this.close_ends(field, is_chosen))
-            }),
         }
     }
 
-    /// An iterator's record keeps a copy of the items that it has given away.
-    fn close_items(&mut self, kind: IteratorKind, iterator: &Place, is_chosen: Chosen) -> Flow<()> {
-        let ir = self.ir;
-        let part = |position| ir.field(iterator, position);
-        match kind {
-            IteratorKind::Owned | IteratorKind::RepeatN => {
-                let (start, end, items) = (self.word_in(iterator, 0)?, self.word_in(iterator, 1)?, part(2));
-                let Type::Array(_, length) = items.ty.clone() else {
-                    return self.when(ir.less(start, end, false), |this| this.close_ends(&items, is_chosen));
-                };
-                (0..length).map(|at| ir.usize(at)).try_for_each(|at| {
-                    let is_left = match kind {
-                        IteratorKind::Owned => ir.and(ir.at_most(start, at, false), ir.less(at, end, false)),
-                        _ => ir.less(start, end, false),
-                    };
-                    self.when(is_left, |this| this.close_ends(&ir.element(&items, at), is_chosen))
-                })
-            }
-            IteratorKind::Peekable => {
-                let is_peeked = self.word_in(iterator, 1)?;
-                self.when(is_peeked, |this| this.close_ends(&part(2), is_chosen))?;
-                self.close_ends(&part(0), is_chosen)
-            }
-            _ => self.each_field(iterator, |this, field, _| this.close_ends(field, is_chosen)),
+    fn flags_in(&self, place: &Place) -> Vec<Place> {
+        self.ends_in(place).iter().map(|end| self.ir.field(&end.place, DROP_FLAG)).collect()
+    }
+
+    /// The positions of the drop flags among the leaves.
+    fn flag_leaves(&self, ty: &Type) -> Vec<usize> {
+        let in_field = |at: usize| {
+            let field = &ty.fields()[at];
+            self.flag_leaves(&field.ty).into_iter().map(|leaf| field.first_leaf + leaf)
+        };
+        match ty {
+            Type::Array(element, _) => self.flag_leaves(element),
+            _ if is_end(ty) => vec![ty.fields()[DROP_FLAG].first_leaf],
+            _ => self.owning_fields(ty).flat_map(in_field).collect(),
         }
+    }
+
+    /// Clears the flags of a new variable in the frame at `depth`, as it may be dropped without being assigned.
+    pub fn clear_new_flags(&self, ty: &Type, columns: &[Column], depth: usize) {
+        let ir = self.ir;
+        for leaf in self.flag_leaves(ty) {
+            let Column::Variable(memory) = columns[leaf] else { continue };
+            for at in 0..leaves(ty)[leaf].1 as u64 {
+                let access = ir.access(memory, ir.constant(at, 32), ir.bit(true));
+                ir.push_at(depth, StmtKind::Store { access, value: ir.bit(false) });
+            }
+        }
+    }
+
+    /// A copy of `source` that owns nothing yet. Only its flags can be written.
+    pub fn unowned_copy(&mut self, source: &Place) -> Flow<Place> {
+        let Object { ty, columns, .. } = self.read(source)?;
+        Ok(self.with_new_flags(&source.name, ty, columns))
+    }
+
+    pub fn with_new_flags(&self, name: &str, ty: Type, mut columns: Vec<Column>) -> Place {
+        let ir = self.ir;
+        for leaf in self.flag_leaves(&ty) {
+            columns[leaf] = Column::Variable(ir.declare(name, 1, leaves(&ty)[leaf].1, Sharing::Private, ir.depth()));
+        }
+        self.clear_new_flags(&ty, &columns, ir.depth());
+        ir.chip_place(name, ty, columns, ir.scope())
+    }
+
+    /// Makes `to`, which is a copy of `from`, the owner of its ends.
+    pub fn hand_over(&mut self, to: &Place, from: &Place) -> Flow<()> {
+        self.flags_in(to).iter().zip(&self.flags_in(from)).try_for_each(|(to, from)| self.copy(to, from))?;
+        self.disown(from)
+    }
+
+    /// Clears the flags. A place that cannot be written is never dropped.
+    pub fn disown(&mut self, place: &Place) -> Flow<()> {
+        let flags = self.flags_in(place);
+        let mut writable = flags.iter().filter(|flag| is_writable(flag));
+        writable.try_for_each(|flag| self.write(flag, Object::bool(self.ir.bit(false))))
+    }
+
+    /// Uses a place by value. Rust never copies an end, so that is a move.
+    pub fn take(&mut self, place: &Place) -> Flow<Object> {
+        let object = self.read(place)?;
+        self.disown(place).map(|()| object)
+    }
+
+    /// The value is moved only if `condition` holds, and else means nothing.
+    pub fn take_if(&mut self, condition: Value, place: &Place) -> Flow<Object> {
+        if !self.owns_ends(&place.ty) {
+            return self.read(place);
+        }
+        let copy = self.unowned_copy(place)?;
+        self.when(condition, |this| this.hand_over(&copy, place))?;
+        self.read(&copy)
+    }
+
+    pub fn drop_value(&mut self, value: Object) -> Flow<()> {
+        if self.owns_ends(&value.ty) { self.drop_place(&self.hold("value", value)) } else { Ok(()) }
+    }
+
+    pub fn drop_value_if(&mut self, condition: Value, value: &Object) -> Flow<()> {
+        if self.owns_ends(&value.ty) { self.when(condition, |this| this.drop_value(value.clone())) } else { Ok(()) }
+    }
+
+    /// Dropping it again does nothing.
+    pub fn drop_place(&mut self, place: &Place) -> Flow<()> {
+        let ir = self.ir;
+        for End { place: end, is_in_handle } in self.ends_in(place) {
+            let op = match (is_receiver(&end.ty), is_in_handle) {
+                (false, false) => ChannelOp::CloseSender,
+                (false, true) => ChannelOp::Abandon,
+                (true, false) => ChannelOp::CloseReceiver,
+                // A pass closes it after its last use.
+                (true, true) => continue,
+            };
+            let (is_owned, number) = (self.word_in(&end, DROP_FLAG)?, self.number_in(&end)?);
+            // Not `when`, which would guard what follows it against the jump that may have led here.
+            let depth = ir.open(FrameKind::Branch);
+            ir.transfer(op, number, Vec::new(), &[]);
+            ir.branch(is_owned, ir.close(depth).block, Block::new());
+        }
+        self.disown(place)
+    }
+
+    /// An assignment, which drops the old value.
+    pub fn overwrite(&mut self, place: &Place, object: Object) -> Flow<()> {
+        self.drop_place(place)?;
+        self.write(place, object)
     }
 }

@@ -1,8 +1,9 @@
 //! Lowers an expression as a value, and assignments.
 
 use super::instance::{Binding, Resolved};
+use super::lifetimes::{Home, Lifetime};
 use super::memory::is_large;
-use super::value::{Column, Object, Typed};
+use super::value::{Column, Object, Place, Typed};
 use super::{Flow, Halt, Lowerer};
 use crate::ErrorKind;
 use crate::front::syntax::{BindingMode, Expr, Kind, Pattern, VariableId};
@@ -37,10 +38,6 @@ impl Lowerer<'_> {
         self.at(expr, |this| this.value(expr))
     }
 
-    pub fn exprs(&mut self, exprs: &'static [Expr]) -> Flow<Vec<Object>> {
-        exprs.iter().map(|expr| self.expr(expr)).collect()
-    }
-
     /// The scalar that an object is or refers to.
     pub fn scalar(&mut self, object: Object) -> Flow<Typed> {
         self.follow(object, 0)?.as_scalar().map_or_else(|| self.ill_typed("a scalar"), Ok)
@@ -57,7 +54,7 @@ impl Lowerer<'_> {
             Kind::Constant(slot, name) => self.slot_constant(slot, name),
             Kind::Variable(_) | Kind::Field(..) | Kind::Index(..) | Kind::Deref(_) => {
                 let place = self.place(expr, Use::Read)?;
-                self.read(&place)
+                self.take(&place)
             }
             Kind::Borrow { place, mutable } => {
                 self.place(place, if mutable { Use::Write } else { Use::Borrow }).map(Object::reference)
@@ -101,11 +98,8 @@ impl Lowerer<'_> {
             Kind::Method(name, arguments, slot) => self.method(name, arguments, slot),
             Kind::Unbuilt(name, arguments, slot) => self.unbuilt(name, arguments, slot),
 
-            Kind::Block(statements) => self.block(statements),
-            Kind::If(condition, then, otherwise) => {
-                let condition = self.condition(condition, self.ir.depth())?;
-                self.branch(condition, |this| this.expr(then), |this| this.expr(otherwise))
-            }
+            Kind::Block(statements) => self.scoped(Lifetime::Variable, |this| this.block(statements)),
+            Kind::If(condition, then, otherwise) => self.user_branch(condition, then, otherwise),
             Kind::Match(scrutinee, arms) => self.choose(scrutinee, arms),
             Kind::Loop(repeat) => self.labelled(repeat.label, |this| this.user_loop(repeat)),
             Kind::Labelled(label, body) => self.labelled(label, |this| this.expr(body)),
@@ -122,7 +116,8 @@ impl Lowerer<'_> {
     /// The expressions that give `()`.
     fn statement(&mut self, expr: &'static Expr) -> Flow<()> {
         match expr.1 {
-            Kind::Bind(pattern, value) => self.bind_expr(pattern, value)?,
+            Kind::Bind(pattern, value) => self.extending(pattern, value, |this| this.bind_expr(pattern, value))?,
+            Kind::LetElse(pattern, value, otherwise) => self.bind_or(pattern, value, otherwise)?,
             Kind::Declare(variables) => self.defer(variables, self.ir.depth()),
             Kind::Local(variable, ty) => {
                 let place = self.allocate(self.name(variable), &self.slot_type(ty)?, Sharing::Local, 0)?;
@@ -145,19 +140,19 @@ impl Lowerer<'_> {
     fn block(&mut self, statements: &'static [Expr]) -> Flow<Object> {
         let [statements @ .., tail] = statements else { return Ok(Object::unit()) };
         for statement in statements {
-            let result = self.expr(statement)?;
-            self.drop_result(statement, result)?;
+            self.scoped(Lifetime::Temporary, |this| this.expr(statement).and_then(|result| this.drop_value(result)))?;
         }
         // An array that the block both declares and gives needs no copy.
         if let Kind::Variable(variable) = tail.1
             && let Binding::Bound(place) = &self.activation.variables[variable]
             && is_large(&place.ty)
+            && !self.owns_ends(&place.ty)
             && statements.iter().any(|statement| declares_mutable(statement, variable))
             && let Some(object) = self.freeze(place)
         {
             return Ok(object);
         }
-        self.expr(tail)
+        self.rescoped(|this| this.expr(tail))
     }
 
     pub fn name(&self, variable: VariableId) -> &'static str {
@@ -165,29 +160,44 @@ impl Lowerer<'_> {
     }
 
     pub fn defer(&mut self, variables: &[VariableId], depth: usize) {
-        variables.iter().for_each(|&variable| self.activation.variables[variable] = Binding::Deferred(depth));
+        let home = self.home(Lifetime::Variable).at(depth);
+        variables.iter().for_each(|&variable| self.activation.variables[variable] = Binding::Deferred(home));
     }
 
     pub fn declare(&mut self, variable: VariableId, object: Object, mutable: bool) -> Flow<()> {
         let name = self.name(variable);
-        if let [Column::Word(value)] = object.columns[..] {
+        if let [Column::Word(value), ..] = object.columns[..]
+            && (object.columns.len() == 1 || object.ty.item().is_some())
+        {
             self.ir.suggest_name(value, name);
         }
         self.name_channels(name, &object.ty);
-        let place = if mutable { self.variable(name, object, self.ir.depth())? } else { self.hold(name, object) };
+        let place = match mutable {
+            true => self.own_variable(name, object, self.home(Lifetime::Variable))?,
+            false => self.own(name, object, Lifetime::Variable)?,
+        };
         self.activation.variables[variable] = Binding::Bound(place);
         Ok(())
     }
 
     pub fn assign_variable(&mut self, variable: VariableId, object: Object) -> Flow<()> {
         match self.activation.variables[variable].clone() {
-            Binding::Bound(place) => self.write(&place, object),
-            Binding::Deferred(depth) => {
-                self.activation.variables[variable] =
-                    Binding::Bound(self.variable(self.name(variable), object, depth)?);
+            Binding::Bound(place) => self.overwrite(&place, object),
+            Binding::Deferred(home) => {
+                self.activation.variables[variable] = Binding::Bound(self.first_assign(variable, object, home)?);
                 Ok(())
             }
         }
+    }
+
+    fn first_assign(&mut self, variable: VariableId, object: Object, home: Home) -> Flow<Place> {
+        if !self.owns_ends(&object.ty) {
+            return self.variable(self.name(variable), object, home.depth);
+        }
+        // In a loop it may find the value of the iteration before.
+        let place = self.allocate(self.name(variable), &object.ty, Sharing::Private, home.depth)?;
+        self.adopt(&place, home);
+        self.overwrite(&place, object).map(|()| place)
     }
 
     pub fn assign_object(&mut self, target: &'static Expr, object: Object) -> Flow<()> {
@@ -195,18 +205,17 @@ impl Lowerer<'_> {
             return self.assign_variable(variable, object);
         }
         let place = self.place(target, Use::Write)?;
-        self.drop_assigned(target, &place)?;
-        self.write(&place, object)
+        self.overwrite(&place, object)
     }
 
     /// Rust evaluates the value before the place.
     fn assign(&mut self, target: &'static Expr, value: &'static Expr) -> Flow<()> {
         let source = self.place(value, Use::Read)?;
-        if is_large(&source.ty) && self.has_no_effect(target) {
+        if is_large(&source.ty) && !self.owns_ends(&source.ty) && self.has_no_effect(target) {
             let place = self.place(target, Use::Write)?;
             return self.copy(&place, &source);
         }
-        let object = self.read(&source)?;
+        let object = self.take(&source)?;
         self.assign_object(target, object)
     }
 

@@ -1,5 +1,6 @@
 //! One instance of a function, what its slots hold, and one inlined call of it.
 
+use super::lifetimes::Home;
 use super::value::{Object, Place};
 use super::{Flow, Halt, Lowerer};
 use crate::Error;
@@ -7,8 +8,8 @@ use crate::front::resolve::probe::Probe;
 use crate::front::resolve::{self, Refusal, Target};
 use crate::front::syntax::{SlotId, TypeOf};
 use crate::front::{Function, Intrinsic, Slot};
-use crate::interface::types::{Scalar, Type};
-use std::cell::OnceCell;
+use crate::interface::types::{RecordKind, Scalar, Type};
+use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
 
 /// A function, with what its slots have given so far.
@@ -16,6 +17,8 @@ pub struct Instance {
     pub function: Function,
     constants: Vec<OnceCell<Object>>,
     callees: Vec<OnceCell<Result<Resolved, Refusal>>>,
+    /// The types of the closures that it knows only as `FnOnce`.
+    pub called_once: RefCell<Vec<Type>>,
 }
 
 /// A [`Target`] that is ready to be inlined.
@@ -42,7 +45,17 @@ pub struct Standard {
 impl Instance {
     pub fn new(function: Function) -> Rc<Self> {
         let slots = function.slots.len();
-        Rc::new(Self { function, constants: vec![OnceCell::new(); slots], callees: vec![OnceCell::new(); slots] })
+        let (constants, callees) = (vec![OnceCell::new(); slots], vec![OnceCell::new(); slots]);
+        Rc::new(Self { function, constants, callees, called_once: RefCell::default() })
+    }
+
+    /// Notes that a call uses up the closures in a value of this type.
+    pub fn know_as_once(&self, ty: &Type) {
+        match ty.record_kind() {
+            Some(RecordKind::Closure(_)) if self.called_once.borrow().contains(ty) => {}
+            Some(RecordKind::Closure(_)) => self.called_once.borrow_mut().push(ty.clone()),
+            _ => ty.parts().for_each(|part| self.know_as_once(part)),
+        }
     }
 }
 
@@ -76,14 +89,14 @@ pub struct Activation {
 
 #[derive(Clone)]
 pub enum Binding {
-    /// Its first assignment will make a variable in the frame at this depth.
-    Deferred(usize),
+    /// Its first assignment will make a variable there.
+    Deferred(Home),
     Bound(Place),
 }
 
 impl Activation {
     pub fn new(instance: Rc<Instance>, first_jump: usize, is_library: bool) -> Self {
-        let variables = vec![Binding::Deferred(0); instance.function.syntax.variables.len()];
+        let variables = vec![Binding::Deferred(Home::default()); instance.function.syntax.variables.len()];
         Self { instance, variables, first_jump, is_library, given: None }
     }
 }

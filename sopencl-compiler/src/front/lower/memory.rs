@@ -13,7 +13,7 @@ pub fn is_large(ty: &Type) -> bool {
 }
 
 /// The columns of a place that lies on chip and has one target.
-fn columns(place: &Place) -> &[Column] {
+pub fn columns(place: &Place) -> &[Column] {
     match &place.targets[..] {
         [Target { region: Region::Chip { columns, first_leaf, .. }, .. }] => {
             &columns[*first_leaf..][..place.ty.leaves()]
@@ -75,8 +75,9 @@ impl Lowerer<'_> {
             Type::Reference { .. } => self.refuse("an array cannot hold references: keep indices in it"),
             _ => self.ill_typed("a value"),
         };
-        let columns = leaves(ty).into_iter().map(&mut column).collect::<Flow<_>>()?;
+        let columns = leaves(ty).into_iter().map(&mut column).collect::<Flow<Vec<_>>>()?;
         self.check_limits()?;
+        self.clear_new_flags(ty, &columns, depth);
         Ok(self.ir.chip_place(name, ty.clone(), columns, self.ir.scope_at(depth)))
     }
 
@@ -180,7 +181,7 @@ impl Lowerer<'_> {
             return self.each_target(to, &|this, to| this.copy(to, from).map(|()| Object::unit())).map(drop);
         }
         match &to.ty {
-            _ if from.ty.is_never() => Ok(()),
+            _ if from.ty.is_never() => self.disown(to),
             _ if to.ty.is_never() => self.refuse("this cannot be assigned again: bind the new value with `let`"),
             _ if is_overlaid(to) => self.copy_live(to, from),
             Type::Record(record) => (0..record.fields.len())

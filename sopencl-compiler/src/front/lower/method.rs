@@ -5,6 +5,7 @@ use super::combinators::changes_sum;
 use super::expr::Use;
 use super::instance::{Instance, Resolved, Standard};
 use super::iterator::{borrows_iterator, is_iterator};
+use super::lifetimes::Lifetime;
 use super::slice::changes_slice;
 use super::value::{Object, Place};
 use super::{Flow, Lowerer};
@@ -14,6 +15,19 @@ use crate::front::syntax::{BinaryOp, Comparison, Expr, Kind, SlotId};
 use crate::interface::types::{RecordKind, Scalar, Type};
 use crate::ir::ChannelOp;
 use std::rc::Rc;
+
+/// Whether the standard library's method takes a receiver of this type by value.
+pub fn takes_self(name: &str, arguments: usize, ty: &Type) -> bool {
+    let looks = matches!(name, "len" | "is_empty" | "remainder" | "recv" | "contains" | "clone" | "iter" | "iter_mut")
+        || matches!(name, "is_some" | "is_none" | "is_ok" | "is_err")
+        || name.starts_with("as_");
+    match name {
+        "into" | "try_into" | "into_iter" | "min" | "max" | "clamp" | "map" | "join" => true,
+        _ if looks => false,
+        _ if is_iterator(ty) => !borrows_iterator(name, ty),
+        _ => ty.is_sum() && !changes_sum(name, arguments) && Derivable::behind(name).is_none(),
+    }
+}
 
 impl Lowerer<'_> {
     pub fn method(&mut self, name: &'static str, arguments: &'static [Expr], slot: SlotId) -> Flow<Object> {
@@ -28,9 +42,24 @@ impl Lowerer<'_> {
         let place = self.place(receiver, if is_mutating { Use::Write } else { Use::Read })?;
         // The receiver is taken before the arguments, which may change it.
         let stays = others.is_empty() || is_update || borrows_iterator(name, &place.ty);
-        let place = if stays { place } else { self.take_receiver(name, place, others)? };
-        let others = self.exprs(others)?;
-        self.standard(&call, place, others)
+        self.scoped(Lifetime::Operand, |this| {
+            let place = match this.moved_receiver(name, others.len(), &place)? {
+                Some(moved) => moved,
+                None if stays || this.owns_ends(&place.ty) => place,
+                None => this.take_receiver(name, place, others)?,
+            };
+            let others = this.exprs(others)?;
+            this.standard(&call, place, others)
+        })
+    }
+
+    /// The receiver as the method's own, if the method takes its ends.
+    fn moved_receiver(&mut self, name: &str, arguments: usize, place: &Place) -> Flow<Option<Place>> {
+        if !self.owns_ends(&place.ty) || !takes_self(name, arguments, &place.ty) {
+            return Ok(None);
+        }
+        let object = self.take(place)?;
+        self.own(&place.name, object, Lifetime::Operand).map(Some)
     }
 
     /// A copy of the reference or the value in `place`. What the method borrows, no argument can change.
@@ -63,13 +92,17 @@ impl Lowerer<'_> {
             return self.method(name, arguments, slot);
         };
         let place = self.place(receiver, Use::Read)?;
-        self.exprs(others)?;
-        if is_iterator(place.ty.pointee()) {
-            self.read(&place).and_then(|iterator| self.drain(iterator))?;
-        } else if place.ty.pointee().declaration().is_some() {
-            return self.no_hardware(name);
-        }
-        Ok(Object::unit())
+        self.scoped(Lifetime::Operand, |this| {
+            let moved = this.moved_receiver(name, others.len(), &place)?;
+            this.exprs(others)?.into_iter().try_for_each(|other| this.drop_value(other))?;
+            if is_iterator(place.ty.pointee()) {
+                let iterator = moved.map_or_else(|| this.read(&place).map(|it| this.hold("iterator", it)), Ok)?;
+                this.drain(&iterator)?;
+            } else if place.ty.pointee().declaration().is_some() {
+                return this.no_hardware(name);
+            }
+            Ok(Object::unit())
+        })
     }
 
     /// The argument that `place` makes for a parameter of type `param`, borrowed or followed as need be.
@@ -77,7 +110,7 @@ impl Lowerer<'_> {
         while place.ty.indirections() < param.indirections() {
             place = self.hold("value", Object::reference(place));
         }
-        let object = self.read(&place)?;
+        let object = self.take(&place)?;
         self.coerce(object, param)
     }
 
@@ -85,8 +118,9 @@ impl Lowerer<'_> {
         let Some(param) = method.function.params.first() else { return self.ill_typed("a receiver") };
         let purpose = if matches!(param, Type::Reference { mutable: true, .. }) { Use::Write } else { Use::Read };
         let place = self.place(receiver, purpose)?;
-        let mut arguments = vec![self.adjusted(place, param)?];
-        arguments.extend(self.exprs(others)?);
+        let receiver = self.adjusted(place, param)?;
+        let (mut arguments, others) = self.holding(vec![receiver], |this| this.exprs(others))?;
+        arguments.extend(others);
         self.inline(method, arguments)
     }
 
@@ -128,16 +162,16 @@ impl Lowerer<'_> {
             ("try_from" | "try_into", [], _) => return self.try_convert(call, receiver),
             ("into_iter", [], _) => {
                 let whole =
-                    if let Type::Slice(_) = receiver.ty { Object::reference(receiver) } else { self.read(&receiver)? };
+                    if let Type::Slice(_) = receiver.ty { Object::reference(receiver) } else { self.take(&receiver)? };
                 return self.iterator_of(whole);
             }
             ("from_u32" | "from_be" | "from_le", ..) => {}
             (_, [], Some(result)) if name == "into" || name.starts_with("from") => {
-                let source = self.read(&receiver)?;
+                let source = self.take(&receiver)?;
                 return self.convert(name, source, result.clone());
             }
             ("min" | "max" | "clamp", [_, ..], _) if !is_float => {
-                let own = self.read(&receiver)?;
+                let own = self.take(&receiver)?;
                 return self.extreme(name, own, &arguments, overloads);
             }
             ("min" | "max" | "clamp", [_, ..], _) => {}
@@ -173,8 +207,10 @@ impl Lowerer<'_> {
         let (name, overloads) = (call.name, &call.overloads[..]);
         let place = self.peel(receiver)?;
         match (&place.ty, place.ty.record_kind(), &arguments[..]) {
-            (&Type::Scalar(scalar), ..) if scalar == Scalar::ORDERING => self.ordering_method(name, &place, &arguments),
-            (Type::Scalar(Scalar::Bool), _, [then]) if name.starts_with("then") => self.bool_method(call, &place, then),
+            (&Type::Scalar(scalar), ..) if scalar == Scalar::ORDERING => self.ordering_method(name, &place, arguments),
+            (Type::Scalar(Scalar::Bool), _, [then]) if name.starts_with("then") => {
+                self.bool_method(call, &place, then.clone())
+            }
             (Type::Scalar(Scalar::Enum(_)), ..) => self.no_hardware(name),
             (Type::Scalar(_), _, [value]) if let Some(op) = name.strip_suffix("_assign").and_then(BinaryOp::named) => {
                 self.update_place(op, &place, value.clone()).map(|()| Object::unit())
@@ -190,7 +226,7 @@ impl Lowerer<'_> {
             (ty, _, []) if ty.is_sum() && matches!(name, "iter" | "iter_mut") => {
                 self.iterator_of(Object::reference(place))
             }
-            (ty, ..) if ty.is_sum() => self.sum_method(call, &place, &arguments),
+            (ty, ..) if ty.is_sum() => self.sum_method(call, &place, arguments),
             (_, Some(RecordKind::Range { inclusive }), [item]) if name == "contains" => {
                 self.range_contains(&place, inclusive, self.hold("item", item.clone()), overloads).map(Object::bool)
             }

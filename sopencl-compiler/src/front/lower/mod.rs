@@ -9,6 +9,7 @@ mod array;
 mod ascii;
 mod builder;
 mod call;
+mod captures;
 mod channels;
 mod closure;
 mod coerce;
@@ -24,6 +25,7 @@ mod float;
 mod instance;
 mod integer;
 mod iterator;
+mod lifetimes;
 mod logarithm;
 mod memory;
 mod method;
@@ -94,8 +96,7 @@ struct Lowerer<'a> {
     closures: Vec<closure::Code>,
     /// The receivers that may still lack a name, each with the frame that made it.
     receivers: Vec<(Value, Scope)>,
-    /// How many tasks have been spawned so far.
-    spawns: usize,
+    lifetimes: lifetimes::Lifetimes,
     /// Whether the kernel may have channels and tasks.
     is_sequential: bool,
     listings: Vec<Listing>,
@@ -142,7 +143,7 @@ impl<'a> Lowerer<'a> {
             iterators: iterator::Known::default(),
             closures: Vec::new(),
             receivers: Vec::new(),
-            spawns: 0,
+            lifetimes: lifetimes::Lifetimes::default(),
             is_sequential: true,
             listings: Vec::new(),
             promises: Vec::new(),
@@ -162,7 +163,7 @@ impl<'a> Lowerer<'a> {
         }
         if let Some(item) = ty.item() {
             self.check_size(item)?;
-            return Ok(channels::numbered(ty.clone(), ir.constant(Transfer::port(param), NUMBER_BITS)));
+            return Ok(ir.end(ty.clone(), ir.constant(Transfer::port(param), NUMBER_BITS)));
         }
         self.check_size(ty)?;
         let mut offsets = ty.scalars().into_iter().map(|(_, offset)| offset as u32);

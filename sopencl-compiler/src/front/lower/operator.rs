@@ -76,10 +76,10 @@ impl Lowerer<'_> {
         right: &'static Expr,
         slot: Option<SlotId>,
     ) -> Flow<Object> {
-        let (left, right) = (self.expr(left)?, self.expr(right)?);
+        let operands = self.exprs([left, right])?;
         match self.overload(slot, op.method())? {
-            Some(method) => self.inline(method, vec![left, right]),
-            None => self.arithmetic(op, left, right),
+            Some(method) => self.inline(method, operands),
+            None => self.arithmetic(op, operands[0].clone(), operands[1].clone()),
         }
     }
 

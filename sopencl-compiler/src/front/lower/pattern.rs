@@ -2,11 +2,14 @@
 
 use super::compare::Order;
 use super::expr::Use;
+use super::instance::Binding;
+use super::lifetimes::Lifetime;
 use super::value::{Object, Place};
 use super::{Flow, Halt, Lowerer};
-use crate::front::syntax::{Arm, BindingMode, Bound, Comparison, Expr, Pattern, VariableId, Which};
+use crate::front::syntax::{Arm, BindingMode, Bound, Comparison, Expr, Pattern, VariableId};
 use crate::interface::types::Type;
 use crate::ir::Value;
+use std::cell::RefCell;
 
 /// The most ways that the `|`s of one pattern may bind its variables.
 const MOST_ALTERNATIVES: usize = 256;
@@ -21,6 +24,16 @@ struct Matching<'m> {
     borrows: bool,
     /// The variables were deferred, and are assigned.
     assigns: bool,
+    afterwards: &'m RefCell<Afterwards>,
+}
+
+/// What happens only once the whole pattern has matched.
+#[derive(Default)]
+struct Afterwards {
+    /// The variables that own ends from then on, each with the place that gives them up.
+    moves: Vec<(Place, Place)>,
+    /// Those of a destructuring assignment, which must not see its own effects.
+    assignments: Vec<(&'static Expr, Object)>,
 }
 
 impl Pattern {
@@ -42,7 +55,15 @@ impl Pattern {
         }
     }
 
-    fn borrows(&'static self) -> bool {
+    /// The places that a destructuring assignment writes.
+    pub(super) fn targets(&'static self) -> Vec<&'static Expr> {
+        match self {
+            Self::Place(target) => vec![target],
+            _ => self.children().into_iter().flat_map(Self::targets).collect(),
+        }
+    }
+
+    pub(super) fn borrows(&'static self) -> bool {
         self.bindings().iter().any(|&(_, mode)| mode == BindingMode::Reference)
     }
 
@@ -67,11 +88,23 @@ impl Lowerer<'_> {
     /// `let pattern = value`, or a destructuring assignment.
     pub fn bind_expr(&mut self, pattern: &'static Pattern, value: &'static Expr) -> Flow<()> {
         let pattern = self.without_needless_type(pattern);
-        if matches!(pattern, Pattern::Binding(_, BindingMode::Value | BindingMode::Mutable)) || assigns(pattern) {
+        if matches!(pattern, Pattern::Binding(_, BindingMode::Value | BindingMode::Mutable)) {
             let object = self.expr(value)?;
             return self.bind_object(pattern, object);
         }
         self.matches(pattern, value, self.ir.depth()).map(drop)
+    }
+
+    /// `let pattern = value else { .. }`.
+    pub fn bind_or(&mut self, pattern: &'static Pattern, value: &'static Expr, otherwise: &'static Expr) -> Flow<()> {
+        let earlier = self.owners_in(Lifetime::Variable);
+        let fits = self.extending(pattern, value, |this| this.matches(pattern, value, this.ir.depth()))?;
+        let otherwise = |this: &mut Self| {
+            this.drop_early(Lifetime::Temporary)?;
+            this.drop_all_but(Lifetime::Variable, earlier)?;
+            this.full_expr(otherwise)
+        };
+        self.branch(fits, |_| Ok(Object::unit()), otherwise).map(drop)
     }
 
     pub fn bind_object(&mut self, pattern: &'static Pattern, object: Object) -> Flow<()> {
@@ -80,8 +113,8 @@ impl Lowerer<'_> {
             Pattern::Binding(variable, mode) if mode != BindingMode::Reference => {
                 return self.declare(variable, object, mode == BindingMode::Mutable);
             }
-            _ if pattern.borrows() => self.variable("value", object, self.ir.depth())?,
-            _ => self.hold("array", object),
+            _ if pattern.borrows() => self.own_variable("value", object, self.home(Lifetime::Variable))?,
+            _ => self.own("array", object, Lifetime::Variable)?,
         };
         self.attempt(pattern, &place, None, self.ir.depth()).map(drop)
     }
@@ -116,13 +149,19 @@ impl Lowerer<'_> {
 
     fn arms(&mut self, place: &Place, arms: &'static [Arm]) -> Flow<Object> {
         let [arm, others @ ..] = arms else { return Err(Halt::Diverged) };
-        let taken =
-            self.at(&arm.body, |this| this.attempt(&arm.pattern, place, arm.guard.as_ref(), this.ir.depth()))?;
-        let taken = if others.is_empty() { self.ir.bit(true) } else { taken };
-        self.branch(taken, |this| this.expr(&arm.body), |this| this.arms(place, others))
+        let otherwise = |this: &mut Self| {
+            [Lifetime::Variable, Lifetime::Temporary].into_iter().try_for_each(|it| this.drop_early(it))?;
+            this.arms(place, others)
+        };
+        self.enclosed(|this| {
+            let taken =
+                this.at(&arm.body, |this| this.attempt(&arm.pattern, place, arm.guard.as_ref(), this.ir.depth()))?;
+            let taken = if others.is_empty() { this.ir.bit(true) } else { taken };
+            this.branch(taken, |this| this.full_expr(&arm.body), otherwise)
+        })
     }
 
-    /// Whether the place matches and the guard holds. Binding has no effect, so it happens either way.
+    /// Whether the place matches and the guard holds. The variables get their values either way.
     fn attempt(
         &mut self,
         pattern: &'static Pattern,
@@ -140,8 +179,16 @@ impl Lowerer<'_> {
         }
         alternatives.iter().try_fold(self.ir.bit(false), |matched, alternative| {
             self.either(matched, |this| {
-                let fits = this.visit(pattern, place.clone(), Matching { alternative, borrows: false, assigns })?;
-                guard.map_or(Ok(fits), |guard| this.both(fits, |this| this.condition(guard, depth)))
+                let afterwards = &RefCell::default();
+                let matching = Matching { alternative, borrows: false, assigns, afterwards };
+                let fits = this.visit(pattern, place.clone(), matching)?;
+                let fits = guard.map_or(Ok(fits), |guard| this.both(fits, |this| this.condition(guard, depth)))?;
+                let Afterwards { moves, assignments } = afterwards.take();
+                if !moves.is_empty() {
+                    this.when(fits, |this| moves.iter().try_for_each(|(to, from)| this.hand_over(to, from)))?;
+                }
+                assignments.into_iter().try_for_each(|(target, object)| this.assign_object(target, object))?;
+                Ok(fits)
             })
         })
     }
@@ -153,8 +200,8 @@ impl Lowerer<'_> {
             Pattern::Wild => {}
             Pattern::Binding(variable, mode) => self.bind(variable, mode, place, matching)?,
             Pattern::Place(ref target) => {
-                let object = self.read(&place)?;
-                self.assign_object(target, object)?;
+                let object = self.take(&place)?;
+                matching.afterwards.borrow_mut().assignments.push((target, object));
             }
             Pattern::Both(first, second) => {
                 return Ok(ir.and(self.visit(first, place.clone(), matching)?, self.visit(second, place, matching)?));
@@ -164,9 +211,10 @@ impl Lowerer<'_> {
                 let Some(ty) = self.coercion(slot).filter(|_| !inner.borrows()) else {
                     return self.visit(inner, place, matching);
                 };
-                let object = self.read(&place)?;
+                let object = self.take(&place)?;
                 let object = self.coerce(object, &ty)?;
-                return self.visit(inner, self.hold(&place.name, object), matching);
+                let coerced = self.own(&place.name, object, Lifetime::Temporary)?;
+                return self.visit(inner, coerced, matching);
             }
             Pattern::Reference(inner) => {
                 let reference = self.read(&place)?;
@@ -189,17 +237,23 @@ impl Lowerer<'_> {
 
     fn bind(&mut self, variable: VariableId, mode: BindingMode, place: Place, matching: Matching) -> Flow<()> {
         let borrows = mode == BindingMode::Reference || mode == BindingMode::Value && matching.borrows;
-        let object = if borrows { Object::reference(place) } else { self.read(&place)? };
-        if matching.assigns {
-            return self.assign_variable(variable, object);
+        let is_move = !borrows && self.owns_ends(&place.ty);
+        let source = if is_move { self.unowned_copy(&place)? } else { place.clone() };
+        let object = if borrows { Object::reference(source) } else { self.read(&source)? };
+        match matching.assigns {
+            true => self.assign_variable(variable, object)?,
+            false => self.declare(variable, object, mode == BindingMode::Mutable)?,
         }
-        self.declare(variable, object, mode == BindingMode::Mutable)
+        if is_move && let Binding::Bound(bound) = &self.activation.variables[variable] {
+            matching.afterwards.borrow_mut().moves.push((bound.clone(), place));
+        }
+        Ok(())
     }
 
     /// The patterns that see through references.
     fn look_inside(&mut self, pattern: &'static Pattern, place: &Place, matching: Matching) -> Flow<Value> {
         let ir = self.ir;
-        let parts = match *pattern {
+        let is_its_variant = match *pattern {
             Pattern::Equals(bound) => return self.compare_with(Comparison::Eq, place, Some(bound)),
             Pattern::Range { start, end, inclusive } => {
                 let below = if inclusive { Comparison::Le } else { Comparison::Lt };
@@ -208,49 +262,49 @@ impl Lowerer<'_> {
                 );
             }
             Pattern::Absent => return Ok(ir.not(self.is_some(place)?)),
-            Pattern::Named(which, fields) if place.ty.is_sum() => {
-                return self.open_variant(which, fields, place, matching);
-            }
             Pattern::Named(which, _) if let Type::Scalar(scalar) = place.ty => {
                 let (wanted, found) = (self.discriminant(which, scalar)?, self.read(place)?);
                 return Ok(ir.equal(wanted.value, self.scalar(found)?.value));
             }
-            Pattern::Named(_, fields) => return self.look_inside(fields, place, matching),
-            Pattern::Struct(fields) => {
-                let field = |(name, field): &'static (&str, Pattern)| Ok((field, self.position(&place.ty, name)?));
-                fields.iter().map(field).collect::<Flow<Vec<_>>>()?
-            }
             Pattern::List { before, rest, after } if place.ty.element().is_some() => {
                 return self.elements(before, rest, after, place, matching);
             }
-            Pattern::List { before, after, .. } => {
-                let last = (0..place.ty.fields().len()).skip(place.ty.fields().len().saturating_sub(after.len()));
-                before.iter().zip(0..place.ty.fields().len()).chain(after.iter().zip(last)).collect()
+            Pattern::Named(which, _) if place.ty.is_sum() => {
+                let Some(number) = self.which_variant(which, &place.ty)? else { return Ok(ir.bit(false)) };
+                let wanted = place.ty.variants()[number].discriminant;
+                ir.is_variant(&place.ty, self.tag(place)?, |other| other.discriminant == wanted)
+            }
+            _ => ir.bit(true),
+        };
+        let parts = self.field_patterns(pattern, &place.ty)?;
+        let parts = parts.into_iter().map(|(part, position)| (part, ir.field(place, position)));
+        Ok(ir.and(is_its_variant, self.all(parts, matching)?))
+    }
+
+    /// The parts of a pattern for a struct, a tuple or a variant, each with the position of its field in `ty`.
+    pub fn field_patterns(&self, pattern: &'static Pattern, ty: &Type) -> Flow<Vec<(&'static Pattern, usize)>> {
+        let (fields, variant) = match *pattern {
+            Pattern::Named(which, fields) if ty.is_sum() => match self.which_variant(which, ty)? {
+                Some(number) => (fields, Some(&ty.variants()[number])),
+                None => return Ok(Vec::new()),
+            },
+            Pattern::Named(_, fields) => (fields, None),
+            _ => (pattern, None),
+        };
+        let count = variant.map_or(ty.fields().len(), |variant| variant.fields.len());
+        let parts: Vec<_> = match (fields, variant) {
+            (Pattern::Struct(fields), Some(variant)) => {
+                fields.iter().filter_map(|(name, it)| Some((it, variant.index_of(name)?))).collect()
+            }
+            (Pattern::Struct(fields), None) => {
+                fields.iter().map(|(name, it)| Ok((it, self.position(ty, name)?))).collect::<Flow<_>>()?
+            }
+            (Pattern::List { before, after, .. }, _) => {
+                before.iter().zip(0..count).chain(after.iter().zip(count.saturating_sub(after.len())..count)).collect()
             }
             _ => return self.ill_typed("a pattern with parts"),
         };
-        self.all(parts.into_iter().map(|(part, position)| (part, ir.field(place, position))), matching)
-    }
-
-    /// Matches a variant of a sum, and its `fields`.
-    fn open_variant(&mut self, which: Which, fields: &'static Pattern, sum: &Place, matching: Matching) -> Flow<Value> {
-        let ir = self.ir;
-        let Some(number) = self.which_variant(which, &sum.ty)? else { return Ok(ir.bit(false)) };
-        let variant = &sum.ty.variants()[number];
-        let count = variant.fields.len();
-        let parts: Vec<_> = match *fields {
-            Pattern::Struct(fields) => {
-                fields.iter().filter_map(|(name, it)| Some((it, variant.index_of(name)?))).collect()
-            }
-            Pattern::List { before, after, .. } => {
-                before.iter().zip(0..).chain(after.iter().zip(count.saturating_sub(after.len())..)).collect()
-            }
-            _ => return self.ill_typed("fields"),
-        };
-        let tag = self.tag(sum)?;
-        let is_it = ir.is_variant(&sum.ty, tag, |other| other.discriminant == variant.discriminant);
-        let parts = parts.into_iter().map(|(part, index)| (part, ir.field(sum, variant.fields[index].1)));
-        Ok(ir.and(is_it, self.all(parts, matching)?))
+        Ok(parts.into_iter().map(|(part, at)| (part, variant.map_or(at, |variant| variant.fields[at].1))).collect())
     }
 
     fn all(&mut self, mut parts: impl Iterator<Item = (&'static Pattern, Place)>, matching: Matching) -> Flow<Value> {
@@ -298,9 +352,4 @@ impl Lowerer<'_> {
         };
         self.compare(op, place.clone(), self.hold("constant", constant), Order::STRUCTURAL)
     }
-}
-
-/// Whether it is the left side of an assignment, which must not see its own effects.
-fn assigns(pattern: &'static Pattern) -> bool {
-    matches!(pattern, Pattern::Place(_)) || pattern.children().into_iter().any(assigns)
 }

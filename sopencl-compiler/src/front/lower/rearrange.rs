@@ -37,7 +37,10 @@ impl Lowerer<'_> {
             }
             ("fill_with", [make]) => {
                 let make = self.callable(make.clone())?;
-                self.write_each(slice, |this, _| this.call_value(&make, Vec::new()))
+                self.write_each(slice, |this, at| {
+                    let new = this.call_value(&make, Vec::new())?;
+                    this.drop_place(&ir.element(slice, at)).map(|()| new)
+                })
             }
             ("copy_from_slice" | "clone_from_slice", [source]) => {
                 if name == "clone_from_slice" {

@@ -33,6 +33,7 @@ impl Lowerer<'_> {
     pub fn apart(&mut self, lower: impl FnOnce(&mut Self) -> Flow<()>) -> Flow<Block> {
         let depth = self.ir.open(FrameKind::Body);
         lower(self).or_else(Halt::unless_diverged)?;
+        self.land(depth)?;
         Ok(self.ir.close(depth).block)
     }
 

@@ -37,10 +37,6 @@ impl Lowerer<'_> {
         Ok(self.route(expr, purpose)?.end)
     }
 
-    pub fn peeled_place(&mut self, expr: &'static Expr, purpose: Use) -> Flow<Place> {
-        Ok(self.peeled_route(expr, purpose)?.end)
-    }
-
     fn peeled_route(&mut self, expr: &'static Expr, purpose: Use) -> Flow<Route> {
         let mut route = self.route(expr, purpose)?;
         while route.end.ty.indirections() > 0 {
@@ -107,6 +103,10 @@ impl Lowerer<'_> {
         let name = if let Kind::Constant(_, name) = expr.1 { name } else { "array" };
         let object = self.expr(expr)?;
         let stays = purpose == Use::Read || purpose == Use::Borrow && self.is_constant(&object);
+        if self.owns_ends(&object.ty) {
+            let home = self.home_of_temporary(expr);
+            return if stays { self.own_in(name, object, home) } else { self.own_variable(name, object, home) };
+        }
         if stays || matches!(object.ty, Type::Reference { .. }) {
             return Ok(self.hold(name, object));
         }

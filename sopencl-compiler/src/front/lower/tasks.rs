@@ -1,6 +1,5 @@
 //! Scopes and their tasks. A task's closure is lowered where it is spawned, between two marks, like any other call.
 
-use super::channels::numbered;
 use super::value::{Object, Place};
 use super::{Flow, Halt, Lowerer};
 use crate::interface::streams::OUTCOME;
@@ -12,7 +11,8 @@ impl Lowerer<'_> {
     pub fn task_scope(&mut self, body: Object) -> Flow<Object> {
         let ir = self.ir;
         let number = ir.transfer(ChannelOp::BeginScope, ir.constant(0, NUMBER_BITS), Vec::new(), &[NUMBER_BITS])[0];
-        let scope = Object::reference(self.hold("scope", numbered(Type::scope(), number)));
+        let scope = Object::record(Type::scope(), [Object::scalar(number, Scalar::U32)]);
+        let scope = Object::reference(self.hold("scope", scope));
         self.call_up_to(ChannelOp::EndScope, number, body, vec![scope])
     }
 
@@ -21,7 +21,6 @@ impl Lowerer<'_> {
         let ir = self.ir;
         let number = ir.transfer(ChannelOp::Spawn, self.number_in(scope)?, Vec::new(), &[NUMBER_BITS])[0];
         ir.suggest_name(number, self.sole_callee(&code.ty).unwrap_or("task"));
-        self.spawns += 1;
         let outcome = match self.call_up_to(ChannelOp::EndTask, number, code, Vec::new()) {
             // A task that never ends does not stop the code that spawned it.
             Err(Halt::Diverged) => Object::vacant(),
@@ -34,13 +33,13 @@ impl Lowerer<'_> {
     pub fn join_task(&mut self, handle: &Place) -> Flow<Object> {
         let ir = self.ir;
         ir.transfer(ChannelOp::Join, self.number_in(handle)?, Vec::new(), &[]);
-        let outcome = self.read(&ir.field(handle, OUTCOME))?;
+        let outcome = self.take(&ir.field(handle, OUTCOME))?;
         if outcome.ty.is_never() { Err(Halt::Diverged) } else { Ok(ir.ok(outcome)) }
     }
 
     /// Calls `closure`, and then sets the `mark` in the same block, even if the call never returns.
     fn call_up_to(&mut self, mark: ChannelOp, number: Value, closure: Object, arguments: Vec<Object>) -> Flow<Object> {
-        let outcome = self.callable(closure).and_then(|closure| self.call_value(&closure, arguments));
+        let outcome = self.without_jumps(|this| this.call_once(closure, arguments));
         self.ir.transfer(mark, number, Vec::new(), &[]);
         outcome
     }

@@ -14,7 +14,7 @@
 //!
 //! 1. Loops that make channels or tasks are unrolled, and variables become values.
 //! 2. `number.rs` gives every operation a constant channel.
-//! 3. `close.rs` closes each end after its last use.
+//! 3. `close.rs` closes each receiver after its last use.
 //! 4. `outline.rs` makes tasks of the code that shares a written buffer with the tasks that it spawns.
 //! 5. `tree.rs` takes each task's code out, and `cut.rs` joins it to its parent by channels.
 

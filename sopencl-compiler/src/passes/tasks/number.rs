@@ -101,6 +101,9 @@ impl<'k> Survey<'k> {
                 StmtKind::Store { access, value } => self.arrays.entry(access.memory).or_default().0.push(*value),
                 StmtKind::Declare(memory) => self.arrays.entry(*memory).or_default().1 = loops,
                 StmtKind::Transfer(open) if open.op == ChannelOp::Open => self.open(stmt.site, open, loops)?,
+                StmtKind::Transfer(transfer) if transfer.op == ChannelOp::Abandon => {
+                    return refuse(stmt.site, "a task that gives a `Sender` must be joined: call `join` on its handle");
+                }
                 StmtKind::Transfer(transfer) if transfer.op.end().is_some() => {
                     self.operations.push((stmt.site, transfer));
                 }

@@ -4,8 +4,8 @@
 //! the bits of a receiver that turns out to be an iterator:
 //!
 //! ```text
-//! match peek(&it).__source() { None => it.sum(), Some(source) => source.sum() }     a consumer
-//! peek(&it).__successor().copied(it.copied())                                       an adaptor
+//! match peek(&it).__source() { None => it.sum(), Some(source) => { it.__forget(); source.sum() } }     a consumer
+//! peek(&it).__successor().copied(it.copied())                                                          an adaptor
 //! ```
 
 mod zip;
@@ -21,7 +21,7 @@ use sopencl_compiler::interface::types::Type;
 use std::any::type_name;
 use std::iter::{Cloned, Copied, Flatten, FusedIterator, Product, Sum};
 use std::marker::PhantomData;
-use std::mem::{ManuallyDrop, forget, needs_drop};
+use std::mem::{ManuallyDrop, forget};
 
 /// The bits of an iterator that a call was about to consume.
 pub struct Source<I> {
@@ -34,7 +34,7 @@ impl<I> Source<I> {
     /// Generated code uses either the result or the place, and never both.
     fn of(place: &Peek<I>, watch: Watch, spot: &'static Spot) -> Self {
         let items = place.get().expect("the peek is at a variable");
-        // SAFETY: only one of the two is used. The other is forgotten, or its drop frees nothing.
+        // SAFETY: only one of the two is used. The other is forgotten.
         Self { items: ManuallyDrop::new(unsafe { std::ptr::read(items) }), watch, spot }
     }
 }
@@ -146,9 +146,7 @@ impl<I: Iterator> IsIterator<I> for Peek<I> {
         // Such a range answers these at once, however long it is.
         let is_instant = is_bounded_range && !matches!(spot.name, "sum" | "product");
         let is_standard = name.starts_with("core::") || zip::is_trusted(name);
-        // The original is still dropped, so the copy may own no end. A receiver burns its own fuel.
-        let can_copy = || !(needs_drop::<I>() && watch.state().has_streams);
-        (watch.is_running() && is_standard && can_copy() && !is_instant).then(|| Source::of(self, watch, spot))
+        (watch.is_running() && is_standard && !is_instant).then(|| Source::of(self, watch, spot))
     }
 }
 
@@ -160,6 +158,24 @@ pub trait IsNoIterator {
 }
 
 impl<T: ?Sized> IsNoIterator for Peek<T> {}
+
+/// Ends an iterator whose bits a [`Source`] has taken. Method lookup tries `self` before `&self`, so a receiver is moved
+/// here only if the consumer moves it too.
+pub trait Forgets: Iterator + Sized {
+    #[inline(always)]
+    fn __forget(self) {
+        forget(self);
+    }
+}
+
+impl<I: Iterator> Forgets for I {}
+
+pub trait Stays {
+    #[inline(always)]
+    fn __forget(&self) {}
+}
+
+impl<T: ?Sized> Stays for T {}
 
 /// An iterator that reports what the adaptor `A` around it does with each item.
 pub struct Watched<I, A> {

@@ -1,5 +1,6 @@
 //! The methods that wrap an iterator in another. They only make its record: [`super::feed`] says what each means.
 
+use super::counted::Effects;
 use super::{iterator, kind};
 use crate::front::lower::value::Object;
 use crate::front::lower::{Flow, Lowerer};
@@ -52,7 +53,12 @@ impl Lowerer<'_> {
                 wrap(StepBy, &[number(0), Object::usize(step)])
             }
             ("zip", [second]) => self.zip(inner.clone(), second.clone())?,
-            ("chain", [second]) => iterator(Chain, [self.fused(inner.clone()), self.iterator_of(second.clone())?]),
+            ("chain", [second]) => {
+                // A `chain` never asks its first half again once that has ended.
+                let first =
+                    if self.takes_past_its_end(&inner.ty)? { wrap(Fuse, &[no]) } else { self.fused(inner.clone()) };
+                iterator(Chain, [first, self.iterator_of(second.clone())?])
+            }
             ("cycle", []) if self.is_pure(&inner.ty)? => {
                 self.check_clone(&inner.ty).map(|()| wrap(Round, &[number(0)]))?
             }
@@ -66,6 +72,16 @@ impl Lowerer<'_> {
             }
             _ => return Ok(None),
         }))
+    }
+
+    /// Whether it holds a `zip` that shows each time it is asked, by taking an item of its first iterator.
+    fn takes_past_its_end(&mut self, ty: &Type) -> Flow<bool> {
+        let ty = ty.pointee();
+        match kind(ty) {
+            Some(Zip) if self.effects(&ty.fields()[0].ty)? != Effects::None => Ok(true),
+            Some(_) => ty.parts().try_fold(false, |found, part| Ok(found || self.takes_past_its_end(part)?)),
+            None => Ok(false),
+        }
     }
 
     fn fused(&self, inner: Object) -> Object {

@@ -58,11 +58,12 @@ impl Lowerer<'_> {
         match (call.name, &arguments[..]) {
             ("into_remainder", []) => self.remainder(it),
             ("count", []) if self.is_pure(&it.ty)? => self.length(it).map(Object::usize),
-            ("count", []) => self.fold(it, false, Object::usize(ir.usize(0)), &|this, count, _| {
+            ("count", []) => self.fold(it, false, Object::usize(ir.usize(0)), &|this, count, item| {
+                this.drop_value(item)?;
                 this.arithmetic(BinaryOp::Add, count, Object::usize(ir.usize(1)))
             }),
             ("last", []) if self.is_pure(&it.ty)? && self.sequence(it)?.length(ir).is_some() => self.next(it, true),
-            ("last", []) => self.reduce(it, &|_, _, item| Ok(item)),
+            ("last", []) => self.reduce(it, &|this, before, item| this.drop_value(before).map(|()| item)),
             ("sum" | "product", []) => {
                 let op = if call.name == "sum" { BinaryOp::Add } else { BinaryOp::Mul };
                 #[cfg(feature = "crates")]
@@ -99,8 +100,8 @@ impl Lowerer<'_> {
     }
 
     /// Takes every item, for what its closures do.
-    pub fn drain(&mut self, iterator: Object) -> Flow<()> {
-        self.feed(&self.hold("iterator", iterator), Demand::FOLD, &|_, _| Ok(()))
+    pub fn drain(&mut self, iterator: &Place) -> Flow<()> {
+        self.feed(iterator, Demand::FOLD, &|this, item| this.drop_value(item))
     }
 
     /// `it` as the inside of an adaptor: borrowed if it is live.

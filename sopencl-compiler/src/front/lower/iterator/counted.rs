@@ -65,6 +65,8 @@ fn effects_of(block: &[Stmt]) -> Effects {
                 Effects::None
             }
             StmtKind::Store { access, .. } if own.contains(&access.memory) => Effects::None,
+            // Dropping what it was given shows no more than skipping that item would.
+            StmtKind::Transfer(transfer) if transfer.op.closes() => Effects::None,
             StmtKind::Store { .. } | StmtKind::Atomic { .. } | StmtKind::Transfer(_) | StmtKind::Barrier => {
                 Effects::Writes
             }
@@ -100,7 +102,15 @@ impl Lowerer<'_> {
 
     /// Whether any of its items may be dropped unseen.
     pub(super) fn is_pure(&mut self, ty: &Type) -> Flow<bool> {
-        Ok(self.is_counted(ty, false)? && self.effects(ty)? == Effects::None)
+        Ok(self.is_counted(ty, false)? && !self.hands_out_ends(ty) && self.effects(ty)? == Effects::None)
+    }
+
+    fn hands_out_ends(&self, ty: &Type) -> bool {
+        match kind(ty.pointee()) {
+            Some(Owned | RepeatN) => self.owns_ends(ty.pointee()),
+            Some(_) => ty.pointee().parts().any(|part| self.hands_out_ends(part)),
+            None => false,
+        }
     }
 
     /// Those of taking an item.

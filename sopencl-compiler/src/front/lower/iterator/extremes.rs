@@ -25,6 +25,9 @@ impl Lowerer<'_> {
             Ranking::ByKey(key) => self.outcome_of(&key.ty, &[Type::reference(item.clone(), false)])?.result,
             Ranking::Own | Ranking::By(_) => item.clone(),
         };
+        if matches!(ranking, Ranking::ByKey(_)) && self.owns_ends(&key) {
+            return self.refuse("a key cannot own an end of a channel: give a number");
+        }
         // A number is kept itself, so that no iteration waits for a load at the place that the one before it chose.
         let number = match (key.pointee(), &ranking) {
             (&Type::Scalar(scalar), Ranking::Own | Ranking::ByKey(_)) if scalar.is_integer() => Some(scalar),
@@ -67,7 +70,8 @@ impl Lowerer<'_> {
                 this.when(is_better, |this| this.write(&best_key, key))?;
                 is_better
             };
-            this.when(is_better, |this| this.write(&ir.field(&best, 1), item))?;
+            this.drop_value_if(ir.not(is_better), &item)?;
+            this.when(is_better, |this| this.overwrite(&ir.field(&best, 1), item))?;
             this.set_flag(&ir.field(&best, 0), true)
         })?;
         let is_own_key = number.is_some() && matches!((&ranking, &item), (Ranking::Own, Type::Scalar(_)));

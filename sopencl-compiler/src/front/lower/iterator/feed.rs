@@ -115,6 +115,7 @@ impl Lowerer<'_> {
             this.feed(inner, Demand { is_single: false, ..demand }, &|this, item| {
                 let (passes, item) = gate(this, item)?;
                 let passes = this.possibly(passes);
+                this.drop_value_if(this.ir.not(passes), &item)?;
                 this.when(passes, |this| body(this, item).and_then(|()| this.leave_if(demand.is_single, exit)))
             })
         })
@@ -125,7 +126,8 @@ impl Lowerer<'_> {
         self.with_exit(|this, exit| {
             this.feed(inner, demand, &|this, item| {
                 let (passes, item) = gate(this, item)?;
-                this.when(this.ir.not(this.possibly(passes)), |this| this.leave_if(true, exit))?;
+                let is_over = this.ir.not(this.possibly(passes));
+                this.when(is_over, |this| this.drop_value(item.clone()).and_then(|()| this.leave_if(true, exit)))?;
                 body(this, item)
             })
         })
@@ -221,6 +223,7 @@ impl Lowerer<'_> {
             this.feed(&first, demand, &|this, item| {
                 body(this, item).and_then(|()| this.leave_if(demand.is_single, exit))
             })?;
+            this.drop_place(&first)?;
             this.feed(&second, demand, body)
         })
     }
@@ -241,6 +244,7 @@ impl Lowerer<'_> {
                 let pass =
                     |this: &mut Self, item| body(this, item).and_then(|()| this.leave_if(demand.is_single, exit));
                 this.feed(&ir.field(it, 0), demand, &pass)?;
+                this.drop_place(&ir.field(it, 0))?;
                 this.set_flag(&flag, true)
             })
         })
@@ -253,7 +257,7 @@ impl Lowerer<'_> {
         self.with_exit(|this, exit| {
             this.when(is_peeked, |this| {
                 this.set_flag(&flag, false)?;
-                let (is_some, item) = this.read_field(it, 2).and_then(|peeked| this.open(peeked))?;
+                let (is_some, item) = this.take(&ir.field(it, 2)).and_then(|peeked| this.open(peeked))?;
                 this.when(ir.not(is_some), |this| this.leave_if(true, exit))?;
                 body(this, item).and_then(|()| this.leave_if(demand.is_single, exit))
             })?;

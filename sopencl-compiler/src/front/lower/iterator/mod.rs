@@ -29,6 +29,7 @@ pub use counted::Known;
 use super::builder::Register;
 use super::channels::is_receiver;
 use super::instance::Standard;
+use super::lifetimes::Lifetime;
 use super::memory::is_writable;
 use super::sum::VALUE;
 use super::value::{Object, Place};
@@ -66,10 +67,14 @@ const BORROWING: &str = "by_ref next next_back nth nth_back find rfind find_map 
 
 /// Whether it is one of the standard library's, a `Receiver`, or a type of the user's with an `impl Iterator`.
 pub fn is_iterator(ty: &Type) -> bool {
+    is_standard_iterator(ty) || is_receiver(ty) || pull::is_users(ty)
+}
+
+pub fn is_standard_iterator(ty: &Type) -> bool {
     match ty.record_kind() {
         Some(RecordKind::Iterator(_)) => true,
         Some(RecordKind::Range { .. }) => ty.position("start").is_some(),
-        _ => is_receiver(ty) || pull::is_users(ty),
+        _ => false,
     }
 }
 
@@ -95,10 +100,25 @@ impl Lowerer<'_> {
             let place = self.peel(receiver.clone())?;
             return self.take_from(call, &place, arguments);
         }
-        let inner = self.read(receiver)?;
+        let inner = self.take(receiver)?;
         match self.adapt(call.name, &inner, &arguments)? {
             Some(adapted) => Ok(adapted),
-            None => self.consume(call, &self.hold("iterator", inner), arguments),
+            None => self.own("iterator", inner, Lifetime::Operand).and_then(|it| self.consume(call, &it, arguments)),
+        }
+    }
+
+    /// Whether it is an iterator whose ends may change hands as it runs. A copy of its state would then have them twice.
+    pub fn must_be_live(&self, ty: &Type) -> bool {
+        is_iterator(ty) && !self.owns_only_its_sources(ty)
+    }
+
+    fn owns_only_its_sources(&self, ty: &Type) -> bool {
+        let in_all_parts = || ty.parts().all(|part| self.owns_only_its_sources(part));
+        match kind(ty) {
+            _ if is_receiver(ty) || !self.owns_ends(ty) => true,
+            Some(IteratorKind::Scan) => !self.owns_ends(&ty.fields()[2].ty) && in_all_parts(),
+            Some(IteratorKind::RepeatN) | None => false,
+            Some(_) => in_all_parts(),
         }
     }
 
@@ -129,7 +149,7 @@ impl Lowerer<'_> {
         self.word_at(&self.ir.field(record, position))
     }
 
-    fn word_at(&mut self, place: &Place) -> Flow<Value> {
+    pub fn word_at(&mut self, place: &Place) -> Flow<Value> {
         let object = self.read(place)?;
         Ok(self.scalar(object)?.value)
     }

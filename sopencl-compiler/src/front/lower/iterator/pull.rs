@@ -92,6 +92,7 @@ impl Lowerer<'_> {
             })?;
             let is_found = this.is_some(&next)?;
             let is_over = this.either(is_found, |this| {
+                this.drop_place(begun)?;
                 let (is_some, item) = this.next(outer, false).and_then(|next| this.open(next))?;
                 let started = Object::option(is_some, this.iterator_of(item)?);
                 this.write(begun, started).map(|()| ir.not(is_some))
@@ -121,6 +122,6 @@ impl Lowerer<'_> {
             _ => this.compare_by_name("eq", item.clone(), wanted, &[]).and_then(|equal| Ok(this.scalar(equal)?.value)),
         })?;
         self.write(flag, Object::bool(ir.not(is_taken)))?;
-        Ok(Object::option(is_taken, self.read(&item)?))
+        Ok(Object::option(is_taken, self.take_if(is_taken, &item)?))
     }
 }

@@ -47,7 +47,8 @@ pub enum Source {
     Owned(Place),
     /// With their size.
     Pieces(Place, Pieces, Value),
-    Repeat(Object),
+    /// Also the one item of `once` or an `Option`.
+    Repeat(Place),
 }
 
 /// What an adaptor does that gives one item for each.
@@ -213,11 +214,11 @@ impl Sequence {
                 let position = ir.add(*start, position);
                 match source {
                     Source::Elements(slice) => Ok(Object::reference(ir.element(slice, position))),
-                    Source::Owned(array) => lowerer.read(&ir.element(array, position)),
+                    Source::Owned(array) => lowerer.take(&ir.element(array, position)),
                     Source::Pieces(slice, pieces, size) => {
                         Ok(Object::reference(pieces.piece(slice, *size, position, ir.less(position, *end, false), ir)))
                     }
-                    Source::Repeat(item) => Ok(item.clone()),
+                    Source::Repeat(item) => lowerer.take(item),
                 }
             }
             Self::Repeat(item) => Ok(item.clone()),
@@ -314,7 +315,7 @@ impl Lowerer<'_> {
                 let source = Source::Pieces(self.peel(ir.field(it, 2))?, pieces, self.word_in(it, 3)?);
                 between(self, source)?
             }
-            RepeatN => self.read_field(it, 2).and_then(|item| between(self, Source::Repeat(item)))?,
+            RepeatN => between(self, Source::Repeat(ir.field(it, 2)))?,
             Repeat => Sequence::Repeat(self.read_field(it, 0)?),
             Round => Sequence::Round(inner(self)?, self.state(ir.field(it, 1))?),
             Copied | Map | Inspect => Sequence::Mapped(inner(self)?, self.mapping(kind, it)?),

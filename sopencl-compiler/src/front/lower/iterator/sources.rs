@@ -3,7 +3,7 @@
 use super::{is_iterator, iterator, kind};
 use crate::ErrorKind;
 use crate::front::lower::builder::Builder;
-use crate::front::lower::sum::VALUE;
+use crate::front::lower::sum::{ERROR, VALUE};
 use crate::front::lower::value::{Object, Place};
 use crate::front::lower::{Flow, Lowerer};
 use crate::interface::iterator::{IteratorKind, Pieces};
@@ -82,6 +82,9 @@ impl Lowerer<'_> {
                 let is_lent = object.ty.indirections() > 0;
                 let option = self.peel(self.hold("item", object))?;
                 let payload = ir.field(&option, VALUE);
+                if !is_lent && option.ty.record_kind() == Some(RecordKind::Result) {
+                    self.drop_place(&ir.field(&option, ERROR))?;
+                }
                 let item = if is_lent { Object::reference(payload) } else { self.read(&payload)? };
                 Ok(counted(IteratorKind::RepeatN, ir.resize(self.is_some(&option)?, 64), [item], ir))
             }
