@@ -41,7 +41,7 @@ fn depth(run: &Run, name: &str) -> u32 {
 }
 
 #[device]
-fn fork(input: impl Iterator<Item = u32>, left: Sender<u32>, right: Sender<u32>) {
+pub fn fork(input: impl Iterator<Item = u32>, left: Sender<u32>, right: Sender<u32>) {
     for item in input {
         left.send(item);
         right.send(item);

@@ -339,6 +339,11 @@ cases! { |n, a, b, t|
         }
         t.recv();
     }
+    a_loop_over_ends_may_stay_rolled {
+        let mut ends = [a, b].into_iter().take(n as usize);
+        while let Some(end) = ends.next() { t.recv(); }
+        t.recv();
+    }
     adaptors_drop_the_items_that_they_pass_over {
         let mut ends = [a, b].into_iter();
         let found = match n { 0 => ends.nth(1), 1 => ends.find(|_| t.recv().is_none()), _ => ends.by_ref().take_while(|_| n < 2).next() };

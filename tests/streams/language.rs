@@ -108,6 +108,12 @@ like_an_iterator! {
         let mut rest = input.by_ref().peekable();
         send(rest.next_if(|&item| item == 6).unwrap_or(0) + rest.peek().map_or(0, |item| item * 10));
     }
+    a_chain_asks_its_first_half_no_more_once_that_has_ended: |input, send| {
+        let mut both = input.by_ref().zip(0..1).map(|(item, _)| item).chain(7..9);
+        while let Some(item) = both.next() {
+            send(item + both.by_ref().take(0).sum::<u32>());
+        }
+    }
     closures_that_take_items_are_not_skipped: |input, send| {
         (0..3).map(|_| input.next()).skip(2).for_each(|item| send(item.unwrap_or(99)));
         let block: [u32; 3] = from_fn(|_| input.next().unwrap_or(0));

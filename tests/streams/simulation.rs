@@ -1,5 +1,6 @@
 //! Streams on the testbench: ports, starvation, free-running designs, deadlocks and profiles.
 
+use crate::depths::fork;
 use sopencl::stream::{Beat, Receiver, Sender, channel, scope, sync_channel};
 use sopencl::{Result, prelude::*};
 use std::fmt::Debug;
@@ -194,14 +195,6 @@ fn a_free_running_design_starts_again_while_beats_are_left() -> Result<()> {
 }
 
 #[device]
-fn fork(input: impl Iterator<Item = u32>, left: Sender<u32>, right: Sender<u32>) {
-    for item in input {
-        left.send(item);
-        right.send(item);
-    }
-}
-
-#[device]
 fn add_up(block: u32, input: Receiver<u32>, output: Sender<u32>) {
     let (mut sum, mut seen) = (0, 0);
     for item in input {
@@ -252,7 +245,7 @@ fn check_deadlock(engine: Engine) -> Result<String> {
     let bench = design.testbench().engine(engine).progress(|cycles| *waited.lock().unwrap() = cycles);
     let words = ["room in `direct` (tests/streams/simulation.rs:", "`totals`", "`summed`", "`sync_channel(100)`"];
     let message = assert_fails(run_others(bench, 100, 2), ErrorKind::Deadlock, &words);
-    assert_eq!(message.lines().filter(|line| line.starts_with("  tests/streams/simulation.rs:")).count(), 3);
+    assert_eq!(message.lines().filter(|line| line.starts_with("  tests/streams/")).count(), 3);
     assert!(*waited.lock().unwrap() == 0, "it went on for thousands of cycles");
     let run = run_others(design.testbench().engine(engine).random_stalls(1), 16, 4)?;
     Ok(format!("{message}{run:?}"))

@@ -26,10 +26,9 @@ pub struct Syntax {
     pub body: Expr,
 }
 
-/// That of the user's crate. It decides what a closure captures, and when temporaries are dropped.
-#[derive(Clone, Copy, PartialEq, PartialOrd)]
+/// That of the user's crate. It decides when temporaries are dropped.
+#[derive(Clone, Copy, PartialEq)]
 pub enum Edition {
-    Of2018,
     Of2021,
     Of2024,
 }

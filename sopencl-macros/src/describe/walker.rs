@@ -195,20 +195,21 @@ impl Walker {
         let called_once = opaque::called_once(signature).map(number);
         let variables = self.scopes.names();
         let sites = self.sites.iter().map(|(file, line)| quote!(Site { file: #file, line: #line }));
+        // A fragment's name takes its edition from its span, which must be the user's.
+        let expr = Ident::new("expr", signature.fn_token.span);
         quote!({
             use #front::{Scalar, Site, syntax::*};
-            // Each edition has widened a fragment of `macro_rules!`, so only its own takes this input.
+            // `_` counts as an expression only since edition 2024.
             macro_rules! __edition {
-                ($expr:expr) => { Edition::Of2024 };
-                ($pattern:pat) => { Edition::Of2021 };
-                ($($other:tt)*) => { Edition::Of2018 };
+                ($value:#expr) => { Edition::Of2024 };
+                (_) => { Edition::Of2021 };
             }
             static SYNTAX: Syntax = Syntax {
                 name: #name,
                 sites: &[#(#sites),*],
                 module: ::core::module_path!(),
                 listing: #listing,
-                edition: __edition!(_ | _),
+                edition: __edition!(_),
                 called_once: &[#(#called_once),*],
                 variables: &[#(#variables),*],
                 params: &[#(#params),*],

@@ -4,7 +4,7 @@ use super::Lowerer;
 use super::instance::{Binding, Resolved};
 use super::iterator::is_standard_iterator;
 use super::method::takes_self;
-use crate::front::syntax::{Arm, BindingMode, Closure, Edition, Expr, Head, Kind, Pattern, VariableId};
+use crate::front::syntax::{Arm, BindingMode, Closure, Expr, Head, Kind, Pattern, VariableId};
 use crate::interface::types::{RecordKind, Type};
 
 /// The positions of the fields that lead from a variable to a part of it.
@@ -85,8 +85,7 @@ impl Walk<'_, '_> {
             Kind::Variable(variable) => {
                 self.closure.captures.iter().find(|capture| capture.variable == variable)?;
                 let Binding::Bound(place) = &self.lowerer.activation.variables[variable] else { return None };
-                let is_divisible = self.lowerer.edition() >= Edition::Of2021;
-                return Some(Part { variable, path: Path::new(), ty: place.ty.clone(), is_divisible });
+                return Some(Part { variable, path: Path::new(), ty: place.ty.clone(), is_divisible: true });
             }
             Kind::Field(record, name) => {
                 let record = self.place(record)?;

@@ -82,7 +82,7 @@ impl Lowerer<'_> {
         Ok(Object::record(Type::record(RecordKind::Closure(number), types), fields))
     }
 
-    /// The field for a variable, of which the closure uses `parts`. What it does not take by value `is_borrowed`, or copied.
+    /// The field for a variable of which the closure uses `parts`. What it does not take `is_borrowed`, or else copied.
     fn capture(&mut self, variable: Place, parts: Vec<(Path, bool)>, is_borrowed: bool) -> Flow<(Mode, Object)> {
         let takes_all = parts.iter().all(|&(_, is_moved)| is_moved);
         let moved = parts.into_iter().filter(|(_, is_moved)| *is_moved).map(|(path, _)| path);
@@ -127,7 +127,11 @@ impl Lowerer<'_> {
         let Activation { instance, is_library, .. } = &self.activation;
         let is_same = |code: &Code| match (&code.body, &body) {
             _ if !Rc::ptr_eq(&code.instance, instance) => false,
-            (Body::Written { syntax: a, .. }, Body::Written { syntax: b, .. }) => std::ptr::eq(*a, *b),
+            // What a generic function's closure takes may differ from call to call.
+            (
+                Body::Written { syntax: a, modes, is_once },
+                Body::Written { syntax: b, modes: others, is_once: also },
+            ) => std::ptr::eq(*a, *b) && modes == others && is_once == also,
             (Body::Named(a), Body::Named(b)) => a == b,
             _ => false,
         };

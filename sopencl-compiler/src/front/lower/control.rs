@@ -120,7 +120,7 @@ impl Lowerer<'_> {
     ) -> Flow<Object> {
         let otherwise = |this: &mut Self| {
             this.drop_early(Lifetime::Variable)?;
-            if this.edition() >= Edition::Of2024 {
+            if this.edition() == Edition::Of2024 {
                 this.drop_early(Lifetime::Temporary)?;
             }
             this.full_expr(otherwise)
@@ -237,6 +237,9 @@ impl Lowerer<'_> {
             Head::For(pattern, iterable) => self.scoped(Lifetime::Temporary, |this| {
                 let iterable = this.expr(iterable)?;
                 let iterator = this.iterator_of(iterable)?;
+                // Each copy of the body then knows its channel, which needs no choice at run time.
+                let unroll =
+                    if unroll == Unroll::Auto && this.hands_out_ends(&iterator.ty) { Unroll::Full } else { unroll };
                 let iterator = this.own("iterator", iterator, Lifetime::Temporary)?;
                 this.feed(&iterator, Demand::all(unroll), &|this, item| {
                     this.enclosed(|this| {

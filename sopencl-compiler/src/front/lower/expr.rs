@@ -146,7 +146,6 @@ impl Lowerer<'_> {
         if let Kind::Variable(variable) = tail.1
             && let Binding::Bound(place) = &self.activation.variables[variable]
             && is_large(&place.ty)
-            && !self.owns_ends(&place.ty)
             && statements.iter().any(|statement| declares_mutable(statement, variable))
             && let Some(object) = self.freeze(place)
         {
@@ -211,7 +210,7 @@ impl Lowerer<'_> {
     /// Rust evaluates the value before the place.
     fn assign(&mut self, target: &'static Expr, value: &'static Expr) -> Flow<()> {
         let source = self.place(value, Use::Read)?;
-        if is_large(&source.ty) && !self.owns_ends(&source.ty) && self.has_no_effect(target) {
+        if is_large(&source.ty) && self.has_no_effect(target) {
             let place = self.place(target, Use::Write)?;
             return self.copy(&place, &source);
         }

@@ -101,7 +101,7 @@ impl Lowerer<'_> {
 
     /// The same for a block's last expression or an `if let`, whose temporaries lived longer before edition 2024.
     pub fn rescoped<T>(&mut self, lower: impl FnOnce(&mut Self) -> Flow<T>) -> Flow<T> {
-        if self.edition() < Edition::Of2024 { lower(self) } else { self.scoped(Lifetime::Temporary, lower) }
+        if self.edition() == Edition::Of2021 { lower(self) } else { self.scoped(Lifetime::Temporary, lower) }
     }
 
     /// Drops what the innermost scope of this lifetime has so far, as a failed test does before its `else`.

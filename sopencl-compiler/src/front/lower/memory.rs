@@ -8,8 +8,14 @@ use crate::config::tuning::front::{MULTIPLEXED_CONSTANTS, STRAIGHT_LINE_WORDS};
 use crate::interface::types::{Scalar, Type};
 use crate::ir::{Access, Atomic, Sharing, StmtKind, Value};
 
+/// Whether it is copied by a loop.
 pub fn is_large(ty: &Type) -> bool {
-    leaves(ty).iter().any(|&(_, count)| count > 1) && ty.words() > STRAIGHT_LINE_WORDS
+    leaves(ty).iter().any(|&(_, count)| count > 1) && ty.words() > STRAIGHT_LINE_WORDS && !holds_ends(ty)
+}
+
+/// Such an array is copied element by element, so that the passes see which channel each is.
+fn holds_ends(ty: &Type) -> bool {
+    ty.item().is_some() || ty.indirections() == 0 && ty.parts().any(holds_ends)
 }
 
 /// The columns of a place that lies on chip and has one target.
@@ -205,7 +211,7 @@ impl Lowerer<'_> {
 
     pub fn copy_elements(&mut self, to: &Place, from: &Place, count: Value) -> Flow<()> {
         let ir = self.ir;
-        let straight = self.is_wired(from);
+        let straight = self.is_wired(from) || holds_ends(&from.ty);
         self.for_each_index(to, count, straight, |this, at| this.copy(&ir.element(to, at), &ir.element(from, at)))
     }
 

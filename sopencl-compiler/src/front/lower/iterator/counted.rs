@@ -105,7 +105,8 @@ impl Lowerer<'_> {
         Ok(self.is_counted(ty, false)? && !self.hands_out_ends(ty) && self.effects(ty)? == Effects::None)
     }
 
-    fn hands_out_ends(&self, ty: &Type) -> bool {
+    /// Whether it gives away the ends in an array or an `Option`.
+    pub fn hands_out_ends(&self, ty: &Type) -> bool {
         match kind(ty.pointee()) {
             Some(Owned | RepeatN) => self.owns_ends(ty.pointee()),
             Some(_) => ty.pointee().parts().any(|part| self.hands_out_ends(part)),
