@@ -14,6 +14,7 @@ mod patterns;
 mod races;
 mod spelling;
 mod stacks;
+mod temporaries;
 
 use sopencl::Result;
 use sopencl::prelude::*;

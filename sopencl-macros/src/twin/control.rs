@@ -5,7 +5,7 @@ use super::patterns::reads_through_references;
 use super::places::base;
 use super::scope::{self, Binding};
 use super::shapes::Shape;
-use super::temporaries::block_with;
+use super::temporaries::{bindings_if_enclosable, block_with};
 use super::{Twin, parenthesized, verbatim, watch};
 use crate::syntax::{local_declaration, private};
 use proc_macro2::{Span, TokenStream};
@@ -36,7 +36,7 @@ impl Twin {
             }
             _ => None,
         };
-        let can_end = Self::can_end_temporaries(&local);
+        let names = bindings_if_enclosable(&local);
         let mut before = TokenStream::new();
         if let Some(init) = &mut local.init {
             super::channels::mark_receivers(&local.pat, &mut init.expr);
@@ -50,7 +50,7 @@ impl Twin {
             }
             init.diverge.iter_mut().for_each(|(_, otherwise)| self.visit_expr_mut(otherwise));
         }
-        let (mut after, mark) = (TokenStream::new(), self.scope.mark());
+        let mut after = TokenStream::new();
         match (scope::plain_name(&local.pat), binding) {
             (Some(name), _) if is_borrow => after = self.bind_reference(name, shape),
             (Some(name), Some(binding)) => self.scope.bind_name(name, binding, shape),
@@ -61,8 +61,8 @@ impl Twin {
                 _ => self.scope.bind(&local.pat, shape),
             },
         }
-        if can_end && !self.temporaries.is_empty() {
-            let (names, variables) = (self.scope.names_since(mark), take(&mut self.temporaries));
+        if let Some(names) = names.filter(|_| !self.temporaries.is_empty()) {
+            let variables = take(&mut self.temporaries);
             return self.let_in_block(local, before, &names, &variables);
         }
         quote!(#before #local #after)

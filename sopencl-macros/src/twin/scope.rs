@@ -1,7 +1,6 @@
 //! The variables in scope, and what syntax alone says about each.
 
 use super::shapes::Shape;
-use crate::describe::is_capitalised;
 use syn::visit::{self, Visit};
 use syn::{Expr, Ident, Pat, PatIdent};
 
@@ -49,16 +48,6 @@ impl Scope {
 
     pub fn leave(&mut self, mark: usize) {
         self.variables.truncate(mark);
-    }
-
-    /// The variables that have been bound since `mark`, each once.
-    pub fn names_since(&self, mark: usize) -> Vec<Ident> {
-        let mut names: Vec<_> = self.variables[mark..].iter().map(|variable| variable.name.clone()).collect();
-        // A capitalised name in a pattern is a constant.
-        names.retain(|name| !is_capitalised(name));
-        names.sort();
-        names.dedup();
-        names
     }
 
     pub fn enter_closure(&mut self, is_move: bool, is_typed: bool) {

@@ -31,13 +31,18 @@ fn is_constructor(call: &ExprCall) -> bool {
     matches!(&*call.func, Expr::Path(path) if path.path.segments.last().is_some_and(|last| is_capitalised(&last.ident)))
 }
 
-/// Whether a `let` may make one of its temporaries live as long as its variables.
-fn may_extend(local: &Local) -> bool {
-    struct Search(bool);
-    impl Visit<'_> for Search {
+/// The variables of a `let` that has not been rewritten, if it can stand in a block of its own.
+pub fn bindings_if_enclosable(local: &Local) -> Option<Vec<Ident>> {
+    #[derive(Default)]
+    struct Survey {
+        names: Vec<Ident>,
+        /// A borrow may extend a temporary's life, and a capitalised name may or may not be a variable.
+        is_doubtful: bool,
+    }
+    impl Visit<'_> for Survey {
         fn visit_expr(&mut self, expr: &Expr) {
             match expr {
-                Expr::Reference(_) => self.0 = true,
+                Expr::Reference(_) => self.is_doubtful = true,
                 Expr::Call(call) if !is_constructor(call) => {}
                 Expr::MethodCall(_) | Expr::Closure(_) => {}
                 _ => visit::visit_expr(self, expr),
@@ -45,14 +50,20 @@ fn may_extend(local: &Local) -> bool {
         }
 
         fn visit_pat_ident(&mut self, pattern: &syn::PatIdent) {
-            self.0 |= pattern.by_ref.is_some();
+            self.is_doubtful |= pattern.by_ref.is_some() || is_capitalised(&pattern.ident);
+            self.names.push(pattern.ident.clone());
             visit::visit_pat_ident(self, pattern);
         }
+
+        fn visit_pat_or(&mut self, pattern: &syn::PatOr) {
+            pattern.cases.iter().take(1).for_each(|case| self.visit_pat(case));
+        }
     }
-    let mut search = Search(false);
-    search.visit_pat(&local.pat);
-    local.init.iter().for_each(|init| search.visit_expr(&init.expr));
-    search.0
+    let mut survey = Survey::default();
+    survey.visit_pat(&local.pat);
+    let names = take(&mut survey.names);
+    local.init.iter().for_each(|init| survey.visit_expr(&init.expr));
+    (local.attrs.is_empty() && !survey.is_doubtful).then_some(names)
 }
 
 /// The braces are of this crate's edition, in which the last expression's temporaries end before the variables.
@@ -138,11 +149,6 @@ impl Twin {
         if !variables.is_empty() {
             *expr = parenthesized(span, block_with(&variables, &expr));
         }
-    }
-
-    /// Whether the temporaries of a `let` that has not been rewritten can end with it.
-    pub(super) fn can_end_temporaries(local: &Local) -> bool {
-        local.attrs.is_empty() && !may_extend(local)
     }
 
     /// `before` and the rewritten `let`, which binds `names`, in a block with `variables`.
