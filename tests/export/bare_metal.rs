@@ -22,7 +22,11 @@ fn the_c_driver_has_device_barriers_and_calls_no_library() -> Result<()> {
     mix::compile(&Config::default())?.export(&dir)?;
     let user = "#include \"mix.h\"\n\
         int start(mix_device *d, mix_range *r, mix_arguments *a) { return mix_start(d, r, a); }\n\
-        int poll(mix_device *d) { return mix_poll(d); }\n";
+        int poll(mix_device *d) { return mix_poll(d); }\n\
+        int again(mix_session *s, mix_device *d, mix_range *r, mix_arguments *a) {\n\
+            mix_session_open(s, d);\n\
+            return mix_session_run(s, r, a);\n\
+        }\n";
     fs::write(dir.path().join("user.c"), user).unwrap();
     let assembly = |options: &str| {
         succeed(&mut command(&dir, &format!("clang -ffreestanding -nostdlibinc -S -o - {options} user.c")))
@@ -31,7 +35,8 @@ fn the_c_driver_has_device_barriers_and_calls_no_library() -> Result<()> {
     for (target, barrier) in BARRIERS {
         let [plain, optimised] = ["-O0", "-O2"].map(|level| assembly(&format!("--target={target} {level}")));
         let (start, poll) = optimised.split_once("\npoll:").unwrap();
-        assert!(start.contains(barrier) && poll.contains(barrier), "{target}:\n{optimised}");
+        let (poll, again) = poll.split_once("\nagain:").unwrap();
+        assert!([start, poll, again].iter().all(|code| code.contains(barrier)), "{target}:\n{optimised}");
         for function in ["memcpy", "memset", "memclr"] {
             assert!(!plain.contains(function) && !optimised.contains(function), "{target} calls {function}");
         }

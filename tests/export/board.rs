@@ -5,6 +5,7 @@
 //! | `read OFFSET` | the register |
 //! | `write OFFSET WORD` | 0 |
 //! | `interrupt` | the pin, a few cycles later |
+//! | `reset` | 0, after a reset |
 //! | `store ADDRESS BYTE..` | 0, once the buffer at that address holds the bytes |
 //! | `load ADDRESS` | the bytes of that buffer |
 
@@ -55,6 +56,11 @@ impl Board {
             ("interrupt", []) => {
                 (0..4).for_each(|_| self.cycle().unwrap());
                 vec![self.sim.get(self.sim.port("interrupt"))]
+            }
+            ("reset", []) => {
+                self.sim.reset();
+                self.cycle().unwrap();
+                vec![0]
             }
             ("store", [base, bytes @ ..]) => {
                 let mut regions = self.memory.regions().to_vec();

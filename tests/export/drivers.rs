@@ -94,6 +94,20 @@ fn rust_keeps_to_its_window_and_calls_its_cache_hooks() -> Result<()> {
 }
 
 #[test]
+#[ignore = "needs gcc"]
+fn a_c_session_writes_only_what_changed() -> Result<()> {
+    serve_cached(|dir| {
+        succeed(command(dir, &format!("gcc -std=c99 -O2 {STRICT} -I. -o host")).arg(fixture("hosts/session.c")));
+        Command::new(dir.path().join("host"))
+    })
+}
+
+#[test]
+fn a_rust_session_writes_only_what_changed() -> Result<()> {
+    serve_cached(|dir| rust_host(dir, &["saxpy"], "hosts/session.rs"))
+}
+
+#[test]
 #[ignore = "needs g++"]
 fn xrt() -> Result<()> {
     let (dir, design) = (exported()?, mix::compile(&Config::default().compute_units(2).master_per_unit(true))?);

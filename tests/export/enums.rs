@@ -63,7 +63,7 @@ fn rust_checks_a_size_only_in_its_variant() -> Result<()> {
         fn main() {
             let fits = |low| {
                 let route = [low, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0];
-                Arguments { route, routes: Buffer { address: 0, length: 0 } }.pack(&mut [0; size_of::<Image>()]).is_ok()
+                Arguments { route, routes: Buffer { address: 0, length: 0 } }.pack_values(&mut [0; WORDS]).is_ok()
             };
             assert!(fits(44) && !fits(45));
         }";

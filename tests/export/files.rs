@@ -68,7 +68,7 @@ fn a_design_for_a_card_gets_no_driver() -> Result<()> {
     let exported = design.testbench().export(&dir, NdRange::over(3), (&mut [5; 3],))?;
     assert!(manifest(&exported)["interfaces"].as_array().unwrap().iter().any(|bus| bus["protocol"] == "axi4-stream"));
     let has = |name: &str| dir.path().join(name).exists();
-    assert!(has("add_hw.tcl") && !has("add.h") && !has("add_tb.v") && !has("add_kernel.xml"));
+    assert!(has("add_hw.tcl") && has("add_tb.v") && !has("add.h") && !has("add_litex.py") && !has("add_kernel.xml"));
     Ok(())
 }
 

@@ -2,6 +2,7 @@
 
 mod bare_metal;
 mod board;
+mod card;
 mod drivers;
 mod enums;
 mod files;

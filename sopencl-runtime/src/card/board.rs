@@ -5,7 +5,8 @@
 
 use super::arguments::{Arguments, Ticket};
 use super::banks::{Home, Spot};
-use super::host::{self, Job};
+use super::host;
+use super::job::Job;
 use super::part::{Part, Stay};
 use super::program;
 use crate::arguments::NdRange;
@@ -182,6 +183,7 @@ impl<T: DeviceCopy> Resident<T> {
         bytes.resize(home.words.len() * layout.card.facts().wiring().word_bytes(), 0);
         let spot = Spot { bank: home.bank, offset: home.words.start, ..Spot::default() };
         let job = Job {
+            reordering: 0.0,
             banks: home.bank..home.bank + 1,
             resting: vec![(home.clone(), &bytes)],
             program: program::read_back(*channel, spot, home.words.len() as u32),

@@ -1,7 +1,7 @@
 //! Runs a card's FPGAs side by side, feeds each its descriptors over the one link, and collects what comes back.
 
-use super::banks::Home;
 use super::in_bytes;
+use super::job::Job;
 use super::program::Order;
 use super::tuning::BACKLOG;
 use crate::sim::bench::{Bench, Failure};
@@ -17,18 +17,6 @@ use hdl_lib::sim::card::{Banks, Link, LinkSettings, Packet};
 use sopencl_compiler::interface::registers::{BUS_FAULT, CONTROL, FAULT};
 use sopencl_compiler::system::card::Layout;
 use sopencl_compiler::{Error, ErrorKind, Result, Site};
-use std::ops::Range;
-
-/// What one FPGA is to do.
-pub struct Job<'a> {
-    pub banks: Range<usize>,
-    /// What its banks hold already.
-    pub resting: Vec<(Home, &'a [u8])>,
-    pub program: Vec<Order>,
-    /// The words that each channel is sent, and those of a pair in turn.
-    pub sources: Vec<&'a [u8]>,
-    pub interleaved: Vec<u8>,
-}
 
 pub struct Outcome {
     pub run: Run,
@@ -193,35 +181,11 @@ impl<'a> Fpga<'a> {
     }
 
     fn send(&mut self, link: &mut Link, index: usize, descriptor: Descriptor) {
-        let word_bytes = self.wiring.word_bytes();
-        let head = descriptor.encode();
-        let mut next = |channel: u8, words: u32| {
-            let sent = &mut self.returns.sent[usize::from(channel)];
-            let bytes = *sent..*sent + words as usize * word_bytes;
-            *sent = bytes.end;
-            bytes
-        };
-        match descriptor {
-            Descriptor::Send(channel, fields) => {
-                link.send(index, &[&head, &self.job.sources[usize::from(channel)][next(channel, fields.words)]]);
-            }
-            Descriptor::SendFirst(channel, fields) => {
-                next(channel, fields.words);
-                link.send(index, &[&head]);
-            }
-            Descriptor::SendSecond(channel, fields) => {
-                let bytes = next(channel, fields.words);
-                let words = &self.job.interleaved[2 * bytes.start..2 * bytes.end];
-                // The de-interleaver takes beats in twos, and a byte is padded to a beat.
-                let odd_beats = words.len().div_ceil(self.wiring.beat_bytes()) % 2;
-                link.send(index, &[&head, words, &[0][..odd_beats]]);
-            }
-            Descriptor::Fetch(_, fields) => {
-                self.asked += fields.words as usize * word_bytes;
-                link.send(index, &[&head]);
-            }
-            _ => link.send(index, &[&head]),
+        if let Descriptor::Fetch(_, fields) = descriptor {
+            self.asked += fields.words as usize * self.wiring.word_bytes();
         }
+        let [words, padding] = self.job.payload(descriptor, self.wiring, &mut self.returns.sent);
+        link.send(index, &[&descriptor.encode(), words, padding]);
     }
 
     fn take(&mut self, Packet { id, user: is_journal, bytes, .. }: &Packet) {

@@ -1,21 +1,24 @@
 //! One launch on a card, as its driver would make it.
 //!
 //! `part` finds what each FPGA needs and when, `choice` picks what streams, `banks` places the arrays, `program` writes
-//! the descriptors, and `host` runs them.
+//! the descriptors, `job` adds the words that follow them, and `host` runs them.
 
 mod arguments;
 mod banks;
 mod board;
 mod choice;
 mod host;
+mod job;
 mod part;
 mod program;
 mod reorder;
+mod script;
 mod transfers;
 mod tuning;
 
 pub use arguments::Arguments;
 pub use board::{Board, Resident};
+pub(crate) use script::{Script, scripts};
 
 use crate::arguments::refuse_launch;
 use crate::sim::Run;
@@ -23,7 +26,8 @@ use crate::sim::hardware::Hardware;
 use crate::sim::settings::Settings;
 use board::Visit;
 use hdl_lib::card::Written;
-use host::{Job, Outcome};
+use host::Outcome;
+use job::Job;
 use part::Part;
 use sopencl_compiler::Result;
 use sopencl_compiler::interface::signature::{Geometry, Image};
@@ -49,22 +53,10 @@ pub(crate) fn launch(
 
     let registers = crate::sim::host::registers(accelerator, geometry, &images);
     let lengths: Vec<usize> = images.iter().map(Vec::len).collect();
-    images.iter_mut().for_each(|image| image.resize(image.len().next_multiple_of(word_bytes), 0));
-    let mut jobs = Vec::new();
-    let mut reordering = 0.0;
-    for (part, spots) in zip(&parts, &plan.spots) {
-        let source = |at: usize| &images[part.arrays[at].param][in_bytes(&part.arrays[at].words, word_bytes)];
-        let sources: Vec<&[u8]> = (0..part.arrays.len()).map(source).collect();
-        let paired =
-            plan.choice.pair().map(|pair| pair.map(|at| &sources[at][..part.paired_words(pair) as usize * word_bytes]));
-        let (interleaved, seconds) =
-            paired.map(|pair| reorder::interleave(layout.card.facts(), pair)).unwrap_or_default();
-        let resting = zip(&part.arrays, &sources).filter_map(|(array, &bytes)| Some((array.home()?.clone(), bytes)));
-        let program = program::write(layout, part, &plan.choice, spots);
-        let resting = resting.collect();
-        jobs.push(Job { banks: part.banks.clone(), resting, program, sources, interleaved });
-        reordering += seconds;
-    }
+    pad_to_words(layout, &mut images);
+    let job = |(part, spots): (_, &Vec<_>)| Job::new(layout, part, &plan.choice, spots, &images);
+    let jobs: Vec<Job<'_>> = zip(&parts, &plan.spots).map(job).collect();
+    let reordering = jobs.iter().fold(0.0, |seconds, job| seconds + job.reordering);
     let Outcome { mut run, mut fpgas, running } = host::run(hardware, layout, settings, &registers, jobs)?;
 
     for ((part, spots), fpga) in zip(&parts, &plan.spots).zip(&mut fpgas) {
@@ -87,6 +79,11 @@ pub(crate) fn launch(
     let measured = transfers::Measured { cycles: run.cycles, running, reordering, fpgas: &fpgas };
     run.transfers = Some(transfers::explain(layout, &parts, &plan, estimates, remark, &measured));
     Ok((run, images))
+}
+
+fn pad_to_words(layout: &Layout, images: &mut [Image]) {
+    let word_bytes = layout.card.facts().wiring().word_bytes();
+    images.iter_mut().for_each(|image| image.resize(image.len().next_multiple_of(word_bytes), 0));
 }
 
 fn in_bytes(words: &Range<u32>, word_bytes: usize) -> Range<usize> {

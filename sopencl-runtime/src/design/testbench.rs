@@ -126,7 +126,9 @@ impl<'a, K: Kernel> Testbench<'a, K> {
         let (run, images) = self.run_both(&launch)?;
         let geometry = launch.geometry();
         let memory = self.settings.memory.clone();
-        let sample = Sample { run, geometry, memory, before: launch.images(), after: images.clone() };
+        let scripts = self.design.accelerator().card().map(|layout| card::scripts(layout, geometry, launch.images()));
+        let scripts = scripts.transpose().map_err(|why| launch.header.refuse_launch(why))?.unwrap_or_default();
+        let sample = Sample { run, geometry, memory, before: launch.images(), after: images.clone(), scripts };
         let exported = export(self.design.accelerator(), Some(sample), dir.as_ref())?;
         launch.write_back(&images);
         Ok(exported)

@@ -16,19 +16,25 @@ enum Needs {
     Ports,
     /// A launch that was verified, and not on a card.
     Launch,
+    CardLaunch,
     /// Control registers, and buffers in the host's memory.
     Host,
     FreeRunning,
+    /// A place in a system on a chip, which a design for a card has not.
+    Soc,
     Vitis,
     VitisAndHost,
 }
 
 /// Each file's name after the design's, and its template.
-const COMPANIONS: [(&str, &str, Needs); 17] = [
+const COMPANIONS: [(&str, &str, Needs); 20] = [
     ("_tb.v", "testbench.v", Needs::Launch),
+    ("_tb.v", "testbench_card.v", Needs::CardLaunch),
     (".h", "driver.h", Needs::Host),
     ("_driver.rs", "driver.rs", Needs::Host),
     ("_pynq.py", "pynq.py", Needs::Host),
+    ("_litex.py", "litex.py", Needs::Soc),
+    ("_litex.h", "litex.h", Needs::Host),
     (".h", "free_running.h", Needs::FreeRunning),
     ("_driver.rs", "free_running.rs", Needs::FreeRunning),
     ("_kernel.xml", "kernel.xml", Needs::Vitis),
@@ -48,11 +54,12 @@ macro_rules! templates {
     ($($name:literal)*) => { [$(($name, include_str!(concat!("templates/", $name, ".j2")))),*] };
 }
 
-const TEMPLATES: [(&str, &str); 26] = templates!(
-    "clock.sdc" "clock.xdc" "driver.h" "driver.rs" "fault_text.h" "free_running.h" "free_running.rs" "fusesoc.core"
-    "hide_macros.h" "hw.tcl" "kernel.xml" "package.tcl" "package_xo.tcl" "pins.txt" "pynq.py" "qsys.v" "quartus.tcl"
-    "restore_macros.h" "testbench.v" "testbench_host.v" "testbench_memory.v" "testbench_streams.v" "vivado.tcl"
-    "vivado_arguments.tcl" "vivado_ip.tcl" "xrt.hpp"
+const TEMPLATES: [(&str, &str); 32] = templates!(
+    "clock.sdc" "clock.xdc" "driver.h" "driver.rs" "driver_session.h" "fault_text.h" "free_running.h" "free_running.rs"
+    "fusesoc.core" "hide_macros.h" "hw.tcl" "kernel.xml" "litex.h" "litex.py" "package.tcl" "package_xo.tcl" "pins.txt"
+    "pynq.py" "qsys.v" "quartus.tcl" "restore_macros.h" "testbench.v" "testbench_buffers.v" "testbench_card.v"
+    "testbench_head.v" "testbench_host.v" "testbench_memory.v" "testbench_streams.v" "vivado.tcl" "vivado_arguments.tcl"
+    "vivado_ip.tcl" "xrt.hpp"
 );
 
 /// An error is a bug in a template.
@@ -65,14 +72,16 @@ pub fn files(
     let manifest = manifest::manifest(accelerator, &ports, verilog_file);
     let mut files = vec![File { name: format!("{top}.json"), text: format!("{manifest:#}\n") }];
 
-    let sample = sample.filter(|_| accelerator.card().is_none());
-    let has_host = accelerator.card().is_none() && !accelerator.is_free_running();
+    let is_card = accelerator.card().is_some();
+    let has_host = !is_card && !accelerator.is_free_running();
     let suits_vitis = vitis::obstacle(accelerator).is_none();
     let has = |needs| match needs {
         Needs::Ports => true,
         Needs::Host => has_host,
         Needs::FreeRunning => accelerator.is_free_running(),
-        Needs::Launch => sample.is_some(),
+        Needs::Soc => !is_card,
+        Needs::Launch => sample.is_some() && !is_card,
+        Needs::CardLaunch => sample.is_some() && is_card,
         Needs::Vitis => suits_vitis,
         Needs::VitisAndHost => suits_vitis && has_host,
     };

@@ -10,6 +10,7 @@ mod report;
 mod vectors;
 mod vitis;
 
+use crate::card::Script;
 use crate::sim::Run;
 use folder::File;
 use hdl_lib::sim::axi;
@@ -59,6 +60,8 @@ pub(crate) struct Sample {
     /// Each argument as the hardware found it, and as it left it.
     pub before: Vec<Image>,
     pub after: Vec<Image>,
+    /// On a card, one for each FPGA.
+    pub scripts: Vec<Script>,
 }
 
 pub(crate) fn export(accelerator: &Accelerator, sample: Option<Sample>, dir: &Path) -> Result<Exported> {

@@ -1,13 +1,16 @@
-//! A launch as the Verilog testbench takes it: register writes, the beats of streams, and a memory of 64-byte rows
-//! before and after.
+//! A launch as the Verilog testbench takes it: register writes, the beats of streams or of a card's link, and a memory
+//! of 64-byte rows before and after.
 
 use super::Sample;
+use crate::card::Script;
 use crate::sim::ports::to_beats;
+use hdl_lib::card::Wiring;
 use hdl_lib::sim::axi::{self, Beats};
 use serde_json::{Value, json};
 use sopencl_compiler::interface::signature::{Direction, Param, ParamData, ParamKind, StreamPort};
 use sopencl_compiler::system::accelerator::Accelerator;
 use std::iter;
+use std::ops::Range;
 
 const ROW_BYTES: usize = 64;
 /// Buffers start on pages as they do in a simulation without stalls, so the testbench counts the same cycles.
@@ -41,6 +44,8 @@ pub fn describe(accelerator: &Accelerator, sample: &Sample) -> Value {
         is_pin.then(|| json!([accelerator.argument_pin(param), 8 * image.len(), digits(image)]))
     };
     let streams = accelerator.signature.streams().map(|(param, port)| stream(accelerator, sample, param, port));
+    // The testbench runs a card's FPGAs in turn.
+    let launches = sample.scripts.len().max(1) as u64;
     json!({
         "base": base,
         "rows": (end / ROW_BYTES).max(1),
@@ -49,7 +54,7 @@ pub fn describe(accelerator: &Accelerator, sample: &Sample) -> Value {
         "read_latency": latency,
         "write_latency": sample.memory.write_latency,
         // Ample for the setup and for a memory that pauses, whether or not the sample's did.
-        "max_cycles": 10 * sample.run.cycles() + 50 * registers.len() as u64 + 10_000,
+        "max_cycles": (10 * sample.run.cycles() + 50 * registers.len() as u64 + 10_000) * launches,
         "registers": registers,
         "buffers": buffers,
         "pins": accelerator.signature.params.iter().zip(&sample.before).filter_map(pin).collect::<Value>(),
@@ -57,6 +62,28 @@ pub fn describe(accelerator: &Accelerator, sample: &Sample) -> Value {
         "is_starved": sample.run.is_starved(),
         "cycles": sample.run.cycles(),
         "quiet_cycles": sample.run.cycles() + 100,
+        "card": accelerator.card().map(|layout| card(layout.card.facts().wiring(), &sample.scripts, &starts)),
+    })
+}
+
+/// `starts` tells where each argument lies in the testbench's memory, which stands for the host's.
+fn card(wiring: Wiring, scripts: &[Script], starts: &[usize]) -> Value {
+    let fetch = |(param, words): &(usize, Range<u32>)| json!([starts[*param], words.start, words.end]);
+    let fpga = |script: &Script| {
+        json!({
+            "beats": script.bytes.chunks(wiring.beat_bytes()).map(digits).collect::<Value>(),
+            "fetches": script.fetches.iter().map(fetch).collect::<Value>(),
+            "banks": [script.banks.start, script.banks.end],
+        })
+    };
+    json!({
+        "word_bytes": wiring.word_bytes(),
+        "link_words": wiring.link_words,
+        "banks": wiring.banks,
+        "bank_words": scripts.iter().map(|script| script.bank_words).fold(1, u32::max),
+        "bank_latency": wiring.bank_latency,
+        "most_beats": scripts.iter().map(|script| script.bytes.len() / wiring.beat_bytes()).max(),
+        "fpgas": scripts.iter().map(fpga).collect::<Value>(),
     })
 }
 

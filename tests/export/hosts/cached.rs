@@ -79,8 +79,8 @@ fn main() {
     host.borrow_mut().page[..2].copy_from_slice(&[1.0, 2.0]);
     host.borrow_mut().page[1022..].copy_from_slice(&[10.0, 20.0]);
     assert_eq!(run(driver, 2, x, y), Ok(()));
-    // The registers from 0x18 to 0x68 are twenty, and the write after them starts the launch.
-    assert_eq!(std::mem::take(&mut host.borrow_mut().log), format!("|ff{}|w|i|", "w".repeat(20)));
+    // The sizes take nine registers and the arguments seven, and the write after them starts the launch.
+    assert_eq!(std::mem::take(&mut host.borrow_mut().log), format!("|ff{}|w|i|", "w".repeat(16)));
     assert_eq!(host.borrow().page[1022..], [13.0, 26.0]);
     assert_eq!((driver.poll(), hooks()), (Some(Ok(())), String::new()));
 
