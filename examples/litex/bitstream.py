@@ -27,7 +27,8 @@ def main(folder: Path, size: int, driver: str) -> None:
     print("   ", shlex.join(["openFPGALoader", "--board", "ecpix5", builder.get_bitstream_filename(mode="sram")]))
     terminal = str(Path(sys.executable).with_name("litex_term"))
     print("   ", shlex.join([terminal, "--kernel", str(folder / "firmware.bin"), "/dev/ttyUSB1"]))
-    print("\nThe last word is the board's serial port. Type `serialboot` at the prompt of the BIOS.")
+    print("\nFrom revision R03 on, the board is `ecpix5_r03`. Give your own serial port in the place of /dev/ttyUSB1,")
+    print("and type `serialboot` at the prompt of the BIOS.")
 
 
 main(Path(sys.argv[1]), int(sys.argv[2]), sys.argv[3])

@@ -1,5 +1,6 @@
 """Builds bare-metal firmware for a VexRiscv, against the headers that LiteX has generated. It needs no C library."""
 
+import os
 import subprocess
 from pathlib import Path
 
@@ -30,5 +31,6 @@ def build(folder: Path, region: str, sources: list[Path], flags: list[str]) -> P
 def compile_rust(folder: Path, source: Path) -> Path:
     """The source finds the exported driver in `OUT_DIR`, as it would after a build script."""
     library = folder / f"lib{source.stem}.a"
-    subprocess.run(["env", f"OUT_DIR={folder}", "rustc", *RUST_FLAGS.split(), source, "-o", library], check=True)
+    command = ["rustc", *RUST_FLAGS.split(), str(source), "-o", str(library)]
+    subprocess.run(command, env={**os.environ, "OUT_DIR": str(folder)}, check=True)
     return library

@@ -11,7 +11,7 @@ use std::path::Path;
 use std::process::ExitCode;
 
 const USAGE: &str = "usage: examples/litex/run simulate|bitstream [--size N] [--rust]";
-/// Beyond it, rounding keeps the changes of `f32` values above the solver's tolerance.
+/// On a larger grid, the solver's tolerance leaves more of an error than the firmware allows.
 const LARGEST_SIZE: usize = 128;
 
 struct Options {

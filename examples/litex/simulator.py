@@ -48,8 +48,12 @@ def make_soc(**options: Any) -> Any:
 
 def run(soc: Any, folder: Path, build_firmware: Callable[[], Path], max_cycles: int) -> None:
     """Runs firmware from the ROM, as the model of the DRAM needs no BIOS to set it up. Exits with its status."""
+
+    def fill_rom(**_: Any) -> None:
+        soc.init_rom("rom", get_mem_data(str(build_firmware()), soc.bus.data_width, "little"), auto_size=False)
+
     # LiteX calls this once it has written the headers.
-    soc.init_mems = lambda **_: soc.init_rom("rom", get_mem_data(str(build_firmware()), endianness="little"), False)
+    soc.init_mems = fill_rom
     builder = Builder(soc, output_dir=folder, compile_software=False)
     builder.build(run=False)
 

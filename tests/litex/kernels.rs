@@ -1,4 +1,4 @@
-//! A kernel on buffers, and a chain of three on streams. Some names are reserved in Verilog or in Python.
+//! A kernel on buffers, one without, and a chain of three on streams. Some names are reserved in Verilog or in Python.
 
 use sopencl::prelude::*;
 use sopencl::stream::{Beat, Receiver, Sender};
@@ -6,6 +6,12 @@ use sopencl::stream::{Beat, Receiver, Sender};
 #[kernel(group = [8])]
 pub fn increment(x: &[u32], y: &mut [u32]) {
     y[global_id(0)] = x[global_id(0)].wrapping_add(1);
+}
+
+/// It has registers, but no buffer.
+#[kernel]
+pub fn guard(limit: usize) {
+    assert!(global_id(0) < limit);
 }
 
 /// Sends one packet, with `user` on every third beat.

@@ -11,6 +11,7 @@ import pytest
 from drain_litex import add_drain
 from event_litex import add_event
 from feed_litex import add_feed
+from guard_litex import add_guard
 from increment_litex import add_increment
 from litedram.modules import MT41K64M16
 from litedram.phy.model import SDRAMPHYModel
@@ -85,6 +86,12 @@ def test_streams_and_values_must_be_the_kernels() -> None:
     assert_refused(soc, add_event, "['lambda', 'mask']", streams=streams, values={"gain": 1})
     for value in (65536, -32769, 0.5, Signal(17)):
         assert_refused(soc, add_event, "an integer of 16 bits", streams=streams, values={"mask": value})
+
+
+def test_a_kernel_without_buffers_needs_no_memory() -> None:
+    soc = make_soc(dram_pins=None)
+    add_guard(soc)
+    assert "guard_control" in soc.bus.regions and "uncached_ram" not in soc.bus.regions
 
 
 @pytest.mark.parametrize("cpu_type", ["vexriscv", None])

@@ -1,9 +1,10 @@
-// The firmware of four_designs.py.
+// The firmware of designs.py.
 
 #include "console.h"
 #include "drain_litex.h"
 #include "event.h"
 #include "feed_litex.h"
+#include "guard_litex.h"
 #include "increment_litex.h"
 
 #include <generated/csr.h>
@@ -32,7 +33,7 @@ static void check_increment(uint32_t *x, uint32_t *y, uint32_t length, uint32_t 
 static void check_cached_buffers(void) {
     uint32_t *const ram = (uint32_t *)MAIN_RAM_BASE;
     const uint32_t cache_words = CONFIG_L2_SIZE / 4;
-    // Apart, in the same lines of the L2, one that is not aligned to a line, and larger than the L2.
+    // The buffers lie apart, then in the same lines of the L2, then off a line's start, and then exceed the L2.
     check_increment(ram, ram + 64, 16, 100);
     check_increment(ram, ram + cache_words, 64, 200);
     check_increment(ram + 3, ram + 512, 8, 300);
@@ -89,7 +90,15 @@ static void check_fault(void) {
     print("\n");
 }
 
+static void check_without_buffers(void) {
+    const guard_device device = guard_mmio((void *)GUARD_CONTROL_BASE);
+    const guard_range range = {.global = {5, 1, 1}};
+    require(guard_run(&device, &range, &(guard_arguments){5}) == GUARD_OK, "a true assertion failed");
+    require(guard_run(&device, &range, &(guard_arguments){4}) == GUARD_FAULT, "a false assertion held");
+}
+
 int main(void) {
+    check_without_buffers();
     check_cached_buffers();
     check_chain(5);
     check_chain(1000);

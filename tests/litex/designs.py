@@ -1,6 +1,6 @@
-"""Runs four_designs.c in the example's simulated SoC, with the designs of kernels.rs.
+"""Runs designs.c in the example's simulated SoC, with the designs of kernels.rs.
 
-Usage: four_designs.py FOLDER
+Usage: designs.py FOLDER
 """
 
 import sys
@@ -14,6 +14,7 @@ import simulator
 from drain_litex import add_drain
 from event_litex import add_event
 from feed_litex import add_feed
+from guard_litex import add_guard
 from increment_litex import add_increment
 from litex.soc.interconnect.stream import Endpoint
 
@@ -24,8 +25,9 @@ def main(folder: Path) -> None:
     add_feed(soc, memory="on_chip", streams={"größe": first})
     add_event(soc, name="middle", streams={"in": first, "out": second}, values={"mask": 0x0F00})
     add_drain(soc, size=1 << 20, streams={"from": second})
+    add_guard(soc)
     add_increment(soc, memory="cached")
-    simulator.run(soc, folder, lambda: firmware.build(folder, "rom", [HERE / "four_designs.c"], []), 5_000_000)
+    simulator.run(soc, folder, lambda: firmware.build(folder, "rom", [HERE / "designs.c"], []), 5_000_000)
 
 
 main(Path(sys.argv[1]))
