@@ -27,7 +27,8 @@ grid grid_at(uintptr_t address, uint32_t n) {
     grid grid = {(float *)address, (float *)(address + stride), (uint32_t *)(address + 2 * stride), n, 0};
     const float h = spacing(&grid);
     grid.omega = 2.0f / (1.0f + PI * h);
-    for (uint32_t at = 0; at < n * n; at++) grid.source[at] = 8.0f * h * h * (bump(&grid, at % n) + bump(&grid, at / n));
+    for (uint32_t at = 0; at < n * n; at++)
+        grid.source[at] = 8.0f * h * h * (bump(&grid, at % n) + bump(&grid, at / n));
     return grid;
 }
 

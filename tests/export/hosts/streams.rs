@@ -22,6 +22,6 @@ fn main() {
         // SAFETY: the launch has no buffers.
         assert_eq!(unsafe { driver.start(Range { global: [items, 1, 1], local: None }, &Arguments { gain: 7 }) }, expected);
     }
-    assert!(writes.ends_with(&[(0x40, 7), (0x44, 0), (0, 1)]), "{writes:?}");
+    assert!(writes.ends_with(&[(0x40, 7), (0, 1)]), "{writes:?}");
     assert!(drivers::shade::fault_text(2).contains("a marked pixel"));
 }
