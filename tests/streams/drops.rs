@@ -102,6 +102,11 @@ macro_rules! helpers {
         }
 
         $(#[$device])?
+        pub fn count(words: &mut [u32]) -> u32 {
+            words.len() as u32
+        }
+
+        $(#[$device])?
         pub fn call_once(f: impl FnOnce(), t: &mut $clock) {
             f();
             t.recv();
@@ -280,6 +285,16 @@ cases! { |n, a, b, t|
         { let takes = move || b.send(1); takes(); t.recv(); }
         t.recv();
     }
+    a_closure_that_only_copies_and_borrows_keeps_its_ends {
+        let (mut words, double) = ([n; 2], |word: u32| 2 * word);
+        let (pair, borrowed) = ((n, words), &mut words);
+        { let mut sends = move || { borrowed[0] = double(pair.1[0]); a.send(count(borrowed)) }; sends(); t.recv(); }
+        let words = &mut words;
+        let closes = move || { let moved = words; drop(b) };
+        t.recv();
+        closes();
+        t.recv();
+    }
     a_closure_captures_fields_apart {
         let mut pair = Pair { first: a, second: b, count: 0 };
         { let counts = move || pair.count; }
@@ -386,4 +401,62 @@ fn a_sender_that_a_task_gives_must_be_joined() {
     }
     let error = abandons::compile(&Config::default()).err().expect("the kernel is refused");
     assert!(error.to_string().contains("must be joined"), "{error}");
+}
+
+/// rustc makes each of these closures `FnOnce`, so that its call drops `output`.
+#[test]
+fn a_call_that_may_drop_a_sender_unseen_is_refused() {
+    #[device]
+    struct Token(u32);
+
+    #[device]
+    fn spend(token: Token) -> u32 {
+        token.0
+    }
+
+    #[device]
+    fn send_all<'a>(words: impl IntoIterator<Item = &'a u32>, output: Sender<u32>) {
+        let send = move || words.into_iter().for_each(|&word| output.send(word));
+        send();
+    }
+
+    #[kernel(group = [1])]
+    fn moves_a_struct(output: Sender<u32>) {
+        let token = Token(1);
+        let send = move || output.send(spend(token));
+        send();
+    }
+
+    #[kernel(group = [1])]
+    fn moves_a_borrow(words: &mut [u32], output: Sender<u32>) {
+        let send = move || {
+            let moved = words;
+            output.send(moved[0]);
+        };
+        send();
+    }
+
+    #[kernel(group = [1])]
+    fn uses_a_closure_up(output: Sender<u32>) {
+        let token = Token(1);
+        let inner = || spend(token);
+        let send = move || output.send(inner());
+        send();
+    }
+
+    #[kernel(group = [1])]
+    fn moves_an_unknown_type(words: &[u32], output: Sender<u32>) {
+        send_all(words, output);
+    }
+
+    let config = Config::default();
+    for error in [
+        moves_a_struct::compile(&config).err(),
+        moves_a_borrow::compile(&config).err(),
+        uses_a_closure_up::compile(&config).err(),
+        moves_an_unknown_type::compile(&config).err(),
+    ] {
+        let error = error.expect("the kernel is refused").to_string();
+        assert!(error.contains("only rustc can tell") && error.contains("drops.rs:"), "{error}");
+    }
 }

@@ -21,6 +21,8 @@ pub struct Syntax {
     pub edition: Edition,
     /// The positions of the parameters whose closures are only `FnOnce`. The result counts as one after the last.
     pub called_once: &'static [usize],
+    /// Whether its signature has a type that it knows only as a closure or an iterator.
+    pub has_opaque: bool,
     pub variables: &'static [&'static str],
     pub params: &'static [Pattern],
     pub body: Expr,

@@ -89,11 +89,18 @@ static ORDERING: Enum = Enum {
 pub struct Declaration {
     pub site: Site,
     pub module: &'static str,
-    /// The standard traits that `#[device]` saw derived.
+    /// The standard traits that `#[device]` saw derived, and `OnChip` if it saw no `DeviceCopy`.
     pub derives: &'static [&'static str],
     /// The private fields of a struct with `Deref`. Outside of its module, their names mean those of the target.
     pub shadowed: &'static [&'static str],
     pub methods: TraitMethods,
+}
+
+impl Declaration {
+    /// Whether the type is neither `DeviceCopy` nor derives `Copy`.
+    pub(crate) fn may_lack_copy(&self) -> bool {
+        self.derives.contains(&"OnChip") && !self.derives.contains(&"Copy")
+    }
 }
 
 /// A fixed list of fields.

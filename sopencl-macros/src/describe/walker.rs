@@ -193,6 +193,7 @@ impl Walker {
         let front = front();
         let name = signature.ident.unraw().to_string();
         let called_once = opaque::called_once(signature).map(number);
+        let has_opaque = opaque::first_in(signature).is_some();
         let variables = self.scopes.names();
         let sites = self.sites.iter().map(|(file, line)| quote!(Site { file: #file, line: #line }));
         // A fragment's name takes its edition from its span, which must be the user's.
@@ -211,6 +212,7 @@ impl Walker {
                 listing: #listing,
                 edition: __edition!(_),
                 called_once: &[#(#called_once),*],
+                has_opaque: #has_opaque,
                 variables: &[#(#variables),*],
                 params: &[#(#params),*],
                 body: #body,

@@ -4,17 +4,25 @@ use super::Lowerer;
 use super::instance::{Binding, Resolved};
 use super::iterator::is_standard_iterator;
 use super::method::takes_self;
-use crate::front::syntax::{Arm, BindingMode, Closure, Expr, Head, Kind, Pattern, VariableId};
+use crate::front::syntax::{Arm, BindingMode, Closure, Expr, Head, Kind, Pattern, SlotId, VariableId};
 use crate::interface::types::{RecordKind, Type};
 
 /// The positions of the fields that lead from a variable to a part of it.
 pub type Path = Vec<usize>;
 
+/// Whether a use moves a value. Only rustc knows all types that are `Copy`, and where it reborrows a `&mut`.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Moves {
+    No,
+    Perhaps,
+    Yes,
+}
+
 /// A part of a variable that a closure's body names.
 pub struct Mention {
     pub variable: VariableId,
     pub path: Path,
-    pub is_move: bool,
+    pub moves: Moves,
 }
 
 /// A place expression, or what a pattern matches.
@@ -41,7 +49,7 @@ pub fn captured_parts(closure: &Closure, mentions: &[Mention], variable: Variabl
     let mut paths: Vec<_> = own().map(|mention| &mention.path).collect();
     paths.sort();
     paths.dedup_by(|inner, outer| inner.starts_with(outer));
-    let is_moved = |path: &Path| closure.is_move || own().any(|it| it.is_move && it.path.starts_with(path));
+    let is_moved = |path: &Path| closure.is_move || own().any(|it| it.moves == Moves::Yes && it.path.starts_with(path));
     paths.into_iter().map(|path| (path.clone(), is_moved(path))).collect()
 }
 
@@ -52,16 +60,29 @@ impl Lowerer<'_> {
         walk.mentions
     }
 
-    /// Whether a use by value surely leaves nothing behind.
-    fn is_moved_by_use(&self, ty: &Type) -> bool {
-        fn is_never_copy(ty: &Type) -> bool {
-            match ty.record_kind() {
-                Some(RecordKind::Closure(_)) => false,
-                Some(RecordKind::Task) => true,
-                _ => ty.indirections() == 0 && (is_standard_iterator(ty) || ty.parts().any(is_never_copy)),
-            }
+    fn moves_by_value(&self, ty: &Type) -> Moves {
+        let moves = if self.owns_ends(ty) { Moves::Yes } else { moves_without_ends(ty) };
+        // A function that knows a type only by a trait moves it, though it be `Copy`.
+        let may_be_opaque = self.activation.instance.function.syntax.has_opaque && !matches!(ty, Type::Scalar(_));
+        if may_be_opaque { moves.max(Moves::Perhaps) } else { moves }
+    }
+
+    /// Whether a call may use up a closure of this type.
+    fn may_be_called_once(&self, ty: &Type) -> bool {
+        let may_move_a_capture = || ty.fields().iter().any(|field| self.moves_by_value(&field.ty) != Moves::No);
+        self.is_called_once(ty) || !self.owns_ends(ty) && self.is_own_closure(ty) && may_move_a_capture()
+    }
+}
+
+fn moves_without_ends(ty: &Type) -> Moves {
+    match (ty, ty.record_kind()) {
+        // A value's type does not tell `&mut` from `&`.
+        (Type::Reference { .. }, _) | (_, Some(RecordKind::Closure(_))) => Moves::Perhaps,
+        (_, kind) if kind == Some(RecordKind::Task) || is_standard_iterator(ty) => Moves::Yes,
+        _ => {
+            let may_lack_copy = ty.declaration().is_some_and(|(_, declaration)| declaration.may_lack_copy());
+            ty.parts().map(moves_without_ends).fold(if may_lack_copy { Moves::Perhaps } else { Moves::No }, Moves::max)
         }
-        self.owns_ends(ty) || is_never_copy(ty)
     }
 }
 
@@ -75,8 +96,8 @@ struct Walk<'w, 'a> {
 
 impl Walk<'_, '_> {
     fn mention(&mut self, part: Part, is_by_value: bool) {
-        let is_move = (is_by_value || self.is_in_move) && self.lowerer.is_moved_by_use(&part.ty);
-        self.mentions.push(Mention { variable: part.variable, path: part.path, is_move });
+        let moves = if is_by_value || self.is_in_move { self.lowerer.moves_by_value(&part.ty) } else { Moves::No };
+        self.mentions.push(Mention { variable: part.variable, path: part.path, moves });
     }
 
     /// The captured part that `expr` names. Anything else is walked, and gives none.
@@ -106,7 +127,7 @@ impl Walk<'_, '_> {
 
     fn visit(&mut self, expr: &'static Expr, is_by_value: impl FnOnce(&Lowerer, &Type) -> bool) {
         if let Some(part) = self.place(expr) {
-            let is_by_value = self.lowerer.is_moved_by_use(&part.ty) && is_by_value(self.lowerer, &part.ty);
+            let is_by_value = self.lowerer.moves_by_value(&part.ty) != Moves::No && is_by_value(self.lowerer, &part.ty);
             self.mention(part, is_by_value);
         }
     }
@@ -117,6 +138,17 @@ impl Walk<'_, '_> {
 
     fn values(&mut self, exprs: impl IntoIterator<Item = &'static Expr>) {
         exprs.into_iter().for_each(|expr| self.value(expr));
+    }
+
+    /// A helper copies or reborrows a reference, unless it may take it as a closure or an iterator.
+    fn arguments(&mut self, slot: SlotId, name: &'static str, arguments: &'static [Expr]) {
+        let reborrows = |lowerer: &Lowerer| match lowerer.resolve(slot, name) {
+            Ok(Resolved::Function(helper)) => !helper.function.syntax.has_opaque,
+            _ => false,
+        };
+        for argument in arguments {
+            self.visit(argument, |lowerer, ty| ty.indirections() == 0 || !reborrows(lowerer));
+        }
     }
 
     fn value(&mut self, expr: &'static Expr) {
@@ -131,7 +163,8 @@ impl Walk<'_, '_> {
                 self.value(value);
             }
 
-            Kind::Tuple(parts) | Kind::Array(parts) | Kind::Call(_, parts) | Kind::Block(parts) => self.values(parts),
+            Kind::Tuple(parts) | Kind::Array(parts) | Kind::Block(parts) => self.values(parts),
+            Kind::Call(slot, arguments) => self.arguments(slot, "", arguments),
             Kind::Repeat(inner, _) | Kind::Present(inner) | Kind::Negate(inner, _) | Kind::Not(inner, _) => {
                 self.value(inner)
             }
@@ -155,7 +188,7 @@ impl Walk<'_, '_> {
                 self.is_in_move = outer;
             }
             Kind::CallClosure(callee, arguments) => {
-                self.visit(callee, |lowerer, ty| lowerer.is_called_once(ty));
+                self.visit(callee, |lowerer, ty| lowerer.may_be_called_once(ty));
                 self.values(arguments);
             }
             Kind::Method(name, arguments, slot) | Kind::Unbuilt(name, arguments, slot) => {
@@ -164,7 +197,7 @@ impl Walk<'_, '_> {
                     Ok(Resolved::Function(method)) => method.function.params[0].indirections() == 0,
                     _ => takes_self(name, others.len(), ty),
                 });
-                self.values(others);
+                self.arguments(slot, name, others);
             }
 
             Kind::Bind(pattern, value) | Kind::Matches(pattern, value) => self.matched(value, [pattern]),

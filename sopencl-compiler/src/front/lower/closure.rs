@@ -1,6 +1,6 @@
 //! Closures. One is a record of its captures, as in Rust, so it can be copied, returned and chosen like any value.
 
-use super::captures::{Path, captured_parts};
+use super::captures::{Moves, Path, captured_parts};
 use super::expr::Use;
 use super::instance::{Activation, Binding, Instance, Resolved};
 use super::lifetimes::Lifetime;
@@ -23,7 +23,7 @@ pub struct Code {
 #[derive(Clone)]
 enum Body {
     /// With what the field of each capture is, and whether a call moves something out of one.
-    Written { syntax: &'static Closure, modes: Vec<Mode>, is_once: bool },
+    Written { syntax: &'static Closure, modes: Vec<Mode>, moves: Moves },
     /// A function that is named as a value.
     Named(SlotId),
 }
@@ -76,8 +76,8 @@ impl Lowerer<'_> {
             modes.push(mode);
             fields.push(field);
         }
-        let is_once = mentions.iter().any(|mention| mention.is_move);
-        let number = self.number_of(Body::Written { syntax, modes, is_once });
+        let moves = mentions.iter().map(|mention| mention.moves).fold(Moves::No, Moves::max);
+        let number = self.number_of(Body::Written { syntax, modes, moves });
         let types = syntax.captures.iter().zip(&fields).map(|(it, field)| (self.name(it.variable), field.ty.clone()));
         Ok(Object::record(Type::record(RecordKind::Closure(number), types), fields))
     }
@@ -114,8 +114,13 @@ impl Lowerer<'_> {
 
     /// Whether a call here uses up a closure of this type.
     pub fn is_called_once(&self, ty: &Type) -> bool {
-        matches!(self.body_of(ty), Some(Body::Written { is_once: true, .. }))
+        matches!(self.body_of(ty), Some(Body::Written { moves: Moves::Yes, .. }))
             || self.activation.instance.called_once.borrow().contains(ty)
+    }
+
+    /// Whether the closure stands in the present function. Any other knows it only by a bound.
+    pub fn is_own_closure(&self, ty: &Type) -> bool {
+        self.code_of(ty).is_some_and(|code| Rc::ptr_eq(&code.instance, &self.activation.instance))
     }
 
     /// The function in `slot`, as a closure without captures.
@@ -128,10 +133,9 @@ impl Lowerer<'_> {
         let is_same = |code: &Code| match (&code.body, &body) {
             _ if !Rc::ptr_eq(&code.instance, instance) => false,
             // What a generic function's closure takes may differ from call to call.
-            (
-                Body::Written { syntax: a, modes, is_once },
-                Body::Written { syntax: b, modes: others, is_once: also },
-            ) => std::ptr::eq(*a, *b) && modes == others && is_once == also,
+            (Body::Written { syntax: a, modes, moves }, Body::Written { syntax: b, modes: others, moves: also }) => {
+                std::ptr::eq(*a, *b) && modes == others && moves == also
+            }
             (Body::Named(a), Body::Named(b)) => a == b,
             _ => false,
         };
@@ -155,6 +159,13 @@ impl Lowerer<'_> {
             let closure = self.take(&environment)?;
             let (mut closure, arguments) = self.holding(vec![closure], |this| this.exprs(arguments))?;
             return self.call_once(closure.remove(0), arguments);
+        }
+        let is_in_doubt = matches!(self.body_of(&environment.ty), Some(Body::Written { moves: Moves::Perhaps, .. }));
+        if is_in_doubt && self.owns_ends(&environment.ty) && self.is_own_closure(&environment.ty) {
+            return self.refuse(
+                "this closure owns an end of a channel, and a call closes that if it moves another capture, which \
+                 only rustc can tell: `drop` the end inside the closure, or remove `move` so that it borrows the end",
+            );
         }
         let environment = self.peel(environment)?;
         let arguments = self.exprs(arguments)?;
