@@ -159,7 +159,7 @@ pub trait IsNoIterator {
 
 impl<T: ?Sized> IsNoIterator for Peek<T> {}
 
-/// Ends an iterator whose bits a [`Source`] has taken. Method lookup tries `self` before `&self`, so a receiver is moved
+/// Ends an iterator whose bits a `Source` has taken. Method lookup tries `self` before `&self`, so a receiver is moved
 /// here only if the consumer moves it too.
 pub trait Forgets: Iterator + Sized {
     #[inline(always)]
