@@ -1,5 +1,10 @@
-//! The README repeats a few of the measured figures, and must not fall behind the page that has them all.
+//! The page of figures: what the README repeats of it, and the parts of its benchmark that seldom run.
 
+#[path = "../benches/figures/clustering/datapath.rs"]
+mod datapath;
+
+use hdl_lib::netlist::Op;
+use sopencl::prelude::*;
 use std::collections::HashSet;
 
 fn numbers(text: &str) -> impl Iterator<Item = &str> {
@@ -16,4 +21,18 @@ fn each_number_in_the_readmes_tables_is_on_the_page_of_figures() {
     assert!(!repeated.is_empty(), "the README has no table of figures");
     let missing = Vec::from_iter(repeated.into_iter().filter(|number| !measured.contains(number)));
     assert!(missing.is_empty(), "docs/figures.md lacks {missing:?}");
+}
+
+/// The cut goes by the names of modules, so it must follow when they change.
+#[test]
+fn the_datapath_is_cut_out_without_its_fifos() -> sopencl::Result<()> {
+    #[kernel]
+    fn square(x: &[u32], y: &mut [u32]) {
+        let i = global_id(0);
+        y[i] = x[i].wrapping_mul(x[i]);
+    }
+    let cut = datapath::of(&square::compile(&Config::default().target_ii(2))?.accelerator().netlist);
+    assert!(!cut.outputs.is_empty());
+    assert!(!cut.nodes.values().any(|node| matches!(node.op, Op::Read { .. } | Op::ClockedRead { .. })));
+    Ok(())
 }

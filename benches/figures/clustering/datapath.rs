@@ -10,7 +10,7 @@ pub fn of(design: &Netlist) -> Netlist {
     let is_inside = |node: &Node| {
         let scopes = std::iter::successors(Some(node.scope), |&scope| design.scopes[scope].parent);
         let mut names = scopes.map(|scope| &design.scopes[scope].name);
-        names.find(|name| *name == "channel" || name.ends_with("_slice")).is_some_and(|name| name != "channel")
+        names.find(|name| *name == "queue" || name.ends_with("_slice")).is_some_and(|name| name != "queue")
     };
     let read = |inside: bool| -> BTreeSet<Net> {
         design.nodes.values().filter(|node| is_inside(node) == inside).flat_map(|node| node.op.operands()).collect()
